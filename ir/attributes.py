@@ -1,0 +1,138 @@
+"""Immutable attributes. Each keeps the literal that was read, so that it survives unchanged."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from .affine import AffineMap, AffineSet
+from .types import I1, I64, Strided, Type
+
+BARE_NAME = re.compile(r"[A-Za-z_][\w$.]*", re.ASCII)
+# In a list of static numbers, this stands for "the next SSA operand".
+NEXT_OPERAND = -(1 << 63)
+
+_ESCAPES = {b"n": b"\n", b"t": b"\t"}
+
+
+def quote(text: str) -> str:
+    raw = text.encode(errors="surrogateescape")
+    return '"' + "".join(chr(b) if 32 <= b < 127 and b not in b'"\\' else f"\\{b:02X}" for b in raw) + '"'
+
+
+def unquote(literal: str) -> str:
+    def byte(escape: re.Match[bytes]) -> bytes:
+        return bytes.fromhex(escape[1].decode()) if len(escape[1]) == 2 else _ESCAPES.get(escape[1], escape[1])
+
+    raw = literal[1:-1].encode(errors="surrogateescape")
+    return re.sub(rb"\\([0-9a-fA-F]{2}|.)", byte, raw).decode(errors="surrogateescape")
+
+
+def bare_or_quoted(name: str) -> str:
+    return name if BARE_NAME.fullmatch(name) else quote(name)
+
+
+@dataclass(frozen=True)
+class Attribute:
+    value: Any
+    spelling: str = field(default="", kw_only=True, compare=False, repr=False)
+
+    def canonical(self) -> str:
+        return str(self.value)
+
+    def __str__(self) -> str:
+        return self.spelling or self.canonical()
+
+
+class OpaqueAttr(Attribute):
+    """An attribute that is kept as text."""
+
+
+UNIT = OpaqueAttr("unit")
+
+
+@dataclass(frozen=True)
+class IntegerAttr(Attribute):
+    value: int
+    type: Type = I64
+
+    def canonical(self) -> str:
+        return str(bool(self.value)).lower() if self.type == I1 else f"{self.value} : {self.type}"
+
+
+@dataclass(frozen=True)
+class LiteralAttr(Attribute):
+    """A typed literal that is decoded only when a program runs: a float, or `dense<...>` and its kin."""
+
+    value: str
+    type: Type
+
+    def canonical(self) -> str:
+        return f"{self.value} : {self.type}"
+
+
+class StringAttr(Attribute):
+    def canonical(self) -> str:
+        return quote(self.value)
+
+
+class SymbolAttr(Attribute):
+    def canonical(self) -> str:
+        return "@" + bare_or_quoted(self.value)
+
+
+class TypeAttr(Attribute):
+    value: Type
+
+
+class StridedAttr(Attribute):
+    value: Strided
+
+
+class AffineMapAttr(Attribute):
+    value: AffineMap
+
+    def canonical(self) -> str:
+        return f"affine_map<{self.value}>"
+
+
+class AffineSetAttr(Attribute):
+    value: AffineSet
+
+    def canonical(self) -> str:
+        return f"affine_set<{self.value}>"
+
+
+class ArrayAttr(Attribute):
+    value: tuple[Attribute, ...]
+
+    def canonical(self) -> str:
+        return f"[{', '.join(map(str, self.value))}]"
+
+
+@dataclass(frozen=True)
+class IntegersAttr(Attribute):
+    """`array<i64: 1, 2>`."""
+
+    value: tuple[int, ...]
+    element: str = "i64"
+
+    def canonical(self) -> str:
+        return f"array<{self.element}{': ' if self.value else ''}{', '.join(map(str, self.value))}>"
+
+
+class DictAttr(Attribute):
+    value: tuple[tuple[str, Attribute], ...]
+
+    def canonical(self) -> str:
+        return show_entries(self.value)
+
+
+def show_entries(entries: Iterable[tuple[str, Attribute]]) -> str:
+    shown = (bare_or_quoted(key) + ("" if value == UNIT else f" = {value}") for key, value in entries)
+    return "{" + ", ".join(shown) + "}"
+
+
+Attributes = Mapping[str, Attribute]

@@ -1,0 +1,290 @@
+"""Affine loops, conditions, accesses and index arithmetic."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ..affine import AffineMap, Input, show
+from ..attributes import AffineMapAttr, AffineSetAttr, IntegerAttr
+from ..core import Effect, Operation, Value
+from ..fields import RANKED, Indices, Keyword, Operand, Operands, Property, Result, Results, element_of
+from ..layout import Layout
+from ..parser import Parser, Pending, Use
+from ..printer import Printer
+from ..semantics import Machine, Undefined, floor_divide, wrap
+from ..types import INDEX
+from . import memref, scf
+from .arith import Constant
+
+
+def _map_of(op: Operation, key: str) -> AffineMap:
+    value = op.attributes[key].value
+    return value if isinstance(value, AffineMap) else value.constraints
+
+
+def _apply(map_: AffineMap, operands: Sequence[Value], machine: Machine) -> list[int]:
+    results = map_.apply([machine.index(operand) for operand in operands], floor_divide)
+    if any(wrap(result, machine.data_layout.index_bits) != result for result in results):
+        raise Undefined("an affine expression overflows")
+    return results
+
+
+def _miscounted(map_: AffineMap, operands: Sequence[Value]) -> Iterator[str]:
+    if map_.dims + map_.symbols != len(operands):
+        yield f"the map takes {map_.dims + map_.symbols} operands, but {len(operands)} are given"
+
+
+def _parse_application(parser: Parser, pending: Pending, key: str, field: str) -> None:
+    """`#map(%dims)[%symbols]`."""
+    pending.attributes[key] = parser.attribute()
+    dims = parser.enclosed("(", parser.use)
+    pending.operands[field] = dims + (parser.enclosed("[", parser.use) if parser.at("[") else [])
+
+
+def _print_application(printer: Printer, op: Operation, key: str, operands: Sequence[Value]) -> str:
+    dims = _map_of(op, key).dims
+    symbols = f"[{printer.values(operands[dims:])}]" if operands[dims:] else ""
+    return f"{op.attributes[key]}({printer.values(operands[:dims])}){symbols}"
+
+
+def is_symbol(value: Value) -> bool:
+    """Whether MLIR certainly accepts `value` as a symbol."""
+    parent = value.block and value.block.parent
+    return isinstance(value.op, Constant) or (parent is not None and parent.name == "func.func")
+
+
+def is_dimension(value: Value) -> bool:
+    """Whether MLIR certainly accepts `value` as a dimension."""
+    if isinstance(value.op, Apply):
+        return all(map(is_dimension, value.op.inputs))
+    loop = value.block and value.block.parent
+    return is_symbol(value) or (isinstance(loop, For) and value is loop.variable)
+
+
+class Application(Operation):
+    is_pure = True
+    map = Property(AffineMapAttr)
+    inputs = Operands(INDEX)
+    result = Result(INDEX)
+
+    @property
+    def can_fail(self) -> bool:
+        return True
+
+    @classmethod
+    def parse(cls, parser: Parser, pending: Pending) -> None:
+        _parse_application(parser, pending, "map", "inputs")
+        parser.optional_attributes(pending)
+
+    def print(self, printer: Printer) -> str:
+        return f" {_print_application(printer, self, 'map', self.inputs)}{printer.remaining(self)}"
+
+    def verify(self) -> Iterator[str]:
+        yield from _miscounted(self.map, self.inputs)
+        if not self.map.results or (len(self.map.results) > 1 and isinstance(self, Apply)):
+            yield f"the map has {len(self.map.results)} results"
+
+    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+        return [(max if isinstance(self, Max) else min)(_apply(self.map, self.inputs, machine))]
+
+
+class Apply(Application):
+    name = "affine.apply"
+
+
+class Min(Application):
+    name = "affine.min"
+
+
+class Max(Application):
+    name = "affine.max"
+
+
+class Access(memref.Access):
+    map = Property(AffineMapAttr)
+
+    @property
+    def index_map(self) -> AffineMap:
+        return self.map
+
+    def position(self, machine: Machine) -> Sequence[int]:
+        return _apply(self.map, self.indices, machine)
+
+    def verify(self) -> Iterator[str]:
+        yield from _miscounted(self.map, self.indices)
+        yield from super().verify()
+
+    @classmethod
+    def parse(cls, parser: Parser, pending: Pending) -> None:
+        parser.syntax(cls, cls.syntax, pending)
+        named: tuple[dict[str, Use], dict[str, Use]] = ({}, {})
+
+        def leaf() -> Input:
+            if symbolic := parser.accept("symbol"):
+                parser.expect("(")
+            use = parser.use()
+            if symbolic:
+                parser.expect(")")
+            symbolic = use.name in named[True] or (symbolic and use.name not in named[False])
+            named[symbolic].setdefault(use.name, use)
+            return Input(list(named[symbolic]).index(use.name), symbolic)
+
+        results = parser.enclosed("[", lambda: parser.affine_expression(leaf))
+        pending.attributes["map"] = AffineMapAttr(AffineMap(len(named[0]), len(named[1]), tuple(results)))
+        pending.operands["indices"] = [*named[0].values(), *named[1].values()]
+        parser.syntax(cls, "$attrs : type($memref)", pending)
+
+    def print(self, printer: Printer) -> str:
+        def name(input_: Input) -> str:
+            text = printer.value(self.indices[input_.position + self.map.dims * input_.is_symbol])
+            return f"symbol({text})" if input_.is_symbol else text
+
+        indices = ", ".join(show(result, name) for result in self.map.results)
+        return f"{printer.syntax(self, self.syntax)}[{indices}]{printer.syntax(self, '$attrs : type($memref)')}"
+
+
+class Load(Access):
+    name = "affine.load"
+    syntax = " $memref"
+    memref = Operand(RANKED, Effect.READ)
+    indices = Operands(INDEX)
+    result = Result(element_of("memref"))
+
+
+class Store(Access):
+    name = "affine.store"
+    syntax = " $value, $memref"
+    is_store = True
+    value = Operand(element_of("memref"), Effect.CAPTURE)
+    memref = Operand(RANKED, Effect.WRITE)
+    indices = Operands(INDEX)
+
+
+class Yield(scf.Yield):
+    name = "affine.yield"
+
+
+class For(scf.Loop):
+    name = "affine.for"
+    lower_map = Property(AffineMapAttr, "lowerBoundMap")
+    upper_map = Property(AffineMapAttr, "upperBoundMap")
+    step = Property(IntegerAttr)
+    lower_inputs = Operands(INDEX)
+    upper_inputs = Operands(INDEX)
+    initial = Operands()
+    outputs = Results()
+
+    @classmethod
+    def parse(cls, parser: Parser, pending: Pending) -> None:
+        variable = parser.use()
+        for token, combiner, side in (("=", "max", "lower"), ("to", "min", "upper")):
+            parser.expect(token)
+            parser.accept(combiner)
+            if parser.at("%"):
+                pending.operands[f"{side}_inputs"] = [parser.use()]
+                pending.attributes[f"{side}BoundMap"] = AffineMapAttr(AffineMap(0, 1, (Input(0, True),)))
+            elif parser.at(("#", "affine_map")):
+                _parse_application(parser, pending, f"{side}BoundMap", f"{side}_inputs")
+            else:
+                pending.attributes[f"{side}BoundMap"] = AffineMapAttr(AffineMap(0, 0, (parser.integer(),)))
+        pending.attributes["step"] = IntegerAttr(parser.integer() if parser.accept("step") else 1, INDEX)
+        carried = cls.parse_carried(parser, pending)
+        pending.regions.append(parser.region(parser.arguments([variable], [INDEX]) + carried, Yield))
+        parser.optional_attributes(pending)
+
+    def print(self, printer: Printer) -> str:
+        def bound(key: str, combiner: str, inputs: Sequence[Value]) -> str:
+            map_ = _map_of(self, key)
+            first, *others = list(map_.results)
+            if others:
+                return f"{combiner} {_print_application(printer, self, key, inputs)}"
+            if not inputs and isinstance(first, int):
+                return str(first)
+            is_plain = len(inputs) == 1 and first == Input(0, True)
+            return printer.value(inputs[0]) if is_plain else _print_application(printer, self, key, inputs)
+
+        head = f" {printer.rename_on_clash(self.variable)} = {bound('lowerBoundMap', 'max', self.lower_inputs)}"
+        head += f" to {bound('upperBoundMap', 'min', self.upper_inputs)}{f' step {self.step}' * (self.step != 1)}"
+        body = printer.region(self.regions[0], implied=True)
+        return f"{head}{self.print_carried(printer)} {body}{printer.remaining(self)}"
+
+    def verify(self) -> Iterator[str]:
+        yield from super().verify()
+        yield from _miscounted(self.lower_map, self.lower_inputs)
+        yield from _miscounted(self.upper_map, self.upper_inputs)
+        if self.step <= 0 or not self.lower_map.results or not self.upper_map.results:
+            yield "needs bounds and a positive step"
+
+    def values_taken(self, machine: Machine) -> range:
+        lower = max(_apply(self.lower_map, self.lower_inputs, machine))
+        return range(lower, min(_apply(self.upper_map, self.upper_inputs, machine)), self.step)
+
+
+class If(scf.Branching):
+    name = "affine.if"
+    condition = Property(AffineSetAttr)
+    inputs = Operands(INDEX)
+    outputs = Results()
+
+    @classmethod
+    def parse(cls, parser: Parser, pending: Pending) -> None:
+        _parse_application(parser, pending, "condition", "inputs")
+        cls.parse_regions(parser, pending, Yield)
+
+    def print(self, printer: Printer) -> str:
+        return f" {_print_application(printer, self, 'condition', self.inputs)}{self.print_regions(printer)}"
+
+    def verify(self) -> Iterator[str]:
+        yield from _miscounted(self.condition.constraints, self.inputs)
+        yield from super().verify()
+
+    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+        results = zip(_apply(self.condition.constraints, self.inputs, machine), self.condition.equalities)
+        return self.take(machine, all(result == 0 if equal else result >= 0 for result, equal in results))
+
+
+def _strides_of_basis(basis: Sequence[int | Value], count: int, machine: Machine) -> list[int]:
+    sizes = [machine.index(entry) for entry in basis]
+    if any(size <= 0 for size in sizes):
+        raise Undefined(f"the basis {sizes} is not positive")
+    return list(Layout.row_major([1, *sizes][-count:]).strides)
+
+
+class Delinearize(Operation):
+    name = "affine.delinearize_index"
+    syntax = " $linear into ($basis)$attrs : type($outputs)"
+    is_pure = True
+    linear = Operand(INDEX)
+    basis = Indices("static_basis")
+    outputs = Results(INDEX)
+
+    @property
+    def can_fail(self) -> bool:
+        return True
+
+    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+        rest, digits = machine.known(operands[0]), []
+        for stride in _strides_of_basis(self.basis, len(self.results), machine):
+            digit, rest = divmod(rest, stride)
+            digits.append(digit)
+        return digits
+
+
+class Linearize(Operation):
+    name = "affine.linearize_index"
+    syntax = "$disjoint [$digits] by ($basis)$attrs : type($result)"
+    is_pure = True
+    disjoint = Keyword("disjoint")
+    digits = Operands(INDEX)
+    basis = Indices("static_basis")
+    result = Result(INDEX)
+
+    @property
+    def can_fail(self) -> bool:
+        return True
+
+    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+        strides = _strides_of_basis(self.basis, len(self.digits), machine)
+        total = sum(machine.index(digit) * stride for digit, stride in zip(self.digits, strides))
+        return [wrap(total, machine.data_layout.index_bits)]

@@ -1,0 +1,383 @@
+"""Integer and float arithmetic. Integers are held signed, so a true `i1` is -1; a vector is a flat tuple."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from ..attributes import IntegerAttr, LiteralAttr, OpaqueAttr
+from ..core import Operation, Value
+from ..fields import FLOATS, INTEGERS, Choice, Flags, Keyword, Operand, Property, Result, like
+from ..floats import FLOAT_FORMATS, FloatFormat
+from ..parser import Parser, Pending, Unsupported
+from ..printer import Printer
+from ..semantics import POISON, Machine, Undefined, wrap
+from ..types import I1, I32, FloatType, IndexType, IntegerType, TensorType, Type, VectorType, agree, element_of
+
+_ROUNDING = "to_nearest_even downward upward toward_zero to_nearest_away"
+
+
+def _booleans(type_: Type) -> Type:
+    return replace(type_, element=I1, spelling="") if isinstance(type_, VectorType | TensorType) else I1
+
+
+def float_format(type_: Type) -> FloatFormat:
+    element = element_of(type_)
+    assert isinstance(element, FloatType)
+    if not FLOAT_FORMATS[element.name].exponent:
+        raise NotImplementedError(f"arithmetic on {element} has no known meaning")
+    return FLOAT_FORMATS[element.name]
+
+
+class Elementwise(Operation):
+    """A pure op whose meaning is one function of scalars."""
+
+    is_pure = True
+
+    def scalar(self, bits: int, *operands: Any) -> Any:
+        """The exact result, which is then wrapped or rounded. `bits` is the width of the first operand."""
+        raise NotImplementedError(f"{self.name} has no known meaning")
+
+    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+        source, target = element_of(self.operands[0].type), element_of(self.results[0].type)
+        bits, result_bits = (
+            getattr(type_, "inherent_bits", None) or machine.data_layout.index_bits for type_ in (source, target)
+        )
+        if getattr(self, "rounding", None) not in (None, "to_nearest_even"):
+            raise NotImplementedError(f"{self.name} has no known meaning under this rounding mode")
+
+        def lane(*scalars: Any) -> Any:
+            exact = POISON if any(scalar is POISON for scalar in scalars) else self.scalar(bits, *scalars)
+            if exact is POISON:
+                return POISON
+            return float_format(target).round(exact) if isinstance(target, FloatType) else wrap(exact, result_bits)
+
+        if isinstance(self.results[0].type, VectorType):
+            return machine.compute(self, lambda *vectors: tuple(map(lane, *vectors)), operands)
+        return machine.compute(self, lane, operands)
+
+
+class Constant(Operation):
+    name = "arith.constant"
+    syntax = "$attrs $value"
+    is_pure = True
+    value = Property()
+    result = Result()
+
+    @classmethod
+    def integer(cls, value: int, type_: Type) -> Constant:
+        return cls.create(value=IntegerAttr(value, type_), result=type_)
+
+    @property
+    def result_hint(self) -> str:  # type: ignore[override]
+        if not isinstance(self.value, int):
+            return "cst"
+        return f"c{self.value}" if isinstance(self.result.type, IndexType) else f"c{self.value}_{self.result.type}"
+
+    @classmethod
+    def parse(cls, parser: Parser, pending: Pending) -> None:
+        super().parse(parser, pending)
+        literal = pending.attributes["value"]
+        if isinstance(literal, OpaqueAttr):
+            raise Unsupported
+        if not isinstance(literal, IntegerAttr | LiteralAttr):
+            parser.fail("expected a number or a dense literal", parser.end - 1)
+        pending.types["result"] = [literal.type]
+
+    def verify(self) -> Iterator[str]:
+        if not agree(getattr(self.attributes["value"], "type", self.result.type), self.result.type):
+            yield f"its value is not of type {self.result.type}"
+
+    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+        return [machine.constant(self.attributes["value"])]
+
+
+def constant_of(value: int | Value) -> int | None:
+    """The integer that a literal or an `arith.constant` stands for, as written."""
+    if isinstance(value, int):
+        return value
+    return value.op.value if isinstance(value.op, Constant) and isinstance(value.op.value, int) else None
+
+
+def _unsigned(value: int, bits: int) -> int:
+    return value & (1 << bits) - 1
+
+
+class IntegerBinary(Elementwise):
+    syntax = " $lhs, $rhs$attrs : type($result)"
+    lhs = Operand(like("result"))
+    rhs = Operand(like("result"))
+    result = Result(INTEGERS)
+    function: ClassVar[Callable[..., Any]]
+    is_unsigned: ClassVar[bool] = False
+
+    def scalar(self, bits: int, *operands: Any) -> Any:
+        return type(self).function(*(_unsigned(x, bits) if self.is_unsigned else x for x in operands))
+
+
+class Wrapping(IntegerBinary):
+    """An op of the ring of integers: `function` also applies to polynomials."""
+
+    syntax = " $lhs, $rhs$overflow$attrs : type($result)"
+    overflow = Flags("overflow", "overflowFlags")
+
+    def scalar(self, bits: int, *operands: Any) -> Any:
+        exact = super().scalar(bits, *operands)
+        if flags := self.overflow:
+            unsigned = super().scalar(bits, *(_unsigned(x, bits) for x in operands))
+            if ("nsw" in flags and wrap(exact, bits) != exact) or ("nuw" in flags and unsigned >> bits):
+                return POISON
+        return exact
+
+
+class AddI(Wrapping):
+    name, function, result_hint = "arith.addi", operator.add, "sum"
+
+
+class SubI(Wrapping):
+    name, function, result_hint = "arith.subi", operator.sub, "difference"
+
+
+class MulI(Wrapping):
+    name, function, result_hint = "arith.muli", operator.mul, "product"
+
+
+class Shift(IntegerBinary):
+    syntax = " $lhs, $rhs$exact$overflow$attrs : type($result)"
+    exact = Keyword("exact", "isExact")
+    overflow = Flags("overflow", "overflowFlags")
+
+    def scalar(self, bits: int, *operands: Any) -> Any:
+        value, amount = operands
+        if not 0 <= amount < bits or (self.exact and value % (1 << amount)):
+            return POISON
+        shifted = super().scalar(bits, value, amount)
+        lost = {"nsw": wrap(shifted, bits) != shifted, "nuw": _unsigned(value, bits) << amount >> bits}
+        return POISON if any(lost[flag] for flag in lost if flag in self.overflow) else shifted
+
+
+def _truncated(dividend: int, divisor: int) -> int:
+    return abs(dividend) // abs(divisor) * (-1 if (dividend < 0) != (divisor < 0) else 1)
+
+
+class Division(IntegerBinary):
+    syntax = " $lhs, $rhs$exact$attrs : type($result)"
+    exact = Keyword("exact", "isExact")
+
+    @property
+    def can_fail(self) -> bool:
+        return not 0 < (constant_of(self.rhs) or 0) < 1 << min(getattr(self.rhs.type, "width", 32), 32) - 1
+
+    def scalar(self, bits: int, *operands: Any) -> Any:
+        dividend, divisor = (_unsigned(x, bits) if self.is_unsigned else x for x in operands)
+        if divisor == 0 or (divisor == -1 and dividend == -(1 << bits - 1)):
+            raise Undefined(f"{dividend} is divided by {divisor}")
+        return POISON if self.exact and dividend % divisor else super().scalar(bits, *operands)
+
+
+class DivSI(Division):
+    name, function, result_hint = "arith.divsi", _truncated, "quotient"
+
+
+class RemSI(Division):
+    name, function, result_hint = "arith.remsi", lambda a, b: a - _truncated(a, b) * b, "remainder"
+
+
+def declare_ops(base: type[Operation], functions: dict[str, Any], **members: Any) -> None:
+    """Declares ops that differ only in their name and function."""
+    for name, function in functions.items():
+        type(name.partition(".")[2].title(), (base,), {"name": name, "function": function, **members})
+
+
+declare_ops(Division, {"arith.floordivsi": operator.floordiv, "arith.ceildivsi": lambda a, b: -(-a // b)})
+declare_ops(
+    Division,
+    {"arith.divui": operator.floordiv, "arith.remui": operator.mod, "arith.ceildivui": lambda a, b: -(-a // b)},
+    is_unsigned=True,
+)
+declare_ops(IntegerBinary, {"arith.andi": operator.and_, "arith.ori": operator.or_, "arith.xori": operator.xor})
+declare_ops(IntegerBinary, {"arith.minsi": min, "arith.maxsi": max})
+declare_ops(IntegerBinary, {"arith.minui": min, "arith.maxui": max}, is_unsigned=True)
+declare_ops(Shift, {"arith.shli": operator.lshift, "arith.shrsi": operator.rshift})
+declare_ops(Shift, {"arith.shrui": operator.rshift}, is_unsigned=True)
+
+
+class FloatOp(Elementwise):
+    rounding = Choice("roundingmode", _ROUNDING, I32, optional=True)
+    fastmath = Flags("fastmath")
+    result = Result(FLOATS)
+    function: ClassVar[Callable[..., Any] | None]
+
+    def scalar(self, bits: int, *operands: Any) -> Any:
+        if not (function := type(self).function):
+            return super().scalar(bits)
+        try:
+            return function(*operands)
+        except ValueError:
+            return math.nan
+
+
+class FloatUnary(FloatOp):
+    syntax = " $operand$fastmath$attrs : type($result)"
+    operand = Operand(like("result"))
+
+
+class FloatBinary(FloatOp):
+    syntax = " $lhs, $rhs$rounding$fastmath$attrs : type($result)"
+    lhs = Operand(like("result"))
+    rhs = Operand(like("result"))
+
+
+def float_divide(a: float, b: float) -> float:
+    return a / b if b else a * math.copysign(math.inf, b)
+
+
+def _extreme(pick: Callable[..., float], spreads_nan: bool) -> Callable[[float, float], float]:
+    def extreme(a: float, b: float) -> float:
+        if math.isnan(a) or math.isnan(b):
+            return math.nan if spreads_nan else b if math.isnan(a) else a
+        return pick(a, b, key=lambda x: (x, math.copysign(1, x)))
+
+    return extreme
+
+
+declare_ops(FloatUnary, {"arith.negf": operator.neg})
+declare_ops(
+    FloatBinary,
+    {
+        "arith.addf": operator.add,
+        "arith.subf": operator.sub,
+        "arith.mulf": operator.mul,
+        "arith.divf": float_divide,
+        "arith.remf": math.fmod,
+        "arith.maximumf": _extreme(max, True),
+        "arith.minimumf": _extreme(min, True),
+        "arith.maxnumf": _extreme(max, False),
+        "arith.minnumf": _extreme(min, False),
+    },
+)
+
+_RELATIONS = {
+    "eq": operator.eq,
+    "ne": operator.ne,
+    "lt": operator.lt,
+    "le": operator.le,
+    "gt": operator.gt,
+    "ge": operator.ge,
+}
+
+
+class CmpI(Elementwise):
+    name = "arith.cmpi"
+    syntax = "$predicate, $lhs, $rhs$attrs : type($lhs)"
+    predicate = Choice("predicate", "eq ne slt sle sgt sge ult ule ugt uge")
+    lhs = Operand(INTEGERS)
+    rhs = Operand(like("lhs"))
+    result = Result(lambda type_of: _booleans(type_of("lhs")))
+
+    def scalar(self, bits: int, *operands: Any) -> Any:
+        word = self.predicate
+        return _RELATIONS[word[-2:]](*(_unsigned(x, bits) if word[0] == "u" else x for x in operands))
+
+
+class CmpF(Elementwise):
+    name = "arith.cmpf"
+    syntax = "$predicate, $lhs, $rhs$fastmath$attrs : type($lhs)"
+    predicate = Choice("predicate", "false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true")
+    fastmath = Flags("fastmath")
+    lhs = Operand(FLOATS)
+    rhs = Operand(like("lhs"))
+    result = Result(lambda type_of: _booleans(type_of("lhs")))
+
+    def scalar(self, bits: int, *operands: Any) -> Any:
+        word = self.predicate
+        if any(map(math.isnan, operands)):
+            return word[0] in "ut"
+        return _RELATIONS[word[1:]](*operands) if word[1:] in _RELATIONS else word in ("ord", "true")
+
+
+class Select(Operation):
+    name = "arith.select"
+    syntax = " $condition, $if_true, $if_false$attrs : type($result)"
+    is_pure = True
+    condition = Operand(INTEGERS)
+    if_true = Operand(like("result"))
+    if_false = Operand(like("result"))
+    result = Result()
+
+    @classmethod
+    def parse(cls, parser: Parser, pending: Pending) -> None:
+        super().parse(parser, pending)
+        pending.types["condition"] = [I1]
+        if parser.accept(","):
+            pending.types |= {"condition": pending.types["result"], "result": [parser.type()]}
+
+    def print(self, printer: Printer) -> str:
+        shown = [self.result] if self.condition.type == I1 else [self.condition, self.result]
+        return f" {printer.values(self.operands)}{printer.remaining(self)} : {printer.types(shown)}"
+
+    def flows(self) -> Iterator[tuple[Value, Value]]:
+        return iter([(self.if_true, self.result), (self.if_false, self.result)])
+
+    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+        def pick(condition: Any, if_true: Any, if_false: Any) -> Any:
+            return POISON if condition is POISON else if_true if condition else if_false
+
+        if isinstance(operands[0], int):  # the other operand may be poison
+            return [pick(*operands)]
+        return machine.compute(self, lambda *vectors: tuple(map(pick, *vectors)), operands)
+
+
+class Conversion(Elementwise):
+    syntax = " $source$rounding$non_negative$exact$overflow$fastmath$attrs : type($source) to type($result)"
+    rounding = Choice("roundingmode", _ROUNDING, I32, optional=True)
+    non_negative = Keyword("nneg", "nonNeg")
+    exact = Keyword("exact", "isExact")
+    overflow = Flags("overflow", "overflowFlags")
+    fastmath = Flags("fastmath")
+    source = Operand()
+    result = Result()
+    is_unsigned: ClassVar[bool] = False
+
+    @classmethod
+    def parse(cls, parser: Parser, pending: Pending) -> None:
+        super().parse(parser, pending)
+        if not isinstance(pending.types["result"][0], IntegerType | IndexType | FloatType | VectorType | TensorType):
+            raise Unsupported  # a cast of a memref is a view of unknown kind
+
+    def scalar(self, bits: int, *operands: Any) -> Any:
+        (value,), target = operands, element_of(self.result.type)
+        if isinstance(value, int):
+            width = getattr(target, "width", bits)
+            lost = {"nsw": wrap(value, width) != value, "nuw": _unsigned(value, bits) >> width}
+            if (self.non_negative and value < 0) or any(lost[flag] for flag in lost if flag in self.overflow):
+                return POISON
+            value = _unsigned(value, bits) if self.is_unsigned else value
+        if isinstance(target, FloatType):
+            return float(value)
+        if isinstance(value, int) or not isinstance(target, IntegerType):
+            return value
+        lowest = 0 if self.is_unsigned else -(1 << target.width - 1)
+        return int(value) if math.isfinite(value) and 0 <= int(value) - lowest < 1 << target.width else POISON
+
+
+declare_ops(
+    Conversion,
+    dict.fromkeys(f"arith.{n}" for n in ("index_cast", "extsi", "trunci", "sitofp", "fptosi", "extf", "truncf")),
+)
+declare_ops(
+    Conversion, dict.fromkeys(f"arith.{n}" for n in ("index_castui", "extui", "uitofp", "fptoui")), is_unsigned=True
+)
+
+
+class Bitcast(Conversion):
+    name = "arith.bitcast"
+
+    def scalar(self, bits: int, *operands: Any) -> Any:
+        (value,) = operands
+        pattern = float_format(self.source.type).encode(value) if isinstance(value, float) else _unsigned(value, bits)
+        is_float = isinstance(element_of(self.result.type), FloatType)
+        return float_format(self.result.type).decode(pattern) if is_float else pattern

@@ -1,0 +1,111 @@
+"""The module, which holds the symbols and the data layout."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from ..attributes import StringAttr, SymbolAttr
+from ..core import Block, Effect, Operation, Region
+from ..fields import Operands, Property, Results
+from ..parser import Parser, Pending
+from ..printer import Printer
+from ..types import DataLayout
+
+_INDEX_ENTRY = re.compile(r"\bindex\s*[=,]\s*(\d{1,4})")
+_POINTER_ENTRY = re.compile(
+    r"(!(?:llvm|ptr)\.ptr(?:<[^=]*?>)?)\s*[=,]\s*(?:dense<\s*\[?|#ptr\.spec<\s*size\s*=)\s*(\d{1,4})"
+)
+
+
+class Module(Operation):
+    """A whole file, or a module nested in one. `str(module)` is its MLIR text."""
+
+    name = "builtin.module"
+    region_count = 1
+    is_isolated = True
+    needs_terminators = False
+    symbol = Property(StringAttr, "sym_name", optional=True)
+    header: tuple[str, ...] = ()  # aliases
+    footer: tuple[str, ...] = ()  # location aliases and resources
+    is_implied = False  # the file had no `module` around its ops
+
+    @classmethod
+    def empty(cls) -> Module:
+        return cls(regions=[Region([Block()])])
+
+    @property
+    def body(self) -> Block:
+        return self.regions[0].blocks[0]
+
+    @classmethod
+    def parse(cls, parser: Parser, pending: Pending) -> None:
+        if parser.at("@"):
+            pending.attributes["sym_name"] = StringAttr(parser.symbol().value)
+        parser.optional_attributes(pending, "attributes")
+        region = parser.region(is_isolated=True)
+        pending.regions.append(region if region.blocks else Region([Block()]))
+
+    def print(self, printer: Printer) -> str:
+        name = f" {SymbolAttr(self.symbol)}" if self.symbol else ""
+        return f"{name}{printer.remaining(self, keyword='attributes')} {printer.region(self.regions[0])}"
+
+    def text(self, generic: bool = False) -> str:
+        printer = Printer(self, generic)
+        ops = self.body if self.is_implied and not generic else [self]
+        return "".join(f"{line}\n" for line in (*self.header, *map(printer.operation, ops), *self.footer))
+
+    def __str__(self) -> str:
+        return self.text()
+
+    def symbols(self) -> dict[str, Operation]:
+        return {op.attributes["sym_name"].value: op for op in self.body if "sym_name" in op.attributes}
+
+    def verify(self) -> Iterator[str]:
+        if len(self.regions[0].blocks) != 1 or self.body.arguments:
+            yield "needs one block, without arguments"
+        symbols = self.symbols()
+        has_hidden_symbols = any(op.is_opaque and "@" in vars(op)["text"] for op in self.body)
+        for op in self.body:
+            if (name := op.attributes.get("sym_name")) and symbols[name.value] is not op:
+                raise symbols[name.value].error(f"{SymbolAttr(name.value)} is already defined")
+            for inner in op.walk() if op.is_known and not isinstance(op, Module) else ():
+                if not isinstance(inner, SymbolUser) or not all(outer.is_known for outer in inner.ancestors()):
+                    continue
+                target = symbols.get(inner.symbol)
+                if target and target.is_known:
+                    for problem in inner.verify_target(target):
+                        raise inner.error(f"{inner.name}: {problem}")
+                elif not target and not has_hidden_symbols and enclosing_module(inner) is self:
+                    raise inner.error(f"{inner.name}: {SymbolAttr(inner.symbol)} is not defined")
+
+
+class SymbolUser(Operation):
+    """An op that refers to a symbol of the nearest module."""
+
+    symbol: Property
+
+    def verify_target(self, target: Operation) -> Iterator[str]:
+        raise NotImplementedError
+
+
+def enclosing_module(op: Operation) -> Module | None:
+    return next((outer for outer in op.ancestors() if isinstance(outer, Module)), None)
+
+
+def data_layout_of(op: Operation) -> DataLayout:
+    """The widths that hold at `op`, from the `dlti.dl_spec` of each op around it."""
+    index_bits, pointer_bits = 64, {}
+    for outer in reversed([op, *op.ancestors()]):
+        if spec := outer.attributes.get("dlti.dl_spec"):
+            if entry := _INDEX_ENTRY.search(spec.value if isinstance(spec.value, str) else ""):
+                index_bits = max(int(entry[1]), 1)
+            pointer_bits |= {key.replace("<0>", ""): int(bits) for key, bits in _POINTER_ENTRY.findall(str(spec.value))}
+    return DataLayout(index_bits, pointer_bits)
+
+
+class UnrealizedConversionCast(Operation):
+    name = "builtin.unrealized_conversion_cast"
+    syntax = "{? $inputs : type($inputs)?} to type($outputs)$attrs"
+    inputs = Operands(effect=Effect.ALL)
+    outputs = Results()

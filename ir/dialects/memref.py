@@ -1,0 +1,289 @@
+"""The memref ops that allocate, access and inspect memory. The views are in `views`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from ..affine import AffineMap
+from ..attributes import UNIT, IntegerAttr, LiteralAttr, StringAttr, SymbolAttr, TypeAttr, quote
+from ..core import Effect, Operation, Value
+from ..fields import MEMREF, RANKED, Field, Keyword, Operand, Operands, Property, Result, element_of
+from ..layout import DYNAMIC, Layout
+from ..parser import Parser, Pending
+from ..printer import Printer
+from ..semantics import Machine, Undefined
+from ..types import INDEX, IntegerType, MemRefType, Strided, TensorType, agree
+from .builtin import SymbolUser
+
+
+class Hints(Field):
+    """Head's spelling of `alignment` and its kin. MLIR 22 has them in the attribute dictionary."""
+
+    def __init__(self, form: str, *keys: str) -> None:
+        self.form, self.keys = form, keys
+
+    def parse(self, parser: Parser, pending: Pending) -> None:
+        while parser.at(self.keys) and (key := next(filter(parser.accept, self.keys), None)):
+            parser.expect("=" if "=" in self.form else "(")
+            pending.attributes[key] = IntegerAttr(parser.integer()) if key == "alignment" else parser.attribute()
+            pending.spelling.add(f"={key}")
+            if "=" not in self.form:
+                parser.expect(")")
+
+    def print(self, printer: Printer, op: Operation) -> str:
+        spelt = [(key, value) for key, value in op.attributes.items() if f"={key}" in op.spelling]
+        return "".join(self.form.format(key, value.value if key == "alignment" else value) for key, value in spelt)
+
+    def verify(self, op: Operation) -> Iterator[str]:
+        if "alignment" in op.attributes:
+            alignment = op.attributes["alignment"].value
+            lowest = 0 if "=" in self.form else 1
+            if not isinstance(alignment, int) or alignment < lowest or alignment & alignment - 1:
+                yield "the alignment must be a power of two"
+
+
+class Allocation(Operation):
+    syntax = "($sizes){?[$symbols]?}$hints$attrs : type($result)"
+    result_hint = "buffer"
+    sizes = Operands(INDEX)
+    symbols = Operands(INDEX)
+    hints = Hints(" {} = {}", "alignment")
+    result = Result(RANKED)
+
+    @property
+    def type(self) -> MemRefType:
+        assert isinstance(self.result.type, MemRefType)
+        return self.result.type
+
+    @property
+    def shape(self) -> tuple[int | Value, ...]:
+        dynamic = iter(self.sizes)
+        return tuple(next(dynamic) if size is DYNAMIC else size for size in self.type.shape)
+
+    def verify(self) -> Iterator[str]:
+        if len(self.sizes) != (wanted := self.type.shape.count(DYNAMIC)):
+            yield f"{self.type} has {wanted} dynamic sizes, but {len(self.sizes)} are given"
+        placement = self.type.placement
+        wanted = placement.symbols if isinstance(placement, AffineMap) else 0
+        wanted += (placement.offset, *placement.strides).count(DYNAMIC) if isinstance(placement, Strided) else 0
+        if len(self.symbols) != wanted and not isinstance(placement, str):
+            yield f"the layout has {wanted} symbols, but {len(self.symbols)} are given"
+
+    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+        sizes, symbols = ([machine.index(entry) for entry in group] for group in (self.shape, self.symbols))
+        return [machine.allocate(self, self.type, sizes, symbols)]
+
+
+class Alloc(Allocation):
+    name = "memref.alloc"
+
+
+class Alloca(Allocation):
+    name = "memref.alloca"
+
+
+class Dealloc(Operation):
+    name = "memref.dealloc"
+    syntax = " $memref$attrs : type($memref)"
+    memref = Operand(MEMREF, Effect.FREE)
+
+    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+        machine.free(machine.known(operands[0]))
+        return ()
+
+
+class Access(Operation):
+    """A load or a store of one element. Its indices are its `indices` operands, through `index_map` if it has one."""
+
+    is_store: ClassVar[bool] = False
+    memref: Operand
+    indices: Operands
+
+    @property
+    def index_map(self) -> AffineMap | None:
+        return None
+
+    def verify(self) -> Iterator[str]:
+        count = len(self.index_map.results if self.index_map else self.indices)
+        if isinstance(type_ := self.memref.type, MemRefType) and count != type_.rank:
+            yield f"{type_} needs {type_.rank} indices, but {count} are given"
+
+    def position(self, machine: Machine) -> Sequence[int]:
+        return [machine.index(index) for index in self.indices]
+
+    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+        if not self.is_store:
+            return [machine.load(machine.known(operands[0]), self.position(machine))]
+        machine.store(machine.known(operands[1]), self.position(machine), operands[0])
+        return ()
+
+
+class Load(Access):
+    name = "memref.load"
+    syntax = " $memref[$indices]$hints$attrs : type($memref)"
+    result_hint = "element"
+    memref = Operand(RANKED, Effect.READ)
+    indices = Operands(INDEX)
+    hints = Hints(" {}({})", "alignment", "nontemporal", "invariant")
+    result = Result(element_of("memref"))
+
+
+class Store(Access):
+    name = "memref.store"
+    syntax = " $value, $memref[$indices]$hints$attrs : type($memref)"
+    is_store = True
+    value = Operand(element_of("memref"), Effect.CAPTURE)
+    memref = Operand(RANKED, Effect.WRITE)
+    indices = Operands(INDEX)
+    hints = Hints(" {}({})", "alignment", "nontemporal")
+
+
+class Copy(Operation):
+    name = "memref.copy"
+    syntax = " $source, $target$attrs : type($source) to type($target)"
+    source = Operand(MEMREF, Effect.READ)
+    target = Operand(MEMREF, Effect.WRITE)
+
+    def verify(self) -> Iterator[str]:
+        source, target = self.source.type, self.target.type
+        if not agree(getattr(source, "element", source), getattr(target, "element", target)):
+            yield f"the element types of {source} and {target} differ"
+        if isinstance(source, MemRefType) and isinstance(target, MemRefType) and differ(source.shape, target.shape):
+            yield f"the shapes of {source} and {target} differ"
+
+    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+        machine.copy(*map(machine.known, operands))
+        return ()
+
+
+def differ(first: Sequence[Any], second: Sequence[Any]) -> bool:
+    """Whether two lists from types cannot describe the same memref."""
+    return len(first) != len(second) or any(a != b and DYNAMIC not in (a, b) for a, b in zip(first, second))
+
+
+class Dim(Operation):
+    name = "memref.dim"
+    syntax = "$attrs $source, $dimension : type($source)"
+    is_pure = True
+    result_hint = "dim"
+    source = Operand(MEMREF)
+    dimension = Operand(INDEX)
+    result = Result(INDEX)
+
+    @property
+    def can_fail(self) -> bool:
+        literal = self.dimension.op and self.dimension.op.attributes.get("value")
+        return not literal or literal.value not in range(getattr(self.source.type, "rank", 0))
+
+    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+        sizes, dimension = machine.known(operands[0]).layout.sizes, machine.known(operands[1])
+        if not 0 <= dimension < len(sizes):
+            raise Undefined(f"a memref of rank {len(sizes)} has no dimension {dimension}")
+        return [sizes[dimension]]
+
+
+class Rank(Operation):
+    name = "memref.rank"
+    syntax = " $source$attrs : type($source)"
+    is_pure = True
+    source = Operand(MEMREF)
+    result = Result(INDEX)
+
+    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+        return [len(machine.known(operands[0]).layout.sizes)]
+
+
+class ExtractPointer(Operation):
+    name = "memref.extract_aligned_pointer_as_index"
+    syntax = " $source : type($source) -> type($result)$attrs"
+    source = Operand(MEMREF, Effect.CAPTURE)
+    result = Result(INDEX)
+
+    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+        return [machine.pointer(machine.known(operands[0]))]
+
+
+class ByteView(Operation):
+    """`memref.view` moves the base pointer, so its result is a base of its own."""
+
+    name = "memref.view"
+    syntax = " $source[$shift][$sizes]$attrs : type($source) to type($result)"
+    is_pure = True
+    source = Operand(RANKED, Effect.ALL)
+    shift = Operand(INDEX)
+    sizes = Operands(INDEX)
+    result = Result(RANKED)
+
+    def verify(self) -> Iterator[str]:
+        source, result = self.source.type, self.result.type
+        assert isinstance(source, MemRefType) and isinstance(result, MemRefType)
+        if source.rank != 1 or source.element != IntegerType(8) or not source.is_identity:
+            yield "the source must be a one-dimensional memref of i8 with no layout"
+        if not result.is_identity or result.shape.count(DYNAMIC) != len(self.sizes) or result.space != source.space:
+            yield "the result must have no layout, the source's memory space, and one operand for each dynamic size"
+
+    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+        source, shift, *dynamic = map(machine.known, operands)
+        result = self.result.type
+        assert isinstance(result, MemRefType)
+        layout = Layout.row_major([dynamic.pop(0) if size is DYNAMIC else size for size in result.shape])
+        return [
+            replace(source, element=result.element, layout=layout, byte_shift=source.byte_shift + shift, may_free=False)
+        ]
+
+
+class Global(Operation):
+    name = "memref.global"
+    visibility = Property(StringAttr, "sym_visibility", optional=True)
+    is_constant = Keyword("constant")
+    symbol = Property(StringAttr, "sym_name")
+    type = Property(TypeAttr)
+    initial = Property(key="initial_value", optional=True)
+    hints = Hints(" {} = {}", "alignment")
+
+    @classmethod
+    def parse(cls, parser: Parser, pending: Pending) -> None:
+        if parser.at('"'):
+            pending.attributes["sym_visibility"] = StringAttr(parser.name("a visibility"))
+        parser.syntax(cls, "$is_constant", pending)
+        pending.attributes["sym_name"] = StringAttr(parser.symbol().value)
+        parser.expect(":")
+        pending.attributes["type"] = TypeAttr(type_ := parser.type())
+        if parser.accept("="):
+            if parser.accept("uninitialized"):
+                pending.attributes["initial_value"] = UNIT
+            elif parser.at("#"):
+                pending.attributes["initial_value"] = parser.attribute()
+            else:
+                literal = parser.word("'uninitialized' or a dense literal") + parser.balanced()
+                tensor = TensorType(getattr(type_, "shape", None), getattr(type_, "element", type_))
+                pending.attributes["initial_value"] = LiteralAttr(literal, tensor)
+        parser.syntax(cls, "$hints$attrs", pending)
+
+    def print(self, printer: Printer) -> str:
+        text = f" {quote(self.visibility)}" if self.visibility else ""
+        text += f"{printer.syntax(self, '$is_constant')} {SymbolAttr(self.symbol)} : {self.type}"
+        if initial := self.attributes.get("initial_value"):
+            text += f" = {'uninitialized' if initial == UNIT else initial.spelling or initial.value}"
+        return text + printer.syntax(self, "$hints$attrs")
+
+    def verify(self) -> Iterator[str]:
+        if not isinstance(self.type, MemRefType) or not self.type.has_static_shape:
+            yield "its type must be a memref with a static shape"
+
+
+class GetGlobal(SymbolUser):
+    name = "memref.get_global"
+    syntax = " $symbol : type($result)$attrs"
+    is_pure = True
+    symbol = Property(SymbolAttr, "name")
+    result = Result(RANKED)
+
+    def verify_target(self, target: Operation) -> Iterator[str]:
+        if not isinstance(target, Global) or not agree(target.type, self.result.type):
+            yield f"{SymbolAttr(self.symbol)} is not a global of type {self.result.type}"
+
+    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+        return [machine.global_memref(self, self.symbol)]

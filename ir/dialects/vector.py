@@ -1,0 +1,84 @@
+"""Putting a value into a vector, and taking one out."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ..core import Operation, Value
+from ..fields import VECTOR, Indices, Operand, Result, like
+from ..semantics import POISON, Machine
+from ..types import VectorType
+
+
+class Positioned(Operation):
+    is_pure = True
+    vector: Operand
+    position: Indices
+
+    def verify_part(self, part: Value) -> Iterator[str]:
+        whole = self.vector.type
+        assert isinstance(whole, VectorType)
+        if len(self.position) > len(whole.shape):
+            yield f"{whole} has no {len(self.position)} dimensions"
+        if math.prod(getattr(part.type, "shape", ())) != math.prod(whole.shape[len(self.position) :]):
+            yield f"this position of {whole} does not hold a {part.type}"
+
+    def lanes(self, machine: Machine) -> slice | None:
+        """Where the part lies in the flat vector; None if it is outside."""
+        shape, start = getattr(self.vector.type, "shape", ()), 0
+        for size, index in zip(shape, map(machine.index, self.position)):
+            if not 0 <= index < size:
+                return None
+            start = start * size + index
+        length = math.prod(shape[len(self.position) :])
+        return slice(start * length, (start + 1) * length)
+
+
+class Extract(Positioned):
+    name = "vector.extract"
+    syntax = " $vector[$position]$attrs : type($result) from type($vector)"
+    vector = Operand(VECTOR)
+    position = Indices("static_position")
+    result = Result()
+
+    def verify(self) -> Iterator[str]:
+        return self.verify_part(self.result)
+
+    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+        if not (lanes := self.lanes(machine)):
+            return [POISON]
+        part = lanes if isinstance(self.result.type, VectorType) else lanes.start
+        if isinstance(operands[0], tuple):
+            return [operands[0][part]]
+        return machine.compute(self, lambda vector, *_: vector[part], operands)
+
+
+class Insert(Positioned):
+    name = "vector.insert"
+    syntax = " $value, $vector [$position]$attrs : type($value) into type($vector)"
+    value = Operand()
+    vector = Operand(VECTOR)
+    position = Indices("static_position")
+    result = Result(like("vector"))
+
+    def verify(self) -> Iterator[str]:
+        return self.verify_part(self.value)
+
+    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+        if not (lanes := self.lanes(machine)):
+            return [POISON]
+
+        def spread(value: Any, count: int) -> Any:
+            return (POISON,) * count if value is POISON else value
+
+        def insert(value: Any, vector: Any, *_: Any) -> tuple[Any, ...]:
+            return (*vector[: lanes.start], *(value if is_vector else [value]), *vector[lanes.stop :])
+
+        is_vector = isinstance(self.value.type, VectorType)
+        value = spread(operands[0], lanes.stop - lanes.start) if is_vector else operands[0]
+        vector = spread(operands[1], math.prod(getattr(self.vector.type, "shape", ())))
+        if isinstance(vector, tuple) and (isinstance(value, tuple) or not is_vector):  # poison stays in its lanes
+            return [insert(value, vector)]
+        return machine.compute(self, insert, operands)

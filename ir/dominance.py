@@ -1,0 +1,42 @@
+"""Which values an op can see."""
+
+from __future__ import annotations
+
+from .core import Block, Operation, Region, Value
+
+
+class Dominance:
+    def __init__(self) -> None:
+        self._trees: dict[Region, dict[Block, Block]] = {}
+
+    def _immediate(self, region: Region) -> dict[Block, Block]:
+        if region not in self._trees:
+            import networkx
+
+            graph = networkx.DiGraph()
+            graph.add_nodes_from(region.blocks)
+            graph.add_edges_from((b, target) for b in region.blocks if b.last for target in b.last.successors)
+            entry = region.blocks[0]
+            self._trees[region] = {**networkx.immediate_dominators(graph, entry), entry: entry}
+        return self._trees[region]
+
+    def reaches(self, value: Value, op: Operation) -> bool:
+        """Whether `value` is defined whenever `op` runs."""
+        home = value.block
+        if home is None:
+            return False
+        while op.block and op.block.region is not home.region:
+            parent = op.parent
+            if parent is None or parent.is_isolated:
+                return False
+            op = parent
+        if op.block is home:
+            return value.op is None or value.op.order < op.order
+        if op.block is None or home.region is None:
+            return False
+        tree, block = self._immediate(home.region), op.block
+        if block not in tree:
+            return True  # never runs
+        while block is not home and tree[block] is not block:
+            block = tree[block]
+        return block is home

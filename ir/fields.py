@@ -1,0 +1,283 @@
+"""The fields that an op class declares. Each one reads, writes, checks and gives access to its part of the op."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from . import types
+from .attributes import NEXT_OPERAND, UNIT, Attribute, Attributes, IntegerAttr, IntegersAttr, OpaqueAttr, SymbolAttr
+from .core import Effect, Operation, Region, Value
+from .types import Type
+
+if TYPE_CHECKING:
+    from .parser import Parser, Pending
+    from .printer import Printer
+
+Op = TypeVar("Op", bound=Operation)
+# Gives a field's type from the types of the op's other fields, which it asks for by name.
+TypeRule = Callable[[Callable[[str], Type]], Type]
+
+
+@dataclass(frozen=True)
+class Kind:
+    description: str
+    test: Callable[[Type], bool]
+
+
+ANY = Kind("any type", lambda _: True)
+RANKED = Kind("a ranked memref", lambda t: isinstance(t, types.MemRefType))
+MEMREF = Kind("a memref", lambda t: isinstance(t, types.BufferType))
+VECTOR = Kind("a vector", lambda t: isinstance(t, types.VectorType))
+INTEGERS = Kind("an integer type", lambda t: isinstance(types.element_of(t), types.IntegerType | types.IndexType))
+FLOATS = Kind("a float type", lambda t: isinstance(types.element_of(t), types.FloatType))
+
+
+def like(name: str) -> TypeRule:
+    return lambda type_of: type_of(name)
+
+
+def element_of(name: str) -> TypeRule:
+    return lambda type_of: types.element_of(type_of(name))
+
+
+class Field:
+    name = ""
+    key = ""  # the attribute that it owns, if any
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def parse(self, parser: Parser, pending: Pending) -> None:
+        raise NotImplementedError
+
+    def print(self, printer: Printer, op: Operation) -> str:
+        raise NotImplementedError
+
+    def verify(self, op: Operation) -> Iterator[str]:
+        return iter(())
+
+
+class Typed(Field):
+    is_single = False
+    position = 0
+
+    def __init__(self, constraint: Kind | Type | TypeRule = ANY, effect: Effect = Effect.NONE) -> None:
+        self.kind = constraint if isinstance(constraint, Kind) else ANY
+        self.rule: TypeRule | None = None
+        if not isinstance(constraint, Kind):
+            self.rule = (lambda _: constraint) if isinstance(constraint, Type) else constraint
+        self.effect = effect
+
+    def values(self, op: Operation) -> Sequence[Value]:
+        raise NotImplementedError
+
+    def verify(self, op: Operation) -> Iterator[str]:
+        if not (values := self.values(op)):
+            return
+        wanted = self.rule and self.rule(lambda name: getattr(op, name).type)
+        for value in values:
+            if not self.kind.test(value.type):
+                yield f"'{self.name}' must be {self.kind.description}, not {value.type}"
+            elif wanted and not types.agree(value.type, wanted):
+                yield f"'{self.name}' must be {wanted}, not {value.type}"
+
+
+class Operands(Typed):
+    def values(self, op: Operation) -> tuple[Value, ...]:
+        start = sum(op.segments[: self.position])
+        return op.operands[start : start + op.segments[self.position]]
+
+    def __get__(self, op: Any, owner: type) -> Any:
+        return self.values(op)
+
+    def assign(self, op: Operation, values: Sequence[Value]) -> None:
+        groups = [values if field.name == self.name else field.values(op) for field in op.operand_fields]
+        op.segments = tuple(map(len, groups))
+        op.set_operands([value for group in groups for value in group])
+
+    def parse(self, parser: Parser, pending: Pending) -> None:
+        pending.operands[self.name] = [parser.use()] if self.is_single else parser.uses()
+
+    def print(self, printer: Printer, op: Operation) -> str:
+        return printer.values(self.values(op))
+
+
+class Operand(Operands):
+    is_single = True
+
+    def __get__(self, op: Any, owner: type) -> Value:
+        return op.operands[sum(op.segments[: self.position])]
+
+
+class Indices(Operands):
+    """A list in which each entry is a literal or an SSA value."""
+
+    def __init__(self, key: str) -> None:
+        super().__init__(types.INDEX)
+        self.key = key
+
+    def __get__(self, op: Any, owner: type) -> tuple[int | Value, ...]:
+        dynamic = iter(self.values(op))
+        return tuple(next(dynamic) if entry == NEXT_OPERAND else entry for entry in op.attributes[self.key].value)
+
+    @staticmethod
+    def literals(entries: Iterable[object]) -> IntegersAttr:
+        return IntegersAttr(tuple(entry if isinstance(entry, int) else NEXT_OPERAND for entry in entries))
+
+    def parse(self, parser: Parser, pending: Pending) -> None:
+        empty = parser.at(("]", ")"))
+        entries = [] if empty else parser.separated(lambda: parser.use() if parser.at("%") else parser.integer())
+        pending.operands[self.name] = [entry for entry in entries if not isinstance(entry, int)]
+        pending.attributes[self.key] = self.literals(entries)
+
+    def print(self, printer: Printer, op: Operation) -> str:
+        return ", ".join(str(e) if isinstance(e, int) else printer.value(e) for e in getattr(op, self.name))
+
+    def verify(self, op: Operation) -> Iterator[str]:
+        literals = op.attributes.get(self.key)
+        if not isinstance(literals, IntegersAttr):
+            yield f"needs the attribute '{self.key}', an array<i64>"
+        elif literals.value.count(NEXT_OPERAND) != len(self.values(op)):
+            yield f"'{self.key}' does not match the number of operands"
+        yield from super().verify(op)
+
+
+class Results(Typed):
+    def values(self, op: Operation) -> Sequence[Value]:
+        return op.results[self.position :]
+
+    def __get__(self, op: Any, owner: type) -> Any:
+        return self.values(op)
+
+
+class Result(Results):
+    is_single = True
+
+    def values(self, op: Operation) -> Sequence[Value]:
+        return op.results[self.position : self.position + 1]
+
+    def __get__(self, op: Any, owner: type) -> Value:
+        return op.results[self.position]
+
+
+class Property(Field):
+    """An attribute that the op requires. The field gives its Python value."""
+
+    def __init__(self, kind: type[Attribute] = Attribute, key: str = "", *, optional: bool = False) -> None:
+        self.kind, self.key, self.optional = kind, key, optional
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name, self.key = name, self.key or name
+
+    def __get__(self, op: Any, owner: type) -> Any:
+        attribute = op.attributes.get(self.key)
+        return attribute and attribute.value
+
+    def parse(self, parser: Parser, pending: Pending) -> None:
+        pending.attributes[self.key] = parser.symbol() if self.kind is SymbolAttr else parser.attribute()
+
+    def print(self, printer: Printer, op: Operation) -> str:
+        return str(op.attributes[self.key])
+
+    def verify(self, op: Operation) -> Iterator[str]:
+        attribute = op.attributes.get(self.key)
+        if not isinstance(attribute, self.kind) and not (self.optional and attribute is None):
+            yield f"needs the attribute '{self.key}' ({self.kind.__name__})"
+
+
+class Choice(Property):
+    """An enumeration: a word in custom form, a number in generic form."""
+
+    def __init__(self, key: str, words: str, type_: Type = types.I64, *, optional: bool = False) -> None:
+        super().__init__(IntegerAttr, key, optional=optional)
+        self.words, self.type = words.split(), type_
+
+    def __get__(self, op: Any, owner: type) -> Any:
+        attribute = op.attributes.get(self.key)
+        return attribute and self.words[attribute.value]
+
+    def parse(self, parser: Parser, pending: Pending) -> None:
+        for number, word in enumerate(self.words):
+            if parser.accept(word) or parser.accept(f'"{word}"'):
+                pending.attributes[self.key] = IntegerAttr(number, self.type)
+                return
+        if not self.optional:
+            parser.expected(f"one of {', '.join(self.words)}")
+
+    def print(self, printer: Printer, op: Operation) -> str:
+        return f" {word}" if (word := getattr(op, self.name)) else ""
+
+    def verify(self, op: Operation) -> Iterator[str]:
+        yield from super().verify(op)
+        if self.key in op.attributes and op.attributes[self.key].value not in range(len(self.words)):
+            yield f"'{self.key}' is out of range"
+
+
+class Keyword(Property):
+    """A unit attribute that is spelt as a word."""
+
+    def __init__(self, word: str, key: str = "") -> None:
+        super().__init__(OpaqueAttr, key or word, optional=True)
+        self.word = word
+
+    def parse(self, parser: Parser, pending: Pending) -> None:
+        if parser.accept(self.word):
+            pending.attributes[self.key] = UNIT
+
+    def print(self, printer: Printer, op: Operation) -> str:
+        return f" {self.word}" if self.key in op.attributes else ""
+
+
+class Flags(Keyword):
+    """`overflow<nsw>` or `fastmath<fast>`. The field gives the text between the brackets, or "" for none."""
+
+    def __get__(self, op: Any, owner: type) -> Any:
+        flags = str(op.attributes[self.key].value).partition("<")[2][:-1] if self.key in op.attributes else ""
+        return "" if flags == "none" else flags
+
+    def parse(self, parser: Parser, pending: Pending) -> None:
+        if parser.accept(self.word):
+            pending.attributes[self.key] = OpaqueAttr(f"#arith.{self.word}{parser.balanced()}")
+
+    def print(self, printer: Printer, op: Operation) -> str:
+        return f" {self.word}<{flags}>" if (flags := getattr(op, self.name)) else ""
+
+
+def declare(cls: type[Operation]) -> None:
+    cls.fields = {name: f for base in reversed(cls.__mro__) for name, f in vars(base).items() if isinstance(f, Field)}
+    cls.operand_fields = tuple(field for field in cls.fields.values() if isinstance(field, Operands))
+    cls.result_fields = tuple(field for field in cls.fields.values() if isinstance(field, Results))
+    for group in (cls.operand_fields, cls.result_fields):
+        for position, field in enumerate(group):
+            field.position = position
+
+
+def build(cls: type[Op], given: dict[str, Any], attributes: Attributes | None, regions: Iterable[Region]) -> Op:
+    if strangers := given.keys() - cls.fields.keys():
+        raise TypeError(f"{cls.name} has no field '{min(strangers)}'; it has {', '.join(cls.fields)}")
+    owned = dict(attributes or {})
+    groups: list[Sequence[Value]] = []
+    for name, field in cls.fields.items():
+        if isinstance(field, Indices):
+            owned[field.key] = field.literals(given.get(name, ()))
+            groups.append([entry for entry in given.get(name, ()) if not isinstance(entry, int)])
+        elif isinstance(field, Operands):
+            groups.append([given[name]] if field.is_single else given.get(name, ()))
+        elif isinstance(field, Choice) and name in given:
+            owned[field.key] = IntegerAttr(field.words.index(given[name]), field.type)
+        elif isinstance(field, Property) and name in given:
+            owned[field.key] = given[name] if isinstance(given[name], Attribute) else field.kind(given[name])
+
+    def type_of(name: str) -> Type:
+        field = cls.fields[name]
+        if name in given:
+            return given[name].type if isinstance(field, Operands) else given[name]
+        if not isinstance(field, Typed) or not field.rule:
+            raise TypeError(f"{cls.name} needs the type of its result, as '{name}'")
+        return field.rule(type_of)
+
+    results = [t for f in cls.result_fields for t in ([type_of(f.name)] if f.is_single else given.get(f.name, ()))]
+    operands = [value for group in groups for value in group]
+    return cls(operands, results, owned, regions, segments=[len(group) for group in groups])

@@ -1,0 +1,72 @@
+"""The strided descriptor that every memref has, over any kind of number."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .affine import Number
+
+
+class Dynamic:
+    """The `?` of a type. It absorbs arithmetic, so that one formula serves types, runs and proofs."""
+
+    def __add__(self, other: Number) -> Number:
+        return self
+
+    def __mul__(self, other: Number) -> Number:
+        return 0 if other == 0 else self
+
+    __radd__ = __sub__ = __rsub__ = __add__
+    __rmul__ = __mul__
+
+    def __repr__(self) -> str:
+        return "?"
+
+    def __reduce__(self) -> str:
+        return "DYNAMIC"
+
+
+DYNAMIC = Dynamic()
+
+
+class Layout(NamedTuple):
+    """Element `i` is at `offset + sum(i[k] * strides[k])`, counted in elements from the base pointer."""
+
+    offset: Number
+    sizes: tuple[Number, ...]
+    strides: tuple[Number, ...]
+
+    @staticmethod
+    def row_major(sizes: Sequence[Number]) -> Layout:
+        strides, run = [], 1
+        for size in reversed(sizes):
+            strides.append(run)
+            run = run * size
+        return Layout(0, tuple(sizes), tuple(reversed(strides)))
+
+    def address(self, indices: Sequence[Number]) -> Number:
+        address = self.offset
+        for index, stride in zip(indices, self.strides):
+            address = address + index * stride
+        return address
+
+    @property
+    def numbers(self) -> tuple[Number, ...]:
+        return (self.offset, *self.sizes, *self.strides)
+
+    @property
+    def is_static(self) -> bool:
+        return all(isinstance(number, int) for number in self.numbers)
+
+    def extent(self) -> tuple[int, int]:
+        """The lowest and the highest address of a static layout that is not empty."""
+        reaches = [(size - 1) * stride for size, stride in zip(self.sizes, self.strides)]
+        return self.offset + sum(r for r in reaches if r < 0), self.offset + sum(r for r in reaches if r > 0)
+
+    def addresses(self) -> list[int]:
+        """Every address of a static layout, in row-major order of the indices."""
+        found = [self.offset]
+        for size, stride in zip(self.sizes, self.strides):
+            found = [start + step * stride for start in found for step in range(size)]
+        return found

@@ -1,0 +1,66 @@
+"""Gives new values names that clash with nothing, in the IR or in the text of an opaque op."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+
+from .core import OpaqueOp, Operation, Value
+
+_LOOP_NAMES = "ijklmn"
+
+
+def stem(value: Value) -> str:
+    return value.name.partition("#")[0]
+
+
+class Names:
+    """The names in use under one op."""
+
+    def __init__(self, root: Operation) -> None:
+        self.taken: Counter[str] = Counter()
+        self._local: set[str] = set()  # used only inside new regions, so sibling regions may use them again
+        self._next: Counter[str] = Counter()
+        for op in root.walk():
+            self.taken.update(stem(v) for v in op.defined_values() if v.name and v.name.partition("#")[2] in ("", "0"))
+            if isinstance(op, OpaqueOp):
+                self.taken.update(name.partition("#")[0] for name in op.private_names)
+
+    def fresh(self, hint: str) -> str:
+        hint = name = "v" if not hint or hint[0].isdigit() else hint
+        while name in self.taken or name in self._local:
+            self._next[hint] += 1
+            name = f"{hint}_{self._next[hint]}"
+        self.taken[name] = 1
+        return name
+
+    def name_new(self, ops: Iterable[Operation]) -> None:
+        for op in ops:
+            for result in op.results:
+                result.name = result.name or self.fresh(op.result_hint)
+            self._name_inside(op, set(), 0)
+
+    def _name_inside(self, op: Operation, live: set[str], depth: int) -> None:
+        def name(value: Value, hint: str) -> None:
+            candidate, suffix = hint, 0
+            while not value.name and (candidate in self.taken or candidate in live):
+                suffix += 1
+                candidate = f"{hint}_{suffix}"
+            value.name = value.name or candidate
+            live.add(value.name)
+            self._local.add(value.name)
+
+        for block in (block for region in op.regions for block in region.blocks):
+            live = set(live)
+            for argument in block.arguments:
+                name(argument, _LOOP_NAMES[depth % len(_LOOP_NAMES)])
+            for inner in block:
+                for result in inner.results:
+                    name(result, inner.result_hint)
+                self._name_inside(inner, live, depth + 1)
+
+    def after_move(self, op: Operation) -> None:
+        """An op that moves up comes into sight of regions that may use its name for something else."""
+        for result in op.results:
+            if self.taken[stem(result)] > 1 or stem(result) in self._local:
+                result.name = self.fresh(stem(result))

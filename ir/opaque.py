@@ -1,0 +1,62 @@
+"""Finds where an op of unknown syntax ends."""
+
+from __future__ import annotations
+
+import re
+
+from .core import Operation
+from .scanner import CLOSERS, STRING, SUFFIX_NAME, Scanner
+
+VALUE_OR_STRING = re.compile(rf"{STRING}|%({SUFFIX_NAME}(?:#[0-9]+)?)")
+
+_TOKEN = re.compile(
+    rf"(?P<space>(?:\s|//[^\n]*)++)|{STRING}|[%^@#!]{SUFFIX_NAME}|[\w$.]+|->|\{{-#|.", re.ASCII | re.DOTALL
+)
+_OP_NAME = r"(?:[A-Za-z_][\w$]*\.[\w$.]+|(?:return|call|call_indirect|constant|module|unrealized_conversion_cast)\b)"
+_RESULT = rf"%{SUFFIX_NAME}(?:\s*:\s*[0-9]+)?"
+_NEXT_ANYWHERE = re.compile(
+    rf'{_RESULT}(?:\s*,\s*{_RESULT}){{0,999}}+\s*=\s*(?:{_OP_NAME}|{STRING}\s*\()|"\w+\.[\w.]+"\s*\(|\{{-#|return\b'
+)
+_NEXT_ON_NEW_LINE = re.compile(
+    rf"{_OP_NAME}|{STRING}\s*\(|\^{SUFFIX_NAME}\s*(?::|\([^\n]*\)\s*:|\(\s*%[^\s:]+\s*:[^\n]*,\s*\n)|[#!]{SUFFIX_NAME}\s*="
+)
+_CONTINUES = {",", ":", "=", "->"}
+
+
+def read_opaque(scanner: Scanner) -> str:
+    """The text from the end of the op's name to the next op, without comments and indented from column 0."""
+    text, pieces = scanner.text, []
+    open_: list[tuple[str, int]] = []
+    end, previous, space = scanner.end, "", ""
+    for found in _TOKEN.finditer(text, end):
+        token, start = found[0], found.start()
+        if found.lastgroup:
+            space = token
+            continue
+        if not open_ and (token == "}" or (previous not in _CONTINUES and _starts_op(text, found, "\n" in space))):
+            break
+        if token == '"':
+            scanner.fail("this string is not closed", start)
+        if token in ")]}" and (not open_ or open_.pop()[0] != token):
+            scanner.fail(f"this '{token}' closes nothing", start)
+        if "\n" in space:
+            level = sum(closer == "}" for closer, _ in open_)
+            continued = (open_[-1][0] != "}") if open_ else token not in ")]}"
+            pieces.append("\n" + "  " * (level + continued - (token[0] == "^" and level > 0)))
+        else:
+            pieces.append(space.replace("\t", " "))
+        if token in "([{":
+            open_.append((CLOSERS[token], start))
+            scanner.check_depth(len(open_), start)
+        pieces.append(token)
+        end, previous, space = found.end(), token, ""
+    if open_:
+        scanner.fail("this bracket is not closed", open_[-1][1])
+    scanner.advance(end)
+    return "".join(pieces)
+
+
+def _starts_op(text: str, token: re.Match[str], on_new_line: bool) -> bool:
+    if token[0] in Operation.registry or _NEXT_ANYWHERE.match(text, token.start()):
+        return True
+    return on_new_line and bool(_NEXT_ON_NEW_LINE.match(text, token.start()))

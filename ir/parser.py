@@ -1,0 +1,367 @@
+"""Parses operations, blocks and regions, and resolves their names."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from . import types
+from .attributes import Attribute, IntegersAttr, unquote
+from .core import Block, OpaqueOp, Operation, Region, UnknownOp, Value
+from .fields import Typed
+from .opaque import VALUE_OR_STRING, read_opaque
+from .scanner import SUFFIX_NAME
+from .source import Source
+from .syntax import Group, Literal, Part, RemainingAttributes, TypeOf, compile_syntax
+from .type_parser import TypeParser
+from .types import Type
+
+_USE = re.compile(rf"%({SUFFIX_NAME})(?:#([0-9]{{1,9}}))?")
+_RESULT = re.compile(rf"%({SUFFIX_NAME})(?:\s*:\s*([1-9][0-9]{{0,4}}))?")
+_LABEL = re.compile(rf"\^({SUFFIX_NAME})")
+_ALIAS = re.compile(rf"([#!]{SUFFIX_NAME})\s*=")
+_METADATA = re.compile(r"\{-#.*?#-\}", re.DOTALL)
+SEGMENTS = "operandSegmentSizes"
+
+
+class Use(NamedTuple):
+    name: str  # "r#0" is held as "r"
+    position: int
+
+
+class Argument(NamedTuple):
+    use: Use
+    type: Type
+    loc: str = ""
+
+
+class Unsupported(Exception):
+    """Raised by an op's `parse` for a valid form that it does not model; the op is then kept as opaque."""
+
+
+@dataclass
+class Pending:
+    """The parts of an op, by field name, as they are read."""
+
+    operands: dict[str, list[Use]] = field(default_factory=dict)
+    types: dict[str, list[Type]] = field(default_factory=dict)
+    attributes: dict[str, Attribute] = field(default_factory=dict)
+    regions: list[Region] = field(default_factory=list)
+    successors: list[Block] = field(default_factory=list)
+    spelling: set[str] = field(default_factory=set)
+    result_count: int = 0
+
+
+@dataclass
+class _Scope:
+    """The names of one region."""
+
+    defined: list[str] = field(default_factory=list)
+    forward: dict[str, list[tuple[Value, int]]] = field(default_factory=dict)
+    blocks: dict[str, Block] = field(default_factory=dict)
+    first_mention: dict[str, int] = field(default_factory=dict)
+    opaque: list[OpaqueOp] = field(default_factory=list)
+
+
+def _key(name: str) -> str:
+    return name.removesuffix("#0")
+
+
+class Parser(TypeParser):
+    def __init__(self, source: Source) -> None:
+        super().__init__(source)
+        self.visible: dict[str, Value] = {}
+        self.scopes = [_Scope()]
+        self.header: list[str] = []
+        self.footer: list[str] = []
+
+    def file(self) -> Block:
+        """Every top-level op. Aliases and resources go to `header` and `footer`."""
+        block = Block()
+        while self.position < len(self.text):
+            if alias := self.match(_ALIAS):
+                table, read = (
+                    (self.type_aliases, self.type) if alias[1][0] == "!" else (self.attribute_aliases, self.attribute)
+                )
+                if alias[1] in table:
+                    self.fail(f"the alias {alias[1]} is defined twice", alias.start())
+                table[alias[1]] = meaning = read()  # type: ignore[assignment]
+                self.footer.append(f"{alias[1]} = {meaning}")
+            elif self.at("{-#"):
+                resources = self.match(_METADATA) or self.fail("this '{-#' is not closed")
+                self.footer.append(resources[0].replace("\t", "  "))
+            else:
+                self.header += self.footer
+                self.footer.clear()
+                block.insert(self.operation())
+        self._close_scope(is_graph=True)
+        return block
+
+    # Values
+
+    def use(self) -> Use:
+        found = self.require(_USE, "an SSA value")
+        return Use(f"{found[1]}#{int(found[2])}" if found[2] and int(found[2]) else found[1], found.start())
+
+    def uses(self) -> list[Use]:
+        return self.separated(self.use) if self.at("%") else []
+
+    def argument(self) -> Argument:
+        use = self.use()
+        self.expect(":")
+        return Argument(use, self.type(), self.trailing_location())
+
+    def assignments(self) -> tuple[list[Use], list[Use]]:
+        """`(%a = %x, %b = %y)`, as the new names and their initial values."""
+
+        def pair() -> tuple[Use, Use]:
+            name = self.use()
+            self.expect("=")
+            return name, self.use()
+
+        pairs = self.enclosed("(", pair)
+        return [name for name, _ in pairs], [initial for _, initial in pairs]
+
+    def arguments(self, names: Sequence[Use], types_: Sequence[Type]) -> list[Argument]:
+        if len(names) != len(types_):
+            self.fail(f"expected {len(names)} types, but found {len(types_)}", self.end - 1)
+        return [Argument(name, type_) for name, type_ in zip(names, types_)]
+
+    def _resolve(self, use: Use, type_: Type) -> Value:
+        if value := self.visible.get(use.name):
+            if value.type is not type_:
+                self._state_type(value, type_, use.position)
+            return value
+        placeholder = Value(type_, None)
+        self.scopes[-1].forward.setdefault(use.name, []).append((placeholder, use.position))
+        return placeholder
+
+    def _state_type(self, value: Value, type_: Type, at: int) -> None:
+        if value.type is types.UNSTATED:
+            value.type = type_
+        elif not types.agree(value.type, type_):
+            self.fail(f"{value} is {value.type}, but is used here as {type_}", at)
+
+    def _define(self, value: Value, name: str, at: int) -> None:
+        value.name, key = name, _key(name)
+        if key in self.visible:
+            self.fail(f"%{key} is already defined", at)
+        self.visible[key] = value
+        self.scopes[-1].defined.append(key)
+        for placeholder, position in self.scopes[-1].forward.pop(key, ()):
+            self._state_type(value, placeholder.type, position)
+            placeholder.replace_uses(value)
+
+    # Regions
+
+    def successor(self) -> Block:
+        label, scope = self.require(_LABEL, "a block label"), self.scopes[-1]
+        scope.first_mention.setdefault(label[1], label.start())
+        return scope.blocks.setdefault(label[1], Block(label=label[1]))
+
+    def region(
+        self,
+        arguments: Sequence[Argument] = (),
+        terminator: type[Operation] | None = None,
+        *,
+        is_isolated: bool = False,
+    ) -> Region:
+        """`arguments` are the entry block's, where the op's syntax names them; `terminator` is added if left out."""
+        start = self.position
+        self.expect("{")
+        self.enter()
+        outer = self.visible
+        self.visible = {} if is_isolated else outer
+        self.scopes.append(_Scope())
+        region = Region()
+        if arguments or not self.at(("^", "}")) or (terminator and self.at("}")):
+            self._block(region, Block(), arguments)
+        while self.at("^"):
+            at = self.position
+            if (block := self.successor()).region:
+                self.fail(f"^{block.label} is already defined", at)
+            own = self.enclosed("(", self.argument) if self.at("(") else []
+            self.expect(":")
+            self._block(region, block, own)
+        self.expect("}")
+        self._close_scope(is_graph=False)
+        self.visible = outer
+        self.depth -= 1
+        last = region.blocks[-1].last if region.blocks else None
+        if terminator and not (last and last.is_terminator):
+            implied = terminator.create()
+            implied.origin = (self.source, start)
+            region.blocks[-1].insert(implied)
+        return region
+
+    def _block(self, region: Region, block: Block, arguments: Sequence[Argument]) -> None:
+        region.append(block)
+        for argument in arguments:
+            if argument.loc:
+                block.locations[len(block.arguments)] = argument.loc
+            self._define(block.add_argument(argument.type), argument.use.name, argument.use.position)
+        while not self.at(("^", "}")):
+            block.insert(self.operation())
+
+    def _close_scope(self, is_graph: bool) -> None:
+        scope = self.scopes.pop()
+        for label, block in scope.blocks.items():
+            if not block.region:
+                self.fail(f"^{label} is not defined", scope.first_mention[label])
+        for op in scope.opaque:  # it may name a value that a block further down defines
+            later = [(name, self.visible[name]) for name in sorted(op.private_names) if name in self.visible]
+            later = [(name, value) for name, value in later if is_graph or not op.ancestor_in(value.block)]
+            op.mentioned += tuple(name for name, _ in later)
+            op.private_names -= {name for name, _ in later}
+            op.set_operands([*op.operands, *(value for _, value in later)])
+        for name in scope.defined:
+            del self.visible[name]
+        if self.scopes:
+            self.scopes[-1].opaque += scope.opaque
+        for name, uses in scope.forward.items():
+            if not self.scopes:
+                self.fail(f"%{name} is not defined", uses[0][1])
+            self.scopes[-1].forward.setdefault(name, []).extend(uses)
+
+    # Operations
+
+    def operation(self) -> Operation:
+        groups = self.separated(lambda: self.require(_RESULT, "a result name")) if self.at("%") else []
+        if groups:
+            self.expect("=")
+        names = [
+            (f"{group[1]}#{k}" if int(group[2] or 1) > 1 else group[1], group.start())
+            for group in groups
+            for k in range(int(group[2] or 1))
+        ]
+        start = self.position
+        op = self._generic() if self.at('"') else self._custom(len(names))
+        op.origin = (self.source, start)
+        op.loc = self.trailing_location() if self.at("loc") else ""
+        if names and len(names) != len(op.results):
+            self.fail(f"{op.name} has {len(op.results)} results, but {len(names)} are named", start)
+        for value, (name, at) in zip(op.results, names):
+            self._define(value, name, at)
+        return op
+
+    def _custom(self, result_count: int) -> Operation:
+        start = self.position
+        written = name = self.word("an operation")
+        if "." not in name:
+            name = ("func." if name in ("return", "call", "call_indirect", "constant") else "builtin.") + name
+            if name.startswith("builtin.") and name not in Operation.registry:
+                self.fail(f"expected an operation, found '{written[:40]}'", start)
+        if cls := Operation.registry.get(name):
+            pending, end = Pending(result_count=result_count), self.end
+            if written == name and name.startswith(("func.", "builtin.")):
+                pending.spelling.add("qualified")
+            try:
+                cls.parse(self, pending)
+                return self._finish(cls, pending, start)
+            except Unsupported:
+                self.advance(end)
+        return self._opaque(name, result_count)
+
+    def _finish(self, cls: type[Operation], pending: Pending, start: int) -> Operation:
+        def type_of(name: str) -> Type:
+            field_ = cls.fields[name]
+            assert isinstance(field_, Typed)
+            return field_.rule(type_of) if field_.rule and name not in pending.types else pending.types[name][0]
+
+        operands, segments = [], []
+        for field_ in cls.operand_fields:
+            uses = pending.operands.get(field_.name, ())
+            stated = pending.types.get(field_.name)
+            if stated is None:
+                stated = [type_of(field_.name)] * len(uses) if uses and field_.rule else []
+            if len(stated) != len(uses):
+                self.fail(f"{cls.name} has {len(uses)} operands, but {len(stated)} types for them", start)
+            operands += map(self._resolve, uses, stated)
+            segments.append(len(uses))
+        results = [
+            t for f in cls.result_fields for t in ([type_of(f.name)] if f.is_single else pending.types.get(f.name, ()))
+        ]
+        op = cls(operands, results, pending.attributes, pending.regions, pending.successors, segments)
+        if pending.spelling:
+            op.spelling = frozenset(pending.spelling)
+        return op
+
+    def _opaque(self, name: str, result_count: int) -> Operation:
+        text = read_opaque(self)
+        names = dict.fromkeys(_key(found) for found in VALUE_OR_STRING.findall(text) if found)
+        outer = [found for found in names if found in self.visible]
+        op = OpaqueOp([self.visible[found] for found in outer], [types.UNSTATED] * result_count)
+        op.name, op.text, op.mentioned = name, text, tuple(outer)
+        op.private_names = frozenset(names.keys() - outer)
+        if op.private_names:
+            self.scopes[-1].opaque.append(op)
+        return op
+
+    def _generic(self) -> Operation:
+        start = self.position
+        name = unquote(self.string_literal())
+        cls = Operation.registry.get(name, UnknownOp)
+        uses = self.enclosed("(", self.use)
+        successors = self.enclosed("[", self.successor) if self.at("[") else []
+        attributes, properties = {}, ""
+        if self.at("<") and cls is UnknownOp:
+            properties = self.balanced()
+        elif self.accept("<"):
+            attributes = self.dictionary()
+            self.expect(">")
+        spelling = {"generic", *(f"<{key}>" for key in attributes)}
+        regions = self.enclosed("(", self.region) if self.at("(") else []
+        attributes |= self.dictionary() if self.at("{") else {}
+        self.expect(":")
+        signature = self.function_type()
+        if len(signature.inputs) != len(uses):
+            self.fail(f"{name} has {len(uses)} operands, but {len(signature.inputs)} types for them", start)
+        segments = [] if cls is UnknownOp else self._segments(cls, len(uses), attributes, start)
+        op = cls(
+            map(self._resolve, uses, signature.inputs), signature.results, attributes, regions, successors, segments
+        )
+        op.spelling = frozenset(spelling)
+        if isinstance(op, UnknownOp):
+            op.name, op.properties = name, properties
+        return op
+
+    def _segments(self, cls: type[Operation], count: int, attributes: dict[str, Attribute], at: int) -> Sequence[int]:
+        fields = cls.operand_fields
+        singles = sum(field_.is_single for field_ in fields)
+        sizes = [1 if field_.is_single else count - singles for field_ in fields]
+        if len(fields) - singles > 1:
+            given = attributes.pop(SEGMENTS, None) or attributes.pop("operand_segment_sizes", None)
+            sizes = given.value if isinstance(given, IntegersAttr) else self.fail(f"{cls.name} needs '{SEGMENTS}'", at)
+        fitting = len(sizes) == len(fields) and all(n == 1 if f.is_single else n >= 0 for f, n in zip(fields, sizes))
+        return (
+            sizes
+            if fitting and sum(sizes) == count
+            else self.fail(f"{cls.name} cannot take these {count} operands", at)
+        )
+
+    # Declared syntax
+
+    def syntax(self, cls: type[Operation], syntax: str, pending: Pending) -> None:
+        self._parts(compile_syntax(cls, syntax), pending)
+
+    def _parts(self, parts: Sequence[Part], pending: Pending) -> None:
+        for part in parts:
+            if isinstance(part, Literal):
+                self.expect(*part.tokens)
+            elif isinstance(part, TypeOf):
+                pending.types[part.field.name] = [self.type()] if part.field.is_single else self.type_list()
+            elif isinstance(part, RemainingAttributes):
+                self.optional_attributes(pending)
+            elif not isinstance(part, Group):
+                part.parse(self, pending)
+            elif self.at(part.opener):
+                self._parts(part.parts, pending)
+
+    def optional_attributes(self, pending: Pending, keyword: str = "") -> None:
+        if self.accept(keyword) if keyword else self.at("{") and not self.at("{-#"):
+            pending.attributes |= self.dictionary()
+
+    def arrow_types(self) -> list[Type]:
+        return self.result_types() if self.accept("->") else []

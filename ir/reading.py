@@ -1,0 +1,47 @@
+"""From text to a verified module."""
+
+from __future__ import annotations
+
+import re
+
+from .core import Region
+from .dialects.builtin import Module
+from .parser import Parser
+from .source import InputError, Source
+from .verifier import verify
+
+SPLIT_MARKER = "\n// -----\n"
+_SPLIT = re.compile(r"^[ \t]*//[ \t]-----[ \t]*\r?$", re.MULTILINE)
+
+
+def parse(text: str, file: str = "<input>") -> Module:
+    """Reads and verifies MLIR text. Raises InputError, which names `file`, if it is not valid."""
+    return _parse(text, file, 1)
+
+
+def parse_split(text: str, file: str) -> list[Module]:
+    """Reads each part between `// -----` lines as a module of its own."""
+    modules, line = [], 1
+    for part in _SPLIT.split(text):
+        modules.append(_parse(part, file, line))
+        line += part.count("\n")
+    return modules
+
+
+def _parse(text: str, file: str, first_line: int) -> Module:
+    source = Source(text.removeprefix("\ufeff").replace("\r\n", "\n"), file, first_line)
+    if source.text.startswith("ML") and source.text[3:4] == "R" and not source.text[2].isascii():
+        message = (
+            "this is MLIR bytecode; convert it to text with: mlir-opt --allow-unregistered-dialect FILE -o FILE.mlir"
+        )
+        raise InputError(message, source.location(0))
+    parser = Parser(source)
+    block = parser.file()
+    if isinstance(module := block.first, Module) and module is block.last:
+        module.detach()
+    else:
+        module = Module(regions=[Region([block])])
+        module.is_implied, module.origin = True, (source, 0)
+    module.header, module.footer = tuple(parser.header), tuple(parser.footer)
+    verify(module)
+    return module

@@ -1,0 +1,394 @@
+"""Immutable types, and the contract that says which of them may sit in a memref or a vector."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar
+
+from .affine import AffineMap, Number, slope
+from .floats import FLOAT_FORMATS
+from .layout import DYNAMIC, Layout
+
+
+@dataclass(frozen=True)
+class DataLayout:
+    """The widths, in bits, of the types that have none of their own. Pointers are keyed by their address space."""
+
+    index_bits: int = 64
+    pointer_bits: Mapping[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Type(ABC):
+    """Two types are equal if they mean the same, however they were spelt."""
+
+    spelling: str = field(default="", kw_only=True, repr=False)
+
+    @abstractmethod
+    def canonical(self) -> str:
+        """The type as MLIR text."""
+
+    @property
+    def why_not_storable(self) -> str | None:
+        """The reason that a memref cannot hold this type, if there is one."""
+        return None
+
+    def size_in_bytes(self, data_layout: DataLayout) -> int | None:
+        """The room that one value takes in memory; None if it is not known."""
+        return None
+
+    @cached_property
+    def _key(self) -> str:
+        return self.canonical()
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (isinstance(other, Type) and self._key == other._key)
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+    def __str__(self) -> str:
+        return self.spelling or self._key
+
+
+def _power_of_two(at_least: int) -> int:
+    return 1 << max(at_least - 1, 0).bit_length()
+
+
+class ScalarType(Type):
+    """A single value with a width: what a vector may hold."""
+
+    @property
+    def inherent_bits(self) -> int | None:
+        """The width that the type has under every data layout, if there is one."""
+        return None
+
+    @abstractmethod
+    def bits(self, data_layout: DataLayout) -> int:
+        """The width under `data_layout`."""
+
+    def size_in_bytes(self, data_layout: DataLayout) -> int | None:
+        return _power_of_two((self.bits(data_layout) + 7) // 8)
+
+
+@dataclass(frozen=True, eq=False)
+class IntegerType(ScalarType):
+    width: int
+    signedness: str = ""  # "s", "u", or signless
+
+    def canonical(self) -> str:
+        return f"{self.signedness}i{self.width}"
+
+    @property
+    def inherent_bits(self) -> int:
+        return self.width
+
+    def bits(self, data_layout: DataLayout) -> int:
+        return self.width
+
+
+class IndexType(ScalarType):
+    def canonical(self) -> str:
+        return "index"
+
+    def bits(self, data_layout: DataLayout) -> int:
+        return data_layout.index_bits
+
+
+@dataclass(frozen=True, eq=False)
+class FloatType(ScalarType):
+    name: str
+
+    def canonical(self) -> str:
+        return self.name
+
+    @property
+    def inherent_bits(self) -> int:
+        return FLOAT_FORMATS[self.name].bits
+
+    def bits(self, data_layout: DataLayout) -> int:
+        return self.inherent_bits
+
+
+@dataclass(frozen=True, eq=False)
+class PointerType(ScalarType):
+    """`!llvm.ptr` or `!ptr.ptr`. A pointer is not an integer: it keeps its address space and its identity."""
+
+    dialect: str = "llvm"
+    space: str = ""
+
+    def canonical(self) -> str:
+        return f"!{self.dialect}.ptr<{self.space}>" if self.space else f"!{self.dialect}.ptr"
+
+    def bits(self, data_layout: DataLayout) -> int:
+        widths = data_layout.pointer_bits
+        return widths.get(self._key, widths.get(f"!{self.dialect}.ptr", 64))
+
+
+@dataclass(frozen=True, eq=False)
+class ComplexType(Type):
+    element: Type
+
+    def canonical(self) -> str:
+        return f"complex<{self.element._key}>"
+
+    def size_in_bytes(self, data_layout: DataLayout) -> int | None:
+        part = self.element.size_in_bytes(data_layout)
+        return part and 2 * part
+
+
+def _shape(sizes: Iterable[object] | None) -> str:
+    return "*x" if sizes is None else "".join(f"{size}x" for size in sizes)
+
+
+@dataclass(frozen=True, eq=False)
+class VectorType(Type):
+    shape: tuple[int, ...]
+    element: Type
+    scalable: frozenset[int] = frozenset()
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.element, ScalarType | OpaqueType):
+            raise ValueError(f"a vector holds scalars (integers, index, floats, pointers), not {self.element}")
+        if 0 in self.shape:
+            raise ValueError("the sizes of a vector must be positive")
+
+    def canonical(self) -> str:
+        sizes = (f"[{size}]" if k in self.scalable else size for k, size in enumerate(self.shape))
+        return f"vector<{_shape(sizes)}{self.element._key}>"
+
+    def size_in_bytes(self, data_layout: DataLayout) -> int | None:
+        if self.scalable or not isinstance(self.element, ScalarType):
+            return None
+        *rows, lanes = self.shape or (1,)
+        return math.prod(rows) * _power_of_two((lanes * self.element.bits(data_layout) + 7) // 8)
+
+
+@dataclass(frozen=True, eq=False)
+class TensorType(Type):
+    shape: tuple[Number, ...] | None
+    element: Type
+    encoding: str = ""
+
+    def canonical(self) -> str:
+        return f"tensor<{_shape(self.shape)}{self.element._key}{self.encoding and ', ' + self.encoding}>"
+
+    @property
+    def why_not_storable(self) -> str:
+        return "a tensor is a value with no layout in memory"
+
+
+@dataclass(frozen=True)
+class Strided:
+    strides: tuple[Number, ...]
+    offset: Number = 0
+
+    def __str__(self) -> str:
+        offset = "" if self.offset == 0 else f", offset: {self.offset}"
+        return f"strided<[{', '.join(map(str, self.strides))}]{offset}>"
+
+
+class BufferType(Type):
+    """What ranked and unranked memrefs share."""
+
+    element: Type
+    space: str
+
+    def __post_init__(self) -> None:
+        if reason := self.element.why_not_storable:
+            raise ValueError(f"a memref cannot hold {self.element}: {reason}")
+
+
+@dataclass(frozen=True, eq=False)
+class UnrankedMemRefType(BufferType):
+    element: Type
+    space: str = ""
+
+    def canonical(self) -> str:
+        return f"memref<*x{self.element._key}{self.space and ', ' + self.space}>"
+
+
+@dataclass(frozen=True, eq=False)
+class MemRefType(BufferType):
+    """A ranked memref. `placement` is its layout attribute: None for row-major, text for one that is not known."""
+
+    shape: tuple[Number, ...]
+    element: Type
+    placement: Strided | AffineMap | str | None = None
+    space: str = ""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        placement = self.placement
+        if isinstance(placement, Strided | AffineMap):
+            rank = len(placement.strides) if isinstance(placement, Strided) else placement.dims
+            if rank != self.rank:
+                raise ValueError(f"the layout has {rank} dimensions, but the memref has {self.rank}")
+        if isinstance(placement, AffineMap) and placement.is_identity:
+            vars(self)["placement"] = None
+
+    def canonical(self) -> str:
+        placement = f"affine_map<{self.placement}>" if isinstance(self.placement, AffineMap) else self.placement
+        extras = "".join(f", {extra}" for extra in (placement, self.space) if extra)
+        return f"memref<{_shape(self.shape)}{self.element._key}{extras}>"
+
+    @property
+    def rank(self) -> int:
+        return len(self.shape)
+
+    @property
+    def is_identity(self) -> bool:
+        return self.placement is None
+
+    @property
+    def has_static_shape(self) -> bool:
+        return DYNAMIC not in self.shape
+
+    @cached_property
+    def layout(self) -> Layout | None:
+        """What the type says of the descriptor; None if the layout is not strided."""
+        placement = self.placement
+        if placement is None:
+            return Layout.row_major(self.shape)
+        if isinstance(placement, Strided):
+            return Layout(placement.offset, self.shape, placement.strides)
+        if isinstance(placement, str) or len(placement.results) != 1 or placement.divides:
+            return None
+        symbols = [DYNAMIC] * placement.symbols
+        (offset,) = placement.apply([0] * self.rank + symbols, divmod)
+        strides = (slope(placement.results[0], dim, self.rank, symbols) for dim in range(self.rank))
+        return Layout(offset, self.shape, tuple(strides))
+
+    def bytes_held(self, data_layout: DataLayout) -> int | None:
+        """The size of all elements together, if the shape is static and the element's size is known."""
+        size = self.element.size_in_bytes(data_layout)
+        return math.prod(self.shape) * size if size is not None and self.has_static_shape else None
+
+
+@dataclass(frozen=True, eq=False)
+class FunctionType(Type):
+    inputs: tuple[Type, ...]
+    results: tuple[Type, ...]
+
+    def _written(self, show: Callable[[Type], str]) -> str:
+        results = ", ".join(map(show, self.results))
+        bare = len(self.results) == 1 and not isinstance(self.results[0], FunctionType)
+        return f"({', '.join(map(show, self.inputs))}) -> {results if bare else f'({results})'}"
+
+    def canonical(self) -> str:
+        return self._written(lambda part: part._key)
+
+    def __str__(self) -> str:
+        return self.spelling or self._written(str)
+
+    @property
+    def why_not_storable(self) -> str:
+        return "a function has no layout in memory"
+
+
+@dataclass(frozen=True, eq=False)
+class TupleType(Type):
+    members: tuple[Type, ...]
+
+    def canonical(self) -> str:
+        return f"tuple<{', '.join(member._key for member in self.members)}>"
+
+    @property
+    def why_not_storable(self) -> str:
+        return "a tuple has no layout in memory"
+
+
+class NoneType(Type):
+    def canonical(self) -> str:
+        return "none"
+
+    @property
+    def why_not_storable(self) -> str:
+        return "it has no values, and so no layout in memory"
+
+
+@dataclass(frozen=True, eq=False)
+class OpaqueType(Type):
+    """A type of a dialect that is not known. It passes through, with an unknown size."""
+
+    text: str
+
+    def canonical(self) -> str:
+        return self.text
+
+
+class StoredType(Type):
+    """A user-defined element type, held in memory as a value of another type.
+
+    A subclass that sets `name` is what `!name<parameters>` parses to.
+    """
+
+    name: ClassVar[str]
+    registry: ClassVar[dict[str, type[StoredType]]] = {}
+    parameters: str
+
+    def __init_subclass__(cls) -> None:
+        if "name" in vars(cls):
+            StoredType.registry[cls.name] = cls
+
+    def __init__(self, parameters: str = "") -> None:
+        """Raises ValueError for parameters that are not understood; the type then passes through as unknown."""
+        vars(self).update(parameters=parameters, spelling="")
+
+    @property
+    @abstractmethod
+    def storage(self) -> Type:
+        """The type that holds a packed value."""
+
+    @abstractmethod
+    def pack(self, value: Any) -> Any:
+        """Turns a value of this type into a value of the storage type."""
+
+    @abstractmethod
+    def unpack(self, stored: Any) -> Any:
+        """The inverse of `pack`."""
+
+    def canonical(self) -> str:
+        return f"!{self.name}<{self.parameters}>" if self.parameters else f"!{self.name}"
+
+    @property
+    def why_not_storable(self) -> str | None:
+        return self.storage.why_not_storable
+
+    def size_in_bytes(self, data_layout: DataLayout) -> int | None:
+        return self.storage.size_in_bytes(data_layout)
+
+
+def respelt(type_: Type, spelling: str) -> Type:
+    """An equal type that prints as `spelling`."""
+    twin = object.__new__(type(type_))
+    vars(twin).update(vars(type_), spelling=spelling)
+    return twin
+
+
+INDEX = IndexType()
+I1 = IntegerType(1)
+I32 = IntegerType(32)
+I64 = IntegerType(64)
+# The type of an opaque op's result, until a use states it.
+UNSTATED = OpaqueType("!unview.unstated")
+
+
+def agree(first: Type, second: Type) -> bool:
+    """Equality, with the benefit of the doubt for dialect types and attributes, which may have several spellings."""
+    if first == second or UNSTATED in (first, second):
+        return True
+    return (
+        type(first) is type(second)
+        and all("!" in t._key or "#" in t._key for t in (first, second))
+        and (getattr(first, "shape", None) == getattr(second, "shape", None))
+    )
+
+
+def element_of(type_: Type) -> Type:
+    """The element of a memref, a vector or a tensor; any other type is its own element."""
+    return type_.element if isinstance(type_, BufferType | VectorType | TensorType) else type_

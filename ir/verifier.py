@@ -1,0 +1,62 @@
+"""Checks structure, types and dominance. Each op adds its own rules."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from .core import Operation, Value
+from .dominance import Dominance
+from .types import agree
+
+
+def verify(root: Operation) -> None:
+    """Raises InputError at the first op that is not valid."""
+    ops, dominance = root.walk(), Dominance()
+    # An op's own rules look at its neighbours, so every op's shape is checked first.
+    for check in (_shape_problems, lambda op: _meaning_problems(op, dominance)):
+        for op in ops:
+            for problem in check(op):
+                raise op.error(f"{op.name}: {problem}")
+
+
+def first_problem(op: Operation, dominance: Dominance) -> str | None:
+    return next(_shape_problems(op), None) or next(_meaning_problems(op, dominance), None)
+
+
+def _shape_problems(op: Operation) -> Iterator[str]:
+    if not op.is_known:
+        return
+    singles = sum(field.is_single for field in op.result_fields)
+    if len(op.results) < singles or (len(op.results) > singles and singles == len(op.result_fields)):
+        yield f"expected {singles} results, but there are {len(op.results)}"
+    if op.region_count not in (None, len(op.regions)):
+        yield f"expected {op.region_count} regions, but there are {len(op.regions)}"
+    if op.successor_count not in (None, len(op.successors)):
+        yield f"expected {op.successor_count} successors, but there are {len(op.successors)}"
+    if op.is_terminator and op.next:
+        yield "must be the last op of its block"
+    for field in op.fields.values():
+        yield from field.verify(op)
+    if op.needs_terminators:
+        for block in (block for region in op.regions for block in region.blocks):
+            if not block.last or (block.last.is_known and not block.last.is_terminator):
+                yield "a block in it does not end with a terminator"
+
+
+def _meaning_problems(op: Operation, dominance: Dominance) -> Iterator[str]:
+    if not op.is_opaque:
+        for value in op.operands:
+            if not dominance.reaches(value, op) and not _in_graph_region(value, op):
+                yield f"{value} is not defined on every path to this use"
+    yield from op.verify()
+    for source, target in op.flows():
+        if not agree(source.type, target.type):
+            yield f"{source} is {source.type}, but is passed on as {target.type}"
+
+
+def _in_graph_region(value: Value, op: Operation) -> bool:
+    """In a module, and perhaps in an unknown op, a use may come before its definition."""
+    user, holder = op.ancestor_in(value.block), value.block and value.block.parent
+    if not user or not holder or (holder.is_known and holder.needs_terminators):
+        return False
+    return not any(outer.is_isolated for outer in op.ancestors() if outer.ancestor_in(value.block))
