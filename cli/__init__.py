@@ -1,0 +1,58 @@
+"""The `unview` command. Each subcommand imports what it needs when it runs, so that `--help` is quick."""
+
+from __future__ import annotations
+
+import os
+import sys
+from typing import Any
+
+import click
+
+from .check import check
+from .fuzz import fuzz
+from .opt import opt
+from .run import run
+
+__all__ = ["main"]
+
+_BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
+
+
+class _Unview(click.Group):
+    """Ends every expected failure with a message and a status."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            message, status = "unview: interrupted", _INTERRUPTED
+        except BrokenPipeError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes it again at exit
+            ctx.exit(_PIPE_CLOSED)
+        except (OSError, ValueError, RuntimeError) as error:
+            message, status = _described(error), _BAD_INPUT
+        click.echo(message, err=True)
+        ctx.exit(status)
+
+
+def _described(error: Exception) -> str:
+    from ..ir import InputError
+    from ..ir.source import printable
+    from ..rewrites import DidNotConverge, PipelineError
+
+    if isinstance(error, InputError | DidNotConverge):
+        return str(error)
+    if isinstance(error, OSError):
+        return printable(f"{error.filename or 'unview'}: error: {error.strerror or error}")
+    if isinstance(error, PipelineError):
+        return f"unview: error: {error}"
+    raise error
+
+
+@click.group(cls=_Unview, commands=[opt, check, fuzz, run], context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="unview")
+def main() -> None:
+    """Removes memref views and copies from MLIR, and proves every rewrite.
+
+    Exit status: 0 fine, 1 a finding, 2 bad input or usage, 3 undecided.
+    """

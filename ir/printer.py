@@ -29,6 +29,7 @@ class Printer:
         self._added: list[str] = []
         self._labels: dict[Block, str] = {}
         self._in_function = False
+        self._hides_regions = False
 
     @cached_property
     def _names(self) -> Names:
@@ -96,6 +97,11 @@ class Printer:
             body = (short if is_default and "qualified" not in op.spelling else op.name) + op.print(self)
         return f"{self._results(op)}{body}{op.loc and ' ' + op.loc}"
 
+    def heading(self, op: Operation) -> str:
+        """The op without the contents of its regions."""
+        self._hides_regions = True
+        return self.operation(op)
+
     def _results(self, op: Operation) -> str:
         results, groups, k = op.results, [], 0
         if not any(result.name or result.is_used for result in results):
@@ -146,6 +152,8 @@ class Printer:
         self, region: Region, *, labelled: bool = False, implied: bool = False, is_function: bool = False
     ) -> str:
         """`labelled` spells out the entry block's arguments; `implied` leaves out a terminator that carries nothing."""
+        if self._hides_regions:
+            return "{ ... }"
         saved = self.indent, self._in_function, self._live, self._added
         self.indent, self._in_function, self._added = self.indent + "  ", is_function, []
         lines = ["{"]

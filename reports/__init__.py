@@ -1,0 +1,5 @@
+FORMATS = ("txt",)
+
+
+def render(log, format_, color=False):
+    return "".join(f"{remark}\n" for remark in log.remarks)

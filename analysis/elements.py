@@ -1,0 +1,188 @@
+"""Resolves one element of a view to its base, with what follows from that element being accessed."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..ir import MemRefType, Operation, Value
+from ..ir.dialects import memref, views
+from ..ir.layout import Layout
+from . import polynomials as poly
+from .locate import Radix, locate
+from .polynomials import Term, plain
+from .proof import VIEW_WITHIN_BASE, Obstacle, unknown
+from .scope import Scope, view_chain
+
+
+@dataclass(frozen=True)
+class Element:
+    base: Value
+    layout: Layout  # the base's
+    address: Term
+    indices: Sequence[Term] | None  # in the base, where the views spell them out
+
+    def located(self, scope: Scope, *, may_divide: bool = True) -> Sequence[Term] | None:
+        spelt = self.indices
+        if spelt is not None and not any(poly.symbols_of(index) & scope.quotients.keys() for index in spelt):
+            return spelt
+        found = locate(scope, self.layout, self.address, may_divide=may_divide and spelt is None)
+        return spelt if found is None and may_divide else found
+
+
+def indexable_chain(value: Value) -> list[views.View]:
+    """The views above the lowest memref that can be indexed. A ranked cast of an unranked memref is one."""
+    chain = view_chain(value)
+    if chain and not isinstance(chain[-1].source.type, MemRefType):
+        ranked = [k for k, op in enumerate(chain) if isinstance(op.result.type, MemRefType)]
+        if ranked and chain[ranked[-1]].is_relative:
+            return chain[: ranked[-1]]
+    return chain
+
+
+def indexable_base(value: Value) -> Value:
+    """Raises an Obstacle if the base is not one whose elements have addresses that fit the index type."""
+    chain = indexable_chain(value)
+    base = chain[-1].source if chain else value
+    if not isinstance(base.type, MemRefType):
+        advice = "cast it to a ranked type first, or give the argument one"
+        raise Obstacle(
+            "unranked-base", f"{base} is unranked, so it has no indices; {advice}", chain[-1] if chain else None
+        )
+    if not base.type.layout and chain:
+        advice = "run -normalize-memrefs first"
+        raise Obstacle("nonlinear-layout", f"{base} has a layout that is not strided; {advice}", chain[-1])
+    return base
+
+
+def access_indices(scope: Scope, access: memref.Access) -> list[Term]:
+    if not access.index_map:
+        return [scope.term(index) for index in access.indices]
+    if (indices := scope.apply_map(access.index_map, access.indices)) is None:
+        raise unknown("the access divides by a value that may not be positive")
+    return indices
+
+
+def element_at(scope: Scope, value: Value, indices: Sequence[Term]) -> Element:
+    """The element `value[indices]`, given that the program accesses it."""
+    base, chain = indexable_base(value), indexable_chain(value)
+    own, view = scope.layout(base), scope.layout(value)
+    for layout in (own, view):
+        _check_width(scope, layout, chain[0] if chain else None)
+    address, radix = plain(view.address(indices)), Radix.of(own)
+    absolute = next((op for op in chain if not op.is_relative), None)
+    if absolute:
+        _check_not_outside(scope, absolute, base, radix)
+    for size in own.sizes:
+        scope.assume(size - 1)
+    spelt = _descend(scope, value, chain, indices, is_dense=bool(radix and radix.is_dense))
+    if radix and radix.is_dense:
+        is_certain = not absolute or _is_whole_allocation(base) or _lies_inside(scope, absolute, address, radix)
+        if not is_certain:
+            scope.assumptions.add(VIEW_WITHIN_BASE)
+        scope.assume_below(address - radix.lowest, radix.span)
+    elif radix and absolute and not scope.layout(absolute.result).is_static and not locate(scope, own, address):
+        scope.assumptions.add(VIEW_WITHIN_BASE)
+        scope.assume_below(address - radix.lowest, radix.span)
+        digits, left_over = radix.long_division(scope, address)
+        for digit, size in zip([*digits, left_over], [*own.sizes, 1]):
+            scope.assume_below(digit, size)
+    return Element(base, own, address, spelt)
+
+
+def _descend(
+    scope: Scope, value: Value, chain: Sequence[views.View], indices: Sequence[Term], is_dense: bool
+) -> Sequence[Term] | None:
+    """Follows the element down the chain. It is in bounds in each view on the way, or the program is undefined."""
+
+    def divide(dividend: Term, divisor: Term) -> Term:
+        if is_dense or not scope.holds(divisor - 1):  # in a dense base the address says it all
+            raise ZeroDivisionError
+        return scope.quotient(dividend, divisor)
+
+    for op in [*chain, None]:
+        for index, size in zip(indices, scope.layout(value).sizes):
+            scope.assume_below(index, size)
+        if op is None:
+            break
+        if not op.is_relative:
+            return None
+        value = op.source
+        for size in scope.layout(value).sizes:
+            scope.assume(size - 1)
+        try:
+            indices = [plain(index) for index in op.source_indices(indices, scope.layout(value), scope.term, divide)]
+        except ZeroDivisionError:
+            return None
+    return indices
+
+
+def _is_whole_allocation(base: Value) -> bool:
+    return isinstance(base.op, memref.Allocation | memref.GetGlobal) and views.ranked(base).is_identity
+
+
+def _check_width(scope: Scope, layout: Layout, blame: Operation | None) -> None:
+    static = [number for number in layout.numbers if isinstance(number, int)]
+    reach = sum(
+        abs(stride) * (size - 1) for size, stride in zip(layout.sizes, layout.strides) if isinstance(size * stride, int)
+    )
+    if max([reach + abs(poly.constant_part(layout.offset)), *map(abs, static)]) > scope.largest:
+        raise Obstacle("index-overflow", f"the addresses do not fit a {scope.bits}-bit index", blame)
+
+
+def _extent(scope: Scope, layout: Layout) -> tuple[Term, Term] | None:
+    """The lowest and the highest address of a view that is not empty, if its strides have known signs."""
+    low = high = layout.offset
+    for size, stride in zip(layout.sizes, layout.strides):
+        if size == 1 or scope.holds(stride):
+            high = high + (size - 1) * stride
+        elif scope.holds(-stride):
+            low = low + (size - 1) * stride
+        else:
+            return None
+    return plain(low), plain(high)
+
+
+def _check_not_outside(scope: Scope, cast: views.View, base: Value, radix: Radix | None) -> None:
+    layout, sizes = scope.layout(cast.result), scope.layout(base).sizes
+    for size in layout.sizes:
+        scope.assume(size - 1)
+    extent = radix and _extent(scope, layout)
+    is_outside = 0 in sizes
+    if radix and extent:
+        low, high = extent
+        for excess in (radix.lowest - 1 - low, high - radix.lowest - radix.span, high - low - radix.span):
+            is_reached = poly.symbols_of(excess) <= scope.counters and not _is_whole_allocation(base)
+            is_outside |= scope.interval(excess)[1] >= 0 if is_reached else scope.holds(excess)
+    if is_outside:
+        shape = "x".join(map(scope.show, sizes)) or "single element"
+        advice = "pass the whole buffer that it is meant to reach"
+        raise Obstacle("outside-base", f"{cast.result} reaches outside the {shape} of {base}; {advice}", cast)
+
+
+def _lies_inside(scope: Scope, cast: views.View, address: Term, radix: Radix) -> bool:
+    extent = _extent(scope, scope.layout(cast.result))
+    if extent and scope.holds(extent[0] - radix.lowest) and scope.holds(radix.lowest + radix.span - 1 - extent[1]):
+        return True
+    return scope.is_below(address - radix.lowest, radix.span)
+
+
+def is_contiguous(scope: Scope, layout: Layout) -> bool:
+    """Whether the elements lie one after another, in row-major order."""
+    wanted = Layout.row_major(layout.sizes).strides
+    return all(size == 1 or scope.are_congruent(a, b) for size, a, b in zip(layout.sizes, layout.strides, wanted))
+
+
+def check_layout_agrees(scope: Scope, value: Value) -> None:
+    """A copy takes a type with no layout as contiguous, whatever strides a cast gave it. Loads and stores do not."""
+    for op in view_chain(value):
+        type_ = op.result.type
+        if not isinstance(op, views.ReinterpretCast) or not isinstance(type_, MemRefType):
+            continue
+        if type_.is_identity and math.prod(type_.shape) != 0 and not is_contiguous(scope, scope.layout(op.result)):
+            advice = "give its type a strided layout"
+            raise Obstacle(
+                "layout-conflict", f"{op.result} has no layout, but its strides may leave gaps; {advice}", op
+            )
+        return

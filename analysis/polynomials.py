@@ -1,0 +1,100 @@
+"""Polynomials over the integers, in one sympy ring. A constant is held as a plain int."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any
+
+SYMBOL_LIMIT = 96
+
+Term = Any  # an int or a sympy PolyElement
+Monomial = tuple[int, ...]
+ONE: Monomial = (0,) * SYMBOL_LIMIT
+
+
+@cache
+def ring() -> Any:
+    from sympy.polys.domains.integerring import ZZ
+    from sympy.polys.rings import PolyRing
+
+    return PolyRing(f"x:{SYMBOL_LIMIT}", ZZ)
+
+
+def plain(term: Term) -> Term:
+    """An int where the term is constant."""
+    if isinstance(term, int):
+        return term
+    return int(term.get(ONE, 0)) if not term or (len(term) == 1 and ONE in term) else term
+
+
+def terms_of(term: Term) -> Iterable[tuple[Monomial, int]]:
+    if isinstance(term, int):
+        return [(ONE, term)] if term else []
+    return [(monomial, int(coefficient)) for monomial, coefficient in term.items()]
+
+
+def from_terms(terms: Iterable[tuple[Monomial, int]]) -> Term:
+    nonzero = {monomial: coefficient for monomial, coefficient in terms if coefficient}
+    return nonzero.get(ONE, 0) if nonzero.keys() <= {ONE} else ring().zero.new(nonzero)
+
+
+def constant_part(term: Term) -> int:
+    return term if isinstance(term, int) else int(term.get(ONE, 0))
+
+
+@cache
+def factors(monomial: Monomial) -> tuple[int, ...]:
+    """The symbols of a monomial in ascending order, each as often as its power."""
+    return tuple(symbol for symbol, power in enumerate(monomial) for _ in range(power))
+
+
+@cache
+def monomial_of(symbols: tuple[int, ...]) -> Monomial:
+    return tuple(map(symbols.count, range(SYMBOL_LIMIT)))
+
+
+@cache
+def cofactor(monomial: Monomial, divisor: Monomial) -> Monomial | None:
+    quotient = tuple(a - b for a, b in zip(monomial, divisor))
+    return quotient if min(quotient) >= 0 else None
+
+
+def symbols_of(term: Term) -> set[int]:
+    return set() if isinstance(term, int) else {symbol for monomial in term for symbol in factors(monomial)}
+
+
+def symbol_of(term: Term) -> int:
+    (symbol,) = symbols_of(term)
+    return symbol
+
+
+def split_on(term: Term, symbol: int) -> tuple[Term, Term]:
+    """(a, b) such that the term is `a * symbol + b`, with the symbol absent from b."""
+    single, parts = monomial_of((symbol,)), terms_of(term)
+    slope = from_terms((rest, c) for monomial, c in parts if (rest := cofactor(monomial, single)))
+    return slope, from_terms((monomial, c) for monomial, c in parts if not monomial[symbol])
+
+
+def divide_terms(term: Term, divisor: Term) -> tuple[Term, Term]:
+    """(a, b) such that the term is `a * divisor + b`, where b holds what does not divide."""
+    if isinstance(divisor, int):
+        parts = terms_of(term)
+        whole = from_terms((m, c // divisor) for m, c in parts if divisor and not c % divisor)
+        return whole, from_terms((m, c) for m, c in parts if not divisor or c % divisor)
+    quotient, remainder = ring()(term).div(divisor)
+    return plain(quotient), plain(remainder)
+
+
+def exact_quotient(term: Term, divisor: Term) -> Term | None:
+    quotient, remainder = divide_terms(term, plain(divisor))
+    return quotient if remainder == 0 and divisor != 0 else None
+
+
+def value_at(term: Term, point: Sequence[int]) -> int:
+    total = 0
+    for monomial, product in terms_of(term):
+        for symbol in factors(monomial):
+            product *= point[symbol]
+        total += product
+    return total

@@ -1,0 +1,36 @@
+"""The outcomes of a proof."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..ir import Operation
+
+VIEW_WITHIN_BASE = "view-within-base"
+NO_ALIAS = "no-alias"
+
+
+@dataclass(frozen=True)
+class Proof:
+    """What was shown about a rewrite. Each obligation is a line that a person can check by hand."""
+
+    obligations: tuple[str, ...]
+    assumptions: tuple[str, ...] = ()
+    index_map: str = ""
+    status: str = "proved"
+
+
+class Obstacle(Exception):
+    """Why a rewrite cannot go ahead: a stable code, a sentence, and the op in the way."""
+
+    def __init__(self, code: str, message: str, blame: Operation | None = None) -> None:
+        super().__init__(code, message)
+        self.code, self.message, self.blame = code, message, blame
+
+
+def unknown(message: str) -> Obstacle:
+    return Obstacle("proof-unknown", message)
+
+
+def refuted(message: str) -> Obstacle:
+    return Obstacle("proof-refuted", message)

@@ -1,0 +1,148 @@
+"""`unview opt`."""
+
+from __future__ import annotations
+
+import gc
+import os
+import sys
+import time
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from .files import display_name, read_text, send, write_all
+
+if TYPE_CHECKING:
+    from ..ir import Module
+    from ..rewrites import Log
+
+_UPSTREAM_PASS = "elide-copies,fold-views,cleanup"
+
+
+def _both(name: str) -> tuple[str, str]:
+    return f"--{name}", f"-{name}"
+
+
+class _Stopwatch:
+    def __init__(self) -> None:
+        self.seconds: dict[str, float] = Counter()  # type: ignore[assignment]
+        self._last = time.perf_counter()
+
+    def lap(self, stage: str) -> None:
+        now = time.perf_counter()
+        self.seconds[stage] += now - self._last
+        self._last = now
+
+    def __str__(self) -> str:
+        rows = [*self.seconds.items(), ("total", sum(self.seconds.values()))]
+        return "\n".join(f"{seconds:8.3f} s  {stage}" for stage, seconds in rows)
+
+
+def _list_passes(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
+    if not wanted:
+        return
+    from ..rewrites.pipeline import PASSES, PIPELINES
+
+    click.echo("Passes:")
+    for name, entry in PASSES.items():
+        click.echo(f"  {name:18}{entry.summary}")
+        for option, meaning in entry.options.items():
+            click.echo(f"    {{{option}}}  {meaning}")
+    click.echo("Pipelines:")
+    for name, members in PIPELINES.items():
+        click.echo(f"  {name:18}{members or 'read, verify and print'}")
+    ctx.exit()
+
+
+@click.command()
+@click.argument("file", default="-")
+@click.option("-o", "output", default="-", metavar="OUT", help="Write the IR here, and only on success.")
+@click.option(
+    "-p", "--passes", multiple=True, metavar="PASSES", help="Such as 'elide-copies{keep-contiguous},cleanup'."
+)
+@click.option("--log", "logs", multiple=True, metavar="PATH", help="'-', or a .txt, .json, .md, .html or .sarif file.")
+@click.option("--generic", *_both("mlir-print-op-generic"), "generic", is_flag=True, help="Print ops in generic form.")
+@click.option(*_both("split-input-file"), "split", is_flag=True, help="Treat the parts between '// -----' separately.")
+@click.option("--fail-on-missed", is_flag=True, help="Exit with 1 if a rewrite was refused.")
+@click.option("--assume-no-alias", is_flag=True, help="Promise that arguments overlap neither each other nor globals.")
+@click.option("--max-rewrites", type=click.IntRange(min=0), metavar="N", help="Stop after N rewrites, to bisect.")
+@click.option(
+    "--print-ir-after-all", *_both("mlir-print-ir-after-all"), "dump", is_flag=True, help="Show the IR after each pass."
+)
+@click.option("--timing", *_both("mlir-timing"), "timing", is_flag=True, help="Show the time of each pass.")
+@click.option(
+    "--list-passes", is_flag=True, is_eager=True, expose_value=False, callback=_list_passes, help="List the passes."
+)
+@click.option(*_both("memref-elide-reinterpret-cast"), "upstream", is_flag=True, help=f"Means -p {_UPSTREAM_PASS}.")
+@click.option(*_both("allow-unregistered-dialect"), is_flag=True, expose_value=False, help="Always on.")
+def opt(file: str, output: str, passes: tuple[str, ...], logs: tuple[str, ...], **flags: Any) -> None:
+    """Apply passes to FILE, or to standard input, and print the result."""
+    from ..ir.reading import SPLIT_MARKER, parse, parse_split
+    from ..reports import FORMATS, render
+    from ..rewrites import Log, optimize
+    from ..rewrites.elide_copies import KEPT_CONTIGUOUS
+    from ..rewrites.pipeline import resolve
+
+    formats = {path: "txt" if path == "-" else Path(path).suffix[1:].lower() for path in logs}
+    for path, format_ in formats.items():
+        if format_ not in FORMATS:
+            raise click.BadParameter(f"{path!r} must end in one of .{', .'.join(FORMATS)}", param_hint="--log")
+        if path != "-" and os.path.realpath(path) in map(os.path.realpath, (file, output)):
+            raise click.BadParameter(f"{path!r} is also the input or the output", param_hint="--log")
+    pipeline = resolve([_UPSTREAM_PASS] * flags["upstream"] + list(passes) or "default")
+    gc.disable()  # the IR lives until the process ends, so looking for garbage in it is wasted time
+    stopwatch = _Stopwatch()
+    text, name = read_text(file)
+    modules = parse_split(text, name) if flags["split"] else [parse(text, name)]
+    stopwatch.lap("read")
+
+    def after_pass(pass_name: str, module: Module) -> None:
+        stopwatch.lap(pass_name)
+        if flags["dump"]:
+            send(
+                sys.stderr.buffer, f"// -----// IR Dump After {pass_name} //----- //\n{module.text(flags['generic'])}\n"
+            )
+            stopwatch.lap("print")
+
+    log, limit = Log(), flags["max_rewrites"]
+    for module in modules:
+        left = None if limit is None else limit - len(log.applied)
+        log += optimize(
+            module, pipeline, assume_no_alias=flags["assume_no_alias"], max_rewrites=left, after_pass=after_pass
+        )
+    result = SPLIT_MARKER.join(module.text(flags["generic"]) for module in modules)
+    stopwatch.lap("print")
+    portable = _renamed(log, display_name(file))
+    files = {path: render(portable, format_) for path, format_ in formats.items() if path != "-"}
+    write_all(files if output == "-" else files | {output: result})
+    if output == "-":
+        send(sys.stdout.buffer, result)
+    stopwatch.lap("write")
+    failures = [remark for remark in log.missed if remark.code != KEPT_CONTIGUOUS and flags["fail_on_missed"]]
+    blockers = [remark for remark in log.missed if remark.pass_name == "check-emitc"]
+    if "-" in logs:
+        click.echo(
+            render(portable, "txt", color=sys.stderr.isatty() and "NO_COLOR" not in os.environ), err=True, nl=False
+        )
+    else:
+        for remark in failures or blockers:
+            click.echo(str(remark), err=True)
+    if flags["timing"]:
+        click.echo(stopwatch, err=True)
+    if failures:
+        raise SystemExit(1)
+
+
+def _renamed(log: Log, file: str) -> Log:
+    remarks = [
+        replace(
+            remark,
+            location=replace(remark.location, file=file),
+            blame=remark.blame and replace(remark.blame, location=replace(remark.blame.location, file=file)),
+        )
+        for remark in log.remarks
+    ]
+    return replace(log, remarks=remarks)
