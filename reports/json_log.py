@@ -1,0 +1,73 @@
+"""The log as JSON, and back. docs/logs.md describes the fields."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+from ..analysis import Proof
+from ..ir import Location
+from ..rewrites import Log, Remark
+from ..rewrites.remarks import APPLIED, Blame, Census, Footprint
+
+SCHEMA = 1
+
+
+def render_json(log: Log) -> str:
+    summary = {"before": asdict(log.before), "after": asdict(log.after)}
+    return json.dumps({"schema": SCHEMA, "summary": summary, "remarks": [*map(_fields, log.remarks)]}, indent=2) + "\n"
+
+
+def _fields(remark: Remark) -> dict[str, Any]:
+    fields = {
+        "pass": remark.pass_name,
+        "pattern": remark.pattern,
+        "outcome": remark.outcome,
+        "code": remark.code,
+        "message": remark.message,
+        "function": remark.function,
+        "location": asdict(remark.location),
+        "assumptions": remark.assumptions,
+    }
+    if remark.outcome == APPLIED:
+        fields |= {"before": remark.before, "after": remark.after}
+    optional = {
+        "proof": remark.proof and asdict(remark.proof),
+        "blame": remark.blame and asdict(remark.blame),
+        "footprints": [asdict(footprint) for footprint in remark.footprints],
+        "bytes_saved": remark.bytes_saved,
+    }
+    return fields | {key: value for key, value in optional.items() if value}
+
+
+def read_json(text: str) -> Log:
+    """The log that `render(log, "json")` wrote. Fields that this version does not know are ignored."""
+    data = json.loads(text)
+    try:
+        if data["schema"] != SCHEMA:
+            raise ValueError(f"the log has schema {data['schema']!r}, and this version of unview reads schema {SCHEMA}")
+        counts = (_record(Census, data.get("summary", {}).get(when, {})) for when in ("before", "after"))
+        return Log([_remark(fields) for fields in data["remarks"]], *counts)
+    except KeyError as error:
+        raise ValueError(f"this is not an unview log: the field {error} is missing") from None
+    except (TypeError, AttributeError) as error:
+        raise ValueError(f"this is not an unview log: {error}") from None
+
+
+def _remark(fields: dict[str, Any]) -> Remark:
+    proof, blame = fields.get("proof"), fields.get("blame")
+    nested = {
+        "pass_name": fields["pass"],
+        "pattern": fields.get("pattern", ""),
+        "location": _record(Location, fields["location"]),
+        "proof": proof and _record(Proof, proof),
+        "blame": blame and Blame(blame["op"], _record(Location, blame["location"])),
+        "footprints": [_record(Footprint, footprint) for footprint in fields.get("footprints", ())],
+    }
+    return _record(Remark, fields | nested)
+
+
+def _record(kind: Any, fields: dict[str, Any]) -> Any:
+    known = {key: value for key, value in fields.items() if key in kind.__dataclass_fields__}
+    return kind(**{key: tuple(value) if isinstance(value, list) else value for key, value in known.items()})
