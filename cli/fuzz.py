@@ -1,0 +1,125 @@
+"""`unview fuzz`."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+import signal
+import sys
+import time
+from collections import Counter
+from typing import TYPE_CHECKING
+
+import click
+
+from ..ir.source import printable
+
+if TYPE_CHECKING:
+    from ..equivalence import Campaign
+
+_PROGRESS_STEPS = 1000
+
+
+class _Seconds(click.FloatRange):
+    def convert(self, value: object, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        seconds = super().convert(value, param, ctx)
+        return seconds if math.isfinite(seconds) else self.fail(f"{seconds} is not a number of seconds.", param, ctx)
+
+
+def _leave_quietly_on_interrupt() -> None:
+    signal.signal(signal.SIGINT, lambda *_: sys.exit(130))
+
+
+@click.command()
+@click.option("-p", "--passes", metavar="PASSES", help="The passes to try.  [default: default]")
+@click.option("--against", metavar="COMMAND", help="Try this command instead: MLIR on its input, MLIR on its output.")
+@click.option("--examples", type=click.IntRange(1), help="Stop after this many programs.  [default: 1000]")
+@click.option("--seconds", type=_Seconds(0, min_open=True), help="Stop the search after this long.")
+@click.option("--seed", type=int, default=0, show_default=True, help="The same seed gives the same programs.")
+@click.option("--jobs", type=click.IntRange(1, 1024), default=1, show_default=True, help="How many processes to use.")
+@click.option("--timeout", type=_Seconds(0, min_open=True), default=20, show_default=True, help="When COMMAND hangs.")
+@click.option(
+    "--out", type=click.Path(file_okay=False), default="findings", show_default=True, help="Where to save findings."
+)
+def fuzz(
+    passes: str | None,
+    against: str | None,
+    examples: int | None,
+    seconds: float | None,
+    seed: int,
+    jobs: int,
+    timeout: float,
+    out: str,
+) -> None:
+    """Try random, well-defined programs on passes or on an outside tool.
+
+    Each result is run beside its program. Exits with 1 if there is a finding, and with 3 if no result could be run.
+    """
+    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+
+    from .. import equivalence
+    from ..equivalence.campaign import DEFAULT_EXAMPLES
+    from ..equivalence.subjects import subject_of
+
+    if passes is not None and against is not None:
+        raise click.UsageError("Give --passes or --against, not both.")
+    passes = "default" if passes is None else passes
+    try:
+        subject_of(passes, against, timeout)
+    except ValueError as error:
+        raise click.UsageError(printable(str(error))) from None
+    started, wanted = time.monotonic(), examples or (math.inf if seconds else DEFAULT_EXAMPLES)
+    with contextlib.ExitStack() as stack:
+        pool = jobs > 1 and stack.enter_context(ProcessPoolExecutor(jobs, initializer=_leave_quietly_on_interrupt))
+        bar = stack.enter_context(
+            click.progressbar(
+                length=_PROGRESS_STEPS,
+                file=sys.stderr,
+                hidden=not sys.stderr.isatty(),
+                item_show_func=lambda text: text,
+            )
+        )
+
+        def advance(so_far: Campaign) -> None:
+            done = min(max(so_far.programs / wanted, (time.monotonic() - started) / (seconds or math.inf)), 1)
+            bar.update(int(done * _PROGRESS_STEPS) - bar.pos, f"{so_far.programs} programs")
+
+        try:
+            campaign = equivalence.fuzz(
+                passes,
+                against=against,
+                examples=examples,
+                seconds=seconds,
+                seed=seed,
+                executor=pool or None,
+                jobs=jobs,
+                timeout=timeout,
+                out=out,
+                progress=advance,
+            )
+        except BrokenExecutor:
+            raise click.UsageError("A worker process was killed; try fewer --jobs.") from None
+    for line in _summary(campaign):
+        click.echo(printable(line), err=True)
+    if campaign.findings:
+        raise SystemExit(1)
+    if campaign.undecided.total() == campaign.programs:
+        raise SystemExit(3)
+
+
+def _summary(campaign: Campaign) -> list[str]:
+    def table(title: str, counts: Counter[str]) -> list[str]:
+        rows = sorted(counts.items(), key=lambda row: (-row[1], row[0]))
+        return [f"{title}:", *(f"{count:8}  {name}" for name, count in rows)] if rows else []
+
+    def counted(count: int, noun: str) -> str:
+        return f"{count} {noun}{'s' * (count != 1)}"
+
+    return [
+        *table("rewrites by pattern", campaign.applied),
+        *table("refusals by code", campaign.refused),
+        *table("not compared", campaign.undecided),
+        *(f"{f.path}:1:1: {f.kind}: {f.message} ({counted(f.count, 'program')})" for f in campaign.findings),
+        f"{counted(campaign.programs, 'program')}, {campaign.rewritten} rewritten, "
+        f"{counted(len(campaign.findings), 'finding')} (seed {campaign.seed})",
+    ]

@@ -1,0 +1,80 @@
+"""`unview run`."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from .files import read_text
+
+if TYPE_CHECKING:
+    from ..equivalence.execution import Execution
+    from ..ir import Type
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("file")
+@click.argument("more", nargs=-1, metavar="")
+@click.option("--function", metavar="NAME", help="The function to call, if there is more than one.")
+@click.option("--args", metavar="WORDS", help="The arguments, in place of those on the file's '// args:' line.")
+@click.option("--steps", type=click.IntRange(1), default=1_000_000, show_default=True, help="How many ops may run.")
+def run(file: str, more: tuple[str, ...], function: str | None, args: str | None, steps: int) -> None:
+    """Call a function, and print its results and each buffer that it changed.
+
+    WORDS are the scalar arguments in order, and then any memref that is not the default, as in
+    'arg0:sizes=2,3:strides=1,2'. Exits with 1 at undefined behaviour, and with 3 if the run cannot go on.
+    """
+    from ..equivalence.execution import first_call
+    from ..equivalence.interpreter import Stopped, UndefinedBehavior
+    from ..ir import InputError, parse
+    from ..ir.source import printable
+
+    if stray := next((word for word in (file, *more) if word.startswith("--")), None):
+        raise click.NoSuchOption(stray)
+    if more and args is None:
+        raise click.UsageError(f"Got unexpected extra argument ({printable(more[0])}); arguments follow --args.")
+    module = parse(*read_text(file))
+    try:
+        lines = list(_report(first_call(module, function, args and " ".join([args, *more]), steps)))
+    except Stopped as stop:
+        is_undefined = isinstance(stop, UndefinedBehavior)
+        label = "undefined behaviour" if is_undefined else "cannot run"
+        click.echo(f"{stop.location}: {label}: {printable(stop.message)}", err=True)
+        raise SystemExit(1 if is_undefined else 3) from None
+    except InputError:
+        raise
+    except ValueError as error:
+        raise InputError(str(error), module.location) from None
+    for line in lines:
+        click.echo(printable(line))
+
+
+def _report(execution: Execution) -> Iterator[str]:
+    from ..equivalence.execution import written_globals
+    from ..equivalence.values import show
+    from ..ir.semantics import MemRef
+
+    def shown(value: Any, type_: Type) -> str:
+        if not isinstance(value, MemRef):
+            return show(value, type_)
+        elements = execution.elements(value)
+        return "freed" if elements is None else _nested([show(e, value.element) for e in elements], value.layout.sizes)
+
+    function = execution.function
+    for position, (value, type_) in enumerate(zip(execution.results, function.type.results)):
+        yield f"result {position} = {shown(value, type_)}"
+    for argument, value in zip(function.entry.arguments, execution.arguments):
+        if isinstance(value, MemRef) and (value.allocation.cells or not value.allocation.is_live):
+            yield f"{argument} = {shown(value, argument.type)}"
+    for name, value in written_globals(execution).items():
+        yield f"{name} = {shown(value, value.element)}"
+
+
+def _nested(words: Sequence[str], sizes: Sequence[int]) -> str:
+    if not sizes or not words:
+        return words[0] if words else "[]"
+    step = math.prod(sizes[1:])
+    return f"[{', '.join(_nested(words[start : start + step], sizes[1:]) for start in range(0, len(words), step))}]"

@@ -1,0 +1,229 @@
+"""A fuzzing campaign: batches of generated programs, tried in order of their number wherever they ran."""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import itertools
+import math
+import os
+import shlex
+import tempfile
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from ..ir.source import printable
+from .shrinking import Shrinker
+from .strategies import ALL_ELEMENTS, STOCK_ELEMENTS, Program, programs
+from .subjects import Passes, Subject, Tool, Trial, subject_of, try_program
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
+T = TypeVar("T")
+
+FINDING_FORMAT = 1
+DEFAULT_EXAMPLES = 1000
+BATCH_SIZE = 50
+_WARM_UP = 5  # hypothesis starts with the same few tiny programs, whatever the seed
+_FINDINGS_PER_KIND = 3
+_SHRINK_CALLS = {Passes: 400, Tool: 60}
+_SHRINK_CALLS_ON_HANG = 6
+_GENERATING = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`kind` is "wrong output", "invalid output", "crash", "error" (on valid input) or "hang"."""
+
+    kind: str
+    message: str
+    program: str  # as it is saved
+    output: str
+    count: int  # how many programs failed in this way
+    path: Path | None
+
+
+@dataclass
+class Campaign:
+    """The counts of a campaign. `applied` is by pattern, `refused` by code, and `undecided` by reason."""
+
+    seed: int
+    programs: int = 0
+    rewritten: int = 0
+    applied: Counter[str] = field(default_factory=Counter)
+    refused: Counter[str] = field(default_factory=Counter)
+    undecided: Counter[str] = field(default_factory=Counter)
+    findings: list[Finding] = field(default_factory=list)
+
+
+@contextlib.contextmanager
+def _scratch_home() -> Iterator[None]:
+    """Hypothesis keeps caches in the working directory unless it is told otherwise."""
+    from hypothesis import configuration
+
+    with _GENERATING, tempfile.TemporaryDirectory() as folder:
+        previous = vars(configuration).get("__hypothesis_home_directory")
+        configuration.set_hypothesis_home_dir(folder)
+        try:
+            yield
+        finally:
+            configuration.set_hypothesis_home_dir(previous)
+
+
+def generate(strategy: SearchStrategy[Program], seed: int, batch: int) -> list[Program]:
+    """The programs of one batch, which depend on nothing but the arguments."""
+    import hypothesis
+
+    found: list[Program] = []
+
+    @hypothesis.seed(f"{seed} {batch}")
+    @hypothesis.settings(
+        parent=hypothesis.settings.get_profile("default"),
+        max_examples=BATCH_SIZE + _WARM_UP,
+        database=None,
+        deadline=None,
+        phases=[hypothesis.Phase.generate],
+        suppress_health_check=list(hypothesis.HealthCheck),
+    )
+    @hypothesis.given(strategy)
+    def collect(program: Program) -> None:
+        found.append(program)
+
+    with _scratch_home():
+        collect()
+    return found[-BATCH_SIZE:]
+
+
+def _run_batch(
+    subject: Subject,
+    strategy: Callable[[], SearchStrategy[Program]],
+    seed: int,
+    batch: int,
+    count: int,
+    deadline: float,
+) -> list[tuple[Program | None, Trial]]:
+    done: list[tuple[Program | None, Trial]] = []
+    for program in generate(strategy(), seed, batch)[:count]:
+        if time.time() > deadline:
+            break
+        trial = try_program(program, subject)
+        trial.output = trial.output if trial.failure else ""
+        done.append((program if trial.failure else None, trial))
+    return done
+
+
+def _in_order(tasks: Iterable[Callable[[], T]], executor: Executor | None, jobs: int) -> Iterator[T]:
+    """Keeps `jobs` tasks running. Unlike `Executor.map`, it takes the next task only when there is room for it."""
+    if not executor:
+        yield from (task() for task in tasks)
+        return
+    queue: list[Future[T]] = []
+    try:
+        for task in tasks:
+            queue.append(executor.submit(task))
+            if len(running := [future for future in queue if not future.done()]) >= jobs:
+                wait(running, return_when=FIRST_COMPLETED)
+            while queue and queue[0].done():
+                yield queue.pop(0).result()
+        while queue:
+            yield queue.pop(0).result()
+    finally:
+        for future in queue:
+            future.cancel()
+
+
+def _shrunk(program: Program, trial: Trial, subject: Subject) -> tuple[Program, Trial]:
+    is_hang = trial.failure and trial.failure.kind == "hang"
+    return Shrinker(
+        program, trial, subject, _SHRINK_CALLS_ON_HANG if is_hang else _SHRINK_CALLS[type(subject)]
+    ).shrink()
+
+
+def _finding(program: Program, trial: Trial, subject: Subject, seed: int, count: int, path: Path | None) -> Finding:
+    """Writes the program so that it stands alone, over any earlier state of the same finding."""
+    assert trial.failure
+    kind, message = trial.failure.kind, trial.failure.message
+    file = os.path.join(os.curdir, path) if path and str(path).startswith("-") else str(path or "FILE")
+    args, _, body = program.text.partition("\n")
+    comments = [f"{kind}: {message}", f"unview finding, format {FINDING_FORMAT}, seed {seed}"]
+    if command := subject.command(file):
+        check = f" | unview check {shlex.quote(file)} -" if kind.endswith("output") else ""
+        comments.append(f"reproduce: {command}{check}")
+    text = "\n".join([args, *(f"// {printable(comment)}" for comment in comments), body])
+    if path:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        (partial_file := path.with_suffix(".partial")).write_text(text, encoding="utf-8")
+        partial_file.replace(path)
+    return Finding(kind, message, text, trial.output, count, path)
+
+
+def fuzz(
+    passes: Any = "default",
+    *,
+    against: str | None = None,
+    examples: int | None = None,
+    seconds: float | None = None,
+    seed: int = 0,
+    strategy: Callable[[], SearchStrategy[Program]] | None = None,
+    executor: Executor | None = None,
+    jobs: int = 1,
+    timeout: float = 20,
+    out: str | os.PathLike[str] | None = None,
+    progress: Callable[[Campaign], None] | None = None,
+) -> Campaign:
+    """Tries generated programs on passes or patterns, or on the command `against`, and shrinks what fails.
+
+    The search ends after `examples` programs or `seconds`, whichever is first; shrinking follows it. `strategy` makes
+    the strategy to draw from, such as `functools.partial(programs, static=True)`. With an `executor`, `jobs` batches
+    run on it at a time. Findings are saved under `out`. Raises ValueError for a bad pass or command.
+    """
+    subject = subject_of(passes, against, timeout)
+    strategy = strategy or partial(programs, elements=ALL_ELEMENTS if against is None else STOCK_ELEMENTS)
+    wanted = examples if examples is not None else DEFAULT_EXAMPLES if seconds is None else math.inf
+    deadline = math.inf if seconds is None else time.time() + seconds
+
+    def batches() -> Iterator[Callable[[], list[tuple[Program | None, Trial]]]]:
+        for batch in itertools.count():
+            if (left := wanted - batch * BATCH_SIZE) <= 0 or time.time() > deadline:
+                return
+            yield partial(_run_batch, subject, strategy, seed, batch, int(min(left, BATCH_SIZE)), deadline)
+
+    campaign, counts = Campaign(seed), Counter[tuple[str, str]]()
+    smallest: dict[tuple[str, str], tuple[Program, Trial]] = {}
+
+    def finding(signature: tuple[str, str], program: Program, trial: Trial) -> Finding:
+        digest = hashlib.sha256(ascii((signature, subject.command(""), seed)).encode()).hexdigest()[:8]
+        path = None if out is None else Path(out, f"{signature[0].replace(' ', '-')}-{digest}.mlir")
+        return _finding(program, trial, subject, seed, counts[signature], path)
+
+    for done in _in_order(batches(), executor, jobs):
+        for program, trial in done:
+            campaign.programs += 1
+            campaign.rewritten += trial.is_rewritten
+            campaign.applied += trial.applied
+            campaign.refused += trial.refused
+            campaign.undecided.update([trial.undecided] if trial.undecided else [])
+            if not (program and trial.failure):
+                continue
+            signature = trial.failure.signature
+            alike = [known for known in smallest if known[0] == signature[0]]
+            if signature not in smallest and len(alike) == _FINDINGS_PER_KIND:
+                counts[alike[-1]] += 1
+                continue
+            counts[signature] += 1
+            if signature not in smallest or len(program.text) < len(smallest[signature][0].text):
+                smallest[signature] = program, trial
+                finding(signature, program, trial)  # saved at once, so that an interrupted campaign loses nothing
+        if progress:
+            progress(campaign)
+    shrunk = _in_order((partial(_shrunk, *each, subject) for each in smallest.values()), executor, jobs)
+    campaign.findings = [finding(signature, *each) for signature, each in zip(smallest, shrunk)]
+    return campaign

@@ -1,0 +1,62 @@
+"""Proofs that one function refines another. Each gives the assumptions that it needs, or None."""
+
+from __future__ import annotations
+
+from ..ir.affine import AffineMap
+from ..ir.dialects import scf, views
+from ..ir.dialects.builtin import SymbolUser, enclosing_module
+from ..ir.dialects.func import Function
+from ..ir.types import BufferType, MemRefType, Type
+from .comparison import difference, rerun
+from .execution import Execution
+from .inputs import Inputs, plain_buffer
+from .interpreter import Stopped
+from .values import Terms
+
+NO_ALIAS = "no-alias"
+
+
+def reached_from(function: Function) -> list[Function]:
+    """The function, and each one that it may call."""
+    module = enclosing_module(function)
+    symbols, found = module.symbols() if module else {}, [function]
+    for caller in found:
+        for op in caller.walk():
+            callee = symbols.get(op.symbol) if isinstance(op, SymbolUser) else None
+            if isinstance(callee, Function) and callee not in found:
+                found.append(callee)
+    return found
+
+
+def _fixes_descriptor(type_: Type) -> bool:
+    if not isinstance(type_, MemRefType):
+        return not isinstance(type_, BufferType)
+    if type_.layout:
+        return type_.layout.is_static
+    return type_.has_static_shape and isinstance(type_.placement, AffineMap) and not type_.placement.symbols
+
+
+def by_symbolic_run(before: Function, after: Function, steps: int) -> list[str] | None:
+    """Runs both with a term in each scalar and each memory cell. It works if no address or branch depends on one."""
+    if not all(map(_fixes_descriptor, before.type.inputs)):
+        return None
+    # A run takes one order of the iterations, and believes every promise about an address.
+    unmodelled = scf.ParallelLoop | views.AssumeAlignment
+    if any(isinstance(op, unmodelled) for function in reached_from(after) for op in function.walk()):
+        return None
+    inputs = Inputs(tuple(plain_buffer(t) if isinstance(t, BufferType) else None for t in before.type.inputs))
+    try:
+        old = Execution(before, inputs, steps, terms=Terms(), may_grow=True).finish()
+        new = rerun(old, after)
+        if difference(old, new) or not new.machine.risks <= old.machine.risks:
+            return None
+    except Stopped:
+        return None
+    return [NO_ALIAS] if _overlap_matters(old) or _overlap_matters(new) else []
+
+
+def _overlap_matters(execution: Execution) -> bool:
+    """Whether the run changed one of the caller's buffers and used another, which might be the same memory."""
+    used = [held for held in execution.shared.values() if held.was_used and held.kind != "constant"]
+    changed = [held for held in used if held.cells or not held.is_live]
+    return any(a is not b and "argument" in (a.kind, b.kind) for a in changed for b in used)

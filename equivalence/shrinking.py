@@ -1,0 +1,173 @@
+"""Makes a failing program smaller by editing its IR, within a fixed number of calls to the subject."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from ..ir.attributes import TypeAttr
+from ..ir.core import Operation, Value
+from ..ir.dialects import arith, func, memref, scf
+from ..ir.dialects.builtin import Module, SymbolUser
+from ..ir.reading import parse
+from ..ir.source import InputError
+from ..ir.types import INDEX, FunctionType, MemRefType
+from .execution import function_named, stated_inputs
+from .inputs import Buffer, Inputs, plain_buffer
+from .interpreter import Stopped
+from .strategies import Program
+from .subjects import Subject, Trial, try_program
+
+
+class _Candidate:
+    """A fresh copy of a program, for one edit."""
+
+    def __init__(self, program: Program) -> None:
+        self.module: Module = parse(program.text)
+        self.entry = function_named(self.module, None)
+        self.leaves_base = program.leaves_base
+        inputs = stated_inputs(self.entry)
+        self.given: dict[Value, Any] = dict(zip(self.entry.entry.arguments, inputs.arguments if inputs else ()))
+
+    def ops(self) -> list[Operation]:
+        return [op for op in self.module.walk() if op.parent and op.parent is not self.module]
+
+    def outcomes(self) -> list[Operation | int]:
+        """What the program does that can be seen: each op with an effect, and the position of each result."""
+        effects = [op for op in self.ops() if not op.results and not op.is_terminator and not op.regions]
+        effects += [op for op in self.ops() if op.name.startswith("linalg.") and op.regions]
+        return [*effects, *range(len(self.entry.type.results))]
+
+    def drop(self, start: int, count: int) -> None:
+        dropped = self.outcomes()[start : start + count]
+        for op in dropped:
+            if isinstance(op, Operation):
+                op.erase()
+        (end,) = self.entry.returns()
+        end.operand_fields[0].assign(end, [value for k, value in enumerate(end.operands) if k not in dropped])
+
+    def simplifications(self) -> Iterator[Callable[[], None]]:
+        for op in self.ops():
+            if isinstance(op, scf.Loop | scf.Branching):
+                yield lambda op=op: self.inline(op)
+            elif isinstance(op, arith.Elementwise) and op.operands[0].type == op.results[0].type:
+                yield lambda op=op: op.results[0].replace_uses(op.operands[0])
+            elif op.results and isinstance(op.results[0].type, MemRefType) and self.entry in op.ancestors():
+                yield lambda op=op: self.make_argument(op.results[0])
+        for argument, value in self.given.items():
+            if argument.type == INDEX:
+                yield lambda argument=argument, value=value: self.make_constant(argument, value)
+            elif isinstance(value, Buffer) and value.host:
+                yield lambda argument=argument, value=value: self.given.update({argument: Buffer(value.layout)})
+
+    def inline(self, op: scf.Structured) -> None:
+        """Runs the first region once, in the op's place."""
+        assert op.block and op.body.last
+        if isinstance(op, scf.Loop):
+            op.block.insert(zero := arith.Constant.integer(0, op.variable.type), op)
+            for argument, value in zip(op.body.arguments, [zero.result, *op.initial]):
+                argument.replace_uses(value)
+        for result, value in zip(op.results, op.body.last.operands):
+            result.replace_uses(value)
+        for inner in list(op.body)[:-1]:
+            inner.move_before(op)
+        op.erase()
+
+    def make_argument(self, value: Value) -> None:
+        argument = self.entry.entry.add_argument(value.type, f"{value.name.partition('#')[0]}_")
+        value.replace_uses(argument)
+        self.given[argument] = plain_buffer(value.type)
+        self.leaves_base = True  # a cast of the value now has a smaller base
+
+    def make_constant(self, argument: Value, number: int) -> None:
+        self.entry.entry.insert(constant := arith.Constant.integer(number, INDEX), self.entry.entry.first)
+        argument.replace_uses(constant.result)
+
+    def _sweep(self) -> bool:
+        """Erases what nothing needs. Says whether there was any."""
+        named = {op.symbol for op in self.ops() if isinstance(op, SymbolUser)} | {self.entry.symbol}
+        named |= {value.host[1:] for value in self.given.values() if isinstance(value, Buffer)}
+        dead = [op for name, op in self.module.symbols().items() if name not in named]
+        for op in self.ops():
+            is_idle = all(inner.is_pure or inner.is_terminator for inner in op.walk()[1:]) and isinstance(
+                op, scf.Structured
+            )
+            is_read = isinstance(op, memref.Allocation | memref.Access) and op.results
+            if (op.is_pure or is_idle or is_read) and not any(result.is_used for result in op.results):
+                dead.append(op)
+        for op in dead:
+            op.erase()
+        return any([dead, *(self._drop_parameters(op) for op in self.module.body if isinstance(op, func.Function))])
+
+    def _drop_parameters(self, function: func.Function) -> bool:
+        block = function.entry
+        hosts = {value.host for value in self.given.values() if isinstance(value, Buffer) and function is self.entry}
+        kept = [k for k, argument in enumerate(block.arguments) if argument.is_used or f"arg{k}" in hosts]
+        is_changed = len(kept) < len(block.arguments)
+        for call in self.ops():
+            if isinstance(call, func.Call) and call.symbol == function.symbol:
+                call.operand_fields[0].assign(call, [call.operands[k] for k in kept])
+        block.arguments = [block.arguments[k] for k in kept]
+        for position, argument in enumerate(block.arguments):
+            argument.index = position
+        if function is self.entry:
+            moved = {f"arg{old}": f"arg{new}" for new, old in enumerate(kept)}
+            self.given = {
+                argument: replace(value, host=moved.get(value.host, value.host)) if isinstance(value, Buffer) else value
+                for argument, value in ((argument, self.given[argument]) for argument in block.arguments)
+            }
+        results = tuple(value.type for value in function.returns()[0].operands)
+        function.attributes["function_type"] = TypeAttr(FunctionType(tuple(a.type for a in block.arguments), results))
+        return is_changed
+
+    def program(self) -> Program:
+        while self._sweep():
+            pass
+        words = Inputs(tuple(self.given.values())).spelling(self.entry.type.inputs)
+        return Program(f"// args: {words}".rstrip() + f"\n{self.module}", self.leaves_base)
+
+
+class Shrinker:
+    def __init__(self, program: Program, trial: Trial, subject: Subject, calls: int) -> None:
+        self.program, self.trial, self.subject, self.calls = program, trial, subject, calls
+        self.seen = {program.text}
+
+    def accept(self, candidate: _Candidate) -> bool:
+        program = candidate.program()
+        if self.calls <= 0 or program.text in self.seen:
+            return False
+        self.seen.add(program.text)
+        try:
+            trial = try_program(program, self.subject)
+        except (InputError, Stopped):  # the edit broke the program, and the subject never saw it
+            return False
+        self.calls -= 1
+        if not (trial.failure and self.trial.failure and trial.failure.signature == self.trial.failure.signature):
+            return False
+        self.program, self.trial = program, trial
+        return True
+
+    def drop_outcomes(self) -> None:
+        count = len(_Candidate(self.program).outcomes())
+        while count:
+            count, start = (count + 1) // 2 if count > 1 else 0, 0
+            while self.calls > 0 and start < len((candidate := _Candidate(self.program)).outcomes()):
+                candidate.drop(start, max(count, 1))
+                start += 0 if self.accept(candidate) else max(count, 1)
+
+    def simplify(self) -> None:
+        position = 0
+        while self.calls > 0 and position < len(
+            edits := list((candidate := _Candidate(self.program)).simplifications())
+        ):
+            edits[position]()
+            position += not self.accept(candidate)
+
+    def shrink(self) -> tuple[Program, Trial]:
+        previous = None
+        while previous is not self.program:
+            previous = self.program
+            self.drop_outcomes()
+            self.simplify()
+        return self.program, self.trial

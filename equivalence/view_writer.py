@@ -1,0 +1,414 @@
+"""Makes a memref of the sizes asked for, working back from the last view of its chain to a base."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from ..ir.affine import AffineMap, Binary, Input
+from ..ir.layout import DYNAMIC, Layout
+from ..ir.types import MemRefType
+from .inputs import Buffer, above_base
+from .memory import span
+from .writer import Handle, Sizes, Storage, Writer, joined
+
+_MAX_CHAIN = 4
+_ROOMY = 60  # elements, past which a chain stops enlarging its base
+_BYTES = {"i8": 1, "i16": 2, "i32": 4, "i64": 8, "f32": 4, "f64": 8, "index": 8}
+
+
+def is_row_major(layout: Layout) -> bool:
+    return layout == Layout.row_major(layout.sizes)
+
+
+class ViewWriter(Writer):
+    def sizes(self) -> Sizes:
+        draft = self.draft
+        if self.options.max_rank > 1 and draft.one_in(99):  # large enough to be tiled
+            return 24 + draft.below(20), 24 + draft.below(20)
+        rank = min(draft.pick((1, 2, 2, 2, 3, 3, 0, 1, 4, 5)), self.options.max_rank)
+        sizes = [draft.pick((2, 3, 1, 4, 1, 5, 6) if rank < 3 else (2, 1, 3, 1, 2)) for _ in range(rank)]
+        if rank and not self.options.static and draft.one_in(30):
+            sizes[draft.below(rank)] = 0
+        return tuple(sizes)
+
+    def shaped(self, sizes: Sizes, writable: bool = False, depth: int = 0) -> Handle:
+        draft = self.draft
+        known = [h for h in self.handles() if h.sizes == sizes and h.storage.is_writable >= writable]
+        if known and draft.one_in(3):
+            return draft.pick(known)
+        if depth == _MAX_CHAIN or draft.below(4) <= min(depth, 2):
+            return self.base(sizes, writable)
+        makers = [self.reinterpreted] * 4 + [self.subview] * 3 + [self.transposed, self.expanded, self.collapsed]
+        makers += [] if self.options.static else [self.cast, self.rebuilt]
+        maker = draft.pick(makers[:7] if 0 in sizes else makers)
+        return maker(sizes, writable, depth + 1) or self.base(sizes, writable)
+
+    # Bases
+
+    def base(self, sizes: Sizes, writable: bool = False, is_dense: bool = False) -> Handle:
+        """A buffer whose contents come from the inputs. A dense one has no layout."""
+        draft, is_plain = self.draft, self.options.static or self.options.views_only
+        kind = draft.below(12)
+        if self.caller and kind < 9 and not is_dense:
+            return self.passed(self.caller.shaped(sizes, writable, 1))
+        if kind == 9:
+            return self.local(sizes, is_dense)
+        if kind == 10 and 0 not in sizes:
+            return self.global_(sizes, writable)
+        if kind == 11 and not is_plain and draft.element in _BYTES and draft.one_in(3):
+            return self.over_bytes(sizes)
+        if self.caller or self.options.static:
+            return self.argument(sizes)
+        layout = Layout.row_major(sizes) if is_dense or kind < 6 else self.spread(sizes, writable)
+        return self.entry_argument(layout, self.type_of(layout, is_dense or kind < 6), draft.one_in(8))
+
+    def argument(self, sizes: Sizes) -> Handle:
+        """A static buffer that nothing else reaches."""
+        if self.caller:
+            return self.passed(self.caller.argument(sizes))
+        layout = Layout.row_major(sizes)
+        return self.entry_argument(layout, self.memref_type(layout, True), False)
+
+    def passed(self, operand: Handle) -> Handle:
+        name = self.parameter("m", operand.type, operand.name)
+        self.scopes[0].handles.append(replace(operand, name=name, viewed=None))
+        return self.scopes[0].handles[-1]
+
+    def entry_argument(self, layout: Layout, type_: MemRefType, may_alias: bool) -> Handle:
+        storage, buffer = Storage(f"arg{len(self.parameters)}", span(layout)), Buffer(layout)
+        hosts = [h.storage for h in self.handles() if h.storage.name[0] != "%" and h.storage.is_writable]
+        if may_alias and (hosts := [host for host in hosts if host.length >= storage.length]):
+            host = self.draft.pick(hosts)
+            storage, buffer = host, Buffer(layout, (), host.name, self.draft.below(host.length - storage.length + 1))
+        self.scopes[0].handles.append(Handle(self.parameter("m", type_, buffer), type_, layout, storage, buffer.shift))
+        return self.scopes[0].handles[-1]
+
+    def spread(self, sizes: Sizes, is_injective: bool) -> Layout:
+        """Any strides: the dimensions in some order, with gaps, and at times backwards or standing still."""
+        draft, strides, run = self.draft, [0] * len(sizes), self.draft.pick((1, 1, 1, 2, 3))
+        order = range(len(sizes) - 1, -1, -1)
+        for dim in draft.shuffled(order) if draft.one_in(2) else order:
+            twist = draft.below(12)
+            strides[dim] = run * (-1 if twist == 11 else 0 if twist == 10 and not is_injective else 1)
+            run = run * max(sizes[dim], 1) + (twist in (8, 9)) * (twist - 7)
+        return above_base(Layout(DYNAMIC, sizes, tuple(strides)), draft.pick((0, 0, 1, 2, 5)))
+
+    def type_of(self, layout: Layout, is_identity: bool) -> MemRefType:
+        rank, stated = len(layout.sizes), self.veil(layout.numbers)
+        type_ = self.memref_type(Layout(stated[0], stated[1 : rank + 1], stated[rank + 1 :]), is_identity)
+        if is_identity or DYNAMIC in stated or min(*layout.strides, *layout.sizes, rank, 1) < 1:
+            return type_
+        return replace(type_, placement=_linear_map(layout)) if self.draft.one_in(6) else type_
+
+    def allocation(self, sizes: Sizes, layout: Layout | None = None, space: str = "") -> Handle:
+        """A buffer that holds nothing yet, and that lives to the end of the scope."""
+        draft, shape = self.draft, self.veil(sizes)
+        type_ = self.memref_type(layout._replace(sizes=shape) if layout else Layout(0, shape, ()), not layout, space)
+        dynamic = [self.index(size) for size, stated in zip(sizes, shape) if stated is DYNAMIC]
+        kind = draft.below(6)
+        op = "memref.alloca" if kind in (3, 4) else "memref.alloc"
+        text = f"{op}({joined(dynamic)}) : {type_}"
+        if kind == 5 and not self.options.static:  # only the generic form of a hint suits every version of MLIR
+            attributes = f"{{alignment = 64 : i64, operandSegmentSizes = array<i32: {len(dynamic)}, 0>}}"
+            text = f'"{op}"({joined(dynamic)}) {attributes} : ({joined(["index"] * len(dynamic))}) -> {type_}'
+        name, layout = self.define("t", text), layout or Layout.row_major(sizes)
+        if kind in (1, 2, 5):
+            self.scopes[-1].on_exit.append(lambda: self.emit(f"memref.dealloc {name} : {type_}"))
+        self.scopes[-1].handles.append(Handle(name, type_, layout, Storage(name, span(layout))))
+        return self.scopes[-1].handles[-1]
+
+    def local(self, sizes: Sizes, is_dense: bool) -> Handle:
+        is_strided = not (is_dense or self.options.static or self.options.views_only) and self.draft.one_in(5)
+        layout = self.spread(sizes, True) if is_strided and 0 not in sizes else None
+        return self.mirrored(self.allocation(sizes, layout))
+
+    def mirrored(self, handle: Handle) -> Handle:
+        """Fills a local buffer from an argument, and mostly copies it back at the end, so that its contents matter."""
+        outside = self.argument(handle.sizes)
+        self.move(outside, handle)
+        if not self.draft.one_in(4):
+            self.scopes[-1].on_exit.append(lambda: self.move(handle, outside))
+        return handle
+
+    def move(self, source: Handle, target: Handle) -> None:
+        self.emit(f"memref.copy {source.name}, {target.name} : {source.type} to {target.type}")
+
+    def global_(self, sizes: Sizes, writable: bool) -> Handle:
+        draft, layout, count = self.draft, Layout.row_major(sizes), math.prod(sizes)
+        symbol, type_ = draft.fresh("@g"), self.memref_type(layout, True)
+        has_literal = draft.element in _BYTES
+        is_constant = has_literal and not writable and draft.one_in(2)
+        value = f"dense<{_nested([k % 100 + 1 for k in range(count)], sizes, draft.element)}>"
+        head = f'memref.global "private" {"constant " * is_constant}{symbol} : {type_}'
+        draft.declarations.append(f"{head} = {value if has_literal else 'uninitialized'}")
+        name = self.define("global", f"memref.get_global {symbol} : {type_}")
+        self.scopes[-1].handles.append(Handle(name, type_, layout, Storage(symbol, count, not is_constant)))
+        return self.scopes[-1].handles[-1]
+
+    def over_bytes(self, sizes: Sizes) -> Handle:
+        layout, width = Layout.row_major(sizes), _BYTES[self.draft.element]
+        shift, type_ = width * self.draft.below(3), self.memref_type(layout, True)
+        bytes_type = f"memref<{shift + width * math.prod(sizes)}xi8>"
+        raw = self.define("bytes", f"memref.alloc() : {bytes_type}")
+        name = self.define("t", f"memref.view {raw}[{self.index(shift)}][] : {bytes_type} to {type_}")
+        self.scopes[-1].handles.append(Handle(name, type_, layout, Storage(name, math.prod(sizes))))
+        return self.mirrored(self.scopes[-1].handles[-1])
+
+    # Views
+
+    def view(self, source: Handle, op: str, type_: MemRefType, layout: Layout, link: str = "to") -> Handle:
+        type_ = replace(type_, space=source.type.space)
+        name = self.define("v", f"memref.{op} : {source.type} {link} {type_}")
+        self.scopes[-1].handles.append(Handle(name, type_, layout, source.storage, source.shift, source.base))
+        return self.scopes[-1].handles[-1]
+
+    def sources(self, writable: bool) -> list[Handle]:
+        return [h for h in self.handles() if not h.is_empty and h.storage.is_writable >= writable]
+
+    def subview(self, sizes: Sizes, writable: bool, depth: int) -> Handle:
+        draft, taken, kept = self.draft, list(sizes), list(range(len(sizes)))
+        while len(taken) < self.options.max_rank and draft.one_in(4 if taken else 2):
+            position = draft.below(len(taken) + 1)
+            taken.insert(position, 1)
+            kept = [dim + (dim >= position) for dim in kept]
+        # MLIR tells which unit dimension is dropped by the source's strides, and gets lost if steps change them.
+        is_ambiguous = len(kept) < len(taken) and 1 in sizes
+        steps = [
+            1 if is_ambiguous or math.prod(sizes) > _ROOMY else draft.pick((1, 1, 1, 1, 1, 2, 2, 3, -1)) for _ in taken
+        ]
+        reaches = [max(size - 1, 0) * abs(step) + 1 for size, step in zip(taken, steps)]
+        fitting = [
+            h
+            for h in self.sources(writable)
+            if len(h.sizes) == len(taken) and all(size >= reach for size, reach in zip(h.sizes, reaches))
+        ]
+        if fitting and draft.one_in(2):
+            source = draft.pick(fitting)
+        else:
+            for dim in range(len(reaches)):
+                reaches[dim] += draft.below(4 if math.prod(reaches) <= _ROOMY else 1 + (len(reaches) < 3))
+            source = self.shaped(tuple(reaches), writable, depth)
+        reaches = [max(size - 1, 0) * abs(step) + 1 for size, step in zip(taken, steps)]
+        offsets = [
+            draft.below(size - reach + 1) + (reach - 1) * (step < 0)
+            for size, reach, step in zip(source.sizes, reaches, steps)
+        ]
+        steps = [step if size else 1 for size, step in zip(taken, steps)]
+        stated_sizes = [size if dim in kept else 1 for dim, size in enumerate(self.veil(taken))]
+        stated = self.veil(offsets), stated_sizes, self.veil(steps)
+        if is_ambiguous:
+            source, stated = self.settled(source), (*stated[:2], steps)
+        lists = " ".join(f"[{self.entries(*pair)}]" for pair in zip(stated, (offsets, taken, steps)))
+        type_ = self.memref_type(window(source.stated, *stated, kept))
+        return self.view(
+            source, f"subview {source.name}{lists}", type_, window(source.layout, offsets, taken, steps, kept)
+        )
+
+    def settled(self, source: Handle) -> Handle:
+        """The source with static strides, from which MLIR can tell which unit dimension a subview drops."""
+        if DYNAMIC not in source.stated.strides:
+            return source
+        type_ = self.memref_type(source.stated._replace(strides=source.layout.strides))
+        return self.view(source, f"cast {source.name}", type_, source.layout)
+
+    def transposed(self, sizes: Sizes, writable: bool, depth: int) -> Handle | None:
+        if len(sizes) < 2:
+            return None
+        order = self.draft.shuffled(range(len(sizes) - 1, -1, -1))
+        source = self.shaped(tuple(sizes[order.index(dim)] for dim in range(len(sizes))), writable, depth)
+        stated, layout = (
+            Layout(each.offset, tuple(each.sizes[d] for d in order), tuple(each.strides[d] for d in order))
+            for each in (source.stated, source.layout)
+        )
+        map_ = AffineMap(len(order), 0, tuple(map(Input, order)))
+        return self.view(source, f"transpose {source.name} {map_}", self.memref_type(stated), layout)
+
+    def expanded(self, sizes: Sizes, writable: bool, depth: int) -> Handle | None:
+        groups: list[list[int]] = []
+        for dim in range(len(sizes)):
+            if dim and not self.draft.one_in(3):
+                groups[-1].append(dim)
+            else:
+                groups.append([dim])
+        if math.prod(sizes) == 1 and self.draft.one_in(2):
+            groups = []
+        if len(groups) == len(sizes):
+            return None
+        source = self.shaped(tuple(math.prod(sizes[dim] for dim in group) for group in groups), writable, depth)
+        shape: list[Any] = list(sizes)
+        for group, size in zip(groups, source.type.shape):
+            if size is DYNAMIC:
+                shape[self.draft.pick(group)] = DYNAMIC
+        stated, layout = _split(source.stated, groups, shape), _split(source.layout, groups, sizes)
+        op = f"expand_shape {source.name} {groups} output_shape [{self.entries(shape, sizes)}]"
+        return self.view(source, op, self.memref_type(stated, _counts_as_identity(source)), layout, "into")
+
+    def factors(self, size: int, count: int) -> Sizes:
+        found = []
+        for _ in range(count - 1):
+            found.append(self.draft.pick([d for d in (*range(2, min(size, 13)), size, 1) if size % d == 0]))
+            size //= found[-1]
+        return (size, *found) if count else ()
+
+    def collapsed(self, sizes: Sizes, writable: bool, depth: int) -> Handle | None:
+        fine: list[int] = [] if sizes else [1] * min(1 + self.draft.below(2), self.options.max_rank)
+        groups: list[list[int]] = []
+        for dim, size in enumerate(sizes):
+            room = self.options.max_rank - len(fine) - (len(sizes) - dim - 1)
+            parts = self.factors(size, min(self.draft.pick((2, 1, 3)), room))
+            groups.append(list(range(len(fine), len(fine) + len(parts))))
+            fine += parts
+        if len(fine) == len(sizes):
+            return None
+        source = self.shaped(tuple(fine), writable, depth)
+        if not _can_merge(source, groups):
+            source = self.argument(tuple(fine))
+        stated, layout = (_merged(each, source.type.shape, groups) for each in (source.stated, source.layout))
+        # MLIR states no stride for a group whose innermost size is dynamic, since that size may be 1.
+        inner = [_innermost(source.type.shape, group) for group in groups]
+        hidden = [source.type.shape[dim] is DYNAMIC and dim != group[0] for dim, group in zip(inner, groups)]
+        stated = stated._replace(strides=tuple(DYNAMIC if h else stride for h, stride in zip(hidden, stated.strides)))
+        type_ = self.memref_type(stated, _counts_as_identity(source))
+        layout = Layout.row_major(sizes) if source.type.is_identity else layout
+        return self.view(source, f"collapse_shape {source.name} {groups}", type_, layout, "into")
+
+    def cast(self, sizes: Sizes, writable: bool, depth: int) -> Handle:
+        source, rank = self.shaped(sizes, writable, depth), len(sizes)
+        stated = [DYNAMIC if self.draft.one_in(2) else number for number in source.layout.numbers]
+        is_identity = is_row_major(source.layout) and self.draft.one_in(2)
+        type_ = self.memref_type(Layout(stated[0], tuple(stated[1 : rank + 1]), tuple(stated[rank + 1 :])), is_identity)
+        return self.view(source, f"cast {source.name}", type_, source.layout)
+
+    def metadata(self, source: Handle) -> tuple[Handle, list[str]]:
+        """The base pointer as a memref, and the offset, sizes and strides."""
+        name, count = self.draft.fresh("%meta"), len(source.layout.numbers)
+        layout = Layout(0, (), ())
+        type_ = self.memref_type(layout, True, source.type.space)
+        types = joined([type_, *["index"] * count])
+        self.emit(f"{name}:{count + 1} = memref.extract_strided_metadata {source.name} : {source.type} -> {types}")
+        pointer = Handle(f"{name}#0", type_, layout, source.storage, source.shift, source.base)
+        return pointer, [f"{name}#{k + 1}" for k in range(count)]
+
+    def rebuilt(self, sizes: Sizes, writable: bool, depth: int) -> Handle:
+        """Takes a memref apart and puts it together again, as `expand-strided-metadata` does."""
+        source, rank = self.shaped(sizes, writable, depth), len(sizes)
+        pointer, values = self.metadata(source)
+        entries = [value if number is DYNAMIC else number for value, number in zip(values, source.stated.numbers)]
+        op = _reinterpretation(pointer.name, entries[0], joined(entries[1 : rank + 1]), joined(entries[rank + 1 :]))
+        return self.view(pointer, op, self.memref_type(source.stated), source.layout)
+
+    def reinterpreted(self, sizes: Sizes, writable: bool, depth: int) -> Handle:
+        draft = self.draft
+        layout = Layout.row_major(sizes) if draft.one_in(4) and 0 not in sizes else self.spread(sizes, writable)
+        layout = above_base(layout._replace(offset=DYNAMIC))
+        needed, known = max(span(layout), 1), self.sources(writable)
+        style = draft.below(4)
+        if style == 0 and known:
+            source = draft.pick(known)
+        elif style == 1 and 0 not in sizes:  # the same elements as the source has, but in other places
+            source = self.shaped(self.with_other_unit_sizes(sizes), writable, depth)
+        else:
+            count = needed + draft.pick((0, 1, 2, 3, 7, needed))
+            rank = min(draft.pick((2, 1, 3)), self.options.max_rank)
+            source = self.shaped(self.factors(count, rank), writable, depth)
+        placed = self.placed(layout, source) or self.placed(self.window_of(source.base, sizes), source)
+        if not placed:
+            source = self.base(self.factors(needed, min(2, self.options.max_rank)), writable, is_dense=True)
+            placed = layout
+        is_inside = set(placed.addresses()) <= set(source.base.layout.addresses())
+        draft.leaves_base |= not is_inside
+        is_identity = is_row_major(placed) and 0 not in sizes and not draft.one_in(3)
+        stated = self.veil(placed.numbers)
+        type_ = self.memref_type(Layout(stated[0], stated[1 : len(sizes) + 1], stated[len(sizes) + 1 :]), is_identity)
+        assert type_.layout
+        if not (self.options.static or self.options.views_only) and draft.one_in(24):
+            source = self.unranked(source)
+        entries = map(self.entries, ([type_.layout.offset], *type_.layout[1:]), ([placed.offset], *placed[1:]))
+        return self.view(source, _reinterpretation(source.name, *entries), type_, placed)
+
+    def unranked(self, source: Handle) -> Handle:
+        spelling = f"memref<*x{self.draft.element}{source.type.space and ', ' + source.type.space}>"
+        name = self.define("any", f"memref.cast {source.name} : {source.type} to {spelling}")
+        return replace(source, name=name, type=replace(source.type, spelling=spelling), viewed=source.base)
+
+    def with_other_unit_sizes(self, sizes: Sizes) -> Sizes:
+        found = [size for size in sizes if size != 1 or self.draft.one_in(3)]
+        while len(found) < self.options.max_rank and self.draft.one_in(3):
+            found.insert(self.draft.below(len(found) + 1), 1)
+        return tuple(found)
+
+    def window_of(self, base: Handle, sizes: Sizes) -> Layout:
+        """Runs each dimension along one of the base's, in any order, so that it may fit a base with gaps."""
+        unused, strides = self.draft.shuffled(range(len(base.sizes))), []
+        for size in sizes:
+            dim = next((dim for dim in unused if base.sizes[dim] >= size > 1), None)
+            strides.append(1 if dim is None else base.layout.strides[dim])
+            unused = [other for other in unused if other != dim]
+        return above_base(Layout(DYNAMIC, sizes, tuple(strides)))
+
+    def placed(self, layout: Layout, source: Handle) -> Layout | None:
+        """Slides a layout that starts at the base pointer to where it fits the source's base, if it does."""
+        room = source.storage.length - source.shift - max(span(layout), 1)
+        if room < 0:
+            return None
+        allowed = set(source.base.layout.addresses())
+        may_leave = not (self.options.static or self.options.views_only) and self.draft.one_in(10)
+        addresses = layout.addresses()
+        slides = [s for s in range(min(room, _ROOMY) + 1) if may_leave or all(a + s in allowed for a in addresses)]
+        if not slides:
+            return None
+        return layout._replace(offset=layout.offset + (self.draft.pick(slides) if self.draft.below(3) else slides[0]))
+
+
+def _reinterpretation(source: str, offset: object, sizes: str, strides: str) -> str:
+    return f"reinterpret_cast {source} to offset: [{offset}], sizes: [{sizes}], strides: [{strides}]"
+
+
+def window(
+    source: Layout, offsets: Sequence[Any], sizes: Sequence[Any], steps: Sequence[Any], kept: Sequence[int]
+) -> Layout:
+    strides = tuple(source.strides[dim] * steps[dim] for dim in kept)
+    return Layout(source.address(offsets), tuple(sizes[dim] for dim in kept), strides)
+
+
+def _counts_as_identity(source: Handle) -> bool:
+    return source.type.is_identity or (source.stated.offset, source.stated.strides) == (0, (1,))
+
+
+def _split(source: Layout, groups: Sequence[Sequence[int]], sizes: Sequence[Any]) -> Layout:
+    runs = (Layout.row_major([sizes[dim] for dim in group]).strides for group in groups)
+    strides = tuple(stride * step for stride, run in zip(source.strides, runs) for step in run)
+    return Layout(source.offset, tuple(sizes), strides or (1,) * len(sizes))
+
+
+def _innermost(shape: Sequence[Any], group: Sequence[int]) -> int:
+    return next((dim for dim in reversed(group) if shape[dim] != 1), group[0])
+
+
+def _merged(source: Layout, shape: Sequence[Any], groups: Sequence[Sequence[int]]) -> Layout:
+    sizes = tuple(math.prod(source.sizes[dim] for dim in group) for group in groups)
+    return Layout(source.offset, sizes, tuple(source.strides[_innermost(shape, group)] for group in groups))
+
+
+def _can_merge(source: Handle, groups: Sequence[Sequence[int]]) -> bool:
+    # Lowerings disagree about the stride where a dynamic size turns out to be 1, and rank 0 needs static sizes.
+    if any(stated is DYNAMIC and size == 1 for stated, size in zip(source.type.shape, source.sizes)):
+        return False
+    return _merged(source.layout, source.type.shape, groups).addresses() == source.layout.addresses()
+
+
+def _linear_map(layout: Layout) -> AffineMap:
+    expression: Any = layout.offset
+    for dim, stride in enumerate(layout.strides):
+        expression = Binary("+", Binary("*", Input(dim), stride), expression)
+    return AffineMap(len(layout.strides), 0, (expression,))
+
+
+def _nested(numbers: Sequence[int], sizes: Sizes, element: str) -> str:
+    if not sizes:
+        return f"{numbers[0]}{'.0' * element.startswith('f')}"
+    step = len(numbers) // sizes[0]
+    return f"[{joined([_nested(numbers[k * step : (k + 1) * step], sizes[1:], element) for k in range(sizes[0])])}]"
