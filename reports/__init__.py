@@ -4,11 +4,20 @@ from __future__ import annotations
 
 from ..rewrites import Log
 from .json_log import read_json, render_json
+from .markdown import render_markdown
+from .page import notebook_html, render_html
+from .sarif import render_sarif
 from .text import render_text
 
-__all__ = ["FORMATS", "read_json", "render"]
+__all__ = ["FORMATS", "notebook_html", "read_json", "render"]
 
-_RENDERERS = {"txt": render_text, "json": render_json}
+_RENDERERS = {
+    "txt": render_text,
+    "json": render_json,
+    "md": render_markdown,
+    "html": render_html,
+    "sarif": render_sarif,
+}
 FORMATS = tuple(_RENDERERS)
 
 
@@ -16,5 +25,4 @@ def render(log: Log, format: str, color: bool = False) -> str:
     """The log in one of `FORMATS`. `color` adds terminal colours to the text format."""
     if format not in _RENDERERS:
         raise ValueError(f"there is no log format {format!r}; the choices are: {', '.join(FORMATS)}")
-    text = _RENDERERS[format](log)
-    return text if format != "txt" or not color else render_text(log, color=True)
+    return render_text(log, color) if format == "txt" else _RENDERERS[format](log)

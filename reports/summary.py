@@ -3,13 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable
-from typing import TypeVar
+from difflib import SequenceMatcher
 
 from ..analysis.proof import NO_ALIAS, VIEW_WITHIN_BASE
 from ..rewrites import Log, Remark
-
-K = TypeVar("K", bound=Hashable)
 
 _ASSUMPTIONS = {
     VIEW_WITHIN_BASE: "a view with a dynamic offset, size or stride stays inside its base",
@@ -43,14 +40,16 @@ def census(log: Log) -> list[tuple[str, int, int]]:
     return [(key.replace("_", " "), value, getattr(log.after, key)) for key, value in vars(log.before).items()]
 
 
-def grouped(remarks: Iterable[Remark], key: Callable[[Remark], K]) -> dict[K, list[Remark]]:
-    """Groups, and the remarks in each, keep the order of the log."""
-    groups: dict[K, list[Remark]] = {}
-    for remark in remarks:
-        groups.setdefault(key(remark), []).append(remark)
-    return groups
-
-
 def index_map(remark: Remark) -> list[str]:
     """One line for each loop nest."""
     return remark.proof.index_map.split("\n") if remark.proof and remark.proof.index_map else []
+
+
+def diff(remark: Remark) -> list[tuple[str, str]]:
+    """The lines of a rewrite, each marked "-" if it went, "+" if it came, and " " if it stayed."""
+    old, new = (text.split("\n") if text else [] for text in (remark.before, remark.after))
+    lines = []
+    for change, start, end, new_start, new_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+        lines += ((" " if change == "equal" else "-", line) for line in old[start:end])
+        lines += (("+", line) for line in new[new_start:new_end] if change != "equal")
+    return lines
