@@ -1,2 +1,229 @@
+"""Which memrefs may share an allocation, and what each op may do to memory."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from ..ir import Block, Module, Operation, Value
+from ..ir.core import Effect
+from ..ir.dialects import cf, func, memref, scf, views
+from ..ir.dialects.builtin import enclosing_module
+from ..ir.types import BufferType
+from .proof import NO_ALIAS
+from .scope import base_of
+
+TOUCH = Effect.READ | Effect.WRITE | Effect.FREE
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What a function may do: through each argument, and to memory that it reaches in any other way."""
+
+    arguments: tuple[Effect, ...]
+    ambient: Effect
+    may_stop: bool
+
+
+# Where an allocation comes from: an alloc, a global, a function's argument, or None for anywhere that is exposed.
+Origin = memref.Allocation | memref.Global | Value | None
+
+
+def views_of(base: Value) -> list[Value]:
+    """The value and every view that is made from it."""
+    found = {base: None}
+    for value in (todo := [base]):
+        for user in value.users:
+            if isinstance(user, views.View) and user.result not in found:
+                found[user.result] = None
+                todo.append(user.result)
+    return list(found)
+
+
 class Aliasing:
-    pass
+    """The graph's nodes are bases, so it stays true while rewrites add and remove views, accesses and copies."""
+
+    def __init__(self, module: Module, assume_no_alias: bool = False) -> None:
+        self.module = module
+        self.assume_no_alias = assume_no_alias
+        self._symbols: dict[Module, dict[str, Operation]] = {}
+        self._summaries: dict[Operation, Summary] | None = None
+
+    @cached_property
+    def _flow(self) -> Any:
+        edges = []
+        for op in self.module.walk():
+            pairs = [(op.source, op.result)] if isinstance(op, memref.ByteView) else op.flows()
+            edges += ((base_of(source), target) for source, target in pairs if isinstance(target.type, BufferType))
+        if not edges:
+            return {}  # importing networkx takes longer than most runs
+        import networkx
+
+        return networkx.DiGraph(edges)
+
+    def _connected(self, base: Value, upstream: bool) -> list[Value]:
+        if base not in self._flow:
+            return [base]
+        import networkx
+
+        return list(networkx.dfs_preorder_nodes(self._flow.reverse(copy=False) if upstream else self._flow, base))
+
+    def _lookup(self, op: memref.GetGlobal | func.Call) -> Operation | None:
+        module = enclosing_module(op)
+        if module is None or not all(outer.is_known for outer in op.ancestors()):
+            return None  # an unknown op may be a symbol table of its own
+        if module not in self._symbols:
+            self._symbols[module] = module.symbols()
+        return self._symbols[module].get(op.symbol)
+
+    def origins(self, value: Value) -> set[Origin]:
+        found: set[Origin] = set()
+        for base in self._connected(base_of(value), upstream=True):
+            op, holder = base.op, base.op or (base.block and base.block.parent)
+            if isinstance(op, memref.Allocation):
+                found.add(op)
+            elif isinstance(op, memref.GetGlobal):
+                found.add(target if isinstance(target := self._lookup(op), memref.Global) else None)
+            elif isinstance(holder, func.Function) and base.block is holder.entry:
+                found.add(base)
+            elif base not in self._flow or not self._flow.in_degree(base) or _has_unknown_exit(holder):
+                found.add(None)
+        return found
+
+    def uses(self, base: Value) -> Iterator[tuple[Operation, Value, Effect]]:
+        """Each op that acts on `base`, or on a value that it flows into."""
+        for alias in self._connected(base, upstream=False):
+            for value in views_of(alias):
+                for user in value.users:
+                    yield from ((user, value, effect) for operand, effect in self.effects(user) if operand is value)
+
+    def is_private(self, origin: Origin) -> bool:
+        """Whether only the ops that `uses` finds can reach this allocation."""
+        if not isinstance(origin, memref.Allocation):
+            return False
+        return not any(Effect.CAPTURE in effect for _, _, effect in self.uses(origin.result))
+
+    def may_conflict(self, first: Value, second: Value, assumed: set[str]) -> bool:
+        """Whether a write through one may reach the other. Adds to `assumed` if the user's promise decided it."""
+        return any(self._may_be_same(a, b, assumed) for a in self.origins(first) for b in self.origins(second))
+
+    def _may_be_same(self, first: Origin, second: Origin, assumed: set[str]) -> bool:
+        pair = (first, second)
+        if any(isinstance(origin, memref.Global) and origin.is_constant for origin in pair):
+            return False
+        if first is second or None in pair:
+            return first is second or not any(map(self.is_private, pair))
+        arguments = [origin for origin in pair if isinstance(origin, Value)]
+        if not arguments or any(isinstance(origin, memref.Allocation) for origin in pair):
+            return False
+        # The promise is about outside callers. What the module itself passes is not the user's to see.
+        if self.assume_no_alias and arguments[0].block and arguments[0].block.parent not in self._called:
+            assumed.add(NO_ALIAS)
+            return False
+        return True
+
+    @cached_property
+    def _calls(self) -> list[func.Call]:
+        return [op for op in self.module.walk() if isinstance(op, func.Call)]
+
+    @cached_property
+    def _called(self) -> set[Operation | None]:
+        return set(map(self._lookup, self._calls))
+
+    # Effects
+
+    def effects(self, op: Operation) -> Iterable[tuple[Value, Effect]]:
+        if isinstance(op, memref.ByteView):
+            return ()  # the graph follows it
+        if isinstance(op, func.Call) and (summary := self._summary(op)):
+            return ((value, effect) for value, effect in zip(op.operands, summary.arguments) if effect)
+        return op.effects()
+
+    def ambient(self, op: Operation) -> Effect:
+        """What the op may do to exposed memory that it is not given."""
+        if isinstance(op, func.Call):
+            return summary.ambient if (summary := self._summary(op)) else TOUCH
+        return Effect.NONE if op.is_known else TOUCH
+
+    def may_stop(self, op: Operation) -> bool:
+        """Whether the op after this one may never run."""
+        if isinstance(op, func.Call):
+            return not (summary := self._summary(op)) or summary.may_stop
+        return not op.is_known or isinstance(op, cf.Assert | cf.Jump | scf.While)
+
+    def _summary(self, call: func.Call) -> Summary | None:
+        """None for a declaration and for a function that may call itself: they may do anything."""
+        if self._summaries is None:
+            import networkx
+
+            self._summaries = {}
+            graph = networkx.DiGraph()
+            for site in self._calls:
+                if isinstance(callee := self._lookup(site), func.Function):
+                    graph.add_node(callee)
+                    graph.add_edges_from(
+                        (outer, callee) for outer in site.ancestors() if isinstance(outer, func.Function)
+                    )
+            components = networkx.condensation(graph)
+            for component in reversed(list(networkx.topological_sort(components))):
+                function, *others = components.nodes[component]["members"]
+                if not (others or graph.has_edge(function, function) or function.is_declaration):
+                    self._summaries[function] = self._summarise(function)
+        callee = self._lookup(call)
+        return callee and self._summaries.get(callee)
+
+    def _summarise(self, function: func.Function) -> Summary:
+        arguments, ambient, may_stop = [Effect.NONE] * len(function.entry.arguments), Effect.NONE, False
+        for op in function.walk()[1:]:
+            ambient |= self.ambient(op)
+            may_stop |= self.may_stop(op)
+            for value, effect in self.effects(op):
+                for origin in self.origins(value) if isinstance(value.type, BufferType) else ():
+                    if isinstance(origin, Value):
+                        arguments[origin.index] |= effect
+                    elif not isinstance(origin, memref.Allocation):
+                        ambient |= effect & TOUCH
+        # What it captures, it may also reach by another route.
+        return Summary(tuple(Effect.ALL if Effect.CAPTURE in e else e for e in arguments), ambient, may_stop)
+
+    def touches(
+        self, buffer: Value, wanted: Effect, block: Block, first: Operation, last: Operation, assumed: set[str]
+    ) -> Iterator[tuple[Operation, Value | None]]:
+        """The ops from `first` to `last` of `block`, nested ones too, that may have an effect in `wanted` on `buffer`.
+
+        Each comes with the operand that it acts through, or None if it needs none.
+        """
+        origins = self.origins(buffer)
+        if all(isinstance(origin, memref.Global) and origin.is_constant for origin in origins):
+            return
+        if all(map(self.is_private, origins)):
+            found = [
+                (top.order, op, value)
+                for origin in origins
+                if isinstance(origin, memref.Allocation)
+                for op, value, effect in self.uses(origin.result)
+                if effect & wanted and (top := op.ancestor_in(block)) and first.order <= top.order <= last.order
+            ]
+            yield from ((op, value) for _, op, value in sorted(found, key=lambda use: (use[0], use[1].location)))
+            return
+        for op in ops_between(first, last):
+            for value, effect in self.effects(op):
+                if effect & wanted and isinstance(value.type, BufferType) and self.may_conflict(buffer, value, assumed):
+                    yield op, value
+            if self.ambient(op) & wanted:
+                yield op, None
+
+
+def ops_between(first: Operation, last: Operation) -> Iterator[Operation]:
+    """Both ends and all that is nested in them included."""
+    top: Operation | None = first
+    while top and top.order <= last.order:
+        yield from top.walk()
+        top = top.next
+
+
+def _has_unknown_exit(op: Operation | None) -> bool:
+    regions = op.regions if op else ()
+    return any(block.last and not block.last.is_known for region in regions for block in region.blocks)

@@ -48,7 +48,7 @@ def prove_copy(copy: memref.Copy, new: Sequence[Operation], *, expands_division:
     for move in moves:
         reading = Reading(scope.fork(), set(), checked)
         box, index_map = _prove_move(reading, copy, move)
-        if any(poly.symbols_of(length) - set(range(len(scope.names))) for length in box.lengths):
+        if any(max(poly.symbols_of(walk.span), default=-1) >= len(scope.names) for walk in box):
             raise unknown("a loop bound is not made of the copy's sizes")
         boxes.append(box)
         maps.append(index_map)
@@ -152,7 +152,8 @@ def _prove_move(reading: Reading, copy: memref.Copy, move: Move) -> tuple[Box, s
             break
         certain.append(loop.block)
     reading.certain = certain
-    elements = [_element(scope, view, access.memref, box.indices) for view, access in pairs]
+    indices = [plain(walk.start + walk.index) for walk in box]
+    elements = [_element(scope, view, access.memref, indices) for view, access in pairs]
     target, source = (reading.same_element(access, element) for (_, access), element in zip(pairs, elements))
     ranges = ", ".join(f"{scope.show(c.symbol)} < {scope.show(c.trips)}" for c in counters)
     return box, f"{target} = {source}{ranges and ' for ' + ranges}"

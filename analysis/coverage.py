@@ -6,11 +6,11 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..ir.layout import Layout
 from . import polynomials as poly
-from .diophantine import Undecided, solutions
+from .diophantine import Undecided, is_solvable, solutions
 from .polynomials import Term, plain
 from .proof import refuted, unknown
 from .scope import Scope
@@ -27,12 +27,23 @@ class Counter:
 
 
 @dataclass(frozen=True)
-class Box:
-    """The nest visits each index in `starts[k] <= index < starts[k] + lengths[k]` once."""
+class Walk:
+    """The indices that some loops take in one dimension of the copy, each once."""
 
-    starts: tuple[int, ...]
-    lengths: tuple[Term, ...]
-    indices: tuple[Term, ...]
+    index: Term  # counted from `start`
+    steps: tuple[tuple[Term, Term], ...]  # (step, trips), from the smallest step up
+    start: int = 0
+
+    @property
+    def span(self) -> Term:
+        return plain(1 + sum(step * (trips - 1) for step, trips in self.steps))
+
+    @property
+    def count(self) -> Term:
+        return plain(math.prod(trips for _, trips in self.steps))
+
+
+Box = Sequence[Walk]
 
 
 def infer_box(scope: Scope, counters: Sequence[Counter], sides: Sequence[tuple[Layout, Term]]) -> Box | None:
@@ -59,35 +70,35 @@ def infer_box(scope: Scope, counters: Sequence[Counter], sides: Sequence[tuple[L
     options = [sorted(placements(c), key=lambda option, c=c: not is_whole(c, option[0])) for c in counters]
     fallback = None
     for choice in itertools.islice(itertools.product(*options), _MOST_GUESSES):
-        walks = [_walk([(c, step) for c, (d, step) in zip(counters, choice) if d == dim]) for dim in range(len(sizes))]
-        if found := [walk for walk in walks if walk] or not sizes:
-            indices, lengths = zip(*found) if isinstance(found, list) else ((), ())
-            if len(indices) == len(sizes):
-                starts = _starts(usable, indices, lengths)
-                box = Box(
-                    starts or (0,) * len(sizes),
-                    lengths,
-                    tuple(map(plain, map(sum, zip(indices, starts or [0] * len(sizes))))),
-                )
-                is_inside = all(any(scope.holds(v.sizes[k] - n) for v, _ in sides) for k, n in enumerate(lengths))
-                if starts is not None and is_inside:
-                    return box
-                fallback = fallback or box
+        found = [_walk([(c, step) for c, (d, step) in zip(counters, choice) if d == dim]) for dim in range(len(sizes))]
+        walks = [walk for walk in found if walk]
+        if len(walks) < len(sizes):
+            continue
+        starts = _starts(usable, [walk.index for walk in walks], [walk.span for walk in walks])
+        is_inside = all(
+            any(scope.holds(view.sizes[k] - walk.span) for view, _ in sides) for k, walk in enumerate(walks)
+        )
+        if starts is not None and is_inside:
+            return [replace(walk, start=start) for walk, start in zip(walks, starts)]
+        fallback = walks if fallback is None else fallback
     return fallback
 
 
-def _walk(loops: list[tuple[Counter, Term]]) -> tuple[Term, Term] | None:
-    """(index, length) if the loops count through one dimension like the digits of a number."""
-    index, length = 0, 1
+def _walk(loops: list[tuple[Counter, Term]]) -> Walk | None:
+    """None unless the loops count like the digits of a number: each step passes all that the smaller ones reach."""
+    walk = Walk(0, ())
     while loops:
-        found = next(((c, step) for c, step in loops if plain(step) in (length, plain(-length))), None)
-        if not found:
+        span = walk.span
+        signed = [(plain(step * sign - span), counter, step, sign) for counter, step in loops for sign in (1, -1)]
+        # A gap is allowed only after constant trips, so that a loop that never runs cannot shrink the span below zero.
+        clear = [entry for entry in signed if entry[0] == 0 or (isinstance(entry[0] * span, int) and entry[0] > 0)]
+        if not clear:
             return None
-        loops.remove(found)
-        counter, step = found
-        index = index + length * (counter.symbol if step == length else counter.trips - 1 - counter.symbol)
-        length = plain(length * counter.trips)
-    return index, length
+        _, counter, step, sign = min(clear, key=lambda entry: entry[0])
+        loops.remove((counter, step))
+        digit = counter.symbol if sign > 0 else counter.trips - 1 - counter.symbol
+        walk = Walk(plain(walk.index + step * sign * digit), (*walk.steps, (plain(step * sign), counter.trips)))
+    return walk
 
 
 def _starts(
@@ -112,7 +123,7 @@ def check_partition(scope: Scope, boxes: Sequence[Box], views: Sequence[Layout])
     """Shows that the boxes tile the shape. The two shapes are equal, or the copy is undefined."""
     shape = []
     for dim, sizes in enumerate(zip(*(view.sizes for view in views))):
-        ends = [box.starts[dim] + box.lengths[dim] for box in boxes]
+        ends = [box[dim].start + box[dim].span for box in boxes]
         size = next((size for size in sizes if all(scope.holds(size - end) for end in ends)), None)
         if size is None:
             raise (refuted if all(isinstance(n, int) for n in (*ends, *sizes)) else unknown)(
@@ -120,16 +131,21 @@ def check_partition(scope: Scope, boxes: Sequence[Box], views: Sequence[Layout])
             )
         shape.append(next((exact for exact in sizes if exact in ends), size))
     for first, second in itertools.combinations(boxes, 2):
-        gaps = (
-            b.starts[k] - a.starts[k] - a.lengths[k]
-            for a, b in ((first, second), (second, first))
-            for k in range(len(shape))
-        )
-        if not any(map(scope.holds, gaps)):
+        if not any(_are_apart(scope, a, b) for a, b in zip(first, second)):
             raise unknown("two loop nests may move the same element")
-    moved, total = plain(sum(math.prod(box.lengths) for box in boxes)), plain(math.prod(shape))
+    moved, total = plain(sum(math.prod(walk.count for walk in box) for box in boxes)), plain(math.prod(shape))
     if not scope.equal(moved, total):
         failure = refuted if isinstance(moved - total, int) else unknown
         raise failure(f"the loops move {scope.show(moved)} elements, but the copy has {scope.show(total)}")
     parts = f", in {len(boxes)} disjoint boxes" if len(boxes) > 1 else ""
     return f"each of the {' x '.join(scope.show(size, bracket=True) for size in shape) or '1'} elements is moved once{parts}"
+
+
+def _are_apart(scope: Scope, first: Walk, second: Walk) -> bool:
+    if any(scope.holds(b.start - a.start - a.span) for a, b in ((first, second), (second, first))):
+        return True
+    steps = [*first.steps, *((-step, trips) for step, trips in second.steps)]
+    if not all(isinstance(step, int) for step, _ in steps):
+        return False
+    ranges = [(0, scope.interval(trips)[1] - 1) for _, trips in steps]
+    return is_solvable([step for step, _ in steps], ranges, second.start - first.start) is False

@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from functools import cached_property
 
 from ..analysis.aliasing import Aliasing
+from ..analysis.rank0 import Rank0Groups
 from ..ir import Block, Module, Operation
 from ..ir.dialects import arith, scf
 from ..ir.dominance import Dominance
@@ -34,7 +35,12 @@ class Context:
         self._constants: dict[Block, dict[Hashable, arith.Constant]] = {}
 
     def start_pass(self) -> None:
-        vars(self).pop("aliasing", None)
+        for analysis in ("aliasing", "rank0_groups"):
+            vars(self).pop(analysis, None)
+
+    @cached_property
+    def rank0_groups(self) -> Rank0Groups:
+        return Rank0Groups(self.module)
 
     @cached_property
     def aliasing(self) -> Aliasing:

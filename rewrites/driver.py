@@ -10,16 +10,14 @@ from ..analysis.proof import Obstacle, refuted
 from ..analysis.scope import view_chain
 from ..ir import Operation
 from ..ir.dialects import arith, func
-from ..ir.printer import Printer
 from ..ir.verifier import first_problem
 from .context import Context
 from .draft import Draft
 from .patterns import Pattern, Proposal, Refusal, Replace
 from .remarks import APPLIED, MISSED, Blame, Remark
+from .snippets import snippet
 
 GENERATION_LIMIT = 100
-_SNIPPET_LINES = 60
-_SNIPPET_WIDTH = 400
 
 
 @dataclass(frozen=True)
@@ -29,6 +27,7 @@ class Pass:
     name: str
     patterns: Sequence[Pattern]
     last_op_first: bool = False
+    preparation: Sequence[Pattern] = ()  # run to their fixed point first
 
 
 class DidNotConverge(RuntimeError):
@@ -37,7 +36,7 @@ class DidNotConverge(RuntimeError):
 
 def prove(proposal: Proposal, draft: Draft) -> Proof:
     """The one gate between a proposal and the IR."""
-    for op in (inner for added in draft.added for inner in added.walk()):
+    for op in (*(inner for added in draft.added for inner in added.walk()), *draft.moved):
         if problem := first_problem(op, draft.context.dominance):
             raise refuted(f"the new {op.name} is not valid: {problem}")
     return proposal.prove(draft)
@@ -102,8 +101,8 @@ class Driver:
         for result, value in zip(draft.root.results, proposal.values if isinstance(proposal, Replace) else ()):
             if value and value.op in draft.added and value.block is draft.root.block and len(draft.root.results) == 1:
                 value.name = value.name or result.name
-        if draft.added:
-            self.context.names(draft.root).name_new(draft.added)
+        for op in draft.added:
+            self.context.names(op).name_new([op])
 
     def _remark(self, pattern: Pattern, op: Operation, outcome: str, code: str, message: str) -> Remark:
         function = next((outer.symbol for outer in (op, *op.ancestors()) if isinstance(outer, func.Function)), "")
@@ -120,12 +119,12 @@ class Driver:
             )
         message = proposal.message or f"replaced {root.name}"
         remark = self._remark(pattern, root, APPLIED, proposal.code or pattern.name, message)
-        touched, names = proposal.touched(draft), self.context.names(root)
+        touched = proposal.touched(draft)
         views = [view for value in root.operands for view in reversed(view_chain(value))]
-        before = _snippet([*views, *touched])
+        before = proposal.before or snippet([*views, *touched])
         users = [user for result in root.results for user in result.users]
         for op in draft.moved:
-            names.after_move(op)
+            self.context.names(op).after_move(op)
         self._erase(proposal.apply(draft))
         self._erase([op for op in reversed(draft.added) if _is_dead(op)])
         survivors = [op for op in (*views, *draft.added, *touched) if op.block]
@@ -139,7 +138,7 @@ class Driver:
             remark,
             assumptions=proof.assumptions,
             before=before,
-            after=_snippet([op for op in survivors if not isinstance(op, arith.Constant)]),
+            after=snippet([op for op in survivors if not isinstance(op, arith.Constant)]),
             proof=proof,
             footprints=proposal.footprints,
             bytes_saved=proposal.bytes_saved,
@@ -165,15 +164,3 @@ class Driver:
 
 def _is_dead(op: Operation) -> bool:
     return op.is_pure and not any(result.is_used for result in op.results)
-
-
-def _position(op: Operation) -> list[int]:
-    return [outer.order for outer in reversed([op, *op.ancestors()])]
-
-
-def _snippet(ops: Sequence[Operation]) -> str:
-    lines: list[str] = []
-    for op in sorted(dict.fromkeys(ops), key=_position)[:_SNIPPET_LINES]:
-        text = Printer(op).heading(op) if op.is_isolated else str(op)
-        lines += (line if len(line) <= _SNIPPET_WIDTH else line[:_SNIPPET_WIDTH] + " ..." for line in text.split("\n"))
-    return "\n".join(lines[:_SNIPPET_LINES] + ["..."] * (len(lines) > _SNIPPET_LINES))

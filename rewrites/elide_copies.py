@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
-from contextlib import ExitStack
 from functools import partial
 
 from ..analysis.elements import (
@@ -19,7 +19,7 @@ from ..analysis.polynomials import Term, plain
 from ..analysis.proof import Obstacle
 from ..analysis.scope import Scope, view_chain
 from ..ir import MemRefType, Value
-from ..ir.dialects import memref, views
+from ..ir.dialects import memref, scf, views
 from ..ir.layout import Layout
 from .draft import Draft
 from .indices import IndexBuilder
@@ -53,9 +53,8 @@ def elide_copy(copy: memref.Copy, draft: Draft, keep_contiguous: bool = False) -
     bases = [operand if operand in kept else indexable_base(operand) for operand in operands]
     sizes = [b if isinstance(b, int) else a for a, b in zip(target.sizes, source.sizes)]
     nests = plan(sizes, [(scope.layout(operand), scope.layout(base)) for operand, base in zip(operands, bases)])
-    for nest in nests:
-        build_nest(scope.fork(), draft, nest, operands, bases)
-    count = sum(len(nest.loops) for nest in nests)
+    build_nests(scope, draft, nests, [0] * len(sizes), operands, bases)
+    count = sum(isinstance(op, scf.For) for added in draft.added for op in added.walk())
     how = (
         f"{count} loop{'s' * (count > 1)}" if count else "a load and a store" if len(nests) == 1 else "loads and stores"
     )
@@ -126,24 +125,48 @@ def not_indexable(view: Value, base: Value) -> Obstacle:
     return Obstacle("not-indexable", f"{view} may reach addresses that no index of {base} has; {advice}", cast)
 
 
-def build_nest(scope: Scope, draft: Draft, nest: Nest, operands: Sequence[Value], bases: Sequence[Value]) -> None:
-    """`operands` and `bases` hold the target, then the source."""
+def build_nests(
+    scope: Scope,
+    draft: Draft,
+    nests: Sequence[Nest],
+    indices: Sequence[Term],
+    operands: Sequence[Value],
+    bases: Sequence[Value],
+) -> None:
+    """Nests that start with the same loop share it, so that memory is walked once. The target comes first in each pair."""
+    for first, group in itertools.groupby(nests, key=lambda nest: nest.loops[:1]):
+        if not first:
+            for nest in group:
+                _build_move(scope.fork(), draft, [plain(a + b) for a, b in zip(indices, nest.starts)], operands, bases)
+            continue
+        (loop,), inside = first, scope.fork()
+        with draft.loop(0, IndexBuilder(scope, draft).value(loop.trips)) as variable:
+            counter = inside.symbol("i", 0, scope.largest)
+            inside.holders[counter] = variable
+            inside.assume_below(counter, loop.trips)
+            deeper = [index + loop.step * counter * (dim == loop.dim) for dim, index in enumerate(indices)]
+            build_nests(inside, draft, [Nest(nest.starts, nest.loops[1:]) for nest in group], deeper, operands, bases)
+
+
+def _build_move(
+    scope: Scope, draft: Draft, indices: Sequence[Term], operands: Sequence[Value], bases: Sequence[Value]
+) -> None:
+    elements = [None if view is base else element_at(scope, view, indices) for view, base in zip(operands, bases)]
+    target, source = (element.located(scope) if element else indices for element in elements)
+    if target is None or source is None:
+        raise not_indexable(operands[source is None], bases[source is None])
     build = IndexBuilder(scope, draft)
-    bounds = [build.value(loop.trips) for loop in nest.loops]
-    with ExitStack() as loops:
-        indices: list[Term] = list(nest.starts)
-        counters = [scope.symbol("i", 0, scope.largest) for _ in nest.loops]
-        for loop, counter, bound in zip(nest.loops, counters, bounds):
-            scope.holders[counter] = loops.enter_context(draft.loop(0, bound))
-            scope.assume_below(counter, loop.trips)
-            indices[loop.dim] = plain(indices[loop.dim] + loop.step * counter)
-        elements = [None if view is base else element_at(scope, view, indices) for view, base in zip(operands, bases)]
-        positions = [element.located(scope) if element else indices for element in elements]
-        target, source = positions
-        if target is None or source is None:
-            raise not_indexable(operands[source is None], bases[source is None])
-        value = draft.load(bases[1], [build.value(index) for index in source])
-        draft.store(value, bases[0], [build.value(index) for index in target])
+    value = draft.load(bases[1], [build.value(index) for index in source])
+    draft.store(value, bases[0], [build.value(index) for index in target])
+
+
+def unroll(copy: memref.Copy, draft: Draft, shape: Sequence[int]) -> Replace:
+    """A load and a store for each element, on the operands as they are."""
+    for position in itertools.product(*map(range, shape)):
+        draft.store(draft.load(copy.source, position), copy.target, position)
+    return Replace(
+        code="copy-unrolled", message=f"the copy from {copy.source} to {copy.target} now moves single elements"
+    )
 
 
 def _footprint(scope: Scope, role: str, view: Value, base: Value) -> Footprint | None:

@@ -43,10 +43,6 @@ class Nest:
         loops = (part for old in self.loops for part in (new if old is loop else [old]))
         return Nest(starts, tuple(part for part in loops if part.trips != 1))
 
-    def can_cut(self, loop: Loop) -> bool:
-        """Only the outermost loop of a dimension leaves boxes when it is cut."""
-        return loop is next(other for other in self.loops if other.dim == loop.dim) and isinstance(loop.step, int)
-
     def cut(self, loop: Loop, at: int) -> list[Nest]:
         rest = self.replacing(loop, replace(loop, trips=loop.trips - at), skip=at * loop.step)
         return [self.replacing(loop, replace(loop, trips=at)), rest]
@@ -129,7 +125,7 @@ def _split_at_carry(nest: Nest, row: Row) -> list[Nest]:
         repeats = loop.trips >= 2 * period and (carry == period or length % residue)
         if repeats and loop.trips % period == 0:
             return [nest.replacing(loop, *loop.factored(period))]
-        if nest.can_cut(loop):
+        if isinstance(loop.step, int):
             return nest.cut(loop, loop.trips - loop.trips % period if repeats else carry)
     return []
 
@@ -143,7 +139,7 @@ def _ordered(nest: Nest, target: Layout, source: Layout) -> list[Nest]:
     writing, reading = _fastest(nest, target), _fastest(nest, source)
     pair = [reading, writing] if writing and reading and writing is not reading else []
     is_tiled = pair and all(isinstance(loop.trips, int) and loop.trips >= _TILED_FROM for loop in pair)
-    if is_tiled and pair[1].stride(source) != 0 and all(loop.trips % TILE == 0 or nest.can_cut(loop) for loop in pair):
+    if is_tiled and pair[1].stride(source) != 0 and all(isinstance(loop.step, int) for loop in pair):
         if ragged := next((loop for loop in pair if loop.trips % TILE), None):
             parts = nest.cut(ragged, ragged.trips - ragged.trips % TILE)
             return [ordered for part in parts for ordered in _ordered(part, target, source)]

@@ -32,6 +32,7 @@ class Proposal(ABC):
     code: str = ""
     footprints: tuple[Footprint, ...] = field(default=(), repr=False)
     bytes_saved: int = 0
+    before: str = ""  # for the log, from a pattern whose draft changes existing ops
 
     @abstractmethod
     def prove(self, draft: Draft) -> Proof:

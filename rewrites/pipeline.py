@@ -29,6 +29,7 @@ class Entry:
     patterns: Callable[..., Sequence[Pattern]]
     options: dict[str, str] = field(default_factory=dict)
     last_op_first: bool = False
+    preparation: Sequence[Pattern] = ()
 
 
 PASSES = {
@@ -45,7 +46,9 @@ PASSES = {
     "fold-views": Entry("make loads, stores and dims use the base buffer", lambda: fold_views.PATTERNS),
     "uncarry-buffers": Entry("replace a memref that scf.for carries by one buffer", lambda: carried_buffers.PATTERNS),
     "scalarize": Entry("turn a small local buffer into SSA values", lambda: scalarize.PATTERNS),
-    "promote-rank0": Entry("turn memref<T> into memref<1xT>", lambda: promote_rank0.PATTERNS),
+    "promote-rank0": Entry(
+        "turn memref<T> into memref<1xT>", lambda: promote_rank0.PATTERNS, preparation=promote_rank0.PREPARATION
+    ),
     "cleanup": Entry("erase dead views and pure ops, and share constants", lambda: cleanup.PATTERNS),
     "check-emitc": Entry("name each op that stock EmitC cannot convert", lambda: emitc.PATTERNS),
 }
@@ -70,7 +73,7 @@ def _named(text: str) -> Iterator[Pass]:
         for member in members:
             entry = PASSES[member]
             own = {key.replace("-", "_"): value for key, value in options.items() if key in entry.options}
-            yield Pass(member, entry.patterns(**own), entry.last_op_first)
+            yield Pass(member, entry.patterns(**own), entry.last_op_first, entry.preparation)
 
 
 def _options(name: str, text: str, known: list[str]) -> dict[str, bool]:
@@ -116,6 +119,8 @@ def optimize(
     resolved, context = resolve(passes), Context(module, assume_no_alias, max_rewrites)
     log = Log(before=Census.of(module))
     for pass_ in resolved:
+        if pass_.preparation:
+            log.remarks += Driver(Pass(pass_.name, pass_.preparation), context).run()
         log.remarks += Driver(pass_, context).run()
         if after_pass:
             after_pass(pass_.name, module)

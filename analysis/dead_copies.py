@@ -1,0 +1,60 @@
+"""Proves that nothing reads what a copy writes."""
+
+from __future__ import annotations
+
+from ..ir import Operation, Value
+from ..ir.core import Effect
+from ..ir.dialects import linalg, memref, scf
+from ..ir.dialects.arith import constant_of
+from .aliasing import Aliasing
+from .forwarding import where
+from .overlap import is_same_view
+from .proof import Proof
+from .scope import Scope, base_of, view_chain
+
+_LOOKAHEAD = 64  # ops of the block, so that the pass stays linear
+
+
+def prove_unread(copy: memref.Copy, aliasing: Aliasing) -> Proof | None:
+    allocation, block = base_of(copy.target).op, copy.block
+    if block and isinstance(allocation, memref.Allocation) and aliasing.is_private(allocation):
+        reads = [op for op, _, effect in aliasing.uses(allocation.result) if Effect.READ in effect]
+        tops = (op.ancestor_in(block) for op in reads)
+        if not reads or (allocation.block is block and all(top and top.order < copy.order for top in tops)):
+            return Proof((f"{allocation.result} does not escape, and nothing reads it after the copy",))
+    later, first = copy.next, copy.next
+    for _ in range(_LOOKAHEAD):
+        if not (block and first and later):
+            break
+        if _overwrites(later, copy.target):
+            assumed: set[str] = set()
+            if any(aliasing.touches(copy.target, Effect.READ, block, first, later, assumed)):
+                break
+            fact = f"{where(later)} overwrites all of {copy.target}, and nothing reads it before that"
+            return Proof((fact,), tuple(sorted(assumed)))
+        later = later.next
+    return None
+
+
+def _overwrites(op: Operation, target: Value) -> bool:
+    if isinstance(op, memref.Copy) or (isinstance(op, linalg.Overwrite) and op.is_plain):
+        return _covers(op, op.operands[1], target)
+    counters: dict[Value, int | None] = {}
+    while isinstance(op, scf.For) and (constant_of(op.lower), constant_of(op.step)) == (0, 1):
+        counters[op.variable] = constant_of(op.upper)
+        inner = op.body.last and op.body.last.previous
+        if not inner or (counters[op.variable] or 0) < 1:
+            return False
+        op = inner
+    if not isinstance(op, memref.Store) or len({index for index in op.indices if index in counters}) < len(counters):
+        return False
+    taken = [counters.get(index, 1 if constant_of(index) == 0 else None) for index in op.indices]
+    is_once = sum(index in counters for index in op.indices) == len(counters)
+    return is_once and tuple(taken) == getattr(op.memref.type, "shape", None) and _covers(op, op.memref, target)
+
+
+def _covers(site: Operation, written: Value, target: Value) -> bool:
+    if base_of(written) is not base_of(target):
+        return False
+    is_whole = not view_chain(written) and all(view.is_relative for view in view_chain(target))
+    return is_whole or is_same_view(Scope(site), written, target)
