@@ -8,7 +8,7 @@ import signal
 import sys
 import time
 from collections import Counter
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -21,7 +21,7 @@ _PROGRESS_STEPS = 1000
 
 
 class _Seconds(click.FloatRange):
-    def convert(self, value: object, param: click.Parameter | None, ctx: click.Context | None) -> float:
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
         seconds = super().convert(value, param, ctx)
         return seconds if math.isfinite(seconds) else self.fail(f"{seconds} is not a number of seconds.", param, ctx)
 
@@ -76,7 +76,7 @@ def fuzz(
                 length=_PROGRESS_STEPS,
                 file=sys.stderr,
                 hidden=not sys.stderr.isatty(),
-                item_show_func=lambda text: text,
+                item_show_func=lambda text: text and str(text),
             )
         )
 

@@ -117,7 +117,8 @@ class BodyWriter(ViewWriter):
         op = f"{'affine' if is_affine else 'memref'}.load {handle.name}[{joined(at)}] : {handle.type}"
         if not is_affine and not self.options.static and self.draft.one_in(16):
             types = joined([handle.type, *["index"] * len(at)])
-            op = f'"memref.load"({joined([handle.name, *at])}) {{nontemporal = true}} : ({types}) -> {self.draft.element}'
+            operands = joined([handle.name, *at])
+            op = f'"memref.load"({operands}) {{nontemporal = true}} : ({types}) -> {self.draft.element}'
         return self.define("x", op)
 
     def store(self, value: str, handle: Handle, at: Sequence[str], is_affine: bool = False) -> None:
@@ -178,6 +179,11 @@ class BodyWriter(ViewWriter):
             self.write(self.shaped(sizes, writable=True))
         else:
             self.elementwise(self.shaped(sizes), self.shaped(sizes, writable=True))
+
+    def probe(self) -> None:
+        """At times, reads through a view that was made for something else, so that one view has uses of two kinds."""
+        if (views := [handle for handle in self.sources(False) if handle.viewed]) and self.draft.one_in(2):
+            self.read(self.draft.pick(views))
 
     @contextmanager
     def each_element(self, sizes: Sizes, is_affine: bool) -> Iterator[list[str]]:

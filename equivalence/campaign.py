@@ -21,7 +21,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..ir.source import printable
 from .shrinking import Shrinker
-from .strategies import ALL_ELEMENTS, STOCK_ELEMENTS, Program, programs
+from .strategies import Program, programs, programs_for_tools
 from .subjects import Passes, Subject, Tool, Trial, subject_of, try_program
 
 if TYPE_CHECKING:
@@ -91,7 +91,7 @@ def generate(strategy: SearchStrategy[Program], seed: int, batch: int) -> list[P
         database=None,
         deadline=None,
         phases=[hypothesis.Phase.generate],
-        suppress_health_check=list(hypothesis.HealthCheck),
+        suppress_health_check=list[Any](hypothesis.HealthCheck),
     )
     @hypothesis.given(strategy)
     def collect(program: Program) -> None:
@@ -186,7 +186,7 @@ def fuzz(
     run on it at a time. Findings are saved under `out`. Raises ValueError for a bad pass or command.
     """
     subject = subject_of(passes, against, timeout)
-    strategy = strategy or partial(programs, elements=ALL_ELEMENTS if against is None else STOCK_ELEMENTS)
+    strategy = strategy or (programs if against is None else programs_for_tools)
     wanted = examples if examples is not None else DEFAULT_EXAMPLES if seconds is None else math.inf
     deadline = math.inf if seconds is None else time.time() + seconds
 

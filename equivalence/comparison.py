@@ -113,7 +113,7 @@ class _Comparison:
         return any(getattr(given, "host", None) == name for given in self.old.inputs.arguments)
 
     def liberties(self, old: Allocation, new: Allocation) -> Iterator[Difference]:
-        """The caller need only pass what BEFORE needs: a freed buffer if it is unused, a constant if it is only read."""
+        """A caller may pass a freed buffer that BEFORE does not use, or a constant that BEFORE only reads."""
         if old.kind == "argument" and new.was_used and not old.was_used:
             yield Difference(f"AFTER uses {self.label(old)}, which BEFORE does not: it may be freed", self.location)
         if old.kind == "argument" and new.cells and not old.cells and old.is_live:

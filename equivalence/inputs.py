@@ -25,7 +25,7 @@ _BUFFER_KEYS = ("sizes", "strides", "offset", "symbols", "in", "shift")
 
 @dataclass(frozen=True)
 class Buffer:
-    """A memref argument. With a `host`, its base pointer is `shift` elements into that argument's or global's memory."""
+    """A memref argument. With a `host`, its base pointer is `shift` elements into that argument or global."""
 
     layout: Layout
     symbols: tuple[int, ...] = ()  # of a layout map that is not strided
@@ -154,7 +154,7 @@ def _integers(text: str, count: int | None = None) -> tuple[int, ...]:
 
 
 def _parse_buffer(text: str, type_: BufferType) -> Buffer:
-    fields = dict(field.partition("=")[::2] for field in text.split(":"))
+    fields = {key: value for key, _, value in (field.partition("=") for field in text.split(":"))}
     if unknown := [key for key in fields if key not in _BUFFER_KEYS]:
         raise ValueError(f"'{unknown[0]}' is not one of {', '.join(_BUFFER_KEYS)}")
     rank = type_.rank if isinstance(type_, MemRefType) else None

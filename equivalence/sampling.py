@@ -90,7 +90,7 @@ class Sampler:
 
     def _buffer(self, type_: BufferType, sizes: Sequence[int]) -> Buffer:
         choose = self.random.choice
-        shape = type_.shape if isinstance(type_, MemRefType) else (DYNAMIC,) * choose((1, 2, 0, 3))
+        shape: Sequence[Any] = type_.shape if isinstance(type_, MemRefType) else (DYNAMIC,) * choose((1, 2, 0, 3))
         turn = self.random.randrange(len(sizes)) * (self.random.random() < 0.3)
         plain = plain_buffer(
             type_, [sizes[(k + turn) % len(sizes)] if n is DYNAMIC else n for k, n in enumerate(shape)]

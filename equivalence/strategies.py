@@ -36,8 +36,9 @@ class Program:
 def write_program(draw_below: Callable[[int], int], options: Options) -> Program:
     draft = Draft(draw_below, options)
     writer = BodyWriter(draft)
-    for _ in range(draft.pick((1, 2, 3, 2))):
+    for _ in range(1 + draft.below(options.max_statements)):
         writer.statement()
+        writer.probe()
     entry = writer.text("func.func @f")
     inputs = Inputs(tuple(given for _, _, given in writer.parameters))
     types = [type_ for _, type_, _ in writer.parameters]
@@ -46,7 +47,12 @@ def write_program(draw_below: Callable[[int], int], options: Options) -> Program
 
 
 def programs(
-    *, elements: Sequence[str] = ALL_ELEMENTS, max_rank: int = 5, static: bool = False, views_only: bool = False
+    *,
+    elements: Sequence[str] = ALL_ELEMENTS,
+    max_rank: int = 5,
+    max_statements: int = 3,
+    static: bool = False,
+    views_only: bool = False,
 ) -> SearchStrategy[Program]:
     """Programs that copy, load and store through chains of views.
 
@@ -56,9 +62,9 @@ def programs(
     """
     from hypothesis import strategies as st
 
-    if isinstance(elements, str) or not 0 < len(elements) <= 100 or not 1 <= max_rank <= 8:
-        raise ValueError("programs need a list of 1 to 100 element types, and a max_rank from 1 to 8")
-    options = Options(tuple(elements), max_rank, static, views_only)
+    if isinstance(elements, str) or not 0 < len(elements) <= 100 or not 1 <= max_rank <= 8 or max_statements < 1:
+        raise ValueError("programs need a list of 1 to 100 elements, a max_rank from 1 to 8, and a statement")
+    options = Options(tuple(elements), max_rank, static, views_only, max_statements)
 
     @st.composite
     def program(draw: DrawFn) -> Program:
@@ -67,3 +73,8 @@ def programs(
         return write_program(draw(st.randoms(use_true_random=False)).randrange, options)
 
     return program()
+
+
+def programs_for_tools() -> SearchStrategy[Program]:
+    """Starting a process costs more than any program does, so these are long; and MLIR itself takes their types."""
+    return programs(elements=STOCK_ELEMENTS, max_statements=12)

@@ -60,10 +60,10 @@ class Trial:
 class Passes:
     passes: Any
 
-    def rewrite(self, text: str, trial: Trial) -> None:
+    def rewrite(self, text: str, before: Module, trial: Trial) -> None:
         from ..rewrites import optimize
 
-        module = parse(text)
+        module = before.clone()
         try:
             log = optimize(module, self.passes)
             trial.output = str(module)
@@ -104,7 +104,7 @@ class Tool:
             raise ValueError(f"no shell runs the command, so '{operator}' means nothing; write: sh -c '...'")
         return Tool(tuple(words), timeout)
 
-    def rewrite(self, text: str, trial: Trial) -> None:
+    def rewrite(self, text: str, before: Module, trial: Trial) -> None:
         # Files, not pipes: a tool that floods its output or leaves a child behind cannot block us.
         with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
             given.write(text.encode())
@@ -170,7 +170,7 @@ def try_program(program: Program, subject: Subject) -> Trial:
     before, trial = parse(program.text), Trial()
     old = reference_run(before)
     try:
-        subject.rewrite(program.text, trial)
+        subject.rewrite(program.text, before, trial)
         _judge(program, subject, before, old, trial)
     except Failure as failure:
         trial.failure = failure.with_traceback(None)

@@ -163,4 +163,5 @@ def check(
 
 
 def worst(verdicts: Iterable[Verdict]) -> Status:
-    return max((verdict.status for verdict in verdicts), key=BEST_FIRST.index, default="unknown")
+    ranks = [BEST_FIRST.index(verdict.status) for verdict in verdicts]
+    return BEST_FIRST[max(ranks)] if ranks else "unknown"

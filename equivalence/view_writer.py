@@ -39,11 +39,11 @@ class ViewWriter(Writer):
         known = [h for h in self.handles() if h.sizes == sizes and h.storage.is_writable >= writable]
         if known and draft.one_in(3):
             return draft.pick(known)
-        if depth == _MAX_CHAIN or draft.below(4) <= min(depth, 2):
+        if depth == _MAX_CHAIN or draft.below(6) <= min(3 * depth, 4):
             return self.base(sizes, writable)
-        makers = [self.reinterpreted] * 4 + [self.subview] * 3 + [self.transposed, self.expanded, self.collapsed]
+        makers = [self.reinterpreted] * 5 + [self.subview] * 3 + [self.transposed, self.expanded, self.collapsed]
         makers += [] if self.options.static else [self.cast, self.rebuilt]
-        maker = draft.pick(makers[:7] if 0 in sizes else makers)
+        maker = draft.pick(makers[:8] if 0 in sizes else makers)
         return maker(sizes, writable, depth + 1) or self.base(sizes, writable)
 
     # Bases
@@ -95,6 +95,13 @@ class ViewWriter(Writer):
             strides[dim] = run * (-1 if twist == 11 else 0 if twist == 10 and not is_injective else 1)
             run = run * max(sizes[dim], 1) + (twist in (8, 9)) * (twist - 7)
         return above_base(Layout(DYNAMIC, sizes, tuple(strides)), draft.pick((0, 0, 1, 2, 5)))
+
+    def reordered(self, sizes: Sizes, is_injective: bool) -> Layout:
+        """Strides that leave no gaps."""
+        order = self.draft.shuffled(range(len(sizes)))
+        dense = Layout.row_major([max(sizes[dim], 1) for dim in reversed(order)]).strides[::-1]
+        twists = (1,) * 6 + (-1, 1 if is_injective else 0)
+        return Layout(0, sizes, tuple(dense[order.index(dim)] * self.draft.pick(twists) for dim in range(len(sizes))))
 
     def type_of(self, layout: Layout, is_identity: bool) -> MemRefType:
         rank, stated = len(layout.sizes), self.veil(layout.numbers)
@@ -303,9 +310,9 @@ class ViewWriter(Writer):
     def reinterpreted(self, sizes: Sizes, writable: bool, depth: int) -> Handle:
         draft = self.draft
         layout = Layout.row_major(sizes) if draft.one_in(4) and 0 not in sizes else self.spread(sizes, writable)
-        layout = above_base(layout._replace(offset=DYNAMIC))
+        style = draft.below(3)
+        layout = above_base((self.reordered(sizes, writable) if style == 1 else layout)._replace(offset=DYNAMIC))
         needed, known = max(span(layout), 1), self.sources(writable)
-        style = draft.below(4)
         if style == 0 and known:
             source = draft.pick(known)
         elif style == 1 and 0 not in sizes:  # the same elements as the source has, but in other places

@@ -21,6 +21,7 @@ class Options:
     max_rank: int
     static: bool
     views_only: bool
+    max_statements: int
 
 
 class Draft:
@@ -198,10 +199,7 @@ class Writer:
     @contextmanager
     def loop(self, trips: int, is_affine: bool = False) -> Iterator[str]:
         counter = self.draft.fresh("%i")
-        if is_affine:
-            head = f"affine.for {counter} = 0 to {trips}"
-        else:
-            head = f"scf.for {counter} = {self.bounds(trips)}"
+        head = f"affine.for {counter} = 0 to {trips}" if is_affine else f"scf.for {counter} = {self.bounds(trips)}"
         with self.region(head) as scope:
             scope.counters.append((counter, trips, is_affine))
             yield counter

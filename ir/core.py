@@ -99,6 +99,12 @@ class Block:
             yield op
             op = following
 
+    def empty_twin(self) -> Block:
+        twin = Block(label=self.label)
+        twin.arguments = [Value(value.type, twin, value.index, value.name) for value in self.arguments]
+        twin.locations = dict(self.locations)
+        return twin
+
     def add_argument(self, type_: Type, name: str = "") -> Value:
         self.arguments.append(Value(type_, self, len(self.arguments), name))
         return self.arguments[-1]
@@ -309,6 +315,27 @@ class Operation:
         assert anchor.block
         self.detach()
         anchor.block.insert(self, anchor)
+
+    def clone(self) -> Self:
+        """A detached copy of this op and all inside it. It uses the same outer values."""
+        twins: dict[Any, Any] = {}
+        for op in self.walk():
+            twin = twins[op] = object.__new__(type(op))
+            vars(twin).update(
+                vars(op), operands=(), attributes=dict(op.attributes), block=None, previous=None, next=None
+            )
+            twin.results = [Value(value.type, twin, value.index, value.name) for value in op.results]
+            twin.regions = [Region(block.empty_twin() for block in region.blocks) for region in op.regions]
+            for region, copied in zip(op.regions, twin.regions):
+                copied.parent = twin
+                twins.update(zip(region.blocks, copied.blocks))
+            twins.update(zip(op.defined_values(), twin.defined_values()))
+            if op is not self:
+                twins[op.block].insert(twin)
+        for op in self.walk():
+            twins[op].set_operands([twins.get(value, value) for value in op.operands])
+            twins[op].successors = [twins.get(block, block) for block in op.successors]
+        return twins[self]
 
     def erase(self) -> None:
         for op in self.walk():
