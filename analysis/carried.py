@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..ir import MemRefType, Operation, Value
 from ..ir.core import Effect
@@ -11,10 +11,6 @@ from ..ir.dialects import memref, scf, views
 from .aliasing import Aliasing, views_of
 from .forwarding import takes_any_layout, where
 from .proof import Obstacle, Proof, refuted
-
-
-def _uses(value: Value) -> Iterator[tuple[Operation, Value]]:
-    return ((user, view) for view in views_of(value) for user in view.users if not isinstance(user, views.View))
 
 
 def _in_the_way(user: Operation, value: Value, why: str) -> Obstacle:
@@ -25,6 +21,11 @@ def _in_the_way(user: Operation, value: Value, why: str) -> Obstacle:
 class Carried:
     loop: scf.Loop
     position: int
+    added: Sequence[Operation] = ()  # by the rewrite; these are checked one by one
+
+    def _uses(self, value: Value) -> Iterator[tuple[Operation, Value]]:
+        uses = ((user, view) for view in views_of(value) for user in view.users)
+        return (use for use in uses if not isinstance(use[0], views.View) and use[0] not in self.added)
 
     @property
     def initial(self) -> Value:
@@ -54,7 +55,7 @@ class Carried:
         ]
 
     def _check_plain(self, value: Value, allowed: Sequence[Operation | None]) -> None:
-        for user, view in _uses(value):
+        for user, view in self._uses(value):
             is_plain = takes_any_layout(user, view) and not user.attributes.keys() & {"alignment", "invariant"}
             if not is_plain and not (user in allowed and view is value and user.operands.count(value) == 1):
                 raise _in_the_way(user, view, "takes {} as a whole")
@@ -85,7 +86,7 @@ class Carried:
         ):
             raise _in_the_way(self.loop, self.initial, "starts from {}, which is not its own")
         self._check_plain(self.initial, [self.loop])
-        for user, view in _uses(self.initial):
+        for user, view in self._uses(self.initial):
             top = user.ancestor_in(self.loop.block)
             if user is not self.loop and (top is None or top.order >= self.loop.order):
                 raise _in_the_way(user, view, "still uses {}")
@@ -98,7 +99,7 @@ class Carried:
         block, last = self.loop.block, self.loop
         assert block
         self._check_plain(self.result, [])
-        for user, view in (*_uses(self.argument), *_uses(self.result)):
+        for user, view in (*self._uses(self.argument), *self._uses(self.result)):
             top = user.ancestor_in(block)
             if top is None or any(operand is view and effect != Effect.READ for operand, effect in user.effects()):
                 raise _in_the_way(user, view, "may change or outlive {}")
@@ -110,6 +111,7 @@ class Carried:
 
 def prove_uncarried(carried: Carried, buffer: Value, added: Sequence[Operation], aliasing: Aliasing) -> Proof:
     assumed: set[str] = set()
+    carried = replace(carried, added=added)
     facts, loop, end = [carried.check_trips()], carried.loop, carried.loop.body.last
     wanted: list[tuple[str, tuple[Value, ...], Operation | None]] = []
     if not carried.is_unchanged:

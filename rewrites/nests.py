@@ -120,14 +120,17 @@ def _split_at_carry(nest: Nest, row: Row) -> list[Nest]:
         room = (length - 1 - end % length if residue > 0 else end % length for end in ends)
         carry = min(room) // abs(residue) + 1
         period = length // math.gcd(length, residue)
-        if carry >= loop.trips:
+        # Cutting off a head lines a loop up with the rows, if its steps divide them and the other loops fit in a step.
+        can_line_up = length % residue == 0 and ends[1] - ends[0] < abs(residue)
+        repeats = loop.trips >= 2 * period and (carry == period or not can_line_up)
+        if carry >= loop.trips and not repeats:
             continue
-        repeats = loop.trips >= 2 * period and (carry == period or length % residue)
         if repeats and loop.trips % period == 0:
             return [nest.replacing(loop, *loop.factored(period))]
         if isinstance(loop.step, int):
             return nest.cut(loop, loop.trips - loop.trips % period if repeats else carry)
-    return []
+    shortest = min((loop for loop, _ in nearest), key=lambda loop: loop.trips)
+    return nest.cut(shortest, 1) if isinstance(shortest.step, int) else []
 
 
 def _fastest(nest: Nest, view: Layout) -> Loop | None:
