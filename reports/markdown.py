@@ -16,6 +16,7 @@ from .groups import Group
 
 LIMIT = 65_000
 _WIDTH = 500
+_BLOCK = 8_000  # so that one long rewrite cannot take all the room
 _UNFOLDED_MISSES = 5
 _NAMED = 10
 
@@ -42,13 +43,15 @@ class _Entry:
 
     @cached_property
     def title(self) -> str:
-        return f"{prose.html_code(_clipped(str(self.remark.location)))} {prose.as_html(_clipped(self.remark.message))}"
+        maps = "; ".join(summary.index_map(self.remark))
+        return prose.html_code(_clipped(maps)) if maps else prose.as_html(_clipped(self.remark.message))
 
     @cached_property
     def body(self) -> str:
         remark = self.remark
         saving = f", saving {summary.counted(remark.bytes_saved, 'byte')}" if remark.bytes_saved else ""
-        parts = [f"At {_place(remark)}{saving}:", _block("diff", [sign + line for sign, line in summary.diff(remark)])]
+        opening = f"At {_place(remark)}, {prose.as_markdown(_clipped(remark.message))}{saving}:"
+        parts = [opening, _block("diff", [sign + line for sign, line in summary.diff(remark)])]
         if maps := summary.index_map(remark):
             parts += ["Index map:", _block("text", maps)]
         if proof := remark.proof:
@@ -170,7 +173,10 @@ def _code(text: str) -> str:
 
 
 def _block(language: str, lines: list[str]) -> str:
-    text = "\n".join(map(_clipped, lines))
+    lines = [*map(_clipped, lines)]
+    count = bisect_left([*accumulate(map(len, lines))], _BLOCK)
+    rest = [f"… {summary.counted(len(lines) - count, 'more line')} left out"] * (count < len(lines))
+    text = "\n".join(lines[:count] + rest)
     return f"{prose.fence(text, 3)}{language}\n{text}\n{prose.fence(text, 3)}"
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import html
 from functools import cache
-from math import prod
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -42,5 +41,5 @@ def _template() -> Template:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"prose": lambda text: Markup(prose.as_html(text)), "number": "{:,}".format, "product": prod}
+    environment.filters |= {"prose": lambda text: Markup(prose.as_html(text)), "number": "{:,}".format}
     return environment.get_template("page.html.jinja", globals={"summary": summary, "draw": draw})

@@ -7,16 +7,17 @@ near its ends and near the view's edges. So every cell stands for one real eleme
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from itertools import groupby
-from math import gcd, prod
+from math import prod
 
+from ..analysis.diophantine import is_solvable
 from ..rewrites.remarks import Footprint
 
 _WHOLE = (6, 48, 64)  # a buffer with no more planes, rows and columns than this is drawn whole
-_SHORT = (4, 10, 16)  # in a larger one, a dimension up to this length is
+_SHORT = (4, 10, 16)  # in a larger one, a longer dimension than this is shortened
 _LANDMARKS = (2, 6, 6)
-_TRIES = 200
 _DIGIT_WIDTH, _LINE_HEIGHT, _PLANE_GAP = 6, 11, 12
 
 Axis = list[int | None]  # None stands for indices that are skipped
@@ -35,47 +36,28 @@ class Picture:
     dots: list[tuple[int, int]] = field(default_factory=list)
 
 
-def covers(view: Footprint, address: int) -> bool | None:
-    """Whether an element of the view is at the address. None if its strides interleave too much to tell quickly."""
-    return _Addresses(view).has(address)
+def _covers(view: Footprint, address: int) -> bool | None:
+    return is_solvable(view.strides, [(0, size - 1) for size in view.sizes], address - view.offset)
 
 
-class _Addresses:
-    def __init__(self, view: Footprint) -> None:
-        dims = list(zip(view.sizes, view.strides))
-        self.first = view.offset + sum((size - 1) * min(stride, 0) for size, stride in dims)
-        self.dims = sorted(((abs(stride), size) for size, stride in dims if size > 1 and stride), reverse=True)
-        tails = [self.dims[start:] for start in range(len(self.dims) + 1)]
-        self.reaches = [sum(stride * (size - 1) for stride, size in tail) for tail in tails]
-        self.divisors = [gcd(*(stride for stride, _ in tail)) or 1 for tail in tails]
-
-    def has(self, address: int) -> bool | None:
-        pending = [(0, address - self.first)]
-        tries = _TRIES
-        while pending:
-            dim, rest = pending.pop()
-            if not 0 <= rest <= self.reaches[dim] or rest % self.divisors[dim]:
-                continue
-            if rest == 0:
-                return True
-            stride, size = self.dims[dim]
-            low, high = max(0, -((self.reaches[dim + 1] - rest) // stride)), min(size - 1, rest // stride)
-            pending += ((dim + 1, rest - index * stride) for index in range(low, high + 1)[: max(tries, 0)])
-            tries -= high + 1 - low
-        return False if tries >= 0 else None
-
-    def landmarks(self) -> list[int]:
-        """The two ends, and where each dimension ends and takes its first step."""
-        ends = [self.first + stride * (size - 1) for stride, size in reversed(self.dims)]
-        return [self.first, self.first + self.reaches[0], *ends, *(self.first + stride for stride, _ in self.dims)]
+def _landmarks(view: Footprint) -> list[int]:
+    """The view's lowest and highest address, and where each of its dimensions ends and takes its first step."""
+    first = view.offset + sum((size - 1) * min(stride, 0) for size, stride in zip(view.sizes, view.strides))
+    dims = sorted((abs(stride), size - 1) for size, stride in zip(view.sizes, view.strides) if size > 1)
+    spans = [stride * last for stride, last in dims]
+    return [first + distance for distance in (0, sum(spans), *spans, *(stride for stride, _ in dims))]
 
 
 def draw(view: Footprint) -> Picture:
+    return _draw(replace(view, role="", base=""))
+
+
+@lru_cache(maxsize=256)  # the layers of a model repeat their shapes
+def _draw(view: Footprint) -> Picture:
     long = [dim for dim, size in enumerate(view.shape) if size != 1]
     rows, columns = [1, 1, *(view.shape[dim] for dim in long)][-2:]
     lengths = (prod(view.shape[dim] for dim in long[:-2]), rows, columns)
-    addresses = _Addresses(view)
-    marks = [*zip(*(_indices(address, lengths) for address in addresses.landmarks()))]
+    marks = [*zip(*(_indices(address, lengths) for address in _landmarks(view)))]
     is_small = all(length <= most for length, most in zip(lengths, _WHOLE)) and lengths[0] * columns <= 2 * _WHOLE[2]
     planes, ys, xs = axes = [
         list[int | None](range(length)) if is_small or length <= short else _shortened(length, near, most)
@@ -95,7 +77,7 @@ def draw(view: Footprint) -> Picture:
             continue
         for slot, text in _ticks(xs, marks[2][:2], cell, _DIGIT_WIDTH, 3):
             picture.labels.append((left + slot * cell + cell // 2, top - 4, "middle", text))
-        _draw_plane(picture, addresses, (left, top), plane * rows * columns, columns, ys, xs)
+        _draw_plane(picture, view, (left, top), plane * rows * columns, columns, ys, xs)
         name = _plane_name(view.shape, plane * rows * columns, long[-2:]) if lengths[0] > 1 else ""
         picture.labels += [(left, bottom + _LINE_HEIGHT + 1, "start", name)] * bool(name)
         left += max(cell * len(xs), _DIGIT_WIDTH * len(name)) + _PLANE_GAP
@@ -104,12 +86,12 @@ def draw(view: Footprint) -> Picture:
 
 
 def _draw_plane(
-    picture: Picture, addresses: _Addresses, corner: tuple[int, int], start: int, columns: int, ys: Axis, xs: Axis
+    picture: Picture, view: Footprint, corner: tuple[int, int], start: int, columns: int, ys: Axis, xs: Axis
 ) -> None:
     cell, kinds = picture.cell, {True: "in", False: "out", None: "unsure"}
     for slot, row in enumerate(ys):
         x, y = corner[0], corner[1] + slot * cell + cell // 2
-        cells = ("" if row is None or j is None else kinds[addresses.has(start + row * columns + j)] for j in xs)
+        cells = ("" if row is None or j is None else kinds[_covers(view, start + row * columns + j)] for j in xs)
         for kind, run in groupby(cells):
             length = cell * len(list(run))
             if kind:

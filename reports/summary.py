@@ -49,7 +49,7 @@ def diff(remark: Remark) -> list[tuple[str, str]]:
     """The lines of a rewrite, each marked "-" if it went, "+" if it came, and " " if it stayed."""
     old, new = (text.split("\n") if text else [] for text in (remark.before, remark.after))
     lines = []
-    for change, start, end, new_start, new_end in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
+    for change, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
         lines += ((" " if change == "equal" else "-", line) for line in old[start:end])
         lines += (("+", line) for line in new[new_start:new_end] if change != "equal")
     return lines
