@@ -29,7 +29,7 @@ class Move:
 
 def prove_copy(copy: memref.Copy, new: Sequence[Operation], *, expands_division: bool = False) -> Proof:
     """`new` lists the ops that were added, without those nested in them."""
-    scope = Scope(copy, expands_division=expands_division)
+    scope = Scope.at(copy, expands_division=expands_division)
     views = [scope.layout(copy.target), scope.layout(copy.source)]
     if len(views[0].sizes) != len(views[1].sizes):
         raise unknown("the operands differ in rank")

@@ -51,8 +51,19 @@ def infer_box(scope: Scope, counters: Sequence[Counter], sides: Sequence[tuple[L
 
     The caller checks the addresses again, so only the box's shape is relied on.
     """
-    sizes = sides[0][0].sizes
     usable = [(view, address) for view, address in sides if not poly.symbols_of(address) & scope.quotients.keys()]
+    # Where the facts pin an index, an address need not show its counter; then the other side alone must do.
+    attempts = (_infer_from(scope, counters, sides, chosen) for chosen in (usable, usable[:1], usable[1:]))
+    return next((box for box in attempts if box is not None), None)
+
+
+def _infer_from(
+    scope: Scope,
+    counters: Sequence[Counter],
+    sides: Sequence[tuple[Layout, Term]],
+    usable: Sequence[tuple[Layout, Term]],
+) -> Box | None:
+    sizes = sides[0][0].sizes
 
     def placements(counter: Counter) -> Iterator[tuple[int, Term]]:
         slopes = [poly.split_on(address, poly.symbol_of(counter.symbol))[0] for _, address in usable]

@@ -10,7 +10,7 @@ from ..ir import MemRefType, Operation, Value
 from ..ir.dialects import memref, views
 from ..ir.layout import Layout
 from . import polynomials as poly
-from .locate import Radix, locate
+from .locate import Radix, by_strides, locate
 from .polynomials import Term, plain
 from .proof import VIEW_WITHIN_BASE, Obstacle, unknown
 from .scope import Scope, view_chain
@@ -88,7 +88,22 @@ def element_at(scope: Scope, value: Value, indices: Sequence[Term]) -> Element:
         digits, left_over = radix.long_division(scope, address)
         for digit, size in zip([*digits, left_over], [*own.sizes, 1]):
             scope.assume_below(digit, size)
+    elif absolute and not radix and not own.is_static:
+        _assume_spelt_indices(scope, own, address)
     return Element(base, own, address, spelt)
+
+
+def _assume_spelt_indices(scope: Scope, base: Layout, address: Term) -> None:
+    """A cast that is built from its base's own dynamic strides stays within that base at the indices that it spells."""
+    indices = by_strides(scope, base, address)
+    if indices is None or plain(base.address(indices) - address) != 0 or all(map(scope.is_below, indices, base.sizes)):
+        return
+    margins = [margin for index, size in zip(indices, base.sizes) for margin in (index, size - 1 - index)]
+    counted = (margin for margin in margins if poly.symbols_of(margin) <= scope.counters)
+    if all(scope.holds(margin) for margin in counted) and not any(scope.holds(-1 - margin) for margin in margins):
+        scope.assumptions.add(VIEW_WITHIN_BASE)
+        for margin in margins:
+            scope.assume(margin)
 
 
 def _descend(

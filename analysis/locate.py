@@ -84,7 +84,7 @@ def locate(facts: Facts, base: Layout, address: Term, *, may_divide: bool = True
     radix = Radix.of(base)
     attempts = [lambda: radix and _by_carrying(facts, radix, address, "never")]
     if not (radix and radix.is_dense):
-        attempts.append(lambda: _by_strides(facts, base, address))
+        attempts.append(lambda: by_strides(facts, base, address))
     if radix and may_divide:
         attempts += [lambda mode=mode: _by_carrying(facts, radix, address, mode) for mode in ("where needed", "always")]
         attempts += [lambda: radix.long_division(facts, address)[0]] * (not radix.is_dense)
@@ -142,7 +142,7 @@ def _splits(facts: Facts, term: Term, period: Term) -> Iterator[tuple[Term, Term
         yield poly.exact_quotient(term - part, period), plain(part)
 
 
-def _by_strides(facts: Facts, base: Layout, address: Term) -> list[Term] | None:
+def by_strides(facts: Facts, base: Layout, address: Term) -> list[Term] | None:
     """For any strides, dynamic ones too: hands each term of the address to the dimensions whose strides make it up."""
     indices: list[Term] = [0] * len(base.sizes)
     rest, static = plain(address - base.offset), []
@@ -157,10 +157,14 @@ def _by_strides(facts: Facts, base: Layout, address: Term) -> list[Term] | None:
         for monomial, coefficient in sorted(poly.terms_of(rest), key=lambda pair: pair[0] == ONE):
             if monomial == ONE:
                 used = [facts.interval(indices[dim]) for dim in static]
-                ranges = [(-low, limit - high) for (low, high), limit in zip(used, limits)]
+                ranges = [
+                    (-low, top - high) if high - low < min(top + 1, 1 << 30) else (0, top)
+                    for (low, high), top in zip(used, limits)
+                ]
             else:
                 low, high = facts.interval(poly.from_terms([(monomial, 1)]))
-                ranges = [(-(most := min(limit // max(high - low, 1), abs(coefficient))), most) for limit in limits]
+                reaches = (limit // max(high - low, 1) if high - low < 1 << 30 else limit for limit in limits)
+                ranges = [(-min(reach, abs(coefficient)), min(reach, abs(coefficient))) for reach in reaches]
             found = itertools.islice(solutions(weights, ranges, coefficient), _MOST_SPLITS)
             steps = min(found, key=lambda steps: sum(map(abs, steps)), default=None)
             if steps is None:

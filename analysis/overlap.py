@@ -40,6 +40,13 @@ def _static_part(layout: Layout) -> tuple[list[int], list[tuple[int, int]]]:
 def certainly_overlap(first: Layout, second: Layout) -> bool:
     if not isinstance(gap := plain(second.offset - first.offset), int):
         return False
+    differences = (
+        plain(x - y)
+        for size, x, y in zip(first.sizes, first.strides, second.strides)
+        if isinstance(size, int) and size > 1
+    )
+    if not gap and not any(isinstance(difference, int) and difference for difference in differences):
+        return False  # they may be the same view
     (a, a_ranges), (b, b_ranges) = _static_part(first), _static_part(second)
     return bool(is_solvable([*a, *(-stride for stride in b)], a_ranges + b_ranges, gap))
 

@@ -52,7 +52,7 @@ def prove_access(
         key in new.attributes and new.attributes[key] != old.attributes.get(key) for key in ("alignment", "invariant")
     ):
         raise unknown(f"the new {new.name} makes a promise that the old one did not")
-    scope, checked = Scope(old, expands_division=expands_division), set()
+    scope, checked = Scope.at(old, expands_division=expands_division), set()
     indices = access_indices(scope, old)
     element = element_at(scope, old.memref, indices)
     reading = Reading(scope, [new.block], checked)

@@ -52,7 +52,32 @@ class Scope(Facts):
         self.congruent: dict[int, Term] = {}  # symbol -> what it equals, but for wrapping
         self.counters: set[int] = set()  # symbols that take both ends of their range
         self.assumptions: set[str] = set()
+        self._fixed_parts: dict[tuple[Value, int], int] = {}
         self._depth = 0
+
+    @classmethod
+    def at(cls, op: memref.Access | memref.Copy, *, expands_division: bool = False) -> Scope:
+        """The scope of an op that touches memory. A size that its casts or its shapes fix is read as that constant."""
+        scope = cls(op, expands_division=expands_division)
+        scope._read_operands(op)
+        fixed = {symbol: low for symbol, (low, high) in enumerate(scope.bounds) if low == high}
+        if not fixed:
+            return scope
+        settled = cls(op, expands_division=expands_division)
+        settled._fixed_parts = {
+            part: fixed[symbol] for symbol, part in scope.descriptor_parts.items() if symbol in fixed
+        }
+        constants = {poly.ring().gens[symbol]: value for symbol, value in fixed.items()}
+        settled.terms = {value: constants[term] for value, term in scope.terms.items() if term in constants}
+        settled._read_operands(op)
+        return settled
+
+    def _read_operands(self, op: memref.Access | memref.Copy) -> None:
+        layouts = [self.layout(value) for value in ([op.memref] if isinstance(op, memref.Access) else op.operands)]
+        if len(layouts) == 2:  # a copy between different shapes is undefined
+            for first, second in zip(layouts[0].sizes, layouts[1].sizes):
+                self.assume(first - second)
+                self.assume(second - first)
 
     def term(self, value: int | Value) -> Term:
         if isinstance(value, int):
@@ -244,6 +269,8 @@ class Scope(Facts):
 
     def _own_layout(self, base: Value, type_: MemRefType) -> Layout:
         def part(position: int, name: str, low: int, high: int) -> Term:
+            if (base, position) in self._fixed_parts:
+                return self._fixed_parts[base, position]
             self.descriptor_parts[len(self.names)] = (base, position)
             return self.symbol(name, low, high)
 

@@ -35,9 +35,9 @@ def patterns(keep_contiguous: bool = False) -> list[Pattern]:
 
 
 def elide_copy(copy: memref.Copy, draft: Draft, keep_contiguous: bool = False) -> Answer:
-    scope, operands = Scope(copy), (copy.target, copy.source)
     if copy.source is copy.target:
         return Replace(code="self-copy", message=f"erased a copy of {copy.source} onto itself")
+    scope, operands = Scope.at(copy), (copy.target, copy.source)
     target, source = map(scope.layout, operands)
     if 0 in (*target.sizes, *source.sizes):
         return Replace(code="empty-copy", message="erased a copy of no elements")

@@ -42,7 +42,6 @@ _NO_C_FORM = {
     "math.cttz",
     "math.ctpop",
     "math.copysign",
-    "math.exp2x",
 }
 
 

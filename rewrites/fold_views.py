@@ -18,7 +18,7 @@ from .split_loops import split_loop
 def fold_access(access: memref.Access, draft: Draft) -> Answer:
     if not isinstance(access.memref.op, views.View) or not indexable_chain(access.memref):
         return None
-    scope = Scope(access)
+    scope = Scope.at(access)
     element = element_at(scope, access.memref, access_indices(scope, access))
     if (indices := element.located(scope)) is None:
         raise not_indexable(access.memref, element.base)
