@@ -125,7 +125,7 @@ def prove_tracked(buffer: memref.Allocation, replacements: Mapping[Operation, Va
         raise refuted(f"{where(load)} would not get the value that was last stored")
     return Proof(
         (
-            f"{buffer.result} does not escape, and each access names one of its {math.prod(buffer.type.shape)} elements",
-            f"each of its {len(is_right)} loads is replaced by the value last stored to that element, on every path",
+            f"{buffer.result} does not escape; each access names one of its {math.prod(buffer.type.shape)} elements",
+            f"each of its {len(is_right)} loads gets the value last stored to that element, on every path",
         )
     )

@@ -149,7 +149,8 @@ def check_partition(scope: Scope, boxes: Sequence[Box], views: Sequence[Layout])
         failure = refuted if isinstance(moved - total, int) else unknown
         raise failure(f"the loops move {scope.show(moved)} elements, but the copy has {scope.show(total)}")
     parts = f", in {len(boxes)} disjoint boxes" if len(boxes) > 1 else ""
-    return f"each of the {' x '.join(scope.show(size, bracket=True) for size in shape) or '1'} elements is moved once{parts}"
+    extent = " x ".join(scope.show(size, bracket=True) for size in shape)
+    return f"each of the {extent} elements is moved once{parts}" if total != 1 else "the one element is moved once"
 
 
 def _are_apart(scope: Scope, first: Walk, second: Walk) -> bool:

@@ -36,7 +36,7 @@ def solutions(weights: Sequence[int], ranges: Sequence[tuple[int, int]], total: 
         if weight:
             near, far = (left - high, left - low) if weight > 0 else (left - low, left - high)
             first, last = max(first, -(-near // weight)), min(last, far // weight)
-        for found[k] in range(first, last + 1):  # noqa: B020
+        for found[k] in range(first, last + 1):
             if next(steps, None) is None:
                 raise Undecided
             yield from search(level + 1, left - weight * found[k])

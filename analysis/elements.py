@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -82,7 +81,7 @@ def element_at(scope: Scope, value: Value, indices: Sequence[Term]) -> Element:
         if not is_certain:
             scope.assumptions.add(VIEW_WITHIN_BASE)
         scope.assume_below(address - radix.lowest, radix.span)
-    elif radix and absolute and not scope.layout(absolute.result).is_static and not locate(scope, own, address):
+    elif radix and absolute and not (own.is_static and view.is_static) and not locate(scope, own, address):
         scope.assumptions.add(VIEW_WITHIN_BASE)
         scope.assume_below(address - radix.lowest, radix.span)
         digits, left_over = radix.long_division(scope, address)
@@ -191,13 +190,10 @@ def is_contiguous(scope: Scope, layout: Layout) -> bool:
 
 def check_layout_agrees(scope: Scope, value: Value) -> None:
     """A copy takes a type with no layout as contiguous, whatever strides a cast gave it. Loads and stores do not."""
-    for op in view_chain(value):
-        type_ = op.result.type
-        if not isinstance(op, views.ReinterpretCast) or not isinstance(type_, MemRefType):
-            continue
-        if type_.is_identity and math.prod(type_.shape) != 0 and not is_contiguous(scope, scope.layout(op.result)):
-            advice = "give its type a strided layout"
-            raise Obstacle(
-                "layout-conflict", f"{op.result} has no layout, but its strides may leave gaps; {advice}", op
-            )
-        return
+    type_ = value.type
+    cast = next((op for op in view_chain(value) if isinstance(op, views.ReinterpretCast)), None)
+    if cast and isinstance(type_, MemRefType) and type_.is_identity and views.ranked(cast.result).is_identity:
+        layout = scope.layout(cast.result)
+        if 0 not in layout.sizes and not is_contiguous(scope, layout):
+            message = f"{cast.result} has no layout, but its strides may leave gaps; give its type a strided layout"
+            raise Obstacle("layout-conflict", message, cast)

@@ -143,7 +143,8 @@ def _used_on_one_side(case: Forwarding) -> Iterator[str]:
             raise Obstacle("used-after-copy", f"{value} is used again after the copy, by {where(user)}", user)
         if not case.into_target and (top is None or top.order <= case.copy.order):
             raise Obstacle("used-outside-copy", f"{where(user)} may use {value} when the copy has not just run", user)
-    yield f"every use of {case.temporary.result} comes {'before' if case.into_target else 'after'} the copy, in its block"
+    side = "before" if case.into_target else "after"
+    yield f"every use of {case.temporary.result} comes {side} the copy, in its block"
 
 
 def _holds_only_the_copy(case: Forwarding) -> Iterator[str]:
@@ -173,7 +174,7 @@ def _home_undisturbed(case: Forwarding) -> Iterator[str]:
     verb = "reads, writes or frees" if case.into_target else "writes or frees"
     yield f"nothing else {verb} {case.home} while {case.temporary.result} is in use"
     if disjoint:
-        yield f"{disjoint} other access{'es' * (disjoint > 1)} to {base_of(case.home)} in that time share no element with it"
+        yield f"other accesses to {base_of(case.home)} in that time ({disjoint}) share no element with it"
 
 
 def _are_outside_buffers(case: Forwarding, value: Value) -> bool:

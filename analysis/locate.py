@@ -81,22 +81,25 @@ class Radix:
 
 def locate(facts: Facts, base: Layout, address: Term, *, may_divide: bool = True) -> list[Term] | None:
     """Indices of `base` that have this address and are in bounds, if any are found."""
-    radix = Radix.of(base)
-    attempts = [lambda: radix and _by_carrying(facts, radix, address, "never")]
-    if not (radix and radix.is_dense):
-        attempts.append(lambda: by_strides(facts, base, address))
-    if radix and may_divide:
-        attempts += [lambda mode=mode: _by_carrying(facts, radix, address, mode) for mode in ("where needed", "always")]
-        attempts += [lambda: radix.long_division(facts, address)[0]] * (not radix.is_dense)
-    for attempt in attempts:
-        indices = attempt()
-        if (
-            isinstance(indices, list)
-            and all(map(facts.is_below, indices, base.sizes))
-            and facts.equal(base.address(indices), address)
-        ):
+    for indices in _candidates(facts, base, address, may_divide):
+        if indices is None or not all(map(facts.is_below, indices, base.sizes)):
+            continue
+        if facts.equal(base.address(indices), address):
             return indices
     return None
+
+
+def _candidates(facts: Facts, base: Layout, address: Term, may_divide: bool) -> Iterator[list[Term] | None]:
+    radix = Radix.of(base)
+    if radix:
+        yield _by_carrying(facts, radix, address, "never")
+    if not (radix and radix.is_dense):
+        yield by_strides(facts, base, address)
+    if radix and may_divide:
+        yield _by_carrying(facts, radix, address, "where needed")
+        yield _by_carrying(facts, radix, address, "always")
+        if not radix.is_dense:
+            yield radix.long_division(facts, address)[0]
 
 
 def _by_carrying(facts: Facts, radix: Radix, address: Term, divide: str) -> list[Term] | None:

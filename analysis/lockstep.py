@@ -25,7 +25,7 @@ Known = ChainMap[tuple[object, ...], Operation]
 
 
 def prove_function(before: func.Function, after: func.Function) -> list[str] | None:
-    """The assumptions under which `after` refines `before`, or None. Both are rewired on the way, and are of no use afterwards."""
+    """The assumptions under which `after` refines `before`, or None. It rewires both, and so uses them up."""
     if before.is_declaration or after.is_declaration or before.type != after.type:
         return None
     if data_layout_of(before) != data_layout_of(after):
@@ -96,15 +96,11 @@ class _Lockstep:
         if not isinstance(old, SymbolUser) or old.symbol in self._same_symbols:
             return
         self._same_symbols.add(old.symbol)
-        modules = [enclosing_module(op) for op in (old, new)]
-        first, second = (module and module.symbols().get(old.symbol) for module in modules)
-        if (
-            not first
-            or not second
-            or not first.is_known
-            or str(first) != str(second)
-            or modules[0].header != modules[1].header
-        ):  # type: ignore[union-attr]
+        ours, theirs = enclosing_module(old), enclosing_module(new)
+        if not ours or not theirs or ours.header != theirs.header:
+            raise unknown("the aliases differ")
+        first, second = ours.symbols().get(old.symbol), theirs.symbols().get(old.symbol)
+        if not first or not second or str(first) != str(second):
             raise unknown("a symbol differs")
         for a, b in zip(first.walk(), second.walk()):
             if not a.is_known:

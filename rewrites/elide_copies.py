@@ -133,7 +133,7 @@ def build_nests(
     operands: Sequence[Value],
     bases: Sequence[Value],
 ) -> None:
-    """Nests that start with the same loop share it, so that memory is walked once. The target comes first in each pair."""
+    """Nests that start with the same loop share it, so that memory is walked once. Each pair has the target first."""
     for first, group in itertools.groupby(nests, key=lambda nest: nest.loops[:1]):
         if not first:
             for nest in group:

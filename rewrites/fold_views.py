@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from ..analysis.elements import access_indices, element_at, indexable_chain
 from ..analysis.scope import Scope, view_chain
 from ..ir import MemRefType, Operation, Value
@@ -31,7 +33,7 @@ def fold_access(access: memref.Access, draft: Draft) -> Answer:
         attributes["map"] = AffineMapAttr(mapped[0])
     else:
         kind, operands = memref.Store if access.is_store else memref.Load, [build.value(index) for index in indices]
-    stored = {"value": access.operands[0]} if access.is_store else {}
+    stored: dict[str, Any] = {"value": access.operands[0]} if access.is_store else {}
     new = kind.create(memref=element.base, indices=operands, attributes=attributes, **stored)
     # A hint has no custom form that suits every version, so one that changes its op is written in generic form.
     new.spelling = frozenset({"generic"}) if attributes and kind is not type(access) else access.spelling

@@ -96,7 +96,7 @@ def _without_carries(whole: Nest, rows: Sequence[Row]) -> list[Nest] | None:
 
 
 def _split_at_carry(nest: Nest, row: Row) -> list[Nest]:
-    """The nest itself if it never carries over this row, or if that is decided at run time; nothing if no split helps."""
+    """The nest itself if it never carries over this row, or if only a run can tell; nothing if no split helps."""
     length = row.length
     start = poly.divide_terms(row.view.address(nest.starts), length)[1]
     moving = [(loop, poly.divide_terms(loop.stride(row.view), length)[1]) for loop in nest.loops]
