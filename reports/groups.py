@@ -1,4 +1,4 @@
-"""Puts like remarks together."""
+"""Puts like remarks together, in the order of their lines."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ def _grouped(remarks: Iterable[Remark], key: Callable[[Remark], Hashable]) -> li
     groups: dict[Hashable, list[Remark]] = {}
     for remark in remarks:
         groups.setdefault(key(remark), []).append(remark)
-    return list(groups.values())
+    return [sorted(group, key=lambda remark: remark.location) for group in groups.values()]
 
 
 def _kind(remark: Remark) -> Hashable:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from itertools import accumulate
 
+from ..ir import Location
 from ..ir.source import printable
 from ..rewrites import Log, Remark
 from ..rewrites.remarks import APPLIED
@@ -26,20 +27,29 @@ _HIDDEN, _BRIEF, _FULL = range(3)
 class _Entry:
     """A remark, in its two lengths."""
 
-    def __init__(self, remark: Remark) -> None:
+    def __init__(self, remark: Remark, file: str | None) -> None:
         self.remark = remark
+        self.file = file
         self.level = _HIDDEN
+
+    def _at(self, location: Location) -> str:
+        return prose.as_markdown(_clipped(summary.place(location, self.file)))
+
+    @property
+    def place(self) -> str:
+        function = self.remark.function
+        return self._at(self.remark.location) + (f" in {_code('@' + function)}" if function else "")
 
     @cached_property
     def brief(self) -> str:
         remark = self.remark
         maps = summary.index_map(remark)
         parts = [_code("; ".join(maps)) if maps else prose.as_markdown(_clipped(remark.message))]
-        if blame := remark.blame:
-            parts.append(f"(blocked by {_code(blame.op)} at {_code(str(blame.location))})")
+        if blame := summary.untold_blame(remark):
+            parts.append(f"(blocked by {_code(blame.op)} at {self._at(blame.location)})")
         if remark.bytes_saved:
             parts.append(f"(saves {summary.counted(remark.bytes_saved, 'byte')})")
-        return f"- {_place(remark)}: {' '.join(parts)}\n"
+        return f"- {self.place}: {' '.join(parts)}\n"
 
     @cached_property
     def title(self) -> str:
@@ -50,7 +60,7 @@ class _Entry:
     def body(self) -> str:
         remark = self.remark
         saving = f", saving {summary.counted(remark.bytes_saved, 'byte')}" if remark.bytes_saved else ""
-        opening = f"At {_place(remark)}, {prose.as_markdown(_clipped(remark.message))}{saving}:"
+        opening = f"At {self.place}, {prose.as_markdown(_clipped(remark.message))}{saving}:"
         parts = [opening, _block("diff", [sign + line for sign, line in summary.diff(remark)])]
         if maps := summary.index_map(remark):
             parts += ["Index map:", _block("text", maps)]
@@ -63,11 +73,13 @@ _Section = tuple[Group, list[_Entry]]
 
 
 def render_markdown(log: Log) -> str:
+    file = summary.only_file(log)
     missed, applied = (
-        [(group, [*map(_Entry, group.remarks)]) for group in sort(log)] for sort in (groups.misses, groups.rewrites)
+        [(group, [_Entry(remark, file) for remark in group.remarks]) for group in sort(log)]
+        for sort in (groups.misses, groups.rewrites)
     )
     steps = _steps(missed + applied)
-    head = _summary(log)
+    head = _summary(log, file)
 
     def document(count: int) -> str:
         for entry, _ in steps:
@@ -104,13 +116,14 @@ def _steps(sections: list[_Section]) -> list[tuple[_Entry, int]]:
     return [step for _, step in sorted(ranked, key=lambda pair: pair[0])]
 
 
-def _summary(log: Log) -> str:
+def _summary(log: Log, file: str | None) -> str:
     lines = [f"## unview: {summary.headline(log)}", "", "| | Before | After |", "|---|--:|--:|"]
     lines += (f"| {name.capitalize()} | {before:,} | {after:,} |" for name, before, after in summary.census(log))
     obligations = sum(len(remark.proof.obligations) for remark in log.applied if remark.proof)
     assumptions = summary.assumptions(log)
     lines += [
         "",
+        *([f"- **File:** {_code(file)}"] if file else []),
         f"- **Proofs:** {summary.proved(log):,} of {summary.counted(len(log.applied), 'rewrite')}, "
         f"with {summary.counted(obligations, 'obligation')}.",
         f"- **Assumptions:**{'' if assumptions else ' none.'}",
@@ -162,10 +175,6 @@ def _more(entries: list[_Entry]) -> str:
 
 def _folded(title: str, body: str) -> str:
     return f"<details><summary>{title}</summary>\n\n{body}\n</details>\n"
-
-
-def _place(remark: Remark) -> str:
-    return _code(str(remark.location)) + (f" in {_code('@' + remark.function)}" if remark.function else "")
 
 
 def _code(text: str) -> str:

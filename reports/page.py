@@ -17,7 +17,9 @@ if TYPE_CHECKING:
 
 
 def render_html(log: Log) -> str:
-    return _template().render(log=log, missed=groups.misses(log), applied=groups.rewrites(log))
+    return _template().render(
+        log=log, file=summary.only_file(log), missed=groups.misses(log), applied=groups.rewrites(log)
+    )
 
 
 def notebook_html(log: Log) -> str:

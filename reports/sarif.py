@@ -1,9 +1,10 @@
-"""Misses and assumptions as SARIF 2.1.0, for GitHub code scanning. Other rewrites need nobody's attention."""
+"""What needs someone's attention, as SARIF 2.1.0 for GitHub code scanning: misses, assumptions, changed signatures."""
 
 from __future__ import annotations
 
 import hashlib
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -14,6 +15,8 @@ from ..ir.source import printable
 from ..rewrites import Log, Remark
 from ..rewrites.elide_copies import KEPT_CONTIGUOUS
 from . import prose, summary
+
+_SIGNATURE_CHANGED = "signature-changed"
 
 
 class _Finding(NamedTuple):
@@ -44,6 +47,9 @@ def _findings(log: Log) -> Iterator[_Finding]:
         description = f"unview left an op as it was, for the reason {code}."
         yield _Finding(remark, code, level, f"Missed rewrite: {code}", description, remark.message)
     for remark in log.applied:
+        if remark.code == _SIGNATURE_CHANGED:
+            description = "A public symbol has a new type, so code outside this module must change with it."
+            yield _Finding(remark, remark.code, "warning", "Public signature changed", description, remark.message)
         for name in map(printable, remark.assumptions):
             description = f"A rewrite is proved under the assumption {name}: {summary.meaning(name)}."
             message = f"{remark.message}; this assumes {name}: {summary.meaning(name)}"
@@ -55,15 +61,17 @@ def _rule(finding: _Finding) -> dict[str, Any]:
         "id": finding.rule,
         "shortDescription": {"text": finding.title},
         "fullDescription": {"text": finding.description},
-        "help": {"text": f"{finding.description} See {finding.rule} in unview's docs/refusals.md for what to do."},
+        "help": {"text": f"{finding.description} unview's docs/refusals.md has advice on refusals and assumptions."},
         "defaultConfiguration": {"level": finding.level},
     }
 
 
 def _result(finding: _Finding, seen: Counter[str]) -> dict[str, Any]:
     remark = finding.remark
-    # The line is no part of the fingerprint, so an alert survives edits above it.
-    identity = json.dumps([remark.location.file, remark.function, finding.rule, finding.message])
+    # Line numbers are no part of the fingerprint, so an alert survives edits above it.
+    identity = json.dumps(
+        [remark.location.file, remark.function, finding.rule, re.sub(r"line \d+", "", finding.message)]
+    )
     digest = hashlib.sha256(identity.encode()).hexdigest()[:16]
     seen[digest] += 1
     location = _location(remark.location)

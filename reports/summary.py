@@ -6,7 +6,9 @@ from collections import Counter
 from difflib import SequenceMatcher
 
 from ..analysis.proof import NO_ALIAS, VIEW_WITHIN_BASE
+from ..ir import Location
 from ..rewrites import Log, Remark
+from ..rewrites.remarks import Blame
 
 _ASSUMPTIONS = {
     VIEW_WITHIN_BASE: "a view with a dynamic offset, size or stride stays inside its base",
@@ -38,6 +40,22 @@ def headline(log: Log) -> str:
 def census(log: Log) -> list[tuple[str, int, int]]:
     """Each count's name, and its value before and after."""
     return [(key.replace("_", " "), value, getattr(log.after, key)) for key, value in vars(log.before).items()]
+
+
+def only_file(log: Log) -> str | None:
+    """The file that all the remarks are about, if there is one. It is then named once, not on every line."""
+    files = {remark.location.file for remark in log.remarks}
+    return files.pop() if len(files) == 1 else None
+
+
+def place(location: Location, file: str | None) -> str:
+    return f"line {location.line}" if location.file == file else str(location)
+
+
+def untold_blame(remark: Remark) -> Blame | None:
+    """The op in the way, unless the message already says which it is and where."""
+    blame = remark.blame
+    return None if blame and f"{blame.op} on line {blame.location.line}" in remark.message else blame
 
 
 def index_map(remark: Remark) -> list[str]:

@@ -11,9 +11,9 @@ import click
 import pytest
 from sample_logs import HERE, HOSTILE, fresh, stored, with_text
 from support import unview
-from unview.ir import Location
+from unview.ir import Location, parse
 from unview.reports import FORMATS, read_json, render
-from unview.rewrites import Log
+from unview.rewrites import Log, optimize
 
 
 def test_text_reads_as_diagnostics_and_ends_with_a_count():
@@ -99,9 +99,17 @@ def test_sarif_shows_misses_and_assumptions_on_their_lines():
     assert line(results[0]["relatedLocations"][0]) == 25
 
 
+def test_sarif_warns_of_a_changed_public_signature():
+    text = "func.func @outer(%a: memref<f32>) { return }\nfunc.func private @inner(%a: memref<f32>) { return }"
+    log = optimize(parse(text), "promote-rank0")
+    (result,) = _run(log)["results"]
+    assert len(log.applied) == 2 and result["level"] == "warning" and "@outer" in result["message"]["text"]
+
+
 def test_a_sarif_alert_survives_a_move_even_to_no_line():
     (miss,) = stored().missed
-    here, moved = (_run(Log([r]))["results"][0] for r in (miss, replace(miss, location=Location("mixed.mlir"))))
+    remarks = (replace(miss, location=Location("a", line), message=f"see line {line + 1}") for line in (7, 0))
+    here, moved = (_run(Log([remark]))["results"][0] for remark in remarks)
     assert here["partialFingerprints"] == moved["partialFingerprints"]
     assert moved["locations"][0]["physicalLocation"]["region"]["startLine"] == 1
 

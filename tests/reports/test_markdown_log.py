@@ -34,9 +34,10 @@ def test_summary_then_misses_then_rewrites():
     parts = [
         "3 rewrites applied, 3 proved, 1 missed",
         "| Bytes allocated | 32 | 0 |",
+        "**File:** `mixed.mlir`",
         "`view-within-base`, in 1 rewrite",
         "**`view-escapes`**",
-        "blocked by `func.call` at `mixed.mlir:25:3`",
+        "blocked by `func.call` at line 25",
         "saving 32 bytes",
         "-memref.copy %in, %inner",
         "+scf.for",
