@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
 from ..ir.affine import AffineMap
 from ..ir.dialects import scf, views
-from ..ir.dialects.builtin import SymbolUser, enclosing_module
+from ..ir.dialects.builtin import Module, SymbolUser, enclosing_module
 from ..ir.dialects.func import Function
 from ..ir.types import BufferType, MemRefType, Type
 from .comparison import difference, rerun
-from .execution import Execution
+from .execution import Execution, functions_of
 from .inputs import Inputs, plain_buffer
 from .interpreter import Stopped
 from .values import Terms
+
+if TYPE_CHECKING:
+    from ..rewrites import Remark
 
 NO_ALIAS = "no-alias"
 
@@ -26,6 +32,41 @@ def reached_from(function: Function) -> list[Function]:
             if isinstance(callee, Function) and callee not in found:
                 found.append(callee)
     return found
+
+
+class SideBySide:
+    """Proofs by the prover of single rewrites, whose cost does not depend on sizes or on trip counts.
+
+    AFTER is walked beside BEFORE. Failing that, it is walked beside what our own pipelines make of BEFORE, each step
+    of which was proved as it was taken.
+    """
+
+    def __init__(self, before: Module, after: Module, assume_no_alias: bool) -> None:
+        self.before, self.after, self.assume_no_alias = before, after, assume_no_alias
+        self._replays: dict[str, tuple[Module, Sequence[Remark]]] = {"none": (before, ())}
+
+    def _replay(self, pipeline: str) -> tuple[Module, Sequence[Remark]]:
+        from ..rewrites import DidNotConverge, optimize
+
+        if pipeline not in self._replays:
+            module = self.before.clone()
+            try:
+                log = optimize(module, pipeline, assume_no_alias=self.assume_no_alias)
+                self._replays[pipeline] = module, log.applied
+            except DidNotConverge:
+                self._replays[pipeline] = self.before, ()
+        return self._replays[pipeline]
+
+    def prove(self, name: str) -> list[str] | None:
+        from ..analysis.lockstep import prove_function
+
+        for module, remarks in map(self._replay, ("none", "default", "emitc")):
+            old, new = (functions_of(each.clone())[name] for each in (module, self.after))
+            involved = {function.symbol for function in reached_from(old)}
+            if (assumptions := prove_function(old, new)) is not None:
+                relied_on = (a for remark in remarks if remark.function in involved for a in remark.assumptions)
+                return sorted({*assumptions, *relied_on})
+        return None
 
 
 def _fixes_descriptor(type_: Type) -> bool:

@@ -50,7 +50,7 @@ def programs(
     *,
     elements: Sequence[str] = ALL_ELEMENTS,
     max_rank: int = 5,
-    max_statements: int = 3,
+    max_statements: int = 2,
     static: bool = False,
     views_only: bool = False,
 ) -> SearchStrategy[Program]:

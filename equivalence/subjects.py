@@ -195,7 +195,9 @@ def _judge(program: Program, subject: Subject, before: Module, old: Execution, t
     if found and program.leaves_base and "view-within-base" in trial.assumptions:
         trial.undecided = "the program breaks the assumption view-within-base"
     elif found:
-        raise Failure("wrong output", found.message, "value" if found.before else "other")
+        # A wrong result, a wrong buffer and undefined behaviour are kept apart, so that one bug hides fewer others.
+        cause = "other" if found.before is None else "result" if found.message.startswith("result") else "memory"
+        raise Failure("wrong output", found.message, cause)
 
 
 def assert_refines(program: Program, passes: Any = "default") -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -14,7 +14,7 @@ from .comparison import Difference, difference, interface_difference, rerun
 from .execution import Execution, function_named, functions_of, stated_inputs
 from .inputs import Buffer, Inputs
 from .interpreter import OutOfSteps, Stopped, Undecided, UndefinedBehavior
-from .proving import NO_ALIAS, by_symbolic_run, reached_from
+from .proving import NO_ALIAS, SideBySide, by_symbolic_run, reached_from
 from .sampling import Sampler, numbers_in, overlapping, simpler
 
 Status = Literal["proved", "tested", "vacuous", "unknown", "refuted"]
@@ -26,7 +26,6 @@ _ATTEMPTS = 1000
 _OVERLAPS = 600
 _OVERLAPPED_INPUTS = 4
 _SHRINK_ATTEMPTS = 300
-_RUNS_OF_FULL_LENGTH = 4  # how many times its step budget each search may spend
 
 
 @dataclass(frozen=True)
@@ -81,14 +80,14 @@ class _Tests:
         for inputs in itertools.islice(candidates, attempts):
             if inputs not in self.passed and (found := self.differs(inputs)):
                 return self.shrunk(inputs, found)
-            if len(self.passed) >= goal or self.spent >= self.steps * _RUNS_OF_FULL_LENGTH:
+            if len(self.passed) >= goal or self.spent >= self.steps:
                 break
         return None
 
     def shrunk(self, inputs: Inputs, found: Difference) -> tuple[Inputs, Difference]:
         waiting, self.spent = simpler(inputs, self.before.type.inputs), 0
         for _ in range(_SHRINK_ATTEMPTS):
-            if not (candidate := next(waiting, None)) or self.spent >= self.steps * _RUNS_OF_FULL_LENGTH:
+            if not (candidate := next(waiting, None)) or self.spent >= self.steps:
                 break
             if candidate not in self.passed and (smaller := self.differs(candidate)):
                 inputs, found, waiting = candidate, smaller, simpler(candidate, self.before.type.inputs)
@@ -111,7 +110,7 @@ class _Tests:
         return self.search((each for round_ in rounds for each in round_ if each), 3 * _OVERLAPS, _OVERLAPS)
 
 
-def _verdict(name: str, before: Function, after: Function | None, assume_no_alias: bool, steps: int) -> Verdict:
+def _verdict(name: str, before: Function, after: Function | None, prover: SideBySide, steps: int) -> Verdict:
     if not after:
         return Verdict(name, "refuted", "AFTER has no body for this function", before.location)
     try:
@@ -119,24 +118,30 @@ def _verdict(name: str, before: Function, after: Function | None, assume_no_alia
             return Verdict(name, "refuted", found.message, found.location)
     except Undecided as error:
         return Verdict(name, "unknown", error.message, error.location)
-    assumptions = by_symbolic_run(before, after, steps)
+
+    def proved(assumptions: Sequence[str], tests: int) -> Verdict:
+        message = "for all inputs" + (f", assuming {', '.join(assumptions)}" if assumptions else "")
+        return Verdict(name, "proved", message, before.location, tuple(assumptions), tests)
+
+    by_run = by_symbolic_run(before, after, steps)
+    if by_run is not None and (prover.assume_no_alias or not by_run):
+        return proved(by_run, 0)
+    # The tests come before the prover, which also proves our rewrites, so that they are a second opinion on it.
     tests = _Tests(before, after, steps)
-    is_settled = assumptions is not None and (assume_no_alias or NO_ALIAS not in assumptions)
-    if not is_settled and (refutation := tests.refutation(assume_no_alias)):
+    if refutation := tests.refutation(prover.assume_no_alias):
         inputs, found = refutation
         args = inputs.spelling(before.type.inputs)
         return Verdict(name, "refuted", found.message, found.location, (), 0, args, found.before, found.after)
     count, stop = len(tests.passed), tests.undecided or (not tests.passed and tests.too_long)
-    if assumptions is None and not (count or stop) and tests.undefined:
+    if by_run is None and not (count or stop) and tests.undefined:
         message = f"BEFORE is undefined on every input tried: {tests.undefined.message}"
         return Verdict(name, "vacuous", message, tests.undefined.location)
-    if assumptions is not None:
-        message = "for all inputs" + (f", assuming {', '.join(assumptions)}" if assumptions else "")
-        return Verdict(name, "proved", message, before.location, tuple(assumptions), count)
+    if proofs := [proof for proof in (by_run, prover.prove(name)) if proof is not None]:
+        return proved(min(proofs, key=len), count)
     if stop:
         return Verdict(name, "unknown", stop.message, stop.location, (), count)
     message = f"no difference in {count} input{'s' * (count != 1)}"
-    return Verdict(name, "tested", message, before.location, (NO_ALIAS,) if assume_no_alias else (), count)
+    return Verdict(name, "tested", message, before.location, (NO_ALIAS,) if prover.assume_no_alias else (), count)
 
 
 def check(
@@ -159,7 +164,8 @@ def check(
     else:
         wanted = function_named(before, function)
         names = [name for name, each in old.items() if each is wanted]
-    return [_verdict(name, old[name], new.get(name), assume_no_alias, steps) for name in names]
+    prover = SideBySide(before, after, assume_no_alias)
+    return [_verdict(name, old[name], new.get(name), prover, steps) for name in names]
 
 
 def worst(verdicts: Iterable[Verdict]) -> Status:

@@ -175,7 +175,7 @@ class ViewWriter(Writer):
     def sources(self, writable: bool) -> list[Handle]:
         return [h for h in self.handles() if not h.is_empty and h.storage.is_writable >= writable]
 
-    def subview(self, sizes: Sizes, writable: bool, depth: int) -> Handle:
+    def subview(self, sizes: Sizes, writable: bool, depth: int) -> Handle | None:
         draft, taken, kept = self.draft, list(sizes), list(range(len(sizes)))
         while len(taken) < self.options.max_rank and draft.one_in(4 if taken else 2):
             position = draft.below(len(taken) + 1)
@@ -207,6 +207,9 @@ class ViewWriter(Writer):
         stated_sizes = [size if dim in kept else 1 for dim, size in enumerate(self.veil(taken))]
         stated = self.veil(offsets), stated_sizes, self.veil(steps)
         if is_ambiguous:
+            strides, dropped = source.layout.strides, set(range(len(taken))) - set(kept)
+            if any(taken[k] == 1 and k < dim and strides[k] == strides[dim] for k in kept for dim in dropped):
+                return None  # of two with one stride, MLIR drops the first
             source, stated = self.settled(source), (*stated[:2], steps)
         lists = " ".join(f"[{self.entries(*pair)}]" for pair in zip(stated, (offsets, taken, steps)))
         type_ = self.memref_type(window(source.stated, *stated, kept))
