@@ -166,6 +166,8 @@ class Interpreter:
             if self.terms and any(map(is_symbolic, operands)):
                 return [self._term(op, operands, self.terms)]
             operands = [_spread(operand, value.type) for operand, value in zip(operands, op.operands)]
+            if isinstance(op, arith.Division) and _holds_poison(operands[1]):
+                raise Undefined("the divisor is poison")
             if any(operand is POISON for operand in operands):
                 return [POISON]
             if any(isinstance(operand, Token | Fragment) for operand in operands):
@@ -286,6 +288,10 @@ def _alignment(op: Operation) -> int:
 def _is_contiguous(layout: Layout) -> bool:
     dense = Layout.row_major(layout.sizes).strides
     return 0 in layout.sizes or all(size == 1 or a == b for size, a, b in zip(layout.sizes, layout.strides, dense))
+
+
+def _holds_poison(value: Any) -> bool:
+    return value is POISON or (type(value) is tuple and any(lane is POISON for lane in value))
 
 
 def _spread(value: Any, type_: Type) -> Any:

@@ -58,7 +58,7 @@ def programs(
 
     `elements` are the element types to choose from, as MLIR text. With `static`, no type has a `?` or a zero size,
     every base has the identity layout, and there are no calls or results. With `views_only`, there are no
-    temporaries, calls or linalg ops, and every view stays inside a ranked base.
+    temporaries, calls or linalg ops, and every cast stays inside a base whose type gives each address an index.
     """
     from hypothesis import strategies as st
 

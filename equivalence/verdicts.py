@@ -93,6 +93,10 @@ class _Tests:
                 inputs, found, waiting = candidate, smaller, simpler(candidate, self.before.type.inputs)
         return inputs, found
 
+    def passes_once(self) -> bool:
+        """A proof says little if BEFORE divides by zero whatever its inputs."""
+        return not self.search(self.sampler.inputs(), _ATTEMPTS, 1) and bool(self.passed)
+
     def refutation(self, assume_no_alias: bool) -> tuple[Inputs, Difference] | None:
         stated = [inputs] if (inputs := stated_inputs(self.before)) else []
         if assume_no_alias and inputs and any(isinstance(each, Buffer) and each.host for each in inputs.arguments):
@@ -124,16 +128,16 @@ def _verdict(name: str, before: Function, after: Function | None, prover: SideBy
         return Verdict(name, "proved", message, before.location, tuple(assumptions), tests)
 
     by_run = by_symbolic_run(before, after, steps)
-    if by_run is not None and (prover.assume_no_alias or not by_run):
-        return proved(by_run, 0)
-    # The tests come before the prover, which also proves our rewrites, so that they are a second opinion on it.
     tests = _Tests(before, after, steps)
+    if by_run is not None and (prover.assume_no_alias or not by_run) and tests.passes_once():
+        return proved(by_run, 1)
+    # The tests come before the prover, which also proves our rewrites, so that they are a second opinion on it.
     if refutation := tests.refutation(prover.assume_no_alias):
         inputs, found = refutation
         args = inputs.spelling(before.type.inputs)
         return Verdict(name, "refuted", found.message, found.location, (), 0, args, found.before, found.after)
     count, stop = len(tests.passed), tests.undecided or (not tests.passed and tests.too_long)
-    if by_run is None and not (count or stop) and tests.undefined:
+    if not (count or stop) and tests.undefined:
         message = f"BEFORE is undefined on every input tried: {tests.undefined.message}"
         return Verdict(name, "vacuous", message, tests.undefined.location)
     if proofs := [proof for proof in (by_run, prover.prove(name)) if proof is not None]:

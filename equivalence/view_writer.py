@@ -362,7 +362,7 @@ class ViewWriter(Writer):
     def placed(self, layout: Layout, source: Handle) -> Layout | None:
         """Slides a layout that starts at the base pointer to where it fits the source's base, if it does."""
         room = source.storage.length - source.shift - max(span(layout), 1)
-        if room < 0:
+        if room < 0 or (self.options.views_only and not _is_indexable(source.base)):
             return None
         allowed = set(source.base.layout.addresses())
         may_leave = not (self.options.static or self.options.views_only) and self.draft.one_in(10)
@@ -382,6 +382,11 @@ def window(
 ) -> Layout:
     strides = tuple(source.strides[dim] * steps[dim] for dim in kept)
     return Layout(source.address(offsets), tuple(sizes[dim] for dim in kept), strides)
+
+
+def _is_indexable(base: Handle) -> bool:
+    """Whether the type alone tells which element has a given address."""
+    return base.type.is_identity or (base.stated.is_static and 0 not in base.stated.strides)
 
 
 def _counts_as_identity(source: Handle) -> bool:

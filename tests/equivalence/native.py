@@ -152,7 +152,8 @@ def _call_c(path, texts):
 
 def disagreements_with_c(texts, rewritten, to_c, folder):
     """As above, but it is the `rewritten` twin of each program that runs, as C++."""
-    Path(folder, "all.mlir").write_text("".join(renamed(text, number) for number, text in enumerate(rewritten)))
+    lines = "".join(renamed(text, number) for number, text in enumerate(rewritten)).splitlines(keepends=True)
+    Path(folder, "all.mlir").write_text("".join(sorted(lines, key=lambda line: not line.startswith("memref.global"))))
     includes, _, code = tool("bash", str(to_c), f"{folder}/all.mlir").partition("#include <string.h>\n")
     for number, text in enumerate(texts):
         for name, op in globals_of(function_named(parse(text), None)).items():
