@@ -170,7 +170,7 @@ def _check_not_outside(scope: Scope, cast: views.View, base: Value, radix: Radix
             is_reached = poly.symbols_of(excess) <= scope.counters and not _is_whole_allocation(base)
             is_outside |= scope.interval(excess)[1] >= 0 if is_reached else scope.holds(excess)
     if is_outside:
-        shape = "x".join(map(scope.show, sizes)) or "single element"
+        shape = f"{' x '.join(map(scope.show, sizes))} elements" if sizes else "one element"
         advice = "pass the whole buffer that it is meant to reach"
         raise Obstacle("outside-base", f"{cast.result} reaches outside the {shape} of {base}; {advice}", cast)
 

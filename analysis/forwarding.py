@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -44,9 +45,8 @@ def takes_any_layout(op: Operation, value: Value) -> bool:
 
 
 def any_element(scope: Scope, value: Value) -> tuple[list[Term], Element]:
-    indices = [
-        0 if size == 1 else scope.symbol(f"i{len(scope.names)}", 0, scope.largest) for size in scope.layout(value).sizes
-    ]
+    names = itertools.cycle("ijklmn")
+    indices = [0 if size == 1 else scope.symbol(next(names), 0, scope.largest) for size in scope.layout(value).sizes]
     return indices, element_at(scope, value, indices)
 
 
@@ -255,7 +255,7 @@ def prove_forwarding(case: Forwarding, stand_ins: Mapping[Value, Value], moved: 
     for view in dict.fromkeys(value for _, value in case.uses):
         new, scope = stand_ins[view], Scope(case.copy)
         if view is case.anchor and new is case.home:
-            maps.append(f"{view.name} is {new.name}")
+            maps.append(_index_map(scope, view, new))
             continue
         indices, address = address_in_home(scope, case, view)
         layout: Layout = scope.layout(new)
@@ -263,8 +263,15 @@ def prove_forwarding(case: Forwarding, stand_ins: Mapping[Value, Value], moved: 
             raise refuted(f"{new} is not a view of {base_of(case.home)} with the shape of {view}")
         if not scope.equal(layout.address(indices), address):
             raise refuted(f"{new} is at {scope.show(layout.address(indices))}, but the copy uses {scope.show(address)}")
-        maps.append(
-            f"{view.name}[{', '.join(map(scope.show, indices))}] is at {scope.show(address)} of {base_of(new).name}"
-        )
+        maps.append(_index_map(Scope(case.copy), view, new))
         facts.append(f"{new} has the addresses to which the copy ties the elements of {view}")
     return Proof(tuple(facts), tuple(sorted(case.assumed)), "\n".join(maps))
+
+
+def _index_map(scope: Scope, view: Value, new: Value) -> str:
+    indices, element = any_element(scope, new)
+    position = element.located(scope)
+    home = f"{new.name}[{', '.join(map(scope.show, indices))}]"
+    if position is not None:
+        home = f"{element.base.name}[{', '.join(map(scope.show, position))}]"
+    return f"{view.name}[{', '.join(map(scope.show, indices))}] = {home}"

@@ -83,7 +83,8 @@ def divide_terms(term: Term, divisor: Term) -> tuple[Term, Term]:
         whole = from_terms((m, c // divisor) for m, c in parts if divisor and not c % divisor)
         return whole, from_terms((m, c) for m, c in parts if not divisor or c % divisor)
     quotient, remainder = ring()(term).div(divisor)
-    return plain(quotient), plain(remainder)
+    # sympy builds these in place after caching their hash, so they would not be found in a dict.
+    return from_terms(terms_of(quotient)), from_terms(terms_of(remainder))
 
 
 def exact_quotient(term: Term, divisor: Term) -> Term | None:

@@ -61,7 +61,7 @@ def prove_access(
     if any(op.can_fail and _effect_between(op, new, ()) for op in pure):
         raise unknown("a new op may be undefined where the access is not reached")
     index_map = f"{old.memref.name}[{', '.join(map(scope.show, indices))}] = {shown}"
-    return Proof(tuple(reading.obligations), tuple(sorted(scope.assumptions)), index_map)
+    return Proof(tuple(dict.fromkeys(reading.obligations)), tuple(sorted(scope.assumptions)), index_map)
 
 
 def _prove_values(op: Operation, new: Sequence[Operation], values: Sequence[Value | None]) -> Proof:

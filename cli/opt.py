@@ -121,7 +121,8 @@ def opt(file: str, output: str, passes: tuple[str, ...], logs: tuple[str, ...], 
     if output == "-":
         send(sys.stdout.buffer, result)
     stopwatch.lap("write")
-    failures = [remark for remark in log.missed if remark.code != KEPT_CONTIGUOUS and flags["fail_on_missed"]]
+    gated = {pass_.name for pass_ in pipeline if flags["fail_on_missed"] and not pass_.is_optional}
+    failures = [remark for remark in log.missed if remark.pass_name in gated and remark.code != KEPT_CONTIGUOUS]
     blockers = [remark for remark in log.missed if remark.pass_name == "check-emitc"]
     if "-" in logs:
         click.echo(

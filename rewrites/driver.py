@@ -27,6 +27,7 @@ class Pass:
     name: str
     patterns: Sequence[Pattern]
     last_op_first: bool = False
+    is_optional: bool = False  # what it misses fails no gate
     preparation: Sequence[Pattern] = ()  # run to their fixed point first
 
 

@@ -15,7 +15,7 @@ from ..analysis.elements import (
 )
 from ..analysis.locate import Radix
 from ..analysis.overlap import buffer_key, certainly_overlap, certainly_overlaps_itself, is_same_view
-from ..analysis.polynomials import Term, plain
+from ..analysis.polynomials import Term, plain, terms_of
 from ..analysis.proof import Obstacle
 from ..analysis.scope import Scope, view_chain
 from ..ir import MemRefType, Value
@@ -51,7 +51,7 @@ def elide_copy(copy: memref.Copy, draft: Draft, keep_contiguous: bool = False) -
         return Refusal(KEPT_CONTIGUOUS, "the copy is contiguous, so it is left to memcpy, as keep-contiguous asks")
     kept = _views_that_stay(scope, operands)
     bases = [operand if operand in kept else indexable_base(operand) for operand in operands]
-    sizes = [b if isinstance(b, int) else a for a, b in zip(target.sizes, source.sizes)]
+    sizes = [max(pair, key=_how_factored) for pair in zip(target.sizes, source.sizes)]
     nests = plan(sizes, [(scope.layout(operand), scope.layout(base)) for operand, base in zip(operands, bases)])
     build_nests(scope, draft, nests, [0] * len(sizes), operands, bases)
     count = sum(isinstance(op, scf.For) for added in draft.added for op in added.walk())
@@ -64,6 +64,11 @@ def elide_copy(copy: memref.Copy, draft: Draft, keep_contiguous: bool = False) -
         message=f"the copy from {bases[1]} to {bases[0]} is now {how}",
         footprints=tuple(filter(None, footprints)),
     )
+
+
+def _how_factored(size: Term) -> tuple[bool, int]:
+    """Two equal sizes may be spelt differently. A constant, or else a product, gives the better loops."""
+    return isinstance(size, int), sum(sum(monomial) + (weight != 1) for monomial, weight in terms_of(size))
 
 
 def _is_whole(value: Value) -> bool:

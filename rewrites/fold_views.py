@@ -82,8 +82,10 @@ def report_view(op: views.View, draft: Draft) -> Answer:
         advice = "inline the call, or pass the base and the indices"
     elif not user.is_known or user.name.startswith("linalg."):
         advice = "lower that op to loads and stores first"
+    elif isinstance(user, memref.Dealloc):
+        advice = "free the base buffer instead"
     else:
-        advice = "use the base buffer there"
+        advice = "copy it into a buffer of its own, or pass on the base and the indices"
     return Refusal("view-escapes", f"{op.result} stays, since {user.name} takes the view itself; {advice}", user)
 
 

@@ -30,6 +30,7 @@ class Entry:
     options: dict[str, str] = field(default_factory=dict)
     last_op_first: bool = False
     preparation: Sequence[Pattern] = ()
+    only_saves: bool = False  # a pipeline reaches its goal whatever this pass misses
 
 
 PASSES = {
@@ -37,6 +38,7 @@ PASSES = {
         "remove a copy and its temporary buffer",
         lambda: forward_copies.PATTERNS,
         last_op_first=True,  # so that each buffer of a chain moves once
+        only_saves=True,
     ),
     "elide-copies": Entry(
         "turn a copy through views into loops over the base buffers",
@@ -45,7 +47,7 @@ PASSES = {
     ),
     "fold-views": Entry("make loads, stores and dims use the base buffer", lambda: fold_views.PATTERNS),
     "uncarry-buffers": Entry("replace a memref that scf.for carries by one buffer", lambda: carried_buffers.PATTERNS),
-    "scalarize": Entry("turn a small local buffer into SSA values", lambda: scalarize.PATTERNS),
+    "scalarize": Entry("turn a small local buffer into SSA values", lambda: scalarize.PATTERNS, only_saves=True),
     "promote-rank0": Entry(
         "turn memref<T> into memref<1xT>", lambda: promote_rank0.PATTERNS, preparation=promote_rank0.PREPARATION
     ),
@@ -73,7 +75,8 @@ def _named(text: str) -> Iterator[Pass]:
         for member in members:
             entry = PASSES[member]
             own = {key.replace("-", "_"): value for key, value in options.items() if key in entry.options}
-            yield Pass(member, entry.patterns(**own), entry.last_op_first, entry.preparation)
+            is_optional = entry.only_saves and name in PIPELINES
+            yield Pass(member, entry.patterns(**own), entry.last_op_first, is_optional, entry.preparation)
 
 
 def _options(name: str, text: str, known: list[str]) -> dict[str, bool]:

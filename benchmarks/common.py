@@ -1,0 +1,34 @@
+"""What the benchmarks share. They read the models and the LLVM harness from ../shared."""
+
+import sys
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+UNVIEW = str(Path(sys.executable).with_name("unview"))
+
+
+def llvm_harness() -> Any:
+    sys.path.append(str(SHARED / "tools"))
+    import same_output
+
+    return same_output
+
+
+def best_times(calls: Sequence[Callable[[], object]], rounds: int) -> list[float]:
+    """The least time of each call. They take turns, so that a busy moment hits all of them alike."""
+    best = [float("inf")] * len(calls)
+    for _ in range(rounds):
+        for position, call in enumerate(calls):
+            start = time.perf_counter()
+            call()
+            best[position] = min(best[position], time.perf_counter() - start)
+    return best
+
+
+def print_table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print("| " + " | ".join(heading) + " |\n" + "|---" * len(heading) + "|")
+    for row in rows:
+        print("| " + " | ".join(map(str, row)) + " |", flush=True)

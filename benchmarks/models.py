@@ -1,0 +1,83 @@
+"""Counts what each pipeline clears in ../shared/models, and measures the four networks before and after.
+
+models.py coverage   views left and programs that reach object code, beside upstream's pass
+models.py networks   bytes allocated, bytes copied and run time; also checks that the outputs are the same
+"""
+
+import math
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from common import SHARED, best_times, llvm_harness, print_table
+
+from unview.ir import DataLayout, Module, parse
+from unview.ir.dialects import memref
+from unview.rewrites import optimize
+
+VIEW = re.compile(r"memref\.(reinterpret_cast|subview|expand_shape|collapse_shape|transpose|cast)\b|strided<")
+UPSTREAM = "mlir-opt-22 --mlir-print-op-generic | iree-opt --memref-elide-reinterpret-cast --mlir-print-op-generic"
+
+
+def rewritten(text: str, passes: str) -> Module:
+    optimize(module := parse(text), passes)
+    return module
+
+
+def shell(command: str, text: str) -> str | None:
+    done = subprocess.run(["bash", "-o", "pipefail", "-c", command], input=text, text=True, capture_output=True)
+    return None if done.returncode else done.stdout
+
+
+def coverage() -> Iterator[list[object]]:
+    to_object = f"bash '{SHARED}/tools/to_c.sh' - | g++ -w -c -x c++ - -o /dev/null"
+    for tool, stage in (("upstream", "casts"), ("unview", "casts"), ("unview", "views")):
+        cleared = compiled = 0
+        paths = sorted(SHARED.glob(f"models/*.{stage}.mlir"))
+        for text in map(Path.read_text, paths):
+            if tool == "upstream":
+                plain = for_c = shell(UPSTREAM, text) or text
+            else:
+                plain, for_c = (str(rewritten(text, passes)) for passes in ("default", "emitc"))
+            cleared += not VIEW.search(plain)
+            compiled += shell(to_object, for_c) is not None
+        yield [tool, f"`{stage}`", f"{cleared} of {len(paths)}", f"{compiled} of {len(paths)}"]
+
+
+def bytes_copied(module: Module) -> int:
+    copies = (op for op in module.walk() if isinstance(op, memref.Copy))
+    return sum(math.prod(op.source.type.shape) * op.source.type.element.size_in_bytes(DataLayout()) for op in copies)
+
+
+def networks(folder: Path) -> Iterator[list[object]]:
+    harness = llvm_harness()
+    for path in sorted(SHARED.glob("models/net_*.casts.mlir")):
+        text = path.read_text()
+        # The copies that are left are counted before the strided ones become loops, since those still move data.
+        copied = bytes_copied(parse(text)), bytes_copied(rewritten(text, "forward-copies"))
+        log = optimize(module := parse(text))
+        (function,) = harness.callable_functions(text)
+        bound = [
+            harness.bind(
+                harness.build(harness.with_entries(each, [function]), folder / f"{path.stem}{k}.so", "-O3"), function
+            )
+            for k, each in enumerate((text, str(module)))
+        ]
+        before, after = best_times([call for call, _ in bound], rounds=3)
+        assert list(map(bytes, bound[0][1])) == list(map(bytes, bound[1][1]))
+        allocated = log.before.bytes_allocated, log.after.bytes_allocated
+        cells = [f"{a / 1e6:.1f} → {b / 1e6:.1f} (-{1 - b / a:.1%})" for a, b in (allocated, copied)]
+        yield [path.name[4:].partition(".")[0], *cells, f"{before:.2f} → {after:.2f} ({after / before:.2f}x)"]
+
+
+if __name__ == "__main__":
+    if sys.argv[1:] == ["coverage"]:
+        print_table(["Tool", "Stage", "No view or strided copy left", "Reach object code through EmitC"], coverage())
+    elif sys.argv[1:] == ["networks"]:
+        with tempfile.TemporaryDirectory() as scratch:
+            print_table(["Network", "MB allocated", "MB copied", "Seconds to run"], networks(Path(scratch)))
+    else:
+        sys.exit(__doc__)

@@ -1,0 +1,65 @@
+// passes: forward-copies
+
+// lacks: memref.copy
+// lacks: %inner
+// lacks: %part
+func.func @concat_of_concats(%x: f32, %y: f32) -> memref<8xf32> {
+  %part = memref.alloc() : memref<2xf32>
+  linalg.fill ins(%x : f32) outs(%part : memref<2xf32>)
+  %inner = memref.alloc() : memref<4xf32>
+  %left = memref.subview %inner[0] [2] [1] : memref<4xf32> to memref<2xf32, strided<[1]>>
+  %right = memref.subview %inner[2] [2] [1] : memref<4xf32> to memref<2xf32, strided<[1], offset: 2>>
+  linalg.fill ins(%y : f32) outs(%right : memref<2xf32, strided<[1], offset: 2>>)
+  memref.copy %part, %left : memref<2xf32> to memref<2xf32, strided<[1]>>  // applied: forwarded-into-target
+  memref.dealloc %part : memref<2xf32>
+  %outer = memref.alloc() : memref<8xf32>
+  %odd = memref.subview %outer[1] [4] [2] : memref<8xf32> to memref<4xf32, strided<[2], offset: 1>>
+  memref.copy %inner, %odd : memref<4xf32> to memref<4xf32, strided<[2], offset: 1>>  // applied: forwarded-into-target
+  return %outer : memref<8xf32>
+}
+
+// -----
+// has: memref.load %a[%i]
+// lacks: memref.alloc
+func.func @from_the_source(%a: memref<4xi32>, %i: index) -> i32 {
+  %t = memref.alloc() : memref<4xi32>
+  memref.copy %a, %t : memref<4xi32> to memref<4xi32>  // applied: forwarded-from-source
+  %x = memref.load %t[%i] : memref<4xi32>
+  memref.dealloc %t : memref<4xi32>
+  return %x : i32
+}
+
+// -----
+// A callee that only reads another buffer is no hazard.
+// lacks: memref.copy
+func.func @callee_is_summarised(%a: memref<4xi32>, %b: memref<4xi32>, %i: index) -> (i32, i32) {
+  %t = memref.alloc() : memref<4xi32>
+  memref.copy %a, %t : memref<4xi32> to memref<4xi32>  // applied: forwarded-from-source
+  %y = call @peek(%b, %i) : (memref<4xi32>, index) -> i32
+  %x = memref.load %t[%i] : memref<4xi32>
+  return %x, %y : i32, i32
+}
+func.func private @peek(%m: memref<4xi32>, %i: index) -> i32 {
+  %x = memref.load %m[%i] : memref<4xi32>
+  return %x : i32
+}
+
+// -----
+// lacks: memref.copy
+// lacks: memref.alloc
+func.func @unread_and_overwritten(%a: memref<4xi32>, %b: memref<4xi32>, %x: i32) {
+  %t = memref.alloc() : memref<4xi32>
+  memref.copy %a, %t : memref<4xi32> to memref<4xi32>  // applied: dead-copy
+  memref.dealloc %t : memref<4xi32>
+  memref.copy %a, %b : memref<4xi32> to memref<4xi32>  // applied: dead-copy
+  linalg.fill ins(%x : i32) outs(%b : memref<4xi32>)
+  return
+}
+
+// -----
+// The second copy may read what the first wrote, since %c may be %b.
+func.func @overwritten_from_an_alias(%a: memref<4xi32>, %b: memref<4xi32>, %c: memref<4xi32>) {
+  memref.copy %a, %b : memref<4xi32> to memref<4xi32>
+  memref.copy %c, %b : memref<4xi32> to memref<4xi32>
+  return
+}
