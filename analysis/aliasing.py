@@ -49,12 +49,15 @@ class Aliasing:
         self.module = module
         self.assume_no_alias = assume_no_alias
         self._symbols: dict[Module, dict[str, Operation]] = {}
+        self._private: dict[Operation, bool] = {}
         self._summaries: dict[Operation, Summary] | None = None
 
     @cached_property
     def _flow(self) -> Any:
         edges = []
         for op in self.module.walk():
+            if not op.successors and not any(isinstance(value.type, BufferType) for value in op.defined_values()):
+                continue
             pairs = [(op.source, op.result)] if isinstance(op, memref.ByteView) else op.flows()
             edges += ((base_of(source), target) for source, target in pairs if isinstance(target.type, BufferType))
         if not edges:
@@ -103,7 +106,9 @@ class Aliasing:
         """Whether only the ops that `uses` finds can reach this allocation."""
         if not isinstance(origin, memref.Allocation):
             return False
-        return not any(Effect.CAPTURE in effect for _, _, effect in self.uses(origin.result))
+        if origin not in self._private:
+            self._private[origin] = not any(Effect.CAPTURE in effect for _, _, effect in self.uses(origin.result))
+        return self._private[origin]
 
     def may_conflict(self, first: Value, second: Value, assumed: set[str]) -> bool:
         """Whether a write through one may reach the other. Adds to `assumed` if the user's promise decided it."""

@@ -6,34 +6,29 @@ from ..ir import Operation, Value
 from ..ir.core import Effect
 from ..ir.dialects import linalg, memref, scf
 from ..ir.dialects.arith import constant_of
-from .aliasing import Aliasing
+from .aliasing import Aliasing, views_of
 from .forwarding import where
 from .overlap import is_same_view
 from .proof import Proof
 from .scope import Scope, base_of, view_chain
 
-_LOOKAHEAD = 64  # ops of the block, so that the pass stays linear
-
 
 def prove_unread(copy: memref.Copy, aliasing: Aliasing) -> Proof | None:
     allocation, block = base_of(copy.target).op, copy.block
     if block and isinstance(allocation, memref.Allocation) and aliasing.is_private(allocation):
-        reads = [op for op, _, effect in aliasing.uses(allocation.result) if Effect.READ in effect]
-        tops = (op.ancestor_in(block) for op in reads)
-        if not reads or (allocation.block is block and all(top and top.order < copy.order for top in tops)):
+        reads = (op.ancestor_in(block) for op, _, effect in aliasing.uses(allocation.result) if Effect.READ in effect)
+        if all(allocation.block is block and top and top.order < copy.order for top in reads):
             return Proof((f"{allocation.result} does not escape, and nothing reads it after the copy",))
-    later, first = copy.next, copy.next
-    for _ in range(_LOOKAHEAD):
-        if not (block and first and later):
-            break
-        if _overwrites(later, copy.target):
-            assumed: set[str] = set()
-            if any(aliasing.touches(copy.target, Effect.READ, block, first, later, assumed)):
-                break
-            fact = f"{where(later)} overwrites all of {copy.target}, and nothing reads it before that"
-            return Proof((fact,), tuple(sorted(assumed)))
-        later = later.next
-    return None
+    users = (user for view in views_of(base_of(copy.target)) for user in view.users if not user.is_pure)
+    tops = (top for user in users if (top := user.ancestor_in(block)) and top.order > copy.order)
+    later = min(tops, key=lambda op: op.order, default=None)
+    assumed: set[str] = set()
+    if not (block and copy.next and later and _overwrites(later, copy.target)):
+        return None
+    if any(aliasing.touches(copy.target, Effect.READ, block, copy.next, later, assumed)):
+        return None
+    fact = f"{where(later)} overwrites all of {copy.target}, and nothing reads it before that"
+    return Proof((fact,), tuple(sorted(assumed)))
 
 
 def _overwrites(op: Operation, target: Value) -> bool:

@@ -36,8 +36,9 @@ class Reading:
         raise Obstacle(code, failure.message) if code else failure
 
     def require_equal(self, first: Term, second: Term, claim: str) -> None:
-        self.require(first - second, claim)
-        self.require(second - first, claim)
+        if first != second:
+            self.require(first - second, claim)
+            self.require(second - first, claim)
 
     def require_exact(self, term: Term, lowest: int, role: str) -> None:
         shown = self.scope.show(term)
@@ -116,7 +117,7 @@ class Reading:
         bounds = []
         for dim, (index, size) in enumerate(zip(indices, layout.sizes)):
             claim = f"0 <= {scope.show(index)} < {scope.show(size)}"
-            for goal in (index, size - 1 - index):
+            for goal in () if scope.is_below(index, size) else (index, size - 1 - index):
                 self.require(goal, f"{claim} in dimension {dim} of {buffer}")
             bounds += [claim] * (index != 0)
         shown = f"{buffer.name}[{', '.join(map(scope.show, indices))}]"

@@ -80,8 +80,10 @@ class Facts:
 
     def assume_below(self, term: Term, limit: Term) -> None:
         """Takes `0 <= term < limit` as given."""
-        for fact in (limit - 1, term, limit - 1 - term):
-            self.assume(fact)
+        low, high = self.interval(term)
+        if low < 0 or high >= self.interval(limit)[0]:
+            for fact in (limit - 1, term, limit - 1 - term):
+                self.assume(fact)
 
     def quotient(self, dividend: Term, divisor: Term) -> Term:
         """The floor of the division. The caller has shown that the divisor is positive."""
@@ -105,11 +107,11 @@ class Facts:
     # Deciding
 
     def is_below(self, term: Term, limit: Term) -> bool:
-        return self.holds(term) and self.holds(limit - 1 - term)
+        low, high = self.interval(term)
+        return (low >= 0 or self.holds(term)) and (high < self.interval(limit)[0] or self.holds(limit - 1 - term))
 
     def equal(self, first: Term, second: Term) -> bool:
-        difference = plain(first - second)
-        return difference == 0 or (self.holds(difference) and self.holds(-difference))
+        return first == second or (self.holds(first - second) and self.holds(second - first))
 
     def holds(self, goal: Term) -> bool:
         """Whether `goal >= 0` was shown to follow. Best-first: a goal with fewer terms is nearer to plain bounds."""

@@ -15,7 +15,7 @@ from ..ir.layout import Layout
 from .aliasing import TOUCH, Aliasing, ops_between, views_of
 from .elements import Element, access_indices, check_layout_agrees, element_at
 from .locate import Radix, locate
-from .overlap import are_disjoint, certainly_overlaps_itself
+from .overlap import are_disjoint, certainly_apart, certainly_overlaps_itself
 from .polynomials import Term, plain
 from .proof import Obstacle, Proof, refuted, unknown
 from .scope import Scope, base_of
@@ -75,8 +75,7 @@ class Forwarding:
 
     @cached_property
     def all_uses(self) -> list[tuple[Operation, Value]]:
-        found = [(user, value) for value in views_of(self.temporary.result) for user in value.users]
-        return sorted(found, key=lambda use: use[0].location)
+        return [(user, value) for value in views_of(self.temporary.result) for user in value.users]
 
     @cached_property
     def uses(self) -> list[tuple[Operation, Value]]:
@@ -97,6 +96,11 @@ class Forwarding:
 
     def check(self) -> list[str]:
         """Raises an Obstacle at the first hazard. Returns the facts that the rewrite rests on."""
+        return list(self._facts)
+
+    @cached_property
+    def _facts(self) -> list[str]:
+        # Only pure ops and allocations move between the proposal and its proof, and no guard depends on where they are.
         return [fact for guard in GUARDS for fact in guard(self)]
 
 
@@ -188,6 +192,8 @@ def _is_disjoint(home: Value, op: Operation, value: Value) -> bool:
     scope = Scope(op)
     try:
         check_layout_agrees(scope, value)
+        if certainly_apart(scope.layout(home), scope.layout(value)):
+            return True
         if isinstance(op, memref.Access):
             other = element_at(scope, value, access_indices(scope, op))
         else:

@@ -47,8 +47,17 @@ def certainly_overlap(first: Layout, second: Layout) -> bool:
     )
     if not gap and not any(isinstance(difference, int) and difference for difference in differences):
         return False  # they may be the same view
+    return _static_parts_meet(first, second, gap) is True
+
+
+def certainly_apart(first: Layout, second: Layout) -> bool:
+    is_static = first.is_static and second.is_static
+    return is_static and _static_parts_meet(first, second, second.offset - first.offset) is False
+
+
+def _static_parts_meet(first: Layout, second: Layout, gap: int) -> bool | None:
     (a, a_ranges), (b, b_ranges) = _static_part(first), _static_part(second)
-    return bool(is_solvable([*a, *(-stride for stride in b)], a_ranges + b_ranges, gap))
+    return is_solvable([*a, *(-stride for stride in b)], a_ranges + b_ranges, gap)
 
 
 def certainly_overlaps_itself(layout: Layout) -> bool:

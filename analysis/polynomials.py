@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any
 
-SYMBOL_LIMIT = 96
+SYMBOL_LIMIT = 64
 
 Term = Any  # an int or a sympy PolyElement
 Monomial = tuple[int, ...]

@@ -84,7 +84,7 @@ class Scope(Facts):
             return value
         if value not in self.terms:
             self._depth += 1
-            is_shallow = self._depth < _DEEPEST_EXPRESSION and len(self.names) < poly.SYMBOL_LIMIT // 2
+            is_shallow = self._depth < _DEEPEST_EXPRESSION and len(self.names) < poly.SYMBOL_LIMIT * 5 // 8
             term = self._read(value) if is_shallow or isinstance(value.op, arith.Constant) else None
             self._depth -= 1
             self.terms[value] = term = self._fresh(value) if term is None else plain(term)

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from common import best_times, llvm_harness, print_table
-
 from unview.ir import parse
 from unview.rewrites import optimize
 

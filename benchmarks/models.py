@@ -13,7 +13,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from common import SHARED, best_times, llvm_harness, print_table
-
 from unview.ir import DataLayout, Module, parse
 from unview.ir.dialects import memref
 from unview.rewrites import optimize

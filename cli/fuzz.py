@@ -12,8 +12,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..ir.source import printable
-
 if TYPE_CHECKING:
     from ..equivalence import Campaign
 
@@ -60,6 +58,7 @@ def fuzz(
     from .. import equivalence
     from ..equivalence.campaign import DEFAULT_EXAMPLES
     from ..equivalence.subjects import subject_of
+    from ..ir.source import printable
 
     if passes is not None and against is not None:
         raise click.UsageError("Give --passes or --against, not both.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -78,15 +79,15 @@ class Typed(Field):
             return
         wanted = self.rule and self.rule(lambda name: getattr(op, name).type)
         for value in values:
-            if not self.kind.test(value.type):
+            if not wanted and not self.kind.test(value.type):
                 yield f"'{self.name}' must be {self.kind.description}, not {value.type}"
-            elif wanted and not types.agree(value.type, wanted):
+            elif wanted and value.type is not wanted and not types.agree(value.type, wanted):
                 yield f"'{self.name}' must be {wanted}, not {value.type}"
 
 
 class Operands(Typed):
     def values(self, op: Operation) -> tuple[Value, ...]:
-        start = sum(op.segments[: self.position])
+        start = sum(op.segments[: self.position]) if self.position else 0
         return op.operands[start : start + op.segments[self.position]]
 
     def __get__(self, op: Any, owner: type) -> Any:
@@ -108,7 +109,7 @@ class Operand(Operands):
     is_single = True
 
     def __get__(self, op: Any, owner: type) -> Value:
-        return op.operands[sum(op.segments[: self.position])]
+        return op.operands[self.position]  # single operands come first
 
 
 class Indices(Operands):
@@ -252,6 +253,8 @@ def declare(cls: type[Operation]) -> None:
     for group in (cls.operand_fields, cls.result_fields):
         for position, field in enumerate(group):
             field.position = position
+        if any(later.is_single and not first.is_single for first, later in itertools.pairwise(group)):
+            raise TypeError(f"{cls.__name__} must declare its single operands and results ahead of its lists")
 
 
 def build(cls: type[Op], given: dict[str, Any], attributes: Attributes | None, regions: Iterable[Region]) -> Op:

@@ -48,7 +48,8 @@ class Layout(NamedTuple):
     def address(self, indices: Sequence[Number]) -> Number:
         address = self.offset
         for index, stride in zip(indices, self.strides):
-            address = address + index * stride
+            if not isinstance(index, int) or index:  # polynomial arithmetic is dear, and most indices are 0
+                address = address + index * stride
         return address
 
     @property

@@ -380,7 +380,7 @@ UNSTATED = OpaqueType("!unview.unstated")
 
 def agree(first: Type, second: Type) -> bool:
     """Equality, with the benefit of the doubt for dialect types and attributes, which may have several spellings."""
-    if first == second or UNSTATED in (first, second):
+    if first is second or first == second or UNSTATED in (first, second):
         return True
     return (
         type(first) is type(second)

@@ -9,10 +9,11 @@ from ..analysis import Proof
 from ..analysis import polynomials as poly
 from ..analysis.aliasing import views_of
 from ..analysis.dead_copies import prove_unread
+from ..analysis.elements import indexable_base
 from ..analysis.forwarding import Forwarding, address_in_home, any_element, prove_forwarding, where, whole_temporary
 from ..analysis.locate import Radix
 from ..analysis.proof import Obstacle, unknown
-from ..analysis.scope import Scope, base_of
+from ..analysis.scope import Scope, base_of, view_chain
 from ..ir import MemRefType, Operation, Strided, Value
 from ..ir.dialects import func, memref, scf, views
 from ..ir.dialects.builtin import data_layout_of
@@ -92,7 +93,7 @@ def _candidate(copy: memref.Copy, draft: Draft, into_target: bool) -> Forwarding
         temporary = whole_temporary(scope, anchor)
         if not temporary or base_of(home) is temporary.result or 0 in scope.layout(anchor).sizes:
             return None
-        any_element(scope, home)
+        indexable_base(home)
     except Obstacle:  # elide-copies says why this view stays
         return None
     return Forwarding(copy, temporary, into_target, draft.context.aliasing)
@@ -119,7 +120,7 @@ def forward_copy(copy: memref.Copy, draft: Draft) -> Answer:
 
 def _check_no_division(case: Forwarding) -> None:
     scope = Scope(case.copy)
-    if case.uses and any_element(scope, case.home)[1].located(scope, may_divide=False) is None:
+    if view_chain(case.home) and any_element(scope, case.home)[1].located(scope, may_divide=False) is None:
         raise Obstacle("needs-division", f"each access to {case.home} would divide; one copy is cheaper", case.home.op)
 
 
