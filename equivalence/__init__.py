@@ -1,7 +1,8 @@
 """Runs MLIR, compares two programs, and fuzzes passes."""
 
-from .campaign import Campaign, Finding, fuzz
+from .campaign import Campaign, fuzz
 from .execution import Outcome, run
+from .findings import Finding
 from .interpreter import Undecided, UndefinedBehavior
 from .strategies import Program, programs
 from .subjects import assert_refines

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import contextlib
-import hashlib
 import itertools
 import math
 import os
-import shlex
 import tempfile
 import threading
 import time
@@ -19,36 +17,19 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from ..ir.source import printable
-from .shrinking import Shrinker
+from .findings import Finding, Findings
 from .strategies import Program, programs, programs_for_tools
-from .subjects import Passes, Subject, Tool, Trial, subject_of, try_program
+from .subjects import Subject, Trial, subject_of, try_program
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
 
 T = TypeVar("T")
 
-FINDING_FORMAT = 1
 DEFAULT_EXAMPLES = 1000
 BATCH_SIZE = 50
 _WARM_UP = 5  # hypothesis starts with the same few tiny programs, whatever the seed
-_FINDINGS_PER_KIND = 3
-_SHRINK_CALLS = {Passes: 400, Tool: 60}
-_SHRINK_CALLS_ON_HANG = 6
 _GENERATING = threading.Lock()
-
-
-@dataclass(frozen=True)
-class Finding:
-    """`kind` is "wrong output", "invalid output", "crash", "error" (on valid input) or "hang"."""
-
-    kind: str
-    message: str
-    program: str  # as it is saved
-    output: str
-    count: int  # how many programs failed in this way
-    path: Path | None
 
 
 @dataclass
@@ -140,31 +121,6 @@ def _in_order(tasks: Iterable[Callable[[], T]], executor: Executor | None, jobs:
             future.cancel()
 
 
-def _shrunk(program: Program, trial: Trial, subject: Subject) -> tuple[Program, Trial]:
-    is_hang = trial.failure and trial.failure.kind == "hang"
-    return Shrinker(
-        program, trial, subject, _SHRINK_CALLS_ON_HANG if is_hang else _SHRINK_CALLS[type(subject)]
-    ).shrink()
-
-
-def _finding(program: Program, trial: Trial, subject: Subject, seed: int, count: int, path: Path | None) -> Finding:
-    """Writes the program so that it stands alone, over any earlier state of the same finding."""
-    assert trial.failure
-    kind, message = trial.failure.kind, trial.failure.message
-    file = os.path.join(os.curdir, path) if path and str(path).startswith("-") else str(path or "FILE")
-    args, _, body = program.text.partition("\n")
-    comments = [f"{kind}: {message}", f"unview finding, format {FINDING_FORMAT}, seed {seed}"]
-    if command := subject.command(file):
-        check = f" | unview check {shlex.quote(file)} -" if kind.endswith("output") else ""
-        comments.append(f"reproduce: {command}{check}")
-    text = "\n".join([args, *(f"// {printable(comment)}" for comment in comments), body])
-    if path:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        (partial_file := path.with_suffix(".partial")).write_text(text, encoding="utf-8")
-        partial_file.replace(path)
-    return Finding(kind, message, text, trial.output, count, path)
-
-
 def fuzz(
     passes: Any = "default",
     *,
@@ -196,14 +152,7 @@ def fuzz(
                 return
             yield partial(_run_batch, subject, strategy, seed, batch, int(min(left, BATCH_SIZE)), deadline)
 
-    campaign, counts = Campaign(seed), Counter[tuple[str, str]]()
-    smallest: dict[tuple[str, str], tuple[Program, Trial]] = {}
-
-    def finding(signature: tuple[str, str], program: Program, trial: Trial) -> Finding:
-        digest = hashlib.sha256(ascii((signature, subject.command(""), seed)).encode()).hexdigest()[:8]
-        path = None if out is None else Path(out, f"{signature[0].replace(' ', '-')}-{digest}.mlir")
-        return _finding(program, trial, subject, seed, counts[signature], path)
-
+    campaign, findings = Campaign(seed), Findings(subject, seed, None if out is None else Path(out))
     for done in _in_order(batches(), executor, jobs):
         for program, trial in done:
             campaign.programs += 1
@@ -211,19 +160,9 @@ def fuzz(
             campaign.applied += trial.applied
             campaign.refused += trial.refused
             campaign.undecided.update([trial.undecided] if trial.undecided else [])
-            if not (program and trial.failure):
-                continue
-            signature = trial.failure.signature
-            alike = [known for known in smallest if known[0] == signature[0]]
-            if signature not in smallest and len(alike) == _FINDINGS_PER_KIND:
-                counts[alike[-1]] += 1
-                continue
-            counts[signature] += 1
-            if signature not in smallest or len(program.text) < len(smallest[signature][0].text):
-                smallest[signature] = program, trial
-                finding(signature, program, trial)  # saved at once, so that an interrupted campaign loses nothing
+            if program:
+                findings.add(program, trial)
         if progress:
             progress(campaign)
-    shrunk = _in_order((partial(_shrunk, *each, subject) for each in smallest.values()), executor, jobs)
-    campaign.findings = [finding(signature, *each) for signature, each in zip(smallest, shrunk)]
+    campaign.findings = findings.finish(_in_order(findings.shrinking_tasks(), executor, jobs))
     return campaign

@@ -121,7 +121,17 @@ class _Candidate:
         function.attributes["function_type"] = TypeAttr(FunctionType(tuple(a.type for a in block.arguments), results))
         return is_changed
 
+    def _share_constants(self) -> None:
+        block, first = self.entry.entry, {}
+        for op in self.entry.walk():
+            if isinstance(op, arith.Constant) and first.setdefault(op.attributes["value"], op) is not op:
+                op.result.replace_uses(first[op.attributes["value"]].result)
+        for op in reversed(first.values()):
+            op.detach()
+            block.insert(op, block.first)
+
     def program(self) -> Program:
+        self._share_constants()
         while self._sweep():
             pass
         words = Inputs(tuple(self.given.values())).spelling(self.entry.type.inputs)

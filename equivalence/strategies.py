@@ -77,4 +77,4 @@ def programs(
 
 def programs_for_tools() -> SearchStrategy[Program]:
     """Starting a process costs more than any program does, so these are long; and MLIR itself takes their types."""
-    return programs(elements=STOCK_ELEMENTS, max_statements=12)
+    return programs(elements=STOCK_ELEMENTS, max_statements=20)

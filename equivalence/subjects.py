@@ -50,6 +50,7 @@ class Trial:
     failure: Failure | None = None
     output: str = ""
     is_rewritten: bool = False
+    removed: tuple[str, ...] = ()  # the ops with effects that a wrong output has fewer of
     undecided: str = ""  # why the output could not be compared
     assumptions: set[str] = field(default_factory=set)
     applied: Counter[str] = field(default_factory=Counter)
@@ -195,9 +196,9 @@ def _judge(program: Program, subject: Subject, before: Module, old: Execution, t
     if found and program.leaves_base and "view-within-base" in trial.assumptions:
         trial.undecided = "the program breaks the assumption view-within-base"
     elif found:
-        # A wrong result, a wrong buffer and undefined behaviour are kept apart, so that one bug hides fewer others.
-        cause = "other" if found.before is None else "result" if found.message.startswith("result") else "memory"
-        raise Failure("wrong output", found.message, cause)
+        old_ops, new_ops = (Counter(op.name for op in each.walk() if not op.is_pure) for each in (before, after))
+        trial.removed = tuple(sorted(old_ops - new_ops))
+        raise Failure("wrong output", found.message, "other" if found.before is None else "value")
 
 
 def assert_refines(program: Program, passes: Any = "default") -> None:

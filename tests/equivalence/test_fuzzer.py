@@ -125,5 +125,6 @@ def test_output_that_cannot_be_run_is_counted_and_is_no_finding(tmp_path):
 def test_the_load_that_upstream_miscompiles_is_found():
     upstream = Tool.from_command("iree-opt --memref-elide-reinterpret-cast", timeout=120)
     generated = (program for batch in range(4) for program in generate(programs_for_tools(), 0, batch))
-    failures = (try_program(program, upstream).failure for program in generated)
-    assert any(failure and failure.signature == ("wrong output", "result") for failure in failures)
+    trials = (try_program(program, upstream) for program in generated)
+    # Where no copy is gone, only loads were rewritten.
+    assert any(trial.failure and trial.failure.kind == "wrong output" and not trial.removed for trial in trials)
