@@ -15,13 +15,13 @@ from .scope import Scope, base_of, view_chain
 
 def prove_unread(copy: memref.Copy, aliasing: Aliasing) -> Proof | None:
     allocation, block = base_of(copy.target).op, copy.block
+    users = (user for view in views_of(base_of(copy.target)) for user in view.users if not user.is_pure)
+    tops = (top for user in users if (top := user.ancestor_in(block)) and top.order > copy.order)
+    later = min(tops, key=lambda op: op.order, default=None)
     if block and isinstance(allocation, memref.Allocation) and aliasing.is_private(allocation):
         reads = (op.ancestor_in(block) for op, _, effect in aliasing.uses(allocation.result) if Effect.READ in effect)
         if all(allocation.block is block and top and top.order < copy.order for top in reads):
             return Proof((f"{allocation.result} does not escape, and nothing reads it after the copy",))
-    users = (user for view in views_of(base_of(copy.target)) for user in view.users if not user.is_pure)
-    tops = (top for user in users if (top := user.ancestor_in(block)) and top.order > copy.order)
-    later = min(tops, key=lambda op: op.order, default=None)
     assumed: set[str] = set()
     if not (block and copy.next and later and _overwrites(later, copy.target)):
         return None

@@ -53,6 +53,9 @@ class Facts:
             low = high = int(coefficient)
             for symbol in factors(monomial):
                 a, b = self.bounds[symbol]
+                if low == high:
+                    low, high = (low * a, low * b) if low > 0 else (low * b, low * a)
+                    continue
                 corners = (low * a, low * b, high * a, high * b)
                 low, high = min(corners), max(corners)
             lowest, highest = lowest + low, highest + high
@@ -60,7 +63,7 @@ class Facts:
 
     def assume(self, fact: Term) -> None:
         """Takes `fact >= 0` as given. A constant that is false is dropped: dead code proves nothing."""
-        if isinstance(fact := plain(fact), int) or self.interval(fact)[0] >= 0:
+        if isinstance(fact, int) or isinstance(fact := plain(fact), int) or self.interval(fact)[0] >= 0:
             return
         fact = _tightened(fact)
         constant, varying = poly.constant_part(fact), [(m, c) for m, c in terms_of(fact) if m != ONE]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -45,8 +44,10 @@ def takes_any_layout(op: Operation, value: Value) -> bool:
 
 
 def any_element(scope: Scope, value: Value) -> tuple[list[Term], Element]:
-    names = itertools.cycle("ijklmn")
-    indices = [0 if size == 1 else scope.symbol(next(names), 0, scope.largest) for size in scope.layout(value).sizes]
+    indices = [
+        0 if size == 1 else scope.symbol("ijklmn"[len(scope.names) % 6], 0, max(scope.interval(size)[1] - 1, 0))
+        for size in scope.layout(value).sizes
+    ]
     return indices, element_at(scope, value, indices)
 
 

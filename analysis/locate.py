@@ -9,6 +9,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 
 from ..ir.layout import Layout
 from . import polynomials as poly
@@ -38,6 +39,7 @@ class Radix:
     digits: tuple[Digit, ...]
 
     @staticmethod
+    @lru_cache(maxsize=1024)
     def of(layout: Layout) -> Radix | None:
         dims = [dim for dim, size in enumerate(layout.sizes) if size != 1]
         sizes, strides, rank = layout.sizes, layout.strides, len(layout.sizes)
@@ -81,6 +83,21 @@ class Radix:
 
 def locate(facts: Facts, base: Layout, address: Term, *, may_divide: bool = True) -> list[Term] | None:
     """Indices of `base` that have this address and are in bounds, if any are found."""
+    if not facts.relations and (found := _locate_in_box(tuple(facts.bounds), base, address)) is not None:
+        return list(found)
+    return _first_right(facts, base, address, may_divide)
+
+
+@lru_cache(maxsize=1024)
+def _locate_in_box(bounds: tuple[tuple[int, int], ...], base: Layout, address: Term) -> list[Term] | None:
+    """The layers of a model ask the same few questions again and again."""
+    facts = Facts()
+    for low, high in bounds:
+        facts.symbol("", low, high)
+    return _first_right(facts, base, address, may_divide=False)
+
+
+def _first_right(facts: Facts, base: Layout, address: Term, may_divide: bool) -> list[Term] | None:
     for indices in _candidates(facts, base, address, may_divide):
         if indices is None or not all(map(facts.is_below, indices, base.sizes)):
             continue

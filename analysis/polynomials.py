@@ -36,7 +36,7 @@ def terms_of(term: Term) -> Iterable[tuple[Monomial, int]]:
 
 def from_terms(terms: Iterable[tuple[Monomial, int]]) -> Term:
     nonzero = {monomial: coefficient for monomial, coefficient in terms if coefficient}
-    return nonzero.get(ONE, 0) if nonzero.keys() <= {ONE} else ring().zero.new(nonzero)
+    return nonzero.get(ONE, 0) if nonzero.keys() <= {ONE} else ring().gens[0].new(nonzero)
 
 
 def constant_part(term: Term) -> int:
@@ -79,6 +79,10 @@ def split_on(term: Term, symbol: int) -> tuple[Term, Term]:
 def divide_terms(term: Term, divisor: Term) -> tuple[Term, Term]:
     """(a, b) such that the term is `a * divisor + b`, where b holds what does not divide."""
     if isinstance(divisor, int):
+        if isinstance(term, int):
+            return (term // divisor, 0) if divisor and not term % divisor else (0, term)
+        if divisor == 1:
+            return plain(term), 0
         parts = terms_of(term)
         whole = from_terms((m, c // divisor) for m, c in parts if divisor and not c % divisor)
         return whole, from_terms((m, c) for m, c in parts if not divisor or c % divisor)

@@ -274,6 +274,8 @@ class Scope(Facts):
             self.descriptor_parts[len(self.names)] = (base, position)
             return self.symbol(name, low, high)
 
+        if type_.layout and type_.layout.is_static:
+            return type_.layout
         given = iter(base.op.sizes if isinstance(base.op, memref.Allocation | memref.ByteView) else ())
         room = self.largest // max(math.prod(size or 1 for size in type_.shape if size is not DYNAMIC), 1)
         room = room if type_.is_identity else self.largest

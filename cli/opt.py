@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import os
 import sys
 import time
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -81,19 +83,15 @@ def _list_passes(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
 def opt(file: str, output: str, passes: tuple[str, ...], logs: tuple[str, ...], **flags: Any) -> None:
     """Apply passes to FILE, or to standard input, and print the result."""
     from ..ir.reading import SPLIT_MARKER, parse, parse_split
-    from ..reports import FORMATS, render
     from ..rewrites import Log, optimize
     from ..rewrites.elide_copies import KEPT_CONTIGUOUS
     from ..rewrites.pipeline import resolve
 
-    formats = {path: "txt" if path == "-" else Path(path).suffix[1:].lower() for path in logs}
-    for path, format_ in formats.items():
-        if format_ not in FORMATS:
-            raise click.BadParameter(f"{path!r} must end in one of .{', .'.join(FORMATS)}", param_hint="--log")
-        if path != "-" and os.path.realpath(path) in map(os.path.realpath, (file, output)):
-            raise click.BadParameter(f"{path!r} is also the input or the output", param_hint="--log")
+    formats = _log_formats(logs, file, output)
     pipeline = resolve([_UPSTREAM_PASS] * flags["upstream"] + list(passes) or "default")
-    gc.disable()  # the IR lives until the process ends, so looking for garbage in it is wasted time
+    # The IR lives until the process ends, so looking for garbage in it is wasted time, then too.
+    gc.disable()
+    atexit.register(gc.freeze)
     stopwatch = _Stopwatch()
     text, name = read_text(file)
     modules = parse_split(text, name) if flags["split"] else [parse(text, name)]
@@ -115,8 +113,7 @@ def opt(file: str, output: str, passes: tuple[str, ...], logs: tuple[str, ...], 
         )
     result = SPLIT_MARKER.join(module.text(flags["generic"]) for module in modules)
     stopwatch.lap("print")
-    portable = _renamed(log, display_name(file))
-    files = {path: render(portable, format_) for path, format_ in formats.items() if path != "-"}
+    files = {path: _rendered(log, file, format_) for path, format_ in formats.items() if path != "-"}
     write_all(files if output == "-" else files | {output: result})
     if output == "-":
         send(sys.stdout.buffer, result)
@@ -126,7 +123,7 @@ def opt(file: str, output: str, passes: tuple[str, ...], logs: tuple[str, ...], 
     blockers = [remark for remark in log.missed if remark.pass_name == "check-emitc"]
     if "-" in logs:
         click.echo(
-            render(portable, "txt", color=sys.stderr.isatty() and "NO_COLOR" not in os.environ), err=True, nl=False
+            _rendered(log, file, "txt", color=sys.stderr.isatty() and "NO_COLOR" not in os.environ), err=True, nl=False
         )
     else:
         for remark in failures or blockers:
@@ -135,6 +132,24 @@ def opt(file: str, output: str, passes: tuple[str, ...], logs: tuple[str, ...], 
         click.echo(stopwatch, err=True)
     if failures:
         raise SystemExit(1)
+
+
+def _log_formats(logs: Sequence[str], *other_files: str) -> dict[str, str]:
+    formats = {path: "txt" if path == "-" else Path(path).suffix[1:].lower() for path in logs}
+    for path, format_ in formats.items():
+        from ..reports import FORMATS
+
+        if format_ not in FORMATS:
+            raise click.BadParameter(f"{path!r} must end in one of .{', .'.join(FORMATS)}", param_hint="--log")
+        if path != "-" and os.path.realpath(path) in map(os.path.realpath, other_files):
+            raise click.BadParameter(f"{path!r} is also the input or the output", param_hint="--log")
+    return formats
+
+
+def _rendered(log: Log, file: str, format_: str, color: bool = False) -> str:
+    from ..reports import render
+
+    return render(_renamed(log, display_name(file)), format_, color=color)
 
 
 def _renamed(log: Log, file: str) -> Log:

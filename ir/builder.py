@@ -66,7 +66,7 @@ class Builder:
     def loop(self, lower: int | Value, upper: int | Value, step: int | Value = 1) -> Iterator[Value]:
         """An `scf.for`. Inside the `with`, ops go into its body; the value is the induction variable."""
         body = Block([INDEX])
-        body.insert(scf.Yield.create())
+        body.insert(scf.Yield.implied())
         bounds = {"lower": self.index(lower), "upper": self.index(upper), "step": self.index(step)}
         self.add(scf.For.create(**bounds, attributes=None, regions=[Region([body])]))
         with self.at(body, body.last):

@@ -211,6 +211,11 @@ class Operation:
     # What a subclass may declare
 
     @classmethod
+    def implied(cls) -> Self:
+        """For a terminator: the one that a region ends with where the text leaves it out."""
+        return cls(segments=[0] * len(cls.operand_fields))
+
+    @classmethod
     def parse(cls, parser: Parser, pending: Pending) -> None:
         parser.syntax(cls, cls.syntax, pending)
 
@@ -279,11 +284,16 @@ class Operation:
             for block in region.blocks:
                 op = block.first
                 while op:
-                    op._collect(found)
+                    if op.regions:
+                        op._collect(found)
+                    else:
+                        found.append(op)
                     op = op.next
 
     def defined_values(self) -> list[Value]:
         """Its results and the arguments of its blocks."""
+        if not self.regions:
+            return list(self.results)
         return [*self.results, *(a for region in self.regions for block in region.blocks for a in block.arguments)]
 
     def set_operands(self, operands: Iterable[Value]) -> None:

@@ -87,7 +87,9 @@ class Typed(Field):
 
 class Operands(Typed):
     def values(self, op: Operation) -> tuple[Value, ...]:
-        start = sum(op.segments[: self.position]) if self.position else 0
+        if self.is_single:
+            return (op.operands[self.position],)
+        start = sum(op.segments[: self.position])
         return op.operands[start : start + op.segments[self.position]]
 
     def __get__(self, op: Any, owner: type) -> Any:

@@ -58,7 +58,7 @@ class Layout(NamedTuple):
 
     @property
     def is_static(self) -> bool:
-        return all(isinstance(number, int) for number in self.numbers)
+        return set(map(type, self.numbers)) == {int}
 
     def extent(self) -> tuple[int, int]:
         """The lowest and the highest address of a static layout that is not empty."""

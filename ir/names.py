@@ -22,7 +22,9 @@ class Names:
         self._local: set[str] = set()  # used only inside new regions, so sibling regions may use them again
         self._next: Counter[str] = Counter()
         for op in root.walk():
-            self.taken.update(stem(v) for v in op.defined_values() if v.name and v.name.partition("#")[2] in ("", "0"))
+            for value in op.defined_values():
+                name, _, number = value.name.partition("#")
+                self.taken[name] += number in ("", "0")
             if isinstance(op, OpaqueOp):
                 self.taken.update(name.partition("#")[0] for name in op.private_names)
 

@@ -10,16 +10,17 @@ from typing import NamedTuple
 from . import types
 from .attributes import Attribute, IntegersAttr, unquote
 from .core import Block, OpaqueOp, Operation, Region, UnknownOp, Value
-from .fields import Typed
+from .fields import Operands, Typed
 from .opaque import VALUE_OR_STRING, read_opaque
 from .scanner import SUFFIX_NAME
 from .source import Source
-from .syntax import Group, Literal, Part, RemainingAttributes, TypeOf, compile_syntax
+from .syntax import Group, Literal, Part, RemainingAttributes, TypeOf, compile_syntax, plain_form
 from .type_parser import TypeParser
 from .types import Type
 
 _USE = re.compile(rf"%({SUFFIX_NAME})(?:#([0-9]{{1,9}}))?")
 _RESULT = re.compile(rf"%({SUFFIX_NAME})(?:\s*:\s*([1-9][0-9]{{0,4}}))?")
+_SINGLE_RESULT = re.compile(rf"%({SUFFIX_NAME}) =")
 _LABEL = re.compile(rf"\^({SUFFIX_NAME})")
 _ALIAS = re.compile(rf"([#!]{SUFFIX_NAME})\s*=")
 _METADATA = re.compile(r"\{-#.*?#-\}", re.DOTALL)
@@ -191,7 +192,7 @@ class Parser(TypeParser):
         self.depth -= 1
         last = region.blocks[-1].last if region.blocks else None
         if terminator and not (last and last.is_terminator):
-            implied = terminator.create()
+            implied = terminator.implied()
             implied.origin = (self.source, start)
             region.blocks[-1].insert(implied)
         return region
@@ -228,14 +229,7 @@ class Parser(TypeParser):
     # Operations
 
     def operation(self) -> Operation:
-        groups = self.separated(lambda: self.require(_RESULT, "a result name")) if self.at("%") else []
-        if groups:
-            self.expect("=")
-        names = [
-            (f"{group[1]}#{k}" if int(group[2] or 1) > 1 else group[1], group.start())
-            for group in groups
-            for k in range(int(group[2] or 1))
-        ]
+        names = self._result_names() if self.at("%") else []
         start = self.position
         op = self._generic() if self.at('"') else self._custom(len(names))
         op.origin = (self.source, start)
@@ -245,6 +239,17 @@ class Parser(TypeParser):
         for value, (name, at) in zip(op.results, names):
             self._define(value, name, at)
         return op
+
+    def _result_names(self) -> list[tuple[str, int]]:
+        if single := self.match(_SINGLE_RESULT):
+            return [(single[1], single.start())]
+        groups = self.separated(lambda: self.require(_RESULT, "a result name"))
+        self.expect("=")
+        return [
+            (f"{group[1]}#{k}" if int(group[2] or 1) > 1 else group[1], group.start())
+            for group in groups
+            for k in range(int(group[2] or 1))
+        ]
 
     def _custom(self, result_count: int) -> Operation:
         start = self.position
@@ -344,7 +349,26 @@ class Parser(TypeParser):
     # Declared syntax
 
     def syntax(self, cls: type[Operation], syntax: str, pending: Pending) -> None:
-        self._parts(compile_syntax(cls, syntax), pending)
+        plain = plain_form(cls, syntax)
+        found = plain and plain[0].match(self.text, self.position)
+        if not (plain and found and self._take_plain(found, plain[1], pending)):
+            self._parts(compile_syntax(cls, syntax), pending)
+
+    def _take_plain(self, found: re.Match[str], parts: Sequence[TypeOf | Operands], pending: Pending) -> bool:
+        for group, part in enumerate(parts, 1):
+            text = found[group]
+            if isinstance(part, TypeOf):
+                if text not in self._interned:
+                    return False
+                pending.types[part.field.name] = [self._interned[text]]
+                continue
+            uses = pending.operands[part.name] = []
+            position = found.start(group)
+            for name in text.split(", ") if text else ():
+                uses.append(Use(name[1:], position))
+                position += len(name) + 2
+        self.advance(found.end())
+        return True
 
     def _parts(self, parts: Sequence[Part], pending: Pending) -> None:
         for part in parts:

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from functools import cache
 
 from .core import Operation
-from .fields import Field, Typed
+from .fields import Field, Operand, Operands, Typed
+from .type_parser import COMMON_TYPE
 
 _PART = re.compile(r"\{\?(.*?)\?\}|type\(\$(\w+)\)|\$(\w+)|((?:(?!\{\?|type\(\$|\$).)+)")
 
@@ -59,3 +60,29 @@ def compile_syntax(cls: type[Operation], syntax: str) -> tuple[Part, ...]:
         else:
             parts.append(Literal(literal, tuple(re.findall(r"\w+|->|\S", literal))))
     return tuple(parts)
+
+
+_NAME = r"%[\w$.-]++(?!#)"
+
+
+@cache
+def plain_form(cls: type[Operation], syntax: str) -> tuple[re.Pattern[str], list[TypeOf | Operands]] | None:
+    """One regular expression for the way that most ops are written: on one line, with nothing optional.
+
+    It has a group for each of the parts that are returned with it. Text that it does not match is parsed part by part.
+    """
+    parts, pieces, captured = compile_syntax(cls, syntax), [], []
+    for part in parts:
+        if isinstance(part, Literal):
+            pieces += (re.escape(token) + r"(?![\w$.])" * token[0].isalpha() for token in part.tokens)
+        elif isinstance(part, TypeOf) and part.field.is_single:
+            pieces.append(f"({COMMON_TYPE})")
+            captured.append(part)
+        elif type(part) in (Operand, Operands):
+            pieces.append(f"({_NAME})" if type(part) is Operand else f"((?:{_NAME}(?:, {_NAME})*+)?+)")
+            captured.append(part)
+        elif part is parts[-1] or not (isinstance(part, RemainingAttributes) or getattr(part, "optional", False)):
+            return None
+    if type(parts[-1]) is Operands:
+        return None  # the list may go on in a way that the expression does not see
+    return re.compile(" *".join(pieces), re.ASCII), captured

@@ -18,7 +18,8 @@ from .source import MAX_RANK, Source
 from .types import Type
 
 # Types with no alias in them are looked up by their text, which is most of the parser's work on a model.
-_COMMON_TYPE = re.compile(r"memref<[\w?]+(?:, strided<[-\w?\[\], :]*>)?>|(?:index|[if]\d+)(?![\w$.])")
+COMMON_TYPE = r"memref<[\w?]+(?:, strided<[-\w?\[\], :]*>)?>|(?:index|[if]\d+)(?![\w$.])"
+_COMMON_TYPE = re.compile(COMMON_TYPE)
 _INTEGER_TYPE = re.compile(r"([su]?)i([0-9]{1,8})")
 _DIMENSION = re.compile(r"(?:([0-9]+)|\?|\[\s*([0-9]+)\s*\])\s*x")
 _UNRANKED = re.compile(r"\*\s*x")

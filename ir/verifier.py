@@ -13,20 +13,28 @@ def verify(root: Operation) -> None:
     """Raises InputError at the first op that is not valid."""
     ops, dominance = root.walk(), Dominance()
     # An op's own rules look at its neighbours, so every op's shape is checked first.
-    for check in (_shape_problems, lambda op: _meaning_problems(op, dominance)):
-        for op in ops:
-            for problem in check(op):
-                raise op.error(f"{op.name}: {problem}")
+    seen: set[object] = set()
+    for op in ops:
+        # Fields look only at types and attributes, and most ops of a model repeat those of an earlier op.
+        key = op.attributes or (type(op), op.segments, *[id(value.type) for value in (*op.operands, *op.results)])
+        is_new = isinstance(key, dict) or key not in seen
+        for problem in _shape_problems(op, with_fields=is_new):
+            raise op.error(f"{op.name}: {problem}")
+        if is_new and not isinstance(key, dict):
+            seen.add(key)
+    for op in ops:
+        for problem in _meaning_problems(op, dominance):
+            raise op.error(f"{op.name}: {problem}")
 
 
 def first_problem(op: Operation, dominance: Dominance) -> str | None:
     return next(_shape_problems(op), None) or next(_meaning_problems(op, dominance), None)
 
 
-def _shape_problems(op: Operation) -> Iterator[str]:
+def _shape_problems(op: Operation, with_fields: bool = True) -> Iterator[str]:
     if not op.is_known:
         return
-    singles = sum(field.is_single for field in op.result_fields)
+    singles = sum([field.is_single for field in op.result_fields])
     if len(op.results) < singles or (len(op.results) > singles and singles == len(op.result_fields)):
         yield f"expected {singles} results, but there are {len(op.results)}"
     if op.region_count not in (None, len(op.regions)):
@@ -35,9 +43,9 @@ def _shape_problems(op: Operation) -> Iterator[str]:
         yield f"expected {op.successor_count} successors, but there are {len(op.successors)}"
     if op.is_terminator and op.next:
         yield "must be the last op of its block"
-    for field in op.fields.values():
+    for field in op.fields.values() if with_fields else ():
         yield from field.verify(op)
-    if op.needs_terminators:
+    if op.regions and op.needs_terminators:
         for block in (block for region in op.regions for block in region.blocks):
             if not block.last or (block.last.is_known and not block.last.is_terminator):
                 yield "a block in it does not end with a terminator"

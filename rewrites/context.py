@@ -21,7 +21,7 @@ def home_of(block: Block) -> Block:
 
 
 def constant_key(op: arith.Constant) -> Hashable:
-    return tuple(op.attributes.items()), op.result.type
+    return (*op.attributes.items(), *([] if hasattr(op.attributes["value"], "type") else [op.result.type]))
 
 
 class Context:

@@ -7,8 +7,9 @@ from typing import TypeVar
 
 from ..analysis.replacement import computation
 from ..ir import INDEX, Block, Builder, Operation, Value
+from ..ir.attributes import IntegerAttr, LiteralAttr
 from ..ir.dialects import arith, scf
-from .context import Context, constant_key, home_of
+from .context import Context, home_of
 
 Op = TypeVar("Op", bound=Operation)
 
@@ -37,16 +38,16 @@ class Draft(Builder):
         return op
 
     def index(self, number: int | Value) -> Value:
-        return self.constant(arith.Constant.integer(number, INDEX)) if isinstance(number, int) else number
+        return self.constant(IntegerAttr(number, INDEX)) if isinstance(number, int) else number
 
-    def constant(self, op: arith.Constant) -> Value:
-        home = home_of(self.block)
+    def constant(self, literal: IntegerAttr | LiteralAttr) -> Value:
+        home, key = home_of(self.block), (("value", literal),)
         pool = self.context.constants(home)
-        shared = pool.get(constant_key(op))
+        shared = pool.get(key)
         if shared and shared.block:
             self.bring_in_reach(shared)
             return shared.result
-        pool[constant_key(op)] = op
+        pool[key] = op = arith.Constant.create(value=literal, result=literal.type)
         with self.at(home, home.first):
             return self.add(op).result
 

@@ -146,7 +146,7 @@ def build_nests(
             continue
         (loop,), inside = first, scope.fork()
         with draft.loop(0, IndexBuilder(scope, draft).value(loop.trips)) as variable:
-            counter = inside.symbol("i", 0, scope.largest)
+            counter = inside.symbol("i", 0, max(scope.interval(loop.trips)[1] - 1, 0))
             inside.holders[counter] = variable
             inside.assume_below(counter, loop.trips)
             deeper = [index + loop.step * counter * (dim == loop.dim) for dim, index in enumerate(indices)]

@@ -12,7 +12,7 @@ from ..analysis.cells import Cell, Cells, cell_of, prove_tracked
 from ..analysis.proof import Obstacle, refuted
 from ..ir import Block, FloatType, IntegerType, MemRefType, Operation, Value, VectorType
 from ..ir.attributes import IntegerAttr, LiteralAttr
-from ..ir.dialects import affine, arith, func, memref, scf
+from ..ir.dialects import affine, func, memref, scf
 from ..ir.dialects.builtin import data_layout_of
 from ..ir.types import IndexType, element_of
 from ..ir.verifier import first_problem
@@ -88,7 +88,7 @@ class _Threading:
             zero = LiteralAttr(f"dense<{literal}>", self.type)
         else:
             zero = IntegerAttr(0, scalar) if is_signless else LiteralAttr(literal, scalar)
-        return self.draft.constant(arith.Constant.create(value=zero, result=self.type))
+        return self.draft.constant(zero)
 
     def _append_operands(self, op: Operation, values: Sequence[Value]) -> None:
         operands, segments = op.operands, op.segments

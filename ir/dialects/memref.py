@@ -21,6 +21,8 @@ from .builtin import SymbolUser
 class Hints(Field):
     """Head's spelling of `alignment` and its kin. MLIR 22 has them in the attribute dictionary."""
 
+    optional = True
+
     def __init__(self, form: str, *keys: str) -> None:
         self.form, self.keys = form, keys
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, Self
 
 from ..attributes import IntegersAttr
 from ..core import Block, Effect, Operation, Region, Value
@@ -113,7 +113,7 @@ class For(Loop):
 
     @classmethod
     def parse(cls, parser: Parser, pending: Pending) -> None:
-        parser.syntax(cls, "$is_unsigned", pending)
+        cls.fields["is_unsigned"].parse(parser, pending)
         variable = parser.use()
         parser.syntax(cls, " = $lower to $upper step $step", pending)
         carried = cls.parse_carried(parser, pending)
@@ -384,7 +384,7 @@ class InParallel(Operation):
     needs_terminators = False
 
     @classmethod
-    def create(cls, **fields: Any) -> InParallel:  # type: ignore[override]
+    def implied(cls) -> Self:
         return cls(regions=[Region([Block()])])
 
     @classmethod
