@@ -87,9 +87,18 @@ def element_at(scope: Scope, value: Value, indices: Sequence[Term]) -> Element:
         digits, left_over = radix.long_division(scope, address)
         for digit, size in zip([*digits, left_over], [*own.sizes, 1]):
             scope.assume_below(digit, size)
-    elif absolute and not radix and not own.is_static:
+    elif absolute and not radix and _is_built_from(scope.layout(absolute.result), own):
         _assume_spelt_indices(scope, own, address)
     return Element(base, own, address, spelt)
+
+
+def _is_built_from(cast: Layout, base: Layout) -> bool:
+    """Whether a cast uses each dynamic part of its base's descriptor, so that only one reading of it is natural."""
+    strides = [stride for size, stride in zip(base.sizes, base.strides) if size != 1]
+    dynamic = [stride for stride in strides if not isinstance(stride, int)]
+    used = set().union(*map(poly.symbols_of, (cast.offset, *cast.strides)))
+    is_unambiguous = bool(dynamic) and len(strides) - len(dynamic) <= 1
+    return is_unambiguous and all(poly.symbols_of(part) <= used for part in (base.offset, *dynamic))
 
 
 def _assume_spelt_indices(scope: Scope, base: Layout, address: Term) -> None:

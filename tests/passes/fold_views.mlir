@@ -117,3 +117,11 @@ func.func @before_the_first_element(%m: memref<4xf32, strided<[1], offset: 8>>, 
   %x = memref.load %v[%i] : memref<4xf32, strided<[1], offset: 1>>  // missed: outside-base
   return %x : f32
 }
+
+// -----
+// Several indices could have this address, and only the strides at run time would tell which is in bounds.
+func.func @literal_cast_of_dynamic_strides(%m: memref<?x6x?xf32, strided<[1, 2, ?], offset: ?>>, %i: index) -> f32 {
+  %v = memref.reinterpret_cast %m to offset: [11], sizes: [5], strides: [1] : memref<?x6x?xf32, strided<[1, 2, ?], offset: ?>> to memref<5xf32, strided<[1], offset: 11>>
+  %x = memref.load %v[%i] : memref<5xf32, strided<[1], offset: 11>>  // missed: not-indexable
+  return %x : f32
+}
