@@ -75,7 +75,7 @@ def fuzz(
                 length=_PROGRESS_STEPS,
                 file=sys.stderr,
                 hidden=not sys.stderr.isatty(),
-                item_show_func=lambda text: text and str(text),
+                item_show_func=lambda text: str(text or ""),
             )
         )
 

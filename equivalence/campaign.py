@@ -7,8 +7,8 @@ import itertools
 import math
 import os
 import tempfile
-import threading
 import time
+import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
@@ -19,7 +19,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from .findings import Finding, Findings
 from .strategies import Program, programs, programs_for_tools
-from .subjects import Subject, Trial, subject_of, try_program
+from .subjects import ONE_THREAD, Subject, Trial, subject_of, try_program
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -29,7 +29,6 @@ T = TypeVar("T")
 DEFAULT_EXAMPLES = 1000
 BATCH_SIZE = 50
 _WARM_UP = 5  # hypothesis starts with the same few tiny programs, whatever the seed
-_GENERATING = threading.Lock()
 
 
 @dataclass
@@ -50,7 +49,7 @@ def _scratch_home() -> Iterator[None]:
     """Hypothesis keeps caches in the working directory unless it is told otherwise."""
     from hypothesis import configuration
 
-    with _GENERATING, tempfile.TemporaryDirectory() as folder:
+    with ONE_THREAD, tempfile.TemporaryDirectory() as folder:
         previous = vars(configuration).get("__hypothesis_home_directory")
         configuration.set_hypothesis_home_dir(folder)
         try:
@@ -78,7 +77,9 @@ def generate(strategy: SearchStrategy[Program], seed: int, batch: int) -> list[P
     def collect(program: Program) -> None:
         found.append(program)
 
-    with _scratch_home():
+    with _scratch_home(), warnings.catch_warnings():
+        # Hypothesis blames the strategy when another thread, such as a Dask worker's, draws a random number.
+        warnings.filterwarnings("ignore", "Do not use the `random` module")
         collect()
     return found[-BATCH_SIZE:]
 

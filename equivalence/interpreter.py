@@ -114,6 +114,7 @@ class Interpreter:
     def _invoke(self, function: func.Function, arguments: Sequence[Any]) -> Sequence[Any]:
         if function.is_declaration:
             raise NotImplementedError(f"{SymbolAttr(function.symbol)} has no body")
+        self.spend(1)  # a block is paid for at its end, which endless recursion never reaches
         caller = self._values, self._stack
         self._values, self._stack = {}, []
         results = self.run(function.regions[0], arguments)

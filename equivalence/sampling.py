@@ -92,9 +92,8 @@ class Sampler:
         choose = self.random.choice
         shape: Sequence[Any] = type_.shape if isinstance(type_, MemRefType) else (DYNAMIC,) * choose((1, 2, 0, 3))
         turn = self.random.randrange(len(sizes)) * (self.random.random() < 0.3)
-        plain = plain_buffer(
-            type_, [sizes[(k + turn) % len(sizes)] if n is DYNAMIC else n for k, n in enumerate(shape)]
-        )
+        chosen: list[Any] = [sizes[(k + turn) % len(sizes)] if n is DYNAMIC else n for k, n in enumerate(shape)]
+        plain = plain_buffer(type_, chosen)
         stated = getattr(type_, "layout", None)
         if not stated or getattr(type_, "is_identity", False):
             return replace(plain, symbols=tuple(self.random.randrange(1, 5) for _ in plain.symbols))

@@ -10,6 +10,7 @@ import shutil
 import signal
 import subprocess
 import tempfile
+import threading
 import time
 import traceback
 from collections import Counter
@@ -27,6 +28,8 @@ from .strategies import Program
 
 Kind = Literal["wrong output", "invalid output", "crash", "error", "hang"]
 
+# The passes import sympy when they first need it, which two threads cannot do at once; and hypothesis has global state.
+ONE_THREAD = threading.RLock()
 MAX_OUTPUT_BYTES = 1 << 24
 _POLL_SECONDS = 0.2
 _CRASH_REPORT = re.compile(
@@ -66,7 +69,8 @@ class Passes:
 
         module = before.clone()
         try:
-            log = optimize(module, self.passes)
+            with ONE_THREAD:
+                log = optimize(module, self.passes)
             trial.output = str(module)
         except Exception as error:
             frame = traceback.extract_tb(error.__traceback__)[-1]
@@ -122,7 +126,8 @@ class Tool:
             trial.output, errors = (file.read(MAX_OUTPUT_BYTES).decode(errors="replace") for file in (out, err))
         lines = [line.strip() for line in errors.splitlines() if line.strip()]
         telling = next(
-            (line for line in lines if re.search("error|assert", line, re.IGNORECASE)), lines[0] if lines else ""
+            (line for line in lines if re.search(r"\b(error|assertion)\b", line, re.IGNORECASE)),
+            lines[0] if lines else "",
         )
         telling = re.sub(r"^\S*:\d+:\d+: (error: )?", "", telling)[:300]
         if status < 0 or status > 128 or (status and _CRASH_REPORT.search(errors)):
