@@ -42,6 +42,15 @@ def views_of(base: Value) -> list[Value]:
     return list(found)
 
 
+def deferred_by(op: Operation, block: Block | None) -> Operation | None:
+    """An unknown op between `op` and `block`. It may run its region later, or beside the ops that follow."""
+    while op.block is not block and (outer := op.parent):
+        if not outer.is_known and not outer.is_isolated and outer.ancestor_in(block):
+            return outer
+        op = outer
+    return None
+
+
 class Aliasing:
     """The graph's nodes are bases, so it stays true while rewrites add and remove views, accesses and copies."""
 
@@ -73,13 +82,16 @@ class Aliasing:
 
         return list(networkx.dfs_preorder_nodes(self._flow.reverse(copy=False) if upstream else self._flow, base))
 
-    def _lookup(self, op: memref.GetGlobal | func.Call) -> Operation | None:
+    def symbols_at(self, op: Operation) -> dict[str, Operation]:
         module = enclosing_module(op)
         if module is None or not all(outer.is_known for outer in op.ancestors()):
-            return None  # an unknown op may be a symbol table of its own
+            return {}  # an unknown op may be a symbol table of its own
         if module not in self._symbols:
             self._symbols[module] = module.symbols()
-        return self._symbols[module].get(op.symbol)
+        return self._symbols[module]
+
+    def _lookup(self, op: memref.GetGlobal | func.Call) -> Operation | None:
+        return self.symbols_at(op).get(op.symbol)
 
     def origins(self, value: Value) -> set[Origin]:
         found: set[Origin] = set()
@@ -107,7 +119,8 @@ class Aliasing:
         if not isinstance(origin, memref.Allocation):
             return False
         if origin not in self._private:
-            self._private[origin] = not any(Effect.CAPTURE in effect for _, _, effect in self.uses(origin.result))
+            uses = self.uses(origin.result)
+            self._private[origin] = not any(Effect.CAPTURE in e or deferred_by(op, origin.block) for op, _, e in uses)
         return self._private[origin]
 
     def may_conflict(self, first: Value, second: Value, assumed: set[str]) -> bool:

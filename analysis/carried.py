@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from ..ir import MemRefType, Operation, Value
 from ..ir.core import Effect
 from ..ir.dialects import memref, scf, views
-from .aliasing import Aliasing, views_of
+from .aliasing import Aliasing, deferred_by, views_of
 from .forwarding import takes_any_layout, where
 from .proof import Obstacle, Proof, refuted
 
@@ -57,6 +57,8 @@ class Carried:
     def _check_plain(self, value: Value, allowed: Sequence[Operation | None]) -> None:
         for user, view in self._uses(value):
             is_plain = takes_any_layout(user, view) and not user.attributes.keys() & {"alignment", "invariant"}
+            if outer := deferred_by(user, value.block):
+                raise _in_the_way(outer, view, "may use {} later")
             if not is_plain and not (user in allowed and view is value and user.operands.count(value) == 1):
                 raise _in_the_way(user, view, "takes {} as a whole")
 

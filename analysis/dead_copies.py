@@ -19,8 +19,8 @@ def prove_unread(copy: memref.Copy, aliasing: Aliasing) -> Proof | None:
     tops = (top for user in users if (top := user.ancestor_in(block)) and top.order > copy.order)
     later = min(tops, key=lambda op: op.order, default=None)
     if block and isinstance(allocation, memref.Allocation) and aliasing.is_private(allocation):
-        reads = (op.ancestor_in(block) for op, _, effect in aliasing.uses(allocation.result) if Effect.READ in effect)
-        if all(allocation.block is block and top and top.order < copy.order for top in reads):
+        reads = ((op, value) for op, value, effect in aliasing.uses(allocation.result) if Effect.READ in effect)
+        if all(_comes_earlier(op, copy, allocation) and base_of(value) is allocation.result for op, value in reads):
             return Proof((f"{allocation.result} does not escape, and nothing reads it after the copy",))
     assumed: set[str] = set()
     if not (block and copy.next and later and _overwrites(later, copy.target)):
@@ -29,6 +29,12 @@ def prove_unread(copy: memref.Copy, aliasing: Aliasing) -> Proof | None:
         return None
     fact = f"{where(later)} overwrites all of {copy.target}, and nothing reads it before that"
     return Proof((fact,), tuple(sorted(assumed)))
+
+
+def _comes_earlier(read: Operation, copy: memref.Copy, allocation: memref.Allocation) -> bool:
+    """In a loop, an earlier op sees the trip before, unless each trip has a buffer of its own and the op names that."""
+    top = read.ancestor_in(copy.block)
+    return allocation.block is copy.block and top is not None and top.order < copy.order
 
 
 def _overwrites(op: Operation, target: Value) -> bool:

@@ -55,6 +55,12 @@ def indexable_base(value: Value) -> Value:
     return base
 
 
+def not_indexable(view: Value, base: Value) -> Obstacle:
+    cast = next((op for op in view_chain(view) if not op.is_relative), view.op)
+    advice = "pass the buffer that it is cut from, or use memref.subview"
+    return Obstacle("not-indexable", f"{view} may reach addresses that no index of {base} has; {advice}", cast)
+
+
 def access_indices(scope: Scope, access: memref.Access) -> list[Term]:
     if not access.index_map:
         return [scope.term(index) for index in access.indices]
@@ -78,6 +84,8 @@ def element_at(scope: Scope, value: Value, indices: Sequence[Term]) -> Element:
     spelt = _descend(scope, value, chain, indices, is_dense=bool(radix and radix.is_dense))
     if radix and radix.is_dense:
         is_certain = not absolute or _is_whole_allocation(base) or _lies_inside(scope, absolute, address, radix)
+        if not is_certain and not radix.digits and not isinstance(own.offset, int):
+            raise not_indexable(value, base)  # the assumption would be a guess at the base's offset
         if not is_certain:
             scope.assumptions.add(VIEW_WITHIN_BASE)
         scope.assume_below(address - radix.lowest, radix.span)

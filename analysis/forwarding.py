@@ -9,9 +9,9 @@ from functools import cached_property
 
 from ..ir import Block, Operation, Value
 from ..ir.core import Effect
-from ..ir.dialects import linalg, memref, views
+from ..ir.dialects import affine, linalg, memref, views
 from ..ir.layout import Layout
-from .aliasing import TOUCH, Aliasing, ops_between, views_of
+from .aliasing import TOUCH, Aliasing, deferred_by, ops_between, views_of
 from .elements import Element, access_indices, check_layout_agrees, element_at
 from .locate import Radix, locate
 from .overlap import are_disjoint, certainly_apart, certainly_overlaps_itself
@@ -115,11 +115,28 @@ def _same_memory_space(case: Forwarding) -> Iterator[str]:
 
 def _only_element_accesses(case: Forwarding) -> Iterator[str]:
     for user, value in case.uses:
+        if outer := deferred_by(user, case.temporary.block):
+            raise Obstacle("other-use", f"{value} is used inside {where(outer)}, which may run its region later", outer)
+        if isinstance(user, memref.Dim) and not affine.is_symbol(user.result) and _feeds_affine(user.result):
+            raise Obstacle(
+                "other-use", f"the size of {value} is an affine symbol, which that of {case.home} may not be", user
+            )
         if not takes_any_layout(user, value):
             raise Obstacle(
                 "other-use", f"{value} is also taken by {where(user)}, which may keep or compare its address", user
             )
     yield f"{case.temporary.result} is only loaded, stored and copied; its address is never taken"
+
+
+def _feeds_affine(value: Value) -> bool:
+    seen = {value}
+    for current in (todo := [value]):
+        for user in current.users:
+            if user.name.startswith("affine.") or user.is_opaque:
+                return True
+            todo += (result for result in user.results if result not in seen)
+            seen.update(user.results)
+    return False
 
 
 def _no_address_promises(case: Forwarding) -> Iterator[str]:

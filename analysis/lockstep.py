@@ -28,7 +28,7 @@ def prove_function(before: func.Function, after: func.Function) -> list[str] | N
     """The assumptions under which `after` refines `before`, or None. It rewires both, and so uses them up."""
     if before.is_declaration or after.is_declaration or before.type != after.type:
         return None
-    if data_layout_of(before) != data_layout_of(after):
+    if data_layout_of(before) != data_layout_of(after) or _resources(before) != _resources(after):
         return None
     walk = _Lockstep()
     try:
@@ -36,6 +36,12 @@ def prove_function(before: func.Function, after: func.Function) -> list[str] | N
     except Obstacle:
         return None
     return sorted(walk.assumptions)
+
+
+def _resources(function: func.Function) -> list[list[str]]:
+    """The blobs that `dense_resource` names, since attributes are compared by that name alone."""
+    footers = (getattr(outer, "footer", ()) for outer in function.ancestors())
+    return [entry.split() for footer in footers for entry in footer if entry.startswith("{-#")]
 
 
 class _Lockstep:

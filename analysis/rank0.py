@@ -7,11 +7,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ..ir import MemRefType, Module, Operation, Strided, Type, Value
-from ..ir.attributes import SymbolAttr
+from ..ir.attributes import SymbolAttr, unquote
 from ..ir.core import OpaqueOp
 from ..ir.dialects import arith, func, memref, scf, views
 from ..ir.dialects.builtin import SymbolUser, enclosing_module
 from ..ir.dominance import Dominance
+from ..ir.scanner import STRING
 from ..ir.verifier import first_problem
 from .forwarding import where
 from .proof import Obstacle, Proof, refuted
@@ -67,7 +68,8 @@ class Rank0Groups:
                     if isinstance(op, OpaqueOp)
                     else f"{getattr(op, 'properties', '')} {' '.join(map(str, op.attributes.values()))}"
                 )
-                self._hidden |= dict.fromkeys(re.findall(r'@(?:"[^"]*"|[\w$.]+)', text), op)
+                names = re.findall(rf"@({STRING}|[\w$.]+)", text)
+                self._hidden |= {unquote(name) if name[0] == '"' else name: op for name in names}
             graph.add_edges_from(pair for pair in self._links(op) if is_rank0(pair[0].type))
         order = {member: k for k, member in enumerate(graph)}
         components = (sorted(members, key=order.__getitem__) for members in networkx.connected_components(graph))
@@ -101,7 +103,7 @@ class Rank0Groups:
         if isinstance(slot.symbol, func.Function) and slot.symbol.is_declaration:
             message = f"{name} has no body here, so its signature is fixed by code that is elsewhere"
             raise Obstacle("external-function", message, slot.symbol)
-        if user := self._hidden.get(name):
+        if user := self._hidden.get(slot.symbol.symbol):
             raise Obstacle("rank0-use", f"{where(user)} refers to {name}, and may rely on its type", user)
 
     def _check_value(self, value: Value) -> None:

@@ -194,7 +194,10 @@ class Scope(Facts):
         elif isinstance(loop, affine.For) and value is loop.variable:
             lowers = self.apply_map(loop.lower_map, loop.lower_inputs) or []
             uppers, step = self.apply_map(loop.upper_map, loop.upper_inputs) or [], loop.step
-        elif isinstance(loop, scf.ParallelLoop) and len(loop.lowers) == len(loop.uppers) > value.index:
+        elif isinstance(loop, affine.Parallel) and loop.has_single_bounds:
+            lowers, uppers = ((self.apply_map(*side) or [])[value.index : value.index + 1] for side in loop.sides())
+            step = loop.steps[value.index]
+        elif isinstance(loop, scf.Parallel | scf.Forall) and len(loop.lowers) == len(loop.uppers) > value.index:
             lowers, uppers = [self.term(loop.lowers[value.index])], [self.term(loop.uppers[value.index])]
             step = self.term(loop.steps[value.index])
         else:

@@ -23,9 +23,12 @@ _NEXT_ON_NEW_LINE = re.compile(
 _CONTINUES = {",", ":", "=", "->"}
 
 
-def read_opaque(scanner: Scanner) -> str:
-    """The text from the end of the op's name to the next op, without comments and indented from column 0."""
-    text, pieces = scanner.text, []
+def read_opaque(scanner: Scanner) -> tuple[str, list[re.Match[str]]]:
+    """The text from the end of the op's name to the next op, without comments and indented from column 0.
+
+    With it come the labels outside its regions, which are its successors.
+    """
+    text, pieces, labels = scanner.text, [], []
     open_: list[tuple[str, int]] = []
     end, previous, space = scanner.end, "", ""
     for found in _TOKEN.finditer(text, end):
@@ -48,12 +51,14 @@ def read_opaque(scanner: Scanner) -> str:
         if token in "([{":
             open_.append((CLOSERS[token], start))
             scanner.check_depth(len(open_), start)
+        if token[0] == "^" and len(token) > 1 and all(closer != "}" for closer, _ in open_):
+            labels.append(found)
         pieces.append(token)
         end, previous, space = found.end(), token, ""
     if open_:
         scanner.fail("this bracket is not closed", open_[-1][1])
     scanner.advance(end)
-    return "".join(pieces)
+    return "".join(pieces), labels
 
 
 def _starts_op(text: str, token: re.Match[str], on_new_line: bool) -> bool:

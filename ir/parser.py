@@ -158,9 +158,12 @@ class Parser(TypeParser):
     # Regions
 
     def successor(self) -> Block:
-        label, scope = self.require(_LABEL, "a block label"), self.scopes[-1]
-        scope.first_mention.setdefault(label[1], label.start())
-        return scope.blocks.setdefault(label[1], Block(label=label[1]))
+        label = self.require(_LABEL, "a block label")
+        return self._block_named(label[1], label.start())
+
+    def _block_named(self, label: str, at: int) -> Block:
+        self.scopes[-1].first_mention.setdefault(label, at)
+        return self.scopes[-1].blocks.setdefault(label, Block(label=label))
 
     def region(
         self,
@@ -294,10 +297,11 @@ class Parser(TypeParser):
         return op
 
     def _opaque(self, name: str, result_count: int) -> Operation:
-        text = read_opaque(self)
+        text, labels = read_opaque(self)
         names = dict.fromkeys(_key(found) for found in VALUE_OR_STRING.findall(text) if found)
         outer = [found for found in names if found in self.visible]
         op = OpaqueOp([self.visible[found] for found in outer], [types.UNSTATED] * result_count)
+        op.successors = [self._block_named(label[0][1:], label.start()) for label in labels]
         op.name, op.text, op.mentioned = name, text, tuple(outer)
         op.private_names = frozenset(names.keys() - outer)
         if op.private_names:

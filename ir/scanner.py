@@ -19,7 +19,7 @@ _SPACE = re.compile(r"(?:[ \t\n\r]+|//[^\n]*)*+")
 _STRING = re.compile(STRING)
 _INTEGER = re.compile(r"-?(?:0x[0-9a-fA-F]+|[0-9]+)")
 _BRACKET = re.compile(rf'{STRING}|->|>=|<=|//[^\n]*|[()\[\]{{}}<>"]')
-_PLAIN_LITERAL = re.compile(r'<[^<>"/(){}]*+>')
+_PLAIN_LITERAL = re.compile(r'<[^<>"/(){}]*+(?<!-)>')
 _UNTIDY = re.compile(rf"({STRING})|(?:\s|//[^\n]*)++")
 _FOUND = re.compile(r"[\w%@#!^.$-]{1,40}|.", re.DOTALL)
 

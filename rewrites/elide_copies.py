@@ -12,6 +12,7 @@ from ..analysis.elements import (
     indexable_base,
     indexable_chain,
     is_contiguous,
+    not_indexable,
 )
 from ..analysis.locate import Radix
 from ..analysis.overlap import buffer_key, certainly_overlap, certainly_overlaps_itself, is_same_view
@@ -122,12 +123,6 @@ def _views_that_stay(scope: Scope, operands: Sequence[Value]) -> list[Value]:
     if obstacles and not (gains and all(isinstance(operand.type, MemRefType) for operand in obstacles)):
         raise next(iter(obstacles.values()))
     return list(obstacles)
-
-
-def not_indexable(view: Value, base: Value) -> Obstacle:
-    cast = next((op for op in view_chain(view) if not op.is_relative), view.op)
-    advice = "pass the buffer that it is cut from, or use memref.subview"
-    return Obstacle("not-indexable", f"{view} may reach addresses that no index of {base} has; {advice}", cast)
 
 
 def build_nests(

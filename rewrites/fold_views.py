@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..analysis.elements import access_indices, element_at, indexable_chain
+from ..analysis.elements import access_indices, element_at, indexable_chain, not_indexable
 from ..analysis.scope import Scope, view_chain
 from ..ir import MemRefType, Operation, Value
 from ..ir.attributes import AffineMapAttr
 from ..ir.dialects import affine, func, memref, views
 from .draft import Draft
-from .elide_copies import not_indexable
 from .indices import IndexBuilder
 from .patterns import Answer, Refusal, Replace, pattern
 from .split_loops import split_loop

@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..analysis import Proof
-from ..analysis.proof import Obstacle, refuted
+from ..analysis.proof import Obstacle, refuted, unknown
 from ..analysis.replacement import prove_replacement
 from ..ir import Operation, Value
+from ..ir.dialects import arith
 from .draft import Draft
 from .remarks import Footprint
 
@@ -61,6 +62,8 @@ class Replace(Proposal):
 
     def prove(self, draft: Draft) -> Proof:
         op = draft.root
+        if moved := next((moved for moved in draft.moved if not isinstance(moved, arith.Constant)), None):
+            raise unknown(f"the prover has no rule for moving {moved.name}")
         if not self.values and any(result.is_used for result in op.results):
             raise refuted(f"{op.name} is erased while its result is still used")
         for result, value in self._pairs(op):

@@ -21,6 +21,9 @@ module @forms attributes {dlti.dl_spec = #dlti.dl_spec<index = 32 : i64>} {
         affine.store %l, %m[0, %k] : !buffer
       }
     }
+    affine.parallel (%p, %q) = (0, symbol(%i)) to (4, symbol(%i) + 8) step (1, 2) {
+      affine.store %x, %m[%p, %q] : !buffer
+    }
     scf.for unsigned %k = %w to %w step %w : i32 {
     }
     %9 = scf.while (%a = %i) : (index) -> index {
@@ -43,7 +46,7 @@ module @forms attributes {dlti.dl_spec = #dlti.dl_spec<index = 32 : i64>} {
     ^bb0(%element: f32):
       linalg.yield %x : f32
     }
-    %pair:2 = "other.op"(%w) <{kind = #other.kind<"a>b">}> {unit} : (i32) -> (!other.type<[1]>, i32)
+    %pair:2 = "other.op"(%w) <{kind = #other.kind<"a>b">}> {unit, map = #other.map<a -> b>} : (i32) -> (!other.type<[1]>, i32)
     %r = call @d(%pair#1) {no_inline} : (i32) -> i32
     cf.cond_br %c weights([1, 2]), ^a(%i : index), ^b
   ^a(%n: index):

@@ -224,3 +224,19 @@ def test_z3_confirms_a_sample_of_claims(monkeypatch):
         answers.append(solver.check())
     assert z3.sat not in answers
     assert answers.count(z3.unsat) >= 280
+
+
+def test_moving_an_effect_is_refused():
+    @pattern("reorder", memref.Load)
+    def reorder(load, builder):
+        builder.move(load.next, load)
+        return Replace([builder.load(load.memref, load.indices)])
+
+    text = """func.func @f(%m: memref<i8>, %y: i8) -> i8 {
+      %x = memref.load %m[] : memref<i8>
+      memref.store %y, %m[] : memref<i8>
+      return %x : i8
+    }"""
+    module = parse(text)
+    assert [remark.code for remark in optimize(module, reorder).remarks] == ["proof-unknown"]
+    assert str(module) == str(parse(text))

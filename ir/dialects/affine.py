@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ..affine import AffineMap, Input, show
-from ..attributes import AffineMapAttr, AffineSetAttr, IntegerAttr
+from ..attributes import AffineMapAttr, AffineSetAttr, ArrayAttr, IntegerAttr, LiteralAttr
 from ..core import Effect, Operation, Value
 from ..fields import RANKED, Indices, Keyword, Operand, Operands, Property, Result, Results, element_of
 from ..layout import Layout
-from ..parser import Parser, Pending, Use
+from ..parser import Parser, Pending, Unsupported, Use
 from ..printer import Printer
 from ..semantics import Machine, Undefined, floor_divide, wrap
-from ..types import INDEX
+from ..types import I32, INDEX, TensorType
 from . import memref, scf
 from .arith import Constant
 
@@ -48,6 +48,41 @@ def _print_application(printer: Printer, op: Operation, key: str, operands: Sequ
     return f"{op.attributes[key]}({printer.values(operands[:dims])}){symbols}"
 
 
+def _parse_inline_map(parser: Parser, opener: str) -> tuple[AffineMapAttr, list[Use]]:
+    """`[%i + 1, symbol(%n)]`: a map that is written with its operands in place."""
+    named: tuple[dict[str, Use], dict[str, Use]] = ({}, {})
+
+    def leaf() -> Input:
+        if opener == "(" and parser.at(("min", "max")):
+            raise Unsupported
+        if symbolic := parser.accept("symbol"):
+            parser.expect("(")
+        use = parser.use()
+        if symbolic:
+            parser.expect(")")
+        symbolic = use.name in named[True] or (symbolic and use.name not in named[False])
+        named[symbolic].setdefault(use.name, use)
+        return Input(list(named[symbolic]).index(use.name), symbolic)
+
+    depth = parser.depth
+    try:
+        results = parser.enclosed(opener, lambda: parser.affine_expression(leaf))
+    finally:
+        parser.depth = depth
+    return AffineMapAttr(AffineMap(len(named[0]), len(named[1]), tuple(results))), [
+        *named[0].values(),
+        *named[1].values(),
+    ]
+
+
+def _print_inline_map(printer: Printer, map_: AffineMap, operands: Sequence[Value]) -> str:
+    def name(input_: Input) -> str:
+        text = printer.value(operands[input_.position + map_.dims * input_.is_symbol])
+        return f"symbol({text})" if input_.is_symbol else text
+
+    return ", ".join(show(result, name) for result in map_.results)
+
+
 def is_symbol(value: Value) -> bool:
     """Whether MLIR certainly accepts `value` as a symbol."""
     parent = value.block and value.block.parent
@@ -59,7 +94,9 @@ def is_dimension(value: Value) -> bool:
     if isinstance(value.op, Apply):
         return all(map(is_dimension, value.op.inputs))
     loop = value.block and value.block.parent
-    return is_symbol(value) or (isinstance(loop, For) and value is loop.variable)
+    return is_symbol(value) or (
+        value.op is None and (isinstance(loop, Parallel) or (isinstance(loop, For) and not value.index))
+    )
 
 
 class Application(Operation):
@@ -118,29 +155,11 @@ class Access(memref.Access):
     @classmethod
     def parse(cls, parser: Parser, pending: Pending) -> None:
         parser.syntax(cls, cls.syntax, pending)
-        named: tuple[dict[str, Use], dict[str, Use]] = ({}, {})
-
-        def leaf() -> Input:
-            if symbolic := parser.accept("symbol"):
-                parser.expect("(")
-            use = parser.use()
-            if symbolic:
-                parser.expect(")")
-            symbolic = use.name in named[True] or (symbolic and use.name not in named[False])
-            named[symbolic].setdefault(use.name, use)
-            return Input(list(named[symbolic]).index(use.name), symbolic)
-
-        results = parser.enclosed("[", lambda: parser.affine_expression(leaf))
-        pending.attributes["map"] = AffineMapAttr(AffineMap(len(named[0]), len(named[1]), tuple(results)))
-        pending.operands["indices"] = [*named[0].values(), *named[1].values()]
+        pending.attributes["map"], pending.operands["indices"] = _parse_inline_map(parser, "[")
         parser.syntax(cls, "$attrs : type($memref)", pending)
 
     def print(self, printer: Printer) -> str:
-        def name(input_: Input) -> str:
-            text = printer.value(self.indices[input_.position + self.map.dims * input_.is_symbol])
-            return f"symbol({text})" if input_.is_symbol else text
-
-        indices = ", ".join(show(result, name) for result in self.map.results)
+        indices = _print_inline_map(printer, self.map, self.indices)
         return f"{printer.syntax(self, self.syntax)}[{indices}]{printer.syntax(self, '$attrs : type($memref)')}"
 
 
@@ -219,6 +238,67 @@ class For(scf.Loop):
     def values_taken(self, machine: Machine) -> range:
         lower = max(_apply(self.lower_map, self.lower_inputs, machine))
         return range(lower, min(_apply(self.upper_map, self.upper_inputs, machine)), self.step)
+
+
+class Parallel(scf.ParallelLoop):
+    """In custom form, one with a reduction or with several candidates for a bound is opaque."""
+
+    name = "affine.parallel"
+    lower_map = Property(AffineMapAttr, "lowerBoundsMap")
+    upper_map = Property(AffineMapAttr, "upperBoundsMap")
+    lower_groups = Property(LiteralAttr, "lowerBoundsGroups")
+    upper_groups = Property(LiteralAttr, "upperBoundsGroups")
+    step_list = Property(ArrayAttr, "steps")
+    reductions = Property(ArrayAttr)
+    inputs = Operands(INDEX)
+    outputs = Results()
+
+    @property
+    def steps(self) -> list[int]:
+        return [step.value for step in self.step_list]
+
+    def sides(self) -> list[tuple[AffineMap, Sequence[Value]]]:
+        """The maps of the lower and the upper bounds, each with its operands."""
+        count = self.lower_map.dims + self.lower_map.symbols
+        return [(self.lower_map, self.inputs[:count]), (self.upper_map, self.inputs[count:])]
+
+    @property
+    def has_single_bounds(self) -> bool:
+        return len(self.lower_map.results) == len(self.upper_map.results) == len(self.steps)
+
+    def bounds(self, machine: Machine) -> Iterable[Sequence[int]]:
+        if not self.has_single_bounds:
+            raise NotImplementedError("affine.parallel with a min or a max has no known meaning")
+        return zip(*(_apply(map_, operands, machine) for map_, operands in self.sides()), self.steps)
+
+    def verify(self) -> Iterator[str]:
+        yield from super().verify()
+        for map_, operands in self.sides():
+            yield from _miscounted(map_, operands)
+        if not all(isinstance(step, int) and step > 0 for step in self.steps):
+            yield "needs positive steps"
+
+    @classmethod
+    def parse(cls, parser: Parser, pending: Pending) -> None:
+        variables = parser.enclosed("(", parser.use)
+        ones = LiteralAttr(f"dense<{'1' * bool(variables)}>", TensorType((len(variables),), I32))
+        for token, side in (("=", "lower"), ("to", "upper")):
+            parser.expect(token)
+            pending.attributes[f"{side}BoundsMap"], uses = _parse_inline_map(parser, "(")
+            pending.attributes[f"{side}BoundsGroups"] = ones
+            pending.operands.setdefault("inputs", []).extend(uses)
+        steps = parser.enclosed("(", parser.integer) if parser.accept("step") else [1] * len(variables)
+        if parser.at(("reduce", "->")):
+            raise Unsupported
+        pending.attributes |= {"steps": ArrayAttr(tuple(map(IntegerAttr, steps))), "reductions": ArrayAttr(())}
+        pending.regions.append(parser.region(parser.arguments(variables, [INDEX] * len(variables)), Yield))
+        parser.optional_attributes(pending)
+
+    def print(self, printer: Printer) -> str:
+        lower, upper = (_print_inline_map(printer, *side) for side in self.sides())
+        steps = f" step ({', '.join(map(str, self.steps))})" if set(self.steps) - {1} else ""
+        head = f" ({', '.join(map(printer.rename_on_clash, self.body.arguments))}) = ({lower}) to ({upper}){steps}"
+        return f"{head} {printer.region(self.regions[0], implied=True)}{printer.remaining(self)}"
 
 
 class If(scf.Branching):

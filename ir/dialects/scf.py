@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Self
 
 from ..attributes import IntegersAttr
@@ -22,7 +22,7 @@ class Yield(Operation):
     values = Operands()
 
     def effects(self) -> Iterator[tuple[Value, Effect]]:
-        is_followed = isinstance(self.parent, Structured)
+        is_followed = isinstance(self.parent, Structured) and not isinstance(self.parent, ParallelLoop)
         return iter(()) if is_followed else ((value, Effect.ALL) for value in self.operands)
 
 
@@ -300,9 +300,9 @@ class IndexSwitch(Structured):
 class ParallelLoop(Structured):
     """A nest whose iterations may run in any order; the interpreter takes them in row-major order."""
 
-    lowers: Operands
-    uppers: Operands
-    steps: Operands
+    lowers: Any
+    uppers: Any
+    steps: Any
 
     def passes(self) -> Iterator[tuple[Sequence[Value], Sequence[Value]]]:
         return iter(())
@@ -316,10 +316,14 @@ class ParallelLoop(Structured):
     def shared(self) -> Sequence[Value]:
         return ()
 
+    def bounds(self, machine: Machine) -> Iterable[Sequence[int]]:
+        """The lower bound, the upper bound and the step of each loop."""
+        return ([machine.index(entry) for entry in entries] for entries in zip(self.lowers, self.uppers, self.steps))
+
     def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
         if self.results:
             raise NotImplementedError(f"{self.name} with results has no known meaning")
-        bounds = [tuple(map(machine.index, entries)) for entries in zip(self.lowers, self.uppers, self.steps)]
+        bounds = list(self.bounds(machine))
         if any(step <= 0 for _, _, step in bounds):
             raise Undefined("a step of the loop is not positive")
         if any((upper - lower) // step > 1 << 24 for lower, upper, step in bounds):

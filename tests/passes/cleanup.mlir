@@ -25,3 +25,17 @@ func.func @extract_of_insert(%v: vector<4x!llvm.ptr>, %p: !llvm.ptr, %q: !llvm.p
   %other = vector.extract %c[1] : !llvm.ptr from vector<4x!llvm.ptr>
   return %back, %other : !llvm.ptr, !llvm.ptr
 }
+
+// -----
+// unchecked: the branches have no known meaning
+// has: arith.constant 3
+// has: llvm.cond_br
+func.func @across_opaque_branches(%c: i1) -> index {
+  llvm.cond_br %c, ^left, ^right
+^left:
+  %three = arith.constant 3 : index
+  return %three : index
+^right:
+  %again = arith.constant 3 : index  // applied: constant-shared
+  return %again : index
+}

@@ -125,3 +125,20 @@ func.func @literal_cast_of_dynamic_strides(%m: memref<?x6x?xf32, strided<[1, 2, 
   %x = memref.load %v[%i] : memref<5xf32, strided<[1], offset: 11>>  // missed: not-indexable
   return %x : f32
 }
+
+// -----
+func.func @base_pointer_of_a_scalar_at_a_dynamic_offset(%m: memref<i32, strided<[], offset: ?>>) -> i32 {
+  %base, %offset = memref.extract_strided_metadata %m : memref<i32, strided<[], offset: ?>> -> memref<i32>, index
+  %x = memref.load %base[] : memref<i32>  // missed: not-indexable
+  return %x : i32
+}
+
+// -----
+// has: affine.store %x, %m[%i * 3 + %j]
+func.func @inside_affine_parallel(%m: memref<6xi32>, %x: i32) {
+  %v = memref.expand_shape %m [[0, 1]] output_shape [2, 3] : memref<6xi32> into memref<2x3xi32>
+  affine.parallel (%i, %j) = (0, 0) to (2, 3) {
+    affine.store %x, %v[%i, %j] : memref<2x3xi32>  // applied: access-folded
+  }
+  return
+}

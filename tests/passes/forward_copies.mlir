@@ -63,3 +63,42 @@ func.func @overwritten_from_an_alias(%a: memref<4xi32>, %b: memref<4xi32>, %c: m
   memref.copy %c, %b : memref<4xi32> to memref<4xi32>
   return
 }
+
+// -----
+// The load comes before the copy, but it reads what the trip before copied.
+func.func @read_in_the_next_trip(%in: memref<4xi32>, %first: memref<4xi32>, %out: memref<3xi32>) {
+  %r = affine.for %i = 0 to 3 iter_args(%previous = %first) -> (memref<4xi32>) {
+    %x = affine.load %previous[%i] : memref<4xi32>
+    affine.store %x, %out[%i] : memref<3xi32>
+    %next = memref.alloc() : memref<4xi32>
+    memref.copy %in, %next : memref<4xi32> to memref<4xi32>  // missed: other-use
+    affine.yield %next : memref<4xi32>
+  }
+  return
+}
+
+// -----
+func.func @region_may_run_later(%a: memref<4xi32>, %i: index) {
+  %t = memref.alloc() : memref<4xi32>
+  memref.copy %a, %t : memref<4xi32> to memref<4xi32>  // missed: other-use
+  "task.spawn"() ({
+    %x = memref.load %t[%i] : memref<4xi32>
+    "task.end"(%x) : (i32) -> ()
+  }) : () -> ()
+  return
+}
+
+// -----
+func.func @size_is_an_affine_symbol(%all: memref<4xmemref<?xf32>>, %n: index) {
+  %c0 = arith.constant 0 : index
+  affine.for %i = 0 to 4 {
+    %a = affine.load %all[%i] : memref<4xmemref<?xf32>>
+    %t = memref.alloc(%n) : memref<?xf32>
+    memref.copy %a, %t : memref<?xf32> to memref<?xf32>  // missed: other-use
+    %size = memref.dim %t, %c0 : memref<?xf32>
+    affine.for %j = 0 to %size {
+      %x = affine.load %t[%j] : memref<?xf32>
+    }
+  }
+  return
+}

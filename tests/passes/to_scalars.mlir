@@ -125,3 +125,16 @@ func.func @swapped_buffers(%a: memref<2xi32>, %b: memref<2xi32>) -> i32 {
   %z = affine.load %r#0[1] : memref<2xi32>
   return %z : i32
 }
+
+// -----
+// passes: check-emitc
+memref.global "private" constant @table : memref<2xi32> = dense<1>
+func.func @blockers(%i: index, %c: i1, %m: memref<?xi32>) {  // missed: emitc-type
+  %bits = arith.andi %i, %i : index  // missed: emitc-op
+  cf.assert %c, "checked"  // missed: emitc-op
+  call @later() : () -> ()  // missed: emitc-op
+  return
+}
+func.func @later() {
+  return
+}
