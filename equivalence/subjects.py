@@ -32,6 +32,7 @@ Kind = Literal["wrong output", "invalid output", "crash", "error", "hang"]
 ONE_THREAD = threading.RLock()
 MAX_OUTPUT_BYTES = 1 << 24
 _POLL_SECONDS = 0.2
+_COMPLAINT = re.compile(r"\b(error|assertion)\b", re.IGNORECASE)
 _CRASH_REPORT = re.compile(
     r"Stack dump|PLEASE submit a bug report|Traceback \(most recent|Assertion .* failed|LLVM ERROR"
 )
@@ -125,10 +126,7 @@ class Tool:
             err.seek(0)
             trial.output, errors = (file.read(MAX_OUTPUT_BYTES).decode(errors="replace") for file in (out, err))
         lines = [line.strip() for line in errors.splitlines() if line.strip()]
-        telling = next(
-            (line for line in lines if re.search(r"\b(error|assertion)\b", line, re.IGNORECASE)),
-            lines[0] if lines else "",
-        )
+        telling = next(filter(_COMPLAINT.search, lines), lines[0] if lines else "")
         telling = re.sub(r"^\S*:\d+:\d+: (error: )?", "", telling)[:300]
         if status < 0 or status > 128 or (status and _CRASH_REPORT.search(errors)):
             ending = f"signal {-status}" if status < 0 else f"exit status {status}"

@@ -305,6 +305,8 @@ class ViewWriter(Writer):
     def rebuilt(self, sizes: Sizes, writable: bool, depth: int) -> Handle:
         """Takes a memref apart and puts it together again, as `expand-strided-metadata` does."""
         source, rank = self.shaped(sizes, writable, depth), len(sizes)
+        if self.options.views_only and not _is_indexable(source.base):
+            return source
         pointer, values = self.metadata(source)
         entries = [value if number is DYNAMIC else number for value, number in zip(values, source.stated.numbers)]
         op = _reinterpretation(pointer.name, entries[0], joined(entries[1 : rank + 1]), joined(entries[rank + 1 :]))
