@@ -12,7 +12,7 @@ from ..ir import Block, MemRefType, Operation, Value
 from ..ir.dialects import affine, memref, scf
 from . import polynomials as poly
 from .coverage import Box, Counter, check_partition, infer_box
-from .elements import Element, check_layout_agrees, element_at
+from .elements import Element, check_copy_has_one_meaning, element_at
 from .emitted import Reading, check_harmless
 from .overlap import is_same_view
 from .polynomials import Term, plain
@@ -42,8 +42,7 @@ def prove_copy(copy: memref.Copy, new: Sequence[Operation], *, expands_division:
         if is_same_view(scope, copy.source, copy.target):
             return Proof(("the source and the target are the same elements of the same buffer",))
         raise refuted("nothing takes the place of the copy")
-    for operand in copy.operands:
-        check_layout_agrees(scope, operand)
+    check_copy_has_one_meaning(scope, copy)
     boxes, lines, maps, checked, assumptions = [], [], [], set(), set()
     for move in moves:
         reading = Reading(scope.fork(), set(), checked)

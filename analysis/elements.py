@@ -95,16 +95,25 @@ def element_at(scope: Scope, value: Value, indices: Sequence[Term]) -> Element:
         digits, left_over = radix.long_division(scope, address)
         for digit, size in zip([*digits, left_over], [*own.sizes, 1]):
             scope.assume_below(digit, size)
-    elif absolute and not radix and _is_built_from(scope.layout(absolute.result), own):
-        _assume_spelt_indices(scope, own, address)
+    elif absolute and not radix and _is_built_from(scope, scope.layout(absolute.result), own):
+        above = chain[: chain.index(absolute)]
+        if not any(isinstance(op, views.CollapseShape) for op in above):  # that runs from one row into the next
+            _assume_spelt_indices(scope, own, address)
     return Element(base, own, address, spelt)
 
 
-def _is_built_from(cast: Layout, base: Layout) -> bool:
+def _is_built_from(scope: Scope, cast: Layout, base: Layout) -> bool:
     """Whether a cast uses each dynamic part of its base's descriptor, so that only one reading of it is natural."""
     strides = [stride for size, stride in zip(base.sizes, base.strides) if size != 1]
     dynamic = [stride for stride in strides if not isinstance(stride, int)]
     used = set().union(*map(poly.symbols_of, (cast.offset, *cast.strides)))
+    for size, stride in zip(cast.sizes, cast.strides):
+        along = [dim for dim, own in enumerate(base.strides) if poly.symbols_of(own) == poly.symbols_of(stride)]
+        others = set().union(*(poly.symbols_of(own) for dim, own in enumerate(base.sizes) if dim not in along))
+        if poly.symbols_of(size) & others or (
+            size != 1 and all(scope.holds(size - 1 - base.sizes[dim]) for dim in along)
+        ):
+            return False  # it runs on past the end of the dimension whose stride it takes
     is_unambiguous = bool(dynamic) and len(strides) - len(dynamic) <= 1
     return is_unambiguous and all(poly.symbols_of(part) <= used for part in (base.offset, *dynamic))
 
@@ -203,6 +212,14 @@ def is_contiguous(scope: Scope, layout: Layout) -> bool:
     """Whether the elements lie one after another, in row-major order."""
     wanted = Layout.row_major(layout.sizes).strides
     return all(size == 1 or scope.are_congruent(a, b) for size, a, b in zip(layout.sizes, layout.strides, wanted))
+
+
+def check_copy_has_one_meaning(scope: Scope, copy: memref.Copy) -> None:
+    """A copy with an operand that has static gaps is never a `memcpy`, so it obeys the strides of both."""
+    layouts = [getattr(operand.type, "layout", None) for operand in copy.operands]
+    if not any(layout and layout.is_static and not is_contiguous(scope, layout) for layout in layouts):
+        for operand in copy.operands:
+            check_layout_agrees(scope, operand)
 
 
 def check_layout_agrees(scope: Scope, value: Value) -> None:

@@ -123,6 +123,17 @@ class Facts:
             return low >= 0
         order = itertools.count()
         queue, seen = [(0, next(order), 0, goal)], {goal}
+        # A quotient is best judged by what it divides, though that has more terms, so those goals go first.
+        unfolded = goal
+        while (
+            not isinstance(unfolded, int)
+            and (simpler := self._without_quotient(unfolded, max(poly.symbols_of(unfolded)))) is not None
+        ):
+            if self.interval(unfolded := _tightened(simpler))[0] >= 0:
+                return True
+            if not isinstance(unfolded, int):
+                seen.add(unfolded)
+                heapq.heappush(queue, (-len(seen), next(order), 0, unfolded))
         for _ in range(SEARCH_STEPS):
             if not queue:
                 break
@@ -159,10 +170,9 @@ class Facts:
                     yield goal * scale - fact.mul_term((rest, sign * abs(weight))) + (scale - 1)
         for symbol in set(factors(focus)):
             single = poly.ring().gens[symbol]
-            slope, rest = poly.split_on(goal, symbol)
-            if symbol in self.quotients and isinstance(slope, int):
-                dividend, divisor = self.quotients[symbol]
-                yield slope * (dividend if slope < 0 else dividend - divisor + 1) + divisor * (rest + 1) - 1
+            slope, _ = poly.split_on(goal, symbol)
+            if (unfolded := self._without_quotient(goal, symbol)) is not None:
+                yield unfolded
             # The symbol goes to one of its bounds: everywhere if the whole slope has a sign, else in the focus alone.
             own = poly.from_terms([(poly.cofactor(focus, poly.monomial_of((symbol,))) or ONE, weight)])
             for part in (slope, own):
@@ -170,6 +180,15 @@ class Facts:
                 if low >= 0 or high <= 0:
                     yield goal - part * (single - self.bounds[symbol][low < 0])
                     break
+
+    def _without_quotient(self, goal: Term, symbol: int) -> Term | None:
+        """The goal times the divisor, with the quotient's share bounded by the dividend, and rounded."""
+        if symbol not in self.quotients:
+            return None
+        (slope, rest), (dividend, divisor) = poly.split_on(goal, symbol), self.quotients[symbol]
+        if not isinstance(slope, int):
+            return None
+        return slope * (dividend if slope < 0 else dividend - divisor + 1) + divisor * (rest + 1) - 1
 
     def _sign(self, monomial: Monomial) -> int:
         sign = 1

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any
 
 SYMBOL_LIMIT = 64
+_FIRST_USE = threading.Lock()
 
 Term = Any  # an int or a sympy PolyElement
 Monomial = tuple[int, ...]
@@ -15,8 +17,9 @@ ONE: Monomial = (0,) * SYMBOL_LIMIT
 
 @cache
 def ring() -> Any:
-    from sympy.polys.domains.integerring import ZZ
-    from sympy.polys.rings import PolyRing
+    with _FIRST_USE:  # sympy's circular imports fail if two threads start them
+        from sympy.polys.domains.integerring import ZZ
+        from sympy.polys.rings import PolyRing
 
     return PolyRing(f"x:{SYMBOL_LIMIT}", ZZ)
 

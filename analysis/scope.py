@@ -57,7 +57,7 @@ class Scope(Facts):
 
     @classmethod
     def at(cls, op: memref.Access | memref.Copy, *, expands_division: bool = False) -> Scope:
-        """The scope of an op that touches memory. A size that its casts or its shapes fix is read as that constant."""
+        """The scope of an op that touches memory. A size or an index that can have only one value is a constant."""
         scope = cls(op, expands_division=expands_division)
         scope._read_operands(op)
         fixed = {symbol: low for symbol, (low, high) in enumerate(scope.bounds) if low == high}
@@ -74,6 +74,11 @@ class Scope(Facts):
 
     def _read_operands(self, op: memref.Access | memref.Copy) -> None:
         layouts = [self.layout(value) for value in ([op.memref] if isinstance(op, memref.Access) else op.operands)]
+        if isinstance(op, memref.Access) and 1 in layouts[0].sizes:
+            indices = self.apply_map(op.index_map, op.indices) if op.index_map else op.indices
+            for index, size in zip(indices or (), layouts[0].sizes):
+                if size == 1:
+                    self.assume_below(self.term(index) if isinstance(index, Value) else index, 1)
         if len(layouts) == 2:  # a copy between different shapes is undefined
             for first, second in zip(layouts[0].sizes, layouts[1].sizes):
                 self.assume(first - second)

@@ -57,15 +57,17 @@ class SideBySide:
                 self._replays[pipeline] = self.before, ()
         return self._replays[pipeline]
 
-    def prove(self, name: str) -> list[str] | None:
+    def prove(self, name: str) -> tuple[list[str], str] | None:
+        """The assumptions, and the pipeline whose proofs it rests on."""
         from ..analysis.lockstep import prove_function
 
-        for module, remarks in map(self._replay, ("none", "default", "emitc")):
+        for pipeline in ("none", "default", "emitc"):
+            module, remarks = self._replay(pipeline)
             old, new = (functions_of(each.clone())[name] for each in (module, self.after))
             involved = {function.symbol for function in reached_from(old)}
             if (assumptions := prove_function(old, new)) is not None:
                 relied_on = (a for remark in remarks if remark.function in involved for a in remark.assumptions)
-                return sorted({*assumptions, *relied_on})
+                return sorted({*assumptions, *relied_on}), pipeline
         return None
 
 

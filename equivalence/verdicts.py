@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from ..ir import Operation
 from ..ir.dialects.builtin import Module
 from ..ir.dialects.func import Function
 from ..ir.source import Location
@@ -123,8 +124,9 @@ def _verdict(name: str, before: Function, after: Function | None, prover: SideBy
     except Undecided as error:
         return Verdict(name, "unknown", error.message, error.location)
 
-    def proved(assumptions: Sequence[str], tests: int) -> Verdict:
-        message = "for all inputs" + (f", assuming {', '.join(assumptions)}" if assumptions else "")
+    def proved(assumptions: Sequence[str], tests: int, replayed: str = "none") -> Verdict:
+        message = "for all inputs" + ("" if replayed == "none" else f", by the proofs of unview's {replayed} pipeline")
+        message += f", assuming {', '.join(assumptions)}" if assumptions else ""
         return Verdict(name, "proved", message, before.location, tuple(assumptions), tests)
 
     by_run = by_symbolic_run(before, after, steps)
@@ -140,8 +142,10 @@ def _verdict(name: str, before: Function, after: Function | None, prover: SideBy
     if not (count or stop) and tests.undefined:
         message = f"BEFORE is undefined on every input tried: {tests.undefined.message}"
         return Verdict(name, "vacuous", message, tests.undefined.location)
-    if proofs := [proof for proof in (by_run, prover.prove(name)) if proof is not None]:
-        return proved(min(proofs, key=len), count)
+    proofs = [proof for proof in (by_run is not None and (by_run, "none"), prover.prove(name)) if proof]
+    if proofs:
+        assumptions, replayed = min(proofs, key=lambda proof: len(proof[0]))
+        return proved(assumptions, count, replayed)
     if stop:
         return Verdict(name, "unknown", stop.message, stop.location, (), count)
     message = f"no difference in {count} input{'s' * (count != 1)}"
@@ -169,7 +173,23 @@ def check(
         wanted = function_named(before, function)
         names = [name for name, each in old.items() if each is wanted]
     prover = SideBySide(before, after, assume_no_alias)
-    return [_verdict(name, old[name], new.get(name), prover, steps) for name in names]
+    verdicts = [_verdict(name, old[name], new.get(name), prover, steps) for name in names]
+    return verdicts + (_changed_unknown_ops(before, after) if function is None else [])
+
+
+def _changed_unknown_ops(before: Module, after: Module) -> list[Verdict]:
+    """A function of another dialect cannot be run, but a change to it must not pass in silence."""
+
+    def unknown_ops(module: Module) -> dict[str, Operation]:
+        ops = (op for op in module.walk() if not op.is_known and isinstance(op.parent, Module))
+        return {str(op): op for op in ops if op.regions or "{" in getattr(op, "text", "")}
+
+    kept = unknown_ops(after)
+    return [
+        Verdict(op.name, "unknown", f"this {op.name} differs in AFTER, and has no known meaning", op.location)
+        for text, op in unknown_ops(before).items()
+        if text not in kept
+    ]
 
 
 def worst(verdicts: Iterable[Verdict]) -> Status:

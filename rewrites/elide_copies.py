@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from ..analysis.elements import (
-    check_layout_agrees,
+    check_copy_has_one_meaning,
     element_at,
     indexable_base,
     indexable_chain,
@@ -87,7 +87,7 @@ def _why_not(scope: Scope, copy: memref.Copy) -> Refusal | None:
             return Refusal(
                 "nonlinear-layout", f"{operand} has a layout that is not strided; run -normalize-memrefs first"
             )
-        check_layout_agrees(scope, operand)
+    check_copy_has_one_meaning(scope, copy)
     target, source = scope.layout(copy.target), scope.layout(copy.source)
     advice = "that is undefined, so the program probably has a bug"
     if len(target.sizes) != len(source.sizes) or any(

@@ -189,3 +189,9 @@ def test_the_verdicts_of_mlir_tv():
         differing += [row["case"]] * (ours.get(found.status) != row["expected"])
     # To mlir-tv, reading memory that was never written is undefined. Here it gives poison.
     assert (len(rows), differing) == (28, ["load-intro-bad2"])
+
+
+def test_a_changed_function_of_another_dialect_is_not_passed_over():
+    text = "llvm.func @g() -> i32 {\n  %0 = llvm.mlir.constant(1 : i32) : i32\n  llvm.return %0 : i32\n}"
+    assert [verdict.status for verdict in check(parse(text), parse(text.replace("(1 ", "(2 ")))] == ["unknown"]
+    assert not check(parse(text), parse(text))

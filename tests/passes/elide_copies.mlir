@@ -163,3 +163,13 @@ module attributes {dlti.dl_spec = #dlti.dl_spec<index = 32 : i64>} {
     return
   }
 }
+
+// -----
+// The collapse runs from one row into the next, so the indices that the strides spell are not in bounds.
+func.func @rebuilt_then_collapsed(%a: memref<4xi8>, %m: memref<?x2xi8, strided<[6, ?]>>) {
+  %meta:6 = memref.extract_strided_metadata %m : memref<?x2xi8, strided<[6, ?]>> -> memref<i8>, index, index, index, index, index
+  %again = memref.reinterpret_cast %meta#0 to offset: [0], sizes: [%meta#2, 2], strides: [6, %meta#5] : memref<i8> to memref<?x2xi8, strided<[6, ?]>>
+  %flat = memref.collapse_shape %again [[0, 1]] : memref<?x2xi8, strided<[6, ?]>> into memref<?xi8, strided<[?]>>
+  memref.copy %a, %flat : memref<4xi8> to memref<?xi8, strided<[?]>>  // missed: not-indexable
+  return
+}
