@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -107,12 +107,16 @@ class Aliasing:
                 found.add(None)
         return found
 
-    def uses(self, base: Value) -> Iterator[tuple[Operation, Value, Effect]]:
-        """Each op that acts on `base`, or on a value that it flows into."""
+    def uses(
+        self, base: Value, among: Callable[[Operation], object] = bool
+    ) -> Iterator[tuple[Operation, Value, Effect]]:
+        """Each op that acts on `base`, or on a value that it flows into, and that `among` accepts."""
         for alias in self._connected(base, upstream=False):
             for value in views_of(alias):
-                for user in value.users:
-                    yield from ((user, value, effect) for operand, effect in self.effects(user) if operand is value)
+                for user in filter(among, value.users):
+                    for operand, effect in self.effects(user):
+                        if operand is value:
+                            yield user, value, effect
 
     def is_private(self, origin: Origin) -> bool:
         """Whether only the ops that `uses` finds can reach this allocation."""
@@ -217,14 +221,14 @@ class Aliasing:
         if all(isinstance(origin, memref.Global) and origin.is_constant for origin in origins):
             return
         if all(map(self.is_private, origins)):
-            found = [
-                (top.order, op, value)
-                for origin in origins
-                if isinstance(origin, memref.Allocation)
-                for op, value, effect in self.uses(origin.result)
-                if effect & wanted and (top := op.ancestor_in(block)) and first.order <= top.order <= last.order
-            ]
-            yield from ((op, value) for _, op, value in sorted(found, key=lambda use: (use[0], use[1].location)))
+
+            def is_between(op: Operation) -> bool:
+                top = op.ancestor_in(block)
+                return top is not None and first.order <= top.order <= last.order
+
+            buffers = [origin for origin in origins if isinstance(origin, memref.Allocation)]
+            for each in sorted(buffers, key=lambda op: op.location) if len(buffers) > 1 else buffers:
+                yield from ((op, value) for op, value, effect in self.uses(each.result, is_between) if effect & wanted)
             return
         for op in ops_between(first, last):
             for value, effect in self.effects(op):

@@ -15,13 +15,11 @@ from .scope import Scope, base_of, view_chain
 
 def prove_unread(copy: memref.Copy, aliasing: Aliasing) -> Proof | None:
     allocation, block = base_of(copy.target).op, copy.block
+    if block and isinstance(allocation, memref.Allocation) and _is_never_read_again(copy, allocation, aliasing):
+        return Proof((f"{allocation.result} does not escape, and nothing reads it after the copy",))
     users = (user for view in views_of(base_of(copy.target)) for user in view.users if not user.is_pure)
     tops = (top for user in users if (top := user.ancestor_in(block)) and top.order > copy.order)
     later = min(tops, key=lambda op: op.order, default=None)
-    if block and isinstance(allocation, memref.Allocation) and aliasing.is_private(allocation):
-        reads = ((op, value) for op, value, effect in aliasing.uses(allocation.result) if Effect.READ in effect)
-        if all(_comes_earlier(op, copy, allocation) and base_of(value) is allocation.result for op, value in reads):
-            return Proof((f"{allocation.result} does not escape, and nothing reads it after the copy",))
     assumed: set[str] = set()
     if not (block and copy.next and later and _overwrites(later, copy.target)):
         return None
@@ -29,6 +27,12 @@ def prove_unread(copy: memref.Copy, aliasing: Aliasing) -> Proof | None:
         return None
     fact = f"{where(later)} overwrites all of {copy.target}, and nothing reads it before that"
     return Proof((fact,), tuple(sorted(assumed)))
+
+
+def _is_never_read_again(copy: memref.Copy, allocation: memref.Allocation, aliasing: Aliasing) -> bool:
+    reads = ((op, value) for op, value, effect in aliasing.uses(allocation.result) if Effect.READ in effect)
+    is_unread = all(_comes_earlier(op, copy, allocation) and base_of(value) is allocation.result for op, value in reads)
+    return is_unread and aliasing.is_private(allocation)
 
 
 def _comes_earlier(read: Operation, copy: memref.Copy, allocation: memref.Allocation) -> bool:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
-from ..ir import MemRefType, Operation, Value
+from ..ir import MemRefType, Value
 from ..ir.dialects import memref, views
 from ..ir.layout import Layout
 from . import polynomials as poly
@@ -73,8 +74,9 @@ def element_at(scope: Scope, value: Value, indices: Sequence[Term]) -> Element:
     """The element `value[indices]`, given that the program accesses it."""
     base, chain = indexable_base(value), indexable_chain(value)
     own, view = scope.layout(base), scope.layout(value)
-    for layout in (own, view):
-        _check_width(scope, layout, chain[0] if chain else None)
+    if max(map(_largest_static_number, (own, view))) > scope.largest:
+        message = f"the addresses do not fit a {scope.bits}-bit index"
+        raise Obstacle("index-overflow", message, chain[0] if chain else None)
     address, radix = plain(view.address(indices)), Radix.of(own)
     absolute = next((op for op in chain if not op.is_relative), None)
     if absolute:
@@ -162,17 +164,19 @@ def _is_whole_allocation(base: Value) -> bool:
     return isinstance(base.op, memref.Allocation | memref.GetGlobal) and views.ranked(base).is_identity
 
 
-def _check_width(scope: Scope, layout: Layout, blame: Operation | None) -> None:
+@lru_cache(maxsize=1024)
+def _largest_static_number(layout: Layout) -> int:
     static = [number for number in layout.numbers if isinstance(number, int)]
     reach = sum(
         abs(stride) * (size - 1) for size, stride in zip(layout.sizes, layout.strides) if isinstance(size * stride, int)
     )
-    if max([reach + abs(poly.constant_part(layout.offset)), *map(abs, static)]) > scope.largest:
-        raise Obstacle("index-overflow", f"the addresses do not fit a {scope.bits}-bit index", blame)
+    return max([reach + abs(poly.constant_part(layout.offset)), *map(abs, static)])
 
 
 def _extent(scope: Scope, layout: Layout) -> tuple[Term, Term] | None:
     """The lowest and the highest address of a view that is not empty, if its strides have known signs."""
+    if layout.is_static:
+        return layout.extent()
     low = high = layout.offset
     for size, stride in zip(layout.sizes, layout.strides):
         if size == 1 or scope.holds(stride):

@@ -41,6 +41,9 @@ class Reading:
             self.require(second - first, claim)
 
     def require_exact(self, term: Term, lowest: int, role: str) -> None:
+        low, high = self.scope.interval(term)
+        if lowest <= low and high <= self.scope.largest:
+            return
         shown = self.scope.show(term)
         self.require(term - lowest, f"{role} {shown} >= {lowest}")
         self.require(
@@ -114,22 +117,20 @@ class Reading:
         if buffer is not element.base and indexable_base(buffer) is not element.base:
             raise refuted(f"{buffer} is not a view of {element.base}")
         layout, indices = scope.layout(buffer), self.indices(access)
-        bounds = []
+        bounds, texts = [], [scope.show(index) for index in indices]
         for dim, (index, size) in enumerate(zip(indices, layout.sizes)):
-            claim = f"0 <= {scope.show(index)} < {scope.show(size)}"
+            claim = f"0 <= {texts[dim]} < {scope.show(size)}"
             for goal in () if scope.is_below(index, size) else (index, size - 1 - index):
                 self.require(goal, f"{claim} in dimension {dim} of {buffer}")
             bounds += [claim] * (index != 0)
-        shown = f"{buffer.name}[{', '.join(map(scope.show, indices))}]"
+        shown, wanted = f"{buffer.name}[{', '.join(texts)}]", scope.show(element.address)
         if buffer is element.base and element.indices is not None and list(element.indices) == indices:
-            self.obligations.append(
-                f"{shown} is the element that the views select, at address {scope.show(element.address)}"
-            )
+            self.obligations.append(f"{shown} is the element that the views select, at address {wanted}")
         else:
-            address = layout.address(indices)
-            claim = f"that {shown}, at address {scope.show(address)}, is the element at {scope.show(element.address)}"
-            self.require_equal(address, element.address, claim)
-            self.obligations.append(f"{shown} is at address {scope.show(element.address)}, as in the view")
+            if (address := plain(layout.address(indices))) != element.address:
+                claim = f"that {shown}, at address {scope.show(address)}, is the element at {wanted}"
+                self.require_equal(address, element.address, claim)
+            self.obligations.append(f"{shown} is at address {wanted}, as in the view")
         self.obligations.append(f"{shown} is in bounds{': ' if bounds else ''}{', '.join(bounds)}")
         return shown
 

@@ -34,7 +34,7 @@ class Facts:
 
     def fork(self) -> Self:
         twin = copy.copy(self)
-        vars(twin).update({k: v.copy() for k, v in vars(self).items() if isinstance(v, list | dict | set)})
+        vars(twin).update({k: v.copy() for k, v in vars(self).items() if type(v) in (list, dict, set)})
         twin._spent = self._spent
         return twin
 
@@ -229,6 +229,8 @@ class Facts:
 
     def show(self, term: Term, bracket: bool = False) -> str:
         """The term in ordinary notation, with `x - q*d` written as a remainder."""
+        if isinstance(term, int):
+            return str(term)
         parts = []
         term, remainders = self.without_remainders(term)
         for monomial, coefficient in sorted(terms_of(term), key=lambda pair: (pair[1] < 0, factors(pair[0]))):

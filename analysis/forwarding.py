@@ -12,7 +12,7 @@ from ..ir.core import Effect
 from ..ir.dialects import affine, linalg, memref, views
 from ..ir.layout import Layout
 from .aliasing import TOUCH, Aliasing, deferred_by, ops_between, views_of
-from .elements import Element, access_indices, check_layout_agrees, element_at
+from .elements import Element, access_indices, check_layout_agrees, element_at, indexable_base
 from .locate import Radix, locate
 from .overlap import are_disjoint, certainly_apart, certainly_overlaps_itself
 from .polynomials import Term, plain
@@ -60,6 +60,7 @@ class Forwarding:
     into_target: bool
     aliasing: Aliasing
     assumed: set[str] = field(default_factory=set)
+    _placements: dict[Value, tuple[Scope, list[Term], Term]] = field(default_factory=dict)
 
     @property
     def anchor(self) -> Value:
@@ -73,6 +74,10 @@ class Forwarding:
     def block(self) -> Block:
         assert self.copy.block
         return self.copy.block
+
+    @cached_property
+    def scope(self) -> Scope:
+        return Scope(self.copy)
 
     @cached_property
     def all_uses(self) -> list[tuple[Operation, Value]]:
@@ -95,6 +100,21 @@ class Forwarding:
         tops = [self.copy, *filter(None, (user.ancestor_in(self.block) for user, _ in self.uses))]
         return min(tops, key=lambda op: op.order), max(tops, key=lambda op: op.order)
 
+    def placement(self, view: Value) -> tuple[Scope, list[Term], Term]:
+        """Symbolic indices of a view of the temporary, and the address in the home to which the copy ties them."""
+        if view not in self._placements:
+            scope = Scope(self.copy)
+            check_layout_agrees(scope, view)
+            indices, element = any_element(scope, view)
+            anchor = scope.layout(self.anchor)
+            position = locate(scope, anchor, element.address)
+            if position is None or not all(map(scope.is_below, position, anchor.sizes)):
+                raise unknown(f"could not place the elements of {view} in {self.anchor}")
+            if not scope.equal(anchor.address(position), element.address):
+                raise refuted(f"{view} was placed at the wrong elements of {self.anchor}")
+            self._placements[view] = scope, indices, plain(scope.layout(self.home).address(position))
+        return self._placements[view]
+
     def check(self) -> list[str]:
         """Raises an Obstacle at the first hazard. Returns the facts that the rewrite rests on."""
         return list(self._facts)
@@ -115,8 +135,6 @@ def _same_memory_space(case: Forwarding) -> Iterator[str]:
 
 def _only_element_accesses(case: Forwarding) -> Iterator[str]:
     for user, value in case.uses:
-        if outer := deferred_by(user, case.temporary.block):
-            raise Obstacle("other-use", f"{value} is used inside {where(outer)}, which may run its region later", outer)
         if isinstance(user, memref.Dim) and not affine.is_symbol(user.result) and _feeds_affine(user.result):
             raise Obstacle(
                 "other-use", f"the size of {value} is an affine symbol, which that of {case.home} may not be", user
@@ -126,6 +144,13 @@ def _only_element_accesses(case: Forwarding) -> Iterator[str]:
                 "other-use", f"{value} is also taken by {where(user)}, which may keep or compare its address", user
             )
     yield f"{case.temporary.result} is only loaded, stored and copied; its address is never taken"
+
+
+def _not_deferred(case: Forwarding) -> Iterator[str]:
+    for user, value in case.uses:
+        if outer := deferred_by(user, case.temporary.block):
+            raise Obstacle("other-use", f"{value} is used inside {where(outer)}, which may run its region later", outer)
+    yield from ()
 
 
 def _feeds_affine(value: Value) -> bool:
@@ -223,7 +248,7 @@ def _is_disjoint(home: Value, op: Operation, value: Value) -> bool:
 
 def _copy_is_reached(case: Forwarding) -> Iterator[str]:
     """A dynamic target may be valid only because a check before the copy has passed."""
-    scope = Scope(case.copy)
+    scope = case.scope
     layouts = [scope.layout(value) for value in (case.home, base_of(case.home), case.anchor)]
     if case.into_target and not all(layout.is_static for layout in layouts):
         for op in filter(case.aliasing.may_stop, ops_between(*case.span)):
@@ -236,7 +261,7 @@ def _copy_is_reached(case: Forwarding) -> Iterator[str]:
 
 
 def _copy_is_defined(case: Forwarding) -> Iterator[str]:
-    scope = Scope(case.copy)
+    scope = case.scope
     for operand in case.copy.operands:
         check_layout_agrees(scope, operand)
     if base_of(case.home) is case.temporary.result or certainly_overlaps_itself(scope.layout(case.copy.target)):
@@ -248,26 +273,14 @@ GUARDS: list[Callable[[Forwarding], Iterator[str]]] = [
     _copy_is_defined,
     _same_memory_space,
     _only_element_accesses,
-    _no_address_promises,
     _copied_once_for_each_fill,
     _holds_only_the_copy,
     _used_on_one_side,
+    _not_deferred,
+    _no_address_promises,
     _home_undisturbed,
     _copy_is_reached,
 ]
-
-
-def address_in_home(scope: Scope, case: Forwarding, view: Value) -> tuple[list[Term], Term]:
-    """Symbolic indices of a view of the temporary, and the address to which the copy ties that element."""
-    check_layout_agrees(scope, view)
-    indices, element = any_element(scope, view)
-    anchor = scope.layout(case.anchor)
-    position = locate(scope, anchor, element.address)
-    if position is None or not all(map(scope.is_below, position, anchor.sizes)):
-        raise unknown(f"could not place the elements of {view} in {case.anchor}")
-    if not scope.equal(anchor.address(position), element.address):
-        raise refuted(f"{view} was placed at the wrong elements of {case.anchor}")
-    return indices, plain(scope.layout(case.home).address(position))
 
 
 def prove_forwarding(case: Forwarding, stand_ins: Mapping[Value, Value], moved: Sequence[Operation]) -> Proof:
@@ -277,25 +290,25 @@ def prove_forwarding(case: Forwarding, stand_ins: Mapping[Value, Value], moved: 
         if not (op.is_pure or isinstance(op, memref.Allocation)):
             raise unknown(f"{op.name} has effects, so it cannot move")
     for view in dict.fromkeys(value for _, value in case.uses):
-        new, scope = stand_ins[view], Scope(case.copy)
+        new = stand_ins[view]
         if view is case.anchor and new is case.home:
-            maps.append(_index_map(scope, view, new))
+            scope = Scope(case.copy)
+            indices, element = any_element(scope, new)
+            maps.append(_index_map(scope, view, indices, new, element.address))
             continue
-        indices, address = address_in_home(scope, case, view)
+        scope, indices, address = case.placement(view)
         layout: Layout = scope.layout(new)
         if base_of(new) is not base_of(case.home) or layout.sizes != scope.layout(view).sizes:
             raise refuted(f"{new} is not a view of {base_of(case.home)} with the shape of {view}")
         if not scope.equal(layout.address(indices), address):
             raise refuted(f"{new} is at {scope.show(layout.address(indices))}, but the copy uses {scope.show(address)}")
-        maps.append(_index_map(Scope(case.copy), view, new))
+        maps.append(_index_map(scope, view, indices, new, address))
         facts.append(f"{new} has the addresses to which the copy ties the elements of {view}")
     return Proof(tuple(facts), tuple(sorted(case.assumed)), "\n".join(maps))
 
 
-def _index_map(scope: Scope, view: Value, new: Value) -> str:
-    indices, element = any_element(scope, new)
-    position = element.located(scope)
-    home = f"{new.name}[{', '.join(map(scope.show, indices))}]"
-    if position is not None:
-        home = f"{element.base.name}[{', '.join(map(scope.show, position))}]"
-    return f"{view.name}[{', '.join(map(scope.show, indices))}] = {home}"
+def _index_map(scope: Scope, view: Value, indices: Sequence[Term], new: Value, address: Term) -> str:
+    base = indexable_base(new)
+    position = locate(scope, scope.layout(base), address, may_divide=False)
+    home, position = (new, indices) if position is None else (base, position)
+    return f"{view.name}[{', '.join(map(scope.show, indices))}] = {home.name}[{', '.join(map(scope.show, position))}]"

@@ -9,7 +9,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from ..ir.layout import Layout
 from . import polynomials as poly
@@ -56,12 +56,12 @@ class Radix:
             lowest += (sizes[dim] - 1) * min(strides[dim], 0)
         return Radix(rank, plain(lowest), tuple(digits))
 
-    @property
+    @cached_property
     def span(self) -> Term:
         """From the lowest address to one past the highest."""
         return plain(1 + sum((digit.size - 1) * digit.weight for digit in self.digits))
 
-    @property
+    @cached_property
     def is_dense(self) -> bool:
         runs = [1, *(digit.weight * digit.size for digit in self.digits)]
         return all(digit.weight == run for digit, run in zip(self.digits, runs))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from functools import lru_cache
 
 from ..ir import Value
 from ..ir.dialects import memref
@@ -60,6 +61,7 @@ def _static_parts_meet(first: Layout, second: Layout, gap: int) -> bool | None:
     return is_solvable([*a, *(-stride for stride in b)], a_ranges + b_ranges, gap)
 
 
+@lru_cache(maxsize=1024)
 def certainly_overlaps_itself(layout: Layout) -> bool:
     strides, ranges = _static_part(layout)
     steps = [(-last, last) for _, last in ranges]

@@ -26,9 +26,9 @@ def ring() -> Any:
 
 def plain(term: Term) -> Term:
     """An int where the term is constant."""
-    if isinstance(term, int):
+    if isinstance(term, int) or len(term) > 1:
         return term
-    return int(term.get(ONE, 0)) if not term or (len(term) == 1 and ONE in term) else term
+    return int(term.get(ONE, 0)) if not term or ONE in term else term
 
 
 def terms_of(term: Term) -> Iterable[tuple[Monomial, int]]:

@@ -265,7 +265,9 @@ class Scope(Facts):
             and type_.rank != len(source.sizes)
         ):
             raise unknown(f"{op.result} is cast to another rank, which is undefined")
-        offset, sizes, strides = op.describe(source, self.term)
+        offset, sizes, strides = described = op.describe(source, self.term)
+        if described.is_static and (not isinstance(type_, MemRefType) or sizes == type_.shape):
+            return described
         sizes = [plain(size) for size in sizes]
         for dim, stated in enumerate(type_.shape if isinstance(type_, MemRefType) else ()):
             self.assume(sizes[dim])

@@ -83,9 +83,10 @@ def _list_passes(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
 def opt(file: str, output: str, passes: tuple[str, ...], logs: tuple[str, ...], **flags: Any) -> None:
     """Apply passes to FILE, or to standard input, and print the result."""
     from ..ir.reading import SPLIT_MARKER, parse, parse_split
-    from ..rewrites import Log, optimize
+    from ..rewrites import Log
+    from ..rewrites.context import Context
     from ..rewrites.elide_copies import KEPT_CONTIGUOUS
-    from ..rewrites.pipeline import resolve
+    from ..rewrites.pipeline import resolve, run_passes
 
     formats = _log_formats(logs, file, output)
     pipeline = resolve([_UPSTREAM_PASS] * flags["upstream"] + list(passes) or "default")
@@ -108,9 +109,9 @@ def opt(file: str, output: str, passes: tuple[str, ...], logs: tuple[str, ...], 
     log, limit = Log(), flags["max_rewrites"]
     for module in modules:
         left = None if limit is None else limit - len(log.applied)
-        log += optimize(
-            module, pipeline, assume_no_alias=flags["assume_no_alias"], max_rewrites=left, after_pass=after_pass
-        )
+        context = Context(module, flags["assume_no_alias"], left)
+        context.quotes_ir = bool(set(formats.values()) - {"txt"})
+        log += run_passes(pipeline, context, after_pass)
     result = SPLIT_MARKER.join(module.text(flags["generic"]) for module in modules)
     stopwatch.lap("print")
     files = {path: _rendered(log, file, format_) for path, format_ in formats.items() if path != "-"}

@@ -250,7 +250,7 @@ class Operation:
 
     @property
     def parent(self) -> Operation | None:
-        return self.block.parent if self.block else None
+        return self.block.region.parent if self.block and self.block.region else None
 
     @property
     def location(self) -> Location:
@@ -268,8 +268,8 @@ class Operation:
     def ancestor_in(self, block: Block | None) -> Operation | None:
         """This op, or the one around it, that sits directly in `block`."""
         op: Operation | None = self
-        while op and op.block is not block:
-            op = op.parent
+        while op and (home := op.block) is not block:
+            op = home.region.parent if home and home.region else None
         return op
 
     def walk(self) -> list[Operation]:

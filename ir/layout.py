@@ -49,7 +49,7 @@ class Layout(NamedTuple):
         address = self.offset
         for index, stride in zip(indices, self.strides):
             if not isinstance(index, int) or index:  # polynomial arithmetic is dear, and most indices are 0
-                address = address + index * stride
+                address = address + (index if isinstance(stride, int) and stride == 1 else index * stride)
         return address
 
     @property

@@ -77,6 +77,7 @@ class Parser(TypeParser):
         self.scopes = [_Scope()]
         self.header: list[str] = []
         self.footer: list[str] = []
+        self.is_in_order = True  # the scopes of names have shown that each value dominates its uses
 
     def file(self) -> Block:
         """Every top-level op. Aliases and resources go to `header` and `footer`."""
@@ -135,6 +136,7 @@ class Parser(TypeParser):
             if value.type is not type_:
                 self._state_type(value, type_, use.position)
             return value
+        self.is_in_order = False
         placeholder = Value(type_, None)
         self.scopes[-1].forward.setdefault(use.name, []).append((placeholder, use.position))
         return placeholder
@@ -190,6 +192,7 @@ class Parser(TypeParser):
             self.expect(":")
             self._block(region, block, own)
         self.expect("}")
+        self.is_in_order &= len(region.blocks) < 2
         self._close_scope(is_graph=False)
         self.visible = outer
         self.depth -= 1
@@ -312,6 +315,7 @@ class Parser(TypeParser):
         start = self.position
         name = unquote(self.string_literal())
         cls = Operation.registry.get(name, UnknownOp)
+        self.is_in_order &= not cls.is_isolated
         uses = self.enclosed("(", self.use)
         successors = self.enclosed("[", self.successor) if self.at("[") else []
         attributes, properties = {}, ""

@@ -43,7 +43,9 @@ class Printer:
         return "%" + self._renamed.get(value, value.name)
 
     def values(self, values: Iterable[Value]) -> str:
-        return ", ".join(map(self.value, values))
+        if self._renamed:
+            return ", ".join(map(self.value, values))
+        return ", ".join(["%" + value.name if value.name else self.value(value) for value in values])
 
     def define(self, value: Value) -> str:
         """The name at its definition, changed if an edit has made it clash with one in sight."""

@@ -6,9 +6,10 @@ import re
 
 from .core import Region
 from .dialects.builtin import Module
+from .dominance import Dominance
 from .parser import Parser
 from .source import InputError, Source
-from .verifier import verify
+from .verifier import verify_with
 
 SPLIT_MARKER = "\n// -----\n"
 _SPLIT = re.compile(r"^[ \t]*//[ \t]-----[ \t]*\r?$", re.MULTILINE)
@@ -43,5 +44,5 @@ def _parse(text: str, file: str, first_line: int) -> Module:
         module = Module(regions=[Region([block])])
         module.is_implied, module.origin = True, (source, 0)
     module.header, module.footer = tuple(parser.header), tuple(parser.footer)
-    verify(module)
+    verify_with(module, None if parser.is_in_order else Dominance())
     return module

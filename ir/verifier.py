@@ -11,7 +11,12 @@ from .types import agree
 
 def verify(root: Operation) -> None:
     """Raises InputError at the first op that is not valid."""
-    ops, dominance = root.walk(), Dominance()
+    verify_with(root, Dominance())
+
+
+def verify_with(root: Operation, dominance: Dominance | None) -> None:
+    """With no `dominance`, every value is known to be defined ahead of its uses."""
+    ops = root.walk()
     # An op's own rules look at its neighbours, so every op's shape is checked first.
     seen: set[object] = set()
     for op in ops:
@@ -51,8 +56,8 @@ def _shape_problems(op: Operation, with_fields: bool = True) -> Iterator[str]:
                 yield "a block in it does not end with a terminator"
 
 
-def _meaning_problems(op: Operation, dominance: Dominance) -> Iterator[str]:
-    if not op.is_opaque:
+def _meaning_problems(op: Operation, dominance: Dominance | None) -> Iterator[str]:
+    if dominance and not op.is_opaque:
         for value in op.operands:
             if not dominance.reaches(value, op) and not _in_graph_region(value, op):
                 yield f"{value} is not defined on every path to this use"

@@ -9,10 +9,12 @@ from .context import constant_key, home_of
 from .draft import Draft
 from .patterns import Answer, Replace, pattern
 
+_PURE = tuple(kind for kind in Operation.registry.values() if kind.is_pure)
 
-@pattern("erase-dead", Operation)
+
+@pattern("erase-dead", (*_PURE, memref.Allocation))
 def erase_dead(op: Operation, draft: Draft) -> Answer:
-    if not (op.is_pure or isinstance(op, memref.Allocation)) or any(result.is_used for result in op.results):
+    if any(result.is_used for result in op.results):
         return None
     return Replace(code="dead-op", message=f"erased an unused {op.name}")
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from functools import cached_property
 
 from ..analysis.aliasing import Aliasing
@@ -11,6 +11,7 @@ from ..ir import Block, Module, Operation
 from ..ir.dialects import arith, scf
 from ..ir.dominance import Dominance
 from ..ir.names import Names
+from .snippets import snippet
 
 
 def home_of(block: Block) -> Block:
@@ -29,6 +30,7 @@ class Context:
         self.module = module
         self.assume_no_alias = assume_no_alias
         self.rewrites_left = max_rewrites
+        self.quotes_ir = True  # remarks hold the IR before and after, which only some logs show
         self.dominance = Dominance()
         self.computed: dict[Hashable, list[Operation]] = {}  # the pure ops that rewrites have added
         self._names: dict[Operation, Names] = {}
@@ -45,6 +47,9 @@ class Context:
     @cached_property
     def aliasing(self) -> Aliasing:
         return Aliasing(self.module, self.assume_no_alias)
+
+    def quote(self, ops: Iterable[Operation]) -> str:
+        return snippet(list(ops)) if self.quotes_ir else ""
 
     def names(self, op: Operation) -> Names:
         root = next((outer for outer in (op, *op.ancestors()) if outer.is_isolated), self.module)

@@ -15,7 +15,6 @@ from .context import Context
 from .draft import Draft
 from .patterns import Pattern, Proposal, Refusal, Replace
 from .remarks import APPLIED, MISSED, Blame, Remark
-from .snippets import snippet
 
 GENERATION_LIMIT = 100
 
@@ -56,12 +55,14 @@ class Driver:
     def run(self) -> list[Remark]:
         self.context.start_pass()
         ops = self.context.module.walk()
-        self._push(ops if self.pass_.last_op_first else reversed(ops))
+        wanted = {kind for kind in set(map(type, ops)) if any(issubclass(kind, p.root) for p in self.pass_.patterns)}
+        self._push(op for op in (ops if self.pass_.last_op_first else reversed(ops)) if type(op) in wanted)
         while self.stack and self.context.rewrites_left != 0:
             op = self.stack.pop()
             self.waiting.discard(op)
-            if op.block:
-                any(self._try(pattern, op) for pattern in self._patterns(op))
+            for pattern in self._patterns(op) if op.block else ():
+                if self._try(pattern, op):
+                    break
         return list(self.remarks.values())
 
     def _patterns(self, op: Operation) -> list[Pattern]:
@@ -122,7 +123,7 @@ class Driver:
         remark = self._remark(pattern, root, APPLIED, proposal.code or pattern.name, message)
         touched = proposal.touched(draft)
         views = [view for value in root.operands for view in reversed(view_chain(value))]
-        before = proposal.before or snippet([*views, *touched])
+        before = proposal.before or self.context.quote([*views, *touched])
         users = [user for result in root.results for user in result.users]
         for op in draft.moved:
             self.context.names(op).after_move(op)
@@ -139,7 +140,7 @@ class Driver:
             remark,
             assumptions=proof.assumptions,
             before=before,
-            after=snippet([op for op in survivors if not isinstance(op, arith.Constant)]),
+            after=self.context.quote([op for op in survivors if not isinstance(op, arith.Constant)]),
             proof=proof,
             footprints=proposal.footprints,
             bytes_saved=proposal.bytes_saved,

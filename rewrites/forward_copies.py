@@ -10,7 +10,7 @@ from ..analysis import polynomials as poly
 from ..analysis.aliasing import views_of
 from ..analysis.dead_copies import prove_unread
 from ..analysis.elements import indexable_base
-from ..analysis.forwarding import Forwarding, address_in_home, any_element, prove_forwarding, where, whole_temporary
+from ..analysis.forwarding import Forwarding, any_element, prove_forwarding, where, whole_temporary
 from ..analysis.locate import Radix
 from ..analysis.proof import Obstacle, unknown
 from ..analysis.scope import Scope, base_of, view_chain
@@ -19,7 +19,6 @@ from ..ir.dialects import func, memref, scf, views
 from ..ir.dialects.builtin import data_layout_of
 from .draft import Draft
 from .patterns import Answer, Proposal, pattern
-from .snippets import snippet
 
 
 def _with_its_ops(buffer: memref.Allocation) -> list[Operation]:
@@ -128,8 +127,7 @@ def _stand_in_layout(case: Forwarding, view: Value) -> tuple[int, tuple[int, ...
     """The offset, sizes and strides of the view of the home that replaces `view`; None for the home itself."""
     if view is case.anchor:
         return None
-    scope = Scope(case.copy)
-    indices, address = address_in_home(scope, case, view)
+    scope, indices, address = case.placement(view)
     strides = tuple(1 if index == 0 else poly.split_on(address, poly.symbol_of(index))[0] for index in indices)
     offset, sizes = poly.plain(address - sum(i * s for i, s in zip(indices, strides))), scope.layout(view).sizes
     radix = Radix.of(scope.layout(base_of(case.home)))
@@ -161,7 +159,7 @@ def _propose(
     to_move: list[Operation],
 ) -> Forward:
     first, temporary, base = case.span[0], case.temporary, base_of(case.home)
-    before = snippet([temporary, case.copy, *to_move, *(user for user, _ in case.uses)])
+    before = draft.context.quote([temporary, case.copy, *to_move, *(user for user, _ in case.uses)])
     for op in to_move:
         draft.move(op, first)
     stand_ins = dict.fromkeys(layouts, case.home)

@@ -119,7 +119,11 @@ def optimize(
     `assume_no_alias` promises that memref arguments overlap neither one another nor a global. `max_rewrites` stops
     after that many rewrites, for bisecting. `after_pass` is called with each pass's name and the module.
     """
-    resolved, context = resolve(passes), Context(module, assume_no_alias, max_rewrites)
+    return run_passes(resolve(passes), Context(module, assume_no_alias, max_rewrites), after_pass)
+
+
+def run_passes(resolved: Sequence[Pass], context: Context, after_pass: Callable[[str, Module], object] | None) -> Log:
+    module = context.module
     log = Log(before=Census.of(module))
     for pass_ in resolved:
         if pass_.preparation:

@@ -16,7 +16,6 @@ from ..ir.types import FunctionType, TensorType
 from .draft import Draft
 from .elide_copies import unroll
 from .patterns import Answer, Proposal, pattern
-from .snippets import snippet
 
 
 @dataclass
@@ -82,7 +81,7 @@ def _propose(members: Sequence[Member], draft: Draft) -> Promote:
     makers = [value.op or (value.block and value.block.parent) for value in values]
     users = [user for value in values for user in value.users]
     changed = [op for op in dict.fromkeys([*(slot.symbol for slot in slots), *makers, *users]) if op]
-    before = snippet(changed)
+    before = draft.context.quote(changed)
     for op in changed:
         _remember(op, draft)
     for slot in slots:

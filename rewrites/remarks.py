@@ -66,7 +66,8 @@ class Census:
 
     @classmethod
     def of(cls, module: Module) -> Self:
-        ops = module.walk()
+        counted = (views.View, memref.Copy, linalg.Copy, memref.Allocation)
+        ops = [op for op in module.walk() if isinstance(op, counted)]
         allocations = (op for op in ops if isinstance(op, memref.Allocation))
         return cls(
             views=sum(isinstance(op, views.View) and (op.result.is_used or len(op.results) == 1) for op in ops),

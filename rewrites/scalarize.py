@@ -19,7 +19,6 @@ from ..ir.verifier import first_problem
 from .draft import Draft
 from .elide_copies import unroll
 from .patterns import Answer, Proposal, pattern
-from .snippets import snippet
 
 MOST_ELEMENTS = 16
 
@@ -155,7 +154,7 @@ def scalarize(buffer: memref.Allocation, draft: Draft) -> Answer:
     users = buffer.result.users
     if not _is_small(buffer) or not (cells := _cells(buffer)) or any(isinstance(user, memref.Copy) for user in users):
         return None
-    before = snippet([buffer, *filter(None, (user.ancestor_in(buffer.block) for user in users))])
+    before = draft.context.quote([buffer, *filter(None, (user.ancestor_in(buffer.block) for user in users))])
     threading = _Threading(cells, draft)
     threading.through(buffer.block, {})
     return Scalarize(
