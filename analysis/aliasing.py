@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +17,7 @@ from .proof import NO_ALIAS
 from .scope import base_of
 
 TOUCH = Effect.READ | Effect.WRITE | Effect.FREE
+BUSY = 128
 
 
 @dataclass(frozen=True)
@@ -31,15 +33,20 @@ class Summary:
 Origin = memref.Allocation | memref.Global | Value | None
 
 
-def views_of(base: Value) -> list[Value]:
+def views_of(base: Value) -> Iterator[Value]:
     """The value and every view that is made from it."""
-    found = {base: None}
+    seen = {base}
     for value in (todo := [base]):
+        yield value
         for user in value.users:
-            if isinstance(user, views.View) and user.result not in found:
-                found[user.result] = None
+            if isinstance(user, views.View) and user.result not in seen:
+                seen.add(user.result)
                 todo.append(user.result)
-    return list(found)
+
+
+def is_busy(base: Value) -> bool:
+    """Whether a buffer has so many uses that looking through them for each copy would take quadratic time."""
+    return len(base.users) > BUSY
 
 
 def deferred_by(op: Operation, block: Block | None) -> Operation | None:
@@ -108,12 +115,12 @@ class Aliasing:
         return found
 
     def uses(
-        self, base: Value, among: Callable[[Operation], object] = bool
+        self, base: Value, among: Callable[[Operation], object] = bool, newest_first: bool = False
     ) -> Iterator[tuple[Operation, Value, Effect]]:
         """Each op that acts on `base`, or on a value that it flows into, and that `among` accepts."""
         for alias in self._connected(base, upstream=False):
             for value in views_of(alias):
-                for user in filter(among, value.users):
+                for user in filter(among, reversed(value.users) if newest_first else value.users):
                     for operand, effect in self.effects(user):
                         if operand is value:
                             yield user, value, effect
@@ -220,7 +227,9 @@ class Aliasing:
         origins = self.origins(buffer)
         if all(isinstance(origin, memref.Global) and origin.is_constant for origin in origins):
             return
-        if all(map(self.is_private, origins)):
+        is_private = all(map(self.is_private, origins))
+        is_near = is_busy(base_of(buffer)) and not any(itertools.islice(ops_between(first, last), BUSY, None))
+        if is_private and not is_near:
 
             def is_between(op: Operation) -> bool:
                 top = op.ancestor_in(block)
@@ -234,7 +243,7 @@ class Aliasing:
             for value, effect in self.effects(op):
                 if effect & wanted and isinstance(value.type, BufferType) and self.may_conflict(buffer, value, assumed):
                     yield op, value
-            if self.ambient(op) & wanted:
+            if not is_private and self.ambient(op) & wanted:
                 yield op, None
 
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import itertools
+
 from ..ir import Operation, Value
 from ..ir.core import Effect
 from ..ir.dialects import linalg, memref, scf
 from ..ir.dialects.arith import constant_of
-from .aliasing import Aliasing, views_of
+from .aliasing import BUSY, Aliasing, is_busy, ops_between, views_of
 from .forwarding import where
 from .overlap import is_same_view
 from .proof import Proof
@@ -17,9 +19,7 @@ def prove_unread(copy: memref.Copy, aliasing: Aliasing) -> Proof | None:
     allocation, block = base_of(copy.target).op, copy.block
     if block and isinstance(allocation, memref.Allocation) and _is_never_read_again(copy, allocation, aliasing):
         return Proof((f"{allocation.result} does not escape, and nothing reads it after the copy",))
-    users = (user for view in views_of(base_of(copy.target)) for user in view.users if not user.is_pure)
-    tops = (top for user in users if (top := user.ancestor_in(block)) and top.order > copy.order)
-    later = min(tops, key=lambda op: op.order, default=None)
+    later = _next_use(copy)
     assumed: set[str] = set()
     if not (block and copy.next and later and _overwrites(later, copy.target)):
         return None
@@ -29,8 +29,21 @@ def prove_unread(copy: memref.Copy, aliasing: Aliasing) -> Proof | None:
     return Proof((fact,), tuple(sorted(assumed)))
 
 
+def _next_use(copy: memref.Copy) -> Operation | None:
+    """The next op of the copy's block that acts on the target's base. For a busy base, only a near one is found."""
+    base, block = base_of(copy.target), copy.block
+    if is_busy(base) and copy.next and block and block.last:
+        near = itertools.islice(ops_between(copy.next, block.last), BUSY)
+        users = (op for op in near if not op.is_pure and any(base_of(value) is base for value in op.operands))
+        return next((user.ancestor_in(block) for user in users), None)
+    users = (user for view in views_of(base) for user in view.users if not user.is_pure)
+    tops = (top for user in users if (top := user.ancestor_in(block)) and top.order > copy.order)
+    return min(tops, key=lambda op: op.order, default=None)
+
+
 def _is_never_read_again(copy: memref.Copy, allocation: memref.Allocation, aliasing: Aliasing) -> bool:
-    reads = ((op, value) for op, value, effect in aliasing.uses(allocation.result) if Effect.READ in effect)
+    uses = aliasing.uses(allocation.result, newest_first=True)
+    reads = ((op, value) for op, value, effect in uses if Effect.READ in effect)
     is_unread = all(_comes_earlier(op, copy, allocation) and base_of(value) is allocation.result for op, value in reads)
     return is_unread and aliasing.is_private(allocation)
 

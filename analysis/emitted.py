@@ -11,6 +11,8 @@ from .polynomials import Term, plain
 from .proof import Obstacle, refuted, unknown
 from .scope import Scope
 
+_DEEPEST_EXPRESSION = 100
+
 
 def needs_check(op: Operation) -> bool:
     """Whether a pure op can be undefined, or give poison, for operands that are neither."""
@@ -26,6 +28,7 @@ class Reading:
         self.checked = checked
         self.obligations: list[str] = []
         self._terms: dict[Value, Term] = {}
+        self._depth = 0
 
     def require(self, goal: Term, claim: str, code: str = "") -> None:
         """`goal >= 0`."""
@@ -54,7 +57,11 @@ class Reading:
         if value in self.scope.terms:
             return self.scope.terms[value]
         if value not in self._terms:
+            if self._depth == _DEEPEST_EXPRESSION:
+                raise Obstacle("proof-budget", f"the index arithmetic is more than {_DEEPEST_EXPRESSION} ops deep")
+            self._depth += 1
             self._terms[value] = plain(self._read(value))
+            self._depth -= 1
         return self._terms[value]
 
     def _read(self, value: Value) -> Term:

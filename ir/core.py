@@ -186,9 +186,10 @@ class Operation:
     ) -> None:
         self.operands: tuple[Value, ...] = ()
         self.segments = tuple(segments)  # how many operands each field has
-        self.set_operands(operands)
-        self.results = [Value(type_, self, k) for k, type_ in enumerate(result_types)]
-        self.attributes: dict[str, Attribute] = dict(attributes or {})
+        if operands:
+            self.set_operands(operands)
+        self.results = [Value(type_, self, k) for k, type_ in enumerate(result_types)] if result_types else []
+        self.attributes: dict[str, Attribute] = dict(attributes) if attributes else {}
         self.regions = list(regions)
         for region in self.regions:
             region.parent = self

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from . import types
 from .attributes import Attribute, IntegersAttr, unquote
@@ -27,12 +26,14 @@ _METADATA = re.compile(r"\{-#.*?#-\}", re.DOTALL)
 SEGMENTS = "operandSegmentSizes"
 
 
-class Use(NamedTuple):
+@dataclass(slots=True)
+class Use:
     name: str  # "r#0" is held as "r"
     position: int
 
 
-class Argument(NamedTuple):
+@dataclass(slots=True)
+class Argument:
     use: Use
     type: Type
     loc: str = ""
@@ -42,7 +43,7 @@ class Unsupported(Exception):
     """Raised by an op's `parse` for a valid form that it does not model; the op is then kept as opaque."""
 
 
-@dataclass
+@dataclass(slots=True)
 class Pending:
     """The parts of an op, by field name, as they are read."""
 
@@ -55,7 +56,7 @@ class Pending:
     result_count: int = 0
 
 
-@dataclass
+@dataclass(slots=True)
 class _Scope:
     """The names of one region."""
 
@@ -209,7 +210,7 @@ class Parser(TypeParser):
             if argument.loc:
                 block.locations[len(block.arguments)] = argument.loc
             self._define(block.add_argument(argument.type), argument.use.name, argument.use.position)
-        while not self.at(("^", "}")):
+        while not self.text.startswith(("^", "}"), self.position):
             block.insert(self.operation())
 
     def _close_scope(self, is_graph: bool) -> None:
@@ -239,7 +240,8 @@ class Parser(TypeParser):
         start = self.position
         op = self._generic() if self.at('"') else self._custom(len(names))
         op.origin = (self.source, start)
-        op.loc = self.trailing_location() if self.at("loc") else ""
+        if self.text.startswith("loc", self.position):
+            op.loc = self.trailing_location()
         if names and len(names) != len(op.results):
             self.fail(f"{op.name} has {len(op.results)} results, but {len(names)} are named", start)
         for value, (name, at) in zip(op.results, names):
@@ -289,7 +291,9 @@ class Parser(TypeParser):
                 stated = [type_of(field_.name)] * len(uses) if uses and field_.rule else []
             if len(stated) != len(uses):
                 self.fail(f"{cls.name} has {len(uses)} operands, but {len(stated)} types for them", start)
-            operands += map(self._resolve, uses, stated)
+            for use, type_ in zip(uses, stated):
+                value = self.visible.get(use.name)
+                operands.append(value if value and value.type is type_ else self._resolve(use, type_))
             segments.append(len(uses))
         results = [
             t for f in cls.result_fields for t in ([type_of(f.name)] if f.is_single else pending.types.get(f.name, ()))

@@ -8,10 +8,11 @@ from functools import cached_property
 
 from .attributes import Attribute, IntegersAttr, quote, show_entries
 from .core import Block, OpaqueOp, Operation, Region, UnknownOp, Value
+from .fields import Field
 from .names import Names, stem
 from .opaque import VALUE_OR_STRING
 from .parser import SEGMENTS
-from .syntax import Group, Literal, Part, RemainingAttributes, TypeOf, compile_syntax
+from .syntax import Group, Literal, Part, RemainingAttributes, TypeOf, compile_syntax, required_parts
 from .types import FunctionType, Type
 
 
@@ -66,7 +67,7 @@ class Printer:
         return f"({', '.join(f'{self.rename_on_clash(a)} = {self.value(x)}' for a, x in zip(arguments, initial))})"
 
     def types(self, values: Iterable[Value]) -> str:
-        return ", ".join(str(value.type) for value in values)
+        return ", ".join([str(value.type) for value in values])
 
     def arrow_types(self, values: Sequence[Value]) -> str:
         return f" -> ({self.types(values)})" if values else ""
@@ -106,6 +107,8 @@ class Printer:
 
     def _results(self, op: Operation) -> str:
         results, groups, k = op.results, [], 0
+        if not results or (len(results) == 1 and results[0].name):
+            return f"{self.define(results[0])} = " if results else ""
         if not any(result.name or result.is_used for result in results):
             return ""
         while k < len(results):
@@ -171,19 +174,19 @@ class Printer:
         return "\n".join([*lines, self.indent + "}"])
 
     def syntax(self, op: Operation, syntax: str) -> str:
-        return self._parts(op, compile_syntax(type(op), syntax))
+        return self._parts(op, (compile_syntax if op.attributes else required_parts)(type(op), syntax))
 
     def _parts(self, op: Operation, parts: Sequence[Part]) -> str:
         text = ""
         for part in parts:
-            if isinstance(part, Literal):
+            if type(part) is Literal:
                 text += part.text
+            elif isinstance(part, Field):
+                text += part.print(self, op)
             elif isinstance(part, TypeOf):
                 text += self.types(part.field.values(op))
             elif isinstance(part, RemainingAttributes):
                 text += self.remaining(op)
-            elif not isinstance(part, Group):
-                text += part.print(self, op)
-            elif part.field.values(op):
+            elif isinstance(part, Group) and part.field.values(op):
                 text += self._parts(op, part.parts)
         return text

@@ -12,25 +12,29 @@ from .source import InputError, Source
 from .verifier import verify_with
 
 SPLIT_MARKER = "\n// -----\n"
-_SPLIT = re.compile(r"^[ \t]*//[ \t]-----[ \t]*\r?$", re.MULTILINE)
+_SPLIT = re.compile(r"^[ \t]*//[ \t]-----[ \t]*$", re.MULTILINE)
 
 
 def parse(text: str, file: str = "<input>") -> Module:
     """Reads and verifies MLIR text. Raises InputError, which names `file`, if it is not valid."""
-    return _parse(text, file, 1)
+    return _parse(_normalised(text), file, 1)
 
 
 def parse_split(text: str, file: str) -> list[Module]:
     """Reads each part between `// -----` lines as a module of its own."""
     modules, line = [], 1
-    for part in _SPLIT.split(text):
+    for part in _SPLIT.split(_normalised(text)):
         modules.append(_parse(part, file, line))
         line += part.count("\n")
     return modules
 
 
+def _normalised(text: str) -> str:
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
 def _parse(text: str, file: str, first_line: int) -> Module:
-    source = Source(text.removeprefix("\ufeff").replace("\r\n", "\n"), file, first_line)
+    source = Source(text, file, first_line)
     if source.text.startswith("ML") and source.text[3:4] == "R" and not source.text[2].isascii():
         message = (
             "this is MLIR bytecode; convert it to text with: mlir-opt --allow-unregistered-dialect FILE -o FILE.mlir"

@@ -62,6 +62,16 @@ def compile_syntax(cls: type[Operation], syntax: str) -> tuple[Part, ...]:
     return tuple(parts)
 
 
+def _is_optional(part: Part) -> bool:
+    return isinstance(part, RemainingAttributes) or getattr(part, "optional", False)
+
+
+@cache
+def required_parts(cls: type[Operation], syntax: str) -> tuple[Part, ...]:
+    """All that is printed of an op that has no attributes."""
+    return tuple(part for part in compile_syntax(cls, syntax) if not _is_optional(part))
+
+
 _NAME = r"%[\w$.-]++(?!#)"
 
 
@@ -81,7 +91,7 @@ def plain_form(cls: type[Operation], syntax: str) -> tuple[re.Pattern[str], list
         elif type(part) in (Operand, Operands):
             pieces.append(f"({_NAME})" if type(part) is Operand else f"((?:{_NAME}(?:, {_NAME})*+)?+)")
             captured.append(part)
-        elif part is parts[-1] or not (isinstance(part, RemainingAttributes) or getattr(part, "optional", False)):
+        elif part is parts[-1] or not _is_optional(part):
             return None
     if type(parts[-1]) is Operands:
         return None  # the list may go on in a way that the expression does not see

@@ -54,12 +54,13 @@ def test_rewrites_keep_the_spelling_of_head():
     "save",
     [
         lambda text: text.replace("\n", "\r\n"),
+        lambda text: text.replace("\n", "\r"),
         lambda text: "\ufeff" + text,
         lambda text: text.replace("  ", "\t"),
         lambda text: text.replace("{\n ", "{ // コメント } «é» %x\n "),
         str.rstrip,
     ],
-    ids=["crlf", "bom", "tabs", "comments", "no-final-newline"],
+    ids=["crlf", "cr", "bom", "tabs", "comments", "no-final-newline"],
 )
 @pytest.mark.parametrize("text", [SYNTAX, CONCAT], ids=["syntax", "concat"])
 def test_how_a_file_was_saved_does_not_matter(text, save):

@@ -78,6 +78,9 @@ class Loop(Structured):
             yield "needs one block, with an induction variable"
         yield from super().verify()
 
+    def flows(self) -> Iterator[tuple[Value, Value]]:
+        return super().flows() if self.results else iter(())
+
     def values_taken(self, machine: Machine) -> range:
         raise NotImplementedError
 
