@@ -83,6 +83,8 @@ def element_at(scope: Scope, value: Value, indices: Sequence[Term]) -> Element:
         _check_not_outside(scope, absolute, base, radix)
     for size in own.sizes:
         scope.assume(size - 1)
+    if radix:
+        scope.assume(scope.largest - radix.span)
     spelt = _descend(scope, value, chain, indices, is_dense=bool(radix and radix.is_dense))
     if radix and radix.is_dense:
         is_certain = not absolute or _is_whole_allocation(base) or _lies_inside(scope, absolute, address, radix)

@@ -243,8 +243,8 @@ class Facts:
             for c, names in parts
         )
         text = ("-" if text[1] == "-" else "") + text[3:] if text else "0"
-        if not bracket and len(parts) == 1 and parts[0][0] == 1 and len(parts[0][1]) == 1 and text[0] == "(":
-            return text[1:-1]
+        if len(parts) == 1 and parts[0][0] == 1 and len(parts[0][1]) == 1:  # a name, which brings its own brackets
+            return text[1:-1] if text[0] == "(" and not bracket else text
         return f"({text})" if bracket and (len(parts) > 1 or "*" in text) else text
 
     def without_remainders(self, term: Term) -> tuple[Term, list[tuple[int, int]]]:
