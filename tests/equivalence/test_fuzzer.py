@@ -1,5 +1,6 @@
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import time
@@ -64,6 +65,7 @@ def test_one_kind_of_finding_does_not_hide_another(tmp_path):
     assert sorted(tmp_path.iterdir()) == sorted(finding.path for finding in campaign.findings)
 
 
+@pytest.mark.skipif(not shutil.which("ps"), reason="needs ps")
 def test_a_hang_is_a_finding_and_leaves_no_process(tmp_path):
     ids = tmp_path / "ids"
     tool = shlex.join(["sh", "-c", f"sleep 600 & echo $! >> {shlex.quote(str(ids))}; wait"])
