@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from ..analysis.proof import NO_ALIAS
 from ..ir.affine import AffineMap
 from ..ir.dialects import scf, views
 from ..ir.dialects.builtin import Module, SymbolUser, enclosing_module
@@ -18,8 +19,6 @@ from .values import Terms
 
 if TYPE_CHECKING:
     from ..rewrites import Remark
-
-NO_ALIAS = "no-alias"
 
 
 def reached_from(function: Function) -> list[Function]:

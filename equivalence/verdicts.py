@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from ..analysis.proof import NO_ALIAS
 from ..ir import Operation
 from ..ir.dialects.builtin import Module
 from ..ir.dialects.func import Function
@@ -15,7 +16,7 @@ from .comparison import Difference, difference, interface_difference, rerun
 from .execution import Execution, function_named, functions_of, stated_inputs
 from .inputs import Buffer, Inputs
 from .interpreter import OutOfSteps, Stopped, Undecided, UndefinedBehavior
-from .proving import NO_ALIAS, SideBySide, by_symbolic_run, reached_from
+from .proving import SideBySide, by_symbolic_run, reached_from
 from .sampling import Sampler, numbers_in, overlapping, simpler
 
 Status = Literal["proved", "tested", "vacuous", "unknown", "refuted"]

@@ -55,8 +55,7 @@ class Driver:
     def run(self) -> list[Remark]:
         self.context.start_pass()
         ops = self.context.module.walk()
-        wanted = {kind for kind in set(map(type, ops)) if any(issubclass(kind, p.root) for p in self.pass_.patterns)}
-        self._push(op for op in (ops if self.pass_.last_op_first else reversed(ops)) if type(op) in wanted)
+        self._push(ops if self.pass_.last_op_first else reversed(ops))
         while self.stack and self.context.rewrites_left != 0:
             op = self.stack.pop()
             self.waiting.discard(op)
