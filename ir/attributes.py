@@ -46,8 +46,12 @@ class Attribute:
         return self.spelling or self.canonical()
 
 
+@dataclass(frozen=True)
 class OpaqueAttr(Attribute):
-    """An attribute that is kept as text."""
+    """An attribute that is kept as text. In `value`, its aliases are expanded."""
+
+    value: str
+    alias_digest: str = field(default="", repr=False)  # stands for the aliases that were too long to expand
 
 
 UNIT = OpaqueAttr("unit")

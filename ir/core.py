@@ -211,6 +211,14 @@ class Operation:
 
     # What a subclass may declare
 
+    @property
+    def is_modelled(self) -> bool:
+        """False for a valid form that this class does not describe; the parser then keeps the op as unknown.
+
+        It is asked of a detached op that has its results, regions and required attributes. Types are not yet checked.
+        """
+        return True
+
     @classmethod
     def implied(cls) -> Self:
         """For a terminator: the one that a region ends with where the text leaves it out."""

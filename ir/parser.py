@@ -11,11 +11,12 @@ from .attributes import Attribute, IntegersAttr, unquote
 from .core import Block, OpaqueOp, Operation, Region, UnknownOp, Value
 from .fields import Operands, Typed
 from .opaque import VALUE_OR_STRING, read_opaque
-from .scanner import SUFFIX_NAME
+from .scanner import SUFFIX_NAME, tidy
 from .source import Source
 from .syntax import Group, Literal, Part, RemainingAttributes, TypeOf, compile_syntax, plain_form
 from .type_parser import TypeParser
 from .types import Type
+from .verifier import has_all_parts
 
 _USE = re.compile(rf"%({SUFFIX_NAME})(?:#([0-9]{{1,9}}))?")
 _RESULT = re.compile(rf"%({SUFFIX_NAME})(?:\s*:\s*([1-9][0-9]{{0,4}}))?")
@@ -85,13 +86,7 @@ class Parser(TypeParser):
         block = Block()
         while self.position < len(self.text):
             if alias := self.match(_ALIAS):
-                table, read = (
-                    (self.type_aliases, self.type) if alias[1][0] == "!" else (self.attribute_aliases, self.attribute)
-                )
-                if alias[1] in table:
-                    self.fail(f"the alias {alias[1]} is defined twice", alias.start())
-                table[alias[1]] = meaning = read()  # type: ignore[assignment]
-                self.footer.append(f"{alias[1]} = {meaning}")
+                self.footer.append(f"{alias[1]} = {self.alias_definition(alias[1], alias.start())}")
             elif self.at("{-#"):
                 resources = self.match(_METADATA) or self.fail("this '{-#' is not closed")
                 self.footer.append(resources[0].replace("\t", "  "))
@@ -268,13 +263,19 @@ class Parser(TypeParser):
                 self.fail(f"expected an operation, found '{written[:40]}'", start)
         if cls := Operation.registry.get(name):
             pending, end = Pending(result_count=result_count), self.end
+            opaque_before = len(self.scopes[-1].opaque)
             if written == name and name.startswith(("func.", "builtin.")):
                 pending.spelling.add("qualified")
             try:
                 cls.parse(self, pending)
-                return self._finish(cls, pending, start)
+                op = self._finish(cls, pending, start)
+                if op.is_modelled:
+                    return op
+                op.erase()
             except Unsupported:
-                self.advance(end)
+                pass
+            del self.scopes[-1].opaque[opaque_before:]
+            self.advance(end)
         return self._opaque(name, result_count)
 
     def _finish(self, cls: type[Operation], pending: Pending, start: int) -> Operation:
@@ -323,22 +324,27 @@ class Parser(TypeParser):
         uses = self.enclosed("(", self.use)
         successors = self.enclosed("[", self.successor) if self.at("[") else []
         attributes, properties = {}, ""
+        properties_start = self.position
         if self.at("<") and cls is UnknownOp:
             properties = self.balanced()
         elif self.accept("<"):
             attributes = self.dictionary()
             self.expect(">")
+            properties = tidy(self.text[properties_start : self.end])
         spelling = {"generic", *(f"<{key}>" for key in attributes)}
         regions = self.enclosed("(", self.region) if self.at("(") else []
-        attributes |= self.dictionary() if self.at("{") else {}
+        others = self.dictionary() if self.at("{") else {}
+        attributes |= others
         self.expect(":")
         signature = self.function_type()
         if len(signature.inputs) != len(uses):
             self.fail(f"{name} has {len(uses)} operands, but {len(signature.inputs)} types for them", start)
         segments = [] if cls is UnknownOp else self._segments(cls, len(uses), attributes, start)
-        op = cls(
-            map(self._resolve, uses, signature.inputs), signature.results, attributes, regions, successors, segments
-        )
+        operands = list(map(self._resolve, uses, signature.inputs))
+        op = cls(operands, signature.results, attributes, regions, successors, segments)
+        if cls.is_modelled is not Operation.is_modelled and has_all_parts(op) and not op.is_modelled:
+            op.set_operands(())
+            op = UnknownOp(operands, signature.results, others, regions, successors)
         op.spelling = frozenset(spelling)
         if isinstance(op, UnknownOp):
             op.name, op.properties = name, properties

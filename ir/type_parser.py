@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 from contextlib import suppress
 from dataclasses import replace
@@ -36,6 +37,8 @@ class TypeParser(AffineParser):
         super().__init__(source)
         self.type_aliases: dict[str, Type] = {}
         self.attribute_aliases: dict[str, Attribute] = {}
+        self._expansions: dict[str, str] = {}
+        self._digests: dict[str, str] = {}
         self._interned: dict[str, Type] = {}
 
     def type(self) -> Type:
@@ -145,12 +148,31 @@ class TypeParser(AffineParser):
         return types.OpaqueType(f"{name}<{parameters}>" if body else name)
 
     def _expanded(self, text: str) -> str:
-        def meaning(use: re.Match[str]) -> str:
-            alias = self.type_aliases.get(use[0]) or self.attribute_aliases.get(use[0])
-            return alias.canonical() if alias else use[0]
-
-        expanded = _ALIAS_USE.sub(meaning, text)
+        """`text` with each alias replaced by its meaning, unless that is too long."""
+        expanded = _ALIAS_USE.sub(lambda use: self._expansions.get(use[0], use[0]), text)
         return expanded if len(expanded) < _LONGEST_EXPANSION else text
+
+    def _digest_of_aliases(self, text: str) -> str:
+        return "".join(self._digests.get(use, "") for use in _ALIAS_USE.findall(text))
+
+    def alias_definition(self, name: str, at: int) -> Type | Attribute:
+        """Reads what follows `#name =` or `!name =`."""
+        if name in self._expansions:
+            self.fail(f"the alias {name} is defined twice", at)
+        if name.startswith("!"):
+            meaning = self.type_aliases[name] = self.type()
+        else:
+            meaning = self.attribute_aliases[name] = self.attribute()
+        text = self._expanded(meaning.canonical())
+        self._expansions[name] = text
+        whole = text + self._digest_of_aliases(text)
+        self._digests[name] = hashlib.sha256(whole.encode(errors="surrogateescape")).hexdigest()
+        return meaning
+
+    def kept_as_text(self, written: str) -> attrs.OpaqueAttr:
+        """An attribute that prints as `written`, and compares by what its aliases mean."""
+        expanded = self._expanded(written)
+        return attrs.OpaqueAttr(expanded, self._digest_of_aliases(expanded), spelling=written)
 
     def attribute(self) -> Attribute:
         self.enter()
@@ -198,7 +220,7 @@ class TypeParser(AffineParser):
     def _typed_text(self, start: int) -> Attribute:
         if self.accept(":"):
             self.type()
-        return attrs.OpaqueAttr(tidy(self.text[start : self.end]))
+        return self.kept_as_text(tidy(self.text[start : self.end]))
 
     def _keyword_attribute(self) -> Attribute:
         start = self.position
@@ -223,7 +245,7 @@ class TypeParser(AffineParser):
             self.expect(">")
             return attrs.IntegersAttr(tuple(values), element[1])
         if word in ("array", "loc", "distinct"):
-            return attrs.OpaqueAttr(word + self.balanced() + (self.balanced() if word == "distinct" else ""))
+            return self.kept_as_text(word + self.balanced() + (self.balanced() if word == "distinct" else ""))
         if not word and not self.at(("(", "!")):
             self.expected("an attribute")
         self.advance(start)

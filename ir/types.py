@@ -16,10 +16,11 @@ from .layout import DYNAMIC, Layout
 
 @dataclass(frozen=True)
 class DataLayout:
-    """The widths, in bits, of the types that have none of their own. Pointers are keyed by their address space."""
+    """The byte order, and the widths in bits of types that have none. Pointers are keyed by their address space."""
 
     index_bits: int = 64
     pointer_bits: Mapping[str, int] = field(default_factory=dict)
+    is_little_endian: bool = True
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from .core import Operation, Value
 from .dominance import Dominance
+from .fields import Property
 from .types import agree
 
 
@@ -36,9 +37,13 @@ def first_problem(op: Operation, dominance: Dominance) -> str | None:
     return next(_shape_problems(op), None) or next(_meaning_problems(op, dominance), None)
 
 
-def _shape_problems(op: Operation, with_fields: bool = True) -> Iterator[str]:
-    if not op.is_known:
-        return
+def has_all_parts(op: Operation) -> bool:
+    """Whether each field of a known op can be read, whatever its type."""
+    properties = (field for field in op.fields.values() if isinstance(field, Property))
+    return not any(_count_problems(op)) and not any(any(field.verify(op)) for field in properties)
+
+
+def _count_problems(op: Operation) -> Iterator[str]:
     singles = sum([field.is_single for field in op.result_fields])
     if len(op.results) < singles or (len(op.results) > singles and singles == len(op.result_fields)):
         yield f"expected {singles} results, but there are {len(op.results)}"
@@ -46,6 +51,12 @@ def _shape_problems(op: Operation, with_fields: bool = True) -> Iterator[str]:
         yield f"expected {op.region_count} regions, but there are {len(op.regions)}"
     if op.successor_count not in (None, len(op.successors)):
         yield f"expected {op.successor_count} successors, but there are {len(op.successors)}"
+
+
+def _shape_problems(op: Operation, with_fields: bool = True) -> Iterator[str]:
+    if not op.is_known:
+        return
+    yield from _count_problems(op)
     if op.is_terminator and op.next:
         yield "must be the last op of its block"
     for field in op.fields.values() if with_fields else ():

@@ -13,6 +13,7 @@ from ..printer import Printer
 from ..types import DataLayout
 
 _INDEX_ENTRY = re.compile(r"\bindex\s*[=,]\s*(\d{1,4})")
+_ENDIANNESS_ENTRY = re.compile(r'dlti\.endianness"?\s*[=,]\s*"(\w+)"')
 _POINTER_ENTRY = re.compile(
     r"(!(?:llvm|ptr)\.ptr(?:<[^=]*?>)?)\s*[=,]\s*(?:dense<\s*\[?|#ptr\.spec<\s*size\s*=)\s*(\d{1,4})"
 )
@@ -94,14 +95,16 @@ def enclosing_module(op: Operation) -> Module | None:
 
 
 def data_layout_of(op: Operation) -> DataLayout:
-    """The widths that hold at `op`, from the `dlti.dl_spec` of each op around it."""
-    index_bits, pointer_bits = 64, {}
+    """The layout that holds at `op`, from the `dlti.dl_spec` of each op around it."""
+    index_bits, pointer_bits, is_little_endian = 64, {}, True
     for outer in reversed([op, *op.ancestors()]):
         if spec := outer.attributes.get("dlti.dl_spec"):
             if entry := _INDEX_ENTRY.search(spec.value if isinstance(spec.value, str) else ""):
                 index_bits = max(int(entry[1]), 1)
+            if entry := _ENDIANNESS_ENTRY.search(str(spec.value)):
+                is_little_endian = entry[1] == "little"
             pointer_bits |= {key.replace("<0>", ""): int(bits) for key, bits in _POINTER_ENTRY.findall(str(spec.value))}
-    return DataLayout(index_bits, pointer_bits)
+    return DataLayout(index_bits, pointer_bits, is_little_endian)
 
 
 class UnrealizedConversionCast(Operation):
