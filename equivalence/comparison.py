@@ -13,7 +13,7 @@ from ..ir.dialects.memref import Global
 from ..ir.layout import Layout
 from ..ir.semantics import POISON, MemRef
 from ..ir.source import Location
-from ..ir.types import MemRefType, Type
+from ..ir.types import I32, MemRefType, Type
 from .execution import Execution
 from .inputs import globals_of
 from .interpreter import Interpreter, UndefinedBehavior
@@ -97,6 +97,16 @@ class _Comparison:
         self.twins: dict[Allocation, Allocation] = {}  # the buffers that the call made and handed out
 
     def differences(self) -> Iterator[Difference]:
+        before, after = self.old.machine.exit_status, self.new.machine.exit_status
+        if (before is None) != (after is None):
+            side = "AFTER" if before is None else "BEFORE"
+            yield Difference(f"only {side} calls @exit", self.location)
+        elif before is None:
+            yield from self.after_return()
+        else:
+            yield from self.values("the exit status", before, after, I32)
+
+    def after_return(self) -> Iterator[Difference]:
         for k, (a, b, type_) in enumerate(zip(self.old.results, self.new.results, self.old.function.type.results)):
             yield from self.values(f"result {k}", a, b, type_)
         declared = globals_of(self.old.function)

@@ -15,13 +15,15 @@ from ..ir.dialects.builtin import data_layout_of, enclosing_module
 from ..ir.layout import DYNAMIC, Layout
 from ..ir.semantics import POISON, MemRef, Undefined, wrap
 from ..ir.source import Location, printable
-from ..ir.types import INDEX, MemRefType, TensorType, Type, VectorType
+from ..ir.types import I32, INDEX, FunctionType, MemRefType, TensorType, Type, VectorType
 from .encoding import Fragment, Number, elements_of, from_word
 from .memory import Allocation, IndexMap, Memory, addresses, span
+from .unknown_ops import YIELDS, Task, complete, evaluate_unknown
 from .values import Term, Terms, Token, is_symbolic, parts_of
 
 DEFAULT_STEPS = 1_000_000
 _RETURNING = (func.Return, scf.Yield, scf.Condition, scf.Reduce, scf.InParallel, linalg.Yield)
+_EXIT_TYPE = FunctionType((I32,), ())
 
 
 class Stopped(Exception):
@@ -49,6 +51,10 @@ class OutOfSteps(Undecided):
 
 
 class _Spent(Exception):
+    pass
+
+
+class _Exited(Exception):
     pass
 
 
@@ -86,12 +92,25 @@ class Interpreter:
         self.shared: dict[str, Allocation] = {}  # what the caller can see: arguments' buffers, and globals
         self.risks: set[Hashable] = set()  # what is undefined for some of the inputs that the terms stand for
         self.op: Operation = function
-        self._values: dict[Value, Any] = {}
+        self.values: dict[Value, Any] = {}
+        self.tasks: list[Task] = []  # those that have not run yet
+        self.exit_status: Any = None  # what the program passed to `exit`, if it called that
         self._stack: list[Allocation] = []
         self._pointers: dict[Allocation, int] = {}
 
     def start(self, arguments: Sequence[Any]) -> Sequence[Any]:
-        return self.located(lambda: self._invoke(self.function, arguments))
+        """Calls the function. There are no results if the program calls `exit`."""
+
+        def call() -> Sequence[Any]:
+            results = self._invoke(self.function, arguments)
+            while self.tasks:
+                complete(self, self.tasks[0])
+            return results
+
+        try:
+            return self.located(call)
+        except _Exited:
+            return ()
 
     def located(self, action: Callable[[], Any]) -> Any:
         """Does something that may stop the run, and says at which op it did."""
@@ -113,32 +132,44 @@ class Interpreter:
 
     def _invoke(self, function: func.Function, arguments: Sequence[Any]) -> Sequence[Any]:
         if function.is_declaration:
+            if function.symbol == "exit" and function.type == _EXIT_TYPE:
+                self.exit_status = arguments[0]
+                raise _Exited
             raise NotImplementedError(f"{SymbolAttr(function.symbol)} has no body")
         self.spend(1)  # a block is paid for at its end, which endless recursion never reaches
-        caller = self._values, self._stack
-        self._values, self._stack = {}, []
-        results = self.run(function.regions[0], arguments)
+        return self.run_in_frame(function.regions[0], arguments, {})
+
+    def run_in_frame(
+        self, region: Region, arguments: Sequence[Any], values: dict[Value, Any]
+    ) -> Sequence[Any]:
+        """Runs a region that sees `values`, and frees its stack buffers at the end."""
+        caller = self.values, self._stack
+        self.values, self._stack = values, []
+        results = self.run(region, arguments)
         for allocation in self._stack:
             allocation.is_live = False
-        self._values, self._stack = caller
+        self.values, self._stack = caller
         return results
 
     def run(self, region: Region, arguments: Sequence[Any] = ()) -> Sequence[Any]:
-        values, block, outer = self._values, region.blocks[0], self.op
+        values, block, outer = self.values, region.blocks[0], self.op
         while True:
             values.update(zip(block.arguments, arguments))
             op, count = block.first, 1
             assert op
-            while not op.is_terminator:
+            while op.next:
                 self.op = op
-                results = op.evaluate(self, *[values[operand] for operand in op.operands])
+                if op.is_known:
+                    results = op.evaluate(self, *[values[operand] for operand in op.operands])
+                else:
+                    given = [values.get(operand) for operand in op.operands]
+                    results = evaluate_unknown(self, op, given)
                 if results:
                     values.update(zip(op.results, results))
                 op, count = op.next, count + 1
-                assert op
             self.op = op
             self.spend(count)
-            if isinstance(op, _RETURNING):
+            if isinstance(op, _RETURNING) or (op.name in YIELDS and not op.is_opaque):
                 self.op = outer
                 return [values[operand] for operand in op.operands]
             if not isinstance(op, cf.Jump):
@@ -159,7 +190,7 @@ class Interpreter:
         raise NotImplementedError(f"{self.op.name} depends on a value that is not known")
 
     def index(self, number: int | Value) -> int:
-        value = number if isinstance(number, int) else self._values[number]
+        value = number if isinstance(number, int) else self.values[number]
         return value if type(value) is int else self.known(value)
 
     def compute(self, op: Operation, function: Callable[..., Any], operands: Sequence[Any]) -> Sequence[Any]:

@@ -12,12 +12,13 @@ from typing import Any, Literal
 from ..ir.affine import AffineMap
 from ..ir.layout import Layout
 from ..ir.semantics import POISON, MemRef, Undefined, floor_divide
-from ..ir.types import DataLayout, Type
+from ..ir.types import DataLayout, IntegerType, Type
 from .encoding import from_bytes, size_of, to_bytes
 from .values import Terms
 
 IndexMap = tuple[AffineMap, tuple[int, ...]]
 MAX_MAPPED_ELEMENTS = 1 << 18
+_BYTE = IntegerType(8)
 
 
 @dataclass(eq=False)
@@ -89,7 +90,7 @@ def span(layout: Layout, index_map: IndexMap | None = None) -> int:
 
 
 class Memory:
-    """Loads and stores. A memref of another type than its allocation, made by `memref.view`, goes through bytes."""
+    """Loads and stores. A memref of another type than its allocation goes through bytes."""
 
     def __init__(self, data_layout: DataLayout, terms: Terms | None = None) -> None:
         self.data_layout = data_layout
@@ -98,7 +99,11 @@ class Memory:
     def placement(self, memref: MemRef) -> tuple[int, int]:
         """The cell at the base pointer, and how many cells one element takes."""
         if memref.element != memref.allocation.element:
-            return memref.byte_shift, size_of(memref.element, self.data_layout)
+            cell_size = size_of(memref.allocation.element, self.data_layout)
+            width, rest = divmod(size_of(memref.element, self.data_layout), cell_size)
+            if rest or memref.byte_shift % cell_size:
+                raise NotImplementedError(f"{memref.allocation.name} is used in parts of elements")
+            return memref.byte_shift // cell_size, width
         return memref.byte_shift and memref.byte_shift // (memref.element.size_in_bytes(self.data_layout) or 1), 1
 
     def cell(self, memref: MemRef, indices: Sequence[int]) -> int:
@@ -124,9 +129,9 @@ class Memory:
         if element == allocation.element:
             allocation.admit(min(cells), max(cells), writes=False)
             return [allocation[cell] for cell in cells]
-        width = size_of(element, self.data_layout)
+        width = self.placement(memref)[1]
         allocation.admit(min(cells), max(cells) + width - 1, writes=False)
-        pieces = ([allocation[cell + k] for k in range(width)] for cell in cells)
+        pieces = (self._read_bytes(allocation, range(cell, cell + width)) for cell in cells)
         return [from_bytes(piece, element, self.data_layout, self.terms) for piece in pieces]
 
     def write(self, memref: MemRef, cells: Sequence[int], values: Sequence[Any]) -> None:
@@ -137,9 +142,24 @@ class Memory:
             allocation.admit(min(cells), max(cells), writes=True)
             allocation.cells.update(zip(cells, values))
             return
-        allocation.admit(min(cells), max(cells) + size_of(element, self.data_layout) - 1, writes=True)
+        allocation.admit(min(cells), max(cells) + self.placement(memref)[1] - 1, writes=True)
         for cell, value in zip(cells, values):
-            allocation.cells.update(enumerate(to_bytes(value, element, self.data_layout, self.terms), cell))
+            pieces = to_bytes(value, element, self.data_layout, self.terms)
+            allocation.cells.update(enumerate(self._as_cells(pieces, allocation.element), cell))
+
+    def _read_bytes(self, allocation: Allocation, cells: range) -> list[Any]:
+        held, type_ = [allocation[cell] for cell in cells], allocation.element
+        if type_ == _BYTE:
+            return held
+        layout, terms = self.data_layout, self.terms
+        return [byte for value in held for byte in to_bytes(value, type_, layout, terms)]
+
+    def _as_cells(self, pieces: list[Any], type_: Type) -> list[Any]:
+        if type_ == _BYTE:
+            return pieces
+        size = size_of(type_, self.data_layout)
+        groups = (pieces[start : start + size] for start in range(0, len(pieces), size))
+        return [from_bytes(group, type_, self.data_layout, self.terms) for group in groups]
 
     def copy(self, source: MemRef, target: MemRef) -> None:
         if source.layout.sizes != target.layout.sizes:

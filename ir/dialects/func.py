@@ -7,12 +7,14 @@ from typing import Any
 
 from ..attributes import UNIT, ArrayAttr, Attribute, DictAttr, StringAttr, SymbolAttr, TypeAttr
 from ..core import Block, Effect, Operation, Region, Value
-from ..fields import Operands, Property, Results
+from ..fields import Kind, Operand, Operands, Property, Result, Results
 from ..parser import Argument, Parser, Pending, Unsupported
 from ..printer import Printer
 from ..semantics import Machine
 from ..types import FunctionType, Type, agree
 from .builtin import SymbolUser
+
+_FUNCTION = Kind("a function", lambda type_: isinstance(type_, FunctionType))
 
 
 def _same_types(values: Sequence[Value], wanted: Sequence[Type]) -> bool:
@@ -156,3 +158,54 @@ class Call(SymbolUser):
 
     def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
         return machine.call(self, self.symbol, operands)
+
+
+class Constant(SymbolUser):
+    """A function as a value. At run time, that value is the function's symbol."""
+
+    name = "func.constant"
+    syntax = "$attrs $symbol : type($result)"
+    is_pure = True
+    result_hint = "function"
+    symbol = Property(SymbolAttr, "value")
+    result = Result(_FUNCTION)
+
+    def verify_target(self, target: Operation) -> Iterator[str]:
+        if not isinstance(target, Function):
+            yield f"{SymbolAttr(self.symbol)} is not a function"
+        elif not agree(self.result.type, target.type):
+            yield f"{SymbolAttr(self.symbol)} has the type {target.type}"
+
+    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+        return [SymbolAttr(self.symbol)]
+
+
+class CallIndirect(Operation):
+    """Calls a function value, which may do anything to the arguments."""
+
+    name = "func.call_indirect"
+    syntax = " $callee($arguments)$attrs : type($callee)"
+    callee = Operand(_FUNCTION)
+    arguments = Operands(effect=Effect.ALL)
+    outputs = Results()
+
+    @classmethod
+    def parse(cls, parser: Parser, pending: Pending) -> None:
+        parser.syntax(cls, "$callee($arguments)$attrs :", pending)
+        signature = parser.function_type()
+        pending.types["callee"] = [signature]
+        pending.types["arguments"] = list(signature.inputs)
+        pending.types["outputs"] = list(signature.results)
+
+    def verify(self) -> Iterator[str]:
+        signature = self.callee.type
+        assert isinstance(signature, FunctionType)
+        takes_arguments = _same_types(self.arguments, signature.inputs)
+        if not (takes_arguments and _same_types(self.results, signature.results)):
+            yield f"{self.callee} has the type {signature}"
+
+    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+        callee, *arguments = operands
+        if not isinstance(callee, SymbolAttr):
+            callee = machine.known(callee)
+        return machine.call(self, callee.value, arguments)
