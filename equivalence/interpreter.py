@@ -139,9 +139,7 @@ class Interpreter:
         self.spend(1)  # a block is paid for at its end, which endless recursion never reaches
         return self.run_in_frame(function.regions[0], arguments, {})
 
-    def run_in_frame(
-        self, region: Region, arguments: Sequence[Any], values: dict[Value, Any]
-    ) -> Sequence[Any]:
+    def run_in_frame(self, region: Region, arguments: Sequence[Any], values: dict[Value, Any]) -> Sequence[Any]:
         """Runs a region that sees `values`, and frees its stack buffers at the end."""
         caller = self.values, self._stack
         self.values, self._stack = values, []

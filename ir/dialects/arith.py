@@ -342,11 +342,11 @@ class Conversion(Elementwise):
     result = Result()
     is_unsigned: ClassVar[bool] = False
 
-    @classmethod
-    def parse(cls, parser: Parser, pending: Pending) -> None:
-        super().parse(parser, pending)
-        if not isinstance(pending.types["result"][0], IntegerType | IndexType | FloatType | VectorType | TensorType):
-            raise Unsupported  # a cast of a memref is a view of unknown kind
+    @property
+    def is_modelled(self) -> bool:
+        """A cast of a memref is a view of unknown kind."""
+        plain = IntegerType | IndexType | FloatType | VectorType | TensorType
+        return isinstance(self.result.type, plain)
 
     def scalar(self, bits: int, *operands: Any) -> Any:
         (value,), target = operands, element_of(self.result.type)

@@ -1,9 +1,8 @@
 """Indirect calls, `exit`, and the unknown ops that the interpreter can run."""
 
 import pytest
-
-from unview import parse
 from unview.equivalence import UndefinedBehavior, check, run
+from unview.ir import parse
 
 INDIRECT = """
 func.func private @twice(%x: i32) -> i32 {
@@ -81,3 +80,15 @@ def test_exit_is_a_defined_outcome():
     assert status(EXITS, EXITS.replace(store, "")) == "proved"
     assert status(EXITS, EXITS.replace("// here", store)) == "refuted"
     assert status(EXITS, EXITS.replace("// here", "return\n^rest:")) == "refuted"
+
+
+def test_a_bitcast_of_a_memref_shares_its_bits():
+    text = """func.func @f(%x: f32) -> (i32, f32) {
+      %t = memref.alloca() : memref<i32>
+      %b = "arith.bitcast"(%t) : (memref<i32>) -> memref<f32>
+      memref.store %x, %b[] : memref<f32>
+      %bits = memref.load %t[] : memref<i32>
+      %same = memref.load %b[] : memref<f32>
+      return %bits, %same : i32, f32
+    }"""
+    assert run(parse(text), args="1.0").results == [0x3F800000, 1.0]
