@@ -13,6 +13,7 @@ from ..ir.core import Effect
 from ..ir.dialects import cf, func, memref, scf, views
 from ..ir.dialects.builtin import enclosing_module
 from ..ir.types import BufferType
+from .callers import has_one_element, is_given_from_outside
 from .proof import NO_ALIAS
 from .scope import base_of
 
@@ -49,13 +50,25 @@ def is_busy(base: Value) -> bool:
     return len(base.users) > BUSY
 
 
-def deferred_by(op: Operation, block: Block | None) -> Operation | None:
-    """An unknown op between `op` and `block`. It may run its region later, or beside the ops that follow."""
-    while op.block is not block and (outer := op.parent):
-        if not outer.is_known and not outer.is_isolated and outer.ancestor_in(block):
+def deferred_by(op: Operation, buffer: Value) -> Operation | None:
+    """An unknown op around `op` but not around `buffer`. It may run its region later, or beside what follows."""
+    for outer in op.ancestors():
+        if not outer.is_known and not _holds(outer, buffer):
             return outer
-        op = outer
     return None
+
+
+def _holds(outer: Operation, value: Value) -> bool:
+    holder = value.block and value.block.parent
+    return holder is not None and (holder is outer or outer in holder.ancestors())
+
+
+def is_promised_apart(argument: Value) -> bool:
+    """Whether `--assume-no-alias` covers an argument. What the module itself passes is not the user's to promise."""
+    is_bare_pointer = has_one_element(argument) and any(
+        isinstance(view.op, views.ReinterpretCast) for view in views_of(argument)
+    )
+    return is_given_from_outside(argument) and not is_bare_pointer
 
 
 class Aliasing:
@@ -131,7 +144,7 @@ class Aliasing:
             return False
         if origin not in self._private:
             uses = self.uses(origin.result)
-            self._private[origin] = not any(Effect.CAPTURE in e or deferred_by(op, origin.block) for op, _, e in uses)
+            self._private[origin] = not any(Effect.CAPTURE in e or deferred_by(op, origin.result) for op, _, e in uses)
         return self._private[origin]
 
     def may_conflict(self, first: Value, second: Value, assumed: set[str]) -> bool:
@@ -147,8 +160,7 @@ class Aliasing:
         arguments = [origin for origin in pair if isinstance(origin, Value)]
         if not arguments or any(isinstance(origin, memref.Allocation) for origin in pair):
             return False
-        # The promise is about outside callers. What the module itself passes is not the user's to see.
-        if self.assume_no_alias and arguments[0].block and arguments[0].block.parent not in self._called:
+        if self.assume_no_alias and all(map(is_promised_apart, arguments)):
             assumed.add(NO_ALIAS)
             return False
         return True
@@ -156,10 +168,6 @@ class Aliasing:
     @cached_property
     def _calls(self) -> list[func.Call]:
         return [op for op in self.module.walk() if isinstance(op, func.Call)]
-
-    @cached_property
-    def _called(self) -> set[Operation | None]:
-        return set(map(self._lookup, self._calls))
 
     # Effects
 
@@ -174,13 +182,13 @@ class Aliasing:
         """What the op may do to exposed memory that it is not given."""
         if isinstance(op, func.Call):
             return summary.ambient if (summary := self._summary(op)) else TOUCH
-        return Effect.NONE if op.is_known else TOUCH
+        return TOUCH if _runs_unknown_code(op) else Effect.NONE
 
     def may_stop(self, op: Operation) -> bool:
         """Whether the op after this one may never run."""
         if isinstance(op, func.Call):
             return not (summary := self._summary(op)) or summary.may_stop
-        return not op.is_known or isinstance(op, cf.Assert | cf.Jump | scf.While)
+        return _runs_unknown_code(op) or isinstance(op, cf.Assert | cf.Jump | scf.While)
 
     def _summary(self, call: func.Call) -> Summary | None:
         """None for a declaration and for a function that may call itself: they may do anything."""
@@ -211,7 +219,7 @@ class Aliasing:
             for value, effect in self.effects(op):
                 for origin in self.origins(value) if isinstance(value.type, BufferType) else ():
                     if isinstance(origin, Value):
-                        arguments[origin.index] |= effect
+                        arguments[origin.index] |= effect | _kept_for_later(op, origin)
                     elif not isinstance(origin, memref.Allocation):
                         ambient |= effect & TOUCH
         # What it captures, it may also reach by another route.
@@ -245,6 +253,15 @@ class Aliasing:
                     yield op, value
             if not is_private and self.ambient(op) & wanted:
                 yield op, None
+
+
+def _runs_unknown_code(op: Operation) -> bool:
+    return not op.is_known or isinstance(op, func.CallIndirect)
+
+
+def _kept_for_later(op: Operation, argument: Value) -> Effect:
+    """A region that may run after its function has returned keeps the arguments that it uses."""
+    return Effect.CAPTURE if deferred_by(op, argument) else Effect.NONE
 
 
 def ops_between(first: Operation, last: Operation) -> Iterator[Operation]:

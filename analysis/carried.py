@@ -57,7 +57,7 @@ class Carried:
     def _check_plain(self, value: Value, allowed: Sequence[Operation | None]) -> None:
         for user, view in self._uses(value):
             is_plain = takes_any_layout(user, view) and not user.attributes.keys() & {"alignment", "invariant"}
-            if outer := deferred_by(user, value.block):
+            if outer := deferred_by(user, value):
                 raise _in_the_way(outer, view, "may use {} later")
             if not is_plain and not (user in allowed and view is value and user.operands.count(value) == 1):
                 raise _in_the_way(user, view, "takes {} as a whole")

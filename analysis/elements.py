@@ -10,10 +10,11 @@ from ..ir import MemRefType, Value
 from ..ir.dialects import memref, views
 from ..ir.layout import Layout
 from . import polynomials as poly
+from .callers import has_one_element, is_given_from_outside, spans_its_allocation
 from .locate import Radix, by_strides, locate
 from .polynomials import Term, plain
 from .proof import VIEW_WITHIN_BASE, Obstacle, unknown
-from .scope import Scope, view_chain
+from .scope import Scope, base_of, view_chain
 
 
 @dataclass(frozen=True)
@@ -79,22 +80,22 @@ def element_at(scope: Scope, value: Value, indices: Sequence[Term]) -> Element:
         raise Obstacle("index-overflow", message, chain[0] if chain else None)
     address, radix = plain(view.address(indices)), Radix.of(own)
     absolute = next((op for op in chain if not op.is_relative), None)
+    is_whole = absolute is None or spans_its_allocation(base)
     if absolute:
-        _check_not_outside(scope, absolute, base, radix)
+        _check_not_outside(scope, absolute, base, radix, is_whole)
     for size in own.sizes:
+        if absolute and not is_whole and not scope.holds(size - 1):
+            assume_within_base(scope, absolute, base)  # an empty base still has a pointer
         scope.assume(size - 1)
     if radix:
         scope.assume(scope.largest - radix.span)
     spelt = _descend(scope, value, chain, indices, is_dense=bool(radix and radix.is_dense))
     if radix and radix.is_dense:
-        is_certain = not absolute or _is_whole_allocation(base) or _lies_inside(scope, absolute, address, radix)
-        if not is_certain and not radix.digits and not isinstance(own.offset, int):
-            raise not_indexable(value, base)  # the assumption would be a guess at the base's offset
-        if not is_certain:
-            scope.assumptions.add(VIEW_WITHIN_BASE)
+        if absolute and not is_whole and not _lies_inside(scope, absolute, address, radix):
+            assume_within_base(scope, absolute, base)
         scope.assume_below(address - radix.lowest, radix.span)
     elif radix and absolute and not (own.is_static and view.is_static) and not locate(scope, own, address):
-        scope.assumptions.add(VIEW_WITHIN_BASE)
+        assume_within_base(scope, absolute, base)
         scope.assume_below(address - radix.lowest, radix.span)
         digits, left_over = radix.long_division(scope, address)
         for digit, size in zip([*digits, left_over], [*own.sizes, 1]):
@@ -102,8 +103,21 @@ def element_at(scope: Scope, value: Value, indices: Sequence[Term]) -> Element:
     elif absolute and not radix and _is_built_from(scope, scope.layout(absolute.result), own):
         above = chain[: chain.index(absolute)]
         if not any(isinstance(op, views.CollapseShape) for op in above):  # that runs from one row into the next
-            _assume_spelt_indices(scope, own, address)
+            _assume_spelt_indices(scope, absolute, base, address)
     return Element(base, own, address, spelt)
+
+
+def assume_within_base(scope: Scope, cast: views.View, base: Value) -> None:
+    """Takes it that a cast stays inside its base. Raises an Obstacle where that is not ours to assume."""
+    if has_one_element(base):
+        reason = "a base of one element may be a pointer into a larger buffer"
+    elif not is_given_from_outside(base_of(base)):
+        reason = "that is assumed only of an argument of a function that the module never names"
+    else:
+        scope.assumptions.add(VIEW_WITHIN_BASE)
+        return
+    advice = "cast the whole buffer, or use memref.subview"
+    raise Obstacle("may-leave-base", f"{cast.result} is not shown to stay inside {base}, and {reason}; {advice}", cast)
 
 
 def _is_built_from(scope: Scope, cast: Layout, base: Layout) -> bool:
@@ -122,15 +136,16 @@ def _is_built_from(scope: Scope, cast: Layout, base: Layout) -> bool:
     return is_unambiguous and all(poly.symbols_of(part) <= used for part in (base.offset, *dynamic))
 
 
-def _assume_spelt_indices(scope: Scope, base: Layout, address: Term) -> None:
+def _assume_spelt_indices(scope: Scope, cast: views.View, source: Value, address: Term) -> None:
     """A cast that is built from its base's own dynamic strides stays within that base at the indices that it spells."""
+    base = scope.layout(source)
     indices = by_strides(scope, base, address)
     if indices is None or plain(base.address(indices) - address) != 0 or all(map(scope.is_below, indices, base.sizes)):
         return
     margins = [margin for index, size in zip(indices, base.sizes) for margin in (index, size - 1 - index)]
     counted = (margin for margin in margins if poly.symbols_of(margin) <= scope.counters)
     if all(scope.holds(margin) for margin in counted) and not any(scope.holds(-1 - margin) for margin in margins):
-        scope.assumptions.add(VIEW_WITHIN_BASE)
+        assume_within_base(scope, cast, source)
         for margin in margins:
             scope.assume(margin)
 
@@ -156,14 +171,28 @@ def _descend(
         for size in scope.layout(value).sizes:
             scope.assume(size - 1)
         try:
-            indices = [plain(index) for index in op.source_indices(indices, scope.layout(value), scope.term, divide)]
+            inner = [plain(index) for index in op.source_indices(indices, scope.layout(value), scope.term, divide)]
         except ZeroDivisionError:
             return None
+        if not _is_same_address(scope, op, indices, inner):
+            return None
+        indices = inner
     return indices
 
 
-def _is_whole_allocation(base: Value) -> bool:
-    return isinstance(base.op, memref.Allocation | memref.GetGlobal) and views.ranked(base).is_identity
+def _is_same_address(scope: Scope, op: views.View, outer: Sequence[Term], inner: Sequence[Term]) -> bool:
+    """Holds the indices that a view op spells for its source against the op's descriptor."""
+    source, address = scope.layout(op.source), scope.layout(op.result).address(outer)
+    if not isinstance(op, views.CollapseShape):
+        return scope.equal(source.address(inner), address)
+    for index, group in zip(outer, op.groups):
+        position = Layout.row_major([source.sizes[dim] for dim in group]).address([inner[dim] for dim in group])
+        if not scope.equal(position, index):
+            return False
+    # Each group is contiguous, or the op is undefined. Dynamic strides do not show that.
+    scope.assume(source.address(inner) - address)
+    scope.assume(address - source.address(inner))
+    return True
 
 
 @lru_cache(maxsize=1024)
@@ -190,7 +219,7 @@ def _extent(scope: Scope, layout: Layout) -> tuple[Term, Term] | None:
     return plain(low), plain(high)
 
 
-def _check_not_outside(scope: Scope, cast: views.View, base: Value, radix: Radix | None) -> None:
+def _check_not_outside(scope: Scope, cast: views.View, base: Value, radix: Radix | None, is_whole: bool) -> None:
     layout, sizes = scope.layout(cast.result), scope.layout(base).sizes
     for size in layout.sizes:
         scope.assume(size - 1)
@@ -199,7 +228,7 @@ def _check_not_outside(scope: Scope, cast: views.View, base: Value, radix: Radix
     if radix and extent:
         low, high = extent
         for excess in (radix.lowest - 1 - low, high - radix.lowest - radix.span, high - low - radix.span):
-            is_reached = poly.symbols_of(excess) <= scope.counters and not _is_whole_allocation(base)
+            is_reached = poly.symbols_of(excess) <= scope.counters and not is_whole
             is_outside |= scope.interval(excess)[1] >= 0 if is_reached else scope.holds(excess)
     if is_outside:
         shape = f"{' x '.join(map(scope.show, sizes))} elements" if sizes else "one element"

@@ -131,13 +131,10 @@ class Reading:
                 self.require(goal, f"{claim} in dimension {dim} of {buffer}")
             bounds += [claim] * (index != 0)
         shown, wanted = f"{buffer.name}[{', '.join(texts)}]", scope.show(element.address)
-        if buffer is element.base and element.indices is not None and list(element.indices) == indices:
-            self.obligations.append(f"{shown} is the element that the views select, at address {wanted}")
-        else:
-            if (address := plain(layout.address(indices))) != element.address:
-                claim = f"that {shown}, at address {scope.show(address)}, is the element at {wanted}"
-                self.require_equal(address, element.address, claim)
-            self.obligations.append(f"{shown} is at address {wanted}, as in the view")
+        if (address := plain(layout.address(indices))) != element.address:
+            claim = f"that {shown}, at address {scope.show(address)}, is the element at {wanted}"
+            self.require_equal(address, element.address, claim)
+        self.obligations.append(f"{shown} is at address {wanted}, as in the view")
         self.obligations.append(f"{shown} is in bounds{': ' if bounds else ''}{', '.join(bounds)}")
         return shown
 

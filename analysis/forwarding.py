@@ -148,7 +148,7 @@ def _only_element_accesses(case: Forwarding) -> Iterator[str]:
 
 def _not_deferred(case: Forwarding) -> Iterator[str]:
     for user, value in case.uses:
-        if outer := deferred_by(user, case.temporary.block):
+        if outer := deferred_by(user, case.temporary.result):
             raise Obstacle("other-use", f"{value} is used inside {where(outer)}, which may run its region later", outer)
     yield from ()
 
@@ -246,11 +246,24 @@ def _is_disjoint(home: Value, op: Operation, value: Value) -> bool:
         return False
 
 
+def _is_valid_without_the_copy(case: Forwarding) -> bool:
+    """Whether the home is a fixed part of a local buffer that nothing has freed yet."""
+    allocation = base_of(case.home).op
+    if not isinstance(allocation, memref.Allocation) or not allocation.type.is_identity:
+        return False
+    home, whole, anchor = map(case.scope.layout, (case.home, allocation.result, case.anchor))
+    if not (home.is_static and whole.is_static and anchor.is_static and home.sizes == anchor.sizes):
+        return False
+    lowest, highest = home.extent()
+    frees = (op for op, _, effect in case.aliasing.uses(allocation.result) if Effect.FREE in effect)
+    tops = (op.ancestor_in(case.block) for op in frees)
+    is_alive = all(top and top.order > case.copy.order and allocation.block is case.block for top in tops)
+    return is_alive and lowest >= 0 and highest < math.prod(whole.sizes)
+
+
 def _copy_is_reached(case: Forwarding) -> Iterator[str]:
-    """A dynamic target may be valid only because a check before the copy has passed."""
-    scope = case.scope
-    layouts = [scope.layout(value) for value in (case.home, base_of(case.home), case.anchor)]
-    if case.into_target and not all(layout.is_static for layout in layouts):
+    """The target may be valid only because a check before the copy has passed."""
+    if case.into_target and not _is_valid_without_the_copy(case):
         for op in filter(case.aliasing.may_stop, ops_between(*case.span)):
             raise Obstacle(
                 "copy-not-reached",

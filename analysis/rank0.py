@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ..ir import MemRefType, Module, Operation, Strided, Type, Value
-from ..ir.attributes import SymbolAttr, unquote
-from ..ir.core import OpaqueOp
+from ..ir.attributes import SymbolAttr
 from ..ir.dialects import arith, func, memref, scf, views
 from ..ir.dialects.builtin import SymbolUser, enclosing_module
 from ..ir.dominance import Dominance
-from ..ir.scanner import STRING
 from ..ir.verifier import first_problem
+from .callers import symbols_named_by
 from .forwarding import where
 from .proof import Obstacle, Proof, refuted
 
@@ -62,14 +60,8 @@ class Rank0Groups:
             if isinstance(op, SymbolUser):
                 is_plain = all(outer.is_known for outer in op.ancestors())
                 self.targets[op] = tables[enclosing_module(op)].get(op.symbol) if is_plain else None
-            if not op.is_known or (op in self.targets and self.targets[op] is None):
-                text = (
-                    op.text
-                    if isinstance(op, OpaqueOp)
-                    else f"{getattr(op, 'properties', '')} {' '.join(map(str, op.attributes.values()))}"
-                )
-                names = re.findall(rf"@({STRING}|[\w$.]+)", text)
-                self._hidden |= {unquote(name) if name[0] == '"' else name: op for name in names}
+            if not (isinstance(op, func.Call | memref.GetGlobal) and self.targets[op]):
+                self._hidden |= dict.fromkeys(symbols_named_by(op), op)
             graph.add_edges_from(pair for pair in self._links(op) if is_rank0(pair[0].type))
         order = {member: k for k, member in enumerate(graph)}
         components = (sorted(members, key=order.__getitem__) for members in networkx.connected_components(graph))
@@ -82,7 +74,7 @@ class Rank0Groups:
             yield from ((value, Slot(op, k)) for k, value in enumerate(op.entry.arguments))
         elif isinstance(op, func.Return) and isinstance(function := op.parent, func.Function):
             yield from ((value, Slot(function, k, True)) for k, value in enumerate(op.operands))
-        elif isinstance(target, func.Function):
+        elif isinstance(target, func.Function) and isinstance(op, func.Call):
             yield from ((value, Slot(target, k)) for k, value in enumerate(op.operands))
             yield from ((value, Slot(target, k, True)) for k, value in enumerate(op.results))
         elif isinstance(target, memref.Global):
@@ -148,7 +140,7 @@ def prove_promotion(
                 position = user.index_map.results if user.index_map else map(arith.constant_of, user.indices)
                 if list(position) != [0]:
                     raise refuted(f"{where(user)} does not index element 0")
-            elif isinstance(user, views.View) and user.is_relative and user.result.type != demoted(value.type):
+            elif isinstance(user, views.View) and user.is_relative and not is_bridge(user):
                 raise refuted(f"{where(user)} depends on the rank of {value}")
     return Proof(
         ("each value keeps its one element at the same address", "every access indexes it with 0, and all types agree")
@@ -158,3 +150,8 @@ def prove_promotion(
 def demoted(type_: MemRefType) -> MemRefType:
     assert type_.layout
     return MemRefType((), type_.element, type_.placement and Strided((), type_.layout.offset), type_.space)
+
+
+def is_bridge(op: views.View) -> bool:
+    """Whether the view is the one element of a promoted value, as a rank-0 memref."""
+    return isinstance(op, views.Subview) and op.offsets == (0,) and op.result.type == demoted(views.ranked(op.source))

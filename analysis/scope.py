@@ -23,13 +23,12 @@ _MOST_TERMS = 24
 
 def view_chain(value: Value) -> list[views.View]:
     """The view ops from a value down to its base, nearest first."""
-    chain: list[views.View] = []
-    while isinstance(op := value.op, views.View) and value.index == 0:
-        if len(chain) == _LONGEST_CHAIN:
-            raise Obstacle("proof-budget", f"the chain of views is longer than {_LONGEST_CHAIN}", op)
-        chain.append(op)
+    chain: dict[views.View, None] = {}
+    # In a block that never runs, a view may be made of itself.
+    while isinstance(op := value.op, views.View) and value.index == 0 and op not in chain:
+        chain[op] = None
         value = op.source
-    return chain
+    return list(chain)
 
 
 def base_of(value: Value) -> Value:
@@ -240,6 +239,8 @@ class Scope(Facts):
         if value in self.layouts:
             return self.layouts[value]
         chain = view_chain(value)
+        if len(chain) > _LONGEST_CHAIN:
+            raise Obstacle("proof-budget", f"the chain of views is longer than {_LONGEST_CHAIN}", chain[-1])
         current = chain[-1].source if chain else value
         layout = self.layouts.get(current)
         if layout is None and isinstance(current.type, MemRefType):

@@ -8,7 +8,7 @@ import os
 import sys
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -70,6 +70,7 @@ def _list_passes(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
 @click.option(*_both("split-input-file"), "split", is_flag=True, help="Treat the parts between '// -----' separately.")
 @click.option("--fail-on-missed", is_flag=True, help="Exit with 1 if a rewrite was refused.")
 @click.option("--assume-no-alias", is_flag=True, help="Promise that arguments overlap neither each other nor globals.")
+@click.option("--no-assume", is_flag=True, help="Refuse each rewrite that needs an assumption.")
 @click.option("--max-rewrites", type=click.IntRange(min=0), metavar="N", help="Stop after N rewrites, to bisect.")
 @click.option(
     "--print-ir-after-all", *_both("mlir-print-ir-after-all"), "dump", is_flag=True, help="Show the IR after each pass."
@@ -109,7 +110,7 @@ def opt(file: str, output: str, passes: tuple[str, ...], logs: tuple[str, ...], 
     log, limit = Log(), flags["max_rewrites"]
     for module in modules:
         left = None if limit is None else limit - len(log.applied)
-        context = Context(module, flags["assume_no_alias"], left)
+        context = Context(module, flags["assume_no_alias"], left, flags["no_assume"])
         context.quotes_ir = bool(set(formats.values()) - {"txt"})
         log += run_passes(pipeline, context, after_pass)
     result = SPLIT_MARKER.join(module.text(flags["generic"]) for module in modules)
@@ -129,10 +130,22 @@ def opt(file: str, output: str, passes: tuple[str, ...], logs: tuple[str, ...], 
     else:
         for remark in failures or blockers:
             click.echo(str(remark), err=True)
+        for note in _assumption_notes(log):
+            click.echo(note, err=True)
     if flags["timing"]:
         click.echo(stopwatch, err=True)
     if failures:
         raise SystemExit(1)
+
+
+def _assumption_notes(log: Log) -> Iterator[str]:
+    """One line for each assumption, at the first rewrite that rests on it."""
+    for name in dict.fromkeys(name for remark in log.applied for name in remark.assumptions):
+        from ..reports.summary import counted, meaning
+
+        resting = [remark for remark in log.applied if name in remark.assumptions]
+        note = f"assumed {name} in {counted(len(resting), 'rewrite')}: {meaning(name)}"
+        yield f"{resting[0].location}: note: {note}; --no-assume refuses such rewrites"
 
 
 def _log_formats(logs: Sequence[str], *other_files: str) -> dict[str, str]:

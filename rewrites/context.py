@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable
 from functools import cached_property
 
 from ..analysis.aliasing import Aliasing
+from ..analysis.callers import Callers
 from ..analysis.rank0 import Rank0Groups
 from ..ir import Block, Module, Operation
 from ..ir.dialects import arith, scf
@@ -26,7 +27,10 @@ def constant_key(op: arith.Constant) -> Hashable:
 
 
 class Context:
-    def __init__(self, module: Module, assume_no_alias: bool = False, max_rewrites: int | None = None) -> None:
+    def __init__(
+        self, module: Module, assume_no_alias: bool = False, max_rewrites: int | None = None, no_assume: bool = False
+    ) -> None:
+        self.no_assume = no_assume
         self.module = module
         self.assume_no_alias = assume_no_alias
         self.rewrites_left = max_rewrites
@@ -37,6 +41,7 @@ class Context:
         self._constants: dict[Block, dict[Hashable, arith.Constant]] = {}
 
     def start_pass(self) -> None:
+        Callers.forget()
         for analysis in ("aliasing", "rank0_groups"):
             vars(self).pop(analysis, None)
 

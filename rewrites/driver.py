@@ -9,7 +9,7 @@ from ..analysis import Proof
 from ..analysis.proof import Obstacle, refuted
 from ..analysis.scope import view_chain
 from ..ir import Operation
-from ..ir.dialects import arith, func
+from ..ir.dialects import arith, func, scf
 from ..ir.verifier import first_problem
 from .context import Context
 from .draft import Draft
@@ -39,7 +39,25 @@ def prove(proposal: Proposal, draft: Draft) -> Proof:
     for op in (*(inner for added in draft.added for inner in added.walk()), *draft.moved):
         if problem := first_problem(op, draft.context.dominance):
             raise refuted(f"the new {op.name} is not valid: {problem}")
-    return proposal.prove(draft)
+    for op in draft.added:
+        _check_room_for_control_flow(op, draft.added)
+    proof = proposal.prove(draft)
+    if proof.assumptions and draft.context.no_assume:
+        names = " and ".join(proof.assumptions)
+        raise Obstacle("needs-assumption", f"the rewrite is right only under {names}, which --no-assume forbids")
+    return proof
+
+
+def _check_room_for_control_flow(op: Operation, added: Sequence[Operation]) -> None:
+    """A loop lowers to several blocks, which the region of an unknown op may not allow."""
+    holder, block = op.parent, op.block
+    if not isinstance(op, scf.Structured) or not holder or holder.is_known or not block or not block.region:
+        return
+    is_function = "function_type" in holder.attributes or "function_type" in getattr(holder, "properties", "")
+    has_control_flow = any(isinstance(other, scf.Structured) and other not in added for other in block)
+    if not (is_function or has_control_flow or len(block.region.blocks) > 1):
+        message = f"a loop lowers to several blocks, and the region of {holder.name} may allow only one"
+        raise Obstacle("single-block-region", message, holder)
 
 
 class Driver:

@@ -12,11 +12,12 @@ from ..analysis.dead_copies import prove_unread
 from ..analysis.elements import indexable_base
 from ..analysis.forwarding import Forwarding, any_element, prove_forwarding, where, whole_temporary
 from ..analysis.locate import Radix
-from ..analysis.proof import Obstacle, unknown
+from ..analysis.proof import Obstacle, refuted, unknown
 from ..analysis.scope import Scope, base_of, view_chain
 from ..ir import MemRefType, Operation, Strided, Value
 from ..ir.dialects import func, memref, scf, views
 from ..ir.dialects.builtin import data_layout_of
+from ..ir.verifier import first_problem
 from .draft import Draft
 from .patterns import Answer, Proposal, pattern
 
@@ -39,7 +40,16 @@ class Forward(Proposal):
         for user, value in self.case.uses:
             if not draft.context.dominance.reaches(self.stand_ins[value], user):
                 raise unknown(f"{self.stand_ins[value]} is not defined ahead of {where(user)}")
+            self._check_stays_valid(user, draft)
         return prove_forwarding(self.case, self.stand_ins, draft.moved)
+
+    def _check_stays_valid(self, user: Operation, draft: Draft) -> None:
+        operands = user.operands
+        user.set_operands([self.stand_ins.get(value, value) for value in operands])
+        problem = first_problem(user, draft.context.dominance)
+        user.set_operands(operands)
+        if problem:
+            raise refuted(f"{where(user)} would not be valid: {problem}")
 
     def touched(self, draft: Draft) -> Sequence[Operation]:
         return [self.case.temporary, self.case.copy, *draft.moved, *(user for user, _ in self.case.uses)]

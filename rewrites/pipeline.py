@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
+from ..analysis.callers import Callers
 from ..ir import Module
 from . import carried_buffers, cleanup, elide_copies, emitc, fold_views, forward_copies, promote_rank0, scalarize
 from .context import Context
@@ -111,15 +112,17 @@ def optimize(
     passes: Passes = "default",
     *,
     assume_no_alias: bool = False,
+    no_assume: bool = False,
     max_rewrites: int | None = None,
     after_pass: Callable[[str, Module], object] | None = None,
 ) -> Log:
     """Runs passes on the module, in place, and returns what they did.
 
-    `assume_no_alias` promises that memref arguments overlap neither one another nor a global. `max_rewrites` stops
-    after that many rewrites, for bisecting. `after_pass` is called with each pass's name and the module.
+    `assume_no_alias` promises that memref arguments overlap neither one another nor a global. `no_assume`
+    refuses each rewrite that needs an assumption. `max_rewrites` stops after that many rewrites, for bisecting.
+    `after_pass` is called with each pass's name and the module.
     """
-    return run_passes(resolve(passes), Context(module, assume_no_alias, max_rewrites), after_pass)
+    return run_passes(resolve(passes), Context(module, assume_no_alias, max_rewrites, no_assume), after_pass)
 
 
 def run_passes(resolved: Sequence[Pass], context: Context, after_pass: Callable[[str, Module], object] | None) -> Log:
@@ -131,5 +134,6 @@ def run_passes(resolved: Sequence[Pass], context: Context, after_pass: Callable[
         log.remarks += Driver(pass_, context).run()
         if after_pass:
             after_pass(pass_.name, module)
+    Callers.forget()
     log.after = Census.of(module)
     return log

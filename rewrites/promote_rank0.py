@@ -10,7 +10,7 @@ from ..analysis.proof import Obstacle
 from ..analysis.rank0 import Member, Slot, demoted, is_rank0, promoted, prove_promotion, slots_of
 from ..ir import Operation, Value
 from ..ir.affine import AffineMap
-from ..ir.attributes import AffineMapAttr, ArrayAttr, LiteralAttr, SymbolAttr, TypeAttr
+from ..ir.attributes import AffineMapAttr, LiteralAttr, SymbolAttr, TypeAttr
 from ..ir.dialects import func, memref, views
 from ..ir.types import FunctionType, TensorType
 from .draft import Draft
@@ -69,8 +69,8 @@ def _promote_value(value: Value, draft: Draft) -> None:
             elif isinstance(user, memref.Access):
                 user.operand_fields[-1].assign(user, [draft.index(0)])
             elif isinstance(user, views.View) and not isinstance(user, views.ReinterpretCast):
-                bridge = views.CollapseShape.create(
-                    source=value, reassociation=ArrayAttr(()), result=demoted(value.type)
+                bridge = views.Subview.create(
+                    source=value, offsets=[0], sizes=[1], steps=[1], result=demoted(value.type)
                 )
                 user.replace_operand(value, draft.add(bridge).result)
 

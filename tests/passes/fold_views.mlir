@@ -129,7 +129,7 @@ func.func @literal_cast_of_dynamic_strides(%m: memref<?x6x?xf32, strided<[1, 2, 
 // -----
 func.func @base_pointer_of_a_scalar_at_a_dynamic_offset(%m: memref<i32, strided<[], offset: ?>>) -> i32 {
   %base, %offset = memref.extract_strided_metadata %m : memref<i32, strided<[], offset: ?>> -> memref<i32>, index
-  %x = memref.load %base[] : memref<i32>  // missed: not-indexable
+  %x = memref.load %base[] : memref<i32>  // missed: may-leave-base
   return %x : i32
 }
 

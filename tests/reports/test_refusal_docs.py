@@ -38,7 +38,12 @@ def test_the_example_gives_its_code(code):
         log = names["log"]
     else:
         passes = re.match(r"// passes: (.*)", example)[1]
-        log = optimize(parse(example), passes, assume_no_alias="// flags: --assume-no-alias" in example)
+        log = optimize(
+            parse(example),
+            passes,
+            assume_no_alias="// flags: --assume-no-alias" in example,
+            no_assume="// flags: --no-assume" in example,
+        )
     found = {remark.code for remark in log.missed} | {name for remark in log.applied for name in remark.assumptions}
     assert found == {code}
 
