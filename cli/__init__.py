@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 import sys
-from typing import Any
+from contextlib import suppress
+from typing import Any, NoReturn
 
 import click
 
 from .check import check
+from .files import prepare_standard_streams
 from .fuzz import fuzz
 from .opt import opt
 from .run import run
@@ -21,18 +23,32 @@ _BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
 class _Unview(click.Group):
     """Ends every expected failure with a message and a status."""
 
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        prepare_standard_streams()
+        try:
+            return super().main(*args, **kwargs)
+        except (OSError, ValueError, RuntimeError) as error:
+            _stop(_described(error), _BAD_INPUT)
+
     def invoke(self, ctx: click.Context) -> Any:
+        # Click would give each of these the status 1, which here means a finding.
         try:
             return super().invoke(ctx)
         except KeyboardInterrupt:
-            message, status = "unview: interrupted", _INTERRUPTED
+            _stop("unview: interrupted", _INTERRUPTED)
         except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes it again at exit
-            ctx.exit(_PIPE_CLOSED)
-        except (OSError, ValueError, RuntimeError) as error:
-            message, status = _described(error), _BAD_INPUT
-        click.echo(message, err=True)
-        ctx.exit(status)
+            _stop("", _PIPE_CLOSED)
+
+
+def _stop(message: str, status: int) -> NoReturn:
+    with suppress(OSError):  # standard error may be the very stream that failed
+        click.echo(message, err=True, nl=bool(message))
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # Python flushes it again at exit
+    raise SystemExit(status)
 
 
 def _described(error: Exception) -> str:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 import shlex
+import sys
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from .files import read_text
+from .files import read_text, send
 
 if TYPE_CHECKING:
     from ..equivalence import Verdict
@@ -46,7 +47,7 @@ def check(
         raise InputError(str(error), old.location) from None
     status = verdicts.worst(found)
     if as_json:
-        click.echo(json.dumps({"verdict": status, "functions": list(map(_entry, found))}, indent=2))
+        send(sys.stdout.buffer, json.dumps({"verdict": status, "functions": list(map(_entry, found))}, indent=2) + "\n")
     elif not found:
         click.echo(f"{old.location}: unknown: there is no function with a body to compare", err=True)
     for verdict in () if as_json else found:

@@ -2,14 +2,48 @@
 
 from __future__ import annotations
 
+import io
 import os
+import re
 import stat
 import sys
 import tempfile
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
+
+_DESCRIPTOR_PATH = re.compile(r"(?:/dev|/proc/(?P<process>[0-9]+)(?:/task/[0-9]+)?)/fd/(?P<number>[0-9]{1,9})")
+_MOST_LINKS = 40
+
+
+def prepare_standard_streams() -> None:
+    """Makes every read and write of a standard stream either succeed in full or raise OSError.
+
+    Python gives None for a closed stream, and an unbuffered one drops what a short write leaves over.
+    """
+    for descriptor, name in enumerate(("stdin", "stdout", "stderr")):
+        stream, mode = getattr(sys, name), "r" if name == "stdin" else "w"
+        if stream is None:
+            # Opened the wrong way round, it fails as a closed one does, and no other file can take its number.
+            os.dup2(os.open(os.devnull, os.O_WRONLY if mode == "r" else os.O_RDONLY), descriptor)
+        elif not isinstance(getattr(stream, "buffer", None), io.RawIOBase):
+            continue
+        # Whoever closes standard error wants no messages, and still the right exit status.
+        is_silenced = stream is None and name == "stderr"
+        raw = io.FileIO(os.open(os.devnull, os.O_WRONLY) if is_silenced else descriptor, mode, closefd=False)
+        raw.name = f"<{name}>"
+        buffer = io.BufferedReader(raw) if mode == "r" else io.BufferedWriter(raw)
+        setattr(sys, name, io.TextIOWrapper(buffer, "utf-8", "backslashreplace", line_buffering=True))
+
+
+@contextmanager
+def _blaming(name: str) -> Iterator[None]:
+    """Puts `name` in an OSError, in place of a temporary file's or none."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, name) from None
 
 
 def display_name(path: str) -> str:
@@ -28,7 +62,7 @@ def read_text(path: str) -> tuple[str, str]:
     from ..ir.source import MAX_FILE_BYTES
 
     name = "<stdin>" if path == "-" else path
-    with ExitStack() as stack:
+    with _blaming(name), ExitStack() as stack:
         stream = sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb"))
         is_too_large = path != "-" and os.path.getsize(path) > MAX_FILE_BYTES
         data = bytearray()
@@ -41,36 +75,62 @@ def read_text(path: str) -> tuple[str, str]:
 
 
 def send(stream: BinaryIO, text: str) -> None:
-    stream.write(text.encode("utf-8", "surrogateescape"))
-    stream.flush()
+    """Writes all of `text` to a buffered stream."""
+    with _blaming(str(getattr(stream, "name", "unview"))):
+        stream.write(text.encode("utf-8", "surrogateescape"))
+        stream.flush()
 
 
 def write_text(path: str, text: str) -> None:
+    """Replaces the file only once the text has been written in full."""
     write_all({path: text})
 
 
 def write_all(texts: Mapping[str, str]) -> None:
     """Replaces no file until every one has been written in full."""
+    streams = [path for path in texts if not _is_replaceable(path)]
     staged: dict[str, str] = {}
     umask = os.umask(0)
     os.umask(umask)
     try:
-        for path, text in texts.items():
-            try:
-                if os.path.exists(path) and not os.path.isfile(path):  # a device or a pipe cannot be replaced
-                    with open(path, "wb") as stream:
-                        send(stream, text)
-                    continue
+        for path in (path for path in texts if path not in streams):
+            with _blaming(path):
                 final = os.path.realpath(path)
                 descriptor, temporary = tempfile.mkstemp(dir=os.path.dirname(final), prefix=".unview-")
                 staged[temporary] = final
                 with open(descriptor, "wb") as stream:
-                    send(stream, text)
+                    send(stream, texts[path])
                 os.chmod(temporary, stat.S_IMODE(os.stat(final).st_mode) if os.path.exists(final) else 0o666 & ~umask)
-            except OSError as error:
-                raise OSError(error.errno, error.strerror, path) from None
+        for path in streams:
+            with _blaming(path), _open_in_place(path) as stream:
+                send(stream, texts[path])
         for temporary, final in staged.items():
             os.replace(temporary, final)
     finally:
         for temporary in staged:
             Path(temporary).unlink(missing_ok=True)
+
+
+def _is_replaceable(path: str) -> bool:
+    """False for a device, a pipe, an open descriptor, and a path that can only name a folder."""
+    if os.path.basename(path) in ("", ".", "..") or _descriptor_behind(path):
+        return False
+    return os.path.isfile(path) or not os.path.exists(path)
+
+
+def _descriptor_behind(path: str) -> re.Match[str] | None:
+    """Follows links one by one, since `realpath` goes past the descriptor to the file that it has open."""
+    for _ in range(_MOST_LINKS):
+        folder = os.path.realpath(os.path.dirname(path))
+        path = os.path.join(folder, os.path.basename(path))
+        if (found := _DESCRIPTOR_PATH.fullmatch(path)) or not os.path.islink(path):
+            return found
+        path = os.path.join(folder, os.readlink(path))
+    return None
+
+
+def _open_in_place(path: str) -> BinaryIO:
+    found = _descriptor_behind(path)
+    if found and found["process"] in (None, str(os.getpid())):
+        return open(int(found["number"]), "wb", closefd=False)  # opening it anew would lose its place in the file
+    return open(path, "ab")

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
+import sys
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from .files import read_text
+from .files import read_text, send
 
 if TYPE_CHECKING:
     from ..equivalence.execution import Execution
@@ -48,8 +49,7 @@ def run(file: str, more: tuple[str, ...], function: str | None, args: str | None
         raise
     except ValueError as error:
         raise InputError(str(error), module.location) from None
-    for line in lines:
-        click.echo(printable(line))
+    send(sys.stdout.buffer, "".join(f"{printable(line)}\n" for line in lines))
 
 
 def _report(execution: Execution) -> Iterator[str]:

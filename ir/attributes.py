@@ -8,12 +8,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from .affine import AffineMap, AffineSet
-from .types import I1, I64, Strided, Type
+from .types import I1, I64, IntegerType, Strided, Type, element_of
 
 BARE_NAME = re.compile(r"[A-Za-z_][\w$.]*", re.ASCII)
 # In a list of static numbers, this stands for "the next SSA operand".
 NEXT_OPERAND = -(1 << 63)
 
+_LONGEST_SPLAT = 1 << 20
 _ESCAPES = {b"n": b"\n", b"t": b"\t"}
 
 
@@ -75,6 +76,25 @@ class LiteralAttr(Attribute):
 
     def canonical(self) -> str:
         return f"{self.value} : {self.type}"
+
+    def integers(self) -> list[int] | None:
+        """Each element of a `dense` list of integers; None for any other literal."""
+        shape, element = getattr(self.type, "shape", None) or (), element_of(self.type)
+        kind, _, body = self.value.removesuffix(">").partition("<")
+        if kind != "dense" or len(shape) != 1 or not isinstance(element, IntegerType):
+            return None
+        try:
+            if blob := re.fullmatch(r'\s*"0x(\w*)"\s*', body):
+                data, size = bytes.fromhex(blob[1]), (element.width + 7) // 8
+                values = [int.from_bytes(data[k : k + size], "little") for k in range(0, len(data), size)]
+            else:
+                words = re.findall(r"[^\s,\[\]]+", body.replace("true", "1").replace("false", "0"))
+                values = [int(word, 16 if "x" in word else 10) for word in words]
+        except ValueError:
+            return None
+        if len(values) == 1 and isinstance(shape[0], int) and shape[0] <= _LONGEST_SPLAT:
+            values *= shape[0]
+        return values if len(values) == shape[0] else None
 
 
 class StringAttr(Attribute):

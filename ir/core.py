@@ -159,6 +159,7 @@ class Operation:
     result_fields: ClassVar[tuple[Results, ...]] = ()
     region_count: ClassVar[int | None] = 0
     successor_count: ClassVar[int | None] = 0
+    parent_names: ClassVar[tuple[str, ...]] = ()  # the known ops that it may stand in; empty for any
     result_hint: ClassVar[str] = "v"
 
     is_pure: ClassVar[bool] = False  # no effect but its results

@@ -20,6 +20,11 @@ class Dominance:
             self._trees[region] = {**networkx.immediate_dominators(graph, entry), entry: entry}
         return self._trees[region]
 
+    def is_reachable(self, block: Block) -> bool:
+        """Whether a path leads to `block` from the entry of its region."""
+        region = block.region
+        return region is None or block is region.blocks[0] or block in self._immediate(region)
+
     def reaches(self, value: Value, op: Operation) -> bool:
         """Whether `value` is defined whenever `op` runs."""
         home = value.block

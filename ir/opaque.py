@@ -12,11 +12,18 @@ VALUE_OR_STRING = re.compile(rf"{STRING}|%({SUFFIX_NAME}(?:#[0-9]+)?)")
 _TOKEN = re.compile(
     rf"(?P<space>(?:\s|//[^\n]*)++)|{STRING}|[%^@#!]{SUFFIX_NAME}|[\w$.]+|->|\{{-#|.", re.ASCII | re.DOTALL
 )
-_OP_NAME = r"(?:[A-Za-z_][\w$]*\.[\w$.]+|(?:return|call|call_indirect|constant|module|unrealized_conversion_cast)\b)"
-_RESULT = rf"%{SUFFIX_NAME}(?:\s*:\s*[0-9]+)?"
-_NEXT_ANYWHERE = re.compile(
-    rf'{_RESULT}(?:\s*,\s*{_RESULT}){{0,999}}+\s*=\s*(?:{_OP_NAME}|{STRING}\s*\()|"\w+\.[\w.]+"\s*\(|\{{-#|return\b'
+# An op with no dialect in its name is told from a clause, such as `module(@m)`, by what follows the word.
+_SHORT_OP_NAME = (
+    r"(?:return|unrealized_conversion_cast)\b(?![ \t]*[(<=\[])|(?:call|constant)\s*[@{]|call_indirect\s*%"
+    r"|module\s*(?:[@{]|attributes\b)"
 )
+_OP_NAME = rf"(?:[A-Za-z_][\w$]*\.[\w$.]+|{_SHORT_OP_NAME})"
+_RESULT = rf"%{SUFFIX_NAME}(?:\s*:\s*[0-9]+)?"
+_RESULTS_OF_OP = rf"{_RESULT}(?:\s*,\s*{_RESULT}){{0,999}}+\s*=\s*(?:{_OP_NAME}|{STRING}\s*\()"
+_DEFINITIONS = re.compile(rf"(?P<names>{_RESULTS_OF_OP}|\^{SUFFIX_NAME}\s*\([^\n]*\)\s*:$)|{STRING}", re.MULTILINE)
+_CLAUSE_WORD = re.compile(r"[A-Za-z_]\w*+(?![$.])", re.ASCII)
+_CLAUSE_VALUE = re.compile(rf"=\s*(?:{STRING}|[-%@#]?[\w$.]+)", re.ASCII)
+_NEXT_ANYWHERE = re.compile(rf'{_RESULTS_OF_OP}|"\w+\.[\w.]+"\s*\(|\{{-#|return\b')
 _NEXT_ON_NEW_LINE = re.compile(
     rf"{_OP_NAME}|{STRING}\s*\(|\^{SUFFIX_NAME}\s*(?::|\([^\n]*\)\s*:|\(\s*%[^\s:]+\s*:[^\n]*,\s*\n)|[#!]{SUFFIX_NAME}\s*="
 )
@@ -59,6 +66,29 @@ def read_opaque(scanner: Scanner) -> tuple[str, list[re.Match[str]]]:
         scanner.fail("this bracket is not closed", open_[-1][1])
     scanner.advance(end)
     return "".join(pieces), labels
+
+
+def names_defined_in(text: str) -> set[str]:
+    """The names that an opaque op certainly defines for itself: results and block arguments in its regions."""
+    definitions = (found["names"] for found in _DEFINITIONS.finditer(text) if found["names"])
+    return {name for definition in definitions for name in VALUE_OR_STRING.findall(definition) if name}
+
+
+def end_of_clause(scanner: Scanner, op_start: int) -> int | None:
+    """Reads `word`, `word(...)`, `word<...>`, `word = value` or `<...>`, if one stands outside the op's brackets."""
+    before = scanner.text[op_start : scanner.position]
+    if any(before.count(opener) != before.count(CLOSERS[opener]) for opener in "([{"):
+        return None
+    if _NEXT_ON_NEW_LINE.match(scanner.text, scanner.position):
+        return None
+    has_word = bool(scanner.match(_CLAUSE_WORD))
+    if scanner.at("<") or (has_word and scanner.at(("(", "[")) and scanner.position == scanner.end):
+        scanner.balanced()
+    elif has_word:
+        scanner.match(_CLAUSE_VALUE)
+    else:
+        return None
+    return scanner.end
 
 
 def _starts_op(text: str, token: re.Match[str], on_new_line: bool) -> bool:

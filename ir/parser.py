@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from . import types
 from .attributes import Attribute, IntegersAttr, unquote
 from .core import Block, OpaqueOp, Operation, Region, UnknownOp, Value
+from .dominance import Dominance
 from .fields import Operands, Typed
-from .opaque import VALUE_OR_STRING, read_opaque
+from .opaque import VALUE_OR_STRING, end_of_clause, names_defined_in, read_opaque
 from .scanner import SUFFIX_NAME, tidy
-from .source import Source
+from .source import InputError, Source
 from .syntax import Group, Literal, Part, RemainingAttributes, TypeOf, compile_syntax, plain_form
 from .type_parser import TypeParser
 from .types import Type
@@ -24,6 +26,7 @@ _SINGLE_RESULT = re.compile(rf"%({SUFFIX_NAME}) =")
 _LABEL = re.compile(rf"\^({SUFFIX_NAME})")
 _ALIAS = re.compile(rf"([#!]{SUFFIX_NAME})\s*=")
 _METADATA = re.compile(r"\{-#.*?#-\}", re.DOTALL)
+_MOST_UNKNOWN_CLAUSES = 4
 SEGMENTS = "operandSegmentSizes"
 
 
@@ -31,6 +34,7 @@ SEGMENTS = "operandSegmentSizes"
 class Use:
     name: str  # "r#0" is held as "r"
     position: int
+    loc: str = ""  # of a name that an op gives to a block argument
 
 
 @dataclass(slots=True)
@@ -94,7 +98,7 @@ class Parser(TypeParser):
                 self.header += self.footer
                 self.footer.clear()
                 block.insert(self.operation())
-        self._close_scope(is_graph=True)
+        self._close_scope(is_graph=True, is_isolated=True)
         return block
 
     # Values
@@ -102,6 +106,12 @@ class Parser(TypeParser):
     def use(self) -> Use:
         found = self.require(_USE, "an SSA value")
         return Use(f"{found[1]}#{int(found[2])}" if found[2] and int(found[2]) else found[1], found.start())
+
+    def new_name(self) -> Use:
+        """The name of a block argument that its op spells out ahead of the region, with its location."""
+        name = self.use()
+        name.loc = self.trailing_location()
+        return name
 
     def uses(self) -> list[Use]:
         return self.separated(self.use) if self.at("%") else []
@@ -115,7 +125,7 @@ class Parser(TypeParser):
         """`(%a = %x, %b = %y)`, as the new names and their initial values."""
 
         def pair() -> tuple[Use, Use]:
-            name = self.use()
+            name = self.new_name()
             self.expect("=")
             return name, self.use()
 
@@ -125,7 +135,7 @@ class Parser(TypeParser):
     def arguments(self, names: Sequence[Use], types_: Sequence[Type]) -> list[Argument]:
         if len(names) != len(types_):
             self.fail(f"expected {len(names)} types, but found {len(types_)}", self.end - 1)
-        return [Argument(name, type_) for name, type_ in zip(names, types_)]
+        return [Argument(name, type_, name.loc) for name, type_ in zip(names, types_)]
 
     def _resolve(self, use: Use, type_: Type) -> Value:
         if value := self.visible.get(use.name):
@@ -189,7 +199,7 @@ class Parser(TypeParser):
             self._block(region, block, own)
         self.expect("}")
         self.is_in_order &= len(region.blocks) < 2
-        self._close_scope(is_graph=False)
+        self._close_scope(is_graph=False, is_isolated=is_isolated)
         self.visible = outer
         self.depth -= 1
         last = region.blocks[-1].last if region.blocks else None
@@ -208,20 +218,23 @@ class Parser(TypeParser):
         while not self.text.startswith(("^", "}"), self.position):
             block.insert(self.operation())
 
-    def _close_scope(self, is_graph: bool) -> None:
+    def _close_scope(self, is_graph: bool, is_isolated: bool) -> None:
         scope = self.scopes.pop()
         for label, block in scope.blocks.items():
             if not block.region:
                 self.fail(f"^{label} is not defined", scope.first_mention[label])
-        for op in scope.opaque:  # it may name a value that a block further down defines
-            later = [(name, self.visible[name]) for name in sorted(op.private_names) if name in self.visible]
-            later = [(name, value) for name, value in later if is_graph or not op.ancestor_in(value.block)]
+        dominance = Dominance()
+        for op in scope.opaque:  # it may name a value that is defined further down
+            names = {name for name in op.private_names if name in self.visible}
+            names -= names_defined_in(op.text) if names else set()
+            later = [(name, self.visible[name]) for name in sorted(names)]
+            later = [(name, value) for name, value in later if is_graph or dominance.reaches(value, op)]
             op.mentioned += tuple(name for name, _ in later)
             op.private_names -= {name for name, _ in later}
             op.set_operands([*op.operands, *(value for _, value in later)])
         for name in scope.defined:
             del self.visible[name]
-        if self.scopes:
+        if not is_isolated:
             self.scopes[-1].opaque += scope.opaque
         for name, uses in scope.forward.items():
             if not self.scopes:
@@ -262,21 +275,43 @@ class Parser(TypeParser):
             if name.startswith("builtin.") and name not in Operation.registry:
                 self.fail(f"expected an operation, found '{written[:40]}'", start)
         if cls := Operation.registry.get(name):
-            pending, end = Pending(result_count=result_count), self.end
-            opaque_before = len(self.scopes[-1].opaque)
-            if written == name and name.startswith(("func.", "builtin.")):
-                pending.spelling.add("qualified")
-            try:
-                cls.parse(self, pending)
+            spelling = {"qualified"} if written == name and name.startswith(("func.", "builtin.")) else set()
+            end, opaque_before = self.end, len(self.scopes[-1].opaque)
+            with suppress(Unsupported):
+                pending, is_understood = self._known_parts(cls, result_count, start)
+                pending.spelling |= spelling
                 op = self._finish(cls, pending, start)
-                if op.is_modelled:
+                if is_understood and op.is_modelled:
                     return op
                 op.erase()
-            except Unsupported:
-                pass
             del self.scopes[-1].opaque[opaque_before:]
+            self.skipped.clear()
             self.advance(end)
         return self._opaque(name, result_count)
+
+    def _known_parts(self, cls: type[Operation], result_count: int, start: int) -> tuple[Pending, bool]:
+        """The op's parts, and whether they are all of its text.
+
+        Another version of MLIR may give an op more clauses. They are passed over, provided that the rest is a whole op;
+        otherwise the text is a mistake. An op that carries control flow or a scope must be understood in full.
+        """
+        name_end, depth = self.end, self.depth
+        errors: list[InputError] = []
+        while True:
+            pending = Pending(result_count=result_count)
+            try:
+                cls.parse(self, pending)
+                return pending, not errors
+            except InputError as error:
+                if self.depth != depth or pending.regions or cls.is_terminator or cls.is_isolated:
+                    raise
+                errors.append(error)
+            clause_start = self.position
+            clause_end = end_of_clause(self, start) if len(errors) <= _MOST_UNKNOWN_CLAUSES else None
+            if clause_end is None:
+                raise errors[0]
+            self.skipped[clause_start] = clause_end
+            self.advance(name_end)
 
     def _finish(self, cls: type[Operation], pending: Pending, start: int) -> Operation:
         def type_of(name: str) -> Type:

@@ -63,8 +63,13 @@ class Printer:
             self._renamed[value] = self._names.fresh(value.name)
         return self.value(value)
 
+    def new_name(self, argument: Value) -> str:
+        """As `rename_on_clash`, with the argument's location."""
+        loc = argument.block.locations.get(argument.index, "") if argument.block else ""
+        return f"{self.rename_on_clash(argument)} {loc}".rstrip()
+
     def assignments(self, arguments: Sequence[Value], initial: Sequence[Value]) -> str:
-        return f"({', '.join(f'{self.rename_on_clash(a)} = {self.value(x)}' for a, x in zip(arguments, initial))})"
+        return f"({', '.join(f'{self.new_name(a)} = {self.value(x)}' for a, x in zip(arguments, initial))})"
 
     def types(self, values: Iterable[Value]) -> str:
         return ", ".join([str(value.type) for value in values])

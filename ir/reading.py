@@ -7,6 +7,7 @@ import re
 from .core import Region
 from .dialects.builtin import Module
 from .dominance import Dominance
+from .out_of_order import set_aside_early_users
 from .parser import Parser
 from .source import InputError, Source
 from .verifier import verify_with
@@ -48,5 +49,8 @@ def _parse(text: str, file: str, first_line: int) -> Module:
         module = Module(regions=[Region([block])])
         module.is_implied, module.origin = True, (source, 0)
     module.header, module.footer = tuple(parser.header), tuple(parser.footer)
-    verify_with(module, None if parser.is_in_order else Dominance())
+    dominance = None if parser.is_in_order else Dominance()
+    verify_with(module, dominance)
+    if dominance:
+        set_aside_early_users(module, dominance)
     return module

@@ -36,11 +36,14 @@ class Scanner:
         self.source = source
         self.text = source.text
         self.depth = 0
+        self.skipped: dict[int, int] = {}  # the start and the end of text that is passed over like a space
         self.advance(0)
 
     def advance(self, end: int) -> None:
         self.end = end  # of the token just read
         self.position: int = _SPACE.match(self.text, end).end()  # type: ignore[union-attr]
+        if self.skipped and self.position in self.skipped:
+            self.advance(self.skipped[self.position])
 
     def fail(self, message: str, at: int | None = None) -> NoReturn:
         raise self.source.error(message, self.position if at is None else at)
@@ -105,6 +108,11 @@ class Scanner:
     def integer(self) -> int:
         found = self.require(_INTEGER, "an integer")
         return self.int64(found[0], found.start())
+
+    def wide_integer(self) -> int:
+        """An integer that need not fit in 64 bits."""
+        found = self.require(_INTEGER, "an integer")
+        return self.to_integer(found[0], found.start())
 
     def separated(self, item: Callable[[], T]) -> list[T]:
         items = [item()]

@@ -90,6 +90,8 @@ class TypeParser(AffineParser):
             return types.FloatType(word)
         if word in ("index", "none"):
             return types.INDEX if word == "index" else types.NoneType()
+        if word == "token":
+            return types.OpaqueType(word)
         if word == "tuple":
             return types.TupleType(tuple(self.enclosed("<", self.type)))
         if word not in ("memref", "tensor", "vector", "complex"):

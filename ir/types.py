@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -244,6 +244,13 @@ class MemRefType(BufferType):
     @property
     def is_identity(self) -> bool:
         return self.placement is None
+
+    @property
+    def acts_as_identity(self) -> bool:
+        """What MLIR's verifiers mean by identity. It takes in other types, such as `memref<4xi8, strided<[1]>>`."""
+        if isinstance(self.placement, AffineMap) and replace(self.placement, symbols=0).is_identity:
+            return True
+        return self.is_identity or self.layout == Layout(0, self.shape, (1,))
 
     @property
     def has_static_shape(self) -> bool:

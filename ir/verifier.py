@@ -59,6 +59,8 @@ def _shape_problems(op: Operation, with_fields: bool = True) -> Iterator[str]:
     yield from _count_problems(op)
     if op.is_terminator and op.next:
         yield "must be the last op of its block"
+    if op.parent_names and (parent := op.parent) and parent.is_known and parent.name not in op.parent_names:
+        yield f"belongs in {' or '.join(op.parent_names)}, not in {parent.name}"
     for field in op.fields.values() if with_fields else ():
         yield from field.verify(op)
     if op.regions and op.needs_terminators:
@@ -70,7 +72,7 @@ def _shape_problems(op: Operation, with_fields: bool = True) -> Iterator[str]:
 def _meaning_problems(op: Operation, dominance: Dominance | None) -> Iterator[str]:
     if dominance and not op.is_opaque:
         for value in op.operands:
-            if not dominance.reaches(value, op) and not _in_graph_region(value, op):
+            if not dominance.reaches(value, op) and not _may_come_later(value, op, dominance):
                 yield f"{value} is not defined on every path to this use"
     yield from op.verify()
     for source, target in op.flows():
@@ -78,8 +80,10 @@ def _meaning_problems(op: Operation, dominance: Dominance | None) -> Iterator[st
             yield f"{source} is {source.type}, but is passed on as {target.type}"
 
 
-def _in_graph_region(value: Value, op: Operation) -> bool:
-    """In a module, and perhaps in an unknown op, a use may come before its definition."""
+def _may_come_later(value: Value, op: Operation, dominance: Dominance) -> bool:
+    """A use may come before its definition in a block that never runs, in a module, and perhaps in an unknown op."""
+    if op.block and op.block is value.block and not dominance.is_reachable(op.block):
+        return True
     user, holder = op.ancestor_in(value.block), value.block and value.block.parent
     if not user or not holder or (holder.is_known and holder.needs_terminators):
         return False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -13,7 +14,7 @@ from ..layout import Layout
 from ..parser import Parser, Pending, Unsupported, Use
 from ..printer import Printer
 from ..semantics import Machine, Undefined, floor_divide, wrap
-from ..types import I32, INDEX, TensorType
+from ..types import I32, INDEX, TensorType, VectorType
 from . import memref, scf
 from .arith import Constant
 
@@ -25,9 +26,7 @@ def _map_of(op: Operation, key: str) -> AffineMap:
 
 def _apply(map_: AffineMap, operands: Sequence[Value], machine: Machine) -> list[int]:
     results = map_.apply([machine.index(operand) for operand in operands], floor_divide)
-    if any(wrap(result, machine.data_layout.index_bits) != result for result in results):
-        raise Undefined("an affine expression overflows")
-    return results
+    return [_fitting(result, machine) for result in results]
 
 
 def _miscounted(map_: AffineMap, operands: Sequence[Value]) -> Iterator[str]:
@@ -182,6 +181,7 @@ class Store(Access):
 
 class Yield(scf.Yield):
     name = "affine.yield"
+    parent_names = ("affine.for", "affine.if", "affine.parallel")
 
 
 class For(scf.Loop):
@@ -196,7 +196,7 @@ class For(scf.Loop):
 
     @classmethod
     def parse(cls, parser: Parser, pending: Pending) -> None:
-        variable = parser.use()
+        variable = parser.new_name()
         for token, combiner, side in (("=", "max", "lower"), ("to", "min", "upper")):
             parser.expect(token)
             parser.accept(combiner)
@@ -223,7 +223,7 @@ class For(scf.Loop):
             is_plain = len(inputs) == 1 and first == Input(0, True)
             return printer.value(inputs[0]) if is_plain else _print_application(printer, self, key, inputs)
 
-        head = f" {printer.rename_on_clash(self.variable)} = {bound('lowerBoundMap', 'max', self.lower_inputs)}"
+        head = f" {printer.new_name(self.variable)} = {bound('lowerBoundMap', 'max', self.lower_inputs)}"
         head += f" to {bound('upperBoundMap', 'min', self.upper_inputs)}{f' step {self.step}' * (self.step != 1)}"
         body = printer.region(self.regions[0], implied=True)
         return f"{head}{self.print_carried(printer)} {body}{printer.remaining(self)}"
@@ -234,6 +234,8 @@ class For(scf.Loop):
         yield from _miscounted(self.upper_map, self.upper_inputs)
         if self.step <= 0 or not self.lower_map.results or not self.upper_map.results:
             yield "needs bounds and a positive step"
+        if self.variable.type != INDEX:
+            yield "its induction variable must be of type index"
 
     def values_taken(self, machine: Machine) -> range:
         lower = max(_apply(self.lower_map, self.lower_inputs, machine))
@@ -266,6 +268,14 @@ class Parallel(scf.ParallelLoop):
     def has_single_bounds(self) -> bool:
         return len(self.lower_map.results) == len(self.upper_map.results) == len(self.steps)
 
+    def _group_sizes(self, side: str) -> list[int]:
+        """How many results of the side's map each loop takes."""
+        literal = self.attributes[f"{side}BoundsGroups"]
+        return (literal.integers() or []) if isinstance(literal, LiteralAttr) else []
+
+    def bound_counts(self) -> tuple[int, int]:
+        return len(self._group_sizes("lower")), len(self._group_sizes("upper"))
+
     def bounds(self, machine: Machine) -> Iterable[Sequence[int]]:
         if not self.has_single_bounds:
             raise NotImplementedError("affine.parallel with a min or a max has no known meaning")
@@ -277,10 +287,16 @@ class Parallel(scf.ParallelLoop):
             yield from _miscounted(map_, operands)
         if not all(isinstance(step, int) and step > 0 for step in self.steps):
             yield "needs positive steps"
+        for side, map_ in (("lower", self.lower_map), ("upper", self.upper_map)):
+            sizes = self._group_sizes(side)
+            if min(sizes, default=1) < 1 or sum(sizes) != len(map_.results):
+                yield f"'{side}BoundsGroups' does not match the results of its map"
+        if any(len(values) != len(self.results) for values in (self.reductions, *scf.yielded(self.regions[0]))):
+            yield "needs a reduction and a yielded value for each result"
 
     @classmethod
     def parse(cls, parser: Parser, pending: Pending) -> None:
-        variables = parser.enclosed("(", parser.use)
+        variables = parser.enclosed("(", parser.new_name)
         ones = LiteralAttr(f"dense<{'1' * bool(variables)}>", TensorType((len(variables),), I32))
         for token, side in (("=", "lower"), ("to", "upper")):
             parser.expect(token)
@@ -297,7 +313,7 @@ class Parallel(scf.ParallelLoop):
     def print(self, printer: Printer) -> str:
         lower, upper = (_print_inline_map(printer, *side) for side in self.sides())
         steps = f" step ({', '.join(map(str, self.steps))})" if set(self.steps) - {1} else ""
-        head = f" ({', '.join(map(printer.rename_on_clash, self.body.arguments))}) = ({lower}) to ({upper}){steps}"
+        head = f" ({', '.join(map(printer.new_name, self.body.arguments))}) = ({lower}) to ({upper}){steps}"
         return f"{head} {printer.region(self.regions[0], implied=True)}{printer.remaining(self)}"
 
 
@@ -324,47 +340,84 @@ class If(scf.Branching):
         return self.take(machine, all(result == 0 if equal else result >= 0 for result, equal in results))
 
 
-def _strides_of_basis(basis: Sequence[int | Value], count: int, machine: Machine) -> list[int]:
-    sizes = [machine.index(entry) for entry in basis]
-    if any(size <= 0 for size in sizes):
-        raise Undefined(f"the basis {sizes} is not positive")
-    return list(Layout.row_major([1, *sizes][-count:]).strides)
+def _fitting(number: int, machine: Machine) -> int:
+    if wrap(number, machine.data_layout.index_bits) != number:
+        raise Undefined("an affine expression overflows")
+    return number
 
 
-class Delinearize(Operation):
-    name = "affine.delinearize_index"
-    syntax = " $linear into ($basis)$attrs : type($outputs)"
+def _strides(sizes: Sequence[int], count: int, machine: Machine) -> list[int]:
+    """The weight of each of `count` digits. The outermost size, which may be left out, plays no part."""
+    return [_fitting(stride, machine) for stride in Layout.row_major([1, *sizes][-count:]).strides]
+
+
+class MixedRadix(Operation):
+    """Converts between an index and its digits in a basis. The form on vectors, lane by lane, is unknown."""
+
     is_pure = True
-    linear = Operand(INDEX)
-    basis = Indices("static_basis")
-    outputs = Results(INDEX)
+    basis: Indices
 
     @property
     def can_fail(self) -> bool:
         return True
 
+    @property
+    def is_modelled(self) -> bool:
+        return not any(isinstance(result.type, VectorType) for result in self.results)
+
+    def verify_count(self, digits: Sequence[Value]) -> Iterator[str]:
+        """Yields a problem if the basis does not suit these digits."""
+        if not digits or len(self.basis) not in (len(digits), len(digits) - 1):
+            yield f"a basis of {len(self.basis)} sizes does not suit {len(digits)} indices"
+
+    @classmethod
+    def parse(cls, parser: Parser, pending: Pending) -> None:
+        super().parse(parser, pending)
+        if any(isinstance(type_, VectorType) for stated in pending.types.values() for type_ in stated):
+            raise Unsupported  # ahead of `is_modelled`, since the operands would be taken for indices
+
+
+class Delinearize(MixedRadix):
+    name = "affine.delinearize_index"
+    syntax = " $linear into ($basis)$attrs : type($outputs)"
+    linear = Operand(INDEX)
+    basis = Indices("static_basis")
+    outputs = Results(INDEX)
+
+    def verify(self) -> Iterator[str]:
+        return self.verify_count(self.results)
+
     def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+        sizes = [machine.index(entry) for entry in self.basis]
+        if any(size <= 0 for size in sizes):
+            raise Undefined(f"the basis {sizes} is not positive")
+        _fitting(math.prod(sizes), machine)
         rest, digits = machine.known(operands[0]), []
-        for stride in _strides_of_basis(self.basis, len(self.results), machine):
+        for stride in _strides(sizes, len(self.results), machine):
             digit, rest = divmod(rest, stride)
             digits.append(digit)
         return digits
 
 
-class Linearize(Operation):
+class Linearize(MixedRadix):
     name = "affine.linearize_index"
     syntax = "$disjoint [$digits] by ($basis)$attrs : type($result)"
-    is_pure = True
     disjoint = Keyword("disjoint")
     digits = Operands(INDEX)
     basis = Indices("static_basis")
     result = Result(INDEX)
 
-    @property
-    def can_fail(self) -> bool:
-        return True
+    def verify(self) -> Iterator[str]:
+        return self.verify_count(self.digits)
 
     def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
-        strides = _strides_of_basis(self.basis, len(self.digits), machine)
-        total = sum(machine.index(digit) * stride for digit, stride in zip(self.digits, strides))
-        return [wrap(total, machine.data_layout.index_bits)]
+        sizes = [machine.index(entry) for entry in self.basis]
+        digits = [machine.index(digit) for digit in self.digits]
+        if self.disjoint:
+            is_below = all(digit < size for digit, size in zip(reversed(digits), reversed(sizes)))
+            if not is_below or min([*digits[1:], *sizes], default=0) < 0:  # only the first index may be negative
+                raise Undefined(f"the indices {digits} are not disjoint in the basis {sizes}")
+        total = 0
+        for digit, stride in zip(digits, _strides(sizes, len(digits), machine)):
+            total = _fitting(total + _fitting(digit * stride, machine), machine)
+        return [total]

@@ -117,8 +117,8 @@ class Switch(Jump):
 
     @property
     def cases(self) -> list[int]:
-        words = (self.case_literal or "").removeprefix("dense").strip("<[]>").replace(",", " ").split()
-        return [{"true": 1, "false": 0}[word] if word.isalpha() else int(word, 0) for word in words]
+        literal = self.attributes.get("case_values")
+        return (literal.integers() or []) if isinstance(literal, LiteralAttr) else []
 
     def choose(self, machine: Machine) -> int:
         cases = [wrap(case, getattr(self.flag.type, "width", 64)) for case in self.cases]
@@ -126,8 +126,13 @@ class Switch(Jump):
         return cases.index(flag) + 1 if flag in cases else 0
 
     def verify(self) -> Iterator[str]:
-        if sum(map(abs, self.case_sizes)) != len(self.if_case) or len(self.successors) != len(self.case_sizes) + 1:
+        sizes = self.case_sizes
+        if not isinstance(self.flag.type, IntegerType):
+            yield f"'flag' must be an integer, not {self.flag.type}"
+        if min(sizes, default=0) < 0 or sum(sizes) != len(self.if_case) or len(self.successors) != len(sizes) + 1:
             yield "'case_operand_segments' does not match the cases"
+        if len(self.cases) != len(sizes):
+            yield "'case_values' needs one integer for each case"
         yield from super().verify()
 
     @classmethod
@@ -136,7 +141,7 @@ class Switch(Jump):
         cls.parse_target(parser, pending, "if_default")
         cases, sizes = [], []
         while parser.accept(","):
-            cases.append(parser.integer())
+            cases.append(parser.wide_integer())
             parser.expect(":")
             sizes.append(cls.parse_target(parser, pending, "if_case"))
         parser.syntax(cls, "]$attrs", pending)
@@ -147,7 +152,7 @@ class Switch(Jump):
             pending.attributes["case_values"] = LiteralAttr(f"dense<{cases}>", vector)
 
     def print(self, printer: Printer) -> str:
-        cases = self.cases * (len(self.case_sizes) if len(self.cases) == 1 else 1)
+        cases = self.cases
         arms = (
             f"\n{printer.indent}  {case}: {to}" for case, to in zip(["default", *cases], self.print_targets(printer))
         )

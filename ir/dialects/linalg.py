@@ -1,4 +1,4 @@
-"""`linalg.fill` and `linalg.copy` on memrefs. Their other forms, and the other linalg ops, are opaque."""
+"""`linalg.fill` and `linalg.copy` on memrefs. Their other forms, and the other linalg ops, are unknown."""
 
 from __future__ import annotations
 
@@ -9,13 +9,18 @@ from ..core import Block, Effect, Operation, Region, Value
 from ..fields import Operands, Results
 from ..parser import Parser, Pending, Unsupported
 from ..semantics import Machine
-from ..types import MemRefType, element_of
+from ..types import MemRefType
+from .memref import differ
+
+# MLIR takes an op's indexing maps from this attribute, if it is there.
+_CACHED_MAPS = "linalg.memoized_indexing_maps"
 
 
 class Yield(Operation):
     name = "linalg.yield"
     syntax = "{? $values : type($values)?}$attrs"
     is_terminator = True
+    parent_names = ("linalg.fill", "linalg.copy")
     values = Operands(effect=Effect.ALL)
 
 
@@ -33,26 +38,36 @@ class Overwrite(Operation):
         if not parser.at(("ins", "{")):
             raise Unsupported
         super().parse(parser, pending)
-        source, target = pending.types["inputs"][0], pending.types["outputs"][0]
-        if parser.at(("->", "{")) or not isinstance(target, MemRefType) or element_of(source) != target.element:
+        target = pending.types["outputs"][0]
+        if parser.at(("->", "{")) or not isinstance(target, MemRefType):
             raise Unsupported
         body = Block([target.element] * 2)
         body.insert(Yield.create(values=body.arguments[:1]))
         pending.regions.append(Region([body]))
 
     @property
+    def is_modelled(self) -> bool:
+        return self.is_plain
+
+    @property
     def is_plain(self) -> bool:
         """Whether it moves values as they are. In generic form, the region may do anything."""
-        body = self.regions[0].blocks[0] if self.regions[0].blocks else None
-        if self.segments != (1, 1) or not body or not isinstance(body.first, Yield):
+        blocks = self.regions[0].blocks
+        if self.segments != (1, 1) or self.results or len(blocks) != 1 or _CACHED_MAPS in self.attributes:
             return False
-        return isinstance(self.outputs[0].type, MemRefType) and list(body.first.operands) == body.arguments[:1]
+        source, target, body = self.inputs[0].type, self.outputs[0].type, blocks[0]
+        if not isinstance(target, MemRefType) or isinstance(source, MemRefType) != isinstance(self, Copy):
+            return False
+        element = source.element if isinstance(source, MemRefType) else source
+        if [element, *(argument.type for argument in body.arguments)] != [target.element] * 3:
+            return False
+        return isinstance(body.first, Yield) and list(body.first.operands) == body.arguments[:1]
 
     def effects(self) -> Iterator[tuple[Value, Effect]]:
         return super().effects() if self.is_plain else ((value, Effect.ALL) for value in self.operands)
 
     def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
-        if not self.is_plain or isinstance(self.inputs[0].type, MemRefType) != isinstance(self, Copy):
+        if not self.is_plain:
             return super().evaluate(machine)
         if isinstance(self, Copy):
             machine.copy(*map(machine.known, operands))
@@ -67,3 +82,9 @@ class Fill(Overwrite):
 
 class Copy(Overwrite):
     name = "linalg.copy"
+
+    def verify(self) -> Iterator[str]:
+        if self.is_plain:
+            source, target = self.inputs[0].type, self.outputs[0].type
+            if differ(source.shape, target.shape):
+                yield f"the shapes of {source} and {target} differ"

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 from ..affine import AffineMap
-from ..attributes import UNIT, IntegerAttr, LiteralAttr, StringAttr, SymbolAttr, TypeAttr, quote
+from ..attributes import UNIT, IntegerAttr, LiteralAttr, OpaqueAttr, StringAttr, SymbolAttr, TypeAttr, quote
 from ..core import Effect, Operation, Value
 from ..fields import MEMREF, RANKED, Field, Keyword, Operand, Operands, Property, Result, element_of
 from ..layout import DYNAMIC, Layout
@@ -15,6 +15,7 @@ from ..parser import Parser, Pending
 from ..printer import Printer
 from ..semantics import Machine, Undefined
 from ..types import INDEX, IntegerType, MemRefType, Strided, TensorType, agree
+from .arith import Constant
 from .builtin import SymbolUser
 
 
@@ -68,7 +69,7 @@ class Allocation(Operation):
         if len(self.sizes) != (wanted := self.type.shape.count(DYNAMIC)):
             yield f"{self.type} has {wanted} dynamic sizes, but {len(self.sizes)} are given"
         placement = self.type.placement
-        wanted = placement.symbols if isinstance(placement, AffineMap) else 0
+        wanted = placement.symbols if isinstance(placement, AffineMap) and not self.type.acts_as_identity else 0
         wanted += (placement.offset, *placement.strides).count(DYNAMIC) if isinstance(placement, Strided) else 0
         if len(self.symbols) != wanted and not isinstance(placement, str):
             yield f"the layout has {wanted} symbols, but {len(self.symbols)} are given"
@@ -176,7 +177,7 @@ class Dim(Operation):
 
     @property
     def can_fail(self) -> bool:
-        literal = self.dimension.op and self.dimension.op.attributes.get("value")
+        literal = self.dimension.op.attributes.get("value") if isinstance(self.dimension.op, Constant) else None
         return not literal or literal.value not in range(getattr(self.source.type, "rank", 0))
 
     def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
@@ -221,9 +222,10 @@ class ByteView(Operation):
     def verify(self) -> Iterator[str]:
         source, result = self.source.type, self.result.type
         assert isinstance(source, MemRefType) and isinstance(result, MemRefType)
-        if source.rank != 1 or source.element != IntegerType(8) or not source.is_identity:
+        if source.rank != 1 or source.element != IntegerType(8) or not source.acts_as_identity:
             yield "the source must be a one-dimensional memref of i8 with no layout"
-        if not result.is_identity or result.shape.count(DYNAMIC) != len(self.sizes) or result.space != source.space:
+        has_sizes = result.shape.count(DYNAMIC) == len(self.sizes)
+        if not result.acts_as_identity or not has_sizes or result.space != source.space:
             yield "the result must have no layout, the source's memory space, and one operand for each dynamic size"
 
     def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
@@ -274,6 +276,13 @@ class Global(Operation):
     def verify(self) -> Iterator[str]:
         if not isinstance(self.type, MemRefType) or not self.type.has_static_shape:
             yield "its type must be a memref with a static shape"
+        initial = self.attributes.get("initial_value", UNIT)
+        if isinstance(initial, LiteralAttr):
+            has_shape = getattr(initial.type, "shape", None) == self.type.shape
+            if not has_shape or not agree(getattr(initial.type, "element", initial.type), self.type.element):
+                yield f"its initial value is {initial.type}, which does not fill {self.type}"
+        elif not isinstance(initial, OpaqueAttr):
+            yield "its initial value must be a literal of elements"
 
 
 class GetGlobal(SymbolUser):

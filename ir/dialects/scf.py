@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from ..attributes import IntegersAttr
 from ..core import Block, Effect, Operation, Region, Value
@@ -12,13 +12,14 @@ from ..fields import INTEGERS, Indices, Keyword, Operand, Operands, Property, Re
 from ..parser import Parser, Pending, Unsupported
 from ..printer import Printer
 from ..semantics import Machine, Undefined
-from ..types import I1, INDEX
+from ..types import I1, INDEX, IndexType, IntegerType
 
 
 class Yield(Operation):
     name = "scf.yield"
     syntax = "$attrs{? $values : type($values)?}"
     is_terminator = True
+    parent_names = ("scf.for", "scf.if", "scf.while", "scf.execute_region", "scf.index_switch")
     values = Operands()
 
     def effects(self) -> Iterator[tuple[Value, Effect]]:
@@ -35,6 +36,7 @@ class Structured(Operation):
     """An op whose regions run in place, and see the values around it."""
 
     region_count = 1
+    has_single_blocks: ClassVar[bool] = True
     outputs: Results
 
     @property
@@ -51,6 +53,11 @@ class Structured(Operation):
     def verify(self) -> Iterator[str]:
         if not self.regions[0].blocks:
             yield "needs a body"
+        for region in self.regions if self.has_single_blocks else ():
+            if len(region.blocks) > 1:
+                yield "each region is one block"
+            if any(not (block.last and block.last.is_terminator) for block in region.blocks):
+                yield "a block in it does not end with its terminator"
         for sources, targets in self.passes():
             if len(sources) != len(targets):
                 yield f"{len(sources)} values are passed where {len(targets)} are expected"
@@ -132,6 +139,8 @@ class For(Loop):
 
     def verify(self) -> Iterator[str]:
         yield from super().verify()
+        if not isinstance(self.lower.type, IntegerType | IndexType):
+            yield f"the bounds must be integers, not {self.lower.type}"
         if self.variable.type != self.lower.type:
             yield "the induction variable must have the type of the bounds"
 
@@ -194,6 +203,7 @@ class Condition(Operation):
     name = "scf.condition"
     syntax = "($condition)$attrs{? $values : type($values)?}"
     is_terminator = True
+    parent_names = ("scf.while",)
     condition = Operand(I1)
     values = Operands()
 
@@ -230,6 +240,8 @@ class While(Structured):
     def verify(self) -> Iterator[str]:
         if any(len(region.blocks) != 1 for region in self.regions) or not isinstance(self.body.last, Condition):
             yield "needs two blocks, the first ending in scf.condition"
+        if not yielded(self.regions[1]):
+            yield "its second block must end in scf.yield"
         yield from super().verify()
 
     def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
@@ -243,6 +255,7 @@ class While(Structured):
 
 class ExecuteRegion(Structured):
     name = "scf.execute_region"
+    has_single_blocks = False
     no_inline = Keyword("no_inline")
     outputs = Results()
 
@@ -256,6 +269,11 @@ class ExecuteRegion(Structured):
     def print(self, printer: Printer) -> str:
         head = printer.arrow_types(self.results) + printer.syntax(self, "$no_inline")
         return f"{head} {printer.region(self.regions[0])}{printer.remaining(self)}"
+
+    def verify(self) -> Iterator[str]:
+        yield from super().verify()
+        if self.body.arguments:
+            yield "its region takes no arguments"
 
     def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
         return machine.run(self.regions[0])
@@ -293,6 +311,8 @@ class IndexSwitch(Structured):
     def verify(self) -> Iterator[str]:
         if len(self.regions) != len(self.cases) + 1 or not all(region.blocks for region in self.regions):
             yield "needs a region for each case, and a default"
+        if any(block.arguments for region in self.regions for block in region.blocks):
+            yield "its regions take no arguments"
         yield from super().verify()
 
     def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
@@ -314,6 +334,14 @@ class ParallelLoop(Structured):
         yield from super().verify()
         if len(self.steps) != len(self.body.arguments) - len(self.shared):
             yield "needs one step for each induction variable"
+        if any(variable.type != INDEX for variable in self.body.arguments[: len(self.steps)]):
+            yield "its induction variables must be of type index"
+        if not all(count == len(self.steps) for count in self.bound_counts()):
+            yield "needs a lower and an upper bound for each induction variable"
+
+    def bound_counts(self) -> tuple[int, int]:
+        """How many loops have a lower bound, and how many an upper one."""
+        return len(self.lowers), len(self.uppers)
 
     @property
     def shared(self) -> Sequence[Value]:
@@ -339,6 +367,7 @@ class ParallelLoop(Structured):
 class Reduce(Operation):
     name = "scf.reduce"
     is_terminator = True
+    parent_names = ("scf.parallel",)
     region_count = None
     values = Operands(effect=Effect.ALL)
 
@@ -358,6 +387,7 @@ class ReduceReturn(Operation):
     name = "scf.reduce.return"
     syntax = " $value$attrs : type($value)"
     is_terminator = True
+    parent_names = ("scf.reduce",)
     value = Operand(effect=Effect.ALL)
 
 
@@ -372,21 +402,29 @@ class Parallel(ParallelLoop):
 
     @classmethod
     def parse(cls, parser: Parser, pending: Pending) -> None:
-        variables = parser.enclosed("(", parser.use)
+        variables = parser.enclosed("(", parser.new_name)
         super().parse(parser, pending)
         pending.types["initial"] = pending.types["outputs"] = parser.arrow_types()
         pending.regions.append(parser.region(parser.arguments(variables, [INDEX] * len(variables)), Reduce))
         parser.optional_attributes(pending)
 
     def print(self, printer: Printer) -> str:
-        head = f" ({', '.join(map(printer.rename_on_clash, self.body.arguments))}){super().print(printer)}"
+        head = f" ({', '.join(map(printer.new_name, self.body.arguments))}){super().print(printer)}"
         body = printer.region(self.regions[0], implied=True)
         return f"{head}{printer.arrow_types(self.results)} {body}{printer.remaining(self)}"
+
+    def verify(self) -> Iterator[str]:
+        yield from super().verify()
+        reduce = self.body.last
+        assert reduce
+        if len({len(self.initial), len(self.results), len(reduce.operands), len(reduce.regions)}) > 1:
+            yield "needs an initial value and a reduction for each result"
 
 
 class InParallel(Operation):
     name = "scf.forall.in_parallel"
     is_terminator = True
+    parent_names = ("scf.forall",)
     region_count = 1
     needs_terminators = False
 
@@ -417,9 +455,13 @@ class Forall(ParallelLoop):
     def shared(self) -> Sequence[Value]:
         return self.destinations
 
+    @property
+    def is_modelled(self) -> bool:
+        return not self.destinations and not self.results
+
     @classmethod
     def parse(cls, parser: Parser, pending: Pending) -> None:
-        variables = parser.enclosed("(", parser.use)
+        variables = parser.enclosed("(", parser.new_name)
         if parser.at("in"):
             parser.syntax(cls, " in ($uppers)", pending)
             pending.attributes["staticLowerBound"] = IntegersAttr((0,) * len(variables))
@@ -434,5 +476,5 @@ class Forall(ParallelLoop):
     def print(self, printer: Printer) -> str:
         is_normal = set(self.lowers) == {0} and set(self.steps) == {1}
         bounds = printer.syntax(self, " in ($uppers)" if is_normal else self.syntax)
-        head = f" ({', '.join(map(printer.rename_on_clash, self.body.arguments))}){bounds}"
+        head = f" ({', '.join(map(printer.new_name, self.body.arguments))}){bounds}"
         return f"{head} {printer.region(self.regions[0], implied=True)}{printer.remaining(self)}"

@@ -9,7 +9,7 @@ from typing import Any
 from ..core import Operation, Value
 from ..fields import VECTOR, Indices, Operand, Result, like
 from ..semantics import POISON, Machine
-from ..types import VectorType
+from ..types import VectorType, agree
 
 
 class Positioned(Operation):
@@ -17,12 +17,17 @@ class Positioned(Operation):
     vector: Operand
     position: Indices
 
+    @property
+    def is_modelled(self) -> bool:
+        return not getattr(self.vector.type, "scalable", None)  # its length is known only at run time
+
     def verify_part(self, part: Value) -> Iterator[str]:
         whole = self.vector.type
         assert isinstance(whole, VectorType)
         if len(self.position) > len(whole.shape):
             yield f"{whole} has no {len(self.position)} dimensions"
-        if math.prod(getattr(part.type, "shape", ())) != math.prod(whole.shape[len(self.position) :]):
+        shape, element = (part.type.shape, part.type.element) if isinstance(part.type, VectorType) else ((), part.type)
+        if math.prod(shape) != math.prod(whole.shape[len(self.position) :]) or not agree(element, whole.element):
             yield f"this position of {whole} does not hold a {part.type}"
 
     def lanes(self, machine: Machine) -> slice | None:
