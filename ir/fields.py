@@ -219,7 +219,7 @@ class Choice(Property):
 
 
 class Keyword(Property):
-    """A unit attribute that is spelt as a word."""
+    """A unit attribute that is spelt as a word. In generic form, MLIR may give it as `true` or `false`."""
 
     def __init__(self, word: str, key: str = "") -> None:
         super().__init__(OpaqueAttr, key or word, optional=True)
@@ -230,7 +230,12 @@ class Keyword(Property):
             pending.attributes[self.key] = UNIT
 
     def print(self, printer: Printer, op: Operation) -> str:
-        return f" {self.word}" if self.key in op.attributes else ""
+        return f" {self.word}" if getattr(op, self.name) else ""
+
+    def verify(self, op: Operation) -> Iterator[str]:
+        attribute = op.attributes.get(self.key)
+        is_boolean = isinstance(attribute, IntegerAttr) and attribute.type == types.I1
+        return iter(()) if is_boolean else super().verify(op)
 
 
 class Flags(Keyword):

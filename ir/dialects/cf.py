@@ -11,7 +11,7 @@ from ..fields import INTEGERS, Operand, Operands, Property
 from ..parser import Parser, Pending
 from ..printer import Printer
 from ..semantics import Machine, Undefined, wrap
-from ..types import I1, IntegerType, VectorType
+from ..types import I1, I64, IntegerType, VectorType
 
 
 class Jump(Operation):
@@ -152,7 +152,8 @@ class Switch(Jump):
             pending.attributes["case_values"] = LiteralAttr(f"dense<{cases}>", vector)
 
     def print(self, printer: Printer) -> str:
-        cases = self.cases
+        # MLIR prints a negative i64 case as unsigned, but reads only the signed spelling.
+        cases = [wrap(case, 64) for case in self.cases] if self.flag.type == I64 else self.cases
         arms = (
             f"\n{printer.indent}  {case}: {to}" for case, to in zip(["default", *cases], self.print_targets(printer))
         )

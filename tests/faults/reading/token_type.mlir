@@ -1,0 +1,5 @@
+// Head has a builtin token type.
+func.func @f() {
+  "demo.note"() {kind = token} : () -> ()
+  return
+}
