@@ -31,6 +31,7 @@ def _leave_quietly_on_interrupt() -> None:
 @click.command()
 @click.option("-p", "--passes", metavar="PASSES", help="The passes to try.  [default: default]")
 @click.option("--against", metavar="COMMAND", help="Try this command instead: MLIR on its input, MLIR on its output.")
+@click.option("--assume-no-alias", is_flag=True, help="Keep the arguments apart, and promise that to the passes.")
 @click.option("--examples", type=click.IntRange(1), help="Stop after this many programs.  [default: 1000]")
 @click.option("--seconds", type=_Seconds(0, min_open=True), help="Stop the search after this long.")
 @click.option("--seed", type=int, default=0, show_default=True, help="The same seed gives the same programs.")
@@ -42,6 +43,7 @@ def _leave_quietly_on_interrupt() -> None:
 def fuzz(
     passes: str | None,
     against: str | None,
+    assume_no_alias: bool,
     examples: int | None,
     seconds: float | None,
     seed: int,
@@ -90,6 +92,7 @@ def fuzz(
                 examples=examples,
                 seconds=seconds,
                 seed=seed,
+                assume_no_alias=assume_no_alias,
                 executor=pool or None,
                 jobs=jobs,
                 timeout=timeout,

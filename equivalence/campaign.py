@@ -129,6 +129,7 @@ def fuzz(
     examples: int | None = None,
     seconds: float | None = None,
     seed: int = 0,
+    assume_no_alias: bool = False,
     strategy: Callable[[], SearchStrategy[Program]] | None = None,
     executor: Executor | None = None,
     jobs: int = 1,
@@ -140,10 +141,11 @@ def fuzz(
 
     The search ends after `examples` programs or `seconds`, whichever is first; shrinking follows it. `strategy` makes
     the strategy to draw from, such as `functools.partial(programs, static=True)`. With an `executor`, `jobs` batches
-    run on it at a time. Findings are saved under `out`. Raises ValueError for a bad pass or command.
+    run on it at a time. Findings are saved under `out`. With `assume_no_alias`, the entry function's arguments do
+    not overlap, and the passes get that promise. Raises ValueError for a bad pass or command.
     """
-    subject = subject_of(passes, against, timeout)
-    strategy = strategy or (programs if against is None else programs_for_tools)
+    subject = subject_of(passes, against, timeout, assume_no_alias)
+    strategy = strategy or partial(programs if against is None else programs_for_tools, assume_no_alias=assume_no_alias)
     wanted = examples if examples is not None else DEFAULT_EXAMPLES if seconds is None else math.inf
     deadline = math.inf if seconds is None else time.time() + seconds
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from ..ir.source import printable
 from .shrinking import Shrinker
 from .strategies import Program
-from .subjects import Passes, Subject, Tool, Trial
+from .subjects import Passes, Subject, Tool, Trial, promise_flags
 
 FINDING_FORMAT = 1
 _BUGS_PER_KIND = 4
@@ -89,8 +89,8 @@ class Findings:
         args, _, body = program.text.partition("\n")
         comments = [f"{kind}: {message}", f"unview finding, format {FINDING_FORMAT}, seed {self.seed}"]
         if command := self.subject.command(file):
-            check = f" | unview check {shlex.quote(file)} -" if kind.endswith("output") else ""
-            comments.append(f"reproduce: {command}{check}")
+            check = shlex.join(["unview", "check", *promise_flags(self.subject), file, "-"])
+            comments.append(f"reproduce: {command} | {check}" if kind.endswith("output") else f"reproduce: {command}")
         text = "\n".join([args, *(f"// {printable(comment)}" for comment in comments), body])
         if path:
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -2,22 +2,32 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from ..ir.attributes import TypeAttr
-from ..ir.core import Operation, Value
+from ..ir.core import OpaqueOp, Operation, Value
 from ..ir.dialects import arith, func, memref, scf
 from ..ir.dialects.builtin import Module, SymbolUser
 from ..ir.reading import parse
 from ..ir.source import InputError
 from ..ir.types import INDEX, FunctionType, MemRefType
-from .execution import function_named, stated_inputs
+from .execution import function_named, functions_of, stated_inputs
+from .flow_edits import flow_edits, tidy_blocks
+from .forms import make_plain
 from .inputs import Buffer, Inputs, plain_buffer
 from .interpreter import Stopped
 from .strategies import Program
-from .subjects import Subject, Trial, try_program
+from .subjects import Subject, Trial, reference_run, try_program
+
+_SPARE_STEPS = 1000
+
+
+def _is_harmless(op: Operation) -> bool:
+    return op.is_pure or op.is_terminator
 
 
 class _Candidate:
@@ -26,7 +36,6 @@ class _Candidate:
     def __init__(self, program: Program) -> None:
         self.module: Module = parse(program.text)
         self.entry = function_named(self.module, None)
-        self.leaves_base = program.leaves_base
         inputs = stated_inputs(self.entry)
         self.given: dict[Value, Any] = dict(zip(self.entry.entry.arguments, inputs.arguments if inputs else ()))
 
@@ -36,6 +45,7 @@ class _Candidate:
     def outcomes(self) -> list[Operation | int]:
         """What the program does that can be seen: each op with an effect, and the position of each result."""
         effects = [op for op in self.ops() if not op.results and not op.is_terminator and not op.regions]
+        effects = [op for op in effects if op.name != "async.await"]  # without it there would be a race
         effects += [op for op in self.ops() if op.name.startswith("linalg.") and op.regions]
         return [*effects, *range(len(self.entry.type.results))]
 
@@ -44,41 +54,38 @@ class _Candidate:
         for op in dropped:
             if isinstance(op, Operation):
                 op.erase()
-        (end,) = self.entry.returns()
-        end.operand_fields[0].assign(end, [value for k, value in enumerate(end.operands) if k not in dropped])
+        for end in self.entry.returns():
+            end.operand_fields[0].assign(end, [value for k, value in enumerate(end.operands) if k not in dropped])
 
     def simplifications(self) -> Iterator[Callable[[], None]]:
+        """Each edit that may make the program simpler."""
+        yield partial(make_plain, self.module)
         for op in self.ops():
-            if isinstance(op, scf.Loop | scf.Branching):
-                yield lambda op=op: self.inline(op)
+            yield from flow_edits(op)
+            if len(op.results) != 1 or isinstance(op.results[0].type, MemRefType):
+                yield from self._bypasses(op)
             elif isinstance(op, arith.Elementwise) and op.operands[0].type == op.results[0].type:
-                yield lambda op=op: op.results[0].replace_uses(op.operands[0])
-            elif op.results and isinstance(op.results[0].type, MemRefType) and self.entry in op.ancestors():
-                yield lambda op=op: self.make_argument(op.results[0])
+                yield partial(op.results[0].replace_uses, op.operands[0])
         for argument, value in self.given.items():
             if argument.type == INDEX:
                 yield lambda argument=argument, value=value: self.make_constant(argument, value)
             elif isinstance(value, Buffer) and value.host:
                 yield lambda argument=argument, value=value: self.given.update({argument: Buffer(value.layout)})
 
-    def inline(self, op: scf.Structured) -> None:
-        """Runs the first region once, in the op's place."""
-        assert op.block and op.body.last
-        if isinstance(op, scf.Loop):
-            op.block.insert(zero := arith.Constant.integer(0, op.variable.type), op)
-            for argument, value in zip(op.body.arguments, [zero.result, *op.initial]):
-                argument.replace_uses(value)
-        for result, value in zip(op.results, op.body.last.operands):
-            result.replace_uses(value)
-        for inner in list(op.body)[:-1]:
-            inner.move_before(op)
-        op.erase()
+    def _bypasses(self, op: Operation) -> Iterator[Callable[[], None]]:
+        """Replaces a memref that the op gives with one that it takes, or with a new argument."""
+        for result in op.results:
+            if isinstance(result.type, MemRefType) and result.is_used:
+                if self.entry in op.ancestors():
+                    yield partial(self.make_argument, result)
+                for operand in dict.fromkeys(op.operands):
+                    if operand.type == result.type:
+                        yield partial(result.replace_uses, operand)
 
     def make_argument(self, value: Value) -> None:
         argument = self.entry.entry.add_argument(value.type, f"{value.name.partition('#')[0]}_")
         value.replace_uses(argument)
         self.given[argument] = plain_buffer(value.type)
-        self.leaves_base = True  # a cast of the value now has a smaller base
 
     def make_constant(self, argument: Value, number: int) -> None:
         self.entry.entry.insert(constant := arith.Constant.integer(number, INDEX), self.entry.entry.first)
@@ -88,17 +95,24 @@ class _Candidate:
         """Erases what nothing needs. Says whether there was any."""
         named = {op.symbol for op in self.ops() if isinstance(op, SymbolUser)} | {self.entry.symbol}
         named |= {value.host[1:] for value in self.given.values() if isinstance(value, Buffer)}
+        named |= {name for op in self.ops() if isinstance(op, OpaqueOp) for name in re.findall(r"@(\w+)", op.text)}
         dead = [op for name, op in self.module.symbols().items() if name not in named]
         for op in self.ops():
-            is_idle = all(inner.is_pure or inner.is_terminator for inner in op.walk()[1:]) and isinstance(
-                op, scf.Structured
-            )
+            is_idle = isinstance(op, scf.Structured) and all(map(_is_harmless, op.walk()[1:]))
             is_read = isinstance(op, memref.Allocation | memref.Access) and op.results
-            if (op.is_pure or is_idle or is_read) and not any(result.is_used for result in op.results):
+            only_hands_on = op.name == "arith.bitcast" or (isinstance(op, func.Call) and self._does_nothing(op))
+            is_needed = any(result.is_used for result in op.results)
+            if (op.is_pure or is_idle or is_read or only_hands_on) and not is_needed:
                 dead.append(op)
         for op in dead:
             op.erase()
-        return any([dead, *(self._drop_parameters(op) for op in self.module.body if isinstance(op, func.Function))])
+        by_value = {op.symbol for op in self.ops() if isinstance(op, func.Constant)}  # their types must stay
+        functions = [function for name, function in functions_of(self.module).items() if name not in by_value]
+        return any([dead, *map(self._drop_parameters, functions)])
+
+    def _does_nothing(self, call: func.Call) -> bool:
+        callee = functions_of(self.module).get(call.symbol)
+        return callee is not None and all(map(_is_harmless, callee.walk()[1:]))
 
     def _drop_parameters(self, function: func.Function) -> bool:
         block = function.entry
@@ -117,7 +131,8 @@ class _Candidate:
                 argument: replace(value, host=moved.get(value.host, value.host)) if isinstance(value, Buffer) else value
                 for argument, value in ((argument, self.given[argument]) for argument in block.arguments)
             }
-        results = tuple(value.type for value in function.returns()[0].operands)
+        ends = function.returns()  # an edit may have left a loop with no way out
+        results = tuple(value.type for value in ends[0].operands) if ends else function.type.results
         function.attributes["function_type"] = TypeAttr(FunctionType(tuple(a.type for a in block.arguments), results))
         return is_changed
 
@@ -131,17 +146,21 @@ class _Candidate:
             block.insert(op, block.first)
 
     def program(self) -> Program:
+        for region in [region for op in self.module.walk() for region in op.regions]:
+            tidy_blocks(region)
         self._share_constants()
         while self._sweep():
             pass
         words = Inputs(tuple(self.given.values())).spelling(self.entry.type.inputs)
-        return Program(f"// args: {words}".rstrip() + f"\n{self.module}", self.leaves_base)
+        return Program(f"// args: {words}".rstrip() + f"\n{self.module}")
 
 
 class Shrinker:
     def __init__(self, program: Program, trial: Trial, subject: Subject, calls: int) -> None:
         self.program, self.trial, self.subject, self.calls = program, trial, subject, calls
         self.seen = {program.text}
+        # An edit may make a loop endless, which should not take long to find out.
+        self.steps = 2 * reference_run(parse(program.text)).steps + _SPARE_STEPS
 
     def accept(self, candidate: _Candidate) -> bool:
         program = candidate.program()
@@ -149,7 +168,7 @@ class Shrinker:
             return False
         self.seen.add(program.text)
         try:
-            trial = try_program(program, self.subject)
+            trial = try_program(program, self.subject, self.steps)
         except (InputError, Stopped):  # the edit broke the program, and the subject never saw it
             return False
         self.calls -= 1

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from .body_writer import BodyWriter
+from .forms import in_generic_form, with_debug_info
 from .inputs import Inputs
-from .writer import Draft, Options
+from .writer import Options, Sketch
 
 if TYPE_CHECKING:
     from hypothesis.strategies import DrawFn, SearchStrategy
@@ -27,23 +28,28 @@ class Program:
     """MLIR text whose function `@f` is defined for the inputs on its `// args:` line."""
 
     text: str
-    leaves_base: bool = False  # a cast in it reaches outside its base, though not outside the allocation
+    leaves_base: bool = False  # a cast in it reaches outside an argument of `@f` that is not a bare pointer
 
     def __repr__(self) -> str:
         return f'Program("""\n{self.text}"""{", leaves_base=True" * self.leaves_base})'
 
 
 def write_program(draw_below: Callable[[int], int], options: Options) -> Program:
-    draft = Draft(draw_below, options)
-    writer = BodyWriter(draft)
-    for _ in range(1 + draft.below(options.max_statements)):
-        writer.statement()
-        writer.probe()
-    entry = writer.text("func.func @f")
+    """The program that a sequence of choices stands for."""
+    sketch = Sketch(draw_below, options)
+    writer = BodyWriter(sketch)
+    for position in range(1 + sketch.below(options.max_statements)):
+        is_mixed = position > 0 and sketch.one_in(4)
+        with sketch.using(sketch.pick(options.elements) if is_mixed else sketch.element):
+            writer.statement()
+            writer.probe()
+    text = "\n".join([writer.text("func.func @f"), *sketch.callees, *sketch.declarations]) + "\n"
+    if not (options.custom_form or options.is_plain):
+        text = in_generic_form(text) if sketch.one_in(10) else text
+        text = with_debug_info(text) if sketch.one_in(10) else text
     inputs = Inputs(tuple(given for _, _, given in writer.parameters))
-    types = [type_ for _, type_, _ in writer.parameters]
-    lines = [f"// args: {inputs.spelling(types)}".rstrip(), entry, *draft.callees, *draft.declarations]
-    return Program("\n".join(lines) + "\n", draft.leaves_base)
+    words = inputs.spelling([type_ for _, type_, _ in writer.parameters])
+    return Program(f"// args: {words}".rstrip() + f"\n{text}", sketch.leaves_base)
 
 
 def programs(
@@ -53,18 +59,26 @@ def programs(
     max_statements: int = 2,
     static: bool = False,
     views_only: bool = False,
+    assume_no_alias: bool = False,
+    custom_form: bool = False,
 ) -> SearchStrategy[Program]:
     """Programs that copy, load and store through chains of views.
 
     `elements` are the element types to choose from, as MLIR text. With `static`, no type has a `?` or a zero size,
     every base has the identity layout, and there are no calls or results. With `views_only`, there are no
     temporaries, calls or linalg ops, and every cast stays inside a base whose type gives each address an index.
+    With `assume_no_alias`, the arguments of `@f` overlap nothing. With `custom_form`, `static` or `views_only`, no
+    program is printed in generic form or with debug information.
     """
-    from hypothesis import strategies as st
-
     if isinstance(elements, str) or not 0 < len(elements) <= 100 or not 1 <= max_rank <= 8 or max_statements < 1:
         raise ValueError("programs need a list of 1 to 100 elements, a max_rank from 1 to 8, and a statement")
-    options = Options(tuple(elements), max_rank, static, views_only, max_statements)
+    return _programs(
+        Options(tuple(elements), max_rank, static, views_only, max_statements, assume_no_alias, custom_form)
+    )
+
+
+def _programs(options: Options) -> SearchStrategy[Program]:
+    from hypothesis import strategies as st
 
     @st.composite
     def program(draw: DrawFn) -> Program:
@@ -75,6 +89,15 @@ def programs(
     return program()
 
 
-def programs_for_tools() -> SearchStrategy[Program]:
+def programs_for_tools(*, assume_no_alias: bool = False) -> SearchStrategy[Program]:
     """Starting a process costs more than any program does, so these are long; and MLIR itself takes their types."""
-    return programs(elements=STOCK_ELEMENTS, max_statements=20)
+    options = Options(
+        STOCK_ELEMENTS,
+        max_rank=5,
+        static=False,
+        views_only=False,
+        max_statements=20,
+        assume_no_alias=assume_no_alias,
+        for_tools=True,
+    )
+    return _programs(options)

@@ -20,10 +20,11 @@ from typing import Any, Literal
 from ..ir.dialects.builtin import Module
 from ..ir.reading import parse
 from ..ir.source import InputError
+from .assumptions import has_overlapping_arguments, leaves_an_argument
 from .comparison import difference, interface_difference, rerun
 from .execution import Execution, function_named, functions_of, stated_inputs
 from .inputs import parse_inputs
-from .interpreter import OutOfSteps, Undecided
+from .interpreter import DEFAULT_STEPS, OutOfSteps, Undecided
 from .strategies import Program
 
 Kind = Literal["wrong output", "invalid output", "crash", "error", "hang"]
@@ -63,7 +64,10 @@ class Trial:
 
 @dataclass(frozen=True)
 class Passes:
+    """Our own passes or a user's patterns, run in this process."""
+
     passes: Any
+    assume_no_alias: bool = False
 
     def rewrite(self, text: str, before: Module, trial: Trial) -> None:
         from ..rewrites import optimize
@@ -71,7 +75,7 @@ class Passes:
         module = before.clone()
         try:
             with ONE_THREAD:
-                log = optimize(module, self.passes)
+                log = optimize(module, self.passes, assume_no_alias=self.assume_no_alias)
             trial.output = str(module)
         except Exception as error:
             frame = traceback.extract_tb(error.__traceback__)[-1]
@@ -88,7 +92,7 @@ class Passes:
         names = [self.passes] if isinstance(self.passes, str) else self.passes
         if not all(isinstance(name, str) for name in names):
             return None
-        return shlex.join(["unview", "opt", "-p", ",".join(names), file])
+        return shlex.join(["unview", "opt", "-p", ",".join(names), *promise_flags(self), file])
 
 
 @dataclass(frozen=True)
@@ -97,9 +101,10 @@ class Tool:
 
     words: tuple[str, ...]
     timeout: float
+    assume_no_alias: bool = False
 
     @staticmethod
-    def from_command(command: str, timeout: float) -> Tool:
+    def from_command(command: str, timeout: float, assume_no_alias: bool = False) -> Tool:
         try:
             words = shlex.split(command)
         except ValueError as error:
@@ -108,7 +113,7 @@ class Tool:
             raise ValueError(f"there is no command '{words[0] if words else ''}'")
         if operator := next((word for word in words if word in ("|", "<", ">", "&&", "||", ";")), None):
             raise ValueError(f"no shell runs the command, so '{operator}' means nothing; write: sh -c '...'")
-        return Tool(tuple(words), timeout)
+        return Tool(tuple(words), timeout, assume_no_alias)
 
     def rewrite(self, text: str, before: Module, trial: Trial) -> None:
         # Files, not pipes: a tool that floods its output or leaves a child behind cannot block us.
@@ -154,28 +159,34 @@ class Tool:
 Subject = Passes | Tool
 
 
-def subject_of(passes: Any, against: str | None = None, timeout: float = 0) -> Subject:
+def promise_flags(subject: Subject) -> list[str]:
+    """What `unview opt` and `unview check` must be told to make the subject's assumptions."""
+    return ["--assume-no-alias"] if subject.assume_no_alias else []
+
+
+def subject_of(passes: Any, against: str | None = None, timeout: float = 0, assume_no_alias: bool = False) -> Subject:
     """Raises ValueError for a pass or a command that does not exist."""
     if against is not None:
-        return Tool.from_command(against, timeout)
+        return Tool.from_command(against, timeout, assume_no_alias)
     from ..rewrites.pipeline import resolve
 
     resolve(passes)
-    return Passes(passes)
+    return Passes(passes, assume_no_alias)
 
 
-def reference_run(module: Module) -> Execution:
+def reference_run(module: Module, steps: int = DEFAULT_STEPS) -> Execution:
     """Raises Stopped if the program is not defined for the inputs on its `// args:` line."""
     function = function_named(module, None)
-    return Execution(function, stated_inputs(function) or parse_inputs("", function)).finish()
+    return Execution(function, stated_inputs(function) or parse_inputs("", function), steps).finish()
 
 
-def try_program(program: Program, subject: Subject) -> Trial:
+def try_program(program: Program, subject: Subject, steps: int = DEFAULT_STEPS) -> Trial:
+    """Gives a program to the subject, and judges the result. Raises Stopped unless the program ends within `steps`."""
     before, trial = parse(program.text), Trial()
-    old = reference_run(before)
+    old = reference_run(before, steps)
     try:
         subject.rewrite(program.text, before, trial)
-        _judge(program, subject, before, old, trial)
+        _judge(subject, before, old, trial)
     except Failure as failure:
         trial.failure = failure.with_traceback(None)
     except OutOfSteps as error:
@@ -185,7 +196,7 @@ def try_program(program: Program, subject: Subject) -> Trial:
     return trial
 
 
-def _judge(program: Program, subject: Subject, before: Module, old: Execution, trial: Trial) -> None:
+def _judge(subject: Subject, before: Module, old: Execution, trial: Trial) -> None:
     try:
         after = parse(trial.output)
     except InputError as error:
@@ -196,7 +207,9 @@ def _judge(program: Program, subject: Subject, before: Module, old: Execution, t
             raise Undecided(f"{unknown.name} has no known meaning", unknown.location)
         raise Failure("invalid output", f"the output has no function @{old.function.symbol}")
     found = interface_difference(old.function, function) or difference(old, rerun(old, function))
-    if found and program.leaves_base and "view-within-base" in trial.assumptions:
+    if found and subject.assume_no_alias and has_overlapping_arguments(old.inputs):
+        trial.undecided = "the program breaks the assumption no-alias"
+    elif found and "view-within-base" in trial.assumptions and leaves_an_argument(before, old.inputs):
         trial.undecided = "the program breaks the assumption view-within-base"
     elif found:
         old_ops, new_ops = (Counter(op.name for op in each.walk() if not op.is_pure) for each in (before, after))
@@ -204,8 +217,11 @@ def _judge(program: Program, subject: Subject, before: Module, old: Execution, t
         raise Failure("wrong output", found.message, "other" if found.before is None else "value")
 
 
-def assert_refines(program: Program, passes: Any = "default") -> None:
-    """Runs passes or patterns on a program, and raises AssertionError unless the result behaves as the program did."""
-    trial = try_program(program, subject_of(passes))
+def assert_refines(program: Program, passes: Any = "default", *, assume_no_alias: bool = False) -> None:
+    """Runs passes or patterns on a program, and raises AssertionError unless the result behaves as the program did.
+
+    With `assume_no_alias` the passes get that promise; draw the program from `programs(assume_no_alias=True)`.
+    """
+    trial = try_program(program, subject_of(passes, assume_no_alias=assume_no_alias))
     if trial.failure:
         raise AssertionError(f"{trial.failure.kind}: {trial.failure.message}\n{program.text}\nbecame\n{trial.output}")

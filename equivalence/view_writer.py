@@ -3,188 +3,68 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..ir.affine import AffineMap, Binary, Input
+from ..ir.affine import AffineMap, Input
 from ..ir.layout import DYNAMIC, Layout
 from ..ir.types import MemRefType
-from .inputs import Buffer, above_base
+from .assumptions import is_bare_pointer
+from .base_writer import BaseWriter
+from .inputs import above_base
 from .memory import span
-from .writer import Handle, Sizes, Storage, Writer, joined
+from .writer import Handle, Sizes, joined
 
 _MAX_CHAIN = 4
 _ROOMY = 60  # elements, past which a chain stops enlarging its base
-_BYTES = {"i8": 1, "i16": 2, "i32": 4, "i64": 8, "f32": 4, "f64": 8, "index": 8}
 
 
 def is_row_major(layout: Layout) -> bool:
     return layout == Layout.row_major(layout.sizes)
 
 
-class ViewWriter(Writer):
-    def sizes(self) -> Sizes:
-        draft = self.draft
-        if self.options.max_rank > 1 and draft.one_in(99):  # large enough to be tiled
-            return 24 + draft.below(20), 24 + draft.below(20)
-        rank = min(draft.pick((1, 2, 2, 2, 3, 3, 0, 1, 4, 5)), self.options.max_rank)
-        sizes = [draft.pick((2, 3, 1, 4, 1, 5, 6) if rank < 3 else (2, 1, 3, 1, 2)) for _ in range(rank)]
-        if rank and not self.options.static and draft.one_in(30):
-            sizes[draft.below(rank)] = 0
-        return tuple(sizes)
+Maker = Callable[[Sizes, bool, int], Handle | None]
+
+
+class ViewWriter(BaseWriter):
+    """Writes chains of views. Each maker takes the sizes, whether they must be writable, and the chain's length."""
 
     def shaped(self, sizes: Sizes, writable: bool = False, depth: int = 0) -> Handle:
-        draft = self.draft
+        sketch = self.sketch
         known = [h for h in self.handles() if h.sizes == sizes and h.storage.is_writable >= writable]
-        if known and draft.one_in(3):
-            return draft.pick(known)
-        if depth == _MAX_CHAIN or draft.below(6) <= min(3 * depth, 4):
+        if known and sketch.one_in(3):
+            return sketch.pick(known)
+        if depth == _MAX_CHAIN or sketch.below(6) <= min(3 * depth, 4):
             return self.base(sizes, writable)
-        makers = [self.reinterpreted] * 5 + [self.subview] * 3 + [self.transposed, self.expanded, self.collapsed]
-        makers += [] if self.options.static else [self.cast, self.rebuilt]
-        maker = draft.pick(makers[:8] if 0 in sizes else makers)
+        makers = self.makers()
+        maker = sketch.pick(makers[:8] if 0 in sizes else makers)
         return maker(sizes, writable, depth + 1) or self.base(sizes, writable)
 
-    # Bases
-
-    def base(self, sizes: Sizes, writable: bool = False, is_dense: bool = False) -> Handle:
-        """A buffer whose contents come from the inputs. A dense one has no layout."""
-        draft, is_plain = self.draft, self.options.static or self.options.views_only
-        kind = draft.below(12)
-        if self.caller and kind < 9 and not is_dense:
-            return self.passed(self.caller.shaped(sizes, writable, 1))
-        if kind == 9:
-            return self.local(sizes, is_dense)
-        if kind == 10 and 0 not in sizes:
-            return self.global_(sizes, writable)
-        if kind == 11 and not is_plain and draft.element in _BYTES and draft.one_in(3):
-            return self.over_bytes(sizes)
-        if self.caller or self.options.static:
-            return self.argument(sizes)
-        layout = Layout.row_major(sizes) if is_dense or kind < 6 else self.spread(sizes, writable)
-        return self.entry_argument(layout, self.type_of(layout, is_dense or kind < 6), draft.one_in(8))
-
-    def argument(self, sizes: Sizes) -> Handle:
-        """A static buffer that nothing else reaches."""
-        if self.caller:
-            return self.passed(self.caller.argument(sizes))
-        layout = Layout.row_major(sizes)
-        return self.entry_argument(layout, self.memref_type(layout, True), False)
-
-    def passed(self, operand: Handle) -> Handle:
-        name = self.parameter("m", operand.type, operand.name)
-        self.scopes[0].handles.append(replace(operand, name=name, viewed=None))
-        return self.scopes[0].handles[-1]
-
-    def entry_argument(self, layout: Layout, type_: MemRefType, may_alias: bool) -> Handle:
-        storage, buffer = Storage(f"arg{len(self.parameters)}", span(layout)), Buffer(layout)
-        hosts = [h.storage for h in self.handles() if h.storage.name[0] != "%" and h.storage.is_writable]
-        if may_alias and (hosts := [host for host in hosts if host.length >= storage.length]):
-            host = self.draft.pick(hosts)
-            storage, buffer = host, Buffer(layout, (), host.name, self.draft.below(host.length - storage.length + 1))
-        self.scopes[0].handles.append(Handle(self.parameter("m", type_, buffer), type_, layout, storage, buffer.shift))
-        return self.scopes[0].handles[-1]
-
-    def spread(self, sizes: Sizes, is_injective: bool) -> Layout:
-        """Any strides: the dimensions in some order, with gaps, and at times backwards or standing still."""
-        draft, strides, run = self.draft, [0] * len(sizes), self.draft.pick((1, 1, 1, 2, 3))
-        order = range(len(sizes) - 1, -1, -1)
-        for dim in draft.shuffled(order) if draft.one_in(2) else order:
-            twist = draft.below(12)
-            strides[dim] = run * (-1 if twist == 11 else 0 if twist == 10 and not is_injective else 1)
-            run = run * max(sizes[dim], 1) + (twist in (8, 9)) * (twist - 7)
-        return above_base(Layout(DYNAMIC, sizes, tuple(strides)), draft.pick((0, 0, 1, 2, 5)))
-
-    def reordered(self, sizes: Sizes, is_injective: bool) -> Layout:
-        """Strides that leave no gaps."""
-        order = self.draft.shuffled(range(len(sizes)))
-        dense = Layout.row_major([max(sizes[dim], 1) for dim in reversed(order)]).strides[::-1]
-        twists = (1,) * 6 + (-1, 1 if is_injective else 0)
-        return Layout(0, sizes, tuple(dense[order.index(dim)] * self.draft.pick(twists) for dim in range(len(sizes))))
-
-    def type_of(self, layout: Layout, is_identity: bool) -> MemRefType:
-        rank, stated = len(layout.sizes), self.veil(layout.numbers)
-        type_ = self.memref_type(Layout(stated[0], stated[1 : rank + 1], stated[rank + 1 :]), is_identity)
-        if is_identity or DYNAMIC in stated or min(*layout.strides, *layout.sizes, rank, 1) < 1:
-            return type_
-        return replace(type_, placement=_linear_map(layout)) if self.draft.one_in(6) else type_
-
-    def allocation(self, sizes: Sizes, layout: Layout | None = None, space: str = "") -> Handle:
-        """A buffer that holds nothing yet, and that lives to the end of the scope."""
-        draft, shape = self.draft, self.veil(sizes)
-        type_ = self.memref_type(layout._replace(sizes=shape) if layout else Layout(0, shape, ()), not layout, space)
-        dynamic = [self.index(size) for size, stated in zip(sizes, shape) if stated is DYNAMIC]
-        kind = draft.below(6)
-        op = "memref.alloca" if kind in (3, 4) else "memref.alloc"
-        text = f"{op}({joined(dynamic)}) : {type_}"
-        if kind == 5 and not self.options.static:  # only the generic form of a hint suits every version of MLIR
-            attributes = f"{{alignment = 64 : i64, operandSegmentSizes = array<i32: {len(dynamic)}, 0>}}"
-            text = f'"{op}"({joined(dynamic)}) {attributes} : ({joined(["index"] * len(dynamic))}) -> {type_}'
-        name, layout = self.define("t", text), layout or Layout.row_major(sizes)
-        if kind in (1, 2, 5):
-            self.scopes[-1].on_exit.append(lambda: self.emit(f"memref.dealloc {name} : {type_}"))
-        self.scopes[-1].handles.append(Handle(name, type_, layout, Storage(name, span(layout))))
-        return self.scopes[-1].handles[-1]
-
-    def local(self, sizes: Sizes, is_dense: bool) -> Handle:
-        is_strided = not (is_dense or self.options.static or self.options.views_only) and self.draft.one_in(5)
-        layout = self.spread(sizes, True) if is_strided and 0 not in sizes else None
-        return self.mirrored(self.allocation(sizes, layout))
-
-    def mirrored(self, handle: Handle) -> Handle:
-        """Fills a local buffer from an argument, and mostly copies it back at the end, so that its contents matter."""
-        outside = self.argument(handle.sizes)
-        self.move(outside, handle)
-        if not self.draft.one_in(4):
-            self.scopes[-1].on_exit.append(lambda: self.move(handle, outside))
-        return handle
-
-    def move(self, source: Handle, target: Handle) -> None:
-        self.emit(f"memref.copy {source.name}, {target.name} : {source.type} to {target.type}")
-
-    def global_(self, sizes: Sizes, writable: bool) -> Handle:
-        draft, layout, count = self.draft, Layout.row_major(sizes), math.prod(sizes)
-        symbol, type_ = draft.fresh("@g"), self.memref_type(layout, True)
-        has_literal = draft.element in _BYTES
-        is_constant = has_literal and not writable and draft.one_in(2)
-        value = f"dense<{_nested([k % 100 + 1 for k in range(count)], sizes, draft.element)}>"
-        head = f'memref.global "private" {"constant " * is_constant}{symbol} : {type_}'
-        draft.declarations.append(f"{head} = {value if has_literal else 'uninitialized'}")
-        name = self.define("global", f"memref.get_global {symbol} : {type_}")
-        self.scopes[-1].handles.append(Handle(name, type_, layout, Storage(symbol, count, not is_constant)))
-        return self.scopes[-1].handles[-1]
-
-    def over_bytes(self, sizes: Sizes) -> Handle:
-        layout, width = Layout.row_major(sizes), _BYTES[self.draft.element]
-        shift, type_ = width * self.draft.below(3), self.memref_type(layout, True)
-        bytes_type = f"memref<{shift + width * math.prod(sizes)}xi8>"
-        raw = self.define("bytes", f"memref.alloc() : {bytes_type}")
-        name = self.define("t", f"memref.view {raw}[{self.index(shift)}][] : {bytes_type} to {type_}")
-        self.scopes[-1].handles.append(Handle(name, type_, layout, Storage(name, math.prod(sizes))))
-        return self.mirrored(self.scopes[-1].handles[-1])
-
-    # Views
+    def makers(self) -> list[Maker]:
+        """The ways to make a memref from another. The first eight can make an empty one."""
+        makers: list[Maker] = [self.reinterpreted] * 5 + [self.subview] * 3
+        makers += [self.transposed, self.expanded, self.collapsed]
+        return makers if self.options.static else [*makers, self.cast, self.rebuilt]
 
     def view(self, source: Handle, op: str, type_: MemRefType, layout: Layout, link: str = "to") -> Handle:
         type_ = replace(type_, space=source.type.space)
         name = self.define("v", f"memref.{op} : {source.type} {link} {type_}")
-        self.scopes[-1].handles.append(Handle(name, type_, layout, source.storage, source.shift, source.base))
-        return self.scopes[-1].handles[-1]
+        return self.keep(Handle(name, type_, layout, source.storage, source.shift, source.base))
 
     def sources(self, writable: bool) -> list[Handle]:
         return [h for h in self.handles() if not h.is_empty and h.storage.is_writable >= writable]
 
     def subview(self, sizes: Sizes, writable: bool, depth: int) -> Handle | None:
-        draft, taken, kept = self.draft, list(sizes), list(range(len(sizes)))
-        while len(taken) < self.options.max_rank and draft.one_in(4 if taken else 2):
-            position = draft.below(len(taken) + 1)
+        sketch, taken, kept = self.sketch, list(sizes), list(range(len(sizes)))
+        while len(taken) < self.options.max_rank and sketch.one_in(4 if taken else 2):
+            position = sketch.below(len(taken) + 1)
             taken.insert(position, 1)
             kept = [dim + (dim >= position) for dim in kept]
         # MLIR tells which unit dimension is dropped by the source's strides, and gets lost if steps change them.
         is_ambiguous = len(kept) < len(taken) and 1 in sizes
         steps = [
-            1 if is_ambiguous or math.prod(sizes) > _ROOMY else draft.pick((1, 1, 1, 1, 1, 2, 2, 3, -1)) for _ in taken
+            1 if is_ambiguous or math.prod(sizes) > _ROOMY else sketch.pick((1, 1, 1, 1, 1, 2, 2, 3, -1)) for _ in taken
         ]
         reaches = [max(size - 1, 0) * abs(step) + 1 for size, step in zip(taken, steps)]
         fitting = [
@@ -192,15 +72,15 @@ class ViewWriter(Writer):
             for h in self.sources(writable)
             if len(h.sizes) == len(taken) and all(size >= reach for size, reach in zip(h.sizes, reaches))
         ]
-        if fitting and draft.one_in(2):
-            source = draft.pick(fitting)
+        if fitting and sketch.one_in(2):
+            source = sketch.pick(fitting)
         else:
             for dim in range(len(reaches)):
-                reaches[dim] += draft.below(4 if math.prod(reaches) <= _ROOMY else 1 + (len(reaches) < 3))
+                reaches[dim] += sketch.below(4 if math.prod(reaches) <= _ROOMY else 1 + (len(reaches) < 3))
             source = self.shaped(tuple(reaches), writable, depth)
         reaches = [max(size - 1, 0) * abs(step) + 1 for size, step in zip(taken, steps)]
         offsets = [
-            draft.below(size - reach + 1) + (reach - 1) * (step < 0)
+            sketch.below(size - reach + 1) + (reach - 1) * (step < 0)
             for size, reach, step in zip(source.sizes, reaches, steps)
         ]
         steps = [step if size else 1 for size, step in zip(taken, steps)]
@@ -227,7 +107,7 @@ class ViewWriter(Writer):
     def transposed(self, sizes: Sizes, writable: bool, depth: int) -> Handle | None:
         if len(sizes) < 2:
             return None
-        order = self.draft.shuffled(range(len(sizes) - 1, -1, -1))
+        order = self.sketch.shuffled(range(len(sizes) - 1, -1, -1))
         source = self.shaped(tuple(sizes[order.index(dim)] for dim in range(len(sizes))), writable, depth)
         stated, layout = (
             Layout(each.offset, tuple(each.sizes[d] for d in order), tuple(each.strides[d] for d in order))
@@ -239,11 +119,11 @@ class ViewWriter(Writer):
     def expanded(self, sizes: Sizes, writable: bool, depth: int) -> Handle | None:
         groups: list[list[int]] = []
         for dim in range(len(sizes)):
-            if dim and not self.draft.one_in(3):
+            if dim and not self.sketch.one_in(3):
                 groups[-1].append(dim)
             else:
                 groups.append([dim])
-        if math.prod(sizes) == 1 and self.draft.one_in(2):
+        if math.prod(sizes) == 1 and self.sketch.one_in(2):
             groups = []
         if len(groups) == len(sizes):
             return None
@@ -251,7 +131,7 @@ class ViewWriter(Writer):
         shape: list[Any] = list(sizes)
         for group, size in zip(groups, source.type.shape):
             if size is DYNAMIC:
-                shape[self.draft.pick(group)] = DYNAMIC
+                shape[self.sketch.pick(group)] = DYNAMIC
         stated, layout = _split(source.stated, groups, shape), _split(source.layout, groups, sizes)
         op = f"expand_shape {source.name} {groups} output_shape [{self.entries(shape, sizes)}]"
         return self.view(source, op, self.memref_type(stated, _counts_as_identity(source)), layout, "into")
@@ -259,16 +139,16 @@ class ViewWriter(Writer):
     def factors(self, size: int, count: int) -> Sizes:
         found = []
         for _ in range(count - 1):
-            found.append(self.draft.pick([d for d in (*range(2, min(size, 13)), size, 1) if size % d == 0]))
+            found.append(self.sketch.pick([d for d in (*range(2, min(size, 13)), size, 1) if size % d == 0]))
             size //= found[-1]
         return (size, *found) if count else ()
 
     def collapsed(self, sizes: Sizes, writable: bool, depth: int) -> Handle | None:
-        fine: list[int] = [] if sizes else [1] * min(1 + self.draft.below(2), self.options.max_rank)
+        fine: list[int] = [] if sizes else [1] * min(1 + self.sketch.below(2), self.options.max_rank)
         groups: list[list[int]] = []
         for dim, size in enumerate(sizes):
             room = self.options.max_rank - len(fine) - (len(sizes) - dim - 1)
-            parts = self.factors(size, min(self.draft.pick((2, 1, 3)), room))
+            parts = self.factors(size, min(self.sketch.pick((2, 1, 3)), room))
             groups.append(list(range(len(fine), len(fine) + len(parts))))
             fine += parts
         if len(fine) == len(sizes):
@@ -287,14 +167,14 @@ class ViewWriter(Writer):
 
     def cast(self, sizes: Sizes, writable: bool, depth: int) -> Handle:
         source, rank = self.shaped(sizes, writable, depth), len(sizes)
-        stated = [DYNAMIC if self.draft.one_in(2) else number for number in source.layout.numbers]
-        is_identity = is_row_major(source.layout) and self.draft.one_in(2)
+        stated = [DYNAMIC if self.sketch.one_in(2) else number for number in source.layout.numbers]
+        is_identity = is_row_major(source.layout) and self.sketch.one_in(2)
         type_ = self.memref_type(Layout(stated[0], tuple(stated[1 : rank + 1]), tuple(stated[rank + 1 :])), is_identity)
         return self.view(source, f"cast {source.name}", type_, source.layout)
 
     def metadata(self, source: Handle) -> tuple[Handle, list[str]]:
         """The base pointer as a memref, and the offset, sizes and strides."""
-        name, count = self.draft.fresh("%meta"), len(source.layout.numbers)
+        name, count = self.sketch.fresh("%meta"), len(source.layout.numbers)
         layout = Layout(0, (), ())
         type_ = self.memref_type(layout, True, source.type.space)
         types = joined([type_, *["index"] * count])
@@ -313,48 +193,53 @@ class ViewWriter(Writer):
         return self.view(pointer, op, self.memref_type(source.stated), source.layout)
 
     def reinterpreted(self, sizes: Sizes, writable: bool, depth: int) -> Handle:
-        draft = self.draft
-        layout = Layout.row_major(sizes) if draft.one_in(4) and 0 not in sizes else self.spread(sizes, writable)
-        style = draft.below(3)
+        sketch = self.sketch
+        layout = Layout.row_major(sizes) if sketch.one_in(4) and 0 not in sizes else self.spread(sizes, writable)
+        style = sketch.below(3)
         layout = above_base((self.reordered(sizes, writable) if style == 1 else layout)._replace(offset=DYNAMIC))
         needed, known = max(span(layout), 1), self.sources(writable)
         if style == 0 and known:
-            source = draft.pick(known)
+            source = sketch.pick(known)
         elif style == 1 and 0 not in sizes:  # the same elements as the source has, but in other places
             source = self.shaped(self.with_other_unit_sizes(sizes), writable, depth)
         else:
-            count = needed + draft.pick((0, 1, 2, 3, 7, needed))
-            rank = min(draft.pick((2, 1, 3)), self.options.max_rank)
+            count = needed + sketch.pick((0, 1, 2, 3, 7, needed))
+            rank = min(sketch.pick((2, 1, 3)), self.options.max_rank)
             source = self.shaped(self.factors(count, rank), writable, depth)
         placed = self.placed(layout, source) or self.placed(self.window_of(source.base, sizes), source)
         if not placed:
             source = self.base(self.factors(needed, min(2, self.options.max_rank)), writable, is_dense=True)
             placed = layout
-        is_inside = set(placed.addresses()) <= set(source.base.layout.addresses())
-        draft.leaves_base |= not is_inside
-        is_identity = is_row_major(placed) and 0 not in sizes and not draft.one_in(3)
-        stated = self.veil(placed.numbers)
-        type_ = self.memref_type(Layout(stated[0], stated[1 : len(sizes) + 1], stated[len(sizes) + 1 :]), is_identity)
+        return self.laid_over(source, placed, self.veil(placed.numbers))
+
+    def laid_over(self, source: Handle, layout: Layout, stated: Sequence[Any]) -> Handle:
+        """A cast of the source's base pointer to a layout, whose numbers the type gives as `stated`."""
+        sketch, base, rank = self.sketch, source.base, len(layout.sizes)
+        if base.is_entry_argument and not is_bare_pointer(base.type):
+            sketch.leaves_base |= not set(layout.addresses()) <= set(base.layout.addresses())
+        is_identity = is_row_major(layout) and 0 not in layout.sizes and not sketch.one_in(3)
+        stated_layout = Layout(stated[0], tuple(stated[1 : rank + 1]), tuple(stated[rank + 1 :]))
+        type_ = self.memref_type(stated_layout, is_identity)
         assert type_.layout
-        if not (self.options.static or self.options.views_only) and draft.one_in(24):
+        entries = list(map(self.entries, ([type_.layout.offset], *type_.layout[1:]), ([layout.offset], *layout[1:])))
+        if not self.options.is_plain and sketch.one_in(24):
             source = self.unranked(source)
-        entries = map(self.entries, ([type_.layout.offset], *type_.layout[1:]), ([placed.offset], *placed[1:]))
-        return self.view(source, _reinterpretation(source.name, *entries), type_, placed)
+        return self.view(source, _reinterpretation(source.name, *entries), type_, layout)
 
     def unranked(self, source: Handle) -> Handle:
-        spelling = f"memref<*x{self.draft.element}{source.type.space and ', ' + source.type.space}>"
+        spelling = f"memref<*x{self.sketch.element}{source.type.space and ', ' + source.type.space}>"
         name = self.define("any", f"memref.cast {source.name} : {source.type} to {spelling}")
         return replace(source, name=name, type=replace(source.type, spelling=spelling), viewed=source.base)
 
     def with_other_unit_sizes(self, sizes: Sizes) -> Sizes:
-        found = [size for size in sizes if size != 1 or self.draft.one_in(3)]
-        while len(found) < self.options.max_rank and self.draft.one_in(3):
-            found.insert(self.draft.below(len(found) + 1), 1)
+        found = [size for size in sizes if size != 1 or self.sketch.one_in(3)]
+        while len(found) < self.options.max_rank and self.sketch.one_in(3):
+            found.insert(self.sketch.below(len(found) + 1), 1)
         return tuple(found)
 
     def window_of(self, base: Handle, sizes: Sizes) -> Layout:
         """Runs each dimension along one of the base's, in any order, so that it may fit a base with gaps."""
-        unused, strides = self.draft.shuffled(range(len(base.sizes))), []
+        unused, strides = self.sketch.shuffled(range(len(base.sizes))), []
         for size in sizes:
             dim = next((dim for dim in unused if base.sizes[dim] >= size > 1), None)
             strides.append(1 if dim is None else base.layout.strides[dim])
@@ -367,12 +252,12 @@ class ViewWriter(Writer):
         if room < 0 or (self.options.views_only and not _is_indexable(source.base)):
             return None
         allowed = set(source.base.layout.addresses())
-        may_leave = not (self.options.static or self.options.views_only) and self.draft.one_in(10)
+        may_leave = not self.options.is_plain and self.sketch.one_in(10)
         addresses = layout.addresses()
         slides = [s for s in range(min(room, _ROOMY) + 1) if may_leave or all(a + s in allowed for a in addresses)]
         if not slides:
             return None
-        return layout._replace(offset=layout.offset + (self.draft.pick(slides) if self.draft.below(3) else slides[0]))
+        return layout._replace(offset=layout.offset + (self.sketch.pick(slides) if self.sketch.below(3) else slides[0]))
 
 
 def _reinterpretation(source: str, offset: object, sizes: str, strides: str) -> str:
@@ -415,17 +300,3 @@ def _can_merge(source: Handle, groups: Sequence[Sequence[int]]) -> bool:
     if any(stated is DYNAMIC and size == 1 for stated, size in zip(source.type.shape, source.sizes)):
         return False
     return _merged(source.layout, source.type.shape, groups).addresses() == source.layout.addresses()
-
-
-def _linear_map(layout: Layout) -> AffineMap:
-    expression: Any = layout.offset
-    for dim, stride in enumerate(layout.strides):
-        expression = Binary("+", Binary("*", Input(dim), stride), expression)
-    return AffineMap(len(layout.strides), 0, (expression,))
-
-
-def _nested(numbers: Sequence[int], sizes: Sizes, element: str) -> str:
-    if not sizes:
-        return f"{numbers[0]}{'.0' * element.startswith('f')}"
-    step = len(numbers) // sizes[0]
-    return f"[{joined([_nested(numbers[k * step : (k + 1) * step], sizes[1:], element) for k in range(sizes[0])])}]"

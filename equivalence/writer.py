@@ -17,23 +17,39 @@ Sizes = tuple[int, ...]
 
 @dataclass(frozen=True)
 class Options:
+    """The arguments of `programs`."""
+
     elements: Sequence[str]
     max_rank: int
     static: bool
     views_only: bool
     max_statements: int
+    assume_no_alias: bool = False
+    custom_form: bool = False
+    for_tools: bool = False  # no op runs that we could not read back from a tool's custom form
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether programs keep to views, copies, accesses and structured control flow."""
+        return self.static or self.views_only
+
+    @property
+    def runs_generic_ops(self) -> bool:
+        """Whether ops that have a meaning only in generic form may run."""
+        return not (self.is_plain or self.for_tools)
 
 
-class Draft:
+class Sketch:
     """What the functions of one program share. Every choice is one small integer, for which 0 is the simplest."""
 
     def __init__(self, draw_below: Callable[[int], int], options: Options) -> None:
         self._draw_below = draw_below
         self.options = options
-        self.element = self.pick(options.elements)
+        self.element = self.pick(options.elements)  # of the statement that is being written
         self.declarations: list[str] = []
         self.callees: list[str] = []
         self.leaves_base = False
+        self.busy: list[Storage] = []  # what a region that has not been awaited yet may touch
         self._numbers = itertools.count()
 
     def below(self, limit: int) -> int:
@@ -55,11 +71,21 @@ class Draft:
     def fresh(self, hint: str) -> str:
         return f"{hint}{next(self._numbers)}"
 
+    @contextmanager
+    def using(self, element: str) -> Iterator[None]:
+        """Makes the memrefs and values that are written meanwhile have another element type."""
+        usual, self.element = self.element, element
+        yield
+        self.element = usual
+
 
 @dataclass(eq=False)
 class Storage:
+    """An allocation, named as on the `// args:` line if the caller can see it, and otherwise after its value."""
+
     name: str
     length: int
+    element: str
     is_writable: bool = True
 
 
@@ -73,6 +99,15 @@ class Handle:
     storage: Storage
     shift: int = 0  # of its base pointer in the storage
     viewed: Handle | None = None  # the buffer at the start of its chain of views
+    is_entry_argument: bool = False
+
+    @property
+    def element(self) -> str:
+        return str(self.type.element)
+
+    def renamed(self, name: str) -> Handle:
+        """Another value with this descriptor, from which no chain of views leads back to this one."""
+        return Handle(name, self.type, self.layout, self.storage, self.shift)
 
     @property
     def base(self) -> Handle:
@@ -96,9 +131,12 @@ class Handle:
 
 
 @dataclass
-class Scope:
+class Level:
+    """What is defined in one region, or in one arm of a branch, and is out of sight after it."""
+
+    takes_blocks: bool = False  # whether its region may have more than one block
     handles: list[Handle] = field(default_factory=list)
-    elements: list[str] = field(default_factory=list)
+    elements: list[tuple[str, str]] = field(default_factory=list)  # name and type
     constants: dict[int, str] = field(default_factory=dict)
     counters: list[tuple[str, int, bool]] = field(default_factory=list)  # name, trips, and whether it is affine
     on_exit: list[Callable[[], None]] = field(default_factory=list)
@@ -109,66 +147,82 @@ def joined(entries: Sequence[Any]) -> str:
 
 
 class Writer:
-    def __init__(self, draft: Draft, caller: Any = None) -> None:
-        self.draft = draft
-        self.options = draft.options
+    """The lines, parameters and results of one function."""
+
+    def __init__(self, sketch: Sketch, caller: Any = None) -> None:
+        self.sketch = sketch
+        self.options = sketch.options
         self.caller = caller  # it supplies each parameter, when the parameter is first needed
         self.parameters: list[tuple[str, Type, Any]] = []  # name, type, and the input or the caller's operand
         self.results: list[tuple[str, str]] = []
         self.lines: list[str] = []
-        self.scopes = [Scope()]
+        self.levels = [Level(takes_blocks=True)]
         self._indices: dict[int, str] = {}
 
     def emit(self, line: str) -> None:
-        self.lines.append("  " * len(self.scopes) + line)
+        self.lines.append("  " * len(self.levels) + line)
 
     def define(self, hint: str, op: str) -> str:
-        name = self.draft.fresh(f"%{hint}")
+        name = self.sketch.fresh(f"%{hint}")
         self.emit(f"{name} = {op}")
         return name
 
     def parameter(self, hint: str, type_: Type, given: Any) -> str:
-        self.parameters.append((self.draft.fresh(f"%{hint}"), type_, given))
+        self.parameters.append((self.sketch.fresh(f"%{hint}"), type_, given))
         return self.parameters[-1][0]
 
-    def leave_scope(self) -> None:
-        while self.scopes[-1].on_exit:
-            self.scopes[-1].on_exit.pop()()
+    def leave_level(self) -> None:
+        while self.levels[-1].on_exit:
+            self.levels[-1].on_exit.pop()()
 
     @contextmanager
-    def region(self, opening: str | None, closing: str = "}") -> Iterator[Scope]:
+    def level(self, takes_blocks: bool = False) -> Iterator[Level]:
+        """What is defined meanwhile is released at the end, and forgotten."""
+        self.levels.append(Level(takes_blocks))
+        yield self.levels[-1]
+        self.leave_level()
+        self.levels.pop()
+
+    @contextmanager
+    def region(self, opening: str | None, closing: str = "}", takes_blocks: bool = False) -> Iterator[Level]:
+        """A level in braces. Without an `opening`, the closing of the region before it has opened it."""
         if opening:
             self.emit(opening + " {")
-        self.scopes.append(Scope())
-        yield self.scopes[-1]
-        self.leave_scope()
-        self.scopes.pop()
+        with self.level(takes_blocks) as level:
+            yield level
         self.emit(closing)
 
-    def give_back(self, values: str, types: object) -> None:
-        self.leave_scope()
-        self.emit(f"scf.yield {values} : {types}")
+    def terminate(self, op: str) -> None:
+        """Ends the level with a terminator."""
+        self.leave_level()
+        self.emit(op)
 
     def text(self, head: str) -> str:
-        self.leave_scope()
+        self.leave_level()
         names, types = joined([name for name, _ in self.results]), joined([type_ for _, type_ in self.results])
         self.emit(f"return {names} : {types}" if self.results else "return")
         parameters = joined([f"{name}: {type_}" for name, type_, _ in self.parameters])
         return "\n".join([f"{head}({parameters}){f' -> ({types})' if types else ''} {{", *self.lines, "}"])
 
     def handles(self) -> list[Handle]:
-        """The memrefs in scope, newest first."""
-        return [handle for scope in reversed(self.scopes) for handle in reversed(scope.handles)]
+        """The memrefs that the statement may use, newest first."""
+        in_sight = (handle for level in reversed(self.levels) for handle in reversed(level.handles))
+        return [h for h in in_sight if h.element == self.sketch.element and h.storage not in self.sketch.busy]
+
+    def keep(self, handle: Handle) -> Handle:
+        """Offers a memref to the rest of the level."""
+        self.levels[-1].handles.append(handle)
+        return handle
 
     def memref_type(self, stated: Layout, is_identity: bool = False, space: str = "") -> MemRefType:
         placement = None if is_identity else Strided(stated.strides, stated.offset)
-        return MemRefType(stated.sizes, OpaqueType(self.draft.element), placement, space)
+        return MemRefType(stated.sizes, OpaqueType(self.sketch.element), placement, space)
 
     def constant(self, number: int) -> str:
-        for scope in self.scopes:
-            if number in scope.constants:
-                return scope.constants[number]
-        name = self.scopes[-1].constants[number] = self.define("k", f"arith.constant {number} : index")
+        for level in self.levels:
+            if number in level.constants:
+                return level.constants[number]
+        name = self.levels[-1].constants[number] = self.define("k", f"arith.constant {number} : index")
         return name
 
     def unknown(self, number: int) -> str:
@@ -179,31 +233,19 @@ class Writer:
         return self._indices[number]
 
     def index(self, number: int) -> str:
-        if self.options.static or self.draft.one_in(4):
+        if self.options.static or self.sketch.one_in(4):
             return self.constant(number)
         return self.unknown(number)
 
-    def condition(self) -> str:
-        holds = not self.draft.one_in(2)
+    def condition(self, holds: bool) -> str:
+        """An `i1` that no pass can see the value of."""
         return self.define("flag", f"arith.cmpi ne, {self.unknown(int(holds))}, {self.constant(0)} : index")
 
     def veil(self, numbers: Sequence[int]) -> tuple[Any, ...]:
         """The numbers as a type or an op states them: mostly all static, and otherwise some of them `?`."""
-        if self.options.static or not self.draft.one_in(4):
+        if self.options.static or not self.sketch.one_in(4):
             return tuple(numbers)
-        return tuple(DYNAMIC if self.draft.one_in(2) else number for number in numbers)
+        return tuple(DYNAMIC if self.sketch.one_in(2) else number for number in numbers)
 
     def entries(self, stated: Sequence[Any], numbers: Sequence[int]) -> str:
         return joined([self.index(number) if known is DYNAMIC else number for known, number in zip(stated, numbers)])
-
-    @contextmanager
-    def loop(self, trips: int, is_affine: bool = False) -> Iterator[str]:
-        counter = self.draft.fresh("%i")
-        head = f"affine.for {counter} = 0 to {trips}" if is_affine else f"scf.for {counter} = {self.bounds(trips)}"
-        with self.region(head) as scope:
-            scope.counters.append((counter, trips, is_affine))
-            yield counter
-
-    def bounds(self, trips: int) -> str:
-        upper = self.index(trips) if self.draft.one_in(4) else self.constant(trips)
-        return f"{self.constant(0)} to {upper} step {self.constant(1)}"
