@@ -14,9 +14,11 @@ def flow_edits(op: Operation) -> Iterator[Callable[[], None]]:
     if isinstance(op, cf.ConditionalBranch):
         for target, values in zip(op.successors, op.passed()):
             yield partial(_jump, op, target, values)
-    elif isinstance(op, cf.Branch) and isinstance(test := op.successors[0].last, cf.ConditionalBranch):
-        if not test.if_false:  # leaves a loop after one trip
-            yield partial(_jump, op, test.successors[1], ())
+    elif isinstance(op, cf.Branch):
+        if _is_only_way_in(op):
+            yield partial(_join, op)
+        elif isinstance(test := op.successors[0].last, cf.ConditionalBranch) and not test.if_false:
+            yield partial(_jump, op, test.successors[1], ())  # leaves a loop after one trip
     elif isinstance(op, func.CallIndirect) and isinstance(callee := op.callee.op, func.Constant):
         yield partial(_call_by_name, op, callee)
     elif op.is_opaque and not op.results:
@@ -72,8 +74,23 @@ def _jump(op: Operation, target: Block, values: Sequence[Value]) -> None:
     op.erase()
 
 
-def tidy_blocks(region: Region) -> None:
-    """Drops the blocks that nothing reaches, and joins each block to one that alone jumps to it."""
+def _is_only_way_in(jump: cf.Branch) -> bool:
+    target = jump.successors[0]
+    assert target.region
+    return [block for block in target.region.blocks if target in _targets(block)] == [jump.block]
+
+
+def _join(jump: cf.Branch) -> None:
+    """Puts the ops of a jump's target in its place."""
+    target = jump.successors[0]
+    _replace(target.arguments, jump.operands)
+    for op in target:
+        op.move_before(jump)
+    jump.erase()
+
+
+def drop_unreachable_blocks(region: Region) -> None:
+    """Erases the blocks that no path from the entry reaches."""
     reached = region.blocks[:1]
     for block in reached:
         reached += [target for target in dict.fromkeys(_targets(block)) if target not in reached]
@@ -82,14 +99,6 @@ def tidy_blocks(region: Region) -> None:
             for op in block:
                 op.erase()
     region.blocks = [block for block in region.blocks if block in reached]
-    for block in list(region.blocks[1:]):
-        first, *others = [source for source in region.blocks if block in _targets(source)]
-        if not others and isinstance(jump := first.last, cf.Branch):
-            _replace(block.arguments, jump.operands)
-            for op in block:
-                op.move_before(jump)
-            jump.erase()
-            region.blocks.remove(block)
 
 
 def _targets(block: Block) -> list[Block]:

@@ -16,7 +16,7 @@ from ..ir.reading import parse
 from ..ir.source import InputError
 from ..ir.types import INDEX, FunctionType, MemRefType
 from .execution import function_named, functions_of, stated_inputs
-from .flow_edits import flow_edits, tidy_blocks
+from .flow_edits import drop_unreachable_blocks, flow_edits
 from .forms import make_plain
 from .inputs import Buffer, Inputs, plain_buffer
 from .interpreter import Stopped
@@ -147,7 +147,7 @@ class _Candidate:
 
     def program(self) -> Program:
         for region in [region for op in self.module.walk() for region in op.regions]:
-            tidy_blocks(region)
+            drop_unreachable_blocks(region)
         self._share_constants()
         while self._sweep():
             pass

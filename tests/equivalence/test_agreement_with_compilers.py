@@ -1,12 +1,14 @@
 """The interpreter and the prover share each op's meaning, so that meaning is held against real compilers."""
 
 import itertools
+import re
 
 import native
 from support import ROOT, SHARED, mlir_opt, needs_iree, needs_llvm, needs_shared, tool
 from unview.equivalence import programs
 from unview.equivalence.campaign import generate
 from unview.equivalence.strategies import STOCK_ELEMENTS, programs_for_tools
+from unview.equivalence.subjects import reference_run
 from unview.ir import parse
 from unview.rewrites import optimize
 
@@ -30,11 +32,50 @@ def test_the_cases_run_as_under_llvm(tmp_path):
     assert not native.disagreements_with_llvm(folded, tmp_path / "folded", ["--fold-memref-alias-ops"])
 
 
+def with_harmless_exit(text):
+    """All programs run in one process, which a real `exit` would end."""
+    return text.replace("func.func private @exit(i32)", "func.func private @exit(%status: i32) { return }")
+
+
+def with_regions_run_at_once(text):
+    """The interpreter runs an `async.execute` as late as it may. With no race, running it first gives the same."""
+    text = re.sub(r'"async.execute"\(\) <.*>', '"scf.execute_region"()', text)
+    text = re.sub(r'"async.yield".*', "%done = arith.constant true\nscf.yield %done : i1", text)
+    return re.sub(r'"async.await".*', "", text).replace("!async.token", "i1")
+
+
+def runs_natively(text):
+    """No guard may fire, and LLVM 22 lowers an `alloca_scope` of one block only."""
+    if not native.can_lower(text):
+        return False
+    module = parse(text)
+    for scope in (op for op in module.walk() if op.name == "memref.alloca_scope"):
+        if any(op.regions or op.name.startswith("linalg.") for op in scope.walk()[1:]):
+            return False
+    return reference_run(module).machine.exit_status is None
+
+
 @needs_llvm
-def test_500_generated_programs_run_as_under_llvm(tmp_path):
-    assert not native.disagreements_with_llvm(
-        distinct(programs(elements=STOCK_ELEMENTS), 500, native.can_lower), tmp_path
+def test_500_generated_programs_run_as_under_llvm(tmp_path, monkeypatch):
+    monkeypatch.setattr(native, "mlir_opt", lambda source, *flags: mlir_opt(with_regions_run_at_once(source), *flags))
+    texts = distinct(programs(elements=STOCK_ELEMENTS, custom_form=True), 500, runs_natively)
+    features = (
+        "cf.cond_br",
+        "scf.while",
+        "call_indirect",
+        "memref.view",
+        "arith.bitcast",
+        "alloca_scope",
+        "@exit",
+        "async.execute",
     )
+    assert [feature for feature in features if not any(feature in text for text in texts)] == []
+    assert not native.disagreements_with_llvm(list(map(with_harmless_exit, texts)), tmp_path)
+
+
+@needs_llvm
+def test_mlir_22_accepts_every_kind_of_program():
+    mlir_opt("\n// -----\n".join(distinct(programs(elements=STOCK_ELEMENTS), 300)), "--split-input-file")
 
 
 @needs_llvm

@@ -9,7 +9,7 @@ from functools import partial
 import pytest
 from planted import PLANTED
 from support import needs_iree, prover_off, unview
-from unview.equivalence import assert_refines, fuzz, programs
+from unview.equivalence import Program, assert_refines, fuzz, programs
 from unview.equivalence.campaign import BATCH_SIZE, generate
 from unview.equivalence.strategies import programs_for_tools
 from unview.equivalence.subjects import Passes, Tool, try_program
@@ -92,6 +92,30 @@ def test_a_saved_finding_stands_alone(tmp_path):
     assert lines[0].startswith("// args:") and "format 1" in lines[2]
     again = subprocess.run(lines[3].removeprefix("// reproduce: "), shell=True, capture_output=True, text=True)
     assert (again.returncode, "refuted" in again.stderr) == (1, True)
+
+
+def test_the_promise_of_no_alias_is_saved_with_a_finding(monkeypatch, tmp_path):
+    done = unview("fuzz", "--against", "true", "--examples", 1, "--assume-no-alias", cwd=tmp_path)
+    assert done.returncode == 1
+    assert "| unview check --assume-no-alias " in next((tmp_path / "findings").iterdir()).read_text()
+
+    monkeypatch.setattr(Passes, "rewrite", lambda self, text, before, trial: None)
+    (finding,) = fuzz(examples=1, assume_no_alias=True).findings
+    assert "unview opt -p default --assume-no-alias FILE | unview check --assume-no-alias FILE -" in finding.program
+
+
+def test_a_program_whose_arguments_overlap_is_not_held_against_the_promise():
+    text = """// args: arg1:in=arg0
+    func.func @f(%a: memref<1xi32>, %b: memref<1xi32>, %x: i32) -> i32 {
+      %c0 = arith.constant 0 : index
+      %t = memref.alloc() : memref<1xi32>
+      memref.copy %a, %t : memref<1xi32> to memref<1xi32>
+      memref.store %x, %b[%c0] : memref<1xi32>
+      %y = memref.load %t[%c0] : memref<1xi32>
+      return %y : i32
+    }"""
+    trial = try_program(Program(text), Passes("default", assume_no_alias=True))
+    assert (trial.failure, trial.undecided) == (None, "the program breaks the assumption no-alias")
 
 
 def test_the_same_seed_gives_the_same_run_in_any_number_of_processes(tmp_path):

@@ -3,8 +3,10 @@ import re
 import pytest
 from hypothesis import given, settings
 from unview.equivalence import assert_refines, fuzz, programs, run
+from unview.equivalence.assumptions import leaves_an_argument
 from unview.equivalence.campaign import generate
 from unview.equivalence.strategies import ALL_ELEMENTS
+from unview.equivalence.subjects import reference_run
 from unview.ir import parse
 from unview.ir.dialects.views import View
 from unview.rewrites import optimize
@@ -29,6 +31,23 @@ FEATURES = [
     r"memref.copy (%\w+), \1 ",
     r"// args:.*:in=arg",
     r"// args:.*:strides=",
+    *map(re.escape, ("scf.while", "scf.execute_region", "cf.cond_br", "func.call_indirect", "call @exit")),
+    *map(re.escape, ('"async.execute"', '"arith.bitcast"', '"memref.alloca_scope"', "memref.alloca_scope {")),
+    r"\^head\d+\(.*memref",
+    r"\^join\d+\(.*memref",
+    r"scf.while.*memref",
+    r"-> \(!async.token\)",
+    r"arith.select %\w+, %meta",
+    r"call.*\(%meta\d+#0",
+    r"call_indirect %\w+\((%\w+), \1",
+    r"reinterpret_cast %either\d+ to offset: \[%",
+    r"memref.view %\w+\[%n",
+    r"// args:.* 655\d\d",  # a guard that fires
+    r"(?s)xi64.*xf32",
+    r'"func.func"',
+    r"affine.for %\w+ loc\(",
+    r"\^\w+\(%\w+: index loc\(",
+    r"(?m)^#loc\d+ = ",
 ]
 
 
@@ -45,6 +64,47 @@ def test_programs_are_defined_and_varied():
 def test_options_narrow_the_programs(program):
     assert not re.search(r"memref<(\?|(\d+x){3}|(\d+x)*f32)|func.call", program.text)
     run(parse(program.text))
+
+
+@pytest.mark.parametrize("option", ["static", "views_only"])
+def test_plain_programs_have_only_structured_control_flow(option):
+    for program in generate(programs(**{option: True}), 0, 0):
+        assert not re.search(r'call|\bcf\.|scf.while|async|bitcast|alloca_scope| loc\(|"func', program.text)
+
+
+def test_only_a_cast_that_leaves_an_argument_of_several_elements_breaks_the_assumption():
+    def leaves(type_, source="%a", offset=6):
+        module = parse(f"""// args: {offset}
+        func.func @f(%a: {type_}, %at: index) {{
+          %c = arith.constant true
+          %b = arith.select %c, %a, %a : {type_}
+          %v = memref.reinterpret_cast {source} to offset: [%at], sizes: [], strides: []
+            : {type_} to memref<i32, strided<[], offset: ?>>
+          return
+        }}""")
+        return leaves_an_argument(module, reference_run(module).inputs)
+
+    assert leaves("memref<4xi32>") and leaves("memref<?xi32>")
+    assert leaves("memref<4xi32, strided<[2]>>", offset=1)
+    assert not leaves("memref<4xi32>", offset=3)
+    assert not leaves("memref<4xi32>", source="%b")
+    assert not leaves("memref<1x1xi32>") and not leaves("memref<i32>")
+
+
+def test_a_program_says_when_a_cast_leaves_an_argument():
+    leaving = []
+    for program in (program for batch in range(4) for program in generate(programs(), 0, batch)):
+        module = parse(program.text)
+        if leaves_an_argument(module, reference_run(module).inputs):
+            leaving.append(program)
+    assert leaving and all(program.leaves_base for program in leaving)
+
+
+@settings(max_examples=30)
+@given(programs(assume_no_alias=True))
+def test_programs_can_keep_the_promise_of_no_alias(program):
+    assert ":in=" not in program.text
+    assert_refines(program, assume_no_alias=True)
 
 
 @settings(max_examples=100)
