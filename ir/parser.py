@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 from . import types
@@ -147,15 +146,17 @@ class Parser(NameParser):
             if name.startswith("builtin.") and name not in Operation.registry:
                 self.fail(f"expected an operation, found '{written[:40]}'", start)
         if cls := Operation.registry.get(name):
-            spelling = {"qualified"} if written == name and name.startswith(("func.", "builtin.")) else set()
             end, opaque_before = self.end, len(self.scopes[-1].opaque)
-            with suppress(Unsupported):
+            try:
                 pending, is_understood = self._known_parts(cls, result_count, start)
-                pending.spelling |= spelling
+                if written == name and name.startswith(("func.", "builtin.")):
+                    pending.spelling.add("qualified")
                 op = self._finish(cls, pending, start)
                 if is_understood and op.is_modelled:
                     return op
                 op.erase()
+            except Unsupported:
+                pass
             del self.scopes[-1].opaque[opaque_before:]
             self.skipped.clear()
             self.advance(end)

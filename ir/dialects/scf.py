@@ -56,7 +56,7 @@ class Structured(Operation):
         for region in self.regions if self.has_single_blocks else ():
             if len(region.blocks) > 1:
                 yield "each region is one block"
-            if any(not (block.last and block.last.is_terminator) for block in region.blocks):
+            if region.blocks and not ((last := region.blocks[0].last) and last.is_terminator):
                 yield "a block in it does not end with its terminator"
         for sources, targets in self.passes():
             if len(sources) != len(targets):
