@@ -83,7 +83,7 @@ func.func private @inner() -> i32 {
 }
 
 // -----
-// guard: _home_undisturbed
+// guard: _home_undisturbed _copy_is_reached
 // unchecked: the op has no known meaning
 func.func @unknown_op_reaches_a_captured_target(%x: i32) {
   %m = memref.alloc() : memref<2xi32>

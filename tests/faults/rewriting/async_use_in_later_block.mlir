@@ -1,7 +1,6 @@
 // passes: default
 // The region reads the snapshot after %src has changed, so the snapshot stays.
 // has: memref.copy %src, %snap
-// missed: other-use
 func.func @main() -> i32 {
   %c0 = arith.constant 0 : index
   %one = arith.constant 1 : i32
