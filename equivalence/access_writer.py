@@ -17,6 +17,7 @@ _VECTOR = re.compile(r"vector<(\d+)x(\D.*)>")
 
 
 def can_copy(source: Handle, target: Handle) -> bool:
+    """Whether a `memref.copy` between the two is defined."""
     written = target.cells()
     if not target.storage.is_writable or len(set(written)) != len(written):
         return False
@@ -27,18 +28,22 @@ class AccessWriter(PointerWriter):
     """Writes the statements that reach elements."""
 
     def full_sizes(self) -> Sizes:
+        """Sizes with no zero."""
         return tuple(size or 1 for size in self.sizes())
 
     def small_sizes(self) -> Sizes:
+        """Sizes of at most four elements."""
         return self.sketch.pick([(), (1,), (2,), (3,), (2, 2), (1, 1), ()])[: self.options.max_rank]
 
     # Copies
 
     def target_for(self, source: Handle) -> Handle:
+        """A memref into which the source may be copied."""
         target = self.shaped(source.sizes, writable=True)
         return target if can_copy(source, target) else self.argument(source.sizes)
 
     def copy(self) -> None:
+        """A copy between any two memrefs."""
         source = self.shaped(self.sizes())
         target = self.target_for(source)
         if not self.options.is_plain and self.is_arithmetic and self.sketch.one_in(20):
@@ -47,7 +52,10 @@ class AccessWriter(PointerWriter):
             self.move(source, target)
 
     def part(self, whole: Handle, position: int | str) -> Handle:
-        """One slice along the outermost dimension. For a position that varies, the descriptor is the first one's."""
+        """One slice along the outermost dimension.
+
+        For a position that varies, the descriptor is the first one's.
+        """
         whole = self.settled(whole) if 1 in whole.sizes[1:] else whole
         rank, is_known = len(whole.sizes), isinstance(position, int)
         kept, steps = range(1, rank), [1] * rank
@@ -59,6 +67,7 @@ class AccessWriter(PointerWriter):
         return handle if is_known else self.levels[-1].handles.pop()
 
     def inner_sizes(self) -> Sizes:
+        """Sizes that leave room for one more dimension."""
         return self.full_sizes()[: self.options.max_rank - 1]
 
     def copy_within(self) -> None:
@@ -68,6 +77,7 @@ class AccessWriter(PointerWriter):
         self.move(source, target if can_copy(source, target) else self.argument(source.sizes))
 
     def copy_rows(self) -> None:
+        """A loop that copies one row at a time."""
         source = self.shaped((2 + self.sketch.below(2), *self.inner_sizes()))
         target = self.target_for(source)
         with self.loop(source.sizes[0]) as row:
@@ -81,9 +91,11 @@ class AccessWriter(PointerWriter):
 
     @property
     def is_arithmetic(self) -> bool:
+        """Whether the statement's elements are integers or floats."""
         return bool(_INTEGER.fullmatch(self.sketch.element) or _FLOAT.fullmatch(self.sketch.element))
 
     def position(self, sizes: Sizes, is_affine: bool, is_constant: bool = False) -> list[str]:
+        """Indices within the sizes, from loop counters, constants and parameters."""
         found = []
         for size in sizes:
             counters = [(name, trips) for s in self.levels for name, trips, affine in s.counters if affine >= is_affine]
@@ -102,6 +114,7 @@ class AccessWriter(PointerWriter):
         return found
 
     def load(self, handle: Handle, at: Sequence[str], is_affine: bool = False) -> str:
+        """Adds a load, and gives its result."""
         op = f"{'affine' if is_affine else 'memref'}.load {handle.name}[{joined(at)}] : {handle.type}"
         if not is_affine and not self.options.static and self.sketch.one_in(16):
             types = joined([handle.type, *["index"] * len(at)])
@@ -110,6 +123,7 @@ class AccessWriter(PointerWriter):
         return self.define("x", op)
 
     def store(self, value: str, handle: Handle, at: Sequence[str], is_affine: bool = False) -> None:
+        """Adds a store."""
         self.emit(f"{'affine' if is_affine else 'memref'}.store {value}, {handle.name}[{joined(at)}] : {handle.type}")
 
     def value(self) -> str:
@@ -147,20 +161,24 @@ class AccessWriter(PointerWriter):
             self.observe(self.define("x", f"arith.index_cast {value} : index to {element}"), element)
 
     def read(self, handle: Handle, is_constant: bool = False) -> None:
+        """Makes some element part of the outcome."""
         is_affine = self.sketch.one_in(5)
         value = self.load(handle, self.position(handle.sizes, is_affine, is_constant), is_affine)
         self.levels[-1].elements.append((value, self.sketch.element))
         self.observe(value, self.sketch.element)
 
     def write(self, handle: Handle, is_constant: bool = False) -> None:
+        """Stores into some element."""
         value, is_affine = self.value(), self.sketch.one_in(5)
         self.store(value, handle, self.position(handle.sizes, is_affine, is_constant), is_affine)
 
     def touch(self, handle: Handle, is_constant: bool = False) -> None:
+        """Reads or writes some element, if there is one."""
         if not handle.is_empty:
             (self.write if handle.storage.is_writable and self.sketch.one_in(2) else self.read)(handle, is_constant)
 
     def access(self) -> None:
+        """A load, a store, or a loop nest of both."""
         kind, sizes = self.sketch.below(6), self.full_sizes()
         if kind < 3:
             self.read(self.shaped(sizes))
@@ -170,12 +188,15 @@ class AccessWriter(PointerWriter):
             self.elementwise(self.shaped(sizes), self.shaped(sizes, writable=True))
 
     def probe(self) -> None:
-        """At times, reads through a view that was made for something else, so that one view has uses of two kinds."""
+        """At times, reads through a view that was made for something else, so that one view has
+        uses of two kinds.
+        """
         if (views := [handle for handle in self.sources(False) if handle.viewed]) and self.sketch.one_in(2):
             self.read(self.sketch.pick(views))
 
     @contextmanager
     def each_element(self, sizes: Sizes, is_affine: bool) -> Iterator[list[str]]:
+        """A loop nest over the sizes. Gives the counters."""
         with ExitStack() as loops:
             yield [loops.enter_context(self.loop(size, is_affine)) for size in sizes]
 
@@ -202,6 +223,7 @@ class AccessWriter(PointerWriter):
         return self.define("back", f"arith.subi {self.constant(size - 1)}, {index} : index")
 
     def fill(self, target: Handle) -> None:
+        """Stores one value in every element."""
         value = self.value()
         if self.is_arithmetic and not self.options.static and self.sketch.one_in(2):
             self.emit(f"linalg.fill ins({value} : {self.sketch.element}) outs({target.name} : {target.type})")
@@ -210,6 +232,7 @@ class AccessWriter(PointerWriter):
                 self.store(value, target, at)
 
     def inspect(self) -> None:
+        """Makes a size, a stride or an offset of some memref part of the outcome."""
         handle = self.shaped(self.sizes())
         if handle.sizes and (handle.is_empty or self.sketch.one_in(2)):
             dimension = self.constant(self.sketch.below(len(handle.sizes)))
@@ -218,6 +241,7 @@ class AccessWriter(PointerWriter):
             self.observe_metadata(handle)
 
     def observe_metadata(self, handle: Handle) -> None:
+        """Makes a number of the descriptor part of the outcome."""
         # The stride of a unit dimension means nothing, and lowerings differ on it.
         numbers, rank = self.metadata(handle)[1], len(handle.sizes)
         strides = [stride for stride, size in zip(numbers[rank + 1 :], handle.sizes) if size > 1]

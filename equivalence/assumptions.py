@@ -21,12 +21,16 @@ def has_overlapping_arguments(inputs: Inputs) -> bool:
 
 
 def is_bare_pointer(type_: Type) -> bool:
-    """Whether the type has at most one element, so that it says nothing of how large the buffer is."""
+    """Whether the type has at most one element, so that it says nothing of how large the
+    buffer is.
+    """
     return isinstance(type_, MemRefType) and type_.has_static_shape and math.prod(type_.shape) <= 1
 
 
 def leaves_an_argument(module: Module, inputs: Inputs) -> bool:
-    """Whether the run makes a cast that reaches outside an argument of the entry function, bare pointers apart."""
+    """Whether the run makes a cast that reaches outside an argument of the entry function, bare
+    pointers apart.
+    """
     function = function_named(module.clone(), None)
     watchers: list[_Watcher] = []
     for op in function.walk():
@@ -46,11 +50,14 @@ def _start_of_chain(value: Value) -> Value:
 
 
 class _Watcher(Operation):
-    """Takes a view and its base, and notes whether the view ever has an element that the base has not."""
+    """Takes a view and its base, and notes whether the view ever has an element that the base has
+    not.
+    """
 
     saw_escape = False
 
     def evaluate(self, machine: Machine, *operands: MemRef) -> Sequence[object]:
+        """Compares the addresses of the two."""
         view, base = (set(addresses(memref.layout, memref.index_map)) for memref in operands)
         self.saw_escape |= not view <= base
         return ()

@@ -1,4 +1,6 @@
-"""The buffers at which chains of views start: arguments, allocations, globals and pools of bytes."""
+"""The buffers at which chains of views start: arguments, allocations, globals and pools
+of bytes.
+"""
 
 from __future__ import annotations
 
@@ -22,6 +24,7 @@ class BaseWriter(FlowWriter):
     """Writes buffers that are not views of another."""
 
     def sizes(self) -> Sizes:
+        """Sizes of any rank that the options allow."""
         sketch = self.sketch
         if self.options.max_rank > 1 and sketch.one_in(99):  # large enough to be tiled
             return 24 + sketch.below(20), 24 + sketch.below(20)
@@ -59,6 +62,7 @@ class BaseWriter(FlowWriter):
         return self.entry_argument(layout, self.memref_type(layout, True), False)
 
     def passed(self, operand: Handle) -> Handle:
+        """A new parameter, for which the caller passes this memref."""
         name = self.parameter("m", operand.type, operand.name)
         self.levels[0].handles.append(operand.renamed(name))
         return self.levels[0].handles[-1]
@@ -79,14 +83,18 @@ class BaseWriter(FlowWriter):
         )
 
     def argument_in(self, host: Storage | None, shift: int, layout: Layout, type_: MemRefType) -> Handle:
-        """An argument of the entry function, `shift` elements into the host, or else in a storage of its own."""
+        """An argument of the entry function, `shift` elements into the host, or else in a storage
+        of its own.
+        """
         storage = host or Storage(f"arg{len(self.parameters)}", span(layout), self.sketch.element)
         name = self.parameter("m", type_, Buffer(layout, (), host.name if host else "", shift))
         self.levels[0].handles.append(Handle(name, type_, layout, storage, shift, is_entry_argument=True))
         return self.levels[0].handles[-1]
 
     def spread(self, sizes: Sizes, is_injective: bool) -> Layout:
-        """Any strides: the dimensions in some order, with gaps, and at times backwards or standing still."""
+        """Any strides: the dimensions in some order, with gaps, and at times backwards or standing
+        still.
+        """
         sketch, strides, run = self.sketch, [0] * len(sizes), self.sketch.pick((1, 1, 1, 2, 3))
         order = range(len(sizes) - 1, -1, -1)
         for dim in sketch.shuffled(order) if sketch.one_in(2) else order:
@@ -103,6 +111,7 @@ class BaseWriter(FlowWriter):
         return Layout(0, sizes, tuple(dense[order.index(dim)] * self.sketch.pick(twists) for dim in range(len(sizes))))
 
     def type_of(self, layout: Layout, is_identity: bool) -> MemRefType:
+        """A type for the layout, which may hide parts of it."""
         rank, stated = len(layout.sizes), self.veil(layout.numbers)
         type_ = self.memref_type(Layout(stated[0], stated[1 : rank + 1], stated[rank + 1 :]), is_identity)
         if is_identity or DYNAMIC in stated or min(*layout.strides, *layout.sizes, rank, 1) < 1:
@@ -126,12 +135,15 @@ class BaseWriter(FlowWriter):
         return self.keep(Handle(name, type_, layout, Storage(name, span(layout), sketch.element)))
 
     def local(self, sizes: Sizes, is_dense: bool) -> Handle:
+        """An allocation whose contents come from the inputs."""
         is_strided = not (is_dense or self.options.is_plain) and self.sketch.one_in(5)
         layout = self.spread(sizes, True) if is_strided and 0 not in sizes else None
         return self.mirrored(self.allocation(sizes, layout))
 
     def mirrored(self, handle: Handle) -> Handle:
-        """Fills a local buffer from an argument, and mostly copies it back at the end, so that its contents matter."""
+        """Fills a local buffer from an argument, and mostly copies it back at the end, so that its
+        contents matter.
+        """
         outside = self.argument(handle.sizes)
         self.move(outside, handle)
         if not self.sketch.one_in(4):
@@ -139,9 +151,11 @@ class BaseWriter(FlowWriter):
         return handle
 
     def move(self, source: Handle, target: Handle) -> None:
+        """Adds a `memref.copy`."""
         self.emit(f"memref.copy {source.name}, {target.name} : {source.type} to {target.type}")
 
     def global_(self, sizes: Sizes, writable: bool) -> Handle:
+        """A new global."""
         sketch, layout, count = self.sketch, Layout.row_major(sizes), math.prod(sizes)
         symbol, type_ = sketch.fresh("@g"), self.memref_type(layout, True)
         has_literal = sketch.element in BYTES

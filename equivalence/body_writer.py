@@ -1,4 +1,6 @@
-"""The statements of a generated function: temporaries, work in the background, loops, branches and calls."""
+"""The statements of a generated function: temporaries, work in the background, loops, branches and
+calls.
+"""
 
 from __future__ import annotations
 
@@ -45,7 +47,9 @@ class BodyWriter(AccessWriter):
                 self.statement()
 
     def callee(self) -> BodyWriter:
-        """The writer of a private function, whose memrefs are any of the caller's, so that they may alias."""
+        """The writer of a private function, whose memrefs are any of the caller's, so that they may
+        alias.
+        """
         callee = BodyWriter(self.sketch, self)
         callee.depth = self.depth
         return callee
@@ -57,7 +61,9 @@ class BodyWriter(AccessWriter):
         self.invoke(callee)
 
     def call_in_place(self) -> None:
-        """Passes one memref as both the input and the output of a function that works through a temporary."""
+        """Passes one memref as both the input and the output of a function that works through a
+        temporary.
+        """
         data, callee = self.shaped(self.full_sizes(), writable=True), self.callee()
         source, target = callee.passed(data), callee.passed(data)
         buffer = callee.allocation(data.sizes)
@@ -70,7 +76,9 @@ class BodyWriter(AccessWriter):
         self.invoke(callee)
 
     def never_run(self) -> None:
-        """An op that we only know as text, between two uses of its memref, on a path that is not taken."""
+        """An op that we only know as text, between two uses of its memref, on a path that is not
+        taken.
+        """
         handle = self.shaped(self.full_sizes())
         self.touch(handle)
         self.opaque_use(handle)
@@ -99,7 +107,10 @@ class BodyWriter(AccessWriter):
 
     @contextmanager
     def in_background(self, handle: Handle) -> Iterator[None]:
-        """Reads or writes a memref while the ops that are written meanwhile run. They keep away from its storage."""
+        """Reads or writes a memref while the ops that are written meanwhile run.
+
+        They keep away from its storage.
+        """
         ends = [handle, self.argument(handle.sizes)]
         if handle.storage.is_writable and self.sketch.one_in(4):
             ends.reverse()
@@ -115,7 +126,10 @@ class BodyWriter(AccessWriter):
         del self.sketch.busy[-len(ends) :]
 
     def overlapped(self) -> None:
-        """Work beside a region that runs later. A second buffer lets both sides use the same data with no race."""
+        """Work beside a region that runs later.
+
+        A second buffer lets both sides use the same data with no race.
+        """
         sketch, sizes = self.sketch, self.full_sizes()
         data = self.shaped(sizes, writable=True) if sketch.one_in(6) else self.local(sizes, is_dense=False)
         if sketch.one_in(6):
@@ -137,7 +151,9 @@ class BodyWriter(AccessWriter):
     # Temporaries
 
     def disturb(self, handles: Sequence[Handle]) -> None:
-        """At times, does something to one of these buffers that a pass which forwards a copy must respect."""
+        """At times, does something to one of these buffers that a pass which forwards a copy must
+        respect.
+        """
         if not self.sketch.one_in(4):
             return
         handle, kind = self.sketch.pick(handles), self.sketch.below(8 if self.options.is_plain else 9)
@@ -155,7 +171,9 @@ class BodyWriter(AccessWriter):
             self.move(handle, self.target_for(handle))
 
     def temporary(self, target: Handle | None = None) -> None:
-        """Fills a buffer and copies it into a target, which is made before it, after it, or is a temporary too."""
+        """Fills a buffer and copies it into a target, which is made before it, after it, or is a
+        temporary too.
+        """
         sketch, sizes = self.sketch, target.sizes if target else self.full_sizes()
         target = target or (None if sketch.one_in(3) else self.shaped(sizes, writable=True))
         buffer = self.allocation(sizes, space="1" if not self.options.static and sketch.one_in(20) else "")
@@ -186,7 +204,9 @@ class BodyWriter(AccessWriter):
         self.disturb([*involved, target])
 
     def checked_result(self) -> None:
-        """Computes into a buffer, and only then checks the indices that say where the result goes."""
+        """Computes into a buffer, and only then checks the indices that say where the
+        result goes.
+        """
         sizes = self.full_sizes()
         buffer = self.allocation(sizes)
         if self.sketch.one_in(2):
@@ -215,20 +235,24 @@ class BodyWriter(AccessWriter):
                 self.touch(buffer, is_constant=not self.sketch.one_in(10))
         self.read(buffer, is_constant=True)
 
-    # Memrefs that flow through control flow. They stay out of scope, since no copy could know what they overlap.
+    # Memrefs that flow through control flow. They stay out of scope, since no copy could know what
+    # they overlap.
 
     def heap(self, sizes: Sizes) -> Handle:
+        """A new allocation that is never freed."""
         layout = Layout.row_major(sizes)
         name = self.define("t", f"memref.alloc() : {(type_ := self.memref_type(layout, True))}")
         return Handle(name, type_, layout, Storage(name, math.prod(sizes), self.sketch.element))
 
     def state(self, sizes: Sizes) -> Handle:
+        """A buffer with contents, for control flow to hand on."""
         if self.sketch.one_in(4):
             return self.argument(sizes)
         self.move(self.argument(sizes), buffer := self.heap(sizes))
         return buffer
 
     def carried(self) -> None:
+        """A loop that hands a buffer from each trip to the next."""
         sketch, sizes = self.sketch, self.small_sizes()
         initial, outside = self.state(sizes), self.state(sizes) if sketch.one_in(4) else None
 
@@ -245,6 +269,7 @@ class BodyWriter(AccessWriter):
         self.move(result, self.argument(sizes))
 
     def chosen(self) -> None:
+        """A write through a choice of two buffers, one of which was saved first."""
         sizes = self.small_sizes()
         first, second = self.state(sizes), self.state(sizes)
         result = self.either(*self.sketch.shuffled([first, second]))

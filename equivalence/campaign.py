@@ -1,4 +1,6 @@
-"""A fuzzing campaign: batches of generated programs, tried in order of their number wherever they ran."""
+"""A fuzzing campaign: batches of generated programs, tried in order of their number wherever they
+ran.
+"""
 
 from __future__ import annotations
 
@@ -33,7 +35,10 @@ _WARM_UP = 5  # hypothesis starts with the same few tiny programs, whatever the 
 
 @dataclass
 class Campaign:
-    """The counts of a campaign. `applied` is by pattern, `refused` by code, and `undecided` by reason."""
+    """The counts of a campaign.
+
+    `applied` is by pattern, `refused` by code, and `undecided` by reason.
+    """
 
     seed: int
     programs: int = 0
@@ -78,7 +83,8 @@ def generate(strategy: SearchStrategy[Program], seed: int, batch: int) -> list[P
         found.append(program)
 
     with _scratch_home(), warnings.catch_warnings():
-        # Hypothesis blames the strategy when another thread, such as a Dask worker's, draws a random number.
+        # Hypothesis blames the strategy when another thread, such as a Dask worker's, draws a
+        # random number.
         warnings.filterwarnings("ignore", "Do not use the `random` module")
         collect()
     return found[-BATCH_SIZE:]
@@ -103,7 +109,10 @@ def _run_batch(
 
 
 def _in_order(tasks: Iterable[Callable[[], T]], executor: Executor | None, jobs: int) -> Iterator[T]:
-    """Keeps `jobs` tasks running. Unlike `Executor.map`, it takes the next task only when there is room for it."""
+    """Keeps `jobs` tasks running.
+
+    Unlike `Executor.map`, it takes the next task only when there is room for it.
+    """
     if not executor:
         yield from (task() for task in tasks)
         return
@@ -137,12 +146,14 @@ def fuzz(
     out: str | os.PathLike[str] | None = None,
     progress: Callable[[Campaign], None] | None = None,
 ) -> Campaign:
-    """Tries generated programs on passes or patterns, or on the command `against`, and shrinks what fails.
+    """Tries generated programs on passes or patterns, or on the command `against`, and shrinks what
+    fails.
 
-    The search ends after `examples` programs or `seconds`, whichever is first; shrinking follows it. `strategy` makes
-    the strategy to draw from, such as `functools.partial(programs, static=True)`. With an `executor`, `jobs` batches
-    run on it at a time. Findings are saved under `out`. With `assume_no_alias`, the entry function's arguments do
-    not overlap, and the passes get that promise. Raises ValueError for a bad pass or command.
+    The search ends after `examples` programs or `seconds`, whichever is first; shrinking follows
+    it. `strategy` makes the strategy to draw from, such as `functools.partial(programs,
+    static=True)`. With an `executor`, `jobs` batches run on it at a time. Findings are saved under
+    `out`. With `assume_no_alias`, the entry function's arguments do not overlap, and the passes get
+    that promise. Raises ValueError for a bad pass or command.
     """
     subject = subject_of(passes, against, timeout, assume_no_alias)
     strategy = strategy or partial(programs if against is None else programs_for_tools, assume_no_alias=assume_no_alias)

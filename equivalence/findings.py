@@ -37,7 +37,9 @@ class Finding:
 
 
 def _bug_of(trial: Trial) -> Bug:
-    """Wrong outputs all look alike, so they are told apart by the kinds of op that the subject took away."""
+    """Wrong outputs all look alike, so they are told apart by the kinds of op that the subject took
+    away.
+    """
     assert trial.failure
     return (*trial.failure.signature, *(trial.removed if trial.failure.kind == "wrong output" else ()))
 

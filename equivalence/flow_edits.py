@@ -1,4 +1,7 @@
-"""The edits with which the shrinker takes control flow out of a program. Their results may be invalid."""
+"""The edits with which the shrinker takes control flow out of a program.
+
+Their results may be invalid.
+"""
 
 from __future__ import annotations
 

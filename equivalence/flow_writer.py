@@ -14,7 +14,10 @@ _FAR_OUTSIDE = 1 << 16  # more elements than any generated buffer has
 
 
 class FlowWriter(Writer):
-    """Writes control flow. Which way it goes when it runs is known here, and hidden from the passes."""
+    """Writes control flow.
+
+    Which way it goes when it runs is known here, and hidden from the passes.
+    """
 
     _checks_indices = False
 
@@ -41,7 +44,9 @@ class FlowWriter(Writer):
 
     @contextmanager
     def room_for_blocks(self) -> Iterator[None]:
-        """The bodies of `scf` and `affine` ops have one block, so further blocks need a region of their own."""
+        """The bodies of `scf` and `affine` ops have one block, so further blocks need a region of
+        their own.
+        """
         if self.levels[-1].takes_blocks:
             yield
             return
@@ -197,7 +202,10 @@ class FlowWriter(Writer):
     # Calls
 
     def invoke(self, callee: Writer) -> str:
-        """Finishes a private function with at most one result, and calls it by name or by value. Gives the result."""
+        """Finishes a private function with at most one result, and calls it by name or by value.
+
+        Gives the result.
+        """
         symbol = self.sketch.fresh("@callee")
         self.sketch.callees.append(callee.text(f"func.func private {symbol}"))
         operands = joined([operand for _, _, operand in callee.parameters])
@@ -239,7 +247,9 @@ class FlowWriter(Writer):
 
 @dataclass
 class _Carried:
-    """The names of a loop's memref: in a trip, after the loop, and as a trip hands it to the next."""
+    """The names of a loop's memref: in a trip, after the loop, and as a trip hands it to
+    the next.
+    """
 
     initial: Handle
     current: str

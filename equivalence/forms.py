@@ -22,7 +22,9 @@ def in_generic_form(text: str) -> str:
 
 
 def with_debug_info(text: str) -> str:
-    """The program with a location on each op and block argument: in place, or as an alias above or below."""
+    """The program with a location on each op and block argument: in place, or as an alias above or
+    below.
+    """
     module = parse(text)
     above: list[str] = []
     below: list[str] = []
@@ -44,7 +46,10 @@ def with_debug_info(text: str) -> str:
 
 
 def make_plain(module: Module) -> None:
-    """Undoes both forms, in place. An op with a hint keeps the one form that suits every version of MLIR."""
+    """Undoes both forms, in place.
+
+    An op with a hint keeps the one form that suits every version of MLIR.
+    """
     module.is_implied, module.header, module.footer = True, (), ()
     for op in module.walk():
         op.loc = ""

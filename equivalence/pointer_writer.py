@@ -1,4 +1,6 @@
-"""Memrefs whose chain of views is broken: they come out of a choice, a loop, a call or a bitcast."""
+"""Memrefs whose chain of views is broken: they come out of a choice, a loop, a call or a
+bitcast.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +16,9 @@ _SAME_WIDTH = {"i32": "f32", "f32": "i32", "i64": "f64", "f64": "i64"}
 
 
 class PointerWriter(ViewWriter):
-    """Hands memrefs and bare base pointers on, so that a pass cannot see their allocation from their uses."""
+    """Hands memrefs and bare base pointers on, so that a pass cannot see their allocation from
+    their uses.
+    """
 
     def makers(self) -> list[Maker]:
         """Adds the ways that break the chain."""
@@ -73,7 +77,9 @@ class PointerWriter(ViewWriter):
         return self.laid_over(source, layout, layout.numbers)
 
     def from_pointer(self, sizes: Sizes, writable: bool, depth: int) -> Handle:
-        """Makes a memref again from its base pointer alone, as the code behind a bare-pointer interface does."""
+        """Makes a memref again from its base pointer alone, as the code behind a bare-pointer
+        interface does.
+        """
         if self.caller and not self.sketch.one_in(3):
             source = self.caller.shaped(sizes, writable, depth)
             pointer = self.passed(self.caller.pointer_to(source))

@@ -1,4 +1,6 @@
-"""Makes a failing program smaller by editing its IR, within a fixed number of calls to the subject."""
+"""Makes a failing program smaller by editing its IR, within a fixed number of calls to
+the subject.
+"""
 
 from __future__ import annotations
 
@@ -43,7 +45,9 @@ class _Candidate:
         return [op for op in self.module.walk() if op.parent and op.parent is not self.module]
 
     def outcomes(self) -> list[Operation | int]:
-        """What the program does that can be seen: each op with an effect, and the position of each result."""
+        """What the program does that can be seen: each op with an effect, and the position of each
+        result.
+        """
         effects = [op for op in self.ops() if not op.results and not op.is_terminator and not op.regions]
         effects = [op for op in effects if op.name != "async.await"]  # without it there would be a race
         effects += [op for op in self.ops() if op.name.startswith("linalg.") and op.regions]

@@ -64,11 +64,12 @@ def programs(
 ) -> SearchStrategy[Program]:
     """Programs that copy, load and store through chains of views.
 
-    `elements` are the element types to choose from, as MLIR text. With `static`, no type has a `?` or a zero size,
-    every base has the identity layout, and there are no calls or results. With `views_only`, there are no
-    temporaries, calls or linalg ops, and every cast stays inside a base whose type gives each address an index.
-    With `assume_no_alias`, the arguments of `@f` overlap nothing. With `custom_form`, `static` or `views_only`, no
-    program is printed in generic form or with debug information.
+    `elements` are the element types to choose from, as MLIR text. With `static`, no type has a `?`
+    or a zero size, every base has the identity layout, and there are no calls or results. With
+    `views_only`, there are no temporaries, calls or linalg ops, and every cast stays inside a base
+    whose type gives each address an index. With `assume_no_alias`, the arguments of `@f` overlap
+    nothing. With `custom_form`, `static` or `views_only`, no program is printed in generic form or
+    with debug information.
     """
     if isinstance(elements, str) or not 0 < len(elements) <= 100 or not 1 <= max_rank <= 8 or max_statements < 1:
         raise ValueError("programs need a list of 1 to 100 elements, a max_rank from 1 to 8, and a statement")
@@ -82,15 +83,18 @@ def _programs(options: Options) -> SearchStrategy[Program]:
 
     @st.composite
     def program(draw: DrawFn) -> Program:
-        # Each number is a choice that hypothesis can shrink. Drawn from strategies of their own, the numbers would be
-        # swapped with one another to make the next examples, and most programs would be near copies.
+        # Each number is a choice that hypothesis can shrink. Drawn from strategies of their own,
+        # the numbers would be swapped with one another to make the next examples, and most programs
+        # would be near copies.
         return write_program(draw(st.randoms(use_true_random=False)).randrange, options)
 
     return program()
 
 
 def programs_for_tools(*, assume_no_alias: bool = False) -> SearchStrategy[Program]:
-    """Starting a process costs more than any program does, so these are long; and MLIR itself takes their types."""
+    """Starting a process costs more than any program does, so these are long; and MLIR itself takes
+    their types.
+    """
     options = Options(
         STOCK_ELEMENTS,
         max_rank=5,

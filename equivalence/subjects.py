@@ -29,7 +29,8 @@ from .strategies import Program
 
 Kind = Literal["wrong output", "invalid output", "crash", "error", "hang"]
 
-# The passes import sympy when they first need it, which two threads cannot do at once; and hypothesis has global state.
+# The passes import sympy when they first need it, which two threads cannot do at once; and
+# hypothesis has global state.
 ONE_THREAD = threading.RLock()
 MAX_OUTPUT_BYTES = 1 << 24
 _POLL_SECONDS = 0.2
@@ -149,7 +150,9 @@ class Tool:
         raise Failure("hang", f"no answer in {self.timeout:g} seconds")
 
     def is_rewritten(self, before: Module, after: Module, trial: Trial) -> bool:
-        """A tool renames values and respells ops even when it changes nothing, so the ops' names are compared."""
+        """A tool renames values and respells ops even when it changes nothing, so the ops' names
+        are compared.
+        """
         return [op.name for op in before.walk()] != [op.name for op in after.walk()]
 
     def command(self, file: str) -> str | None:
@@ -181,7 +184,10 @@ def reference_run(module: Module, steps: int = DEFAULT_STEPS) -> Execution:
 
 
 def try_program(program: Program, subject: Subject, steps: int = DEFAULT_STEPS) -> Trial:
-    """Gives a program to the subject, and judges the result. Raises Stopped unless the program ends within `steps`."""
+    """Gives a program to the subject, and judges the result.
+
+    Raises Stopped unless the program ends within `steps`.
+    """
     before, trial = parse(program.text), Trial()
     old = reference_run(before, steps)
     try:
@@ -218,9 +224,11 @@ def _judge(subject: Subject, before: Module, old: Execution, trial: Trial) -> No
 
 
 def assert_refines(program: Program, passes: Any = "default", *, assume_no_alias: bool = False) -> None:
-    """Runs passes or patterns on a program, and raises AssertionError unless the result behaves as the program did.
+    """Runs passes or patterns on a program, and raises AssertionError unless the result behaves as
+    the program did.
 
-    With `assume_no_alias` the passes get that promise; draw the program from `programs(assume_no_alias=True)`.
+    With `assume_no_alias` the passes get that promise; draw the program from
+    `programs(assume_no_alias=True)`.
     """
     trial = try_program(program, subject_of(passes, assume_no_alias=assume_no_alias))
     if trial.failure:

@@ -21,6 +21,7 @@ _ROOMY = 60  # elements, past which a chain stops enlarging its base
 
 
 def is_row_major(layout: Layout) -> bool:
+    """Whether a type with no layout would describe it."""
     return layout == Layout.row_major(layout.sizes)
 
 
@@ -28,9 +29,13 @@ Maker = Callable[[Sizes, bool, int], Handle | None]
 
 
 class ViewWriter(BaseWriter):
-    """Writes chains of views. Each maker takes the sizes, whether they must be writable, and the chain's length."""
+    """Writes chains of views.
+
+    Each maker takes the sizes, whether they must be writable, and the chain's length.
+    """
 
     def shaped(self, sizes: Sizes, writable: bool = False, depth: int = 0) -> Handle:
+        """A memref of these sizes: one in sight, a new base, or a chain of views."""
         sketch = self.sketch
         known = [h for h in self.handles() if h.sizes == sizes and h.storage.is_writable >= writable]
         if known and sketch.one_in(3):
@@ -48,20 +53,24 @@ class ViewWriter(BaseWriter):
         return makers if self.options.static else [*makers, self.cast, self.rebuilt]
 
     def view(self, source: Handle, op: str, type_: MemRefType, layout: Layout, link: str = "to") -> Handle:
+        """Adds a view op, whose result has this type and descriptor."""
         type_ = replace(type_, space=source.type.space)
         name = self.define("v", f"memref.{op} : {source.type} {link} {type_}")
         return self.keep(Handle(name, type_, layout, source.storage, source.shift, source.base))
 
     def sources(self, writable: bool) -> list[Handle]:
+        """The memrefs in sight that have elements."""
         return [h for h in self.handles() if not h.is_empty and h.storage.is_writable >= writable]
 
     def subview(self, sizes: Sizes, writable: bool, depth: int) -> Handle | None:
+        """A window of a larger memref, with steps and dropped dimensions."""
         sketch, taken, kept = self.sketch, list(sizes), list(range(len(sizes)))
         while len(taken) < self.options.max_rank and sketch.one_in(4 if taken else 2):
             position = sketch.below(len(taken) + 1)
             taken.insert(position, 1)
             kept = [dim + (dim >= position) for dim in kept]
-        # MLIR tells which unit dimension is dropped by the source's strides, and gets lost if steps change them.
+        # MLIR tells which unit dimension is dropped by the source's strides, and gets lost if steps
+        # change them.
         is_ambiguous = len(kept) < len(taken) and 1 in sizes
         steps = [
             1 if is_ambiguous or math.prod(sizes) > _ROOMY else sketch.pick((1, 1, 1, 1, 1, 2, 2, 3, -1)) for _ in taken
@@ -98,13 +107,16 @@ class ViewWriter(BaseWriter):
         )
 
     def settled(self, source: Handle) -> Handle:
-        """The source with static strides, from which MLIR can tell which unit dimension a subview drops."""
+        """The source with static strides, from which MLIR can tell which unit dimension a subview
+        drops.
+        """
         if DYNAMIC not in source.stated.strides:
             return source
         type_ = self.memref_type(source.stated._replace(strides=source.layout.strides))
         return self.view(source, f"cast {source.name}", type_, source.layout)
 
     def transposed(self, sizes: Sizes, writable: bool, depth: int) -> Handle | None:
+        """A memref whose dimensions were in another order."""
         if len(sizes) < 2:
             return None
         order = self.sketch.shuffled(range(len(sizes) - 1, -1, -1))
@@ -117,6 +129,7 @@ class ViewWriter(BaseWriter):
         return self.view(source, f"transpose {source.name} {map_}", self.memref_type(stated), layout)
 
     def expanded(self, sizes: Sizes, writable: bool, depth: int) -> Handle | None:
+        """A memref of lower rank, with dimensions split."""
         groups: list[list[int]] = []
         for dim in range(len(sizes)):
             if dim and not self.sketch.one_in(3):
@@ -137,6 +150,7 @@ class ViewWriter(BaseWriter):
         return self.view(source, op, self.memref_type(stated, _counts_as_identity(source)), layout, "into")
 
     def factors(self, size: int, count: int) -> Sizes:
+        """`count` numbers whose product is `size`."""
         found = []
         for _ in range(count - 1):
             found.append(self.sketch.pick([d for d in (*range(2, min(size, 13)), size, 1) if size % d == 0]))
@@ -144,6 +158,7 @@ class ViewWriter(BaseWriter):
         return (size, *found) if count else ()
 
     def collapsed(self, sizes: Sizes, writable: bool, depth: int) -> Handle | None:
+        """A memref of higher rank, with dimensions merged."""
         fine: list[int] = [] if sizes else [1] * min(1 + self.sketch.below(2), self.options.max_rank)
         groups: list[list[int]] = []
         for dim, size in enumerate(sizes):
@@ -157,7 +172,8 @@ class ViewWriter(BaseWriter):
         if not _can_merge(source, groups):
             source = self.argument(tuple(fine))
         stated, layout = (_merged(each, source.type.shape, groups) for each in (source.stated, source.layout))
-        # MLIR states no stride for a group whose innermost size is dynamic, since that size may be 1.
+        # MLIR states no stride for a group whose innermost size is dynamic, since that size may be
+        # 1.
         inner = [_innermost(source.type.shape, group) for group in groups]
         hidden = [source.type.shape[dim] is DYNAMIC and dim != group[0] for dim, group in zip(inner, groups)]
         stated = stated._replace(strides=tuple(DYNAMIC if h else stride for h, stride in zip(hidden, stated.strides)))
@@ -166,6 +182,7 @@ class ViewWriter(BaseWriter):
         return self.view(source, f"collapse_shape {source.name} {groups}", type_, layout, "into")
 
     def cast(self, sizes: Sizes, writable: bool, depth: int) -> Handle:
+        """The same descriptor, with other parts of it stated."""
         source, rank = self.shaped(sizes, writable, depth), len(sizes)
         stated = [DYNAMIC if self.sketch.one_in(2) else number for number in source.layout.numbers]
         is_identity = is_row_major(source.layout) and self.sketch.one_in(2)
@@ -193,6 +210,7 @@ class ViewWriter(BaseWriter):
         return self.view(pointer, op, self.memref_type(source.stated), source.layout)
 
     def reinterpreted(self, sizes: Sizes, writable: bool, depth: int) -> Handle:
+        """Any layout, laid over a buffer that has room for it."""
         sketch = self.sketch
         layout = Layout.row_major(sizes) if sketch.one_in(4) and 0 not in sizes else self.spread(sizes, writable)
         style = sketch.below(3)
@@ -213,7 +231,9 @@ class ViewWriter(BaseWriter):
         return self.laid_over(source, placed, self.veil(placed.numbers))
 
     def laid_over(self, source: Handle, layout: Layout, stated: Sequence[Any]) -> Handle:
-        """A cast of the source's base pointer to a layout, whose numbers the type gives as `stated`."""
+        """A cast of the source's base pointer to a layout, whose numbers the type gives as
+        `stated`.
+        """
         sketch, base, rank = self.sketch, source.base, len(layout.sizes)
         if base.is_entry_argument and not is_bare_pointer(base.type):
             sketch.leaves_base |= not set(layout.addresses()) <= set(base.layout.addresses())
@@ -227,18 +247,22 @@ class ViewWriter(BaseWriter):
         return self.view(source, _reinterpretation(source.name, *entries), type_, layout)
 
     def unranked(self, source: Handle) -> Handle:
+        """The source, cast to an unranked type."""
         spelling = f"memref<*x{self.sketch.element}{source.type.space and ', ' + source.type.space}>"
         name = self.define("any", f"memref.cast {source.name} : {source.type} to {spelling}")
         return replace(source, name=name, type=replace(source.type, spelling=spelling), viewed=source.base)
 
     def with_other_unit_sizes(self, sizes: Sizes) -> Sizes:
+        """The sizes with some dimensions of 1 dropped, and others added."""
         found = [size for size in sizes if size != 1 or self.sketch.one_in(3)]
         while len(found) < self.options.max_rank and self.sketch.one_in(3):
             found.insert(self.sketch.below(len(found) + 1), 1)
         return tuple(found)
 
     def window_of(self, base: Handle, sizes: Sizes) -> Layout:
-        """Runs each dimension along one of the base's, in any order, so that it may fit a base with gaps."""
+        """Runs each dimension along one of the base's, in any order, so that it may fit a base with
+        gaps.
+        """
         unused, strides = self.sketch.shuffled(range(len(base.sizes))), []
         for size in sizes:
             dim = next((dim for dim in unused if base.sizes[dim] >= size > 1), None)
@@ -247,7 +271,9 @@ class ViewWriter(BaseWriter):
         return above_base(Layout(DYNAMIC, sizes, tuple(strides)))
 
     def placed(self, layout: Layout, source: Handle) -> Layout | None:
-        """Slides a layout that starts at the base pointer to where it fits the source's base, if it does."""
+        """Slides a layout that starts at the base pointer to where it fits the source's base, if it
+        does.
+        """
         room = source.storage.length - source.shift - max(span(layout), 1)
         if room < 0 or (self.options.views_only and not _is_indexable(source.base)):
             return None
@@ -267,6 +293,7 @@ def _reinterpretation(source: str, offset: object, sizes: str, strides: str) -> 
 def window(
     source: Layout, offsets: Sequence[Any], sizes: Sequence[Any], steps: Sequence[Any], kept: Sequence[int]
 ) -> Layout:
+    """The layout of a subview."""
     strides = tuple(source.strides[dim] * steps[dim] for dim in kept)
     return Layout(source.address(offsets), tuple(sizes[dim] for dim in kept), strides)
 
@@ -296,7 +323,8 @@ def _merged(source: Layout, shape: Sequence[Any], groups: Sequence[Sequence[int]
 
 
 def _can_merge(source: Handle, groups: Sequence[Sequence[int]]) -> bool:
-    # Lowerings disagree about the stride where a dynamic size turns out to be 1, and rank 0 needs static sizes.
+    # Lowerings disagree about the stride where a dynamic size turns out to be 1, and rank 0 needs
+    # static sizes.
     if any(stated is DYNAMIC and size == 1 for stated, size in zip(source.type.shape, source.sizes)):
         return False
     return _merged(source.layout, source.type.shape, groups).addresses() == source.layout.addresses()

@@ -1,4 +1,6 @@
-"""Writes the text of a generated function, and tracks what each of its values will be when it runs."""
+"""Writes the text of a generated function, and tracks what each of its values will be
+when it runs.
+"""
 
 from __future__ import annotations
 
@@ -40,7 +42,10 @@ class Options:
 
 
 class Sketch:
-    """What the functions of one program share. Every choice is one small integer, for which 0 is the simplest."""
+    """What the functions of one program share.
+
+    Every choice is one small integer, for which 0 is the simplest.
+    """
 
     def __init__(self, draw_below: Callable[[int], int], options: Options) -> None:
         self._draw_below = draw_below
@@ -53,22 +58,28 @@ class Sketch:
         self._numbers = itertools.count()
 
     def below(self, limit: int) -> int:
-        # Hypothesis mixes in the larger constants of whichever modules are loaded, so each draw stays under 100.
+        """A number from 0 to `limit - 1`."""
+        # Hypothesis mixes in the larger constants of whichever modules are loaded, so each draw
+        # stays under 100.
         if limit > 100:
             return (self.below(-(-limit // 100)) * 100 + self.below(100)) % limit
         return self._draw_below(limit) if limit > 1 else 0
 
     def one_in(self, count: int) -> bool:
+        """True about once in `count` times."""
         return self.below(count) == count - 1
 
     def pick(self, choices: Sequence[T]) -> T:
+        """One of the choices; the first is the simplest."""
         return choices[self.below(len(choices))]
 
     def shuffled(self, items: Sequence[T]) -> list[T]:
+        """The items in some order."""
         rest = list(items)
         return [rest.pop(self.below(len(rest))) for _ in items]
 
     def fresh(self, hint: str) -> str:
+        """A name that the program does not have yet."""
         return f"{hint}{next(self._numbers)}"
 
     @contextmanager
@@ -81,7 +92,9 @@ class Sketch:
 
 @dataclass(eq=False)
 class Storage:
-    """An allocation, named as on the `// args:` line if the caller can see it, and otherwise after its value."""
+    """An allocation, named as on the `// args:` line if the caller can see it, and otherwise after
+    its value.
+    """
 
     name: str
     length: int
@@ -103,30 +116,38 @@ class Handle:
 
     @property
     def element(self) -> str:
+        """The element type, as text."""
         return str(self.type.element)
 
     def renamed(self, name: str) -> Handle:
-        """Another value with this descriptor, from which no chain of views leads back to this one."""
+        """Another value with this descriptor, from which no chain of views leads back to
+        this one.
+        """
         return Handle(name, self.type, self.layout, self.storage, self.shift)
 
     @property
     def base(self) -> Handle:
+        """The start of its chain of views, which may be itself."""
         return self.viewed or self
 
     @property
     def sizes(self) -> Sizes:
+        """The sizes that it will have."""
         return self.layout.sizes
 
     @property
     def is_empty(self) -> bool:
+        """Whether it has no element."""
         return 0 in self.layout.sizes
 
     @property
     def stated(self) -> Layout:
+        """The layout as the type gives it, which may have `?`."""
         assert self.type.layout
         return self.type.layout
 
     def cells(self) -> list[int]:
+        """Where its elements are in the storage, in row-major order."""
         return [self.shift + address for address in self.layout.addresses()]
 
 
@@ -143,6 +164,7 @@ class Level:
 
 
 def joined(entries: Sequence[Any]) -> str:
+    """The entries with commas between them."""
     return ", ".join(map(str, entries))
 
 
@@ -160,18 +182,22 @@ class Writer:
         self._indices: dict[int, str] = {}
 
     def emit(self, line: str) -> None:
+        """Adds a line at the current level."""
         self.lines.append("  " * len(self.levels) + line)
 
     def define(self, hint: str, op: str) -> str:
+        """Adds an op with one result, and gives the result's name."""
         name = self.sketch.fresh(f"%{hint}")
         self.emit(f"{name} = {op}")
         return name
 
     def parameter(self, hint: str, type_: Type, given: Any) -> str:
+        """Adds a parameter, which will be passed `given`."""
         self.parameters.append((self.sketch.fresh(f"%{hint}"), type_, given))
         return self.parameters[-1][0]
 
     def leave_level(self) -> None:
+        """Writes what was put off to the end of the level."""
         while self.levels[-1].on_exit:
             self.levels[-1].on_exit.pop()()
 
@@ -185,7 +211,10 @@ class Writer:
 
     @contextmanager
     def region(self, opening: str | None, closing: str = "}", takes_blocks: bool = False) -> Iterator[Level]:
-        """A level in braces. Without an `opening`, the closing of the region before it has opened it."""
+        """A level in braces.
+
+        Without an `opening`, the closing of the region before it has opened it.
+        """
         if opening:
             self.emit(opening + " {")
         with self.level(takes_blocks) as level:
@@ -198,6 +227,7 @@ class Writer:
         self.emit(op)
 
     def text(self, head: str) -> str:
+        """Finishes the function, and gives its text."""
         self.leave_level()
         names, types = joined([name for name, _ in self.results]), joined([type_ for _, type_ in self.results])
         self.emit(f"return {names} : {types}" if self.results else "return")
@@ -215,10 +245,12 @@ class Writer:
         return handle
 
     def memref_type(self, stated: Layout, is_identity: bool = False, space: str = "") -> MemRefType:
+        """A type with the statement's element type."""
         placement = None if is_identity else Strided(stated.strides, stated.offset)
         return MemRefType(stated.sizes, OpaqueType(self.sketch.element), placement, space)
 
     def constant(self, number: int) -> str:
+        """An index constant, shared with any that is in sight."""
         for level in self.levels:
             if number in level.constants:
                 return level.constants[number]
@@ -233,6 +265,7 @@ class Writer:
         return self._indices[number]
 
     def index(self, number: int) -> str:
+        """A value that holds the number: mostly one that no pass can see."""
         if self.options.static or self.sketch.one_in(4):
             return self.constant(number)
         return self.unknown(number)
@@ -242,10 +275,13 @@ class Writer:
         return self.define("flag", f"arith.cmpi ne, {self.unknown(int(holds))}, {self.constant(0)} : index")
 
     def veil(self, numbers: Sequence[int]) -> tuple[Any, ...]:
-        """The numbers as a type or an op states them: mostly all static, and otherwise some of them `?`."""
+        """The numbers as a type or an op states them: mostly all static, and otherwise some of them
+        `?`.
+        """
         if self.options.static or not self.sketch.one_in(4):
             return tuple(numbers)
         return tuple(DYNAMIC if self.sketch.one_in(2) else number for number in numbers)
 
     def entries(self, stated: Sequence[Any], numbers: Sequence[int]) -> str:
+        """An op's list of numbers, with a value for each that is `?` in `stated`."""
         return joined([self.index(number) if known is DYNAMIC else number for known, number in zip(stated, numbers)])

@@ -1,4 +1,6 @@
-"""The interpreter and the prover share each op's meaning, so that meaning is held against real compilers."""
+"""The interpreter and the prover share each op's meaning, so that meaning is held against real
+compilers.
+"""
 
 import itertools
 import re
@@ -38,7 +40,10 @@ def with_harmless_exit(text):
 
 
 def with_regions_run_at_once(text):
-    """The interpreter runs an `async.execute` as late as it may. With no race, running it first gives the same."""
+    """The interpreter runs an `async.execute` as late as it may.
+
+    With no race, running it first gives the same.
+    """
     text = re.sub(r'"async.execute"\(\) <.*>', '"scf.execute_region"()', text)
     text = re.sub(r'"async.yield".*', "%done = arith.constant true\nscf.yield %done : i1", text)
     return re.sub(r'"async.await".*', "", text).replace("!async.token", "i1")

@@ -81,7 +81,8 @@ def trust_subview_indices_that_are_off_by_one(monkeypatch):
     monkeypatch.setattr(emitted.Reading, "same_element", lambda *arguments: same_element(*map(believed, arguments)))
 
 
-# Each fault, with a word that a program needs to show it. Programs without the word are skipped, to save time.
+# Each fault, with a word that a program needs to show it. Programs without the word are skipped, to
+# save time.
 FAULTS = {
     assume_any_base_holds_its_views: "reinterpret_cast",
     see_only_direct_calls: "call_indirect",
