@@ -17,6 +17,7 @@ from .copies import prove_copy
 from .emitted import Reading, needs_check
 from .proof import Obstacle, unknown
 from .replacement import computation, prove_access
+from .sameness import Definitions
 from .scope import Scope
 
 _MOST_NESTS = 32
@@ -28,9 +29,9 @@ def prove_function(before: func.Function, after: func.Function) -> list[str] | N
     """The assumptions under which `after` refines `before`, or None. It rewires both, and so uses them up."""
     if before.is_declaration or after.is_declaration or before.type != after.type:
         return None
-    if data_layout_of(before) != data_layout_of(after) or _resources(before) != _resources(after):
+    walk = _Lockstep(before, after)
+    if data_layout_of(before) != data_layout_of(after) or walk.ours.resources != walk.theirs.resources:
         return None
-    walk = _Lockstep()
     try:
         walk.regions(before, after, ChainMap())
     except Obstacle:
@@ -38,16 +39,15 @@ def prove_function(before: func.Function, after: func.Function) -> list[str] | N
     return sorted(walk.assumptions)
 
 
-def _resources(function: func.Function) -> list[list[str]]:
-    """The blobs that `dense_resource` names, since attributes are compared by that name alone."""
-    footers = (getattr(outer, "footer", ()) for outer in function.ancestors())
-    return [entry.split() for footer in footers for entry in footer if entry.startswith("{-#")]
-
-
 class _Lockstep:
-    def __init__(self) -> None:
+    def __init__(self, before: func.Function, after: func.Function) -> None:
         self.assumptions: set[str] = set()
-        self._same_symbols: set[str] = set()
+        self.ours, self.theirs = Definitions(before), Definitions(after)
+        # The walk rewires both, so a function that calls itself is compared now.
+        self._same_symbols = {before.symbol} if self._is_same(before, after) else set()
+
+    def _is_same(self, old: Operation, new: Operation) -> bool:
+        return self.ours.fingerprint(old) == self.theirs.fingerprint(new)
 
     def regions(self, old: Operation, new: Operation, known: Known) -> None:
         for first, second in zip(old.regions, new.regions):
@@ -103,10 +103,10 @@ class _Lockstep:
             return
         self._same_symbols.add(old.symbol)
         ours, theirs = enclosing_module(old), enclosing_module(new)
-        if not ours or not theirs or ours.header != theirs.header:
-            raise unknown("the aliases differ")
+        if not ours or not theirs:
+            raise unknown("a symbol is not defined")
         first, second = ours.symbols().get(old.symbol), theirs.symbols().get(old.symbol)
-        if not first or not second or str(first) != str(second):
+        if not first or not second or not self._is_same(first, second):
             raise unknown("a symbol differs")
         for a, b in zip(first.walk(), second.walk()):
             if not a.is_known:

@@ -5,20 +5,22 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..ir.dialects.func import Function
 from ..ir.dialects.memref import Global
+from ..ir.floats import has_free_bits
 from ..ir.layout import Layout
-from ..ir.semantics import POISON, MemRef
+from ..ir.semantics import MemRef
 from ..ir.source import Location
-from ..ir.types import I32, MemRefType, Type
+from ..ir.types import I32, Type
 from .execution import Execution
 from .inputs import globals_of
-from .interpreter import Interpreter, UndefinedBehavior
+from .interfaces import fixes_descriptor, same_memory
+from .interpreter import Inconclusive, Interpreter, Undecided, UndefinedBehavior
 from .memory import Allocation, addresses
-from .values import exact, show
+from .values import refines, show
 
 # Loops take many more steps than the one copy that they replace.
 _STEP_RATIO = 40
@@ -34,31 +36,34 @@ class Difference:
     after: str | None = None
 
 
-def _same_storage(before: Type, after: Type) -> bool:
-    """Equal types, or a rank-0 memref and the one-element memref that stands in for it."""
-    if isinstance(before, MemRefType) and isinstance(after, MemRefType) and (before.shape, after.shape) == ((), (1,)):
-        offsets = [type_.layout and type_.layout.offset for type_ in (before, after)]
-        return (before.element, before.space, offsets[0]) == (after.element, after.space, offsets[1])
-    if isinstance(before, MemRefType) and isinstance(after, MemRefType) and before.layout and before.layout.is_static:
-        return (before.element, before.space, before.layout) == (after.element, after.space, after.layout)
-    return before == after
-
-
 def interface_difference(before: Function, after: Function) -> Difference | None:
-    """What differs before any op runs: the signature, or a global that both sides declare. Raises Undecided."""
+    """What differs before any op runs: the first contents of a global that both sides declare.
+
+    Raises Undecided if the signature or such a global has a new type that is not the same memory.
+    """
+    machine = Interpreter(before)
+
+    def is_comparable(old: Type, new: Type) -> bool:
+        try:
+            return machine.located(lambda: same_memory(old, new))
+        except UndefinedBehavior:  # a layout map that divides by zero
+            return False
+
     for old, new in ((before.type.inputs, after.type.inputs), (before.type.results, after.type.results)):
-        if len(old) != len(new) or not all(map(_same_storage, old, new)):
-            return Difference(f"the type was {before.type}, and is now {after.type}", after.location)
+        if len(old) != len(new) or not all(map(is_comparable, old, new)):
+            raise Undecided(f"the type was {before.type}, and is now {after.type}", after.location)
     newer = globals_of(after)
     for name, old_global in globals_of(before).items():
         if not (new_global := newer.get(name)) or (old_global.is_constant and new_global.is_constant):
             continue
-        if not _same_storage(old_global.type, new_global.type):
-            return Difference(f"{name} was a {old_global.type}, and is now a {new_global.type}", new_global.location)
+        if not is_comparable(old_global.type, new_global.type):
+            raise Undecided(f"{name} was a {old_global.type}, and is now a {new_global.type}", new_global.location)
         literals = [getattr(op.attributes.get("initial_value"), "value", None) for op in (old_global, new_global)]
-        if literals[0] == literals[1] and "dense_resource" not in str(literals[0]):
+        same_order = old_global.type.is_identity and new_global.type.is_identity
+        is_alike = literals[0] == literals[1] and (same_order or old_global.type == new_global.type)
+        if is_alike and "dense_resource" not in str(literals[0]):
             continue
-        if not all(map(_refines, _starting_cells(before, old_global), _starting_cells(after, new_global))):
+        if not all(map(refines, _starting_cells(before, old_global), _starting_cells(after, new_global))):
             return Difference(f"{name} starts with other contents", new_global.location)
     return None
 
@@ -83,6 +88,14 @@ def rerun(old: Execution, after: Function) -> Execution:
 
 def difference(old: Execution, new: Execution) -> Difference | None:
     """Runs `new`, and gives the first way in which it fails to refine the finished `old`. Raises Undecided."""
+    found = _first_difference(old, new)
+    if found and old.machine.had_choice:
+        message = f"BEFORE has several right outcomes, and the one tried differs: {found.message}"
+        raise Inconclusive(message, found.location)
+    return found
+
+
+def _first_difference(old: Execution, new: Execution) -> Difference | None:
     try:
         new.finish()
     except UndefinedBehavior as error:
@@ -108,6 +121,9 @@ class _Comparison:
 
     def after_return(self) -> Iterator[Difference]:
         for k, (a, b, type_) in enumerate(zip(self.old.results, self.new.results, self.old.function.type.results)):
+            is_reshaped = type_ != self.new.function.type.results[k] and fixes_descriptor(type_)
+            if is_reshaped and isinstance(a, MemRef) and isinstance(b, MemRef):
+                b = replace(b, layout=a.layout, index_map=a.index_map)
             yield from self.values(f"result {k}", a, b, type_)
         declared = globals_of(self.old.function)
         for name, old in self.old.shared.items():
@@ -134,8 +150,10 @@ class _Comparison:
     def values(self, place: str, a: Any, b: Any, type_: Type) -> Iterator[Difference]:
         if isinstance(a, MemRef) and isinstance(b, MemRef) and self.same_view(a, b):
             yield from self.handed_out(place, a, b)
-        elif not _refines(a, b):
+        elif not refines(a, b):
             before, after = show(a, type_), show(b, type_)
+            if has_free_bits(b):
+                after += " with unspecified bits"
             yield Difference(f"{place} is {before} in BEFORE, and {after} in AFTER", self.location, before, after)
 
     def same_view(self, a: MemRef, b: MemRef) -> bool:
@@ -145,7 +163,7 @@ class _Comparison:
         if old.kind != new.kind or (old.kind in ("argument", "global") and old.name != new.name):
             return False
         same_place = (a.byte_shift, a.index_map, a.element) == (b.byte_shift, b.index_map, b.element)
-        return same_place and _essence(a.layout) == _essence(b.layout) and b.may_free >= a.may_free
+        return same_place and _essence(a.layout) == _essence(b.layout)
 
     def handed_out(self, place: str, a: MemRef, b: MemRef) -> Iterator[Difference]:
         """The caller can cast a buffer that it is given, so the whole allocation counts."""
@@ -170,7 +188,7 @@ class _Comparison:
             is_constant = old.kind == "constant"
             self.new.machine.spend(old.length if is_constant else 0)
             for cell in range(old.length) if is_constant else sorted(old.cells.keys() | new.cells.keys()):
-                if not _refines(a := old[cell], b := new[cell]):
+                if not refines(a := old[cell], b := new[cell]):
                     yield from self.values(self.element_name(old, cell, seen_as), a, b, old.element)
 
     def label(self, allocation: Allocation) -> str:
@@ -196,15 +214,6 @@ def _indices_of(address: int, view: MemRef) -> Sequence[int] | None:
         return None
     pairs = zip(addresses(view.layout, view.index_map), itertools.product(*map(range, sizes)))
     return next((indices for found, indices in pairs if found == address), None)
-
-
-def _refines(before: Any, after: Any) -> bool:
-    if before is after or before is POISON:
-        return True
-    if type(before) is tuple:
-        after = (POISON,) * len(before) if after is POISON else after
-        return type(after) is tuple and len(before) == len(after) and all(map(_refines, before, after))
-    return exact(before) == exact(after)
 
 
 def _essence(layout: Layout) -> tuple[Any, ...]:

@@ -1,12 +1,12 @@
-"""Values as little-endian bytes, for `memref.view`, and as the literals of constants."""
+"""Values as bytes, for `memref.view`, and as the literals of constants."""
 
 from __future__ import annotations
 
 import math
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 from ..ir.attributes import LiteralAttr
 from ..ir.floats import FLOAT_FORMATS
@@ -50,6 +50,14 @@ def _part_offsets(type_: Type, layout: DataLayout) -> list[int]:
     return [k // lanes * row + k % lanes * size for k in range(count)]
 
 
+def _byte_order(type_: Number, layout: DataLayout) -> Literal["little", "big"]:
+    if layout.is_little_endian:
+        return "little"
+    if type_.bits(layout) != 8 * size_of(type_, layout):
+        raise NotImplementedError(f"where a big-endian {type_} has its padding is not known")
+    return "big"
+
+
 def to_bytes(value: Any, type_: Type, layout: DataLayout, terms: Terms | None) -> list[Any]:
     size = size_of(type_, layout)
     if value is POISON:
@@ -65,7 +73,7 @@ def to_bytes(value: Any, type_: Type, layout: DataLayout, terms: Terms | None) -
             found[start : start + len(piece)] = piece
         return found
     if isinstance(type_, Number):
-        return [wrap(byte, 8) for byte in to_pattern(value, type_, layout).to_bytes(size, "little")]
+        return [wrap(byte, 8) for byte in to_pattern(value, type_, layout).to_bytes(size, _byte_order(type_, layout))]
     return [Fragment(value, type_, k) for k in range(size)]
 
 
@@ -86,7 +94,8 @@ def from_bytes(pieces: Sequence[Any], type_: Type, layout: DataLayout, terms: Te
         stored = from_bytes(pieces, type_.storage, layout, terms)
         return stored if stored is POISON else type_.unpack(stored)
     if isinstance(type_, Number) and all(isinstance(piece, int) for piece in pieces):
-        return from_pattern(int.from_bytes(bytes(piece & 255 for piece in pieces), "little"), type_, layout)
+        data = bytes(piece & 255 for piece in pieces)
+        return from_pattern(int.from_bytes(data, _byte_order(type_, layout)), type_, layout)
     return POISON  # a pointer is not made of integers, nor an integer of pointers
 
 
@@ -100,6 +109,7 @@ def from_word(word: str, type_: Type, layout: DataLayout) -> Any:
         return from_pattern(int({"true": "1", "false": "0"}.get(word, word)), type_, layout)
     if not FLOAT_FORMATS[type_.name].exponent:
         raise ValueError(f"a value of type {type_} can only be written as its bits, in hexadecimal")
+    # Like MLIR, this rounds a decimal to f64 first.
     return from_number(float(word), type_, layout)
 
 
@@ -118,6 +128,7 @@ def elements_of(literal: LiteralAttr, footer: Sequence[str], layout: DataLayout)
         if len(data) not in (size, size * count) or element == IntegerType(1):
             raise unreadable
         view = memoryview(data)
+        layout = replace(layout, is_little_endian=True)  # a blob is, whatever the target
         return lambda k: from_bytes(view[k * size % len(data) :][:size], element, layout, None)
     words = re.findall(r"[^\s,()\[\]]+", body)
     if kind != "dense" or len(words) not in (width, width * count):

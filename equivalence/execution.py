@@ -8,13 +8,13 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..ir.affine import AffineMap
 from ..ir.dialects.builtin import Module
 from ..ir.dialects.func import Function
 from ..ir.layout import Layout
 from ..ir.semantics import MemRef
 from ..ir.types import BufferType, MemRefType, Type
 from .inputs import Buffer, Inputs, globals_of, parse_inputs, plain_buffer, written_above
+from .interfaces import fixes_descriptor
 from .interpreter import DEFAULT_STEPS, Interpreter, describe
 from .memory import Allocation, span
 from .values import Terms, sample
@@ -92,18 +92,22 @@ class Execution:
     def _place_buffer(self, name: str, buffer: Buffer, type_: BufferType) -> MemRef:
         layout, index_map = buffer.layout, None
         if isinstance(type_, MemRefType):
-            if not type_.layout:
+            # The inputs may have been made for another type over the same memory.
+            if fixes_descriptor(type_):
+                layout, index_map = describe(type_, type_.shape, ())
+            elif not type_.layout:
                 layout, index_map = describe(type_, layout.sizes, buffer.symbols)
-                self.machine.spend(math.prod(layout.sizes) if isinstance(type_.placement, AffineMap) else 0)
             elif type_.rank == 1 and not layout.sizes:  # the same storage, after `promote-rank0`
                 layout = Layout(layout.offset, (1,), plain_buffer(type_).layout.strides)
+        self.machine.check_sizes(layout.sizes)
+        self.machine.spend(math.prod(layout.sizes) if index_map else 0)
         if name not in self.shared:
             self.shared[name] = Allocation(name, "argument", type_.element, 0, self._contents(name, type_.element))
         allocation = self.shared[name]
         if allocation.kind == "argument":
             allocation.length = max(allocation.length, buffer.shift + span(layout, index_map))
         shift = buffer.shift * (type_.element.size_in_bytes(self.machine.data_layout) or 1)
-        return MemRef(allocation, type_.element, layout, shift, may_free=not shift, index_map=index_map)
+        return MemRef(allocation, type_.element, layout, shift, index_map=index_map)
 
     def elements(self, memref: MemRef) -> list[Any] | None:
         """The contents in row-major order; None once the buffer is freed."""
@@ -176,10 +180,17 @@ def run(module: Module, function: str | None = None, args: str | None = None, *,
     execution = first_call(module, function, args, steps)
 
     def seen(value: Any) -> Any:
-        return execution.elements(value) if isinstance(value, MemRef) else value
+        return _plain(execution.elements(value) if isinstance(value, MemRef) else value)
 
     written = {name: seen(memref) for name, memref in written_globals(execution).items()}
     return Outcome(list(map(seen, execution.results)), list(map(seen, execution.arguments)), written)
+
+
+def _plain(value: Any) -> Any:
+    """With a Python float for each NaN."""
+    if type(value) in (list, tuple):
+        return type(value)(map(_plain, value))
+    return float(value) if isinstance(value, float) else value
 
 
 def written_globals(execution: Execution) -> dict[str, MemRef]:

@@ -15,7 +15,7 @@ from ..ir.dialects.memref import Global, differ
 from ..ir.layout import DYNAMIC, Layout
 from ..ir.types import BufferType, MemRefType, Type
 from .encoding import Number, from_word
-from .values import Token, from_number, show
+from .values import Token, from_number, is_unusual_nan, show
 
 DEFAULT_SIZE = 4
 _ARGS_LINE = re.compile(r"^[ \t]*// args:(.*)$", re.MULTILINE)
@@ -53,6 +53,8 @@ class Inputs:
 
 
 def _word(value: Any, type_: Type) -> str:
+    if is_unusual_nan(value, type_):
+        return hex(value.pattern)
     return hex(value.identity) if isinstance(value, Token) else show(value, type_)
 
 

@@ -11,7 +11,7 @@ from ..ir.attributes import UNIT, IntegerAttr, LiteralAttr, SymbolAttr
 from ..ir.core import Operation, Region, Value
 from ..ir.dialects import arith, cf, func, linalg, scf
 from ..ir.dialects import memref as memref_ops
-from ..ir.dialects.builtin import data_layout_of, enclosing_module
+from ..ir.dialects.builtin import Module, data_layout_of, enclosing_module
 from ..ir.layout import DYNAMIC, Layout
 from ..ir.semantics import POISON, MemRef, Undefined, wrap
 from ..ir.source import Location, printable
@@ -50,6 +50,10 @@ class OutOfSteps(Undecided):
     pass
 
 
+class Inconclusive(Undecided):
+    """Two runs differ, but the first had a choice, and another one might have matched."""
+
+
 class _Spent(Exception):
     pass
 
@@ -83,7 +87,8 @@ class Interpreter:
     def __init__(self, function: func.Function, steps: int = DEFAULT_STEPS, terms: Terms | None = None) -> None:
         module = enclosing_module(function)
         self.symbols = module.symbols() if module else {}
-        self.footer = getattr([function, *function.ancestors()][-1], "footer", ())
+        root = [function, *function.ancestors()][-1]
+        self.footer = (*root.header, *root.footer) if isinstance(root, Module) else ()
         self.function = function
         self.data_layout = data_layout_of(function)
         self.memory = Memory(self.data_layout, terms)
@@ -95,6 +100,7 @@ class Interpreter:
         self.values: dict[Value, Any] = {}
         self.tasks: list[Task] = []  # those that have not run yet
         self.exit_status: Any = None  # what the program passed to `exit`, if it called that
+        self._chose = False
         self._stack: list[Allocation] = []
         self._pointers: dict[Allocation, int] = {}
 
@@ -124,6 +130,15 @@ class Interpreter:
             raise OutOfSteps(f"the run needs more than {self.budget} steps", self.op.location) from None
         except RecursionError:
             raise OutOfSteps("the calls nest too deeply", self.op.location) from None
+
+    def note_choice(self) -> None:
+        """Records that the run took one of several results that an op may give."""
+        self._chose = True
+
+    @property
+    def had_choice(self) -> bool:
+        """Whether this is one of several right runs, as when the bits of a computed NaN are read."""
+        return self._chose or self.memory.fixed_a_nan
 
     def spend(self, steps: int) -> None:
         if steps > self.steps_left:
@@ -196,9 +211,9 @@ class Interpreter:
             if self.terms and any(map(is_symbolic, operands)):
                 return [self._term(op, operands, self.terms)]
             operands = [_spread(operand, value.type) for operand, value in zip(operands, op.operands)]
-            if isinstance(op, arith.Division) and _holds_poison(operands[1]):
-                raise Undefined("the divisor is poison")
             if any(operand is POISON for operand in operands):
+                if isinstance(op, arith.Elementwise):
+                    op.check_poison(*operands)
                 return [POISON]
             if any(isinstance(operand, Token | Fragment) for operand in operands):
                 raise NotImplementedError(f"{op.name} has no known meaning on {op.operands[0].type}")
@@ -208,7 +223,7 @@ class Interpreter:
             raise NotImplementedError(f"{op.name} has no known meaning on these values") from None
 
     def _term(self, op: Operation, operands: Sequence[Any], terms: Terms) -> Term:
-        attributes = frozenset((key, value.canonical()) for key, value in op.attributes.items())
+        attributes = frozenset(op.attributes.items())
         types = tuple(value.type for value in (*op.operands, *op.results))
         term = terms.make((op.name, attributes, types, self.data_layout.index_bits), *operands)
         if op.can_fail and not (isinstance(op, arith.Division) and type(operands[1]) is int and operands[1] > 0):
@@ -229,6 +244,7 @@ class Interpreter:
     def allocate(self, op: Operation, type_: MemRefType, sizes: Sequence[int], symbols: Sequence[int]) -> MemRef:
         if any(size < 0 for size in sizes):
             raise Undefined(f"the sizes {list(sizes)} include a negative one")
+        self.check_sizes(sizes)
         layout, index_map = describe(type_, sizes, symbols)
         self.spend(math.prod(sizes) if index_map else 0)
         length = span(layout, index_map)
@@ -240,6 +256,11 @@ class Interpreter:
         if kind == "stack":
             self._stack.append(allocation)
         return MemRef(allocation, type_.element, layout, index_map=index_map)
+
+    def check_sizes(self, sizes: Sequence[int]) -> None:
+        """Raises Undefined unless a descriptor can hold each size."""
+        if any(wrap(size, self.data_layout.index_bits) != size for size in sizes):
+            raise Undefined(f"the sizes {list(sizes)} overflow an index")
 
     def declared_global(self, declaration: memref_ops.Global) -> Allocation:
         """A global as the program starts with it."""
@@ -318,10 +339,6 @@ def _alignment(op: Operation) -> int:
 def _is_contiguous(layout: Layout) -> bool:
     dense = Layout.row_major(layout.sizes).strides
     return 0 in layout.sizes or all(size == 1 or a == b for size, a, b in zip(layout.sizes, layout.strides, dense))
-
-
-def _holds_poison(value: Any) -> bool:
-    return value is POISON or (type(value) is tuple and any(lane is POISON for lane in value))
 
 
 def _spread(value: Any, type_: Type) -> Any:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from ..ir.affine import AffineMap
+from ..ir.floats import has_free_bits
 from ..ir.layout import Layout
 from ..ir.semantics import POISON, MemRef, Undefined, floor_divide
 from ..ir.types import DataLayout, IntegerType, Type
@@ -95,6 +96,7 @@ class Memory:
     def __init__(self, data_layout: DataLayout, terms: Terms | None = None) -> None:
         self.data_layout = data_layout
         self.terms = terms
+        self.fixed_a_nan = False  # a NaN that arithmetic made was turned into bytes
 
     def placement(self, memref: MemRef) -> tuple[int, int]:
         """The cell at the base pointer, and how many cells one element takes."""
@@ -144,15 +146,18 @@ class Memory:
             return
         allocation.admit(min(cells), max(cells) + self.placement(memref)[1] - 1, writes=True)
         for cell, value in zip(cells, values):
-            pieces = to_bytes(value, element, self.data_layout, self.terms)
+            pieces = self._bytes_of(value, element)
             allocation.cells.update(enumerate(self._as_cells(pieces, allocation.element), cell))
 
     def _read_bytes(self, allocation: Allocation, cells: range) -> list[Any]:
         held, type_ = [allocation[cell] for cell in cells], allocation.element
         if type_ == _BYTE:
             return held
-        layout, terms = self.data_layout, self.terms
-        return [byte for value in held for byte in to_bytes(value, type_, layout, terms)]
+        return [byte for value in held for byte in self._bytes_of(value, type_)]
+
+    def _bytes_of(self, value: Any, type_: Type) -> list[Any]:
+        self.fixed_a_nan |= has_free_bits(value)
+        return to_bytes(value, type_, self.data_layout, self.terms)
 
     def _as_cells(self, pieces: list[Any], type_: Type) -> list[Any]:
         if type_ == _BYTE:
@@ -174,11 +179,10 @@ class Memory:
         self.write(target, written, self.read(source, read))
 
     def free(self, memref: MemRef) -> None:
+        """Frees the whole allocation. Every view keeps the pointer that the allocator gave."""
         allocation = memref.allocation
         if not allocation.is_live:
             raise Undefined(f"{allocation.name} is freed twice")
         if allocation.kind not in ("heap", "argument"):
             raise Undefined(f"{allocation.name} was not made by memref.alloc")
-        if not memref.may_free:
-            raise Undefined(f"this is a view of {allocation.name}, not the buffer itself")
         allocation.is_live = False

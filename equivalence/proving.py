@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from ..analysis.proof import NO_ALIAS
-from ..ir.affine import AffineMap
 from ..ir.dialects import scf, views
-from ..ir.dialects.builtin import Module, SymbolUser, enclosing_module
+from ..ir.dialects.builtin import Module, SymbolUser, data_layout_of, enclosing_module
 from ..ir.dialects.func import Function
-from ..ir.types import BufferType, MemRefType, Type
+from ..ir.types import BufferType
 from .comparison import difference, rerun
 from .execution import Execution, functions_of
 from .inputs import Inputs, plain_buffer
+from .interfaces import fixes_descriptor
 from .interpreter import Stopped
 from .values import Terms
 
@@ -70,17 +70,11 @@ class SideBySide:
         return None
 
 
-def _fixes_descriptor(type_: Type) -> bool:
-    if not isinstance(type_, MemRefType):
-        return not isinstance(type_, BufferType)
-    if type_.layout:
-        return type_.layout.is_static
-    return type_.has_static_shape and isinstance(type_.placement, AffineMap) and not type_.placement.symbols
-
-
 def by_symbolic_run(before: Function, after: Function, steps: int) -> list[str] | None:
     """Runs both with a term in each scalar and each memory cell. It works if no address or branch depends on one."""
-    if not all(map(_fixes_descriptor, before.type.inputs)):
+    if not all(map(fixes_descriptor, before.type.inputs)):
+        return None
+    if data_layout_of(before) != data_layout_of(after):
         return None
     # A run takes one order of the iterations, and believes every promise about an address.
     unmodelled = scf.ParallelLoop | views.AssumeAlignment
@@ -90,7 +84,7 @@ def by_symbolic_run(before: Function, after: Function, steps: int) -> list[str] 
     try:
         old = Execution(before, inputs, steps, terms=Terms(), may_grow=True).finish()
         new = rerun(old, after)
-        if difference(old, new) or not new.machine.risks <= old.machine.risks:
+        if difference(old, new) or new.machine.had_choice or not new.machine.risks <= old.machine.risks:
             return None
     except Stopped:
         return None

@@ -22,7 +22,7 @@ from .values import from_number
 
 _SHIFTS_PER_PAIR = 64
 _LARGEST_SIZE = 1 << 20
-_FLOATS = (0.0, 1.0, -1.0, -0.0, 0.5, 3.0, 0.1, 1e30, -1e-30, math.inf, -math.inf, math.nan)
+_FLOATS = (0.0, 1.0, -1.0, -0.0, 0.5, 3.0, 0.1, 1e30, -1e-30, math.inf, -math.inf, math.nan, -math.nan)
 
 
 def numbers_in(functions: Sequence[Function]) -> list[int]:

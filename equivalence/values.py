@@ -9,7 +9,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ..ir.floats import FLOAT_FORMATS
+from ..ir.floats import FLOAT_FORMATS, NaN
 from ..ir.semantics import POISON, MemRef, wrap
 from ..ir.types import (
     ComplexType,
@@ -47,12 +47,6 @@ class Token:
         return f"#{self.identity}"
 
 
-class NaN(float):
-    """A NaN that remembers its payload while it is only moved."""
-
-    pattern: int
-
-
 class Term:
     """A value that depends on the inputs. A `Terms` table makes each one once, so equal terms are identical."""
 
@@ -83,9 +77,24 @@ def is_symbolic(value: Any) -> bool:
 
 def exact(value: Any) -> Any:
     """A stand-in whose equality is bit for bit: -0.0 is not 0.0, and a NaN equals itself."""
+    if isinstance(value, NaN):
+        return "nan", value.pattern, value.has_free_sign, value.has_free_payload
     if isinstance(value, float):
-        return ("nan", value.pattern) if isinstance(value, NaN) else struct.pack("d", value)
+        return struct.pack("d", value)
     return tuple(map(exact, value)) if type(value) is tuple else value
+
+
+def refines(before: Any, after: Any) -> bool:
+    """Whether `after` is a value that `before` may be: any for poison, and else the same bits."""
+    if before is after or before is POISON:
+        return True
+    if type(before) is tuple:
+        after = (POISON,) * len(before) if after is POISON else after
+        return type(after) is tuple and len(before) == len(after) and all(map(refines, before, after))
+    if isinstance(before, NaN) and before.has_free_payload and isinstance(after, NaN):
+        same_sign = math.copysign(1, before) == math.copysign(1, after) and not after.has_free_sign
+        return before.has_free_sign or same_sign
+    return exact(before) == exact(after)
 
 
 def parts_of(type_: Type) -> tuple[Type, int] | None:
@@ -100,12 +109,7 @@ def from_pattern(pattern: int, type_: IntegerType | IndexType | FloatType, layou
         return wrap(pattern, type_.bits(layout))
     format_ = FLOAT_FORMATS[type_.name]
     pattern &= (1 << format_.bits) - 1
-    if not format_.exponent:
-        return Token(pattern)
-    if math.isnan(value := format_.decode(pattern)) and pattern != format_.encode(value):
-        value = NaN(value)
-        value.pattern = pattern
-    return value
+    return format_.decode(pattern) if format_.exponent else Token(pattern)
 
 
 def to_pattern(value: Any, type_: IntegerType | IndexType | FloatType, layout: DataLayout) -> int:
@@ -113,7 +117,7 @@ def to_pattern(value: Any, type_: IntegerType | IndexType | FloatType, layout: D
         return value & (1 << type_.bits(layout)) - 1
     if isinstance(value, Token):
         return value.identity
-    return value.pattern if isinstance(value, NaN) else FLOAT_FORMATS[type_.name].encode(value)
+    return FLOAT_FORMATS[type_.name].encode(value)
 
 
 def sample(type_: Type, number: int, seed: int, layout: DataLayout) -> Any:
@@ -137,13 +141,13 @@ def sample(type_: Type, number: int, seed: int, layout: DataLayout) -> Any:
     if seed % 2:
         return from_number(noise % (2 + seed % 7), type_, layout)
     value = from_pattern(noise, type_, layout)
-    # Which payload survives arithmetic on a NaN is up to the target.
+    # A target may quiet a signalling NaN even as it moves it.
     return 0.0 if isinstance(value, float) and math.isnan(value) else value
 
 
 def from_number(number: float, type_: IntegerType | IndexType | FloatType, layout: DataLayout) -> Any:
     if isinstance(type_, FloatType) and (format_ := FLOAT_FORMATS[type_.name]).exponent:
-        return format_.round(float(number))
+        return format_.decode(format_.encode(number))
     return from_pattern(int(number), type_, layout)
 
 
@@ -158,4 +162,13 @@ def show(value: Any, type_: Type) -> str:
     if isinstance(value, int) and isinstance(type_, IntegerType):
         value = value % (1 << type_.width) if type_.signedness == "u" or type_.width == 1 else value
         return hex(value) if value.bit_length() > 4096 else str(value)
-    return f"nan({value.pattern:#x})" if isinstance(value, NaN) else str(value)
+    if isinstance(value, NaN) and is_unusual_nan(value, type_):
+        return f"nan({value.pattern:#x})"
+    return str(value)
+
+
+def is_unusual_nan(value: Any, type_: Type) -> bool:
+    """Whether a value is a NaN with fixed bits, other than those that the word `nan` stands for."""
+    if not isinstance(value, NaN) or value.has_free_payload or not isinstance(type_, FloatType):
+        return False
+    return value.pattern != FLOAT_FORMATS[type_.name].encode(math.nan)

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from ..analysis.proof import NO_ALIAS
+from ..analysis.sameness import Definitions
 from ..ir import Operation
-from ..ir.dialects.builtin import Module
-from ..ir.dialects.func import Function
+from ..ir.dialects.builtin import Module, enclosing_module
+from ..ir.dialects.func import Constant, Function
+from ..ir.scanner import STRING, SUFFIX_NAME
 from ..ir.source import Location
 from .comparison import Difference, difference, interface_difference, rerun
 from .execution import Execution, function_named, functions_of, stated_inputs
 from .inputs import Buffer, Inputs
-from .interpreter import OutOfSteps, Stopped, Undecided, UndefinedBehavior
+from .interpreter import Inconclusive, OutOfSteps, Stopped, Undecided, UndefinedBehavior
 from .proving import SideBySide, by_symbolic_run, reached_from
 from .sampling import Sampler, numbers_in, overlapping, simpler
 
@@ -23,6 +26,7 @@ Status = Literal["proved", "tested", "vacuous", "unknown", "refuted"]
 BEST_FIRST: tuple[Status, ...] = ("proved", "tested", "vacuous", "unknown", "refuted")
 CHECK_STEPS = 250_000
 
+_SYMBOL = re.compile(rf"@(?:{STRING}|{SUFFIX_NAME})")
 _TESTS = 100
 _ATTEMPTS = 1000
 _OVERLAPS = 600
@@ -51,7 +55,7 @@ class _Tests:
         self.sampler = Sampler(before, numbers_in([*reached_from(before), *reached_from(after)]))
         self.passed: dict[Inputs, tuple[int, set[str]]] = {}  # the steps that each took, and the buffers that it used
         self.undefined: UndefinedBehavior | None = None
-        self.too_long: Stopped | None = None
+        self.skipped: Stopped | None = None  # an input that says nothing either way
         self.undecided: Stopped | None = None
         self.may_grow = False
         self.spent = 0
@@ -69,8 +73,8 @@ class _Tests:
         except UndefinedBehavior as error:
             self.undefined = self.undefined or error
         except Undecided as error:
-            if isinstance(error, OutOfSteps) and not new:
-                self.too_long = self.too_long or error
+            if isinstance(error, Inconclusive) or (isinstance(error, OutOfSteps) and not new):
+                self.skipped = self.skipped or error
             else:
                 self.undecided = self.undecided or error
         finally:
@@ -139,7 +143,7 @@ def _verdict(name: str, before: Function, after: Function | None, prover: SideBy
         inputs, found = refutation
         args = inputs.spelling(before.type.inputs)
         return Verdict(name, "refuted", found.message, found.location, (), 0, args, found.before, found.after)
-    count, stop = len(tests.passed), tests.undecided or (not tests.passed and tests.too_long)
+    count, stop = len(tests.passed), tests.undecided or (not tests.passed and tests.skipped)
     if not (count or stop) and tests.undefined:
         message = f"BEFORE is undefined on every input tried: {tests.undefined.message}"
         return Verdict(name, "vacuous", message, tests.undefined.location)
@@ -169,6 +173,7 @@ def check(
     if function is None:
         public = [each for each in old.values() if each.is_public]
         covered = {callee for each in public for callee in reached_from(each)}
+        covered -= _made_values(before)
         names = [name for name, each in old.items() if each.is_public or (name in new and each not in covered)]
     else:
         wanted = function_named(before, function)
@@ -178,19 +183,34 @@ def check(
     return verdicts + (_changed_unknown_ops(before, after) if function is None else [])
 
 
+def _made_values(module: Module) -> set[Operation]:
+    """The functions that `func.constant` names. Anyone may call them."""
+    constants = (op for op in module.walk() if isinstance(op, Constant))
+    homes = ((op, enclosing_module(op)) for op in constants)
+    return {found for op, home in homes if home and (found := home.symbols().get(op.symbol))}
+
+
 def _changed_unknown_ops(before: Module, after: Module) -> list[Verdict]:
     """A function of another dialect cannot be run, but a change to it must not pass in silence."""
-
-    def unknown_ops(module: Module) -> dict[str, Operation]:
-        ops = (op for op in module.walk() if not op.is_known and isinstance(op.parent, Module))
-        return {str(op): op for op in ops if op.regions or "{" in getattr(op, "text", "")}
-
-    kept = unknown_ops(after)
+    kept = _unknown_definitions(after)
     return [
         Verdict(op.name, "unknown", f"this {op.name} differs in AFTER, and has no known meaning", op.location)
-        for text, op in unknown_ops(before).items()
-        if text not in kept
+        for key, op in _unknown_definitions(before).items()
+        if key not in kept
     ]
+
+
+def _unknown_definitions(module: Module) -> dict[Hashable, Operation]:
+    """Each unknown op of a module that has a body, or that such an op names, by place and meaning."""
+    ops = [op for op in module.walk() if not op.is_known and isinstance(op.parent, Module)]
+    with_body = {op for op in ops if op.regions or "{" in getattr(op, "text", "")}
+    named = {symbol for op in with_body for symbol in _SYMBOL.findall(str(op))}
+    definitions, found = Definitions(module), {}
+    for op in ops:
+        if op in with_body or named.intersection(_SYMBOL.findall(str(op))):
+            path = tuple(getattr(outer, "symbol", None) for outer in op.ancestors())
+            found[path[:-1], definitions.fingerprint(op)] = op
+    return found
 
 
 def worst(verdicts: Iterable[Verdict]) -> Status:

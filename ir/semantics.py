@@ -37,7 +37,7 @@ class MemRef:
     element: Type
     layout: Layout
     byte_shift: int = 0  # where `memref.view` moved the base pointer
-    may_free: bool = True  # False for a view
+    may_free: bool = True  # has no effect: every view of an allocation can free it
     index_map: tuple[AffineMap, tuple[int, ...]] | None = None  # a layout that is not strided, and its symbols
 
 
@@ -72,6 +72,10 @@ class Machine(Protocol):
 
     def compute(self, op: Operation, function: Callable[..., Any], operands: Sequence[Any]) -> Sequence[Any]:
         """Applies a function of whole values; poison and symbolic operands are dealt with here."""
+        ...
+
+    def note_choice(self) -> None:
+        """Records that the run took one of several results that an op may give."""
         ...
 
     def constant(self, literal: Any) -> Any: ...

@@ -6,18 +6,25 @@ import math
 import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from types import UnionType
 from typing import Any, ClassVar
 
 from ..attributes import IntegerAttr, LiteralAttr, OpaqueAttr
 from ..core import Operation, Value
 from ..fields import FLOATS, INTEGERS, Choice, Flags, Keyword, Operand, Property, Result, like
-from ..floats import FLOAT_FORMATS, FloatFormat
+from ..floats import FLOAT_FORMATS, FloatFormat, has_free_bits
 from ..parser import Parser, Pending, Unsupported
 from ..printer import Printer
 from ..semantics import POISON, Machine, Undefined, wrap
 from ..types import I1, I32, FloatType, IndexType, IntegerType, TensorType, Type, VectorType, agree, element_of
 
 _ROUNDING = "to_nearest_even downward upward toward_zero to_nearest_away"
+# The ops on which each flag has the meaning that is given here.
+_FLAG_OWNERS = {
+    "isExact": ("arith.divsi", "arith.divui", "arith.shrsi", "arith.shrui"),
+    "overflowFlags": ("arith.addi", "arith.subi", "arith.muli", "arith.shli", "arith.trunci"),
+    "nonNeg": ("arith.extui", "arith.index_castui", "arith.uitofp"),
+}
 
 
 def _booleans(type_: Type) -> Type:
@@ -36,6 +43,20 @@ class Elementwise(Operation):
     """A pure op whose meaning is one function of scalars."""
 
     is_pure = True
+    is_bitwise: ClassVar[bool] = False  # a float result is made of bits, and is not rounded
+
+    @property
+    def is_modelled(self) -> bool:
+        """False with a flag that belongs to another op."""
+        flags = (key for key in self.attributes if key in _FLAG_OWNERS)
+        return all(self.name in _FLAG_OWNERS[key] for key in flags)
+
+    def check_poison(self, *operands: Any) -> None:
+        """Raises Undefined if these scalars, of which some are poison, give worse than poison."""
+
+    def has_choice(self, *operands: Any) -> bool:
+        """Whether `scalar` gives just one of several right results, other than of several NaNs."""
+        return False
 
     def scalar(self, bits: int, *operands: Any) -> Any:
         """The exact result, which is then wrapped or rounded. `bits` is the width of the first operand."""
@@ -50,10 +71,17 @@ class Elementwise(Operation):
             raise NotImplementedError(f"{self.name} has no known meaning under this rounding mode")
 
         def lane(*scalars: Any) -> Any:
-            exact = POISON if any(scalar is POISON for scalar in scalars) else self.scalar(bits, *scalars)
+            if any(scalar is POISON for scalar in scalars):
+                self.check_poison(*scalars)
+                return POISON
+            if self.has_choice(*scalars):
+                machine.note_choice()
+            exact = self.scalar(bits, *scalars)
             if exact is POISON:
                 return POISON
-            return float_format(target).round(exact) if isinstance(target, FloatType) else wrap(exact, result_bits)
+            if not isinstance(target, FloatType):
+                return wrap(exact, result_bits)
+            return exact if self.is_bitwise else float_format(target).round(exact)
 
         if isinstance(self.results[0].type, VectorType):
             return machine.compute(self, lambda *vectors: tuple(map(lane, *vectors)), operands)
@@ -87,8 +115,16 @@ class Constant(Operation):
             parser.fail("expected a number or a dense literal", parser.end - 1)
         pending.types["result"] = [literal.type]
 
+    @property
+    def is_modelled(self) -> bool:
+        """False for a value of another dialect."""
+        return not isinstance(self.attributes["value"], OpaqueAttr)
+
     def verify(self) -> Iterator[str]:
-        if not agree(getattr(self.attributes["value"], "type", self.result.type), self.result.type):
+        literal = self.attributes["value"]
+        if not isinstance(literal, IntegerAttr | LiteralAttr):
+            yield "its value must be a number or a dense literal"
+        elif not agree(literal.type, self.result.type):
             yield f"its value is not of type {self.result.type}"
 
     def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
@@ -171,6 +207,14 @@ class Division(IntegerBinary):
     def can_fail(self) -> bool:
         return not 0 < (constant_of(self.rhs) or 0) < 1 << min(getattr(self.rhs.type, "width", 32), 32) - 1
 
+    def check_poison(self, *operands: Any) -> None:
+        """A poison dividend may be any number, so also the one that overflows."""
+        divisor = operands[1]
+        if divisor is POISON:
+            raise Undefined("the divisor is poison")
+        if divisor == 0 or (divisor == -1 and not self.is_unsigned):
+            raise Undefined(f"poison is divided by {divisor}")
+
     def scalar(self, bits: int, *operands: Any) -> Any:
         dividend, divisor = (_unsigned(x, bits) if self.is_unsigned else x for x in operands)
         if divisor == 0 or (divisor == -1 and dividend == -(1 << bits - 1)):
@@ -244,7 +288,25 @@ def _extreme(pick: Callable[..., float], spreads_nan: bool) -> Callable[[float, 
     return extreme
 
 
-declare_ops(FloatUnary, {"arith.negf": operator.neg})
+class NegF(FloatUnary):
+    """Flips the sign bit."""
+
+    name = "arith.negf"
+    is_bitwise = True
+
+    def scalar(self, bits: int, *operands: Any) -> Any:
+        return float_format(self.result.type).negated(operands[0])
+
+
+class NumberExtreme(FloatBinary):
+    """A maximum or a minimum that ignores a NaN, and may give either of two zeros."""
+
+    def has_choice(self, *operands: Any) -> bool:
+        a, b = operands
+        return a == b == 0 and math.copysign(1, a) != math.copysign(1, b)
+
+
+declare_ops(NumberExtreme, {"arith.maxnumf": _extreme(max, False), "arith.minnumf": _extreme(min, False)})
 declare_ops(
     FloatBinary,
     {
@@ -255,8 +317,6 @@ declare_ops(
         "arith.remf": math.fmod,
         "arith.maximumf": _extreme(max, True),
         "arith.minimumf": _extreme(min, True),
-        "arith.maxnumf": _extreme(max, False),
-        "arith.minnumf": _extreme(min, False),
     },
 )
 
@@ -319,6 +379,10 @@ class Select(Operation):
         shown = [self.result] if self.condition.type == I1 else [self.condition, self.result]
         return f" {printer.values(self.operands)}{printer.remaining(self)} : {printer.types(shown)}"
 
+    def verify(self) -> Iterator[str]:
+        if self.condition.type not in (I1, _booleans(self.result.type)):
+            yield f"the condition must be i1, or one i1 for each lane, not {self.condition.type}"
+
     def flows(self) -> Iterator[tuple[Value, Value]]:
         return iter([(self.if_true, self.result), (self.if_false, self.result)])
 
@@ -331,6 +395,16 @@ class Select(Operation):
         return machine.compute(self, lambda *vectors: tuple(map(pick, *vectors)), operands)
 
 
+def _holds_numbers(type_: Type) -> bool:
+    element = type_.element if isinstance(type_, VectorType | TensorType) else type_
+    return isinstance(element, IntegerType | IndexType | FloatType)
+
+
+def _lanes(type_: Type) -> object:
+    """What a conversion keeps. The sizes of a tensor may be known on one side only."""
+    return TensorType if isinstance(type_, TensorType) else _booleans(type_)
+
+
 class Conversion(Elementwise):
     syntax = " $source$rounding$non_negative$exact$overflow$fastmath$attrs : type($source) to type($result)"
     rounding = Choice("roundingmode", _ROUNDING, I32, optional=True)
@@ -341,12 +415,19 @@ class Conversion(Elementwise):
     source = Operand()
     result = Result()
     is_unsigned: ClassVar[bool] = False
+    # Whether it converts between these element types.
+    function: ClassVar[Callable[[Type, Type], bool]]
 
     @property
     def is_modelled(self) -> bool:
-        """A cast of a memref is a view of unknown kind."""
-        plain = IntegerType | IndexType | FloatType | VectorType | TensorType
-        return isinstance(self.result.type, plain)
+        """False unless both sides are numbers: a cast of a memref is a view of unknown kind."""
+        return super().is_modelled and _holds_numbers(self.source.type) and _holds_numbers(self.result.type)
+
+    def verify(self) -> Iterator[str]:
+        source, result = self.source.type, self.result.type
+        converts = getattr(type(self), "function", None)
+        if _lanes(source) != _lanes(result) or (converts and not converts(element_of(source), element_of(result))):
+            yield f"cannot convert {source} to {result}"
 
     def scalar(self, bits: int, *operands: Any) -> Any:
         (value,), target = operands, element_of(self.result.type)
@@ -357,24 +438,61 @@ class Conversion(Elementwise):
                 return POISON
             value = _unsigned(value, bits) if self.is_unsigned else value
         if isinstance(target, FloatType):
-            return float(value)
+            return value
         if isinstance(value, int) or not isinstance(target, IntegerType):
             return value
         lowest = 0 if self.is_unsigned else -(1 << target.width - 1)
         return int(value) if math.isfinite(value) and 0 <= int(value) - lowest < 1 << target.width else POISON
 
 
+def _between(
+    source_kind: type | UnionType, target_kind: type | UnionType, widths: Callable[[int, int], bool] | None = None
+) -> Callable[[Type, Type], bool]:
+    def converts(source: Type, target: Type) -> bool:
+        if not (isinstance(source, source_kind) and isinstance(target, target_kind)):
+            return False
+        return not widths or widths(*(getattr(each, "inherent_bits", 0) for each in (source, target)))
+
+    return converts
+
+
+def _with_index(source: Type, target: Type) -> bool:
+    return {type(source), type(target)} == {IntegerType, IndexType}
+
+
 declare_ops(
     Conversion,
-    dict.fromkeys(f"arith.{n}" for n in ("index_cast", "extsi", "trunci", "sitofp", "fptosi", "extf", "truncf")),
+    {
+        "arith.index_cast": _with_index,
+        "arith.extsi": _between(IntegerType, IntegerType, operator.lt),
+        "arith.trunci": _between(IntegerType, IntegerType, operator.gt),
+        "arith.sitofp": _between(IntegerType, FloatType),
+        "arith.fptosi": _between(FloatType, IntegerType),
+        "arith.extf": _between(FloatType, FloatType, operator.lt),
+        "arith.truncf": _between(FloatType, FloatType, operator.gt),
+    },
 )
 declare_ops(
-    Conversion, dict.fromkeys(f"arith.{n}" for n in ("index_castui", "extui", "uitofp", "fptoui")), is_unsigned=True
+    Conversion,
+    {
+        "arith.index_castui": _with_index,
+        "arith.extui": _between(IntegerType, IntegerType, operator.lt),
+        "arith.uitofp": _between(IntegerType, FloatType),
+        "arith.fptoui": _between(FloatType, IntegerType),
+    },
+    is_unsigned=True,
 )
 
 
 class Bitcast(Conversion):
+    """Reads the same bits as another type."""
+
     name = "arith.bitcast"
+    function = _between(IntegerType | FloatType, IntegerType | FloatType, operator.eq)
+    is_bitwise = True
+
+    def has_choice(self, *operands: Any) -> bool:
+        return has_free_bits(operands[0])
 
     def scalar(self, bits: int, *operands: Any) -> Any:
         (value,) = operands

@@ -101,6 +101,8 @@ class Function(Operation):
     def verify(self) -> Iterator[str]:
         if not isinstance(self.type, FunctionType):
             yield "'function_type' must be a function type"
+        if self.visibility not in (None, "public", "private", "nested"):
+            yield "the visibility must be public, private or nested"
         for own, types in ((self.argument_attributes, self.type.inputs), (self.result_attributes, self.type.results)):
             if own is not None and (len(own) != len(types) or not all(isinstance(each, DictAttr) for each in own)):
                 yield "needs one dictionary of attributes for each argument and result"

@@ -1,13 +1,15 @@
-"""Mathematical functions. An op declared with no function is read and written, but cannot run."""
+"""Mathematical functions. Where Python raises at a pole or an overflow, they give an infinity."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from fractions import Fraction
 from typing import Any, ClassVar
 
 from ..fields import INTEGERS, Operand, Result, like
-from .arith import Elementwise, FloatBinary, FloatOp, FloatUnary, declare_ops, float_divide
+from ..floats import NaN
+from .arith import Elementwise, FloatBinary, FloatOp, FloatUnary, declare_ops, float_divide, float_format
 
 
 def _saturating(function: Callable[..., float], sign: Callable[[float], float] = abs) -> Callable[..., float]:
@@ -28,7 +30,26 @@ def _rounding(function: Callable[[float], int]) -> Callable[[float], float]:
     return lambda x: math.copysign(function(x), x) if math.isfinite(x) else x
 
 
-_AS_IN_PYTHON = "sqrt cbrt sin cos tan asin acos atan tanh asinh acosh atanh erf erfc"
+def _power(base: float, exponent: float) -> float:
+    infinity = math.copysign(math.inf, base) if exponent % 2 == 1 else math.inf
+    if base == 0 and exponent < 0:
+        return infinity
+    try:
+        return math.pow(base, exponent)
+    except OverflowError:
+        return infinity
+
+
+def _fused_multiply_add(a: float, b: float, c: float) -> float | Fraction:
+    if not (math.isfinite(a) and math.isfinite(b)):
+        return a * b + c
+    if not math.isfinite(c):
+        return c
+    # A fraction has no negative zero, so an exact zero is computed in floats.
+    return Fraction(a) * Fraction(b) + Fraction(c) or a * b + c
+
+
+_AS_IN_PYTHON = "sqrt cbrt sin cos tan asin acos atan tanh asinh acosh erf erfc"
 declare_ops(
     FloatUnary,
     {
@@ -38,17 +59,40 @@ declare_ops(
         **{f"math.{name}": _rounding(getattr(math, name)) for name in ("floor", "ceil", "trunc")},
         "math.sinh": _saturating(math.sinh, float),
         "math.log1p": _logarithm(math.log1p, -1),
-        "math.absf": abs,
+        "math.atanh": lambda x: x * math.inf if abs(x) == 1 else math.atanh(x),
         "math.rsqrt": lambda x: float_divide(1, math.sqrt(x)),
         "math.roundeven": _rounding(round),
         "math.round": _rounding(lambda x: int(abs(x)) + (abs(x) % 1 >= 0.5)),
     },
 )
-declare_ops(FloatBinary, {"math.atan2": math.atan2, "math.copysign": math.copysign, "math.powf": _saturating(math.pow)})
+declare_ops(FloatBinary, {"math.atan2": math.atan2, "math.powf": _power})
+
+
+class AbsF(FloatUnary):
+    """Clears the sign bit."""
+
+    name = "math.absf"
+    is_bitwise = True
+
+    def scalar(self, bits: int, *operands: Any) -> Any:
+        return float_format(self.result.type).with_sign(operands[0], 1.0)
+
+
+class CopySign(FloatBinary):
+    """The first operand with the sign bit of the second."""
+
+    name = "math.copysign"
+    is_bitwise = True
+
+    def has_choice(self, *operands: Any) -> bool:
+        return isinstance(operands[1], NaN) and operands[1].has_free_sign
+
+    def scalar(self, bits: int, *operands: Any) -> Any:
+        return float_format(self.result.type).with_sign(*operands)
 
 
 class Fma(FloatOp):
-    name, function = "math.fma", None
+    name, function = "math.fma", _fused_multiply_add
     syntax = " $a, $b, $c$rounding$fastmath$attrs : type($result)"
     a = Operand(like("result"))
     b = Operand(like("result"))

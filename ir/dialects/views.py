@@ -6,6 +6,7 @@ Each has one `describe`, which the verifier applies to types, the interpreter to
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -18,8 +19,8 @@ from ..fields import MEMREF, RANKED, Indices, Operand, Property, Result, Results
 from ..layout import DYNAMIC, Layout
 from ..parser import Parser, Pending
 from ..printer import Printer
-from ..semantics import Machine, MemRef, Undefined
-from ..types import I32, INDEX, BufferType, MemRefType, agree
+from ..semantics import Machine, MemRef, Undefined, wrap
+from ..types import I32, INDEX, BufferType, MemRefType, Strided, agree
 from .memref import differ
 
 Index = Callable[[int | Value], Number]
@@ -38,7 +39,6 @@ class View(Operation):
     is_pure = True
     result_hint = "view"
     is_relative: ClassVar[bool] = True  # every element of the result is an element of the source
-    keeps_ownership: ClassVar[bool] = False  # the result may be passed to `dealloc`
     source: Operand
     result: Result
 
@@ -81,14 +81,18 @@ class View(Operation):
         if source.index_map and self.is_relative and type(self).describe is not View.describe:
             raise NotImplementedError(f"{self.name} of a layout that is not strided has no known meaning")
         layout = self.describe(source.layout, machine.index)
+        layout = layout._replace(sizes=tuple(_as_indices(layout.sizes, machine)))
         if any(size < 0 for size in layout.sizes):
             raise Undefined(f"the sizes {list(layout.sizes)} include a negative one")
         self.check(source.layout, layout, machine.index)
         if isinstance(type_ := self.result.type, MemRefType):
             layout = _conformed(layout, type_)
-        may_free = self.keeps_ownership and (source.may_free or not self.is_relative)
         index_map = source.index_map if self.is_relative else None
-        return [replace(source, layout=layout, may_free=may_free, index_map=index_map)]
+        return [replace(source, layout=layout, index_map=index_map)]
+
+
+def _as_indices(numbers: Sequence[int], machine: Machine) -> list[int]:
+    return [wrap(number, machine.data_layout.index_bits) for number in numbers]
 
 
 def _conformed(layout: Layout, type_: MemRefType) -> Layout:
@@ -219,15 +223,16 @@ class Subview(View):
                 yield f"runs out of bounds in dimension {dim}, of size {limit}"
         if self.kept is None:
             yield f"{result} does not have the sizes that the op gives"
-        given, stated = self.describe(source.layout, _in_type), result.layout
-        strides = tuple(
-            want if size == 1 else have for size, have, want in zip(given.sizes, given.strides, stated.strides)
-        )
         # MLIR versions differ on whether a product with zero is static.
-        is_exact = source.layout.is_static and len(self.operands) == 1 and 0 not in (*source.shape, *result.shape)
-        yield from _mismatches(
-            given._replace(strides=strides), stated, (lambda a, b: a == b) if is_exact else _compatible
-        )
+        numbers = (*source.shape, *result.shape, *source.layout.strides, *self.steps)
+        is_exact = 0 not in numbers
+        given = self.describe(source.layout, _in_type)
+        yield from _mismatches(given, result.layout, operator.eq if is_exact else _compatible)
+
+
+def _has_identity_map(type_: MemRefType) -> bool:
+    """To MLIR, `strided<[1]>` is the map `(d0) -> (d0)`."""
+    return type_.is_identity or (type_.rank == 1 and type_.layout == Layout.row_major(type_.shape))
 
 
 class Reshape(View):
@@ -246,15 +251,25 @@ class Reshape(View):
         products = [math.prod(fine.shape[dim] for dim in group) for group in self.groups]
         if differ(products, coarse.shape) or (not coarse.rank and differ(fine.shape, [1] * fine.rank)):
             yield f"the sizes of {fine} do not multiply to those of {coarse}"
+        for size, group in zip(coarse.shape, self.groups):
+            is_dynamic = any(fine.shape[dim] is DYNAMIC for dim in group)
+            if is_dynamic != (size is DYNAMIC):
+                yield f"the dimensions {group} and their product must be dynamic together"
+
+    def _inferred_strides(self, source: Layout) -> tuple[Number, ...]:
+        """The strides that MLIR gives the result type."""
+        raise NotImplementedError
 
     def _verify_layout(self) -> Iterator[str]:
-        source, stated = ranked(self.source).layout, ranked(self.result).layout
-        if source and stated and 0 not in source.sizes:
-            given = self.describe(source, _in_type)
-            strides = tuple(
-                DYNAMIC if size in (1, DYNAMIC) else stride for size, stride in zip(given.sizes, given.strides)
-            )
-            yield from _mismatches(given._replace(strides=strides), stated, _compatible)
+        """MLIR asks for the very layout that it infers, not for one that means the same."""
+        source, result = ranked(self.source), ranked(self.result)
+        if _has_identity_map(source):
+            if isinstance(result.placement, Strided) or not _has_identity_map(result):
+                yield f"the result type must have no layout, since {source} is row-major"
+        elif source.layout:
+            wanted = Strided(self._inferred_strides(source.layout), source.layout.offset)
+            if result.placement != wanted:
+                yield f"the result type must have the layout {wanted}"
 
 
 class CollapseShape(Reshape):
@@ -282,11 +297,19 @@ class CollapseShape(Reshape):
             found[outermost] = rest
         return found
 
+    def _inferred_strides(self, source: Layout) -> tuple[Number, ...]:
+        def stride(group: list[int]) -> Number:
+            dim = self._innermost(group)
+            may_be_unit = source.sizes[dim] is DYNAMIC and dim != group[0]
+            return DYNAMIC if may_be_unit else source.strides[dim]
+
+        return tuple(map(stride, self.groups))
+
     def _gap(self, source: Layout) -> list[int] | None:
         for group in self.groups:
             run = source.strides[self._innermost(group)]
             for dim in reversed(group):
-                if source.sizes[dim] not in (1, DYNAMIC) and not _compatible(source.strides[dim], run):
+                if source.sizes[dim] != 1 and not _compatible(source.strides[dim], run):
                     return group
                 run = run * source.sizes[dim]
         return None
@@ -310,6 +333,12 @@ class ExpandShape(Reshape):
     sizes = Indices("static_output_shape")
     result = Result(RANKED)
 
+    def _inferred_strides(self, source: Layout) -> tuple[Number, ...]:
+        shape = ranked(self.result).shape
+        runs = (Layout.row_major([shape[dim] for dim in group]).strides for group in self.groups)
+        strides = [stride * step for stride, run in zip(source.strides, runs) for step in run]
+        return tuple(strides or [1] * len(shape))
+
     def _runs(self, index: Index) -> list[tuple[Number, ...]]:
         sizes = self.sizes
         return [Layout.row_major([index(sizes[dim]) for dim in group]).strides for group in self.groups]
@@ -331,7 +360,8 @@ class ExpandShape(Reshape):
 
     def verify(self) -> Iterator[str]:
         yield from super().verify()
-        if differ(list(map(_in_type, self.sizes)), ranked(self.result).shape):
+        given, stated = list(map(_in_type, self.sizes)), ranked(self.result).shape
+        if len(given) != len(stated) or any(want not in (have, DYNAMIC) for have, want in zip(given, stated)):
             yield "'output_shape' differs from the result type"
         yield from self._verify_groups(ranked(self.result), ranked(self.source))
         yield from self._verify_layout()
@@ -374,7 +404,6 @@ class Transpose(View):
 class Cast(View):
     name = "memref.cast"
     syntax = " $source$attrs : type($source) to type($result)"
-    keeps_ownership = True
     source = Operand(MEMREF)
     result = Result(MEMREF)
 
@@ -384,6 +413,9 @@ class Cast(View):
         if isinstance(source, MemRefType) and isinstance(result, MemRefType):
             if differ(source.shape, result.shape):
                 yield f"the shapes of {source} and {result} differ"
+            is_tiled = any(not t.layout and not isinstance(t.placement, str) for t in (source, result))
+            if is_tiled and source.placement != result.placement:
+                yield "a layout that is not strided cannot change"
             if (have := source.layout) and (want := result.layout) and 0 not in (*have.sizes, *want.sizes):
                 parts = zip(have.sizes, want.sizes, have.strides)
                 strides = tuple(DYNAMIC if 1 in (a, b) else stride for a, b, stride in parts)
@@ -408,6 +440,12 @@ class AssumeAlignment(Operation):
     def print(self, printer: Printer) -> str:
         return f" {printer.value(self.memref)}, {self.alignment}{printer.syntax(self, '$attrs : type($memref)')}"
 
+    def verify(self) -> Iterator[str]:
+        if len(self.results) > 1:
+            yield f"expected at most 1 result, but there are {len(self.results)}"
+        if self.alignment <= 0 or self.alignment.bit_count() != 1:
+            yield "the alignment must be a power of two"
+
     def flows(self) -> Iterator[tuple[Value, Value]]:
         return ((self.memref, result) for result in self.results)
 
@@ -421,7 +459,6 @@ class ExtractMetadata(View):
     name = "memref.extract_strided_metadata"
     syntax = " $source : type($source) -> type($result), type($numbers)$attrs"
     is_relative = False
-    keeps_ownership = True
     result_hint = "metadata"
     source = Operand(RANKED)
     result = Result(RANKED)
@@ -441,4 +478,5 @@ class ExtractMetadata(View):
             yield "needs a strided source, and gives a rank-0 base, an offset, and each size and stride"
 
     def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
-        return [*super().evaluate(machine, *operands), *operands[0].layout.numbers]
+        (base,) = super().evaluate(machine, *operands)
+        return [base, *_as_indices(operands[0].layout.numbers, machine)]

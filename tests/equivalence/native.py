@@ -10,7 +10,7 @@ from support import mlir_opt, tool
 from unview.equivalence.encoding import Fragment, from_bytes, to_bytes
 from unview.equivalence.execution import Execution, function_named, stated_inputs
 from unview.equivalence.inputs import globals_of
-from unview.equivalence.values import exact
+from unview.equivalence.values import refines
 from unview.ir import DataLayout, FloatType, parse
 from unview.ir.semantics import POISON, MemRef
 
@@ -43,7 +43,7 @@ def holds(address, expected, type_):
     data = ctypes.string_at(address, type_.size_in_bytes(LAYOUT))
     if expected is POISON or (isinstance(expected, tuple) and POISON in expected):
         return True
-    return data == encoded(expected, type_) or exact(from_bytes(data, type_, LAYOUT, None)) == exact(expected)
+    return data == encoded(expected, type_) or refines(expected, from_bytes(data, type_, LAYOUT, None))
 
 
 class Call:

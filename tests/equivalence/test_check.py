@@ -163,10 +163,10 @@ def test_an_op_without_meaning_on_one_path_is_unknown():
     assert (found.status, found.message) == ("unknown", "gpu.barrier has no known meaning")
 
 
-def test_a_missing_function_or_another_signature_is_refuted():
+def test_a_missing_function_is_refuted_and_another_signature_is_not_compared():
     before = parse("func.func @f() { return }\nfunc.func @g(%n: index) { return }\nfunc.func private @h() { return }")
     found = check(before, parse("func.func @g(%n: i32) { return }"))
-    assert [(each.function, each.status) for each in found] == [("f", "refuted"), ("g", "refuted")]
+    assert [(each.function, each.status) for each in found] == [("f", "refuted"), ("g", "unknown")]
 
 
 @settings(max_examples=25)

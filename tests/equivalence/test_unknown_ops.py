@@ -53,7 +53,8 @@ def test_an_indirect_call_runs_in_each_form():
     module = parse(INDIRECT)
     for text in (str(module), module.text(generic=True)):
         assert run(parse(text), args="21").results == [42]
-    assert status(INDIRECT, INDIRECT.replace("addi", "muli")) == "refuted"
+    found = check(module, parse(INDIRECT.replace("addi", "muli")))
+    assert [verdict.status for verdict in found] == ["refuted", "refuted"]
 
 
 def test_a_task_runs_when_it_is_awaited_or_at_the_end():
