@@ -188,7 +188,8 @@ def test_the_verdicts_of_mlir_tv():
         (found,) = check(*pair, assume_no_alias=row["args"] == "-memref-inputs-simple")
         differing += [row["case"]] * (ours.get(found.status) != row["expected"])
     # To mlir-tv, reading memory that was never written is undefined. Here it gives poison.
-    assert (len(rows), differing) == (28, ["load-intro-bad2"])
+    # It also forbids freeing a buffer through a view, which stock passes do.
+    assert (len(rows), differing) == (28, ["dealloc-view-bad", "load-intro-bad2"])
 
 
 def test_a_changed_function_of_another_dialect_is_not_passed_over():

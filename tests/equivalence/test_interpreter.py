@@ -31,7 +31,6 @@ UNDEFINED = {
     "used after it was freed": f"{ALLOC}{FREE}memref.load %t[%c0] : memref<4xi32>",
     "freed twice": ALLOC + FREE + FREE.strip(),
     "not made by memref.alloc": "%t = memref.alloca() : memref<4xi32>\n" + FREE.strip(),
-    "is a view of": "%t = memref.subview %m[0] [4] [1] : memref<8xi32> to memref<4xi32>\n" + FREE.strip(),
     "is a constant": "%g = memref.get_global @g : memref<8xi32>\nmemref.copy %m, %g : memref<8xi32> to memref<8xi32>",
     "the source and the target overlap": copy_between((0, [4], [1]), (3, [4], [1])),
     "the target overlaps itself": copy_between((0, [2], [1]), (5, [2], [0])),

@@ -153,7 +153,7 @@ def over_all(name, values, source, result, arity=1):
 
 @needs_llvm
 def test_float_ops_agree_with_llvm_on_edge_values(tmp_path):
-    unary = "sqrt rsqrt exp exp2 log log2 log10 floor ceil trunc round roundeven absf sinh cosh tanh"
+    unary = "sqrt rsqrt exp2 log log2 log10 floor ceil trunc round roundeven absf"
     binary = "arith.addf arith.subf arith.mulf arith.divf arith.remf arith.maximumf arith.minimumf"
     texts = []
     for type_ in ("f32", "f64"):
@@ -163,6 +163,9 @@ def test_float_ops_agree_with_llvm_on_edge_values(tmp_path):
         edges = [hex(bits) for bits in (*map(format_.encode, numbers), *nans)]
         names = ["arith.negf", *(f"math.{name}" for name in unary.split())]
         texts += [over_all(name, edges, type_, type_) for name in names]
+        # At 1 and -1 these are inexact, and the last bit is up to the math library.
+        exact = edges[:2] + edges[4:]
+        texts += [over_all(f"math.{name}", exact, type_, type_) for name in ("exp", "sinh", "cosh", "tanh")]
         names = [*binary.split(), "math.copysign", "math.powf"]
         texts += [over_all(name, edges, type_, type_, 2) for name in names]
         texts.append(over_all("math.fma", edges, type_, type_, 3))
