@@ -37,7 +37,6 @@ class MemRef:
     element: Type
     layout: Layout
     byte_shift: int = 0  # where `memref.view` moved the base pointer
-    may_free: bool = True  # has no effect: every view of an allocation can free it
     index_map: tuple[AffineMap, tuple[int, ...]] | None = None  # a layout that is not strided, and its symbols
 
 

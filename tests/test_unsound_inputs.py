@@ -98,3 +98,16 @@ def test_wrong_indices_from_a_view_op_are_not_believed(monkeypatch):
 def test_a_long_chain_of_dead_views_is_erased():
     casts = "".join(f"%v{k + 1} = memref.cast %v{k} : memref<4xi8> to memref<4xi8>\n" for k in range(1100))
     assert optimize(parse(f"func.func @f(%v0: memref<4xi8>) {{\n{casts}return\n}}")).after.views == 0
+
+
+def test_a_long_chain_of_affine_applies_is_an_index():
+    applies = "".join(f"%i{k + 1} = affine.apply affine_map<(d) -> ((d + 1) mod 4)>(%i{k})\n" for k in range(1200))
+    module = parse(f"""func.func @f(%m: memref<8xi8>, %y: i8) {{
+      %v = memref.subview %m[2] [4] [1] : memref<8xi8> to memref<4xi8, strided<[1], offset: 2>>
+      affine.for %i0 = 0 to 4 {{
+        {applies}affine.store %y, %v[%i1200] : memref<4xi8, strided<[1], offset: 2>>
+      }}
+      return
+    }}""")
+    assert optimize(module).after.views == 0
+    assert "affine.store %y, %m[%i1200 + 2]" in str(module)

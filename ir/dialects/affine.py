@@ -90,12 +90,19 @@ def is_symbol(value: Value) -> bool:
 
 def is_dimension(value: Value) -> bool:
     """Whether MLIR certainly accepts `value` as a dimension."""
-    if isinstance(value.op, Apply):
-        return all(map(is_dimension, value.op.inputs))
-    loop = value.block and value.block.parent
-    return is_symbol(value) or (
-        value.op is None and (isinstance(loop, Parallel) or (isinstance(loop, For) and not value.index))
-    )
+    found, seen = [value], {value}
+    for each in found:
+        if isinstance(each.op, Apply):
+            found += set(each.op.inputs) - seen
+            seen.update(each.op.inputs)
+        elif not is_symbol(each) and not _is_loop_variable(each):
+            return False
+    return True
+
+
+def _is_loop_variable(value: Value) -> bool:
+    loop = value.block.parent if value.op is None and value.block else None
+    return isinstance(loop, Parallel) or (isinstance(loop, For) and value is loop.variable)
 
 
 class Application(Operation):

@@ -233,9 +233,7 @@ class ByteView(Operation):
         result = self.result.type
         assert isinstance(result, MemRefType)
         layout = Layout.row_major([dynamic.pop(0) if size is DYNAMIC else size for size in result.shape])
-        return [
-            replace(source, element=result.element, layout=layout, byte_shift=source.byte_shift + shift, may_free=False)
-        ]
+        return [replace(source, element=result.element, layout=layout, byte_shift=source.byte_shift + shift)]
 
 
 class Global(Operation):
