@@ -1,5 +1,5 @@
 """Views, index ranges, aliasing and the prover. The passes call these; only the result of a proof is public."""
 
-from .proof import Proof
+from .outcomes import Proof
 
 __all__ = ["Proof"]

@@ -5,7 +5,7 @@ import time
 
 import click
 from unview.equivalence import fuzz, programs
-from unview.equivalence.campaign import generate
+from unview.equivalence.fuzzing.campaign import generate
 from unview.ir import parse
 
 

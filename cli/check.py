@@ -32,7 +32,7 @@ def check(
 
     Each function is proved or tested (exit status 0), refuted (1), or vacuous or unknown (3). One file may be "-".
     """
-    from ..equivalence import verdicts
+    from ..equivalence.checking import verdicts
     from ..ir import InputError, parse
     from ..ir.source import printable
 

@@ -58,8 +58,8 @@ def fuzz(
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
     from .. import equivalence
-    from ..equivalence.campaign import DEFAULT_EXAMPLES
-    from ..equivalence.subjects import subject_of
+    from ..equivalence.fuzzing.campaign import DEFAULT_EXAMPLES
+    from ..equivalence.fuzzing.subjects import subject_of
     from ..ir.source import printable
 
     if passes is not None and against is not None:

@@ -83,10 +83,10 @@ def _list_passes(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
 @click.option(*_both("allow-unregistered-dialect"), is_flag=True, expose_value=False, help="Always on.")
 def opt(file: str, output: str, passes: tuple[str, ...], logs: tuple[str, ...], **flags: Any) -> None:
     """Apply passes to FILE, or to standard input, and print the result."""
-    from ..ir.reading import SPLIT_MARKER, parse, parse_split
+    from ..ir.text.reading import SPLIT_MARKER, parse, parse_split
     from ..rewrites import Log
     from ..rewrites.context import Context
-    from ..rewrites.elide_copies import KEPT_CONTIGUOUS
+    from ..rewrites.passes.elide_copies import KEPT_CONTIGUOUS
     from ..rewrites.pipeline import resolve, run_passes
 
     formats = _log_formats(logs, file, output)

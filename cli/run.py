@@ -12,7 +12,7 @@ import click
 from .files import read_text, send
 
 if TYPE_CHECKING:
-    from ..equivalence.execution import Execution
+    from ..equivalence.running.execution import Execution
     from ..ir import Type
 
 
@@ -28,8 +28,8 @@ def run(file: str, more: tuple[str, ...], function: str | None, args: str | None
     WORDS are the scalar arguments in order, and then any memref that is not the default, as in
     'arg0:sizes=2,3:strides=1,2'. Exits with 1 at undefined behaviour, and with 3 if the run cannot go on.
     """
-    from ..equivalence.execution import first_call
-    from ..equivalence.interpreter import Stopped, UndefinedBehavior
+    from ..equivalence.running.execution import first_call
+    from ..equivalence.running.interpreter import Stopped, UndefinedBehavior
     from ..ir import InputError, parse
     from ..ir.source import printable
 
@@ -53,8 +53,8 @@ def run(file: str, more: tuple[str, ...], function: str | None, args: str | None
 
 
 def _report(execution: Execution) -> Iterator[str]:
-    from ..equivalence.execution import written_globals
-    from ..equivalence.values import show
+    from ..equivalence.running.execution import written_globals
+    from ..equivalence.running.values import show
     from ..ir.semantics import MemRef
 
     def shown(value: Any, type_: Type) -> str:

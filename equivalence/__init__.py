@@ -1,12 +1,12 @@
 """Runs MLIR, compares two programs, and fuzzes passes."""
 
-from .campaign import Campaign, fuzz
-from .execution import Outcome, run
-from .findings import Finding
-from .interpreter import Undecided, UndefinedBehavior
-from .strategies import Program, programs
-from .subjects import assert_refines
-from .verdicts import Verdict, check
+from .checking.verdicts import Verdict, check
+from .fuzzing.campaign import Campaign, fuzz
+from .fuzzing.findings import Finding
+from .fuzzing.subjects import assert_refines
+from .generating.strategies import Program, programs
+from .running.execution import Outcome, run
+from .running.interpreter import Undecided, UndefinedBehavior
 
 __all__ = [
     "Campaign",

@@ -5,8 +5,8 @@ from .core import Block, Operation, Region, Value
 from .dialects.builtin import Module
 from .layout import DYNAMIC
 from .quantized import QuantizedType
-from .reading import parse
 from .source import InputError, Location
+from .text.reading import parse
 from .types import (
     INDEX,
     ComplexType,

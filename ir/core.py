@@ -12,9 +12,9 @@ from .types import BufferType, Type
 
 if TYPE_CHECKING:
     from .fields import Field, Operands, Results
-    from .parser import Parser, Pending
-    from .printer import Printer
     from .semantics import Machine
+    from .text.parser import Parser, Pending
+    from .text.printer import Printer
 
 
 class Effect(Flag):
@@ -363,7 +363,7 @@ class Operation:
             op.detach()
 
     def __str__(self) -> str:
-        from .printer import print_op
+        from .text.printer import print_op
 
         return print_op(self)
 

@@ -13,8 +13,8 @@ from .core import Effect, Operation, Region, Value
 from .types import Type
 
 if TYPE_CHECKING:
-    from .parser import Parser, Pending
-    from .printer import Printer
+    from .text.parser import Parser, Pending
+    from .text.printer import Printer
 
 Op = TypeVar("Op", bound=Operation)
 # Gives a field's type from the types of the op's other fields, which it asks for by name.

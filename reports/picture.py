@@ -12,7 +12,7 @@ from functools import lru_cache
 from itertools import groupby
 from math import prod
 
-from ..analysis.diophantine import is_solvable
+from ..analysis.arithmetic.diophantine import is_solvable
 from ..rewrites.remarks import Footprint
 
 _WHOLE = (6, 48, 64)  # a buffer with no more planes, rows and columns than this is drawn whole

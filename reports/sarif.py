@@ -13,7 +13,7 @@ from urllib.parse import quote
 from ..ir import Location
 from ..ir.source import printable
 from ..rewrites import Log, Remark
-from ..rewrites.elide_copies import KEPT_CONTIGUOUS
+from ..rewrites.passes.elide_copies import KEPT_CONTIGUOUS
 from . import prose, summary
 
 _SIGNATURE_CHANGED = "signature-changed"

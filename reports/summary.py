@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from difflib import SequenceMatcher
 
-from ..analysis.proof import NO_ALIAS, VIEW_WITHIN_BASE
+from ..analysis.outcomes import NO_ALIAS, VIEW_WITHIN_BASE
 from ..ir import Location
 from ..rewrites import Log, Remark
 from ..rewrites.remarks import Blame

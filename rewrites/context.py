@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 from functools import cached_property
 
-from ..analysis.aliasing import Aliasing
-from ..analysis.callers import Callers
-from ..analysis.rank0 import Rank0Groups
+from ..analysis.memory.aliasing import Aliasing
+from ..analysis.memory.callers import Callers
+from ..analysis.proofs.rank0 import Rank0Groups
 from ..ir import Block, Module, Operation
 from ..ir.dialects import arith, scf
 from ..ir.dominance import Dominance

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TypeVar
 
-from ..analysis.replacement import computation
+from ..analysis.proofs.replacement import computation
 from ..ir import INDEX, Block, Builder, Operation, Value
 from ..ir.attributes import IntegerAttr, LiteralAttr
 from ..ir.dialects import arith, scf

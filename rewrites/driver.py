@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from ..analysis import Proof
-from ..analysis.proof import Obstacle, refuted
-from ..analysis.scope import view_chain
+from ..analysis.memory.scope import view_chain
+from ..analysis.outcomes import Obstacle, refuted
 from ..ir import Operation
 from ..ir.dialects import arith, func, scf
 from ..ir.verifier import first_problem

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..analysis import Proof
-from ..analysis.proof import Obstacle, refuted, unknown
-from ..analysis.replacement import prove_replacement
+from ..analysis.outcomes import Obstacle, refuted, unknown
+from ..analysis.proofs.replacement import prove_replacement
 from ..ir import Operation, Value
 from ..ir.dialects import arith
 from .draft import Draft

@@ -7,11 +7,11 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ..analysis.callers import Callers
+from ..analysis.memory.callers import Callers
 from ..ir import Module
-from . import carried_buffers, cleanup, elide_copies, emitc, fold_views, forward_copies, promote_rank0, scalarize
 from .context import Context
 from .driver import Driver, Pass
+from .passes import carried_buffers, cleanup, elide_copies, emitc, fold_views, forward_copies, promote_rank0, scalarize
 from .patterns import Pattern
 from .remarks import Census, Log
 

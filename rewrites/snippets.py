@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..ir import Operation
-from ..ir.printer import Printer
+from ..ir.text.printer import Printer
 
 _SNIPPET_LINES = 60
 _SNIPPET_WIDTH = 400

@@ -8,7 +8,7 @@ import sys
 import pytest
 from support import ROOT, SHARED, needs_iree, needs_llvm, needs_shared, tool
 from unview.ir import parse
-from unview.ir.reading import parse_split
+from unview.ir.text.reading import parse_split
 from unview.rewrites import optimize
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]

@@ -11,9 +11,9 @@ from ..attributes import AffineMapAttr, AffineSetAttr, ArrayAttr, IntegerAttr, L
 from ..core import Effect, Operation, Value
 from ..fields import RANKED, Indices, Keyword, Operand, Operands, Property, Result, Results, element_of
 from ..layout import Layout
-from ..parser import Parser, Pending, Unsupported, Use
-from ..printer import Printer
 from ..semantics import Machine, Undefined, floor_divide, wrap
+from ..text.parser import Parser, Pending, Unsupported, Use
+from ..text.printer import Printer
 from ..types import I32, INDEX, TensorType, VectorType
 from . import memref, scf
 from .arith import Constant

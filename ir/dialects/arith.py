@@ -13,9 +13,9 @@ from ..attributes import IntegerAttr, LiteralAttr, OpaqueAttr
 from ..core import Operation, Value
 from ..fields import FLOATS, INTEGERS, Choice, Flags, Keyword, Operand, Property, Result, like
 from ..floats import FLOAT_FORMATS, FloatFormat, has_free_bits
-from ..parser import Parser, Pending, Unsupported
-from ..printer import Printer
 from ..semantics import POISON, Machine, Undefined, wrap
+from ..text.parser import Parser, Pending, Unsupported
+from ..text.printer import Printer
 from ..types import I1, I32, FloatType, IndexType, IntegerType, TensorType, Type, VectorType, agree, element_of
 
 _ROUNDING = "to_nearest_even downward upward toward_zero to_nearest_away"

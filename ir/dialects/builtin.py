@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from ..attributes import StringAttr, SymbolAttr
 from ..core import Block, Effect, Operation, Region
 from ..fields import Operands, Property, Results
-from ..parser import Parser, Pending
-from ..printer import Printer
+from ..text.parser import Parser, Pending
+from ..text.printer import Printer
 from ..types import DataLayout
 
 _INDEX_ENTRY = re.compile(r"\bindex\s*[=,]\s*(\d{1,4})")

@@ -8,9 +8,9 @@ from typing import Any
 from ..attributes import IntegersAttr, LiteralAttr, StringAttr
 from ..core import Block, Operation, Value
 from ..fields import INTEGERS, Operand, Operands, Property
-from ..parser import Parser, Pending
-from ..printer import Printer
 from ..semantics import Machine, Undefined, wrap
+from ..text.parser import Parser, Pending
+from ..text.printer import Printer
 from ..types import I1, I64, IntegerType, VectorType
 
 

@@ -8,9 +8,9 @@ from typing import Any
 from ..attributes import UNIT, ArrayAttr, Attribute, DictAttr, StringAttr, SymbolAttr, TypeAttr
 from ..core import Block, Effect, Operation, Region, Value
 from ..fields import Kind, Operand, Operands, Property, Result, Results
-from ..parser import Argument, Parser, Pending, Unsupported
-from ..printer import Printer
 from ..semantics import Machine
+from ..text.parser import Argument, Parser, Pending, Unsupported
+from ..text.printer import Printer
 from ..types import FunctionType, Type, agree
 from .builtin import SymbolUser
 

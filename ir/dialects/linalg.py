@@ -7,8 +7,8 @@ from typing import Any
 
 from ..core import Block, Effect, Operation, Region, Value
 from ..fields import Operands, Results
-from ..parser import Parser, Pending, Unsupported
 from ..semantics import Machine
+from ..text.parser import Parser, Pending, Unsupported
 from ..types import MemRefType
 from .memref import differ
 

@@ -11,9 +11,9 @@ from ..attributes import UNIT, IntegerAttr, LiteralAttr, OpaqueAttr, StringAttr,
 from ..core import Effect, Operation, Value
 from ..fields import MEMREF, RANKED, Field, Keyword, Operand, Operands, Property, Result, element_of
 from ..layout import DYNAMIC, Layout
-from ..parser import Parser, Pending
-from ..printer import Printer
 from ..semantics import Machine, Undefined
+from ..text.parser import Parser, Pending
+from ..text.printer import Printer
 from ..types import INDEX, IntegerType, MemRefType, Strided, TensorType, agree
 from .arith import Constant
 from .builtin import SymbolUser

@@ -9,9 +9,9 @@ from typing import Any, ClassVar, Self
 from ..attributes import IntegersAttr
 from ..core import Block, Effect, Operation, Region, Value
 from ..fields import INTEGERS, Indices, Keyword, Operand, Operands, Property, Results, like
-from ..parser import Parser, Pending, Unsupported
-from ..printer import Printer
 from ..semantics import Machine, Undefined
+from ..text.parser import Parser, Pending, Unsupported
+from ..text.printer import Printer
 from ..types import I1, INDEX, IndexType, IntegerType
 
 

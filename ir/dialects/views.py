@@ -17,9 +17,9 @@ from ..attributes import AffineMapAttr, ArrayAttr, IntegerAttr
 from ..core import Effect, Operation, Value
 from ..fields import MEMREF, RANKED, Indices, Operand, Property, Result, Results
 from ..layout import DYNAMIC, Layout
-from ..parser import Parser, Pending
-from ..printer import Printer
 from ..semantics import Machine, MemRef, Undefined, wrap
+from ..text.parser import Parser, Pending
+from ..text.printer import Printer
 from ..types import I32, INDEX, BufferType, MemRefType, Strided, agree
 from .memref import differ
 

@@ -5,10 +5,10 @@ import re
 
 import pytest
 from support import ROOT, mlir_opt, needs_llvm
-from unview.analysis.proof import NO_ALIAS, VIEW_WITHIN_BASE
+from unview.analysis.outcomes import NO_ALIAS, VIEW_WITHIN_BASE
 from unview.ir import parse
 from unview.rewrites import optimize
-from unview.rewrites.elide_copies import KEPT_CONTIGUOUS
+from unview.rewrites.passes.elide_copies import KEPT_CONTIGUOUS
 
 PAGE = (ROOT / "docs/refusals.md").read_text()
 ENTRIES = {
@@ -18,7 +18,7 @@ ENTRIES = {
 
 
 def _codes_in_source():
-    for path in (*ROOT.glob("analysis/*.py"), *ROOT.glob("rewrites/*.py")):
+    for path in (*ROOT.glob("analysis/**/*.py"), *ROOT.glob("rewrites/**/*.py")):
         for node in ast.walk(ast.parse(path.read_text())):
             match node:
                 case ast.Call(ast.Name("Refusal" | "Obstacle"), [ast.Constant(code), *_]):

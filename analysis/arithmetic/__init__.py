@@ -1,0 +1,1 @@
+"""Polynomials, inequalities and linear equations over the integers."""

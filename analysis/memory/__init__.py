@@ -1,0 +1,1 @@
+"""View chains, elements, accesses, overlap and aliasing."""

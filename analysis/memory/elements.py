@@ -1,0 +1,268 @@
+"""Resolves one element of a view to its base, with what follows from that element being accessed."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from ...ir import MemRefType, Value
+from ...ir.dialects import memref, views
+from ...ir.layout import Layout
+from ..arithmetic import polynomials as poly
+from ..arithmetic.polynomials import Term, plain
+from ..outcomes import VIEW_WITHIN_BASE, Obstacle, unknown
+from .callers import has_one_element, is_given_from_outside, spans_its_allocation
+from .locate import Radix, by_strides, locate
+from .scope import Scope, base_of, view_chain
+
+
+@dataclass(frozen=True)
+class Element:
+    base: Value
+    layout: Layout  # the base's
+    address: Term
+    indices: Sequence[Term] | None  # in the base, where the views spell them out
+
+    def located(self, scope: Scope, *, may_divide: bool = True) -> Sequence[Term] | None:
+        spelt = self.indices
+        if spelt is not None and not any(poly.symbols_of(index) & scope.quotients.keys() for index in spelt):
+            return spelt
+        found = locate(scope, self.layout, self.address, may_divide=may_divide and spelt is None)
+        return spelt if found is None and may_divide else found
+
+
+def indexable_chain(value: Value) -> list[views.View]:
+    """The views above the lowest memref that can be indexed. A ranked cast of an unranked memref is one."""
+    chain = view_chain(value)
+    if chain and not isinstance(chain[-1].source.type, MemRefType):
+        ranked = [k for k, op in enumerate(chain) if isinstance(op.result.type, MemRefType)]
+        if ranked and chain[ranked[-1]].is_relative:
+            return chain[: ranked[-1]]
+    return chain
+
+
+def indexable_base(value: Value) -> Value:
+    """Raises an Obstacle if the base is not one whose elements have addresses that fit the index type."""
+    chain = indexable_chain(value)
+    base = chain[-1].source if chain else value
+    if not isinstance(base.type, MemRefType):
+        advice = "cast it to a ranked type first, or give the argument one"
+        raise Obstacle(
+            "unranked-base", f"{base} is unranked, so it has no indices; {advice}", chain[-1] if chain else None
+        )
+    if not base.type.layout and chain:
+        advice = "run -normalize-memrefs first"
+        raise Obstacle("nonlinear-layout", f"{base} has a layout that is not strided; {advice}", chain[-1])
+    return base
+
+
+def not_indexable(view: Value, base: Value) -> Obstacle:
+    cast = next((op for op in view_chain(view) if not op.is_relative), view.op)
+    advice = "pass the buffer that it is cut from, or use memref.subview"
+    return Obstacle("not-indexable", f"{view} may reach addresses that no index of {base} has; {advice}", cast)
+
+
+def access_indices(scope: Scope, access: memref.Access) -> list[Term]:
+    if not access.index_map:
+        return [scope.term(index) for index in access.indices]
+    if (indices := scope.apply_map(access.index_map, access.indices)) is None:
+        raise unknown("the access divides by a value that may not be positive")
+    return indices
+
+
+def element_at(scope: Scope, value: Value, indices: Sequence[Term]) -> Element:
+    """The element `value[indices]`, given that the program accesses it."""
+    base, chain = indexable_base(value), indexable_chain(value)
+    own, view = scope.layout(base), scope.layout(value)
+    if max(map(_largest_static_number, (own, view))) > scope.largest:
+        message = f"the addresses do not fit a {scope.bits}-bit index"
+        raise Obstacle("index-overflow", message, chain[0] if chain else None)
+    address, radix = plain(view.address(indices)), Radix.of(own)
+    absolute = next((op for op in chain if not op.is_relative), None)
+    is_whole = absolute is None or spans_its_allocation(base)
+    if absolute:
+        _check_not_outside(scope, absolute, base, radix, is_whole)
+    for size in own.sizes:
+        if absolute and not is_whole and not scope.holds(size - 1):
+            assume_within_base(scope, absolute, base)  # an empty base still has a pointer
+        scope.assume(size - 1)
+    if radix:
+        scope.assume(scope.largest - radix.span)
+    spelt = _descend(scope, value, chain, indices, is_dense=bool(radix and radix.is_dense))
+    if radix and radix.is_dense:
+        if absolute and not is_whole and not _lies_inside(scope, absolute, address, radix):
+            assume_within_base(scope, absolute, base)
+        scope.assume_below(address - radix.lowest, radix.span)
+    elif radix and absolute and not (own.is_static and view.is_static) and not locate(scope, own, address):
+        assume_within_base(scope, absolute, base)
+        scope.assume_below(address - radix.lowest, radix.span)
+        digits, left_over = radix.long_division(scope, address)
+        for digit, size in zip([*digits, left_over], [*own.sizes, 1]):
+            scope.assume_below(digit, size)
+    elif absolute and not radix and _is_built_from(scope, scope.layout(absolute.result), own):
+        above = chain[: chain.index(absolute)]
+        if not any(isinstance(op, views.CollapseShape) for op in above):  # that runs from one row into the next
+            _assume_spelt_indices(scope, absolute, base, address)
+    return Element(base, own, address, spelt)
+
+
+def assume_within_base(scope: Scope, cast: views.View, base: Value) -> None:
+    """Takes it that a cast stays inside its base. Raises an Obstacle where that is not ours to assume."""
+    if has_one_element(base):
+        reason = "a base of one element may be a pointer into a larger buffer"
+    elif not is_given_from_outside(base_of(base)):
+        reason = "that is assumed only of an argument of a function that the module never names"
+    else:
+        scope.assumptions.add(VIEW_WITHIN_BASE)
+        return
+    advice = "cast the whole buffer, or use memref.subview"
+    raise Obstacle("may-leave-base", f"{cast.result} is not shown to stay inside {base}, and {reason}; {advice}", cast)
+
+
+def _is_built_from(scope: Scope, cast: Layout, base: Layout) -> bool:
+    """Whether a cast uses each dynamic part of its base's descriptor, so that only one reading of it is natural."""
+    strides = [stride for size, stride in zip(base.sizes, base.strides) if size != 1]
+    dynamic = [stride for stride in strides if not isinstance(stride, int)]
+    used = set().union(*map(poly.symbols_of, (cast.offset, *cast.strides)))
+    for size, stride in zip(cast.sizes, cast.strides):
+        along = [dim for dim, own in enumerate(base.strides) if poly.symbols_of(own) == poly.symbols_of(stride)]
+        others = set().union(*(poly.symbols_of(own) for dim, own in enumerate(base.sizes) if dim not in along))
+        if poly.symbols_of(size) & others or (
+            size != 1 and all(scope.holds(size - 1 - base.sizes[dim]) for dim in along)
+        ):
+            return False  # it runs on past the end of the dimension whose stride it takes
+    is_unambiguous = bool(dynamic) and len(strides) - len(dynamic) <= 1
+    return is_unambiguous and all(poly.symbols_of(part) <= used for part in (base.offset, *dynamic))
+
+
+def _assume_spelt_indices(scope: Scope, cast: views.View, source: Value, address: Term) -> None:
+    """A cast that is built from its base's own dynamic strides stays within that base at the indices that it spells."""
+    base = scope.layout(source)
+    indices = by_strides(scope, base, address)
+    if indices is None or plain(base.address(indices) - address) != 0 or all(map(scope.is_below, indices, base.sizes)):
+        return
+    margins = [margin for index, size in zip(indices, base.sizes) for margin in (index, size - 1 - index)]
+    counted = (margin for margin in margins if poly.symbols_of(margin) <= scope.counters)
+    if all(scope.holds(margin) for margin in counted) and not any(scope.holds(-1 - margin) for margin in margins):
+        assume_within_base(scope, cast, source)
+        for margin in margins:
+            scope.assume(margin)
+
+
+def _descend(
+    scope: Scope, value: Value, chain: Sequence[views.View], indices: Sequence[Term], is_dense: bool
+) -> Sequence[Term] | None:
+    """Follows the element down the chain. It is in bounds in each view on the way, or the program is undefined."""
+
+    def divide(dividend: Term, divisor: Term) -> Term:
+        if is_dense or not scope.holds(divisor - 1):  # in a dense base the address says it all
+            raise ZeroDivisionError
+        return scope.quotient(dividend, divisor)
+
+    for op in [*chain, None]:
+        for index, size in zip(indices, scope.layout(value).sizes):
+            scope.assume_below(index, size)
+        if op is None:
+            break
+        if not op.is_relative:
+            return None
+        value = op.source
+        for size in scope.layout(value).sizes:
+            scope.assume(size - 1)
+        try:
+            inner = [plain(index) for index in op.source_indices(indices, scope.layout(value), scope.term, divide)]
+        except ZeroDivisionError:
+            return None
+        if not _is_same_address(scope, op, indices, inner):
+            return None
+        indices = inner
+    return indices
+
+
+def _is_same_address(scope: Scope, op: views.View, outer: Sequence[Term], inner: Sequence[Term]) -> bool:
+    """Holds the indices that a view op spells for its source against the op's descriptor."""
+    source, address = scope.layout(op.source), scope.layout(op.result).address(outer)
+    if not isinstance(op, views.CollapseShape):
+        return scope.equal(source.address(inner), address)
+    for index, group in zip(outer, op.groups):
+        position = Layout.row_major([source.sizes[dim] for dim in group]).address([inner[dim] for dim in group])
+        if not scope.equal(position, index):
+            return False
+    # Each group is contiguous, or the op is undefined. Dynamic strides do not show that.
+    scope.assume(source.address(inner) - address)
+    scope.assume(address - source.address(inner))
+    return True
+
+
+@lru_cache(maxsize=1024)
+def _largest_static_number(layout: Layout) -> int:
+    static = [number for number in layout.numbers if isinstance(number, int)]
+    reach = sum(
+        abs(stride) * (size - 1) for size, stride in zip(layout.sizes, layout.strides) if isinstance(size * stride, int)
+    )
+    return max([reach + abs(poly.constant_part(layout.offset)), *map(abs, static)])
+
+
+def _extent(scope: Scope, layout: Layout) -> tuple[Term, Term] | None:
+    """The lowest and the highest address of a view that is not empty, if its strides have known signs."""
+    if layout.is_static:
+        return layout.extent()
+    low = high = layout.offset
+    for size, stride in zip(layout.sizes, layout.strides):
+        if size == 1 or scope.holds(stride):
+            high = high + (size - 1) * stride
+        elif scope.holds(-stride):
+            low = low + (size - 1) * stride
+        else:
+            return None
+    return plain(low), plain(high)
+
+
+def _check_not_outside(scope: Scope, cast: views.View, base: Value, radix: Radix | None, is_whole: bool) -> None:
+    layout, sizes = scope.layout(cast.result), scope.layout(base).sizes
+    for size in layout.sizes:
+        scope.assume(size - 1)
+    extent = radix and _extent(scope, layout)
+    is_outside = 0 in sizes
+    if radix and extent:
+        low, high = extent
+        for excess in (radix.lowest - 1 - low, high - radix.lowest - radix.span, high - low - radix.span):
+            is_reached = poly.symbols_of(excess) <= scope.counters and not is_whole
+            is_outside |= scope.interval(excess)[1] >= 0 if is_reached else scope.holds(excess)
+    if is_outside:
+        shape = f"{' x '.join(map(scope.show, sizes))} elements" if sizes else "one element"
+        advice = "pass the whole buffer that it is meant to reach"
+        raise Obstacle("outside-base", f"{cast.result} reaches outside the {shape} of {base}; {advice}", cast)
+
+
+def _lies_inside(scope: Scope, cast: views.View, address: Term, radix: Radix) -> bool:
+    extent = _extent(scope, scope.layout(cast.result))
+    if extent and scope.holds(extent[0] - radix.lowest) and scope.holds(radix.lowest + radix.span - 1 - extent[1]):
+        return True
+    return scope.is_below(address - radix.lowest, radix.span)
+
+
+def is_contiguous(scope: Scope, layout: Layout) -> bool:
+    """Whether the elements lie one after another, in row-major order."""
+    wanted = Layout.row_major(layout.sizes).strides
+    return all(size == 1 or scope.are_congruent(a, b) for size, a, b in zip(layout.sizes, layout.strides, wanted))
+
+
+def check_copy_has_one_meaning(scope: Scope, copy: memref.Copy) -> None:
+    """A copy with an operand that has static gaps is never a `memcpy`, so it obeys the strides of both."""
+    layouts = [getattr(operand.type, "layout", None) for operand in copy.operands]
+    if not any(layout and layout.is_static and not is_contiguous(scope, layout) for layout in layouts):
+        for operand in copy.operands:
+            check_layout_agrees(scope, operand)
+
+
+def check_layout_agrees(scope: Scope, value: Value) -> None:
+    """A copy takes a type with no layout as contiguous, whatever strides a cast gave it. Loads and stores do not."""
+    type_ = value.type
+    cast = next((op for op in view_chain(value) if isinstance(op, views.ReinterpretCast)), None)
+    if cast and isinstance(type_, MemRefType) and type_.is_identity and views.ranked(cast.result).is_identity:
+        layout = scope.layout(cast.result)
+        if 0 not in layout.sizes and not is_contiguous(scope, layout):
+            message = f"{cast.result} has no layout, but its strides may leave gaps; give its type a strided layout"
+            raise Obstacle("layout-conflict", message, cast)

@@ -1,0 +1,1 @@
+"""The checker, and the few proofs that it cannot replace."""

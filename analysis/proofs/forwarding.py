@@ -1,0 +1,327 @@
+"""Proves that a temporary buffer may live in the other operand of its copy."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ...ir import Block, Operation, Value
+from ...ir.core import Effect
+from ...ir.dialects import affine, linalg, memref, views
+from ...ir.layout import Layout
+from ..arithmetic.polynomials import Term, plain
+from ..memory.aliasing import TOUCH, Aliasing, deferred_by, ops_between, views_of
+from ..memory.elements import Element, access_indices, check_layout_agrees, element_at, indexable_base
+from ..memory.locate import Radix, locate
+from ..memory.overlap import are_disjoint, certainly_apart, certainly_overlaps_itself
+from ..memory.scope import Scope, base_of
+from ..outcomes import Obstacle, Proof, refuted, unknown
+
+
+def where(op: Operation) -> str:
+    return f"{op.name} on line {op.location.line}" if op.origin else op.name
+
+
+def whole_temporary(scope: Scope, operand: Value) -> memref.Allocation | None:
+    """The allocation of which `operand` is all of the elements, each once."""
+    allocation = base_of(operand).op
+    if not isinstance(allocation, memref.Allocation) or not allocation.type.is_identity:
+        return None
+    if operand is allocation.result:
+        return allocation
+    layout, count = scope.layout(operand), math.prod(allocation.type.shape)
+    radix = layout.is_static and 0 not in layout.sizes and Radix.of(layout)
+    return allocation if radix and radix.is_dense and (radix.lowest, radix.span) == (0, count) else None
+
+
+def takes_any_layout(op: Operation, value: Value) -> bool:
+    """Whether the op only reaches elements through `value`, so that a view of the same shape serves as well."""
+    if isinstance(op, memref.Access):
+        return not (op.is_store and op.operands[0] is value)
+    return isinstance(op, memref.Copy | memref.Dim) or (isinstance(op, linalg.Overwrite) and op.is_plain)
+
+
+def any_element(scope: Scope, value: Value) -> tuple[list[Term], Element]:
+    indices = [
+        0 if size == 1 else scope.symbol("ijklmn"[len(scope.names) % 6], 0, max(scope.interval(size)[1] - 1, 0))
+        for size in scope.layout(value).sizes
+    ]
+    return indices, element_at(scope, value, indices)
+
+
+@dataclass
+class Forwarding:
+    """`temporary` is to be replaced by `home`. The copy joins `home` with `anchor`, which is the whole temporary."""
+
+    copy: memref.Copy
+    temporary: memref.Allocation
+    into_target: bool
+    aliasing: Aliasing
+    assumed: set[str] = field(default_factory=set)
+    _placements: dict[Value, tuple[Scope, list[Term], Term]] = field(default_factory=dict)
+
+    @property
+    def anchor(self) -> Value:
+        return self.copy.source if self.into_target else self.copy.target
+
+    @property
+    def home(self) -> Value:
+        return self.copy.target if self.into_target else self.copy.source
+
+    @property
+    def block(self) -> Block:
+        assert self.copy.block
+        return self.copy.block
+
+    @cached_property
+    def scope(self) -> Scope:
+        return Scope(self.copy)
+
+    @cached_property
+    def all_uses(self) -> list[tuple[Operation, Value]]:
+        return [(user, value) for value in views_of(self.temporary.result) for user in value.users]
+
+    @cached_property
+    def uses(self) -> list[tuple[Operation, Value]]:
+        """The ops that will reach `home`, each with the view of the temporary that it takes now."""
+        return [
+            (user, value)
+            for user, value in self.all_uses
+            if not isinstance(user, memref.Dealloc)
+            and not (user is self.copy and value is self.anchor)
+            and not (isinstance(user, views.View) and not any(result.is_used for result in user.results[1:]))
+        ]
+
+    @cached_property
+    def span(self) -> tuple[Operation, Operation]:
+        """The first and the last op of the copy's block during which the temporary holds data."""
+        tops = [self.copy, *filter(None, (user.ancestor_in(self.block) for user, _ in self.uses))]
+        return min(tops, key=lambda op: op.order), max(tops, key=lambda op: op.order)
+
+    def placement(self, view: Value) -> tuple[Scope, list[Term], Term]:
+        """Symbolic indices of a view of the temporary, and the address in the home to which the copy ties them."""
+        if view not in self._placements:
+            scope = Scope(self.copy)
+            check_layout_agrees(scope, view)
+            indices, element = any_element(scope, view)
+            anchor = scope.layout(self.anchor)
+            position = locate(scope, anchor, element.address)
+            if position is None or not all(map(scope.is_below, position, anchor.sizes)):
+                raise unknown(f"could not place the elements of {view} in {self.anchor}")
+            if not scope.equal(anchor.address(position), element.address):
+                raise refuted(f"{view} was placed at the wrong elements of {self.anchor}")
+            self._placements[view] = scope, indices, plain(scope.layout(self.home).address(position))
+        return self._placements[view]
+
+    def check(self) -> list[str]:
+        """Raises an Obstacle at the first hazard. Returns the facts that the rewrite rests on."""
+        return list(self._facts)
+
+    @cached_property
+    def _facts(self) -> list[str]:
+        # Only pure ops and allocations move between the proposal and its proof, and no guard depends on where they are.
+        return [fact for guard in GUARDS for fact in guard(self)]
+
+
+def _same_memory_space(case: Forwarding) -> Iterator[str]:
+    if getattr(case.home.type, "space", None) != case.temporary.type.space:
+        raise Obstacle(
+            "memory-space", f"{case.temporary.result} and {case.home} are in different memory spaces", case.temporary
+        )
+    yield "both buffers are in one memory space"
+
+
+def _only_element_accesses(case: Forwarding) -> Iterator[str]:
+    for user, value in case.uses:
+        if isinstance(user, memref.Dim) and not affine.is_symbol(user.result) and _feeds_affine(user.result):
+            raise Obstacle(
+                "other-use", f"the size of {value} is an affine symbol, which that of {case.home} may not be", user
+            )
+        if not takes_any_layout(user, value):
+            raise Obstacle(
+                "other-use", f"{value} is also taken by {where(user)}, which may keep or compare its address", user
+            )
+    yield f"{case.temporary.result} is only loaded, stored and copied; its address is never taken"
+
+
+def _not_deferred(case: Forwarding) -> Iterator[str]:
+    for user, value in case.uses:
+        if outer := deferred_by(user, case.temporary.result):
+            raise Obstacle("other-use", f"{value} is used inside {where(outer)}, which may run its region later", outer)
+    yield from ()
+
+
+def _feeds_affine(value: Value) -> bool:
+    seen = {value}
+    for current in (todo := [value]):
+        for user in current.users:
+            if user.name.startswith("affine.") or user.is_opaque:
+                return True
+            todo += (result for result in user.results if result not in seen)
+            seen.update(user.results)
+    return False
+
+
+def _no_address_promises(case: Forwarding) -> Iterator[str]:
+    for user, value in case.uses:
+        if hints := sorted(user.attributes.keys() & {"alignment", "invariant"}):
+            raise Obstacle(
+                "access-hint", f"{where(user)} promises '{hints[0]}' of {value}, which {case.home} may not keep", user
+            )
+    yield from ()
+
+
+def _copied_once_for_each_fill(case: Forwarding) -> Iterator[str]:
+    if case.into_target and case.temporary.block is not case.block:
+        holder = case.block.parent
+        message = (
+            f"the copy is conditional or in a loop, so it may not run exactly once for each {case.temporary.result}"
+        )
+        raise Obstacle("conditional-copy", message, holder)
+    yield from ()
+
+
+def _used_on_one_side(case: Forwarding) -> Iterator[str]:
+    for user, value in case.uses:
+        top = user.ancestor_in(case.block)
+        if case.into_target and (top is None or top.order >= case.copy.order):
+            raise Obstacle("used-after-copy", f"{value} is used again after the copy, by {where(user)}", user)
+        if not case.into_target and (top is None or top.order <= case.copy.order):
+            raise Obstacle("used-outside-copy", f"{where(user)} may use {value} when the copy has not just run", user)
+    side = "before" if case.into_target else "after"
+    yield f"every use of {case.temporary.result} comes {side} the copy, in its block"
+
+
+def _holds_only_the_copy(case: Forwarding) -> Iterator[str]:
+    if not case.into_target:
+        for user, value in case.uses:
+            if any(operand is value and Effect.WRITE in effect for operand, effect in user.effects()):
+                raise Obstacle("temporary-written", f"{value} is also written, by {where(user)}", user)
+        yield f"nothing but the copy writes {case.temporary.result}"
+
+
+def _home_undisturbed(case: Forwarding) -> Iterator[str]:
+    wanted = TOUCH if case.into_target else Effect.WRITE | Effect.FREE
+    disjoint = 0
+    for op, value in case.aliasing.touches(case.home, wanted, case.block, *case.span, case.assumed):
+        if op is case.copy:
+            continue
+        if not (value and _is_disjoint(case.home, op, value)):
+            via = f", through {value}" if value and value is not case.home else ""
+            if value and base_of(value) is not base_of(case.home) and _are_outside_buffers(case, value):
+                via += "; --assume-no-alias promises that arguments do not overlap"
+            if case.into_target:
+                raise Obstacle(
+                    "target-touched", f"{where(op)} may reach {case.home} while {case.anchor} is filled{via}", op
+                )
+            raise Obstacle("source-clobbered", f"{where(op)} may change {case.home} before its copy is read{via}", op)
+        disjoint += 1
+    verb = "reads, writes or frees" if case.into_target else "writes or frees"
+    yield f"nothing else {verb} {case.home} while {case.temporary.result} is in use"
+    if disjoint:
+        yield f"other accesses to {base_of(case.home)} in that time ({disjoint}) share no element with it"
+
+
+def _are_outside_buffers(case: Forwarding, value: Value) -> bool:
+    origins = case.aliasing.origins(value) | case.aliasing.origins(case.home)
+    return not case.aliasing.assume_no_alias and all(isinstance(origin, Value | memref.Global) for origin in origins)
+
+
+def _is_disjoint(home: Value, op: Operation, value: Value) -> bool:
+    if base_of(value) is not base_of(home) or not takes_any_layout(op, value):
+        return False
+    scope = Scope(op)
+    try:
+        check_layout_agrees(scope, value)
+        if certainly_apart(scope.layout(home), scope.layout(value)):
+            return True
+        if isinstance(op, memref.Access):
+            other = element_at(scope, value, access_indices(scope, op))
+        else:
+            other = any_element(scope, value)[1]
+        return are_disjoint(scope, any_element(scope, home)[1], other) and not scope.assumptions
+    except Obstacle:
+        return False
+
+
+def _is_valid_without_the_copy(case: Forwarding) -> bool:
+    """Whether the home is a fixed part of a local buffer that nothing has freed yet."""
+    allocation = base_of(case.home).op
+    if not isinstance(allocation, memref.Allocation) or not allocation.type.is_identity:
+        return False
+    home, whole, anchor = map(case.scope.layout, (case.home, allocation.result, case.anchor))
+    if not (home.is_static and whole.is_static and anchor.is_static and home.sizes == anchor.sizes):
+        return False
+    lowest, highest = home.extent()
+    frees = (op for op, _, effect in case.aliasing.uses(allocation.result) if Effect.FREE in effect)
+    tops = (op.ancestor_in(case.block) for op in frees)
+    is_alive = all(top and top.order > case.copy.order and allocation.block is case.block for top in tops)
+    return is_alive and lowest >= 0 and highest < math.prod(whole.sizes)
+
+
+def _copy_is_reached(case: Forwarding) -> Iterator[str]:
+    """The target may be valid only because a check before the copy has passed."""
+    if case.into_target and not _is_valid_without_the_copy(case):
+        for op in filter(case.aliasing.may_stop, ops_between(*case.span)):
+            raise Obstacle(
+                "copy-not-reached",
+                f"{where(op)} may stop the program before the copy shows {case.home} to be valid",
+                op,
+            )
+    yield from ()
+
+
+def _copy_is_defined(case: Forwarding) -> Iterator[str]:
+    scope = case.scope
+    for operand in case.copy.operands:
+        check_layout_agrees(scope, operand)
+    if base_of(case.home) is case.temporary.result or certainly_overlaps_itself(scope.layout(case.copy.target)):
+        raise Obstacle("overlap", "the copy overlaps itself; that is undefined, so the program probably has a bug")
+    yield from ()
+
+
+GUARDS: list[Callable[[Forwarding], Iterator[str]]] = [
+    _copy_is_defined,
+    _same_memory_space,
+    _only_element_accesses,
+    _copied_once_for_each_fill,
+    _holds_only_the_copy,
+    _used_on_one_side,
+    _not_deferred,
+    _no_address_promises,
+    _home_undisturbed,
+    _copy_is_reached,
+]
+
+
+def prove_forwarding(case: Forwarding, stand_ins: Mapping[Value, Value], moved: Sequence[Operation]) -> Proof:
+    """`stand_ins` maps each view of the temporary that is accessed to the view of `home` that replaces it."""
+    facts, maps = case.check(), []
+    for op in moved:
+        if not (op.is_pure or isinstance(op, memref.Allocation)):
+            raise unknown(f"{op.name} has effects, so it cannot move")
+    for view in dict.fromkeys(value for _, value in case.uses):
+        new = stand_ins[view]
+        if view is case.anchor and new is case.home:
+            scope = Scope(case.copy)
+            indices, element = any_element(scope, new)
+            maps.append(_index_map(scope, view, indices, new, element.address))
+            continue
+        scope, indices, address = case.placement(view)
+        layout: Layout = scope.layout(new)
+        if base_of(new) is not base_of(case.home) or layout.sizes != scope.layout(view).sizes:
+            raise refuted(f"{new} is not a view of {base_of(case.home)} with the shape of {view}")
+        if not scope.equal(layout.address(indices), address):
+            raise refuted(f"{new} is at {scope.show(layout.address(indices))}, but the copy uses {scope.show(address)}")
+        maps.append(_index_map(scope, view, indices, new, address))
+        facts.append(f"{new} has the addresses to which the copy ties the elements of {view}")
+    return Proof(tuple(facts), tuple(sorted(case.assumed)), "\n".join(maps))
+
+
+def _index_map(scope: Scope, view: Value, indices: Sequence[Term], new: Value, address: Term) -> str:
+    base = indexable_base(new)
+    position = locate(scope, scope.layout(base), address, may_divide=False)
+    home, position = (new, indices) if position is None else (base, position)
+    return f"{view.name}[{', '.join(map(scope.show, indices))}] = {home.name}[{', '.join(map(scope.show, position))}]"

@@ -1,0 +1,66 @@
+"""Compares ops of two files by what they say. Printed text will not do: an alias may hide a change."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Hashable
+
+from ...ir.core import OpaqueOp, Operation, UnknownOp
+from ...ir.text.scanner import STRING, SUFFIX_NAME
+
+_ALIAS_OR_STRING = re.compile(rf"{STRING}|[#!]{SUFFIX_NAME}")
+_LONGEST_EXPANSION = 1000
+
+
+class Definitions:
+    """The aliases and the resources of the file that holds an op."""
+
+    def __init__(self, op: Operation) -> None:
+        root = [op, *op.ancestors()][-1]
+        entries = [*getattr(root, "header", ()), *getattr(root, "footer", ())]
+        self.resources = tuple(tuple(each.split()) for each in entries if each.startswith("{-#"))
+        self._aliases: dict[str, str] = {}
+        for entry in entries:
+            if not entry.startswith("{-#"):
+                name, _, text = entry.partition(" = ")
+                self._aliases[name] = _shortened(self._expanded(text))
+
+    def _expanded(self, text: str) -> str:
+        return _ALIAS_OR_STRING.sub(lambda use: self._aliases.get(use[0], use[0]), text)
+
+    def fingerprint(self, root: Operation) -> Hashable:
+        """Equal for ops that differ only in names of values, aliases and locations.
+
+        The symbols that an op names are not followed.
+        """
+        ops = root.walk()
+        blocks = [block for op in ops for region in op.regions for block in region.blocks]
+        values = [value for op in ops for value in op.defined_values()]
+        numbers = {part: number for number, part in enumerate([*blocks, *values])}
+        return tuple(
+            (
+                self._contents(op),
+                tuple(numbers.get(part, part) for part in (*op.operands, *op.successors)),
+                op.block and numbers.get(op.block),
+            )
+            for op in ops
+        )
+
+    def _contents(self, op: Operation) -> Hashable:
+        text = op.text if isinstance(op, OpaqueOp) else ""
+        text = self._expanded(text + (op.properties if isinstance(op, UnknownOp) else ""))
+        attributes = frozenset(op.attributes.items())
+        texts = [text, *(attribute.canonical() for _, attribute in attributes)]
+        resources = self.resources if any("dense_resource" in each for each in texts) else ()
+        types = tuple(self._expanded(value.type.canonical()) for value in op.defined_values())
+        shape = tuple(tuple(len(b.arguments) for b in region.blocks) for region in op.regions)
+        return op.name, text, attributes, resources, types, op.segments, shape
+
+
+def _shortened(text: str) -> str:
+    """Aliases of aliases can grow exponentially, so a long one is replaced by its digest."""
+    if len(text) <= _LONGEST_EXPANSION:
+        return text
+    marker = "dense_resource" if "dense_resource" in text else ""
+    return marker + hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()

@@ -1,0 +1,1 @@
+"""Compares two programs, by proof and by tests."""

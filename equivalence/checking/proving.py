@@ -1,0 +1,98 @@
+"""Proofs that one function refines another. Each gives the assumptions that it needs, or None."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from ...analysis.outcomes import NO_ALIAS
+from ...ir.dialects import scf, views
+from ...ir.dialects.builtin import Module, SymbolUser, data_layout_of, enclosing_module
+from ...ir.dialects.func import Function
+from ...ir.types import BufferType
+from ..running.execution import Execution, functions_of
+from ..running.inputs import Inputs, plain_buffer
+from ..running.interfaces import fixes_descriptor
+from ..running.interpreter import Stopped
+from ..running.values import Terms
+from .comparison import difference, rerun
+
+if TYPE_CHECKING:
+    from ...rewrites import Remark
+
+
+def reached_from(function: Function) -> list[Function]:
+    """The function, and each one that it may call."""
+    module = enclosing_module(function)
+    symbols, found = module.symbols() if module else {}, [function]
+    for caller in found:
+        for op in caller.walk():
+            callee = symbols.get(op.symbol) if isinstance(op, SymbolUser) else None
+            if isinstance(callee, Function) and callee not in found:
+                found.append(callee)
+    return found
+
+
+class SideBySide:
+    """Proofs by the prover of single rewrites, whose cost does not depend on sizes or on trip counts.
+
+    AFTER is walked beside BEFORE. Failing that, it is walked beside what our own pipelines make of BEFORE, each step
+    of which was proved as it was taken.
+    """
+
+    def __init__(self, before: Module, after: Module, assume_no_alias: bool) -> None:
+        self.before, self.after, self.assume_no_alias = before, after, assume_no_alias
+        self._replays: dict[str, tuple[Module, Sequence[Remark]]] = {"none": (before, ())}
+
+    def _replay(self, pipeline: str) -> tuple[Module, Sequence[Remark]]:
+        from ...rewrites import DidNotConverge, optimize
+
+        if pipeline not in self._replays:
+            module = self.before.clone()
+            try:
+                log = optimize(module, pipeline, assume_no_alias=self.assume_no_alias)
+                self._replays[pipeline] = module, log.applied
+            except DidNotConverge:
+                self._replays[pipeline] = self.before, ()
+        return self._replays[pipeline]
+
+    def prove(self, name: str) -> tuple[list[str], str] | None:
+        """The assumptions, and the pipeline whose proofs it rests on."""
+        from ...analysis.proofs.lockstep import prove_function
+
+        for pipeline in ("none", "default", "emitc"):
+            module, remarks = self._replay(pipeline)
+            old, new = (functions_of(each.clone())[name] for each in (module, self.after))
+            involved = {function.symbol for function in reached_from(old)}
+            if (assumptions := prove_function(old, new)) is not None:
+                relied_on = (a for remark in remarks if remark.function in involved for a in remark.assumptions)
+                return sorted({*assumptions, *relied_on}), pipeline
+        return None
+
+
+def by_symbolic_run(before: Function, after: Function, steps: int) -> list[str] | None:
+    """Runs both with a term in each scalar and each memory cell. It works if no address or branch depends on one."""
+    if not all(map(fixes_descriptor, before.type.inputs)):
+        return None
+    if data_layout_of(before) != data_layout_of(after):
+        return None
+    # A run takes one order of the iterations, and believes every promise about an address.
+    unmodelled = scf.ParallelLoop | views.AssumeAlignment
+    if any(isinstance(op, unmodelled) for function in reached_from(after) for op in function.walk()):
+        return None
+    inputs = Inputs(tuple(plain_buffer(t) if isinstance(t, BufferType) else None for t in before.type.inputs))
+    try:
+        old = Execution(before, inputs, steps, terms=Terms(), may_grow=True).finish()
+        new = rerun(old, after)
+        if difference(old, new) or new.machine.had_choice or not new.machine.risks <= old.machine.risks:
+            return None
+    except Stopped:
+        return None
+    return [NO_ALIAS] if _overlap_matters(old) or _overlap_matters(new) else []
+
+
+def _overlap_matters(execution: Execution) -> bool:
+    """Whether the run changed one of the caller's buffers and used another, which might be the same memory."""
+    used = [held for held in execution.shared.values() if held.was_used and held.kind != "constant"]
+    changed = [held for held in used if held.cells or not held.is_live]
+    return any(a is not b and "argument" in (a.kind, b.kind) for a in changed for b in used)

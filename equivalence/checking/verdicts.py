@@ -1,0 +1,218 @@
+"""Decides, for each function, whether AFTER refines BEFORE: by proof where it can, and otherwise by tests."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from ...analysis.outcomes import NO_ALIAS
+from ...analysis.proofs.sameness import Definitions
+from ...ir import Operation
+from ...ir.dialects.builtin import Module, enclosing_module
+from ...ir.dialects.func import Constant, Function
+from ...ir.source import Location
+from ...ir.text.scanner import STRING, SUFFIX_NAME
+from ..running.execution import Execution, function_named, functions_of, stated_inputs
+from ..running.inputs import Buffer, Inputs
+from ..running.interpreter import Inconclusive, OutOfSteps, Stopped, Undecided, UndefinedBehavior
+from .comparison import Difference, difference, interface_difference, rerun
+from .proving import SideBySide, by_symbolic_run, reached_from
+from .sampling import Sampler, numbers_in, overlapping, simpler
+
+Status = Literal["proved", "tested", "vacuous", "unknown", "refuted"]
+BEST_FIRST: tuple[Status, ...] = ("proved", "tested", "vacuous", "unknown", "refuted")
+CHECK_STEPS = 250_000
+
+_SYMBOL = re.compile(rf"@(?:{STRING}|{SUFFIX_NAME})")
+_TESTS = 100
+_ATTEMPTS = 1000
+_OVERLAPS = 600
+_OVERLAPPED_INPUTS = 4
+_SHRINK_ATTEMPTS = 300
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What `check` found for one function. `args` is the input that refutes it, as `run` takes it."""
+
+    function: str
+    status: Status
+    message: str
+    location: Location
+    assumptions: tuple[str, ...] = ()
+    tests: int = 0
+    args: str | None = None
+    before: str | None = None  # the two values, where it is a value that differs
+    after: str | None = None
+
+
+class _Tests:
+    def __init__(self, before: Function, after: Function, steps: int) -> None:
+        self.before, self.after, self.steps = before, after, steps
+        self.sampler = Sampler(before, numbers_in([*reached_from(before), *reached_from(after)]))
+        self.passed: dict[Inputs, tuple[int, set[str]]] = {}  # the steps that each took, and the buffers that it used
+        self.undefined: UndefinedBehavior | None = None
+        self.skipped: Stopped | None = None  # an input that says nothing either way
+        self.undecided: Stopped | None = None
+        self.may_grow = False
+        self.spent = 0
+
+    def differs(self, inputs: Inputs) -> Difference | None:
+        old = new = None
+        try:
+            old = Execution(self.before, inputs, self.steps, may_grow=self.may_grow)
+            new = rerun(old.finish(), self.after)
+            if found := difference(old, new):
+                return found
+            used = {name for run in (old, new) for name, held in run.shared.items() if held.was_used}
+            self.passed[inputs] = old.steps, used
+            self.sampler.defined.append(inputs)
+        except UndefinedBehavior as error:
+            self.undefined = self.undefined or error
+        except Undecided as error:
+            if isinstance(error, Inconclusive) or (isinstance(error, OutOfSteps) and not new):
+                self.skipped = self.skipped or error
+            else:
+                self.undecided = self.undecided or error
+        finally:
+            self.spent += sum(run.steps for run in (old, new) if run)
+        return None
+
+    def search(self, candidates: Iterable[Inputs], attempts: int, wanted: int) -> tuple[Inputs, Difference] | None:
+        goal, self.spent = len(self.passed) + wanted, 0
+        for inputs in itertools.islice(candidates, attempts):
+            if inputs not in self.passed and (found := self.differs(inputs)):
+                return self.shrunk(inputs, found)
+            if len(self.passed) >= goal or self.spent >= self.steps:
+                break
+        return None
+
+    def shrunk(self, inputs: Inputs, found: Difference) -> tuple[Inputs, Difference]:
+        waiting, self.spent = simpler(inputs, self.before.type.inputs), 0
+        for _ in range(_SHRINK_ATTEMPTS):
+            if not (candidate := next(waiting, None)) or self.spent >= self.steps:
+                break
+            if candidate not in self.passed and (smaller := self.differs(candidate)):
+                inputs, found, waiting = candidate, smaller, simpler(candidate, self.before.type.inputs)
+        return inputs, found
+
+    def passes_once(self) -> bool:
+        """A proof says little if BEFORE divides by zero whatever its inputs."""
+        return not self.search(self.sampler.inputs(), _ATTEMPTS, 1) and bool(self.passed)
+
+    def refutation(self, assume_no_alias: bool) -> tuple[Inputs, Difference] | None:
+        stated = [inputs] if (inputs := stated_inputs(self.before)) else []
+        if assume_no_alias and inputs and any(isinstance(each, Buffer) and each.host for each in inputs.arguments):
+            stated = []
+        found = self.search(itertools.chain(stated, self.sampler.inputs()), _ATTEMPTS, _TESTS)
+        if not (found or self.passed) and self.undefined:  # it may need more memory than its arguments span
+            self.may_grow = True
+            found = self.search(itertools.chain(stated, self.sampler.inputs()), _ATTEMPTS // 4, _TESTS)
+        if found or assume_no_alias:
+            return found
+        # The longest runs are the likeliest to show an overlap, but the plainest come first among equals.
+        longest = sorted(self.passed, key=lambda inputs: -self.passed[inputs][0])
+        chosen = dict.fromkeys([*list(self.passed)[:1], *longest[:: len(longest) // _OVERLAPPED_INPUTS + 1]])
+        rounds = itertools.zip_longest(*(overlapping(self.before, each, self.passed[each][1]) for each in chosen))
+        return self.search((each for round_ in rounds for each in round_ if each), 3 * _OVERLAPS, _OVERLAPS)
+
+
+def _verdict(name: str, before: Function, after: Function | None, prover: SideBySide, steps: int) -> Verdict:
+    if not after:
+        return Verdict(name, "refuted", "AFTER has no body for this function", before.location)
+    try:
+        if found := interface_difference(before, after):
+            return Verdict(name, "refuted", found.message, found.location)
+    except Undecided as error:
+        return Verdict(name, "unknown", error.message, error.location)
+
+    def proved(assumptions: Sequence[str], tests: int, replayed: str = "none") -> Verdict:
+        message = "for all inputs" + ("" if replayed == "none" else f", by the proofs of unview's {replayed} pipeline")
+        message += f", assuming {', '.join(assumptions)}" if assumptions else ""
+        return Verdict(name, "proved", message, before.location, tuple(assumptions), tests)
+
+    by_run = by_symbolic_run(before, after, steps)
+    tests = _Tests(before, after, steps)
+    if by_run is not None and (prover.assume_no_alias or not by_run) and tests.passes_once():
+        return proved(by_run, 1)
+    # The tests come before the prover, which also proves our rewrites, so that they are a second opinion on it.
+    if refutation := tests.refutation(prover.assume_no_alias):
+        inputs, found = refutation
+        args = inputs.spelling(before.type.inputs)
+        return Verdict(name, "refuted", found.message, found.location, (), 0, args, found.before, found.after)
+    count, stop = len(tests.passed), tests.undecided or (not tests.passed and tests.skipped)
+    if not (count or stop) and tests.undefined:
+        message = f"BEFORE is undefined on every input tried: {tests.undefined.message}"
+        return Verdict(name, "vacuous", message, tests.undefined.location)
+    proofs = [proof for proof in (by_run is not None and (by_run, "none"), prover.prove(name)) if proof]
+    if proofs:
+        assumptions, replayed = min(proofs, key=lambda proof: len(proof[0]))
+        return proved(assumptions, count, replayed)
+    if stop:
+        return Verdict(name, "unknown", stop.message, stop.location, (), count)
+    message = f"no difference in {count} input{'s' * (count != 1)}"
+    return Verdict(name, "tested", message, before.location, (NO_ALIAS,) if prover.assume_no_alias else (), count)
+
+
+def check(
+    before: Module,
+    after: Module,
+    function: str | None = None,
+    *,
+    assume_no_alias: bool = False,
+    steps: int = CHECK_STEPS,
+) -> list[Verdict]:
+    """Compares each function of `before` with its namesake, or only `function`. Raises ValueError for a bad name.
+
+    A private function that has callers is compared through them, since a pass may rely on what they pass.
+    """
+    old, new = functions_of(before), functions_of(after)
+    if function is None:
+        public = [each for each in old.values() if each.is_public]
+        covered = {callee for each in public for callee in reached_from(each)}
+        covered -= _made_values(before)
+        names = [name for name, each in old.items() if each.is_public or (name in new and each not in covered)]
+    else:
+        wanted = function_named(before, function)
+        names = [name for name, each in old.items() if each is wanted]
+    prover = SideBySide(before, after, assume_no_alias)
+    verdicts = [_verdict(name, old[name], new.get(name), prover, steps) for name in names]
+    return verdicts + (_changed_unknown_ops(before, after) if function is None else [])
+
+
+def _made_values(module: Module) -> set[Operation]:
+    """The functions that `func.constant` names. Anyone may call them."""
+    constants = (op for op in module.walk() if isinstance(op, Constant))
+    homes = ((op, enclosing_module(op)) for op in constants)
+    return {found for op, home in homes if home and (found := home.symbols().get(op.symbol))}
+
+
+def _changed_unknown_ops(before: Module, after: Module) -> list[Verdict]:
+    """A function of another dialect cannot be run, but a change to it must not pass in silence."""
+    kept = _unknown_definitions(after)
+    return [
+        Verdict(op.name, "unknown", f"this {op.name} differs in AFTER, and has no known meaning", op.location)
+        for key, op in _unknown_definitions(before).items()
+        if key not in kept
+    ]
+
+
+def _unknown_definitions(module: Module) -> dict[Hashable, Operation]:
+    """Each unknown op of a module that has a body, or that such an op names, by place and meaning."""
+    ops = [op for op in module.walk() if not op.is_known and isinstance(op.parent, Module)]
+    with_body = {op for op in ops if op.regions or "{" in getattr(op, "text", "")}
+    named = {symbol for op in with_body for symbol in _SYMBOL.findall(str(op))}
+    definitions, found = Definitions(module), {}
+    for op in ops:
+        if op in with_body or named.intersection(_SYMBOL.findall(str(op))):
+            path = tuple(getattr(outer, "symbol", None) for outer in op.ancestors())
+            found[path[:-1], definitions.fingerprint(op)] = op
+    return found
+
+
+def worst(verdicts: Iterable[Verdict]) -> Status:
+    ranks = [BEST_FIRST.index(verdict.status) for verdict in verdicts]
+    return BEST_FIRST[max(ranks)] if ranks else "unknown"

@@ -1,0 +1,1 @@
+"""Tries generated programs on a pass, and shrinks what fails."""

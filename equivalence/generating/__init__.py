@@ -1,0 +1,1 @@
+"""Writes random programs that are well defined by construction."""

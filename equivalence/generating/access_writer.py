@@ -1,0 +1,248 @@
+"""Copies, loads and stores, and what makes their values part of the outcome."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+
+from ...ir.layout import DYNAMIC
+from .pointer_writer import PointerWriter
+from .view_writer import window
+from .writer import Handle, Sizes, joined
+
+_INTEGER = re.compile(r"i\d+|index")
+_FLOAT = re.compile(r"f16|bf16|f32|f64")
+_VECTOR = re.compile(r"vector<(\d+)x(\D.*)>")
+
+
+def can_copy(source: Handle, target: Handle) -> bool:
+    """Whether a `memref.copy` between the two is defined."""
+    written = target.cells()
+    if not target.storage.is_writable or len(set(written)) != len(written):
+        return False
+    return source.storage is not target.storage or (read := source.cells()) == written or not set(read) & set(written)
+
+
+class AccessWriter(PointerWriter):
+    """Writes the statements that reach elements."""
+
+    def full_sizes(self) -> Sizes:
+        """Sizes with no zero."""
+        return tuple(size or 1 for size in self.sizes())
+
+    def small_sizes(self) -> Sizes:
+        """Sizes of at most four elements."""
+        return self.sketch.pick([(), (1,), (2,), (3,), (2, 2), (1, 1), ()])[: self.options.max_rank]
+
+    # Copies
+
+    def target_for(self, source: Handle) -> Handle:
+        """A memref into which the source may be copied."""
+        target = self.shaped(source.sizes, writable=True)
+        return target if can_copy(source, target) else self.argument(source.sizes)
+
+    def copy(self) -> None:
+        """A copy between any two memrefs."""
+        source = self.shaped(self.sizes())
+        target = self.target_for(source)
+        if not self.options.is_plain and self.is_arithmetic and self.sketch.one_in(20):
+            self.emit(f"linalg.copy ins({source.name} : {source.type}) outs({target.name} : {target.type})")
+        else:
+            self.move(source, target)
+
+    def part(self, whole: Handle, position: int | str) -> Handle:
+        """One slice along the outermost dimension.
+
+        For a position that varies, the descriptor is the first one's.
+        """
+        whole = self.settled(whole) if 1 in whole.sizes[1:] else whole
+        rank, is_known = len(whole.sizes), isinstance(position, int)
+        kept, steps = range(1, rank), [1] * rank
+        shape, rest = (1, *whole.type.shape[1:]), [0] * (rank - 1)
+        type_ = self.memref_type(window(whole.stated, [position if is_known else DYNAMIC, *rest], shape, steps, kept))
+        layout = window(whole.layout, [position if is_known else 0, *rest], (1, *whole.sizes[1:]), steps, kept)
+        lists = f"[{joined([position, *rest])}] [{self.entries(shape, (1, *whole.sizes[1:]))}] {steps}"
+        handle = self.view(whole, f"subview {whole.name}{lists}", type_, layout)
+        return handle if is_known else self.levels[-1].handles.pop()
+
+    def inner_sizes(self) -> Sizes:
+        """Sizes that leave room for one more dimension."""
+        return self.full_sizes()[: self.options.max_rank - 1]
+
+    def copy_within(self) -> None:
+        """Between two parts of one buffer, or from a part onto itself."""
+        whole = self.shaped((2 + self.sketch.below(2), *self.inner_sizes()), writable=True)
+        source, target = (self.part(whole, self.sketch.below(whole.sizes[0])) for _ in range(2))
+        self.move(source, target if can_copy(source, target) else self.argument(source.sizes))
+
+    def copy_rows(self) -> None:
+        """A loop that copies one row at a time."""
+        source = self.shaped((2 + self.sketch.below(2), *self.inner_sizes()))
+        target = self.target_for(source)
+        with self.loop(source.sizes[0]) as row:
+            if source.storage is not target.storage and self.sketch.one_in(2):
+                written = self.from_the_end(row, source.sizes[0])
+            else:
+                written = row
+            self.move(self.part(source, row), self.part(target, written))
+
+    # Accesses
+
+    @property
+    def is_arithmetic(self) -> bool:
+        """Whether the statement's elements are integers or floats."""
+        return bool(_INTEGER.fullmatch(self.sketch.element) or _FLOAT.fullmatch(self.sketch.element))
+
+    def position(self, sizes: Sizes, is_affine: bool, is_constant: bool = False) -> list[str]:
+        """Indices within the sizes, from loop counters, constants and parameters."""
+        found = []
+        for size in sizes:
+            counters = [(name, trips) for s in self.levels for name, trips, affine in s.counters if affine >= is_affine]
+            counters = [(name, trips) for name, trips in counters if trips <= size and not is_constant]
+            number = size - 1 - self.sketch.below(size)
+            if counters and not self.sketch.one_in(4):
+                name, trips = self.sketch.pick(counters)
+                start = min(number, size - trips)
+                if start and not is_affine:
+                    name = self.define("at", f"arith.addi {name}, {self.constant(start)} : index")
+                found.append(f"{name} + {start}" if start and is_affine else name)
+            elif is_constant or (size == 1 and not self.sketch.one_in(4)) or self.sketch.one_in(2):
+                found.append(str(number) if is_affine else self.constant(number))
+            else:
+                found.append(f"symbol({self.unknown(number)})" if is_affine else self.unknown(number))
+        return found
+
+    def load(self, handle: Handle, at: Sequence[str], is_affine: bool = False) -> str:
+        """Adds a load, and gives its result."""
+        op = f"{'affine' if is_affine else 'memref'}.load {handle.name}[{joined(at)}] : {handle.type}"
+        if not is_affine and not self.options.static and self.sketch.one_in(16):
+            types = joined([handle.type, *["index"] * len(at)])
+            operands = joined([handle.name, *at])
+            op = f'"memref.load"({operands}) {{nontemporal = true}} : ({types}) -> {self.sketch.element}'
+        return self.define("x", op)
+
+    def store(self, value: str, handle: Handle, at: Sequence[str], is_affine: bool = False) -> None:
+        """Adds a store."""
+        self.emit(f"{'affine' if is_affine else 'memref'}.store {value}, {handle.name}[{joined(at)}] : {handle.type}")
+
+    def value(self) -> str:
+        """An element from the inputs."""
+        element = self.sketch.element
+        if known := [name for level in self.levels for name, type_ in level.elements if type_ == element]:
+            return self.changed(self.sketch.pick(known))
+        value = self.load(self.argument((1,)), [self.constant(0)])
+        self.levels[-1].elements.append((value, element))
+        return value
+
+    def changed(self, value: str) -> str:
+        """Another element that depends on this one."""
+        element = self.sketch.element
+        if _INTEGER.fullmatch(element):
+            mask = self.define("mask", f"arith.constant {1 if element in ('i1', 'i2', 'i3') else 5} : {element}")
+            return self.define("x", f"arith.xori {value}, {mask} : {element}")
+        if _FLOAT.fullmatch(element):
+            return self.define("x", f"arith.negf {value} : {element}")
+        if not (vector := _VECTOR.fullmatch(element)):
+            return value
+        first, second, third = (self.sketch.below(int(vector[1])) for _ in range(3))
+        lane = self.define("lane", f"vector.extract {value}[{first}] : {vector[2]} from {element}")
+        mixed = self.define("x", f"vector.insert {lane}, {value} [{second}] : {vector[2]} into {element}")
+        lane = self.define("lane", f"vector.extract {mixed}[{third}] : {vector[2]} from {element}")
+        return self.define("x", f"vector.insert {lane}, {mixed} [{first}] : {vector[2]} into {element}")
+
+    def observe(self, value: str, type_: str) -> None:
+        """Makes a value part of the outcome."""
+        if len(self.levels) == 1 and not self.caller and not self.options.static:
+            self.results.append((value, type_))
+        elif type_ == self.sketch.element:
+            self.store(value, self.argument((1,)), [self.constant(0)])
+        elif _INTEGER.fullmatch(element := self.sketch.element):
+            self.observe(self.define("x", f"arith.index_cast {value} : index to {element}"), element)
+
+    def read(self, handle: Handle, is_constant: bool = False) -> None:
+        """Makes some element part of the outcome."""
+        is_affine = self.sketch.one_in(5)
+        value = self.load(handle, self.position(handle.sizes, is_affine, is_constant), is_affine)
+        self.levels[-1].elements.append((value, self.sketch.element))
+        self.observe(value, self.sketch.element)
+
+    def write(self, handle: Handle, is_constant: bool = False) -> None:
+        """Stores into some element."""
+        value, is_affine = self.value(), self.sketch.one_in(5)
+        self.store(value, handle, self.position(handle.sizes, is_affine, is_constant), is_affine)
+
+    def touch(self, handle: Handle, is_constant: bool = False) -> None:
+        """Reads or writes some element, if there is one."""
+        if not handle.is_empty:
+            (self.write if handle.storage.is_writable and self.sketch.one_in(2) else self.read)(handle, is_constant)
+
+    def access(self) -> None:
+        """A load, a store, or a loop nest of both."""
+        kind, sizes = self.sketch.below(6), self.full_sizes()
+        if kind < 3:
+            self.read(self.shaped(sizes))
+        elif kind < 5:
+            self.write(self.shaped(sizes, writable=True))
+        else:
+            self.elementwise(self.shaped(sizes), self.shaped(sizes, writable=True))
+
+    def probe(self) -> None:
+        """At times, reads through a view that was made for something else, so that one view has
+        uses of two kinds.
+        """
+        if (views := [handle for handle in self.sources(False) if handle.viewed]) and self.sketch.one_in(2):
+            self.read(self.sketch.pick(views))
+
+    @contextmanager
+    def each_element(self, sizes: Sizes, is_affine: bool) -> Iterator[list[str]]:
+        """A loop nest over the sizes. Gives the counters."""
+        with ExitStack() as loops:
+            yield [loops.enter_context(self.loop(size, is_affine)) for size in sizes]
+
+    def elementwise(self, source: Handle, target: Handle, reverses: bool = False) -> None:
+        """Unlike a copy, a loop nest is defined whatever overlaps."""
+        is_affine = self.sketch.one_in(3)
+        with self.each_element(target.sizes, is_affine) as at:
+            if reverses:
+                read_at = [self.from_the_end(index, size, is_affine) for index, size in zip(at, source.sizes)]
+            elif source.sizes != target.sizes or self.sketch.one_in(3):
+                read_at = self.position(source.sizes, is_affine)
+            else:
+                read_at = at
+            self.store(self.changed(self.load(source, read_at, is_affine)), target, at, is_affine)
+
+    def transfer(self, source: Handle, target: Handle) -> None:
+        """A copy where that is defined, and otherwise a loop nest."""
+        (self.move if can_copy(source, target) else self.elementwise)(source, target)
+
+    def from_the_end(self, index: str, size: int, is_affine: bool = False) -> str:
+        """The index that is as far from the end of a dimension as this one is from its start."""
+        if is_affine:
+            return f"{size - 1} - {index}"
+        return self.define("back", f"arith.subi {self.constant(size - 1)}, {index} : index")
+
+    def fill(self, target: Handle) -> None:
+        """Stores one value in every element."""
+        value = self.value()
+        if self.is_arithmetic and not self.options.static and self.sketch.one_in(2):
+            self.emit(f"linalg.fill ins({value} : {self.sketch.element}) outs({target.name} : {target.type})")
+        else:
+            with self.each_element(target.sizes, False) as at:
+                self.store(value, target, at)
+
+    def inspect(self) -> None:
+        """Makes a size, a stride or an offset of some memref part of the outcome."""
+        handle = self.shaped(self.sizes())
+        if handle.sizes and (handle.is_empty or self.sketch.one_in(2)):
+            dimension = self.constant(self.sketch.below(len(handle.sizes)))
+            self.observe(self.define("size", f"memref.dim {handle.name}, {dimension} : {handle.type}"), "index")
+        else:
+            self.observe_metadata(handle)
+
+    def observe_metadata(self, handle: Handle) -> None:
+        """Makes a number of the descriptor part of the outcome."""
+        # The stride of a unit dimension means nothing, and lowerings differ on it.
+        numbers, rank = self.metadata(handle)[1], len(handle.sizes)
+        strides = [stride for stride, size in zip(numbers[rank + 1 :], handle.sizes) if size > 1]
+        self.observe(self.sketch.pick([*numbers[: rank + 1], *strides]), "index")

@@ -1,0 +1,107 @@
+"""Hypothesis strategies for MLIR programs that are well defined by construction."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ..running.inputs import Inputs
+from .body_writer import BodyWriter
+from .forms import in_generic_form, with_debug_info
+from .writer import Options, Sketch
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import DrawFn, SearchStrategy
+
+# What every build of MLIR takes in a memref. A type is repeated to make it likelier.
+STOCK_ELEMENTS = (
+    *("i32", "f32") * 4,
+    *("i64", "i8", "i1", "i3", "index", "f64", "f16", "bf16", "f8E4M3FN"),
+    *("complex<f32>", "vector<4xf32>", "vector<2x!llvm.ptr>"),
+)
+ALL_ELEMENTS = (*STOCK_ELEMENTS, "!ptr.ptr<#ptr.generic_space>", "!quant.uniform<i8:f32, 0.5:3>", "!other.type")
+
+
+@dataclass(frozen=True)
+class Program:
+    """MLIR text whose function `@f` is defined for the inputs on its `// args:` line."""
+
+    text: str
+    leaves_base: bool = False  # a cast in it reaches outside an argument of `@f` that is not a bare pointer
+
+    def __repr__(self) -> str:
+        return f'Program("""\n{self.text}"""{", leaves_base=True" * self.leaves_base})'
+
+
+def write_program(draw_below: Callable[[int], int], options: Options) -> Program:
+    """The program that a sequence of choices stands for."""
+    sketch = Sketch(draw_below, options)
+    writer = BodyWriter(sketch)
+    for position in range(1 + sketch.below(options.max_statements)):
+        is_mixed = position > 0 and sketch.one_in(4)
+        with sketch.using(sketch.pick(options.elements) if is_mixed else sketch.element):
+            writer.statement()
+            writer.probe()
+    text = "\n".join([writer.text("func.func @f"), *sketch.callees, *sketch.declarations]) + "\n"
+    if not (options.custom_form or options.is_plain):
+        text = in_generic_form(text) if sketch.one_in(10) else text
+        text = with_debug_info(text) if sketch.one_in(10) else text
+    inputs = Inputs(tuple(given for _, _, given in writer.parameters))
+    words = inputs.spelling([type_ for _, type_, _ in writer.parameters])
+    return Program(f"// args: {words}".rstrip() + f"\n{text}", sketch.leaves_base)
+
+
+def programs(
+    *,
+    elements: Sequence[str] = ALL_ELEMENTS,
+    max_rank: int = 5,
+    max_statements: int = 2,
+    static: bool = False,
+    views_only: bool = False,
+    assume_no_alias: bool = False,
+    custom_form: bool = False,
+) -> SearchStrategy[Program]:
+    """Programs that copy, load and store through chains of views.
+
+    `elements` are the element types to choose from, as MLIR text. With `static`, no type has a `?`
+    or a zero size, every base has the identity layout, and there are no calls or results. With
+    `views_only`, there are no temporaries, calls or linalg ops, and every cast stays inside a base
+    whose type gives each address an index. With `assume_no_alias`, the arguments of `@f` overlap
+    nothing. With `custom_form`, `static` or `views_only`, no program is printed in generic form or
+    with debug information.
+    """
+    if isinstance(elements, str) or not 0 < len(elements) <= 100 or not 1 <= max_rank <= 8 or max_statements < 1:
+        raise ValueError("programs need a list of 1 to 100 elements, a max_rank from 1 to 8, and a statement")
+    return _programs(
+        Options(tuple(elements), max_rank, static, views_only, max_statements, assume_no_alias, custom_form)
+    )
+
+
+def _programs(options: Options) -> SearchStrategy[Program]:
+    from hypothesis import strategies as st
+
+    @st.composite
+    def program(draw: DrawFn) -> Program:
+        # Each number is a choice that hypothesis can shrink. Drawn from strategies of their own,
+        # the numbers would be swapped with one another to make the next examples, and most programs
+        # would be near copies.
+        return write_program(draw(st.randoms(use_true_random=False)).randrange, options)
+
+    return program()
+
+
+def programs_for_tools(*, assume_no_alias: bool = False) -> SearchStrategy[Program]:
+    """Starting a process costs more than any program does, so these are long; and MLIR itself takes
+    their types.
+    """
+    options = Options(
+        STOCK_ELEMENTS,
+        max_rank=5,
+        static=False,
+        views_only=False,
+        max_statements=20,
+        assume_no_alias=assume_no_alias,
+        for_tools=True,
+    )
+    return _programs(options)

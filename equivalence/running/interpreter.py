@@ -1,0 +1,347 @@
+"""Runs a function. Each op brings its own meaning; this is the machine under it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any
+
+from ...ir.affine import AffineMap
+from ...ir.attributes import UNIT, IntegerAttr, LiteralAttr, SymbolAttr
+from ...ir.core import Operation, Region, Value
+from ...ir.dialects import arith, cf, func, linalg, scf
+from ...ir.dialects import memref as memref_ops
+from ...ir.dialects.builtin import Module, data_layout_of, enclosing_module
+from ...ir.layout import DYNAMIC, Layout
+from ...ir.semantics import POISON, MemRef, Undefined, wrap
+from ...ir.source import Location, printable
+from ...ir.types import I32, INDEX, FunctionType, MemRefType, TensorType, Type, VectorType
+from .encoding import Fragment, Number, elements_of, from_word
+from .memory import Allocation, IndexMap, Memory, addresses, span
+from .unknown_ops import YIELDS, Task, complete, evaluate_unknown
+from .values import Term, Terms, Token, is_symbolic, parts_of
+
+DEFAULT_STEPS = 1_000_000
+_RETURNING = (func.Return, scf.Yield, scf.Condition, scf.Reduce, scf.InParallel, linalg.Yield)
+_EXIT_TYPE = FunctionType((I32,), ())
+
+
+class Stopped(Exception):
+    """A run that did not reach its end."""
+
+    def __init__(self, message: str, location: Location) -> None:
+        super().__init__(message, location)
+        self.message = message
+        self.location = location
+
+    def __str__(self) -> str:
+        return f"{self.location}: {printable(self.message)}"
+
+
+class UndefinedBehavior(Stopped):
+    """The program did something that has no meaning, such as reading out of bounds."""
+
+
+class Undecided(Stopped):
+    """The interpreter cannot go on: an op has no known meaning, or the step budget is spent."""
+
+
+class OutOfSteps(Undecided):
+    pass
+
+
+class Inconclusive(Undecided):
+    """Two runs differ, but the first had a choice, and another one might have matched."""
+
+
+class _Spent(Exception):
+    pass
+
+
+class _Exited(Exception):
+    pass
+
+
+def describe(type_: MemRefType, sizes: Sequence[int], symbols: Sequence[int]) -> tuple[Layout, IndexMap | None]:
+    """The descriptor of a new buffer, given its sizes and the symbols of its layout."""
+    placement = type_.placement
+    if isinstance(placement, str):
+        raise NotImplementedError(f"the layout {placement} has no known meaning")
+    if placement is None:
+        return Layout.row_major(sizes), None
+    if not type_.layout:
+        assert isinstance(placement, AffineMap)
+        return Layout.row_major(sizes), (placement, tuple(symbols))
+    if isinstance(placement, AffineMap):
+        points = [[int(k == dim) for k in range(type_.rank)] for dim in range(-1, type_.rank)]
+        offset, *steps = (placement.apply([*point, *symbols], divmod)[0] for point in points)
+        return Layout(offset, tuple(sizes), tuple(step - offset for step in steps)), None
+    given = iter(symbols)
+    offset, *strides = (next(given, 0) if n is DYNAMIC else n for n in (placement.offset, *placement.strides))
+    return Layout(offset, tuple(sizes), tuple(strides)), None
+
+
+class Interpreter:
+    """One run. With `terms`, values may be symbolic, as long as no address or branch depends on them."""
+
+    def __init__(self, function: func.Function, steps: int = DEFAULT_STEPS, terms: Terms | None = None) -> None:
+        module = enclosing_module(function)
+        self.symbols = module.symbols() if module else {}
+        root = [function, *function.ancestors()][-1]
+        self.footer = (*root.header, *root.footer) if isinstance(root, Module) else ()
+        self.function = function
+        self.data_layout = data_layout_of(function)
+        self.memory = Memory(self.data_layout, terms)
+        self.terms = terms
+        self.budget = self.steps_left = steps
+        self.shared: dict[str, Allocation] = {}  # what the caller can see: arguments' buffers, and globals
+        self.risks: set[Hashable] = set()  # what is undefined for some of the inputs that the terms stand for
+        self.op: Operation = function
+        self.values: dict[Value, Any] = {}
+        self.tasks: list[Task] = []  # those that have not run yet
+        self.exit_status: Any = None  # what the program passed to `exit`, if it called that
+        self._chose = False
+        self._stack: list[Allocation] = []
+        self._pointers: dict[Allocation, int] = {}
+
+    def start(self, arguments: Sequence[Any]) -> Sequence[Any]:
+        """Calls the function. There are no results if the program calls `exit`."""
+
+        def call() -> Sequence[Any]:
+            results = self._invoke(self.function, arguments)
+            while self.tasks:
+                complete(self, self.tasks[0])
+            return results
+
+        try:
+            return self.located(call)
+        except _Exited:
+            return ()
+
+    def located(self, action: Callable[[], Any]) -> Any:
+        """Does something that may stop the run, and says at which op it did."""
+        try:
+            return action()
+        except Undefined as error:
+            raise UndefinedBehavior(f"{self.op.name}: {error}", self.op.location) from None
+        except NotImplementedError as error:
+            raise Undecided(str(error), self.op.location) from None
+        except _Spent:
+            raise OutOfSteps(f"the run needs more than {self.budget} steps", self.op.location) from None
+        except RecursionError:
+            raise OutOfSteps("the calls nest too deeply", self.op.location) from None
+
+    def note_choice(self) -> None:
+        """Records that the run took one of several results that an op may give."""
+        self._chose = True
+
+    @property
+    def had_choice(self) -> bool:
+        """Whether this is one of several right runs, as when the bits of a computed NaN are read."""
+        return self._chose or self.memory.fixed_a_nan
+
+    def spend(self, steps: int) -> None:
+        if steps > self.steps_left:
+            raise _Spent
+        self.steps_left -= steps
+
+    def _invoke(self, function: func.Function, arguments: Sequence[Any]) -> Sequence[Any]:
+        if function.is_declaration:
+            if function.symbol == "exit" and function.type == _EXIT_TYPE:
+                self.exit_status = arguments[0]
+                raise _Exited
+            raise NotImplementedError(f"{SymbolAttr(function.symbol)} has no body")
+        self.spend(1)  # a block is paid for at its end, which endless recursion never reaches
+        return self.run_in_frame(function.regions[0], arguments, {})
+
+    def run_in_frame(self, region: Region, arguments: Sequence[Any], values: dict[Value, Any]) -> Sequence[Any]:
+        """Runs a region that sees `values`, and frees its stack buffers at the end."""
+        caller = self.values, self._stack
+        self.values, self._stack = values, []
+        results = self.run(region, arguments)
+        for allocation in self._stack:
+            allocation.is_live = False
+        self.values, self._stack = caller
+        return results
+
+    def run(self, region: Region, arguments: Sequence[Any] = ()) -> Sequence[Any]:
+        values, block, outer = self.values, region.blocks[0], self.op
+        while True:
+            values.update(zip(block.arguments, arguments))
+            op, count = block.first, 1
+            assert op
+            while op.next:
+                self.op = op
+                if op.is_known:
+                    results = op.evaluate(self, *[values[operand] for operand in op.operands])
+                else:
+                    given = [values.get(operand) for operand in op.operands]
+                    results = evaluate_unknown(self, op, given)
+                if results:
+                    values.update(zip(op.results, results))
+                op, count = op.next, count + 1
+            self.op = op
+            self.spend(count)
+            if isinstance(op, _RETURNING) or (op.name in YIELDS and not op.is_opaque):
+                self.op = outer
+                return [values[operand] for operand in op.operands]
+            if not isinstance(op, cf.Jump):
+                raise NotImplementedError(f"{op.name} has no known meaning")
+            taken = op.choose(self)
+            block, arguments = op.successors[taken], [values[value] for value in op.passed()[taken]]
+
+    def call(self, op: Operation, symbol: str, arguments: Sequence[Any]) -> Sequence[Any]:
+        if not isinstance(callee := self.symbols.get(symbol), func.Function):
+            raise NotImplementedError(f"{SymbolAttr(symbol)} has no known meaning")
+        return self._invoke(callee, arguments)
+
+    def known(self, value: Any) -> Any:
+        if type(value) is int or type(value) is MemRef:
+            return value
+        if value is POISON:
+            raise Undefined("an address or a branch depends on poison")
+        raise NotImplementedError(f"{self.op.name} depends on a value that is not known")
+
+    def index(self, number: int | Value) -> int:
+        value = number if isinstance(number, int) else self.values[number]
+        return value if type(value) is int else self.known(value)
+
+    def compute(self, op: Operation, function: Callable[..., Any], operands: Sequence[Any]) -> Sequence[Any]:
+        if any(type(operand) is not int and type(operand) is not float for operand in operands):
+            if self.terms and any(map(is_symbolic, operands)):
+                return [self._term(op, operands, self.terms)]
+            operands = [_spread(operand, value.type) for operand, value in zip(operands, op.operands)]
+            if any(operand is POISON for operand in operands):
+                if isinstance(op, arith.Elementwise):
+                    op.check_poison(*operands)
+                return [POISON]
+            if any(isinstance(operand, Token | Fragment) for operand in operands):
+                raise NotImplementedError(f"{op.name} has no known meaning on {op.operands[0].type}")
+        try:
+            return [function(*operands)]
+        except (TypeError, ArithmeticError, ValueError, AssertionError):
+            raise NotImplementedError(f"{op.name} has no known meaning on these values") from None
+
+    def _term(self, op: Operation, operands: Sequence[Any], terms: Terms) -> Term:
+        attributes = frozenset(op.attributes.items())
+        types = tuple(value.type for value in (*op.operands, *op.results))
+        term = terms.make((op.name, attributes, types, self.data_layout.index_bits), *operands)
+        if op.can_fail and not (isinstance(op, arith.Division) and type(operands[1]) is int and operands[1] > 0):
+            self.risks.add(term)
+        return term
+
+    def constant(self, literal: Any) -> Any:
+        type_ = getattr(literal, "type", None)
+        if isinstance(literal, IntegerAttr) and isinstance(type_, Number):
+            return wrap(literal.value, type_.bits(self.data_layout))
+        if isinstance(literal, LiteralAttr) and isinstance(type_, VectorType) and (parts := parts_of(type_)):
+            return tuple(map(elements_of(literal, self.footer, self.data_layout), range(parts[1])))
+        try:
+            return from_word(str(literal.value), type_ or INDEX, self.data_layout)
+        except ValueError:
+            raise NotImplementedError(f"this constant of type {type_} has no known meaning") from None
+
+    def allocate(self, op: Operation, type_: MemRefType, sizes: Sequence[int], symbols: Sequence[int]) -> MemRef:
+        if any(size < 0 for size in sizes):
+            raise Undefined(f"the sizes {list(sizes)} include a negative one")
+        self.check_sizes(sizes)
+        layout, index_map = describe(type_, sizes, symbols)
+        self.spend(math.prod(sizes) if index_map else 0)
+        length = span(layout, index_map)
+        if length * (type_.element.size_in_bytes(self.data_layout) or 1) >> self.data_layout.index_bits - 1 > 0:
+            raise Undefined(f"the sizes {list(sizes)} overflow an index")
+        kind = "stack" if isinstance(op, memref_ops.Alloca) else "heap"
+        allocation = Allocation(str(op.results[0]), kind, type_.element, length)
+        allocation.alignment = _alignment(op)
+        if kind == "stack":
+            self._stack.append(allocation)
+        return MemRef(allocation, type_.element, layout, index_map=index_map)
+
+    def check_sizes(self, sizes: Sequence[int]) -> None:
+        """Raises Undefined unless a descriptor can hold each size."""
+        if any(wrap(size, self.data_layout.index_bits) != size for size in sizes):
+            raise Undefined(f"the sizes {list(sizes)} overflow an index")
+
+    def declared_global(self, declaration: memref_ops.Global) -> Allocation:
+        """A global as the program starts with it."""
+        type_, initial = declaration.type, declaration.attributes.get("initial_value")
+        layout, index_map = describe(type_, type_.shape, ())
+        kind = "constant" if declaration.is_constant else "global"
+        allocation = Allocation(f"@{declaration.symbol}", kind, type_.element, span(layout, index_map))
+        allocation.alignment = _alignment(declaration)
+        if isinstance(initial, LiteralAttr) and isinstance(initial.type, TensorType):
+            allocation.initial = element = elements_of(initial, self.footer, self.data_layout)
+            if not type_.is_identity:
+                self.spend(math.prod(type_.shape))
+                order = {address: k for k, address in enumerate(addresses(layout, index_map))}
+                allocation.initial = lambda cell: element(order[cell]) if cell in order else POISON
+        elif initial not in (None, UNIT):
+            raise NotImplementedError(f"the initial value of {allocation.name} cannot be read")
+        return allocation
+
+    def global_memref(self, op: Operation, symbol: str) -> MemRef:
+        if not isinstance(declaration := self.symbols.get(symbol), memref_ops.Global):
+            raise NotImplementedError(f"{SymbolAttr(symbol)} has no known meaning")
+        if f"@{symbol}" not in self.shared:
+            self.shared[f"@{symbol}"] = self.declared_global(declaration)
+        type_ = declaration.type
+        layout, index_map = describe(type_, type_.shape, ())
+        return MemRef(self.shared[f"@{symbol}"], type_.element, layout, index_map=index_map)
+
+    def free(self, memref: MemRef) -> None:
+        self.memory.free(memref)
+
+    def _cell(self, memref: MemRef, indices: Sequence[int]) -> tuple[int]:
+        cell = self.memory.cell(memref, indices)
+        if self.terms:
+            allocation = memref.allocation
+            # A hint is a promise, which the caller's buffer or the allocator may break.
+            place = allocation.name if allocation.name in self.shared else None, allocation.alignment, cell
+            hints = self.op.attributes
+            self.risks.update((key, hints[key].value, *place) for key in ("alignment", "invariant") if key in hints)
+        return (cell,)
+
+    def load(self, memref: MemRef, indices: Sequence[int]) -> Any:
+        return self.memory.read(memref, self._cell(memref, indices))[0]
+
+    def store(self, memref: MemRef, indices: Sequence[int], value: Any) -> None:
+        self.memory.write(memref, self._cell(memref, indices), (value,))
+
+    def copy(self, source: MemRef, target: MemRef) -> None:
+        self.spend(max(math.prod(source.layout.sizes), math.prod(target.layout.sizes)))
+        for operand, memref in zip(self.op.operands, (source, target)):
+            if getattr(operand.type, "is_identity", False) and not _is_contiguous(memref.layout):
+                raise Undefined(
+                    f"{operand} has no layout in its type, but has the strides {list(memref.layout.strides)}"
+                )
+        self.memory.copy(source, target)
+
+    def fill(self, target: MemRef, value: Any) -> None:
+        self.spend(math.prod(target.layout.sizes))
+        cells = self.memory.cells(target)
+        self.memory.write(target, cells, [value] * len(cells))
+
+    def pointer(self, memref: MemRef) -> int:
+        if self.terms:
+            raise NotImplementedError("an address is taken as a number")
+        if memref.allocation not in self._pointers:
+            # The caller's buffers are in the same places in every run, whichever address is asked for first.
+            self._pointers = self._pointers or {held: k for k, held in enumerate(self.shared.values())}
+            self._pointers.setdefault(memref.allocation, len(self._pointers))
+        bits = self.data_layout.index_bits
+        return wrap((self._pointers[memref.allocation] + 1 << bits * 2 // 3) + memref.byte_shift, bits)
+
+
+def _alignment(op: Operation) -> int:
+    return op.attributes["alignment"].value if "alignment" in op.attributes else 0
+
+
+def _is_contiguous(layout: Layout) -> bool:
+    dense = Layout.row_major(layout.sizes).strides
+    return 0 in layout.sizes or all(size == 1 or a == b for size, a, b in zip(layout.sizes, layout.strides, dense))
+
+
+def _spread(value: Any, type_: Type) -> Any:
+    """Poison in a vector stays in its lanes."""
+    parts = parts_of(type_) if value is POISON and isinstance(type_, VectorType) else None
+    return (POISON,) * parts[1] if parts else value

@@ -1,0 +1,188 @@
+"""Flat allocations, and the rules for reaching them through a descriptor."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from ...ir.affine import AffineMap
+from ...ir.floats import has_free_bits
+from ...ir.layout import Layout
+from ...ir.semantics import POISON, MemRef, Undefined, floor_divide
+from ...ir.types import DataLayout, IntegerType, Type
+from .encoding import from_bytes, size_of, to_bytes
+from .values import Terms
+
+IndexMap = tuple[AffineMap, tuple[int, ...]]
+MAX_MAPPED_ELEMENTS = 1 << 18
+_BYTE = IntegerType(8)
+
+
+@dataclass(eq=False)
+class Allocation:
+    """`length` cells of one type. A cell that was never written costs nothing."""
+
+    name: str
+    kind: Literal["argument", "global", "constant", "heap", "stack"]
+    element: Type
+    length: int
+    initial: Callable[[int], Any] = lambda cell: POISON
+    may_grow: bool = False  # the caller's buffer is as long as the function needs
+    alignment: int = 0
+    cells: dict[int, Any] = field(default_factory=dict)
+    is_live: bool = True
+    was_read: bool = False
+
+    def __getitem__(self, cell: int) -> Any:
+        return self.cells[cell] if cell in self.cells else self.initial(cell)
+
+    @property
+    def was_used(self) -> bool:
+        return self.was_read or bool(self.cells) or not self.is_live
+
+    def admit(self, lowest: int, highest: int, writes: bool) -> None:
+        if not self.is_live:
+            raise Undefined(f"{self.name} is used after it was freed")
+        if self.may_grow:
+            self.length = max(self.length, highest + 1)
+        if lowest < 0 or highest >= self.length:
+            cell = lowest if lowest < 0 else highest
+            raise Undefined(f"element {cell} is outside {self.name}, which has {self.length} elements")
+        if not writes:
+            self.was_read = True
+        elif self.kind == "constant":
+            raise Undefined(f"{self.name} is a constant, but is written")
+
+
+def mapped_address(index_map: IndexMap, sizes: Sequence[int], indices: Sequence[int]) -> int:
+    """The results of a layout map index a row-major box that is just large enough for them."""
+    map_, symbols = index_map
+    results = map_.apply([*indices, *symbols], floor_divide)
+    return results[0] if len(results) == 1 else _box(index_map, tuple(sizes)).address(results)
+
+
+def _points(sizes: Sequence[int]) -> list[tuple[int, ...]]:
+    if math.prod(sizes) > MAX_MAPPED_ELEMENTS:
+        raise NotImplementedError("a memref whose layout is not strided is too large to run")
+    return list(itertools.product(*map(range, sizes))) if 0 not in sizes else []
+
+
+@functools.lru_cache(maxsize=64)
+def _box(index_map: IndexMap, sizes: tuple[int, ...]) -> Layout:
+    images = [index_map[0].apply([*point, *index_map[1]], floor_divide) for point in _points(sizes)]
+    return Layout.row_major([max(column) + 1 for column in zip(*images)])
+
+
+def addresses(layout: Layout, index_map: IndexMap | None) -> list[int]:
+    if index_map:
+        return [mapped_address(index_map, layout.sizes, point) for point in _points(layout.sizes)]
+    return [] if 0 in layout.sizes else layout.addresses()
+
+
+def span(layout: Layout, index_map: IndexMap | None = None) -> int:
+    """How many elements, from the base pointer, hold every element of a descriptor."""
+    if 0 in layout.sizes:
+        return 0
+    return max(addresses(layout, index_map)) + 1 if index_map else layout.extent()[1] + 1
+
+
+class Memory:
+    """Loads and stores. A memref of another type than its allocation goes through bytes."""
+
+    def __init__(self, data_layout: DataLayout, terms: Terms | None = None) -> None:
+        self.data_layout = data_layout
+        self.terms = terms
+        self.fixed_a_nan = False  # a NaN that arithmetic made was turned into bytes
+
+    def placement(self, memref: MemRef) -> tuple[int, int]:
+        """The cell at the base pointer, and how many cells one element takes."""
+        if memref.element != memref.allocation.element:
+            cell_size = size_of(memref.allocation.element, self.data_layout)
+            width, rest = divmod(size_of(memref.element, self.data_layout), cell_size)
+            if rest or memref.byte_shift % cell_size:
+                raise NotImplementedError(f"{memref.allocation.name} is used in parts of elements")
+            return memref.byte_shift // cell_size, width
+        return memref.byte_shift and memref.byte_shift // (memref.element.size_in_bytes(self.data_layout) or 1), 1
+
+    def cell(self, memref: MemRef, indices: Sequence[int]) -> int:
+        sizes = memref.layout.sizes
+        for dim, (index, size) in enumerate(zip(indices, sizes)):
+            if not 0 <= index < size:
+                raise Undefined(f"the index {index} is out of bounds in dimension {dim}, of size {size}")
+        address = (
+            mapped_address(memref.index_map, sizes, indices) if memref.index_map else memref.layout.address(indices)
+        )
+        start, width = self.placement(memref)
+        return start + address * width
+
+    def cells(self, memref: MemRef) -> list[int]:
+        """The first cell of each element, in row-major order."""
+        start, width = self.placement(memref)
+        return [start + address * width for address in addresses(memref.layout, memref.index_map)]
+
+    def read(self, memref: MemRef, cells: Sequence[int]) -> list[Any]:
+        allocation, element = memref.allocation, memref.element
+        if not cells:
+            return []
+        if element == allocation.element:
+            allocation.admit(min(cells), max(cells), writes=False)
+            return [allocation[cell] for cell in cells]
+        width = self.placement(memref)[1]
+        allocation.admit(min(cells), max(cells) + width - 1, writes=False)
+        pieces = (self._read_bytes(allocation, range(cell, cell + width)) for cell in cells)
+        return [from_bytes(piece, element, self.data_layout, self.terms) for piece in pieces]
+
+    def write(self, memref: MemRef, cells: Sequence[int], values: Sequence[Any]) -> None:
+        allocation, element = memref.allocation, memref.element
+        if not cells:
+            return
+        if element == allocation.element:
+            allocation.admit(min(cells), max(cells), writes=True)
+            allocation.cells.update(zip(cells, values))
+            return
+        allocation.admit(min(cells), max(cells) + self.placement(memref)[1] - 1, writes=True)
+        for cell, value in zip(cells, values):
+            pieces = self._bytes_of(value, element)
+            allocation.cells.update(enumerate(self._as_cells(pieces, allocation.element), cell))
+
+    def _read_bytes(self, allocation: Allocation, cells: range) -> list[Any]:
+        held, type_ = [allocation[cell] for cell in cells], allocation.element
+        if type_ == _BYTE:
+            return held
+        return [byte for value in held for byte in self._bytes_of(value, type_)]
+
+    def _bytes_of(self, value: Any, type_: Type) -> list[Any]:
+        self.fixed_a_nan |= has_free_bits(value)
+        return to_bytes(value, type_, self.data_layout, self.terms)
+
+    def _as_cells(self, pieces: list[Any], type_: Type) -> list[Any]:
+        if type_ == _BYTE:
+            return pieces
+        size = size_of(type_, self.data_layout)
+        groups = (pieces[start : start + size] for start in range(0, len(pieces), size))
+        return [from_bytes(group, type_, self.data_layout, self.terms) for group in groups]
+
+    def copy(self, source: MemRef, target: MemRef) -> None:
+        if source.layout.sizes != target.layout.sizes:
+            raise Undefined(f"the sizes {list(source.layout.sizes)} and {list(target.layout.sizes)} differ")
+        read, written = self.cells(source), self.cells(target)
+        if len(distinct := set(written)) != len(written):
+            raise Undefined("the target overlaps itself")
+        if source.allocation is target.allocation and read != written:
+            width = self.placement(target)[1]
+            if any(cell + k in distinct for cell in read for k in range(1 - width, width)):
+                raise Undefined("the source and the target overlap")
+        self.write(target, written, self.read(source, read))
+
+    def free(self, memref: MemRef) -> None:
+        """Frees the whole allocation. Every view keeps the pointer that the allocator gave."""
+        allocation = memref.allocation
+        if not allocation.is_live:
+            raise Undefined(f"{allocation.name} is freed twice")
+        if allocation.kind not in ("heap", "argument"):
+            raise Undefined(f"{allocation.name} was not made by memref.alloc")
+        allocation.is_live = False

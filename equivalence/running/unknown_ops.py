@@ -1,0 +1,93 @@
+"""Meanings for a few ops in generic form that stay unknown to the passes.
+
+The passes must be safe around any unknown op. Running some of them is how that is tested.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from ...ir.core import Operation, Value
+from ...ir.types import BufferType, FloatType, IntegerType
+
+if TYPE_CHECKING:
+    from .interpreter import Interpreter
+
+YIELDS = ("async.yield", "memref.alloca_scope.return")
+
+
+@dataclass(eq=False)
+class Task:
+    """The token of an `async.execute`. Its region runs as late as it may."""
+
+    op: Operation
+    values: dict[Value, Any]  # as they were when the task was made
+
+
+def evaluate_unknown(machine: Interpreter, op: Operation, operands: Sequence[Any]) -> Sequence[Any]:
+    """The results of an unknown op. Raises NotImplementedError if it has no meaning here."""
+    meaning = None if op.is_opaque else _MEANINGS.get(op.name)
+    results = meaning(machine, op, operands) if meaning else None
+    if results is None or len(results) != len(op.results):
+        raise NotImplementedError(f"{op.name} has no known meaning")
+    return results
+
+
+def complete(machine: Interpreter, task: object) -> None:
+    """Runs a task, after those that it depends on, unless it has run already."""
+    if not isinstance(task, Task):
+        raise NotImplementedError(f"{machine.op.name} waits for something that is not known")
+    if task in machine.tasks:
+        machine.tasks.remove(task)
+        for dependency in task.op.operands:
+            complete(machine, task.values[dependency])
+        machine.run_in_frame(task.op.regions[0], (), task.values)
+
+
+def _has_plain_body(op: Operation) -> bool:
+    blocks = op.regions[0].blocks if len(op.regions) == 1 else []
+    return len(blocks) == 1 and not blocks[0].arguments and blocks[0].last is not None
+
+
+def _execute(machine: Interpreter, op: Operation, _: Sequence[Any]) -> Sequence[Any] | None:
+    # One order of the tasks can refute, but proves nothing.
+    if machine.terms or not _has_plain_body(op):
+        return None
+    task = Task(op, dict(machine.values))
+    machine.tasks.append(task)
+    return [task]
+
+
+def _await(machine: Interpreter, _: Operation, operands: Sequence[Any]) -> Sequence[Any] | None:
+    for token in operands:
+        complete(machine, token)
+    return []
+
+
+def _alloca_scope(machine: Interpreter, op: Operation, _: Sequence[Any]) -> Sequence[Any] | None:
+    return machine.run_in_frame(op.regions[0], (), machine.values) if _has_plain_body(op) else None
+
+
+def _bitcast(machine: Interpreter, op: Operation, operands: Sequence[Any]) -> Sequence[Any] | None:
+    if len(op.operands) != 1 or len(op.results) != 1:
+        return None
+    source, target = op.operands[0].type, op.results[0].type
+    if not (isinstance(source, BufferType) and isinstance(target, BufferType)):
+        return None
+    old, new = source.element, target.element
+    if not (isinstance(old, IntegerType | FloatType) and isinstance(new, IntegerType | FloatType)):
+        return None
+    if old.inherent_bits != new.inherent_bits or replace(source, element=new) != target:
+        return None
+    return [replace(machine.known(operands[0]), element=new)]
+
+
+# Each gives None for a form of its op that it does not cover.
+_MEANINGS: dict[str, Callable[[Interpreter, Operation, Sequence[Any]], Sequence[Any] | None]] = {
+    "async.execute": _execute,
+    "async.await": _await,
+    "memref.alloca_scope": _alloca_scope,
+    "arith.bitcast": _bitcast,
+}

@@ -1,0 +1,197 @@
+"""Prints IR as MLIR text, with the names and the forms that were read."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+from ..attributes import Attribute, IntegersAttr, quote, show_entries
+from ..core import Block, OpaqueOp, Operation, Region, UnknownOp, Value
+from ..fields import Field
+from ..names import Names, stem
+from ..types import FunctionType, Type
+from .opaque import VALUE_OR_STRING
+from .parser import SEGMENTS
+from .syntax import Group, Literal, Part, RemainingAttributes, TypeOf, compile_syntax, required_parts
+
+
+def print_op(op: Operation, generic: bool = False) -> str:
+    return Printer(op, generic).operation(op)
+
+
+class Printer:
+    def __init__(self, root: Operation, generic: bool = False) -> None:
+        self.root = root
+        self.generic = generic
+        self.indent = ""
+        self._renamed: dict[Value, str] = {}
+        self._live: set[str] = set()
+        self._added: list[str] = []
+        self._labels: dict[Block, str] = {}
+        self._in_function = False
+        self._hides_regions = False
+
+    @cached_property
+    def _names(self) -> Names:
+        return Names(self.root)
+
+    # Values and types
+
+    def value(self, value: Value) -> str:
+        if not value.name and value not in self._renamed:
+            self._renamed[value] = self._names.fresh(value.op.result_hint if value.op else "arg")
+        return "%" + self._renamed.get(value, value.name)
+
+    def values(self, values: Iterable[Value]) -> str:
+        if self._renamed:
+            return ", ".join(map(self.value, values))
+        return ", ".join(["%" + value.name if value.name else self.value(value) for value in values])
+
+    def define(self, value: Value) -> str:
+        """The name at its definition, changed if an edit has made it clash with one in sight."""
+        if (value.name in self._live or "#" in value.name) and value not in self._renamed:
+            self._renamed[value] = self._names.fresh(stem(value))
+        name = self.value(value)
+        self._live.add(name[1:])
+        self._added.append(name[1:])
+        return name
+
+    def rename_on_clash(self, value: Value) -> str:
+        """The name of a block argument that its op spells out ahead of the region."""
+        if value.name in self._live and value not in self._renamed:
+            self._renamed[value] = self._names.fresh(value.name)
+        return self.value(value)
+
+    def new_name(self, argument: Value) -> str:
+        """As `rename_on_clash`, with the argument's location."""
+        loc = argument.block.locations.get(argument.index, "") if argument.block else ""
+        return f"{self.rename_on_clash(argument)} {loc}".rstrip()
+
+    def assignments(self, arguments: Sequence[Value], initial: Sequence[Value]) -> str:
+        return f"({', '.join(f'{self.new_name(a)} = {self.value(x)}' for a, x in zip(arguments, initial))})"
+
+    def types(self, values: Iterable[Value]) -> str:
+        return ", ".join([str(value.type) for value in values])
+
+    def arrow_types(self, values: Sequence[Value]) -> str:
+        return f" -> ({self.types(values)})" if values else ""
+
+    def signature(self, inputs: Iterable[Value], results: Iterable[Value]) -> Type:
+        return FunctionType(tuple(value.type for value in inputs), tuple(value.type for value in results))
+
+    def label(self, block: Block) -> str:
+        return "^" + (block.label or self._labels.setdefault(block, f"block{len(self._labels)}"))
+
+    def remaining(self, op: Operation, *shown: str, keyword: str = "") -> str:
+        """The attributes that no field owns."""
+        if not op.attributes:
+            return ""
+        hidden = {*shown, *(field.key for field in op.fields.values())}
+        hidden |= {choice[1:] for choice in op.spelling if choice[0] == "="}
+        entries = [entry for entry in op.attributes.items() if entry[0] not in hidden]
+        return f"{keyword and ' ' + keyword} {show_entries(entries)}" if entries else ""
+
+    # Operations
+
+    def operation(self, op: Operation) -> str:
+        if isinstance(op, OpaqueOp):
+            body = op.name + self._opaque_text(op)
+        elif self.generic or "generic" in op.spelling or not op.is_known:
+            body = self._generic(op)
+        else:
+            dialect, _, short = op.name.partition(".")
+            is_default = dialect == "func" and short != "func" if self._in_function else short == "module"
+            body = (short if is_default and "qualified" not in op.spelling else op.name) + op.print(self)
+        return f"{self._results(op)}{body}{op.loc and ' ' + op.loc}"
+
+    def heading(self, op: Operation) -> str:
+        """The op without the contents of its regions."""
+        self._hides_regions = True
+        return self.operation(op)
+
+    def _results(self, op: Operation) -> str:
+        results, groups, k = op.results, [], 0
+        if not results or (len(results) == 1 and results[0].name):
+            return f"{self.define(results[0])} = " if results else ""
+        if not any(result.name or result.is_used for result in results):
+            return ""
+        while k < len(results):
+            name, count = stem(results[k]), 0
+            while k + count < len(results) and results[k + count].name == f"{name}#{count}":
+                count += 1
+            if count > 1 and name not in self._live and results[k] not in self._renamed:
+                self._live.add(name)
+                self._added.append(name)
+                groups.append(f"%{name}:{count}")
+                k += count
+            else:
+                groups.append(self.define(results[k]))
+                k += 1
+        return ", ".join(groups) + " = "
+
+    def _opaque_text(self, op: OpaqueOp) -> str:
+        now = {name: self.value(value) for name, value in zip(op.mentioned, op.operands)}
+        changed = {old: new for old, new in now.items() if new[1:].removesuffix("#0") != old}
+
+        def current(found: re.Match[str]) -> str:
+            return changed.get((found[1] or "").removesuffix("#0"), found[0])
+
+        return (VALUE_OR_STRING.sub(current, op.text) if changed else op.text).replace("\n", "\n" + self.indent)
+
+    def _generic(self, op: Operation) -> str:
+        entries: dict[str, Attribute] = dict(op.attributes)
+        if sum(not field.is_single for field in op.operand_fields) > 1:
+            entries[SEGMENTS] = IntegersAttr(op.segments, "i32")
+        # Hints stay out of `<{...}>`, where a version that does not know them would drop them silently.
+        inherent = {SEGMENTS, *(field.key for field in op.fields.values())}
+        if "generic" in op.spelling:
+            inherent = {key for key in entries if f"<{key}>" in op.spelling}
+        own = [(key, entries.pop(key)) for key in sorted(inherent & entries.keys())]
+        text = f"{quote(op.name)}({self.values(op.operands)})"
+        if op.successors:
+            text += f"[{', '.join(map(self.label, op.successors))}]"
+        if properties := op.properties if isinstance(op, UnknownOp) else own and f"<{show_entries(own)}>":
+            text += f" {properties}"
+        if op.regions:
+            text += f" ({', '.join(self.region(region, labelled=True) for region in op.regions)})"
+        text += f" {show_entries(entries.items())}" if entries else ""
+        return f"{text} : {self.signature(op.operands, op.results)}"
+
+    def region(
+        self, region: Region, *, labelled: bool = False, implied: bool = False, is_function: bool = False
+    ) -> str:
+        """`labelled` spells out the entry block's arguments; `implied` leaves out a terminator that carries nothing."""
+        if self._hides_regions:
+            return "{ ... }"
+        saved = self.indent, self._in_function, self._live, self._added
+        self.indent, self._in_function, self._added = self.indent + "  ", is_function, []
+        lines = ["{"]
+        for position, block in enumerate(region.blocks):
+            spelt = [f"{self.define(a)}: {a.type} {block.locations.get(a.index, '')}".rstrip() for a in block.arguments]
+            if position or (labelled and (spelt or not block.first)):
+                lines.append(f"{saved[0]}{self.label(block)}{'(' + ', '.join(spelt) + ')' if spelt else ''}:")
+            for op in block:
+                if not (implied and op.is_terminator and not (op.operands or op.attributes or op.loc)):
+                    lines.append(self.indent + self.operation(op))
+        self._live.difference_update(self._added)
+        self.indent, self._in_function, self._live, self._added = saved
+        return "\n".join([*lines, self.indent + "}"])
+
+    def syntax(self, op: Operation, syntax: str) -> str:
+        return self._parts(op, (compile_syntax if op.attributes else required_parts)(type(op), syntax))
+
+    def _parts(self, op: Operation, parts: Sequence[Part]) -> str:
+        text = ""
+        for part in parts:
+            if type(part) is Literal:
+                text += part.text
+            elif isinstance(part, Field):
+                text += part.print(self, op)
+            elif isinstance(part, TypeOf):
+                text += self.types(part.field.values(op))
+            elif isinstance(part, RemainingAttributes):
+                text += self.remaining(op)
+            elif isinstance(part, Group) and part.field.values(op):
+                text += self._parts(op, part.parts)
+        return text

@@ -1,0 +1,98 @@
+"""The little language of `Operation.syntax`: one string that both parses and prints an op.
+
+`$name` is a field, `type($name)` its types and `$attrs` the remaining attributes. Anything else is literal.
+A part in `{?` and `?}` is present only when its field is not empty. Optional fields print their own leading space.
+"""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from functools import cache
+
+from ..core import Operation
+from ..fields import Field, Operand, Operands, Typed
+from .type_parser import COMMON_TYPE
+
+_PART = re.compile(r"\{\?(.*?)\?\}|type\(\$(\w+)\)|\$(\w+)|((?:(?!\{\?|type\(\$|\$).)+)")
+
+
+@dataclass(frozen=True)
+class Literal:
+    text: str
+    tokens: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class TypeOf:
+    field: Typed
+
+
+@dataclass(frozen=True)
+class Group:
+    parts: tuple[Part, ...]
+    opener: str
+    field: Typed
+
+
+class RemainingAttributes:
+    pass
+
+
+Part = Literal | TypeOf | Group | RemainingAttributes | Field
+
+
+@cache
+def compile_syntax(cls: type[Operation], syntax: str) -> tuple[Part, ...]:
+    parts: list[Part] = []
+    for group, typed, name, literal in _PART.findall(syntax):
+        if group:
+            inner = compile_syntax(cls, group)
+            opener = inner[0].tokens[0] if isinstance(inner[0], Literal) and inner[0].tokens else "%"
+            fields = (part.field if isinstance(part, TypeOf) else part for part in inner)
+            parts.append(Group(inner, opener, next(field for field in fields if isinstance(field, Typed))))
+        elif typed:
+            field = cls.fields[typed]
+            assert isinstance(field, Typed)
+            parts.append(TypeOf(field))
+        elif name:
+            parts.append(RemainingAttributes() if name == "attrs" else cls.fields[name])
+        else:
+            parts.append(Literal(literal, tuple(re.findall(r"\w+|->|\S", literal))))
+    return tuple(parts)
+
+
+def _is_optional(part: Part) -> bool:
+    return isinstance(part, RemainingAttributes) or getattr(part, "optional", False)
+
+
+@cache
+def required_parts(cls: type[Operation], syntax: str) -> tuple[Part, ...]:
+    """All that is printed of an op that has no attributes."""
+    return tuple(part for part in compile_syntax(cls, syntax) if not _is_optional(part))
+
+
+_NAME = r"%[\w$.-]++(?!#)"
+
+
+@cache
+def plain_form(cls: type[Operation], syntax: str) -> tuple[re.Pattern[str], list[TypeOf | Operands]] | None:
+    """One regular expression for the way that most ops are written: on one line, with nothing optional.
+
+    It has a group for each of the parts that are returned with it. Text that it does not match is parsed part by part.
+    """
+    parts, pieces, captured = compile_syntax(cls, syntax), [], []
+    for part in parts:
+        if isinstance(part, Literal):
+            pieces += (re.escape(token) + r"(?![\w$.])" * token[0].isalpha() for token in part.tokens)
+        elif isinstance(part, TypeOf) and part.field.is_single:
+            pieces.append(f"({COMMON_TYPE})")
+            captured.append(part)
+        elif type(part) in (Operand, Operands):
+            pieces.append(f"({_NAME})" if type(part) is Operand else f"((?:{_NAME}(?:, {_NAME})*+)?+)")
+            captured.append(part)
+        elif part is parts[-1] or not _is_optional(part):
+            return None
+    if type(parts[-1]) is Operands:
+        return None  # the list may go on in a way that the expression does not see
+    return re.compile(" *".join(pieces), re.ASCII), captured

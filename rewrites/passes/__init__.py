@@ -1,0 +1,1 @@
+"""The built-in passes. They choose rewrites, and nothing here is trusted."""

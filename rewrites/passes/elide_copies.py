@@ -1,0 +1,176 @@
+"""`elide-copies`: a copy through views becomes loops that index the base buffers."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from functools import partial
+
+from ...analysis.arithmetic.polynomials import Term, plain, terms_of
+from ...analysis.memory.elements import (
+    check_copy_has_one_meaning,
+    element_at,
+    indexable_base,
+    indexable_chain,
+    is_contiguous,
+    not_indexable,
+)
+from ...analysis.memory.locate import Radix
+from ...analysis.memory.overlap import buffer_key, certainly_overlap, certainly_overlaps_itself, is_same_view
+from ...analysis.memory.scope import Scope, view_chain
+from ...analysis.outcomes import Obstacle
+from ...ir import MemRefType, Value
+from ...ir.dialects import memref, scf, views
+from ...ir.layout import Layout
+from ..draft import Draft
+from ..patterns import Answer, Pattern, Refusal, Replace
+from ..remarks import Footprint
+from .indices import IndexBuilder
+from .nests import Nest, plan
+
+KEPT_CONTIGUOUS = "kept-contiguous"
+
+
+def patterns(keep_contiguous: bool = False) -> list[Pattern]:
+    return [Pattern("elide-copy", memref.Copy, partial(elide_copy, keep_contiguous=keep_contiguous))]
+
+
+def elide_copy(copy: memref.Copy, draft: Draft, keep_contiguous: bool = False) -> Answer:
+    if copy.source is copy.target:
+        return Replace(code="self-copy", message=f"erased a copy of {copy.source} onto itself")
+    scope, operands = Scope.at(copy), (copy.target, copy.source)
+    target, source = map(scope.layout, operands)
+    if 0 in (*target.sizes, *source.sizes):
+        return Replace(code="empty-copy", message="erased a copy of no elements")
+    if is_same_view(scope, copy.source, copy.target):
+        return Replace(code="self-copy", message=f"erased a copy of {copy.source} onto itself")
+    if all(_is_whole(operand) for operand in operands):
+        return None
+    if refusal := _why_not(scope, copy):
+        return refusal
+    if keep_contiguous and all(_is_memcpy_operand(scope, operand) for operand in operands):
+        return Refusal(KEPT_CONTIGUOUS, "the copy is contiguous, so it is left to memcpy, as keep-contiguous asks")
+    kept = _views_that_stay(scope, operands)
+    bases = [operand if operand in kept else indexable_base(operand) for operand in operands]
+    sizes = [max(pair, key=_how_factored) for pair in zip(target.sizes, source.sizes)]
+    nests = plan(sizes, [(scope.layout(operand), scope.layout(base)) for operand, base in zip(operands, bases)])
+    build_nests(scope, draft, nests, [0] * len(sizes), operands, bases)
+    count = sum(isinstance(op, scf.For) for added in draft.added for op in added.walk())
+    how = (
+        f"{count} loop{'s' * (count > 1)}" if count else "a load and a store" if len(nests) == 1 else "loads and stores"
+    )
+    footprints = (_footprint(scope, *side) for side in zip(("target", "source"), operands, bases))
+    return Replace(
+        code="copy-elided",
+        message=f"the copy from {bases[1]} to {bases[0]} is now {how}",
+        footprints=tuple(filter(None, footprints)),
+    )
+
+
+def _how_factored(size: Term) -> tuple[bool, int]:
+    """Two equal sizes may be spelt differently. A constant, or else a product, gives the better loops."""
+    return isinstance(size, int), sum(sum(monomial) + (weight != 1) for monomial, weight in terms_of(size))
+
+
+def _is_whole(value: Value) -> bool:
+    return isinstance(value.type, MemRefType) and value.type.is_identity and not view_chain(value)
+
+
+def _is_memcpy_operand(scope: Scope, value: Value) -> bool:
+    type_ = views.ranked(value)
+    return type_.is_identity or (type_.has_static_shape and is_contiguous(scope, scope.layout(value)))
+
+
+def _why_not(scope: Scope, copy: memref.Copy) -> Refusal | None:
+    for operand in copy.operands:
+        if isinstance(operand.type, MemRefType) and not operand.type.layout:
+            return Refusal(
+                "nonlinear-layout", f"{operand} has a layout that is not strided; run -normalize-memrefs first"
+            )
+    check_copy_has_one_meaning(scope, copy)
+    target, source = scope.layout(copy.target), scope.layout(copy.source)
+    advice = "that is undefined, so the program probably has a bug"
+    if len(target.sizes) != len(source.sizes) or any(
+        isinstance(a - b, int) and a != b for a, b in zip(target.sizes, source.sizes)
+    ):
+        return Refusal("shape-mismatch", f"{copy.source} and {copy.target} differ in shape; {advice}")
+    if certainly_overlaps_itself(target):
+        return Refusal("overlap", f"two elements of {copy.target} share an address; {advice}", copy.target.op)
+    if buffer_key(copy.source) == buffer_key(copy.target) and certainly_overlap(target, source):
+        return Refusal(
+            "overlap", f"{copy.source} and {copy.target} overlap; {advice}", copy.target.op or copy.source.op
+        )
+    return None
+
+
+def _views_that_stay(scope: Scope, operands: Sequence[Value]) -> list[Value]:
+    """A side that cannot be resolved is accessed through its view, as long as the other side gains."""
+    obstacles: dict[Value, Obstacle] = {}
+    for operand in operands:
+        try:
+            base = indexable_base(operand)
+            if all(op.is_relative for op in indexable_chain(operand)):
+                continue
+            trial, layout = scope.fork(), scope.layout(operand)
+            indices = [0 if size == 1 else trial.symbol("i", 0, trial.largest) for size in layout.sizes]
+            element = element_at(trial, operand, indices)
+            radix = Radix.of(scope.layout(base))
+            if not (radix and (radix.is_dense or layout.is_static)) and element.located(trial) is None:
+                raise not_indexable(operand, base)
+        except Obstacle as obstacle:
+            obstacles[operand] = obstacle
+    gains = any(view_chain(operand) for operand in operands if operand not in obstacles)
+    if obstacles and not (gains and all(isinstance(operand.type, MemRefType) for operand in obstacles)):
+        raise next(iter(obstacles.values()))
+    return list(obstacles)
+
+
+def build_nests(
+    scope: Scope,
+    draft: Draft,
+    nests: Sequence[Nest],
+    indices: Sequence[Term],
+    operands: Sequence[Value],
+    bases: Sequence[Value],
+) -> None:
+    """Nests that start with the same loop share it, so that memory is walked once. Each pair has the target first."""
+    for first, group in itertools.groupby(nests, key=lambda nest: nest.loops[:1]):
+        if not first:
+            for nest in group:
+                _build_move(scope.fork(), draft, [plain(a + b) for a, b in zip(indices, nest.starts)], operands, bases)
+            continue
+        (loop,), inside = first, scope.fork()
+        with draft.loop(0, IndexBuilder(scope, draft).value(loop.trips)) as variable:
+            counter = inside.symbol("i", 0, max(scope.interval(loop.trips)[1] - 1, 0))
+            inside.holders[counter] = variable
+            inside.assume_below(counter, loop.trips)
+            deeper = [index + loop.step * counter * (dim == loop.dim) for dim, index in enumerate(indices)]
+            build_nests(inside, draft, [Nest(nest.starts, nest.loops[1:]) for nest in group], deeper, operands, bases)
+
+
+def _build_move(
+    scope: Scope, draft: Draft, indices: Sequence[Term], operands: Sequence[Value], bases: Sequence[Value]
+) -> None:
+    elements = [None if view is base else element_at(scope, view, indices) for view, base in zip(operands, bases)]
+    target, source = (element.located(scope) if element else indices for element in elements)
+    if target is None or source is None:
+        raise not_indexable(operands[source is None], bases[source is None])
+    build = IndexBuilder(scope, draft)
+    value = draft.load(bases[1], [build.value(index) for index in source])
+    draft.store(value, bases[0], [build.value(index) for index in target])
+
+
+def unroll(copy: memref.Copy, draft: Draft, shape: Sequence[int]) -> Replace:
+    """A load and a store for each element, on the operands as they are."""
+    for position in itertools.product(*map(range, shape)):
+        draft.store(draft.load(copy.source, position), copy.target, position)
+    return Replace(
+        code="copy-unrolled", message=f"the copy from {copy.source} to {copy.target} now moves single elements"
+    )
+
+
+def _footprint(scope: Scope, role: str, view: Value, base: Value) -> Footprint | None:
+    layout, own = scope.layout(view), scope.layout(base)
+    if view is base or not layout.is_static or not own.is_static or own != Layout.row_major(own.sizes):
+        return None
+    return Footprint(role, str(base), own.sizes, *layout)

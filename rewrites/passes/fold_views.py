@@ -1,0 +1,91 @@
+"""`fold-views`: loads, stores and dims go straight to the base buffer."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...analysis.memory.elements import access_indices, element_at, indexable_chain, not_indexable
+from ...analysis.memory.scope import Scope, view_chain
+from ...ir import MemRefType, Operation, Value
+from ...ir.attributes import AffineMapAttr
+from ...ir.dialects import affine, func, memref, views
+from ..draft import Draft
+from ..patterns import Answer, Refusal, Replace, pattern
+from .indices import IndexBuilder
+from .split_loops import split_loop
+
+
+@pattern("fold-access", memref.Access)
+def fold_access(access: memref.Access, draft: Draft) -> Answer:
+    if not isinstance(access.memref.op, views.View) or not indexable_chain(access.memref):
+        return None
+    scope = Scope.at(access)
+    element = element_at(scope, access.memref, access_indices(scope, access))
+    if (indices := element.located(scope)) is None:
+        raise not_indexable(access.memref, element.base)
+    if split := split_loop(scope, draft, element, indices):
+        return split
+    build = IndexBuilder(scope, draft)
+    attributes = {key: value for key, value in access.attributes.items() if key != "map"}
+    if mapped := access.index_map and build.affine_map(indices):
+        kind, operands = affine.Store if access.is_store else affine.Load, mapped[1]
+        attributes["map"] = AffineMapAttr(mapped[0])
+    else:
+        kind, operands = memref.Store if access.is_store else memref.Load, [build.value(index) for index in indices]
+    stored: dict[str, Any] = {"value": access.operands[0]} if access.is_store else {}
+    new = kind.create(memref=element.base, indices=operands, attributes=attributes, **stored)
+    # A hint has no custom form that suits every version, so one that changes its op is written in generic form.
+    new.spelling = frozenset({"generic"}) if attributes and kind is not type(access) else access.spelling
+    verb = "store to" if access.is_store else "load from"
+    message = f"the {verb} {access.memref} now indexes {element.base}"
+    return Replace(draft.add(new).results, code="access-folded", message=message)
+
+
+@pattern("fold-descriptor", (memref.Dim, views.ExtractMetadata))
+def fold_descriptor(op: memref.Dim | views.ExtractMetadata, draft: Draft) -> Answer:
+    is_metadata, chain = isinstance(op, views.ExtractMetadata), view_chain(op.source)
+    if not (chain or is_metadata):
+        return None
+    scope = Scope(op)
+    if not is_metadata and not (isinstance(op.source.type, MemRefType) and isinstance(scope.term(op.operands[1]), int)):
+        return Refusal("dynamic-dimension", f"the dimension or the rank of {op.source} is not a constant", chain[0])
+    build, values = IndexBuilder(scope, draft), list[Value | None]()
+    for result in op.results:
+        is_wanted = result.is_used and not isinstance(result.type, MemRefType)
+        value = build.value(scope.term(result)) if is_wanted else None
+        # The offset and the strides of a base have no other source than an op like this one.
+        is_same = value and isinstance(value.op, type(op)) and value.op.operands[0] is op.source
+        values.append(None if is_same else value)
+    if not any(values):
+        return None
+    message = f"the {'metadata' if is_metadata else 'size'} of {op.source} is now computed directly"
+    return Replace(values, code="descriptor-folded", message=message)
+
+
+def _is_handled(user: Operation, view: Value) -> bool:
+    if isinstance(user, memref.Access):
+        return not (user.is_store and user.operands[0] is view)
+    return isinstance(user, views.View | memref.Dim | memref.Copy)
+
+
+@pattern("report-view", views.View)
+def report_view(op: views.View, draft: Draft) -> Answer:
+    user = next((user for user in op.result.users if not _is_handled(user, op.result)), None)
+    if user is None:
+        is_base = isinstance(op.result.type, MemRefType) and op.result.is_used and not indexable_chain(op.result)
+        advice = "give the argument a ranked type"
+        return (
+            Refusal("unranked-base", f"{op.source} is unranked, so this cast stays; {advice}", op) if is_base else None
+        )
+    if isinstance(user, func.Call):
+        advice = "inline the call, or pass the base and the indices"
+    elif not user.is_known or user.name.startswith("linalg."):
+        advice = "lower that op to loads and stores first"
+    elif isinstance(user, memref.Dealloc):
+        advice = "free the base buffer instead"
+    else:
+        advice = "copy it into a buffer of its own, or pass on the base and the indices"
+    return Refusal("view-escapes", f"{op.result} stays, since {user.name} takes the view itself; {advice}", user)
+
+
+PATTERNS = [fold_access, fold_descriptor, report_view]

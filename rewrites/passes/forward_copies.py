@@ -1,0 +1,192 @@
+"""`forward-copies`: removes a copy, and the temporary buffer on one side of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from ...analysis import Proof
+from ...analysis.arithmetic import polynomials as poly
+from ...analysis.memory.aliasing import views_of
+from ...analysis.memory.elements import indexable_base
+from ...analysis.memory.locate import Radix
+from ...analysis.memory.scope import Scope, base_of, view_chain
+from ...analysis.outcomes import Obstacle, refuted, unknown
+from ...analysis.proofs.dead_copies import prove_unread
+from ...analysis.proofs.forwarding import Forwarding, any_element, prove_forwarding, where, whole_temporary
+from ...ir import MemRefType, Operation, Strided, Value
+from ...ir.dialects import func, memref, scf, views
+from ...ir.dialects.builtin import data_layout_of
+from ...ir.verifier import first_problem
+from ..draft import Draft
+from ..patterns import Answer, Proposal, pattern
+
+
+def _with_its_ops(buffer: memref.Allocation) -> list[Operation]:
+    """The allocation, its views and its deallocs: all that is left of a buffer that nothing accesses."""
+    return [buffer, *(user for value in views_of(buffer.result) for user in value.users)]
+
+
+def _bytes(buffer: memref.Allocation) -> int:
+    return buffer.type.bytes_held(data_layout_of(buffer)) or 0
+
+
+@dataclass
+class Forward(Proposal):
+    case: Forwarding
+    stand_ins: dict[Value, Value]
+
+    def prove(self, draft: Draft) -> Proof:
+        for user, value in self.case.uses:
+            if not draft.context.dominance.reaches(self.stand_ins[value], user):
+                raise unknown(f"{self.stand_ins[value]} is not defined ahead of {where(user)}")
+            self._check_stays_valid(user, draft)
+        return prove_forwarding(self.case, self.stand_ins, draft.moved)
+
+    def _check_stays_valid(self, user: Operation, draft: Draft) -> None:
+        operands = user.operands
+        user.set_operands([self.stand_ins.get(value, value) for value in operands])
+        problem = first_problem(user, draft.context.dominance)
+        user.set_operands(operands)
+        if problem:
+            raise refuted(f"{where(user)} would not be valid: {problem}")
+
+    def touched(self, draft: Draft) -> Sequence[Operation]:
+        return [self.case.temporary, self.case.copy, *draft.moved, *(user for user, _ in self.case.uses)]
+
+    def apply(self, draft: Draft) -> Iterable[Operation]:
+        for user, value in self.case.uses:
+            user.replace_operand(value, self.stand_ins[value])
+        return _with_its_ops(self.case.temporary)
+
+
+@dataclass
+class EraseUnread(Proposal):
+    copy: memref.Copy
+    buffer: memref.Allocation | None  # the target's, if the copy is its only access
+
+    def prove(self, draft: Draft) -> Proof:
+        if proof := prove_unread(self.copy, draft.context.aliasing):
+            return proof
+        raise unknown(f"{self.copy.target} may be read")
+
+    def apply(self, draft: Draft) -> Iterable[Operation]:
+        return _with_its_ops(self.buffer) if self.buffer else [self.copy]
+
+
+def _is_straight_line(copy: memref.Copy) -> bool:
+    ranked = all(isinstance(operand.type, MemRefType) and operand.type.layout for operand in copy.operands)
+    return ranked and isinstance(copy.parent, func.Function | scf.Structured)
+
+
+@pattern("dead-copy", memref.Copy)
+def dead_copy(copy: memref.Copy, draft: Draft) -> Answer:
+    if not _is_straight_line(copy) or not prove_unread(copy, draft.context.aliasing):
+        return None
+    buffer = base_of(copy.target).op
+    if not isinstance(buffer, memref.Allocation) or not all(
+        op is copy or isinstance(op, memref.Dealloc) or (isinstance(op, views.View) and len(op.results) == 1)
+        for op in _with_its_ops(buffer)[1:]
+    ):
+        buffer = None
+    message = f"erased a copy to {copy.target} that nothing reads"
+    return EraseUnread(copy, buffer, code="dead-copy", message=message, bytes_saved=_bytes(buffer) if buffer else 0)
+
+
+def _candidate(copy: memref.Copy, draft: Draft, into_target: bool) -> Forwarding | None:
+    anchor, home = copy.operands if into_target else reversed(copy.operands)
+    if not _is_straight_line(copy) or not isinstance(base_of(anchor).op, memref.Allocation):
+        return None
+    scope = Scope(copy)
+    try:
+        temporary = whole_temporary(scope, anchor)
+        if not temporary or base_of(home) is temporary.result or 0 in scope.layout(anchor).sizes:
+            return None
+        indexable_base(home)
+    except Obstacle:  # elide-copies says why this view stays
+        return None
+    return Forwarding(copy, temporary, into_target, draft.context.aliasing)
+
+
+@pattern("forward-copy", memref.Copy)
+def forward_copy(copy: memref.Copy, draft: Draft) -> Answer:
+    cases = [case for into_target in (True, False) if (case := _candidate(copy, draft, into_target))]
+    obstacles = []
+    for case in cases:
+        try:
+            case.check()
+            _check_no_division(case)
+            layouts = {value: _stand_in_layout(case, value) for _, value in case.uses}
+            to_move = _needed_earlier(case.home, case.span[0]) if case.into_target else []
+        except Obstacle as obstacle:
+            obstacles.append(obstacle)
+        else:
+            return _propose(case, draft, layouts, to_move)
+    if obstacles:
+        raise obstacles[0]
+    return None
+
+
+def _check_no_division(case: Forwarding) -> None:
+    scope = Scope(case.copy)
+    if view_chain(case.home) and any_element(scope, case.home)[1].located(scope, may_divide=False) is None:
+        raise Obstacle("needs-division", f"each access to {case.home} would divide; one copy is cheaper", case.home.op)
+
+
+def _stand_in_layout(case: Forwarding, view: Value) -> tuple[int, tuple[int, ...], tuple[int, ...]] | None:
+    """The offset, sizes and strides of the view of the home that replaces `view`; None for the home itself."""
+    if view is case.anchor:
+        return None
+    scope, indices, address = case.placement(view)
+    strides = tuple(1 if index == 0 else poly.split_on(address, poly.symbol_of(index))[0] for index in indices)
+    offset, sizes = poly.plain(address - sum(i * s for i, s in zip(indices, strides))), scope.layout(view).sizes
+    radix = Radix.of(scope.layout(base_of(case.home)))
+    if not all(isinstance(n, int) for n in (offset, *sizes, *strides)) or offset < 0 or not (radix and radix.is_dense):
+        raise Obstacle(
+            "temporary-viewed", f"{view} would not be a static strided view of {base_of(case.home)}", view.op
+        )
+    return offset, sizes, strides
+
+
+def _needed_earlier(value: Value, first: Operation) -> list[Operation]:
+    """The ops that must move up for `value` to be defined ahead of `first`, in their order."""
+    found: dict[Operation, None] = {}
+    for needed in (todo := [value]):
+        op = needed.op
+        if op and op not in found and op.block is first.block and op.order >= first.order:
+            if op is first or not (op.is_pure or isinstance(op, memref.Allocation)):
+                message = f"{value} depends on {where(op)}, which cannot move ahead of {where(first)}"
+                raise Obstacle("target-not-ready", message, op)
+            found[op] = None
+            todo += op.operands
+    return sorted(found, key=lambda op: op.order)
+
+
+def _propose(
+    case: Forwarding,
+    draft: Draft,
+    layouts: dict[Value, tuple[int, tuple[int, ...], tuple[int, ...]] | None],
+    to_move: list[Operation],
+) -> Forward:
+    first, temporary, base = case.span[0], case.temporary, base_of(case.home)
+    before = draft.context.quote([temporary, case.copy, *to_move, *(user for user, _ in case.uses)])
+    for op in to_move:
+        draft.move(op, first)
+    stand_ins = dict.fromkeys(layouts, case.home)
+    for view, layout in layouts.items():
+        if layout:
+            offset, sizes, strides = layout
+            type_ = MemRefType(sizes, temporary.type.element, Strided(strides, offset), temporary.type.space)
+            cast = views.ReinterpretCast.create(
+                source=base, offsets=[offset], sizes=sizes, strides=strides, result=type_
+            )
+            with draft.at(case.block, first):
+                stand_ins[view] = draft.add(cast).result
+    if case.into_target:
+        code, message = "forwarded-into-target", f"what filled {temporary.result} now writes {base} directly"
+    else:
+        code, message = "forwarded-from-source", f"what read {temporary.result} now reads {base} directly"
+    return Forward(case, stand_ins, code=code, message=message, before=before, bytes_saved=_bytes(temporary))
+
+
+PATTERNS = [dead_copy, forward_copy]

@@ -1,0 +1,160 @@
+"""Plans the loop nests of a copy: few boxes, no division where it can be avoided, and unit strides innermost."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ...analysis.arithmetic import polynomials as poly
+from ...analysis.arithmetic.polynomials import Term, plain
+from ...analysis.memory.locate import Radix
+from ...ir.layout import Layout
+
+MOST_BOXES = 8
+TILE = 8
+_TILED_FROM = 32  # trips, in each of the two loops
+
+
+@dataclass(frozen=True)
+class Loop:
+    """Each trip adds `step` to the copy's index in dimension `dim`."""
+
+    dim: int
+    step: Term
+    trips: Term
+
+    def stride(self, view: Layout) -> Term:
+        return plain(self.step * view.strides[self.dim])
+
+    def factored(self, inner_trips: Term) -> tuple[Loop, Loop]:
+        outer = Loop(self.dim, plain(self.step * inner_trips), poly.exact_quotient(self.trips, inner_trips))
+        return outer, replace(self, trips=inner_trips)
+
+
+@dataclass(frozen=True)
+class Nest:
+    starts: tuple[int, ...]
+    loops: tuple[Loop, ...]
+
+    def replacing(self, loop: Loop, *new: Loop, skip: int = 0) -> Nest:
+        starts = tuple(start + skip * (dim == loop.dim) for dim, start in enumerate(self.starts))
+        loops = (part for old in self.loops for part in (new if old is loop else [old]))
+        return Nest(starts, tuple(part for part in loops if part.trips != 1))
+
+    def cut(self, loop: Loop, at: int) -> list[Nest]:
+        rest = self.replacing(loop, replace(loop, trips=loop.trips - at), skip=at * loop.step)
+        return [self.replacing(loop, replace(loop, trips=at)), rest]
+
+
+@dataclass(frozen=True)
+class Row:
+    """A boundary in one side's base: the address carries into an outer index at each multiple of `length`."""
+
+    view: Layout  # relative to the base's lowest address
+    length: Term
+
+
+def plan(sizes: Sequence[Term], sides: Sequence[tuple[Layout, Layout]]) -> list[Nest]:
+    """`sides` holds the view and the base of the target, then those of the source."""
+    rows = [
+        Row(view._replace(offset=plain(view.offset - radix.lowest)), digit.weight)
+        for view, base in sides
+        if (radix := Radix.of(base))
+        for digit in radix.digits[1:]
+    ]
+    whole = Nest((0,) * len(sizes), tuple(Loop(dim, 1, size) for dim, size in enumerate(sizes) if size != 1))
+    for row in rows:
+        whole = _factor_dynamic(whole, row)
+    target, source = (view for view, _ in sides)
+    return [tiled for nest in _without_carries(whole, rows) or [whole] for tiled in _ordered(nest, target, source)]
+
+
+def _factor_dynamic(nest: Nest, row: Row) -> Nest:
+    for loop in nest.loops:
+        if not (isinstance(loop.trips, int) and isinstance(row.length, int)):
+            period = poly.exact_quotient(row.length, loop.stride(row.view))
+            is_positive = period and all(coefficient > 0 for _, coefficient in poly.terms_of(period))
+            if is_positive and period != 1 and poly.exact_quotient(loop.trips, period) not in (None, 1):
+                nest = nest.replacing(loop, *loop.factored(period))
+    return nest
+
+
+def _without_carries(whole: Nest, rows: Sequence[Row]) -> list[Nest] | None:
+    done, todo = [], [whole]
+    while todo:
+        nest = todo.pop(0)
+        parts = next((parts for row in rows if (parts := _split_at_carry(nest, row)) != [nest]), [nest])
+        if parts == [nest]:
+            done.append(nest)
+        elif not parts or len(done) + len(todo) + len(parts) > MOST_BOXES:
+            return None
+        else:
+            todo[:0] = parts
+    return done
+
+
+def _split_at_carry(nest: Nest, row: Row) -> list[Nest]:
+    """The nest itself if it never carries over this row, or if only a run can tell; nothing if no split helps."""
+    length = row.length
+    start = poly.divide_terms(row.view.address(nest.starts), length)[1]
+    moving = [(loop, poly.divide_terms(loop.stride(row.view), length)[1]) for loop in nest.loops]
+    moving = [(loop, residue) for loop, residue in moving if residue != 0]
+    if not all(isinstance(n, int) for n in (length, start, *(n for loop, r in moving for n in (loop.trips, r)))):
+        return [nest]
+
+    def span(pairs: Sequence[tuple[Loop, int]]) -> tuple[int, int]:
+        reaches = [residue * (loop.trips - 1) for loop, residue in pairs]
+        return start + sum(r for r in reaches if r < 0), start + sum(r for r in reaches if r > 0)
+
+    both_ways = ([(loop, r % length), (loop, r % length - length)] for loop, r in moving)
+    if any(
+        low // length == high // length for low, high in map(span, itertools.islice(itertools.product(*both_ways), 16))
+    ):
+        return [nest]
+    nearest = [(loop, (r + (length - 1) // 2) % length - (length - 1) // 2) for loop, r in moving]
+    nearest = [(loop, -r if 2 * r == length and loop.stride(row.view) < 0 else r) for loop, r in nearest]
+    for loop, residue in sorted(nearest, key=lambda pair: -abs(pair[1])):
+        ends = span([pair for pair in nearest if pair[0] is not loop])
+        room = (length - 1 - end % length if residue > 0 else end % length for end in ends)
+        carry = min(room) // abs(residue) + 1
+        period = length // math.gcd(length, residue)
+        # Cutting off a head lines a loop up with the rows, if its steps divide them and the other loops fit in a step.
+        can_line_up = length % residue == 0 and ends[1] - ends[0] < abs(residue)
+        repeats = loop.trips >= 2 * period and (carry == period or not can_line_up)
+        if carry >= loop.trips and not repeats:
+            continue
+        if repeats and loop.trips % period == 0:
+            return [nest.replacing(loop, *loop.factored(period))]
+        if isinstance(loop.step, int):
+            return nest.cut(loop, loop.trips - loop.trips % period if repeats else carry)
+    shortest = min((loop for loop, _ in nearest), key=lambda loop: loop.trips)
+    return nest.cut(shortest, 1) if isinstance(shortest.step, int) else []
+
+
+def _fastest(nest: Nest, view: Layout) -> Loop | None:
+    static = [loop for loop in nest.loops if isinstance(loop.stride(view), int) and loop.stride(view)]
+    return min(static, key=lambda loop: abs(loop.stride(view)), default=None)
+
+
+def _ordered(nest: Nest, target: Layout, source: Layout) -> list[Nest]:
+    writing, reading = _fastest(nest, target), _fastest(nest, source)
+    pair = [reading, writing] if writing and reading and writing is not reading else []
+    is_tiled = pair and all(isinstance(loop.trips, int) and loop.trips >= _TILED_FROM for loop in pair)
+    if is_tiled and pair[1].stride(source) != 0 and all(isinstance(loop.step, int) for loop in pair):
+        if ragged := next((loop for loop in pair if loop.trips % TILE), None):
+            parts = nest.cut(ragged, ragged.trips - ragged.trips % TILE)
+            return [ordered for part in parts for ordered in _ordered(part, target, source)]
+        others = [loop for loop in _by_stride(nest.loops, target) if loop not in pair]
+        tiles, insides = zip(*(loop.factored(TILE) for loop in pair))
+        return [Nest(nest.starts, (*others, *tiles, *insides))]
+    loops = _by_stride(nest.loops, target)
+    if reading and abs(reading.stride(source)) == 1 and not (writing and abs(writing.stride(target)) == 1):
+        loops = [*(loop for loop in loops if loop is not reading), reading]
+    return [Nest(nest.starts, tuple(loops))]
+
+
+def _by_stride(loops: Sequence[Loop], view: Layout) -> list[Loop]:
+    """Largest stride first. Dynamic strides are taken as large, and keep their order."""
+    return sorted(loops, key=lambda loop: -abs(s) if isinstance(s := loop.stride(view), int) else -math.inf)

@@ -1,0 +1,122 @@
+"""Each fault here once gave wrong output. With its fix undone, generated programs must show it."""
+
+import dataclasses
+import functools
+
+import pytest
+from unview.analysis.arithmetic.polynomials import plain
+from unview.analysis.memory import aliasing, callers, elements
+from unview.analysis.memory.scope import base_of
+from unview.analysis.outcomes import VIEW_WITHIN_BASE
+from unview.analysis.proofs import emitted, forwarding
+from unview.equivalence import programs
+from unview.equivalence.fuzzing.campaign import BATCH_SIZE, generate
+from unview.equivalence.fuzzing.shrinking import Shrinker
+from unview.equivalence.fuzzing.subjects import Passes, try_program
+from unview.ir import parse
+from unview.ir.core import Effect
+from unview.ir.dialects import arith, func, views
+
+LIMIT = 5000
+
+
+def assume_any_base_holds_its_views(monkeypatch):
+    def assume(scope, cast, base):
+        scope.assumptions.add(VIEW_WITHIN_BASE)
+
+    monkeypatch.setattr(elements, "assume_within_base", assume)
+
+
+def see_only_direct_calls(monkeypatch):
+    named_by = callers.symbols_named_by
+    monkeypatch.setattr(callers, "symbols_named_by", lambda op: named_by(op) if isinstance(op, func.Call) else ())
+
+
+def see_late_regions_only_in_the_buffers_block(monkeypatch):
+    deferred_by = aliasing.deferred_by
+
+    def in_one_block(op, buffer):
+        return deferred_by(op, buffer) if op.ancestor_in(buffer.block) else None
+
+    monkeypatch.setattr(aliasing, "deferred_by", in_one_block)
+    monkeypatch.setattr(forwarding, "deferred_by", in_one_block)
+
+
+def miss_late_regions_in_callees(monkeypatch):
+    monkeypatch.setattr(aliasing, "_kept_for_later", lambda op, argument: Effect.NONE)
+
+
+def take_a_bitcast_of_a_memref_for_arithmetic(monkeypatch):
+    # Only for the passes: the interpreter must go on running it as a view.
+    rewrite = Passes.rewrite
+
+    def rewrite_as_arithmetic(self, text, before, trial):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(arith.Conversion, "is_modelled", True)
+            rewrite(self, text, parse(text), trial)
+
+    monkeypatch.setattr(Passes, "rewrite", rewrite_as_arithmetic)
+
+
+def trust_any_static_target_above_its_guard(monkeypatch):
+    def is_static(case):
+        return all(case.scope.layout(value).is_static for value in (case.home, base_of(case.home), case.anchor))
+
+    monkeypatch.setattr(forwarding, "_is_valid_without_the_copy", is_static)
+
+
+def trust_subview_indices_that_are_off_by_one(monkeypatch):
+    source_indices, same_element = views.Subview.source_indices, emitted.Reading.same_element
+
+    def off_by_one(self, *arguments):
+        indices = source_indices(self, *arguments)
+        return [*indices[:-1], *(index + 1 for index in indices[-1:])]
+
+    def believed(argument):
+        if not isinstance(argument, elements.Element) or argument.indices is None:
+            return argument
+        return dataclasses.replace(argument, address=plain(argument.layout.address(argument.indices)))
+
+    monkeypatch.setattr(views.Subview, "source_indices", off_by_one)
+    monkeypatch.setattr(elements, "_is_same_address", lambda *_: True)
+    monkeypatch.setattr(emitted.Reading, "same_element", lambda *arguments: same_element(*map(believed, arguments)))
+
+
+# Each fault, with a word that a program needs to show it. Programs without the word are skipped, to
+# save time.
+FAULTS = {
+    assume_any_base_holds_its_views: "reinterpret_cast",
+    see_only_direct_calls: "call_indirect",
+    see_late_regions_only_in_the_buffers_block: "async.execute",
+    miss_late_regions_in_callees: "async.execute",
+    take_a_bitcast_of_a_memref_for_arithmetic: "arith.bitcast",
+    trust_any_static_target_above_its_guard: "@exit",
+    trust_subview_indices_that_are_off_by_one: "memref.subview",
+}
+SUBJECT = Passes("default", assume_no_alias=True)
+
+
+@functools.cache
+def batch(seed, number):
+    return generate(programs(assume_no_alias=True), seed, number)
+
+
+def first_wrong_output(word, seed=0):
+    """The number of the first program that gets wrong output, the program, and its trial."""
+    for count in range(LIMIT):
+        program = batch(seed, count // BATCH_SIZE)[count % BATCH_SIZE]
+        if word in program.text:
+            trial = try_program(program, SUBJECT)
+            if trial.failure and trial.failure.kind == "wrong output":
+                return count + 1, program, trial
+    pytest.fail(f"nothing is found in {LIMIT} programs")
+
+
+@pytest.mark.parametrize("undo", FAULTS, ids=lambda undo: undo.__name__)
+def test_the_fault_is_found_and_shrunk(undo):
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        undo(monkeypatch)
+        _, program, trial = first_wrong_output(FAULTS[undo])
+        shrunk, _ = Shrinker(program, trial, SUBJECT, calls=100).shrink()
+    assert len(shrunk.text) < len(program.text) and shrunk.text.count("\n") < 40
+    assert not try_program(program, SUBJECT).failure
