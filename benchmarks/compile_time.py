@@ -21,22 +21,32 @@ def measure(*commands: list[object], rounds: int = 1, status: int = 0) -> list[t
     for _ in range(rounds):
         for position, command in enumerate(commands):
             start = time.perf_counter()
-            process = subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+            process = subprocess.Popen(
+                list(map(str, command)), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            )
             _, result, usage = os.wait4(process.pid, 0)
             assert os.waitstatus_to_exitcode(result) == status, command
-            best[position] = min(best[position], (time.perf_counter() - start, usage.ru_maxrss / 1024))
+            best[position] = min(
+                best[position], (time.perf_counter() - start, usage.ru_maxrss / 1024)
+            )
     return best
 
 
 def tenfold(text: str) -> tuple[str, str]:
     """The model as ten functions, and as one function ten times as long."""
-    head, signature, body = re.split(r"(  func\.func @entry.*\n)", text.rpartition("    return\n")[0])
+    head, signature, body = re.split(
+        r"(  func\.func @entry.*\n)", text.rpartition("    return\n")[0]
+    )
     end = "    return\n  }\n"
     functions = "".join(signature.replace("@entry", f"@entry{k}") + body + end for k in range(10))
     arguments = set(re.findall(r"%\w+", signature))
 
     def renamed(k: int) -> str:
-        return re.sub(r"%[\w-]+", lambda name: name[0] if name[0] in arguments else f"%r{k}_{name[0][1:]}", body)
+        return re.sub(
+            r"%[\w-]+",
+            lambda name: name[0] if name[0] in arguments else f"%r{k}_{name[0][1:]}",
+            body,
+        )
 
     return f"{head}{functions}}}\n", f"{head}{signature}{''.join(map(renamed, range(10)))}{end}}}\n"
 
@@ -46,18 +56,30 @@ def rows(folder: Path) -> Iterator[list[str]]:
         (folder / name).write_text(text)
         return folder / name
 
-    def row(name: str, found: tuple[float, float], base: tuple[float, float] | None = None, of: str = "") -> list[str]:
-        ratio = f"{found[0] / base[0]:.1f}x the time and {found[1] / base[1]:.1f}x the memory of {of}" if base else ""
+    def row(
+        name: str, found: tuple[float, float], base: tuple[float, float] | None = None, of: str = ""
+    ) -> list[str]:
+        ratio = (
+            f"{found[0] / base[0]:.1f}x the time and {found[1] / base[1]:.1f}x the memory of {of}"
+            if base
+            else ""
+        )
         return [name, f"{found[0]:.2f}", f"{found[1]:.0f}", ratio]
 
     generic = folder / "generic.mlir"  # head does not read the model's spelling of `alignment`
     subprocess.run(["mlir-opt-22", "--mlir-print-op-generic", MODEL, "-o", generic], check=True)
-    iree, ours = measure(["iree-opt", "--memref-elide-reinterpret-cast", generic], [UNVIEW, "opt", MODEL], rounds=5)
+    iree, ours = measure(
+        ["iree-opt", "--memref-elide-reinterpret-cast", generic], [UNVIEW, "opt", MODEL], rounds=5
+    )
     yield row("`iree-opt --memref-elide-reinterpret-cast`", iree)
     yield row("`unview opt`", ours, iree, "`iree-opt`")
     if shutil.which("xdsl-opt"):
-        yield row("`xdsl-opt`, read and print only", *measure(["xdsl-opt", generic]), iree, "`iree-opt`")
-    for name, text in zip(("ten such functions", "one function ten times as long"), tenfold(MODEL.read_text())):
+        yield row(
+            "`xdsl-opt`, read and print only", *measure(["xdsl-opt", generic]), iree, "`iree-opt`"
+        )
+    for name, text in zip(
+        ("ten such functions", "one function ten times as long"), tenfold(MODEL.read_text())
+    ):
         yield row(name, *measure([UNVIEW, "opt", saved("large.mlir", text)]), ours, "`unview opt`")
     bare, help_ = measure([sys.executable, "-c", "import click"], [UNVIEW, "--help"], rounds=10)
     yield row("`unview --help`", help_, bare, "importing click")
@@ -68,7 +90,8 @@ def rows(folder: Path) -> Iterator[list[str]]:
         dense.write("1.5, " * 999 + "1.5]>\n")
     yield row("100 MB of dense constants", *measure([UNVIEW, "opt", folder / "dense.mlir"]))
     yield row(
-        "refusing 50,000 nested regions", *measure([UNVIEW, "opt", saved("deep.mlir", "module {" * 50_000)], status=2)
+        "refusing 50,000 nested regions",
+        *measure([UNVIEW, "opt", saved("deep.mlir", "module {" * 50_000)], status=2),
     )
 
 

@@ -50,9 +50,13 @@ def rows(folder: Path) -> Iterator[list[str]]:
         ours = parse(program(name, "memref.copy"))
         assert optimize(ours).after.views == 0
         bound = []
-        for variant, text in enumerate([str(ours), program(name, "linalg.copy"), program(name, "memref.copy")]):
+        for variant, text in enumerate(
+            [str(ours), program(name, "linalg.copy"), program(name, "memref.copy")]
+        ):
             (function,) = harness.callable_functions(text)
-            library = harness.build(harness.with_entries(text, [function]), folder / f"{number}_{variant}.so", "-O3")
+            library = harness.build(
+                harness.with_entries(text, [function]), folder / f"{number}_{variant}.so", "-O3"
+            )
             bound.append(harness.bind(library, function))
         unview, loops, stock = best_times([call for call, _ in bound], rounds=40)
         assert bound[0][1] == bound[1][1] == bound[2][1]
@@ -61,4 +65,7 @@ def rows(folder: Path) -> Iterator[list[str]]:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        print_table(["Copy", "Speed-up over `linalg.copy` loops", "Over stock `memref.copy`"], rows(Path(scratch)))
+        print_table(
+            ["Copy", "Speed-up over `linalg.copy` loops", "Over stock `memref.copy`"],
+            rows(Path(scratch)),
+        )

@@ -17,9 +17,17 @@ def main(passes: str, examples: int) -> None:
     started = time.process_time()
     campaign = fuzz(passes, examples=examples)
     seconds = time.process_time() - started
-    sizes = [len(parse(program.text).walk()) for batch in range(10) for program in generate(programs(), 0, batch)]
-    print(f"{campaign.programs} programs in {seconds:.1f} s of CPU time: {campaign.programs / seconds:.0f} a second")
-    print(f"{statistics.mean(sizes):.0f} ops and {campaign.applied.total() / campaign.programs:.1f} rewrites a program")
+    sizes = [
+        len(parse(program.text).walk())
+        for batch in range(10)
+        for program in generate(programs(), 0, batch)
+    ]
+    print(
+        f"{campaign.programs} programs in {seconds:.1f} s of CPU time: {campaign.programs / seconds:.0f} a second"
+    )
+    print(
+        f"{statistics.mean(sizes):.0f} ops and {campaign.applied.total() / campaign.programs:.1f} rewrites a program"
+    )
     print(f"{len(campaign.findings)} findings")
 
 

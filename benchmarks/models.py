@@ -17,7 +17,9 @@ from unview.ir import DataLayout, Module, parse
 from unview.ir.dialects import memref
 from unview.rewrites import optimize
 
-VIEW = re.compile(r"memref\.(reinterpret_cast|subview|expand_shape|collapse_shape|transpose|cast)\b|strided<")
+VIEW = re.compile(
+    r"memref\.(reinterpret_cast|subview|expand_shape|collapse_shape|transpose|cast)\b|strided<"
+)
 UPSTREAM = "mlir-opt-22 --mlir-print-op-generic | iree-opt --memref-elide-reinterpret-cast --mlir-print-op-generic"
 
 
@@ -27,7 +29,9 @@ def rewritten(text: str, passes: str) -> Module:
 
 
 def shell(command: str, text: str) -> str | None:
-    done = subprocess.run(["bash", "-o", "pipefail", "-c", command], input=text, text=True, capture_output=True)
+    done = subprocess.run(
+        ["bash", "-o", "pipefail", "-c", command], input=text, text=True, capture_output=True
+    )
     return None if done.returncode else done.stdout
 
 
@@ -48,7 +52,10 @@ def coverage() -> Iterator[list[object]]:
 
 def bytes_copied(module: Module) -> int:
     copies = (op for op in module.walk() if isinstance(op, memref.Copy))
-    return sum(math.prod(op.source.type.shape) * op.source.type.element.size_in_bytes(DataLayout()) for op in copies)
+    return sum(
+        math.prod(op.source.type.shape) * op.source.type.element.size_in_bytes(DataLayout())
+        for op in copies
+    )
 
 
 def networks(folder: Path) -> Iterator[list[object]]:
@@ -61,22 +68,36 @@ def networks(folder: Path) -> Iterator[list[object]]:
         (function,) = harness.callable_functions(text)
         bound = [
             harness.bind(
-                harness.build(harness.with_entries(each, [function]), folder / f"{path.stem}{k}.so", "-O3"), function
+                harness.build(
+                    harness.with_entries(each, [function]), folder / f"{path.stem}{k}.so", "-O3"
+                ),
+                function,
             )
             for k, each in enumerate((text, str(module)))
         ]
         before, after = best_times([call for call, _ in bound], rounds=3)
         assert list(map(bytes, bound[0][1])) == list(map(bytes, bound[1][1]))
         allocated = log.before.bytes_allocated, log.after.bytes_allocated
-        cells = [f"{a / 1e6:.1f} → {b / 1e6:.1f} (-{1 - b / a:.1%})" for a, b in (allocated, copied)]
-        yield [path.name[4:].partition(".")[0], *cells, f"{before:.2f} → {after:.2f} ({after / before:.2f}x)"]
+        cells = [
+            f"{a / 1e6:.1f} → {b / 1e6:.1f} (-{1 - b / a:.1%})" for a, b in (allocated, copied)
+        ]
+        yield [
+            path.name[4:].partition(".")[0],
+            *cells,
+            f"{before:.2f} → {after:.2f} ({after / before:.2f}x)",
+        ]
 
 
 if __name__ == "__main__":
     if sys.argv[1:] == ["coverage"]:
-        print_table(["Tool", "Stage", "No view or strided copy left", "Reach object code through EmitC"], coverage())
+        print_table(
+            ["Tool", "Stage", "No view or strided copy left", "Reach object code through EmitC"],
+            coverage(),
+        )
     elif sys.argv[1:] == ["networks"]:
         with tempfile.TemporaryDirectory() as scratch:
-            print_table(["Network", "MB allocated", "MB copied", "Seconds to run"], networks(Path(scratch)))
+            print_table(
+                ["Network", "MB allocated", "MB copied", "Seconds to run"], networks(Path(scratch))
+            )
     else:
         sys.exit(__doc__)

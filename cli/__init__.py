@@ -47,7 +47,9 @@ def _stop(message: str, status: int) -> NoReturn:
         try:
             stream.flush()
         except OSError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())  # Python flushes it again at exit
+            os.dup2(
+                os.open(os.devnull, os.O_WRONLY), stream.fileno()
+            )  # Python flushes it again at exit
     raise SystemExit(status)
 
 
@@ -65,7 +67,11 @@ def _described(error: Exception) -> str:
     raise error
 
 
-@click.group(cls=_Unview, commands=[opt, check, fuzz, run], context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Unview,
+    commands=[opt, check, fuzz, run],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 @click.version_option(package_name="unview")
 def main() -> None:
     """Removes memref views and copies from MLIR, and proves every rewrite.

@@ -22,11 +22,24 @@ _EXIT_STATUS = {"proved": 0, "tested": 0, "refuted": 1, "vacuous": 3, "unknown":
 @click.argument("before")
 @click.argument("after")
 @click.option("--function", metavar="NAME", help="Compare only this function.")
-@click.option("--assume-no-alias", is_flag=True, help="Promise that no argument overlaps another, or a global.")
-@click.option("--steps", type=click.IntRange(1), help="How many ops one run of BEFORE may take.  [default: 250000]")
+@click.option(
+    "--assume-no-alias",
+    is_flag=True,
+    help="Promise that no argument overlaps another, or a global.",
+)
+@click.option(
+    "--steps",
+    type=click.IntRange(1),
+    help="How many ops one run of BEFORE may take.  [default: 250000]",
+)
 @click.option("--json", "as_json", is_flag=True, help="Print the verdicts as JSON.")
 def check(
-    before: str, after: str, function: str | None, assume_no_alias: bool, steps: int | None, as_json: bool
+    before: str,
+    after: str,
+    function: str | None,
+    assume_no_alias: bool,
+    steps: int | None,
+    as_json: bool,
 ) -> None:
     """Decide whether AFTER behaves as BEFORE does, wherever BEFORE is defined.
 
@@ -40,19 +53,27 @@ def check(
         raise click.UsageError("Only one of the files can be standard input.")
     old, new = parse(*read_text(before)), parse(*read_text(after))
     try:
-        found = verdicts.check(old, new, function, assume_no_alias=assume_no_alias, steps=steps or verdicts.CHECK_STEPS)
+        found = verdicts.check(
+            old, new, function, assume_no_alias=assume_no_alias, steps=steps or verdicts.CHECK_STEPS
+        )
     except InputError:
         raise
     except ValueError as error:
         raise InputError(str(error), old.location) from None
     status = verdicts.worst(found)
     if as_json:
-        send(sys.stdout.buffer, json.dumps({"verdict": status, "functions": list(map(_entry, found))}, indent=2) + "\n")
+        send(
+            sys.stdout.buffer,
+            json.dumps({"verdict": status, "functions": list(map(_entry, found))}, indent=2) + "\n",
+        )
     elif not found:
-        click.echo(f"{old.location}: unknown: there is no function with a body to compare", err=True)
+        click.echo(
+            f"{old.location}: unknown: there is no function with a body to compare", err=True
+        )
     for verdict in () if as_json else found:
         click.echo(
-            f"{verdict.location}: {printable(f'@{verdict.function}: {verdict.status}: {verdict.message}')}", err=True
+            f"{verdict.location}: {printable(f'@{verdict.function}: {verdict.status}: {verdict.message}')}",
+            err=True,
         )
         if verdict.args:
             click.echo(printable(f"  with --args {shlex.quote(verdict.args)}"), err=True)

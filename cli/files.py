@@ -13,7 +13,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-_DESCRIPTOR_PATH = re.compile(r"(?:/dev|/proc/(?P<process>[0-9]+)(?:/task/[0-9]+)?)/fd/(?P<number>[0-9]{1,9})")
+_DESCRIPTOR_PATH = re.compile(
+    r"(?:/dev|/proc/(?P<process>[0-9]+)(?:/task/[0-9]+)?)/fd/(?P<number>[0-9]{1,9})"
+)
 _MOST_LINKS = 40
 
 
@@ -31,10 +33,14 @@ def prepare_standard_streams() -> None:
             continue
         # Whoever closes standard error wants no messages, and still the right exit status.
         is_silenced = stream is None and name == "stderr"
-        raw = io.FileIO(os.open(os.devnull, os.O_WRONLY) if is_silenced else descriptor, mode, closefd=False)
+        raw = io.FileIO(
+            os.open(os.devnull, os.O_WRONLY) if is_silenced else descriptor, mode, closefd=False
+        )
         raw.name = f"<{name}>"
         buffer = io.BufferedReader(raw) if mode == "r" else io.BufferedWriter(raw)
-        setattr(sys, name, io.TextIOWrapper(buffer, "utf-8", "backslashreplace", line_buffering=True))
+        setattr(
+            sys, name, io.TextIOWrapper(buffer, "utf-8", "backslashreplace", line_buffering=True)
+        )
 
 
 @contextmanager
@@ -52,7 +58,11 @@ def display_name(path: str) -> str:
         return "<stdin>"
     file = Path(path)
     if file.is_absolute():
-        return file.relative_to(Path.cwd()).as_posix() if file.is_relative_to(Path.cwd()) else file.name
+        return (
+            file.relative_to(Path.cwd()).as_posix()
+            if file.is_relative_to(Path.cwd())
+            else file.name
+        )
     return file.as_posix()
 
 
@@ -70,7 +80,9 @@ def read_text(path: str) -> tuple[str, str]:
             data += chunk
             is_too_large = len(data) > MAX_FILE_BYTES
     if is_too_large:
-        raise InputError(f"the file is larger than the limit of {MAX_FILE_BYTES >> 30} GiB", Location(name, 1, 1))
+        raise InputError(
+            f"the file is larger than the limit of {MAX_FILE_BYTES >> 30} GiB", Location(name, 1, 1)
+        )
     return data.decode("utf-8-sig", "surrogateescape"), name
 
 
@@ -96,11 +108,18 @@ def write_all(texts: Mapping[str, str]) -> None:
         for path in (path for path in texts if path not in streams):
             with _blaming(path):
                 final = os.path.realpath(path)
-                descriptor, temporary = tempfile.mkstemp(dir=os.path.dirname(final), prefix=".unview-")
+                descriptor, temporary = tempfile.mkstemp(
+                    dir=os.path.dirname(final), prefix=".unview-"
+                )
                 staged[temporary] = final
                 with open(descriptor, "wb") as stream:
                     send(stream, texts[path])
-                os.chmod(temporary, stat.S_IMODE(os.stat(final).st_mode) if os.path.exists(final) else 0o666 & ~umask)
+                os.chmod(
+                    temporary,
+                    stat.S_IMODE(os.stat(final).st_mode)
+                    if os.path.exists(final)
+                    else 0o666 & ~umask,
+                )
         for path in streams:
             with _blaming(path), _open_in_place(path) as stream:
                 send(stream, texts[path])
@@ -132,5 +151,7 @@ def _descriptor_behind(path: str) -> re.Match[str] | None:
 def _open_in_place(path: str) -> BinaryIO:
     found = _descriptor_behind(path)
     if found and found["process"] in (None, str(os.getpid())):
-        return open(int(found["number"]), "wb", closefd=False)  # opening it anew would lose its place in the file
+        return open(
+            int(found["number"]), "wb", closefd=False
+        )  # opening it anew would lose its place in the file
     return open(path, "ab")

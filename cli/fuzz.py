@@ -19,9 +19,15 @@ _PROGRESS_STEPS = 1000
 
 
 class _Seconds(click.FloatRange):
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+    def convert(
+        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
         seconds = super().convert(value, param, ctx)
-        return seconds if math.isfinite(seconds) else self.fail(f"{seconds} is not a number of seconds.", param, ctx)
+        return (
+            seconds
+            if math.isfinite(seconds)
+            else self.fail(f"{seconds} is not a number of seconds.", param, ctx)
+        )
 
 
 def _leave_quietly_on_interrupt() -> None:
@@ -30,15 +36,43 @@ def _leave_quietly_on_interrupt() -> None:
 
 @click.command()
 @click.option("-p", "--passes", metavar="PASSES", help="The passes to try.  [default: default]")
-@click.option("--against", metavar="COMMAND", help="Try this command instead: MLIR on its input, MLIR on its output.")
-@click.option("--assume-no-alias", is_flag=True, help="Keep the arguments apart, and promise that to the passes.")
-@click.option("--examples", type=click.IntRange(1), help="Stop after this many programs.  [default: 1000]")
-@click.option("--seconds", type=_Seconds(0, min_open=True), help="Stop the search after this long.")
-@click.option("--seed", type=int, default=0, show_default=True, help="The same seed gives the same programs.")
-@click.option("--jobs", type=click.IntRange(1, 1024), default=1, show_default=True, help="How many processes to use.")
-@click.option("--timeout", type=_Seconds(0, min_open=True), default=20, show_default=True, help="When COMMAND hangs.")
 @click.option(
-    "--out", type=click.Path(file_okay=False), default="findings", show_default=True, help="Where to save findings."
+    "--against",
+    metavar="COMMAND",
+    help="Try this command instead: MLIR on its input, MLIR on its output.",
+)
+@click.option(
+    "--assume-no-alias",
+    is_flag=True,
+    help="Keep the arguments apart, and promise that to the passes.",
+)
+@click.option(
+    "--examples", type=click.IntRange(1), help="Stop after this many programs.  [default: 1000]"
+)
+@click.option("--seconds", type=_Seconds(0, min_open=True), help="Stop the search after this long.")
+@click.option(
+    "--seed", type=int, default=0, show_default=True, help="The same seed gives the same programs."
+)
+@click.option(
+    "--jobs",
+    type=click.IntRange(1, 1024),
+    default=1,
+    show_default=True,
+    help="How many processes to use.",
+)
+@click.option(
+    "--timeout",
+    type=_Seconds(0, min_open=True),
+    default=20,
+    show_default=True,
+    help="When COMMAND hangs.",
+)
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False),
+    default="findings",
+    show_default=True,
+    help="Where to save findings.",
 )
 def fuzz(
     passes: str | None,
@@ -71,7 +105,9 @@ def fuzz(
         raise click.UsageError(printable(str(error))) from None
     started, wanted = time.monotonic(), examples or (math.inf if seconds else DEFAULT_EXAMPLES)
     with contextlib.ExitStack() as stack:
-        pool = jobs > 1 and stack.enter_context(ProcessPoolExecutor(jobs, initializer=_leave_quietly_on_interrupt))
+        pool = jobs > 1 and stack.enter_context(
+            ProcessPoolExecutor(jobs, initializer=_leave_quietly_on_interrupt)
+        )
         bar = stack.enter_context(
             click.progressbar(
                 length=_PROGRESS_STEPS,
@@ -82,7 +118,10 @@ def fuzz(
         )
 
         def advance(so_far: Campaign) -> None:
-            done = min(max(so_far.programs / wanted, (time.monotonic() - started) / (seconds or math.inf)), 1)
+            done = min(
+                max(so_far.programs / wanted, (time.monotonic() - started) / (seconds or math.inf)),
+                1,
+            )
             bar.update(int(done * _PROGRESS_STEPS) - bar.pos, f"{so_far.programs} programs")
 
         try:
@@ -121,7 +160,10 @@ def _summary(campaign: Campaign) -> list[str]:
         *table("rewrites by pattern", campaign.applied),
         *table("refusals by code", campaign.refused),
         *table("not compared", campaign.undecided),
-        *(f"{f.path}:1:1: {f.kind}: {f.message} ({counted(f.count, 'program')})" for f in campaign.findings),
+        *(
+            f"{f.path}:1:1: {f.kind}: {f.message} ({counted(f.count, 'program')})"
+            for f in campaign.findings
+        ),
         f"{counted(campaign.programs, 'program')}, {campaign.rewritten} rewritten, "
         f"{counted(len(campaign.findings), 'finding')} (seed {campaign.seed})",
     ]

@@ -61,27 +61,79 @@ def _list_passes(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
 
 @click.command()
 @click.argument("file", default="-")
-@click.option("-o", "output", default="-", metavar="OUT", help="Write the IR here, and only on success.")
 @click.option(
-    "-p", "--passes", multiple=True, metavar="PASSES", help="Such as 'elide-copies{keep-contiguous},cleanup'."
+    "-o", "output", default="-", metavar="OUT", help="Write the IR here, and only on success."
 )
-@click.option("--log", "logs", multiple=True, metavar="PATH", help="'-', or a .txt, .json, .md, .html or .sarif file.")
-@click.option("--generic", *_both("mlir-print-op-generic"), "generic", is_flag=True, help="Print ops in generic form.")
-@click.option(*_both("split-input-file"), "split", is_flag=True, help="Treat the parts between '// -----' separately.")
+@click.option(
+    "-p",
+    "--passes",
+    multiple=True,
+    metavar="PASSES",
+    help="Such as 'elide-copies{keep-contiguous},cleanup'.",
+)
+@click.option(
+    "--log",
+    "logs",
+    multiple=True,
+    metavar="PATH",
+    help="'-', or a .txt, .json, .md, .html or .sarif file.",
+)
+@click.option(
+    "--generic",
+    *_both("mlir-print-op-generic"),
+    "generic",
+    is_flag=True,
+    help="Print ops in generic form.",
+)
+@click.option(
+    *_both("split-input-file"),
+    "split",
+    is_flag=True,
+    help="Treat the parts between '// -----' separately.",
+)
 @click.option("--fail-on-missed", is_flag=True, help="Exit with 1 if a rewrite was refused.")
-@click.option("--assume-no-alias", is_flag=True, help="Promise that arguments overlap neither each other nor globals.")
+@click.option(
+    "--assume-no-alias",
+    is_flag=True,
+    help="Promise that arguments overlap neither each other nor globals.",
+)
 @click.option("--no-assume", is_flag=True, help="Refuse each rewrite that needs an assumption.")
-@click.option("--max-rewrites", type=click.IntRange(min=0), metavar="N", help="Stop after N rewrites, to bisect.")
 @click.option(
-    "--print-ir-after-all", *_both("mlir-print-ir-after-all"), "dump", is_flag=True, help="Show the IR after each pass."
+    "--max-rewrites",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="Stop after N rewrites, to bisect.",
 )
-@click.option("--timing", *_both("mlir-timing"), "timing", is_flag=True, help="Show the time of each pass.")
 @click.option(
-    "--list-passes", is_flag=True, is_eager=True, expose_value=False, callback=_list_passes, help="List the passes."
+    "--print-ir-after-all",
+    *_both("mlir-print-ir-after-all"),
+    "dump",
+    is_flag=True,
+    help="Show the IR after each pass.",
 )
-@click.option(*_both("memref-elide-reinterpret-cast"), "upstream", is_flag=True, help=f"Means -p {_UPSTREAM_PASS}.")
-@click.option(*_both("allow-unregistered-dialect"), is_flag=True, expose_value=False, help="Always on.")
-def opt(file: str, output: str, passes: tuple[str, ...], logs: tuple[str, ...], **flags: Any) -> None:
+@click.option(
+    "--timing", *_both("mlir-timing"), "timing", is_flag=True, help="Show the time of each pass."
+)
+@click.option(
+    "--list-passes",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_list_passes,
+    help="List the passes.",
+)
+@click.option(
+    *_both("memref-elide-reinterpret-cast"),
+    "upstream",
+    is_flag=True,
+    help=f"Means -p {_UPSTREAM_PASS}.",
+)
+@click.option(
+    *_both("allow-unregistered-dialect"), is_flag=True, expose_value=False, help="Always on."
+)
+def opt(
+    file: str, output: str, passes: tuple[str, ...], logs: tuple[str, ...], **flags: Any
+) -> None:
     """Apply passes to FILE, or to standard input, and print the result."""
     from ..ir.text.reading import SPLIT_MARKER, parse, parse_split
     from ..rewrites import Log
@@ -103,7 +155,8 @@ def opt(file: str, output: str, passes: tuple[str, ...], logs: tuple[str, ...], 
         stopwatch.lap(pass_name)
         if flags["dump"]:
             send(
-                sys.stderr.buffer, f"// -----// IR Dump After {pass_name} //----- //\n{module.text(flags['generic'])}\n"
+                sys.stderr.buffer,
+                f"// -----// IR Dump After {pass_name} //----- //\n{module.text(flags['generic'])}\n",
             )
             stopwatch.lap("print")
 
@@ -115,17 +168,25 @@ def opt(file: str, output: str, passes: tuple[str, ...], logs: tuple[str, ...], 
         log += run_passes(pipeline, context, after_pass)
     result = SPLIT_MARKER.join(module.text(flags["generic"]) for module in modules)
     stopwatch.lap("print")
-    files = {path: _rendered(log, file, format_) for path, format_ in formats.items() if path != "-"}
+    files = {
+        path: _rendered(log, file, format_) for path, format_ in formats.items() if path != "-"
+    }
     write_all(files if output == "-" else files | {output: result})
     if output == "-":
         send(sys.stdout.buffer, result)
     stopwatch.lap("write")
     gated = {pass_.name for pass_ in pipeline if flags["fail_on_missed"] and not pass_.is_optional}
-    failures = [remark for remark in log.missed if remark.pass_name in gated and remark.code != KEPT_CONTIGUOUS]
+    failures = [
+        remark
+        for remark in log.missed
+        if remark.pass_name in gated and remark.code != KEPT_CONTIGUOUS
+    ]
     blockers = [remark for remark in log.missed if remark.pass_name == "check-emitc"]
     if "-" in logs:
         click.echo(
-            _rendered(log, file, "txt", color=sys.stderr.isatty() and "NO_COLOR" not in os.environ), err=True, nl=False
+            _rendered(log, file, "txt", color=sys.stderr.isatty() and "NO_COLOR" not in os.environ),
+            err=True,
+            nl=False,
         )
     else:
         for remark in failures or blockers:
@@ -154,9 +215,13 @@ def _log_formats(logs: Sequence[str], *other_files: str) -> dict[str, str]:
         from ..reports import FORMATS
 
         if format_ not in FORMATS:
-            raise click.BadParameter(f"{path!r} must end in one of .{', .'.join(FORMATS)}", param_hint="--log")
+            raise click.BadParameter(
+                f"{path!r} must end in one of .{', .'.join(FORMATS)}", param_hint="--log"
+            )
         if path != "-" and os.path.realpath(path) in map(os.path.realpath, other_files):
-            raise click.BadParameter(f"{path!r} is also the input or the output", param_hint="--log")
+            raise click.BadParameter(
+                f"{path!r} is also the input or the output", param_hint="--log"
+            )
     return formats
 
 
@@ -171,7 +236,8 @@ def _renamed(log: Log, file: str) -> Log:
         replace(
             remark,
             location=replace(remark.location, file=file),
-            blame=remark.blame and replace(remark.blame, location=replace(remark.blame.location, file=file)),
+            blame=remark.blame
+            and replace(remark.blame, location=replace(remark.blame.location, file=file)),
         )
         for remark in log.remarks
     ]

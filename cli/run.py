@@ -20,9 +20,21 @@ if TYPE_CHECKING:
 @click.argument("file")
 @click.argument("more", nargs=-1, metavar="")
 @click.option("--function", metavar="NAME", help="The function to call, if there is more than one.")
-@click.option("--args", metavar="WORDS", help="The arguments, in place of those on the file's '// args:' line.")
-@click.option("--steps", type=click.IntRange(1), default=1_000_000, show_default=True, help="How many ops may run.")
-def run(file: str, more: tuple[str, ...], function: str | None, args: str | None, steps: int) -> None:
+@click.option(
+    "--args",
+    metavar="WORDS",
+    help="The arguments, in place of those on the file's '// args:' line.",
+)
+@click.option(
+    "--steps",
+    type=click.IntRange(1),
+    default=1_000_000,
+    show_default=True,
+    help="How many ops may run.",
+)
+def run(
+    file: str, more: tuple[str, ...], function: str | None, args: str | None, steps: int
+) -> None:
     """Call a function, and print its results and each buffer that it changed.
 
     WORDS are the scalar arguments in order, and then any memref that is not the default, as in
@@ -36,7 +48,9 @@ def run(file: str, more: tuple[str, ...], function: str | None, args: str | None
     if stray := next((word for word in (file, *more) if word.startswith("--")), None):
         raise click.NoSuchOption(stray)
     if more and args is None:
-        raise click.UsageError(f"Got unexpected extra argument ({printable(more[0])}); arguments follow --args.")
+        raise click.UsageError(
+            f"Got unexpected extra argument ({printable(more[0])}); arguments follow --args."
+        )
     module = parse(*read_text(file))
     try:
         lines = list(_report(first_call(module, function, args and " ".join([args, *more]), steps)))
@@ -61,7 +75,11 @@ def _report(execution: Execution) -> Iterator[str]:
         if not isinstance(value, MemRef):
             return show(value, type_)
         elements = execution.elements(value)
-        return "freed" if elements is None else _nested([show(e, value.element) for e in elements], value.layout.sizes)
+        return (
+            "freed"
+            if elements is None
+            else _nested([show(e, value.element) for e in elements], value.layout.sizes)
+        )
 
     function = execution.function
     for position, (value, type_) in enumerate(zip(execution.results, function.type.results)):

@@ -29,7 +29,9 @@ class Binary:
 Expression = int | Input | Binary
 
 
-def evaluate(expression: Expression, dims: Sequence[Number], symbols: Sequence[Number], divide: FloorDivide) -> Number:
+def evaluate(
+    expression: Expression, dims: Sequence[Number], symbols: Sequence[Number], divide: FloorDivide
+) -> Number:
     if isinstance(expression, int):
         return expression
     if isinstance(expression, Input):
@@ -64,7 +66,9 @@ def slope(expression: Expression, dim: int, dims: int, symbols: Sequence[Number]
     left, right = (slope(side, dim, dims, symbols) for side in (expression.left, expression.right))
     if expression.operator != "*":
         return left + right if expression.operator == "+" else left - right
-    factor, rate = (expression.right, left) if has_dimension(expression.left) else (expression.left, right)
+    factor, rate = (
+        (expression.right, left) if has_dimension(expression.left) else (expression.left, right)
+    )
     return rate * evaluate(factor, [0] * dims, symbols, divmod)
 
 
@@ -78,7 +82,9 @@ def _default_name(input_: Input) -> str:
     return f"{'s' if input_.is_symbol else 'd'}{input_.position}"
 
 
-def show(expression: Expression, name: Callable[[Input], str] = _default_name, binding: int = 0) -> str:
+def show(
+    expression: Expression, name: Callable[[Input], str] = _default_name, binding: int = 0
+) -> str:
     if isinstance(expression, int):
         return str(expression)
     if isinstance(expression, Input):
@@ -96,7 +102,10 @@ class AffineMap:
     results: tuple[Expression, ...]
 
     def apply(self, inputs: Sequence[Number], divide: FloorDivide) -> list[Number]:
-        return [evaluate(result, inputs[: self.dims], inputs[self.dims :], divide) for result in self.results]
+        return [
+            evaluate(result, inputs[: self.dims], inputs[self.dims :], divide)
+            for result in self.results
+        ]
 
     @property
     def divides(self) -> bool:
@@ -109,7 +118,11 @@ class AffineMap:
     @property
     def permutation(self) -> list[int] | None:
         order = [r.position for r in self.results if isinstance(r, Input) and not r.is_symbol]
-        return order if len(self.results) == self.dims and sorted(order) == list(range(self.dims)) else None
+        return (
+            order
+            if len(self.results) == self.dims and sorted(order) == list(range(self.dims))
+            else None
+        )
 
     def header(self) -> str:
         symbols = f"[{', '.join(f's{k}' for k in range(self.symbols))}]" if self.symbols else ""

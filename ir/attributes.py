@@ -20,12 +20,20 @@ _ESCAPES = {b"n": b"\n", b"t": b"\t"}
 
 def quote(text: str) -> str:
     raw = text.encode(errors="surrogateescape")
-    return '"' + "".join(chr(b) if 32 <= b < 127 and b not in b'"\\' else f"\\{b:02X}" for b in raw) + '"'
+    return (
+        '"'
+        + "".join(chr(b) if 32 <= b < 127 and b not in b'"\\' else f"\\{b:02X}" for b in raw)
+        + '"'
+    )
 
 
 def unquote(literal: str) -> str:
     def byte(escape: re.Match[bytes]) -> bytes:
-        return bytes.fromhex(escape[1].decode()) if len(escape[1]) == 2 else _ESCAPES.get(escape[1], escape[1])
+        return (
+            bytes.fromhex(escape[1].decode())
+            if len(escape[1]) == 2
+            else _ESCAPES.get(escape[1], escape[1])
+        )
 
     raw = literal[1:-1].encode(errors="surrogateescape")
     return re.sub(rb"\\([0-9a-fA-F]{2}|.)", byte, raw).decode(errors="surrogateescape")
@@ -52,7 +60,9 @@ class OpaqueAttr(Attribute):
     """An attribute that is kept as text. In `value`, its aliases are expanded."""
 
     value: str
-    alias_digest: str = field(default="", repr=False)  # stands for the aliases that were too long to expand
+    alias_digest: str = field(
+        default="", repr=False
+    )  # stands for the aliases that were too long to expand
 
 
 UNIT = OpaqueAttr("unit")
@@ -86,7 +96,9 @@ class LiteralAttr(Attribute):
         try:
             if blob := re.fullmatch(r'\s*"0x(\w*)"\s*', body):
                 data, size = bytes.fromhex(blob[1]), (element.width + 7) // 8
-                values = [int.from_bytes(data[k : k + size], "little") for k in range(0, len(data), size)]
+                values = [
+                    int.from_bytes(data[k : k + size], "little") for k in range(0, len(data), size)
+                ]
             else:
                 words = re.findall(r"[^\s,\[\]]+", body.replace("true", "1").replace("false", "0"))
                 values = [int(word, 16 if "x" in word else 10) for word in words]
@@ -155,7 +167,9 @@ class DictAttr(Attribute):
 
 
 def show_entries(entries: Iterable[tuple[str, Attribute]]) -> str:
-    shown = (bare_or_quoted(key) + ("" if value == UNIT else f" = {value}") for key, value in entries)
+    shown = (
+        bare_or_quoted(key) + ("" if value == UNIT else f" = {value}") for key, value in entries
+    )
     return "{" + ", ".join(shown) + "}"
 
 

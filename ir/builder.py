@@ -25,7 +25,11 @@ class Builder:
         return op
 
     def index(self, number: int | Value) -> Value:
-        return self.add(arith.Constant.integer(number, INDEX)).result if isinstance(number, int) else number
+        return (
+            self.add(arith.Constant.integer(number, INDEX)).result
+            if isinstance(number, int)
+            else number
+        )
 
     def _binary(self, kind: type[arith.IntegerBinary], lhs: int | Value, rhs: int | Value) -> Value:
         left, right = self.index(lhs), self.index(rhs)
@@ -47,10 +51,16 @@ class Builder:
         return self._binary(arith.RemSI, lhs, rhs)
 
     def load(self, buffer: Value, indices: Sequence[int | Value]) -> Value:
-        return self.add(memref.Load.create(memref=buffer, indices=[self.index(i) for i in indices])).result
+        return self.add(
+            memref.Load.create(memref=buffer, indices=[self.index(i) for i in indices])
+        ).result
 
     def store(self, value: Value, buffer: Value, indices: Sequence[int | Value]) -> None:
-        self.add(memref.Store.create(value=value, memref=buffer, indices=[self.index(i) for i in indices]))
+        self.add(
+            memref.Store.create(
+                value=value, memref=buffer, indices=[self.index(i) for i in indices]
+            )
+        )
 
     @contextmanager
     def at(self, block: Block, before: Operation | None = None) -> Iterator[None]:
@@ -63,7 +73,9 @@ class Builder:
             self.block, self.before = saved
 
     @contextmanager
-    def loop(self, lower: int | Value, upper: int | Value, step: int | Value = 1) -> Iterator[Value]:
+    def loop(
+        self, lower: int | Value, upper: int | Value, step: int | Value = 1
+    ) -> Iterator[Value]:
         """An `scf.for`. Inside the `with`, ops go into its body; the value is the induction variable."""
         body = Block([INDEX])
         body.insert(scf.Yield.implied())

@@ -33,7 +33,9 @@ class Value:
 
     __slots__ = ("_users", "index", "name", "owner", "type")
 
-    def __init__(self, type: Type, owner: Operation | Block | None, index: int = 0, name: str = "") -> None:
+    def __init__(
+        self, type: Type, owner: Operation | Block | None, index: int = 0, name: str = ""
+    ) -> None:
         self.type = type
         self.owner = owner
         self.index = index
@@ -101,7 +103,9 @@ class Block:
 
     def empty_twin(self) -> Block:
         twin = Block(label=self.label)
-        twin.arguments = [Value(value.type, twin, value.index, value.name) for value in self.arguments]
+        twin.arguments = [
+            Value(value.type, twin, value.index, value.name) for value in self.arguments
+        ]
         twin.locations = dict(self.locations)
         return twin
 
@@ -159,7 +163,9 @@ class Operation:
     result_fields: ClassVar[tuple[Results, ...]] = ()
     region_count: ClassVar[int | None] = 0
     successor_count: ClassVar[int | None] = 0
-    parent_names: ClassVar[tuple[str, ...]] = ()  # the known ops that it may stand in; empty for any
+    parent_names: ClassVar[
+        tuple[str, ...]
+    ] = ()  # the known ops that it may stand in; empty for any
     result_hint: ClassVar[str] = "v"
 
     is_pure: ClassVar[bool] = False  # no effect but its results
@@ -189,7 +195,9 @@ class Operation:
         self.segments = tuple(segments)  # how many operands each field has
         if operands:
             self.set_operands(operands)
-        self.results = [Value(type_, self, k) for k, type_ in enumerate(result_types)] if result_types else []
+        self.results = (
+            [Value(type_, self, k) for k, type_ in enumerate(result_types)] if result_types else []
+        )
         self.attributes: dict[str, Attribute] = dict(attributes) if attributes else {}
         self.regions = list(regions)
         for region in self.regions:
@@ -204,7 +212,9 @@ class Operation:
         self.spelling: frozenset[str] = frozenset()  # the choices of form that the text made
 
     @classmethod
-    def create(cls, *, attributes: Attributes | None = None, regions: Iterable[Region] = (), **fields: Any) -> Self:
+    def create(
+        cls, *, attributes: Attributes | None = None, regions: Iterable[Region] = (), **fields: Any
+    ) -> Self:
         """Builds a detached op from its fields. Result types that follow from the operands may be left out."""
         from .fields import build
 
@@ -245,7 +255,11 @@ class Operation:
         """What the op itself may do to each memref operand. What it passes on is in `flows`."""
         for field in self.operand_fields:
             if field.effect:
-                yield from ((value, field.effect) for value in field.values(self) if isinstance(value.type, BufferType))
+                yield from (
+                    (value, field.effect)
+                    for value in field.values(self)
+                    if isinstance(value.type, BufferType)
+                )
 
     def flows(self) -> Iterator[tuple[Value, Value]]:
         """Pairs (from, to) where the op makes `to` the very value `from`."""
@@ -267,7 +281,11 @@ class Operation:
         return self.origin[0].location(self.origin[1]) if self.origin else Location()
 
     def error(self, message: str) -> InputError:
-        return self.origin[0].error(message, self.origin[1]) if self.origin else InputError(message, Location())
+        return (
+            self.origin[0].error(message, self.origin[1])
+            if self.origin
+            else InputError(message, Location())
+        )
 
     def ancestors(self) -> Iterator[Operation]:
         op = self.parent
@@ -304,7 +322,10 @@ class Operation:
         """Its results and the arguments of its blocks."""
         if not self.regions:
             return list(self.results)
-        return [*self.results, *(a for region in self.regions for block in region.blocks for a in block.arguments)]
+        return [
+            *self.results,
+            *(a for region in self.regions for block in region.blocks for a in block.arguments),
+        ]
 
     def set_operands(self, operands: Iterable[Value]) -> None:
         for value in self.operands:
@@ -342,10 +363,19 @@ class Operation:
         for op in self.walk():
             twin = twins[op] = object.__new__(type(op))
             vars(twin).update(
-                vars(op), operands=(), attributes=dict(op.attributes), block=None, previous=None, next=None
+                vars(op),
+                operands=(),
+                attributes=dict(op.attributes),
+                block=None,
+                previous=None,
+                next=None,
             )
-            twin.results = [Value(value.type, twin, value.index, value.name) for value in op.results]
-            twin.regions = [Region(block.empty_twin() for block in region.blocks) for region in op.regions]
+            twin.results = [
+                Value(value.type, twin, value.index, value.name) for value in op.results
+            ]
+            twin.regions = [
+                Region(block.empty_twin() for block in region.blocks) for region in op.regions
+            ]
             for region, copied in zip(op.regions, twin.regions):
                 copied.parent = twin
                 twins.update(zip(region.blocks, copied.blocks))

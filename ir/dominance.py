@@ -15,7 +15,9 @@ class Dominance:
 
             graph = networkx.DiGraph()
             graph.add_nodes_from(region.blocks)
-            graph.add_edges_from((b, target) for b in region.blocks if b.last for target in b.last.successors)
+            graph.add_edges_from(
+                (b, target) for b in region.blocks if b.last for target in b.last.successors
+            )
             entry = region.blocks[0]
             self._trees[region] = {**networkx.immediate_dominators(graph, entry), entry: entry}
         return self._trees[region]

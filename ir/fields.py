@@ -8,7 +8,16 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from . import types
-from .attributes import NEXT_OPERAND, UNIT, Attribute, Attributes, IntegerAttr, IntegersAttr, OpaqueAttr, SymbolAttr
+from .attributes import (
+    NEXT_OPERAND,
+    UNIT,
+    Attribute,
+    Attributes,
+    IntegerAttr,
+    IntegersAttr,
+    OpaqueAttr,
+    SymbolAttr,
+)
 from .core import Effect, Operation, Region, Value
 from .types import Type
 
@@ -31,7 +40,10 @@ ANY = Kind("any type", lambda _: True)
 RANKED = Kind("a ranked memref", lambda t: isinstance(t, types.MemRefType))
 MEMREF = Kind("a memref", lambda t: isinstance(t, types.BufferType))
 VECTOR = Kind("a vector", lambda t: isinstance(t, types.VectorType))
-INTEGERS = Kind("an integer type", lambda t: isinstance(types.element_of(t), types.IntegerType | types.IndexType))
+INTEGERS = Kind(
+    "an integer type",
+    lambda t: isinstance(types.element_of(t), types.IntegerType | types.IndexType),
+)
 FLOATS = Kind("a float type", lambda t: isinstance(types.element_of(t), types.FloatType))
 
 
@@ -64,7 +76,9 @@ class Typed(Field):
     is_single = False
     position = 0
 
-    def __init__(self, constraint: Kind | Type | TypeRule = ANY, effect: Effect = Effect.NONE) -> None:
+    def __init__(
+        self, constraint: Kind | Type | TypeRule = ANY, effect: Effect = Effect.NONE
+    ) -> None:
         self.kind = constraint if isinstance(constraint, Kind) else ANY
         self.rule: TypeRule | None = None
         if not isinstance(constraint, Kind):
@@ -96,7 +110,9 @@ class Operands(Typed):
         return self.values(op)
 
     def assign(self, op: Operation, values: Sequence[Value]) -> None:
-        groups = [values if field.name == self.name else field.values(op) for field in op.operand_fields]
+        groups = [
+            values if field.name == self.name else field.values(op) for field in op.operand_fields
+        ]
         op.segments = tuple(map(len, groups))
         op.set_operands([value for group in groups for value in group])
 
@@ -123,20 +139,31 @@ class Indices(Operands):
 
     def __get__(self, op: Any, owner: type) -> tuple[int | Value, ...]:
         dynamic = iter(self.values(op))
-        return tuple(next(dynamic) if entry == NEXT_OPERAND else entry for entry in op.attributes[self.key].value)
+        return tuple(
+            next(dynamic) if entry == NEXT_OPERAND else entry
+            for entry in op.attributes[self.key].value
+        )
 
     @staticmethod
     def literals(entries: Iterable[object]) -> IntegersAttr:
-        return IntegersAttr(tuple(entry if isinstance(entry, int) else NEXT_OPERAND for entry in entries))
+        return IntegersAttr(
+            tuple(entry if isinstance(entry, int) else NEXT_OPERAND for entry in entries)
+        )
 
     def parse(self, parser: Parser, pending: Pending) -> None:
         empty = parser.at(("]", ")"))
-        entries = [] if empty else parser.separated(lambda: parser.use() if parser.at("%") else parser.integer())
+        entries = (
+            []
+            if empty
+            else parser.separated(lambda: parser.use() if parser.at("%") else parser.integer())
+        )
         pending.operands[self.name] = [entry for entry in entries if not isinstance(entry, int)]
         pending.attributes[self.key] = self.literals(entries)
 
     def print(self, printer: Printer, op: Operation) -> str:
-        return ", ".join(str(e) if isinstance(e, int) else printer.value(e) for e in getattr(op, self.name))
+        return ", ".join(
+            str(e) if isinstance(e, int) else printer.value(e) for e in getattr(op, self.name)
+        )
 
     def verify(self, op: Operation) -> Iterator[str]:
         literals = op.attributes.get(self.key)
@@ -168,7 +195,9 @@ class Result(Results):
 class Property(Field):
     """An attribute that the op requires. The field gives its Python value."""
 
-    def __init__(self, kind: type[Attribute] = Attribute, key: str = "", *, optional: bool = False) -> None:
+    def __init__(
+        self, kind: type[Attribute] = Attribute, key: str = "", *, optional: bool = False
+    ) -> None:
         self.kind, self.key, self.optional = kind, key, optional
 
     def __set_name__(self, owner: type, name: str) -> None:
@@ -179,7 +208,9 @@ class Property(Field):
         return attribute and attribute.value
 
     def parse(self, parser: Parser, pending: Pending) -> None:
-        pending.attributes[self.key] = parser.symbol() if self.kind is SymbolAttr else parser.attribute()
+        pending.attributes[self.key] = (
+            parser.symbol() if self.kind is SymbolAttr else parser.attribute()
+        )
 
     def print(self, printer: Printer, op: Operation) -> str:
         return str(op.attributes[self.key])
@@ -193,7 +224,9 @@ class Property(Field):
 class Choice(Property):
     """An enumeration: a word in custom form, a number in generic form."""
 
-    def __init__(self, key: str, words: str, type_: Type = types.I64, *, optional: bool = False) -> None:
+    def __init__(
+        self, key: str, words: str, type_: Type = types.I64, *, optional: bool = False
+    ) -> None:
         super().__init__(IntegerAttr, key, optional=optional)
         self.words, self.type = words.split(), type_
 
@@ -214,7 +247,9 @@ class Choice(Property):
 
     def verify(self, op: Operation) -> Iterator[str]:
         yield from super().verify(op)
-        if self.key in op.attributes and op.attributes[self.key].value not in range(len(self.words)):
+        if self.key in op.attributes and op.attributes[self.key].value not in range(
+            len(self.words)
+        ):
             yield f"'{self.key}' is out of range"
 
 
@@ -242,7 +277,11 @@ class Flags(Keyword):
     """`overflow<nsw>` or `fastmath<fast>`. The field gives the text between the brackets, or "" for none."""
 
     def __get__(self, op: Any, owner: type) -> Any:
-        flags = str(op.attributes[self.key].value).partition("<")[2][:-1] if self.key in op.attributes else ""
+        flags = (
+            str(op.attributes[self.key].value).partition("<")[2][:-1]
+            if self.key in op.attributes
+            else ""
+        )
         return "" if flags == "none" else flags
 
     def parse(self, parser: Parser, pending: Pending) -> None:
@@ -254,19 +293,34 @@ class Flags(Keyword):
 
 
 def declare(cls: type[Operation]) -> None:
-    cls.fields = {name: f for base in reversed(cls.__mro__) for name, f in vars(base).items() if isinstance(f, Field)}
-    cls.operand_fields = tuple(field for field in cls.fields.values() if isinstance(field, Operands))
+    cls.fields = {
+        name: f
+        for base in reversed(cls.__mro__)
+        for name, f in vars(base).items()
+        if isinstance(f, Field)
+    }
+    cls.operand_fields = tuple(
+        field for field in cls.fields.values() if isinstance(field, Operands)
+    )
     cls.result_fields = tuple(field for field in cls.fields.values() if isinstance(field, Results))
     for group in (cls.operand_fields, cls.result_fields):
         for position, field in enumerate(group):
             field.position = position
-        if any(later.is_single and not first.is_single for first, later in itertools.pairwise(group)):
-            raise TypeError(f"{cls.__name__} must declare its single operands and results ahead of its lists")
+        if any(
+            later.is_single and not first.is_single for first, later in itertools.pairwise(group)
+        ):
+            raise TypeError(
+                f"{cls.__name__} must declare its single operands and results ahead of its lists"
+            )
 
 
-def build(cls: type[Op], given: dict[str, Any], attributes: Attributes | None, regions: Iterable[Region]) -> Op:
+def build(
+    cls: type[Op], given: dict[str, Any], attributes: Attributes | None, regions: Iterable[Region]
+) -> Op:
     if strangers := given.keys() - cls.fields.keys():
-        raise TypeError(f"{cls.name} has no field '{min(strangers)}'; it has {', '.join(cls.fields)}")
+        raise TypeError(
+            f"{cls.name} has no field '{min(strangers)}'; it has {', '.join(cls.fields)}"
+        )
     owned = dict(attributes or {})
     groups: list[Sequence[Value]] = []
     for name, field in cls.fields.items():
@@ -278,7 +332,9 @@ def build(cls: type[Op], given: dict[str, Any], attributes: Attributes | None, r
         elif isinstance(field, Choice) and name in given:
             owned[field.key] = IntegerAttr(field.words.index(given[name]), field.type)
         elif isinstance(field, Property) and name in given:
-            owned[field.key] = given[name] if isinstance(given[name], Attribute) else field.kind(given[name])
+            owned[field.key] = (
+                given[name] if isinstance(given[name], Attribute) else field.kind(given[name])
+            )
 
     def type_of(name: str) -> Type:
         field = cls.fields[name]
@@ -288,6 +344,10 @@ def build(cls: type[Op], given: dict[str, Any], attributes: Attributes | None, r
             raise TypeError(f"{cls.name} needs the type of its result, as '{name}'")
         return field.rule(type_of)
 
-    results = [t for f in cls.result_fields for t in ([type_of(f.name)] if f.is_single else given.get(f.name, ()))]
+    results = [
+        t
+        for f in cls.result_fields
+        for t in ([type_of(f.name)] if f.is_single else given.get(f.name, ()))
+    ]
     operands = [value for group in groups for value in group]
     return cls(operands, results, owned, regions, segments=[len(group) for group in groups])

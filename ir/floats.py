@@ -81,7 +81,9 @@ class FloatFormat:
         if not isinstance(value, NaN):
             return math.copysign(value, sign)
         sign_bit = 1 << self.bits - 1
-        result = self._nan(value.pattern & ~sign_bit | (sign_bit if math.copysign(1, sign) < 0 else 0))
+        result = self._nan(
+            value.pattern & ~sign_bit | (sign_bit if math.copysign(1, sign) < 0 else 0)
+        )
         result.has_free_payload = value.has_free_payload
         return result
 
@@ -120,7 +122,9 @@ FLOAT_FORMATS = {
     "f8E4M3": FloatFormat(8, 4, 3),
     "f8E3M4": FloatFormat(8, 3, 4),
     "f8E4M3FN": FloatFormat(8, 4, 3, has_infinity=False),
-    **dict.fromkeys(["f8E5M2FNUZ", "f8E4M3FNUZ", "f8E4M3B11FNUZ", "f8E8M0FNU", "f8E5M3FNU"], FloatFormat(8)),
+    **dict.fromkeys(
+        ["f8E5M2FNUZ", "f8E4M3FNUZ", "f8E4M3B11FNUZ", "f8E8M0FNU", "f8E5M3FNU"], FloatFormat(8)
+    ),
     **dict.fromkeys(["f6E2M3FN", "f6E3M2FN"], FloatFormat(6)),
     "f4E2M1FN": FloatFormat(4),
     "tf32": FloatFormat(19),

@@ -48,8 +48,12 @@ class Layout(NamedTuple):
     def address(self, indices: Sequence[Number]) -> Number:
         address = self.offset
         for index, stride in zip(indices, self.strides):
-            if not isinstance(index, int) or index:  # polynomial arithmetic is dear, and most indices are 0
-                address = address + (index if isinstance(stride, int) and stride == 1 else index * stride)
+            if (
+                not isinstance(index, int) or index
+            ):  # polynomial arithmetic is dear, and most indices are 0
+                address = address + (
+                    index if isinstance(stride, int) and stride == 1 else index * stride
+                )
         return address
 
     @property
@@ -63,7 +67,9 @@ class Layout(NamedTuple):
     def extent(self) -> tuple[int, int]:
         """The lowest and the highest address of a static layout that is not empty."""
         reaches = [(size - 1) * stride for size, stride in zip(self.sizes, self.strides)]
-        return self.offset + sum(r for r in reaches if r < 0), self.offset + sum(r for r in reaches if r > 0)
+        return self.offset + sum(r for r in reaches if r < 0), self.offset + sum(
+            r for r in reaches if r > 0
+        )
 
     def addresses(self) -> list[int]:
         """Every address of a static layout, in row-major order of the indices."""

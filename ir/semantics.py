@@ -37,7 +37,9 @@ class MemRef:
     element: Type
     layout: Layout
     byte_shift: int = 0  # where `memref.view` moved the base pointer
-    index_map: tuple[AffineMap, tuple[int, ...]] | None = None  # a layout that is not strided, and its symbols
+    index_map: tuple[AffineMap, tuple[int, ...]] | None = (
+        None  # a layout that is not strided, and its symbols
+    )
 
 
 def wrap(value: int, bits: int) -> int:
@@ -69,7 +71,9 @@ class Machine(Protocol):
 
     def call(self, op: Operation, symbol: str, arguments: Sequence[Any]) -> Sequence[Any]: ...
 
-    def compute(self, op: Operation, function: Callable[..., Any], operands: Sequence[Any]) -> Sequence[Any]:
+    def compute(
+        self, op: Operation, function: Callable[..., Any], operands: Sequence[Any]
+    ) -> Sequence[Any]:
         """Applies a function of whole values; poison and symbolic operands are dealt with here."""
         ...
 
@@ -79,7 +83,9 @@ class Machine(Protocol):
 
     def constant(self, literal: Any) -> Any: ...
 
-    def allocate(self, op: Operation, type_: MemRefType, sizes: Sequence[int], symbols: Sequence[int]) -> MemRef: ...
+    def allocate(
+        self, op: Operation, type_: MemRefType, sizes: Sequence[int], symbols: Sequence[int]
+    ) -> MemRef: ...
 
     def global_memref(self, op: Operation, symbol: str) -> MemRef: ...
 

@@ -17,7 +17,11 @@ _EXCERPT_WIDTH = 160
 
 def printable(text: str) -> str:
     """Spells out control characters, so that a user's text cannot drive a terminal or start a new line."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    return (
+        text
+        if text.isprintable()
+        else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+    )
 
 
 @dataclass(frozen=True, order=True)
@@ -50,7 +54,9 @@ class Source:
         """The line around `offset`, with a caret under it."""
         start = max(self.text.rfind("\n", 0, offset) + 1, offset - _EXCERPT_WIDTH)
         head = printable(self.text[start:offset].replace("\t", " "))
-        tail = printable(self.text[offset : offset + _EXCERPT_WIDTH].partition("\n")[0].replace("\t", " "))
+        tail = printable(
+            self.text[offset : offset + _EXCERPT_WIDTH].partition("\n")[0].replace("\t", " ")
+        )
         return f"{head}{tail}\n{' ' * len(head)}^"
 
     def error(self, message: str, offset: int) -> InputError:

@@ -154,7 +154,9 @@ class VectorType(Type):
 
     def __post_init__(self) -> None:
         if not isinstance(self.element, ScalarType | OpaqueType):
-            raise ValueError(f"a vector holds scalars (integers, index, floats, pointers), not {self.element}")
+            raise ValueError(
+                f"a vector holds scalars (integers, index, floats, pointers), not {self.element}"
+            )
         if 0 in self.shape:
             raise ValueError("the sizes of a vector must be positive")
 
@@ -228,12 +230,18 @@ class MemRefType(BufferType):
         if isinstance(placement, Strided | AffineMap):
             rank = len(placement.strides) if isinstance(placement, Strided) else placement.dims
             if rank != self.rank:
-                raise ValueError(f"the layout has {rank} dimensions, but the memref has {self.rank}")
+                raise ValueError(
+                    f"the layout has {rank} dimensions, but the memref has {self.rank}"
+                )
         if isinstance(placement, AffineMap) and placement.is_identity:
             vars(self)["placement"] = None
 
     def canonical(self) -> str:
-        placement = f"affine_map<{self.placement}>" if isinstance(self.placement, AffineMap) else self.placement
+        placement = (
+            f"affine_map<{self.placement}>"
+            if isinstance(self.placement, AffineMap)
+            else self.placement
+        )
         extras = "".join(f", {extra}" for extra in (placement, self.space) if extra)
         return f"memref<{_shape(self.shape)}{self.element._key}{extras}>"
 

@@ -22,7 +22,11 @@ def verify_with(root: Operation, dominance: Dominance | None) -> None:
     seen: set[object] = set()
     for op in ops:
         # Fields look only at types and attributes, and most ops of a model repeat those of an earlier op.
-        key = op.attributes or (type(op), op.segments, *[id(value.type) for value in (*op.operands, *op.results)])
+        key = op.attributes or (
+            type(op),
+            op.segments,
+            *[id(value.type) for value in (*op.operands, *op.results)],
+        )
         is_new = isinstance(key, dict) or key not in seen
         for problem in _shape_problems(op, with_fields=is_new):
             raise op.error(f"{op.name}: {problem}")
@@ -45,7 +49,9 @@ def has_all_parts(op: Operation) -> bool:
 
 def _count_problems(op: Operation) -> Iterator[str]:
     singles = sum([field.is_single for field in op.result_fields])
-    if len(op.results) < singles or (len(op.results) > singles and singles == len(op.result_fields)):
+    if len(op.results) < singles or (
+        len(op.results) > singles and singles == len(op.result_fields)
+    ):
         yield f"expected {singles} results, but there are {len(op.results)}"
     if op.region_count not in (None, len(op.regions)):
         yield f"expected {op.region_count} regions, but there are {len(op.regions)}"
@@ -59,7 +65,12 @@ def _shape_problems(op: Operation, with_fields: bool = True) -> Iterator[str]:
     yield from _count_problems(op)
     if op.is_terminator and op.next:
         yield "must be the last op of its block"
-    if op.parent_names and (parent := op.parent) and parent.is_known and parent.name not in op.parent_names:
+    if (
+        op.parent_names
+        and (parent := op.parent)
+        and parent.is_known
+        and parent.name not in op.parent_names
+    ):
         yield f"belongs in {' or '.join(op.parent_names)}, not in {parent.name}"
     for field in op.fields.values() if with_fields else ():
         yield from field.verify(op)

@@ -24,5 +24,7 @@ FORMATS = tuple(_RENDERERS)
 def render(log: Log, format: str, color: bool = False) -> str:
     """The log in one of `FORMATS`. `color` adds terminal colours to the text format."""
     if format not in _RENDERERS:
-        raise ValueError(f"there is no log format {format!r}; the choices are: {', '.join(FORMATS)}")
+        raise ValueError(
+            f"there is no log format {format!r}; the choices are: {', '.join(FORMATS)}"
+        )
     return render_text(log, color) if format == "txt" else _RENDERERS[format](log)

@@ -34,7 +34,9 @@ def _grouped(remarks: Iterable[Remark], key: Callable[[Remark], Hashable]) -> li
 
 
 def _kind(remark: Remark) -> Hashable:
-    words = tuple("" if is_name(token) or token[0].isdigit() else token for token in tokens(remark.message))
+    words = tuple(
+        "" if is_name(token) or token[0].isdigit() else token for token in tokens(remark.message)
+    )
     return remark.pass_name, remark.code, remark.assumptions, words
 
 

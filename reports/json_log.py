@@ -16,7 +16,13 @@ SCHEMA = 1
 
 def render_json(log: Log) -> str:
     summary = {"before": asdict(log.before), "after": asdict(log.after)}
-    return json.dumps({"schema": SCHEMA, "summary": summary, "remarks": [*map(_fields, log.remarks)]}, indent=2) + "\n"
+    return (
+        json.dumps(
+            {"schema": SCHEMA, "summary": summary, "remarks": [*map(_fields, log.remarks)]},
+            indent=2,
+        )
+        + "\n"
+    )
 
 
 def _fields(remark: Remark) -> dict[str, Any]:
@@ -46,8 +52,12 @@ def read_json(text: str) -> Log:
     data = json.loads(text)
     try:
         if data["schema"] != SCHEMA:
-            raise ValueError(f"the log has schema {data['schema']!r}, and this version of unview reads schema {SCHEMA}")
-        counts = (_record(Census, data.get("summary", {}).get(when, {})) for when in ("before", "after"))
+            raise ValueError(
+                f"the log has schema {data['schema']!r}, and this version of unview reads schema {SCHEMA}"
+            )
+        counts = (
+            _record(Census, data.get("summary", {}).get(when, {})) for when in ("before", "after")
+        )
         return Log([_remark(fields) for fields in data["remarks"]], *counts)
     except KeyError as error:
         raise ValueError(f"this is not an unview log: the field {error} is missing") from None
@@ -70,4 +80,6 @@ def _remark(fields: dict[str, Any]) -> Remark:
 
 def _record(kind: Any, fields: dict[str, Any]) -> Any:
     known = {key: value for key, value in fields.items() if key in kind.__dataclass_fields__}
-    return kind(**{key: tuple(value) if isinstance(value, list) else value for key, value in known.items()})
+    return kind(
+        **{key: tuple(value) if isinstance(value, list) else value for key, value in known.items()}
+    )

@@ -54,18 +54,27 @@ class _Entry:
     @cached_property
     def title(self) -> str:
         maps = "; ".join(summary.index_map(self.remark))
-        return prose.html_code(_clipped(maps)) if maps else prose.as_html(_clipped(self.remark.message))
+        return (
+            prose.html_code(_clipped(maps))
+            if maps
+            else prose.as_html(_clipped(self.remark.message))
+        )
 
     @cached_property
     def body(self) -> str:
         remark = self.remark
-        saving = f", saving {summary.counted(remark.bytes_saved, 'byte')}" if remark.bytes_saved else ""
+        saving = (
+            f", saving {summary.counted(remark.bytes_saved, 'byte')}" if remark.bytes_saved else ""
+        )
         opening = f"At {self.place}, {prose.as_markdown(_clipped(remark.message))}{saving}:"
         parts = [opening, _block("diff", [sign + line for sign, line in summary.diff(remark)])]
         if maps := summary.index_map(remark):
             parts += ["Index map:", _block("text", maps)]
         if proof := remark.proof:
-            parts += [f"Proof ({prose.as_markdown(_clipped(proof.status))}):", _block("text", list(proof.obligations))]
+            parts += [
+                f"Proof ({prose.as_markdown(_clipped(proof.status))}):",
+                _block("text", list(proof.obligations)),
+            ]
         return "\n\n".join(parts) + "\n"
 
 
@@ -87,7 +96,10 @@ def render_markdown(log: Log) -> str:
         for entry, level in steps[:count]:
             entry.level = level
         parts = [head, *_left_out(missed, applied)]
-        for heading, sections, write in (("Missed", missed, _misses), ("Rewrites", applied, _rewrites)):
+        for heading, sections, write in (
+            ("Missed", missed, _misses),
+            ("Rewrites", applied, _rewrites),
+        ):
             if shown := [write(group, entries) for group, entries in sections if entries[0].level]:
                 parts += [f"### {heading}\n", *shown]
         return "\n".join(parts)
@@ -109,16 +121,25 @@ def _steps(sections: list[_Section]) -> list[tuple[_Entry, int]]:
     ranked = []
     for _, (first, *rest) in sections:
         is_rewrite = first.remark.outcome == APPLIED
-        stages = [([first], _FULL if is_rewrite else _BRIEF), (rest, _BRIEF), (rest * is_rewrite, _FULL)]
+        stages = [
+            ([first], _FULL if is_rewrite else _BRIEF),
+            (rest, _BRIEF),
+            (rest * is_rewrite, _FULL),
+        ]
         for stage, (entries, level) in enumerate(stages):
-            room = accumulate(len(entry.body if level == _FULL else entry.brief) for entry in entries)
+            room = accumulate(
+                len(entry.body if level == _FULL else entry.brief) for entry in entries
+            )
             ranked += (((stage, used), (entry, level)) for used, entry in zip(room, entries))
     return [step for _, step in sorted(ranked, key=lambda pair: pair[0])]
 
 
 def _summary(log: Log, file: str | None) -> str:
     lines = [f"## unview: {summary.headline(log)}", "", "| | Before | After |", "|---|--:|--:|"]
-    lines += (f"| {name.capitalize()} | {before:,} | {after:,} |" for name, before, after in summary.census(log))
+    lines += (
+        f"| {name.capitalize()} | {before:,} | {after:,} |"
+        for name, before, after in summary.census(log)
+    )
     obligations = sum(len(remark.proof.obligations) for remark in log.applied if remark.proof)
     assumptions = summary.assumptions(log)
     lines += [
@@ -138,7 +159,9 @@ def _summary(log: Log, file: str | None) -> str:
 
 
 def _left_out(missed: list[_Section], applied: list[_Section]) -> Iterator[str]:
-    misses, rewrites = (Counter(e.level for _, entries in part for e in entries) for part in (missed, applied))
+    misses, rewrites = (
+        Counter(e.level for _, entries in part for e in entries) for part in (missed, applied)
+    )
     counts = [
         ("", misses[_HIDDEN], "missed rewrite"),
         ("", rewrites[_HIDDEN], "applied rewrite"),

@@ -18,7 +18,10 @@ if TYPE_CHECKING:
 
 def render_html(log: Log) -> str:
     return _template().render(
-        log=log, file=summary.only_file(log), missed=groups.misses(log), applied=groups.rewrites(log)
+        log=log,
+        file=summary.only_file(log),
+        missed=groups.misses(log),
+        applied=groups.rewrites(log),
     )
 
 
@@ -43,5 +46,8 @@ def _template() -> Template:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"prose": lambda text: Markup(prose.as_html(text)), "number": "{:,}".format}
+    environment.filters |= {
+        "prose": lambda text: Markup(prose.as_html(text)),
+        "number": "{:,}".format,
+    }
     return environment.get_template("page.html.jinja", globals={"summary": summary, "draw": draw})

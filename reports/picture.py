@@ -31,7 +31,9 @@ class Picture:
     is_whole: bool
     width: int = 0
     height: int = 0
-    runs: dict[str, list[tuple[int, int, int]]] = field(default_factory=dict)  # by "in", "out" or "unsure"
+    runs: dict[str, list[tuple[int, int, int]]] = field(
+        default_factory=dict
+    )  # by "in", "out" or "unsure"
     labels: list[tuple[int, int, str, str]] = field(default_factory=list)  # x, y, anchor, text
     dots: list[tuple[int, int]] = field(default_factory=list)
 
@@ -42,10 +44,16 @@ def _covers(view: Footprint, address: int) -> bool | None:
 
 def _landmarks(view: Footprint) -> list[int]:
     """The view's lowest and highest address, and where each of its dimensions ends and takes its first step."""
-    first = view.offset + sum((size - 1) * min(stride, 0) for size, stride in zip(view.sizes, view.strides))
-    dims = sorted((abs(stride), size - 1) for size, stride in zip(view.sizes, view.strides) if size > 1)
+    first = view.offset + sum(
+        (size - 1) * min(stride, 0) for size, stride in zip(view.sizes, view.strides)
+    )
+    dims = sorted(
+        (abs(stride), size - 1) for size, stride in zip(view.sizes, view.strides) if size > 1
+    )
     spans = [stride * last for stride, last in dims]
-    return [first + distance for distance in (0, sum(spans), *spans, *(stride for stride, _ in dims))]
+    return [
+        first + distance for distance in (0, sum(spans), *spans, *(stride for stride, _ in dims))
+    ]
 
 
 def draw(view: Footprint) -> Picture:
@@ -58,9 +66,14 @@ def _draw(view: Footprint) -> Picture:
     rows, columns = [1, 1, *(view.shape[dim] for dim in long)][-2:]
     lengths = (prod(view.shape[dim] for dim in long[:-2]), rows, columns)
     marks = [*zip(*(_indices(address, lengths) for address in _landmarks(view)))]
-    is_small = all(length <= most for length, most in zip(lengths, _WHOLE)) and lengths[0] * columns <= 2 * _WHOLE[2]
+    is_small = (
+        all(length <= most for length, most in zip(lengths, _WHOLE))
+        and lengths[0] * columns <= 2 * _WHOLE[2]
+    )
     planes, ys, xs = axes = [
-        list[int | None](range(length)) if is_small or length <= short else _shortened(length, near, most)
+        list[int | None](range(length))
+        if is_small or length <= short
+        else _shortened(length, near, most)
         for length, short, near, most in zip(lengths, _SHORT, marks, _LANDMARKS)
     ]
     cell = max(6, min(16, 200 // len(ys), 560 // (len(xs) * len(planes)))) // 2 * 2
@@ -86,12 +99,21 @@ def _draw(view: Footprint) -> Picture:
 
 
 def _draw_plane(
-    picture: Picture, view: Footprint, corner: tuple[int, int], start: int, columns: int, ys: Axis, xs: Axis
+    picture: Picture,
+    view: Footprint,
+    corner: tuple[int, int],
+    start: int,
+    columns: int,
+    ys: Axis,
+    xs: Axis,
 ) -> None:
     cell, kinds = picture.cell, {True: "in", False: "out", None: "unsure"}
     for slot, row in enumerate(ys):
         x, y = corner[0], corner[1] + slot * cell + cell // 2
-        cells = ("" if row is None or j is None else kinds[_covers(view, start + row * columns + j)] for j in xs)
+        cells = (
+            "" if row is None or j is None else kinds[_covers(view, start + row * columns + j)]
+            for j in xs
+        )
         for kind, run in groupby(cells):
             length = cell * len(list(run))
             if kind:
@@ -112,21 +134,32 @@ def _plane_name(shape: Sequence[int], address: int, drawn: Sequence[int]) -> str
 def _shortened(length: int, marks: Iterable[int], most: int) -> Axis:
     near = list(dict.fromkeys(marks))[:most]
     # Planes are wide, so of their neighbours only those outside the view are drawn.
-    around = [min(near) - 1, max(near) + 1] if most <= 2 else [mark + step for mark in near for step in (-1, 1)]
+    around = (
+        [min(near) - 1, max(near) + 1]
+        if most <= 2
+        else [mark + step for mark in near for step in (-1, 1)]
+    )
     axis: Axis = []
     following = 0
-    for index in sorted({index for index in (0, length - 1, *near, *around) if 0 <= index < length}):
+    for index in sorted(
+        {index for index in (0, length - 1, *near, *around) if 0 <= index < length}
+    ):
         skipped = index - following
         axis += [index] if skipped == 0 else [following if skipped == 1 else None, index]
         following = index + 1
     return axis
 
 
-def _ticks(axis: Axis, marks: Sequence[int], cell: int, per_digit: int, margin: int) -> list[tuple[int, str]]:
+def _ticks(
+    axis: Axis, marks: Sequence[int], cell: int, per_digit: int, margin: int
+) -> list[tuple[int, str]]:
     """Numbers the view's edges, then the buffer's, as far as there is room."""
     ticks: list[tuple[int, str]] = []
     for index in (*marks, axis[0], axis[-1]):
         slot, text = axis.index(index), str(index)
-        if all(abs(slot - at) * cell >= per_digit * (len(text) + len(other)) / 2 + margin for at, other in ticks):
+        if all(
+            abs(slot - at) * cell >= per_digit * (len(text) + len(other)) / 2 + margin
+            for at, other in ticks
+        ):
             ticks.append((slot, text))
     return ticks

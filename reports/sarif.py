@@ -37,21 +37,39 @@ def render_sarif(log: Log) -> str:
         "columnKind": "unicodeCodePoints",
         "results": [_result(finding, seen) for finding in findings],
     }
-    document = {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
+    document = {
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "version": "2.1.0",
+        "runs": [run],
+    }
     return json.dumps(document, indent=2) + "\n"
 
 
 def _findings(log: Log) -> Iterator[_Finding]:
     for remark in log.missed:
-        code, level = printable(remark.code), "note" if remark.code == KEPT_CONTIGUOUS else "warning"
+        code, level = (
+            printable(remark.code),
+            "note" if remark.code == KEPT_CONTIGUOUS else "warning",
+        )
         description = f"unview left an op as it was, for the reason {code}."
         yield _Finding(remark, code, level, f"Missed rewrite: {code}", description, remark.message)
     for remark in log.applied:
         if remark.code == _SIGNATURE_CHANGED:
-            description = "A public symbol has a new type, so code outside this module must change with it."
-            yield _Finding(remark, remark.code, "warning", "Public signature changed", description, remark.message)
+            description = (
+                "A public symbol has a new type, so code outside this module must change with it."
+            )
+            yield _Finding(
+                remark,
+                remark.code,
+                "warning",
+                "Public signature changed",
+                description,
+                remark.message,
+            )
         for name in map(printable, remark.assumptions):
-            description = f"A rewrite is proved under the assumption {name}: {summary.meaning(name)}."
+            description = (
+                f"A rewrite is proved under the assumption {name}: {summary.meaning(name)}."
+            )
             message = f"{remark.message}; this assumes {name}: {summary.meaning(name)}"
             yield _Finding(remark, name, "note", f"Assumption: {name}", description, message)
 
@@ -61,7 +79,9 @@ def _rule(finding: _Finding) -> dict[str, Any]:
         "id": finding.rule,
         "shortDescription": {"text": finding.title},
         "fullDescription": {"text": finding.description},
-        "help": {"text": f"{finding.description} unview's docs/refusals.md has advice on refusals and assumptions."},
+        "help": {
+            "text": f"{finding.description} unview's docs/refusals.md has advice on refusals and assumptions."
+        },
         "defaultConfiguration": {"level": finding.level},
     }
 
@@ -70,7 +90,12 @@ def _result(finding: _Finding, seen: Counter[str]) -> dict[str, Any]:
     remark = finding.remark
     # Line numbers are no part of the fingerprint, so an alert survives edits above it.
     identity = json.dumps(
-        [remark.location.file, remark.function, finding.rule, re.sub(r"line \d+", "", finding.message)]
+        [
+            remark.location.file,
+            remark.function,
+            finding.rule,
+            re.sub(r"line \d+", "", finding.message),
+        ]
     )
     digest = hashlib.sha256(identity.encode()).hexdigest()[:16]
     seen[digest] += 1
@@ -102,6 +127,11 @@ def _location(location: Location) -> dict[str, Any]:
     return {
         "physicalLocation": {
             "artifactLocation": {"uri": quote(location.file, errors="surrogateescape")},
-            "region": {"startLine": line, "startColumn": column, "endLine": line, "endColumn": column + 1},
+            "region": {
+                "startLine": line,
+                "startColumn": column,
+                "endLine": line,
+                "endColumn": column + 1,
+            },
         }
     }

@@ -30,7 +30,9 @@ def assumptions(log: Log) -> Counter[str]:
 
 
 def proved(log: Log) -> int:
-    return sum(remark.proof is not None and remark.proof.status == "proved" for remark in log.applied)
+    return sum(
+        remark.proof is not None and remark.proof.status == "proved" for remark in log.applied
+    )
 
 
 def headline(log: Log) -> str:
@@ -39,7 +41,10 @@ def headline(log: Log) -> str:
 
 def census(log: Log) -> list[tuple[str, int, int]]:
     """Each count's name, and its value before and after."""
-    return [(key.replace("_", " "), value, getattr(log.after, key)) for key, value in vars(log.before).items()]
+    return [
+        (key.replace("_", " "), value, getattr(log.after, key))
+        for key, value in vars(log.before).items()
+    ]
 
 
 def only_file(log: Log) -> str | None:
@@ -55,7 +60,9 @@ def place(location: Location, file: str | None) -> str:
 def untold_blame(remark: Remark) -> Blame | None:
     """The op in the way, unless the message already says which it is and where."""
     blame = remark.blame
-    return None if blame and f"{blame.op} on line {blame.location.line}" in remark.message else blame
+    return (
+        None if blame and f"{blame.op} on line {blame.location.line}" in remark.message else blame
+    )
 
 
 def index_map(remark: Remark) -> list[str]:

@@ -15,13 +15,18 @@ from . import summary
 def render_text(log: Log, color: bool = False) -> str:
     style = click.style if color else lambda text, **_: text
     lines = [line for remark in log.remarks for line in _lines(remark, style)]
-    changes = "; ".join(f"{name} {before:,} -> {after:,}" for name, before, after in summary.census(log))
+    changes = "; ".join(
+        f"{name} {before:,} -> {after:,}" for name, before, after in summary.census(log)
+    )
     lines.append(f"{style(summary.headline(log), bold=True)}; {changes}")
     return "\n".join(lines) + "\n"
 
 
 def _lines(remark: Remark, style: Callable[..., str]) -> Iterator[str]:
-    label = style(f"remark: {printable(remark.outcome)}:", fg="green" if remark.outcome == APPLIED else "yellow")
+    label = style(
+        f"remark: {printable(remark.outcome)}:",
+        fg="green" if remark.outcome == APPLIED else "yellow",
+    )
     place = style(f"{remark.location}:", bold=True)
     yield f"{place} {label} {printable(remark.message)} {style(f'[{printable(remark.code)}]', dim=True)}"
     details = [

@@ -23,12 +23,19 @@ def home_of(block: Block) -> Block:
 
 
 def constant_key(op: arith.Constant) -> Hashable:
-    return (*op.attributes.items(), *([] if hasattr(op.attributes["value"], "type") else [op.result.type]))
+    return (
+        *op.attributes.items(),
+        *([] if hasattr(op.attributes["value"], "type") else [op.result.type]),
+    )
 
 
 class Context:
     def __init__(
-        self, module: Module, assume_no_alias: bool = False, max_rewrites: int | None = None, no_assume: bool = False
+        self,
+        module: Module,
+        assume_no_alias: bool = False,
+        max_rewrites: int | None = None,
+        no_assume: bool = False,
     ) -> None:
         self.no_assume = no_assume
         self.module = module

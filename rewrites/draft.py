@@ -33,7 +33,9 @@ class Draft(Builder):
         for inner in op.walk():
             self._new.add(inner)
             inner.origin = inner.origin or self.root.origin
-            inner.loc = inner.loc or ("" if isinstance(inner, arith.Constant) or inner.is_terminator else self.root.loc)
+            inner.loc = inner.loc or (
+                "" if isinstance(inner, arith.Constant) or inner.is_terminator else self.root.loc
+            )
             inner.spelling = inner.spelling or self.root.spelling & {"generic"}
         return op
 
@@ -53,12 +55,20 @@ class Draft(Builder):
 
     def bring_in_reach(self, constant: arith.Constant) -> None:
         first = home_of(self.block).first
-        if first and first is not constant and not self._is_in_reach(constant.result, self.block, self.before):
+        if (
+            first
+            and first is not constant
+            and not self._is_in_reach(constant.result, self.block, self.before)
+        ):
             self.move(constant, first)
 
     def _is_in_reach(self, value: Value, block: Block, before: Operation | None) -> bool:
         anchor = before or block.last
-        return anchor is None or value.op is anchor is not before or self.context.dominance.reaches(value, anchor)
+        return (
+            anchor is None
+            or value.op is anchor is not before
+            or self.context.dominance.reaches(value, anchor)
+        )
 
     def _binary(self, kind: type[arith.IntegerBinary], lhs: int | Value, rhs: int | Value) -> Value:
         left, right = self.index(lhs), self.index(rhs)
@@ -78,7 +88,11 @@ class Draft(Builder):
         twins = self.context.computed.setdefault(computation(op), [])
         for twin in twins[-4:]:
             is_alive = twin.block and twin.operands == op.operands
-            if is_alive and self._is_in_reach(twin.results[0], *best) and (twin.block is best[0] or not op.can_fail):
+            if (
+                is_alive
+                and self._is_in_reach(twin.results[0], *best)
+                and (twin.block is best[0] or not op.can_fail)
+            ):
                 op.erase()
                 return twin  # type: ignore[return-value]
         twins.append(op)

@@ -44,19 +44,34 @@ def prove(proposal: Proposal, draft: Draft) -> Proof:
     proof = proposal.prove(draft)
     if proof.assumptions and draft.context.no_assume:
         names = " and ".join(proof.assumptions)
-        raise Obstacle("needs-assumption", f"the rewrite is right only under {names}, which --no-assume forbids")
+        raise Obstacle(
+            "needs-assumption",
+            f"the rewrite is right only under {names}, which --no-assume forbids",
+        )
     return proof
 
 
 def _check_room_for_control_flow(op: Operation, added: Sequence[Operation]) -> None:
     """A loop lowers to several blocks, which the region of an unknown op may not allow."""
     holder, block = op.parent, op.block
-    if not isinstance(op, scf.Structured) or not holder or holder.is_known or not block or not block.region:
+    if (
+        not isinstance(op, scf.Structured)
+        or not holder
+        or holder.is_known
+        or not block
+        or not block.region
+    ):
         return
-    is_function = "function_type" in holder.attributes or "function_type" in getattr(holder, "properties", "")
-    has_control_flow = any(isinstance(other, scf.Structured) and other not in added for other in block)
+    is_function = "function_type" in holder.attributes or "function_type" in getattr(
+        holder, "properties", ""
+    )
+    has_control_flow = any(
+        isinstance(other, scf.Structured) and other not in added for other in block
+    )
     if not (is_function or has_control_flow or len(block.region.blocks) > 1):
-        message = f"a loop lowers to several blocks, and the region of {holder.name} may allow only one"
+        message = (
+            f"a loop lowers to several blocks, and the region of {holder.name} may allow only one"
+        )
         raise Obstacle("single-block-region", message, holder)
 
 
@@ -84,7 +99,9 @@ class Driver:
 
     def _patterns(self, op: Operation) -> list[Pattern]:
         if type(op) not in self._by_class:
-            self._by_class[type(op)] = [pattern for pattern in self.pass_.patterns if isinstance(op, pattern.root)]
+            self._by_class[type(op)] = [
+                pattern for pattern in self.pass_.patterns if isinstance(op, pattern.root)
+            ]
         return self._by_class[type(op)]
 
     def _push(self, ops: Iterable[Operation]) -> None:
@@ -117,14 +134,26 @@ class Driver:
 
     def _name(self, proposal: Proposal, draft: Draft) -> None:
         """New values are named ahead of the proof, so that its lines match the output."""
-        for result, value in zip(draft.root.results, proposal.values if isinstance(proposal, Replace) else ()):
-            if value and value.op in draft.added and value.block is draft.root.block and len(draft.root.results) == 1:
+        for result, value in zip(
+            draft.root.results, proposal.values if isinstance(proposal, Replace) else ()
+        ):
+            if (
+                value
+                and value.op in draft.added
+                and value.block is draft.root.block
+                and len(draft.root.results) == 1
+            ):
                 value.name = value.name or result.name
         for op in draft.added:
             self.context.names(op).name_new([op])
 
-    def _remark(self, pattern: Pattern, op: Operation, outcome: str, code: str, message: str) -> Remark:
-        function = next((outer.symbol for outer in (op, *op.ancestors()) if isinstance(outer, func.Function)), "")
+    def _remark(
+        self, pattern: Pattern, op: Operation, outcome: str, code: str, message: str
+    ) -> Remark:
+        function = next(
+            (outer.symbol for outer in (op, *op.ancestors()) if isinstance(outer, func.Function)),
+            "",
+        )
         return Remark(self.pass_.name, pattern.name, outcome, code, message, function, op.location)
 
     def _commit(self, pattern: Pattern, proposal: Proposal, proof: Proof, draft: Draft) -> None:
@@ -157,7 +186,9 @@ class Driver:
             remark,
             assumptions=proof.assumptions,
             before=before,
-            after=self.context.quote([op for op in survivors if not isinstance(op, arith.Constant)]),
+            after=self.context.quote(
+                [op for op in survivors if not isinstance(op, arith.Constant)]
+            ),
             proof=proof,
             footprints=proposal.footprints,
             bytes_saved=proposal.bytes_saved,
@@ -172,7 +203,9 @@ class Driver:
             if not (op := doomed.pop()).block:
                 continue
             inside = op.walk()
-            sources = dict.fromkeys(value.op for inner in inside for value in inner.operands if value.op)
+            sources = dict.fromkeys(
+                value.op for inner in inside for value in inner.operands if value.op
+            )
             op.erase()
             for inner in inside:
                 for pattern in self._patterns(inner):

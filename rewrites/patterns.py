@@ -62,14 +62,18 @@ class Replace(Proposal):
 
     def prove(self, draft: Draft) -> Proof:
         op = draft.root
-        if moved := next((moved for moved in draft.moved if not isinstance(moved, arith.Constant)), None):
+        if moved := next(
+            (moved for moved in draft.moved if not isinstance(moved, arith.Constant)), None
+        ):
             raise unknown(f"the prover has no rule for moving {moved.name}")
         if not self.values and any(result.is_used for result in op.results):
             raise refuted(f"{op.name} is erased while its result is still used")
         for result, value in self._pairs(op):
             if result.is_pinned and (value.name != result.name or value.op not in draft.added):
                 user = next(user for user in result.users if user.is_opaque)
-                raise Obstacle("opaque-use", f"{user.name} names {result} in text that is not understood", user)
+                raise Obstacle(
+                    "opaque-use", f"{user.name} names {result} in text that is not understood", user
+                )
             if value.op is op or not draft.context.dominance.reaches(value, op):
                 raise refuted(f"{value} is not defined ahead of {result}")
         if any(user in draft.added for result in op.results for user in result.users):

@@ -11,7 +11,16 @@ from ..analysis.memory.callers import Callers
 from ..ir import Module
 from .context import Context
 from .driver import Driver, Pass
-from .passes import carried_buffers, cleanup, elide_copies, emitc, fold_views, forward_copies, promote_rank0, scalarize
+from .passes import (
+    carried_buffers,
+    cleanup,
+    elide_copies,
+    emitc,
+    fold_views,
+    forward_copies,
+    promote_rank0,
+    scalarize,
+)
 from .patterns import Pattern
 from .remarks import Census, Log
 
@@ -46,13 +55,23 @@ PASSES = {
         elide_copies.patterns,
         {"keep-contiguous": "leave each copy that LLVM lowers to memcpy"},
     ),
-    "fold-views": Entry("make loads, stores and dims use the base buffer", lambda: fold_views.PATTERNS),
-    "uncarry-buffers": Entry("replace a memref that scf.for carries by one buffer", lambda: carried_buffers.PATTERNS),
-    "scalarize": Entry("turn a small local buffer into SSA values", lambda: scalarize.PATTERNS, only_saves=True),
-    "promote-rank0": Entry(
-        "turn memref<T> into memref<1xT>", lambda: promote_rank0.PATTERNS, preparation=promote_rank0.PREPARATION
+    "fold-views": Entry(
+        "make loads, stores and dims use the base buffer", lambda: fold_views.PATTERNS
     ),
-    "cleanup": Entry("erase dead views and pure ops, and share constants", lambda: cleanup.PATTERNS),
+    "uncarry-buffers": Entry(
+        "replace a memref that scf.for carries by one buffer", lambda: carried_buffers.PATTERNS
+    ),
+    "scalarize": Entry(
+        "turn a small local buffer into SSA values", lambda: scalarize.PATTERNS, only_saves=True
+    ),
+    "promote-rank0": Entry(
+        "turn memref<T> into memref<1xT>",
+        lambda: promote_rank0.PATTERNS,
+        preparation=promote_rank0.PREPARATION,
+    ),
+    "cleanup": Entry(
+        "erase dead views and pure ops, and share constants", lambda: cleanup.PATTERNS
+    ),
     "check-emitc": Entry("name each op that stock EmitC cannot convert", lambda: emitc.PATTERNS),
 }
 PIPELINES = {
@@ -66,18 +85,30 @@ def _named(text: str) -> Iterator[Pass]:
     position = 0
     while position < len(text):
         if not (found := _ENTRY.match(text, position)):
-            raise PipelineError(f"cannot read the list of passes at {text[position:]!r}; write 'name{{option}},name'")
+            raise PipelineError(
+                f"cannot read the list of passes at {text[position:]!r}; write 'name{{option}},name'"
+            )
         position, name = found.end(), found[1]
         if name not in PASSES and name not in PIPELINES:
-            raise PipelineError(f"there is no pass {name!r}; {_suggestion(name, [*PASSES, *PIPELINES])}")
+            raise PipelineError(
+                f"there is no pass {name!r}; {_suggestion(name, [*PASSES, *PIPELINES])}"
+            )
         # An option of a pipeline goes to each of its passes that has it.
         members = [name] if name in PASSES else list(filter(None, PIPELINES[name].split(",")))
-        options = _options(name, found[2] or "", [key for member in members for key in PASSES[member].options])
+        options = _options(
+            name, found[2] or "", [key for member in members for key in PASSES[member].options]
+        )
         for member in members:
             entry = PASSES[member]
-            own = {key.replace("-", "_"): value for key, value in options.items() if key in entry.options}
+            own = {
+                key.replace("-", "_"): value
+                for key, value in options.items()
+                if key in entry.options
+            }
             is_optional = entry.only_saves and name in PIPELINES
-            yield Pass(member, entry.patterns(**own), entry.last_op_first, is_optional, entry.preparation)
+            yield Pass(
+                member, entry.patterns(**own), entry.last_op_first, is_optional, entry.preparation
+            )
 
 
 def _options(name: str, text: str, known: list[str]) -> dict[str, bool]:
@@ -94,7 +125,9 @@ def _options(name: str, text: str, known: list[str]) -> dict[str, bool]:
 
 def _suggestion(word: str, known: list[str]) -> str:
     close = difflib.get_close_matches(word, known, n=1)
-    return f"did you mean '{close[0]}'?" if close else f"the choices are: {', '.join(known) or 'none'}"
+    return (
+        f"did you mean '{close[0]}'?" if close else f"the choices are: {', '.join(known) or 'none'}"
+    )
 
 
 def resolve(passes: Passes) -> list[Pass]:
@@ -122,10 +155,14 @@ def optimize(
     refuses each rewrite that needs an assumption. `max_rewrites` stops after that many rewrites, for bisecting.
     `after_pass` is called with each pass's name and the module.
     """
-    return run_passes(resolve(passes), Context(module, assume_no_alias, max_rewrites, no_assume), after_pass)
+    return run_passes(
+        resolve(passes), Context(module, assume_no_alias, max_rewrites, no_assume), after_pass
+    )
 
 
-def run_passes(resolved: Sequence[Pass], context: Context, after_pass: Callable[[str, Module], object] | None) -> Log:
+def run_passes(
+    resolved: Sequence[Pass], context: Context, after_pass: Callable[[str, Module], object] | None
+) -> Log:
     module = context.module
     log = Log(before=Census.of(module))
     for pass_ in resolved:

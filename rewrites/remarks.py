@@ -70,7 +70,10 @@ class Census:
         ops = [op for op in module.walk() if isinstance(op, counted)]
         allocations = (op for op in ops if isinstance(op, memref.Allocation))
         return cls(
-            views=sum(isinstance(op, views.View) and (op.result.is_used or len(op.results) == 1) for op in ops),
+            views=sum(
+                isinstance(op, views.View) and (op.result.is_used or len(op.results) == 1)
+                for op in ops
+            ),
             copies=sum(isinstance(op, memref.Copy | linalg.Copy) for op in ops),
             bytes_allocated=sum(op.type.bytes_held(data_layout_of(op)) or 0 for op in allocations),
         )
@@ -96,7 +99,9 @@ class Log:
         return [remark for remark in self.remarks if remark.outcome == MISSED]
 
     def __add__(self, other: Log) -> Log:
-        return Log(self.remarks + other.remarks, self.before + other.before, self.after + other.after)
+        return Log(
+            self.remarks + other.remarks, self.before + other.before, self.after + other.after
+        )
 
     def _repr_html_(self) -> str:
         # Notebooks look for this method on the log itself. `reports` builds on this package, so it is found by name.

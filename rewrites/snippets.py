@@ -19,5 +19,8 @@ def snippet(ops: Sequence[Operation]) -> str:
     lines: list[str] = []
     for op in sorted(dict.fromkeys(ops), key=_position)[:_SNIPPET_LINES]:
         text = Printer(op).heading(op) if op.is_isolated else str(op)
-        lines += (line if len(line) <= _SNIPPET_WIDTH else line[:_SNIPPET_WIDTH] + " ..." for line in text.split("\n"))
+        lines += (
+            line if len(line) <= _SNIPPET_WIDTH else line[:_SNIPPET_WIDTH] + " ..."
+            for line in text.split("\n")
+        )
     return "\n".join(lines[:_SNIPPET_LINES] + ["..."] * (len(lines) > _SNIPPET_LINES))

@@ -16,7 +16,12 @@ from unview.ir.semantics import POISON, MemRef
 
 LAYOUT = DataLayout()
 LOWERING = [
-    *["--convert-linalg-to-loops", "--expand-strided-metadata", "--lower-affine", "--convert-scf-to-cf"],
+    *[
+        "--convert-linalg-to-loops",
+        "--expand-strided-metadata",
+        "--lower-affine",
+        "--convert-scf-to-cf",
+    ],
     *["--convert-vector-to-llvm", "--convert-to-llvm", "--reconcile-unrealized-casts"],
 ]
 
@@ -34,7 +39,9 @@ def encoded(value, type_):
     """Poison is zeros, and a pointer is its identity."""
     pieces = to_bytes(value, type_, LAYOUT, None)
     return bytes(
-        0 if p is POISON else (p.value.identity >> 8 * p.position if isinstance(p, Fragment) else p) & 255
+        0
+        if p is POISON
+        else (p.value.identity >> 8 * p.position if isinstance(p, Fragment) else p) & 255
         for p in pieces
     )
 
@@ -43,7 +50,9 @@ def holds(address, expected, type_):
     data = ctypes.string_at(address, type_.size_in_bytes(LAYOUT))
     if expected is POISON or (isinstance(expected, tuple) and POISON in expected):
         return True
-    return data == encoded(expected, type_) or refines(expected, from_bytes(data, type_, LAYOUT, None))
+    return data == encoded(expected, type_) or refines(
+        expected, from_bytes(data, type_, LAYOUT, None)
+    )
 
 
 class Call:
@@ -53,7 +62,9 @@ class Call:
         self.execution, self.buffers, self.addresses = prepared(text), [], {}
         for name, held in self.execution.shared.items():
             data = b"".join(encoded(held[cell], held.element) for cell in range(held.length))
-            self.addresses[name] = address_of_global(name[1:]) if name[0] == "@" else self.room(len(data))
+            self.addresses[name] = (
+                address_of_global(name[1:]) if name[0] == "@" else self.room(len(data))
+            )
             ctypes.memmove(self.addresses[name], data, len(data))
 
     def room(self, size):
@@ -66,11 +77,17 @@ class Call:
     def differences(self, result_addresses=()):
         execution, found = self.execution.finish(), []
         for k, (address, value) in enumerate(zip(result_addresses, execution.results)):
-            found += [] if holds(address, value, execution.function.type.results[k]) else [f"result {k}"]
+            found += (
+                [] if holds(address, value, execution.function.type.results[k]) else [f"result {k}"]
+            )
         for name, start in self.addresses.items():
             held = execution.shared[name]
             size = held.element.size_in_bytes(LAYOUT)
-            found += [f"{name}[{k}]" for k in range(held.length) if not holds(start + k * size, held[k], held.element)]
+            found += [
+                f"{name}[{k}]"
+                for k in range(held.length)
+                if not holds(start + k * size, held[k], held.element)
+            ]
         return found
 
 
@@ -78,12 +95,17 @@ def with_entry(text):
     """Adds a function that stores the results in buffers, and one for the address of each global."""
     function = function_named(parse(text), None)
     inputs, results = function.type.inputs, function.type.results
-    parameters = [f"%a{k}: {t}" for k, t in enumerate([*inputs, *(f"memref<{r}>" for r in results)])]
+    parameters = [
+        f"%a{k}: {t}" for k, t in enumerate([*inputs, *(f"memref<{r}>" for r in results)])
+    ]
     operands = ", ".join(f"%a{k}" for k in range(len(inputs)))
     lines = [
         f"func.func @entry({', '.join(parameters)}) attributes {{llvm.emit_c_interface}} {{",
         f"{f'%r:{len(results)} =' * bool(results)} call @{function.symbol}({operands}) : {function.type}",
-        *(f"memref.store %r#{k}, %a{len(inputs) + k}[] : memref<{r}>" for k, r in enumerate(results)),
+        *(
+            f"memref.store %r#{k}, %a{len(inputs) + k}[] : memref<{r}>"
+            for k, r in enumerate(results)
+        ),
         "return }",
     ]
     for name, op in globals_of(function).items():
@@ -115,36 +137,59 @@ def _call_llvm(path, texts):
             else ctypes.c_int64(value)
             for value in call.execution.arguments
         ]
-        library[f"_mlir_ciface_p{number}_entry"](*arguments, *(descriptor(address, [0]) for address in results))
+        library[f"_mlir_ciface_p{number}_entry"](
+            *arguments, *(descriptor(address, [0]) for address in results)
+        )
         if found := call.differences(results):
             wrong[text] = found
     return wrong
 
 
 def _in_another_process(function, *arguments):
-    with ProcessPoolExecutor(1) as pool:  # a crash in native code must fail the test, not end pytest
+    with ProcessPoolExecutor(
+        1
+    ) as pool:  # a crash in native code must fail the test, not end pytest
         return pool.submit(function, *arguments).result()
 
 
 def disagreements_with_llvm(texts, folder, first_passes=()):
     """Maps each program whose run under LLVM differs from the interpreter's to the places that differ."""
     source = "".join(renamed(with_entry(text), number) for number, text in enumerate(texts))
-    llvm = tool("mlir-translate-22", "--mlir-to-llvmir", text=mlir_opt(source, *first_passes, *LOWERING))
+    llvm = tool(
+        "mlir-translate-22", "--mlir-to-llvmir", text=mlir_opt(source, *first_passes, *LOWERING)
+    )
     # LLVM 22 marks address arithmetic `nuw`, which makes a load through a negative stride poison.
     llvm = llvm.replace(" nuw ", " ")
-    tool("llc-22", "-O0", "-relocation-model=pic", "-filetype=obj", "-o", f"{folder}/all.o", text=llvm)
+    tool(
+        "llc-22",
+        "-O0",
+        "-relocation-model=pic",
+        "-filetype=obj",
+        "-o",
+        f"{folder}/all.o",
+        text=llvm,
+    )
     lib = Path(shutil.which("mlir-opt-22")).resolve().parents[1] / "lib"
     runtime = [str(next(lib.glob(f"libmlir_{name}_utils.so*"))) for name in ("c_runner", "float16")]
-    tool("gcc", "-shared", f"{folder}/all.o", *runtime, f"-Wl,-rpath,{lib}", "-o", f"{folder}/all.so")
+    tool(
+        "gcc", "-shared", f"{folder}/all.o", *runtime, f"-Wl,-rpath,{lib}", "-o", f"{folder}/all.so"
+    )
     return _in_another_process(_call_llvm, f"{folder}/all.so", texts)
 
 
 def _call_c(path, texts):
     library, wrong = ctypes.CDLL(path), {}
     for number, text in enumerate(texts):
-        call = Call(text, lambda symbol, number=number: ctypes.c_int64.in_dll(library, f"p{number}_{symbol}_at").value)
+        call = Call(
+            text,
+            lambda symbol, number=number: (
+                ctypes.c_int64.in_dll(library, f"p{number}_{symbol}_at").value
+            ),
+        )
         values = call.execution.arguments
-        library[f"p{number}_f"](*(ctypes.c_int64(call.pointer(v) if isinstance(v, MemRef) else v) for v in values))
+        library[f"p{number}_f"](
+            *(ctypes.c_int64(call.pointer(v) if isinstance(v, MemRef) else v) for v in values)
+        )
         if found := call.differences():
             wrong[text] = found
     return wrong
@@ -152,15 +197,33 @@ def _call_c(path, texts):
 
 def disagreements_with_c(texts, rewritten, to_c, folder):
     """As above, but it is the `rewritten` twin of each program that runs, as C++."""
-    lines = "".join(renamed(text, number) for number, text in enumerate(rewritten)).splitlines(keepends=True)
-    Path(folder, "all.mlir").write_text("".join(sorted(lines, key=lambda line: not line.startswith("memref.global"))))
-    includes, _, code = tool("bash", str(to_c), f"{folder}/all.mlir").partition("#include <string.h>\n")
+    lines = "".join(renamed(text, number) for number, text in enumerate(rewritten)).splitlines(
+        keepends=True
+    )
+    Path(folder, "all.mlir").write_text(
+        "".join(sorted(lines, key=lambda line: not line.startswith("memref.global")))
+    )
+    includes, _, code = tool("bash", str(to_c), f"{folder}/all.mlir").partition(
+        "#include <string.h>\n"
+    )
     for number, text in enumerate(texts):
         for name, op in globals_of(function_named(parse(text), None)).items():
             symbol = f"p{number}_{name[1:]}"
             code += "" if op.is_constant else f"void *{symbol}_at = &{symbol};\n"
     source = f'{includes}#include <string.h>\nextern "C" {{\n{code}}}\n'
-    tool("g++", "-O1", "-w", "-shared", "-fPIC", "-x", "c++", "-", "-o", f"{folder}/all.so", text=source)
+    tool(
+        "g++",
+        "-O1",
+        "-w",
+        "-shared",
+        "-fPIC",
+        "-x",
+        "c++",
+        "-",
+        "-o",
+        f"{folder}/all.so",
+        text=source,
+    )
     return _in_another_process(_call_c, f"{folder}/all.so", texts)
 
 

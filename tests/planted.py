@@ -31,8 +31,12 @@ def _indices(builder, view, shape, counters, bug, is_target):
     strides = view.strides
     if is_target:
         dense = Layout.row_major(view.sizes).strides
-        strides = {"stride-ignored": dense, "stride-sign-dropped": map(abs, strides)}.get(bug, strides)
-    for counter, stride in zip(counters[::-1] if bug == "swapped-indices" and is_target else counters, strides):
+        strides = {"stride-ignored": dense, "stride-sign-dropped": map(abs, strides)}.get(
+            bug, strides
+        )
+    for counter, stride in zip(
+        counters[::-1] if bug == "swapped-indices" and is_target else counters, strides
+    ):
         address = builder.addi(address, builder.muli(counter, stride))
     if bug == "right-address-out-of-bounds" and shape:
         return [0] * (len(shape) - 1) + [address]
@@ -48,7 +52,10 @@ def copy_pattern(bug=None):
     @pattern(bug or "no-bug", memref.Copy)
     def rewrite(copy, builder):
         bases = [base_of(operand) for operand in copy.operands]
-        is_plain = all(isinstance(b.type, MemRefType) and b.type.is_identity and b.type.has_static_shape for b in bases)
+        is_plain = all(
+            isinstance(b.type, MemRefType) and b.type.is_identity and b.type.has_static_shape
+            for b in bases
+        )
         if not is_plain or not any(map(view_chain, copy.operands)):
             return None
         views = [Scope(copy).layout(operand) for operand in copy.operands]
@@ -59,8 +66,16 @@ def copy_pattern(bug=None):
             for dim, size in enumerate(views[0].sizes):
                 last = dim == len(views[0].sizes) - 1
                 upper = size + last * {"short-loop": -1, "long-loop": 1}.get(bug, 0)
-                bounds = (int(last and bug == "late-start"), upper, 1 + (last and bug == "wrong-step"))
-                counters.append(0 if last and bug == "missing-loop" else loops.enter_context(builder.loop(*bounds)))
+                bounds = (
+                    int(last and bug == "late-start"),
+                    upper,
+                    1 + (last and bug == "wrong-step"),
+                )
+                counters.append(
+                    0
+                    if last and bug == "missing-loop"
+                    else loops.enter_context(builder.loop(*bounds))
+                )
             sides = [
                 (base, _indices(builder, view, base.type.shape, counters, bug, is_target))
                 for base, view, is_target in zip(bases, views, (False, True))

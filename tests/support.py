@@ -20,7 +20,9 @@ def _needs(is_there, what):
     return pytest.mark.skipif(not is_there, reason=f"needs {what}")
 
 
-needs_llvm = _needs(shutil.which("mlir-opt-22") and shutil.which("llc-22"), "mlir-22-tools and llvm-22")
+needs_llvm = _needs(
+    shutil.which("mlir-opt-22") and shutil.which("llc-22"), "mlir-22-tools and llvm-22"
+)
 needs_iree = _needs(shutil.which("iree-opt"), "iree-opt, from iree-base-compiler")
 needs_shared = _needs((SHARED / "models").is_dir(), "the models and tools in ../shared")
 

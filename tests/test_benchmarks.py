@@ -27,9 +27,15 @@ def test_models(benchmark_module, monkeypatch, tmp_path):
     (tmp_path / "models").mkdir()
     (tmp_path / "tools").symlink_to(SHARED / "tools")
     for stage in ("casts", "views"):
-        (tmp_path / f"models/net_small.{stage}.mlir").symlink_to(SHARED / f"models/op_pad_edge.{stage}.mlir")
+        (tmp_path / f"models/net_small.{stage}.mlir").symlink_to(
+            SHARED / f"models/op_pad_edge.{stage}.mlir"
+        )
     monkeypatch.setattr(module, "SHARED", tmp_path)
-    assert [row[2:] for row in module.coverage()] == [["0 of 1"] * 2, ["1 of 1"] * 2, ["1 of 1"] * 2]
+    assert [row[2:] for row in module.coverage()] == [
+        ["0 of 1"] * 2,
+        ["1 of 1"] * 2,
+        ["1 of 1"] * 2,
+    ]
     assert [row[0] for row in module.networks(tmp_path)] == ["small"]
 
 

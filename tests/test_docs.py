@@ -35,7 +35,9 @@ def scratch(tmp_path):
 @pages_with("python")
 def test_python_samples_run(page, scratch):
     (scratch / "sample.py").write_text("\n".join(blocks(page, "python")))
-    done = subprocess.run([sys.executable, "sample.py"], cwd=scratch, text=True, capture_output=True)
+    done = subprocess.run(
+        [sys.executable, "sample.py"], cwd=scratch, text=True, capture_output=True
+    )
     assert done.returncode == 0, done.stderr
 
 
@@ -47,12 +49,16 @@ def test_commands_run(page, scratch):
     """A `console` block may end in a finding. Installing, testing and the benchmarks have tests of their own."""
     (scratch / "example.mlir").write_text("".join(blocks(page, "mlir")[:1]))
     done = subprocess.run(
-        ["bash", "-euo", "pipefail", "-c", "".join(blocks(page, "sh"))], cwd=scratch, capture_output=True
+        ["bash", "-euo", "pipefail", "-c", "".join(blocks(page, "sh"))],
+        cwd=scratch,
+        capture_output=True,
     )
     assert done.returncode == 0, done.stderr
     for command in re.findall(r"^\$ (unview .*)", "".join(blocks(page, "console")), re.MULTILINE):
         shortened = re.sub(r"--(seconds|examples) \d+", "--examples 2", command)
-        done = subprocess.run(["bash", "-c", shortened], cwd=scratch, text=True, capture_output=True)
+        done = subprocess.run(
+            ["bash", "-c", shortened], cwd=scratch, text=True, capture_output=True
+        )
         assert done.returncode in (0, 1, 3), done.stderr
         assert "Traceback" not in done.stderr
 
@@ -65,7 +71,9 @@ def test_mlir_parses_and_links_lead_somewhere(page):
         assert (page.parent / target).exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text(), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+            assert anchor in [
+                re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
+            ]
 
 
 def test_the_readme_shows_the_real_output():

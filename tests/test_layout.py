@@ -16,7 +16,11 @@ def test_imports_point_up_the_list_only(layer):
         depth = len(path.relative_to(ROOT).parts)
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.ImportFrom) and node.level == depth:
-                imported |= {node.module.partition(".")[0]} if node.module else {alias.name for alias in node.names}
+                imported |= (
+                    {node.module.partition(".")[0]}
+                    if node.module
+                    else {alias.name for alias in node.names}
+                )
             elif isinstance(node, ast.Import | ast.ImportFrom):
                 assert "unview" not in ast.unparse(node), f"{path} must use a relative import"
     assert imported <= set(LAYERS[: LAYERS.index(layer)])

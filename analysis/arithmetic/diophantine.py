@@ -12,7 +12,9 @@ class Undecided(Exception):
     """The search ran out of steps."""
 
 
-def solutions(weights: Sequence[int], ranges: Sequence[tuple[int, int]], total: int) -> Iterator[list[int]]:
+def solutions(
+    weights: Sequence[int], ranges: Sequence[tuple[int, int]], total: int
+) -> Iterator[list[int]]:
     """Every x with `sum(weights[k] * x[k]) == total` and x[k] in the closed range `ranges[k]`."""
     if any(low > high for low, high in ranges):
         return
@@ -44,7 +46,9 @@ def solutions(weights: Sequence[int], ranges: Sequence[tuple[int, int]], total: 
     yield from search(0, total)
 
 
-def is_solvable(weights: Sequence[int], ranges: Sequence[tuple[int, int]], total: int) -> bool | None:
+def is_solvable(
+    weights: Sequence[int], ranges: Sequence[tuple[int, int]], total: int
+) -> bool | None:
     """None if the search ran out of steps."""
     merged: dict[int, tuple[int, int]] = {}  # unknowns of one weight add up to a single range
     for weight, (low, high) in zip(weights, ranges):

@@ -34,7 +34,9 @@ class Facts:
 
     def fork(self) -> Self:
         twin = copy.copy(self)
-        vars(twin).update({k: v.copy() for k, v in vars(self).items() if type(v) in (list, dict, set)})
+        vars(twin).update(
+            {k: v.copy() for k, v in vars(self).items() if type(v) in (list, dict, set)}
+        )
         twin._spent = self._spent
         return twin
 
@@ -63,10 +65,17 @@ class Facts:
 
     def assume(self, fact: Term) -> None:
         """Takes `fact >= 0` as given. A constant that is false is dropped: dead code proves nothing."""
-        if isinstance(fact, int) or isinstance(fact := plain(fact), int) or self.interval(fact)[0] >= 0:
+        if (
+            isinstance(fact, int)
+            or isinstance(fact := plain(fact), int)
+            or self.interval(fact)[0] >= 0
+        ):
             return
         fact = _tightened(fact)
-        constant, varying = poly.constant_part(fact), [(m, c) for m, c in terms_of(fact) if m != ONE]
+        constant, varying = (
+            poly.constant_part(fact),
+            [(m, c) for m, c in terms_of(fact) if m != ONE],
+        )
         if len(varying) == 1:
             symbols, sign = factors(varying[0][0]), varying[0][1]
             if len(symbols) == 1:
@@ -111,7 +120,9 @@ class Facts:
 
     def is_below(self, term: Term, limit: Term) -> bool:
         low, high = self.interval(term)
-        return (low >= 0 or self.holds(term)) and (high < self.interval(limit)[0] or self.holds(limit - 1 - term))
+        return (low >= 0 or self.holds(term)) and (
+            high < self.interval(limit)[0] or self.holds(limit - 1 - term)
+        )
 
     def equal(self, first: Term, second: Term) -> bool:
         return first == second or (self.holds(first - second) and self.holds(second - first))
@@ -127,7 +138,8 @@ class Facts:
         unfolded = goal
         while (
             not isinstance(unfolded, int)
-            and (simpler := self._without_quotient(unfolded, max(poly.symbols_of(unfolded)))) is not None
+            and (simpler := self._without_quotient(unfolded, max(poly.symbols_of(unfolded))))
+            is not None
         ):
             if self.interval(unfolded := _tightened(simpler))[0] >= 0:
                 return True
@@ -147,7 +159,9 @@ class Facts:
                     seen.add(stronger)
                     size = sum(len(factors(monomial)) for monomial in stronger)
                     is_wild = poly.constant_part(stronger) < -(1 << 30)
-                    heapq.heappush(queue, (size + depth + 20 * is_wild, next(order), depth + 1, stronger))
+                    heapq.heappush(
+                        queue, (size + depth + 20 * is_wild, next(order), depth + 1, stronger)
+                    )
         return False
 
     def _spend(self) -> None:
@@ -157,7 +171,9 @@ class Facts:
 
     def _stronger_goals(self, goal: Term) -> Iterator[Term]:
         """Goals that imply this one, each without the monomial that holds its newest symbol."""
-        open_ = [m for m in goal if len(factors(m)) > 1 or (m != ONE and factors(m)[0] in self._related)]
+        open_ = [
+            m for m in goal if len(factors(m)) > 1 or (m != ONE and factors(m)[0] in self._related)
+        ]
         if not open_:
             return
         focus = max(open_, key=lambda monomial: factors(monomial)[::-1])
@@ -174,7 +190,9 @@ class Facts:
             if (unfolded := self._without_quotient(goal, symbol)) is not None:
                 yield unfolded
             # The symbol goes to one of its bounds: everywhere if the whole slope has a sign, else in the focus alone.
-            own = poly.from_terms([(poly.cofactor(focus, poly.monomial_of((symbol,))) or ONE, weight)])
+            own = poly.from_terms(
+                [(poly.cofactor(focus, poly.monomial_of((symbol,))) or ONE, weight)]
+            )
             for part in (slope, own):
                 low, high = self.interval(part)
                 if low >= 0 or high <= 0:
@@ -188,7 +206,9 @@ class Facts:
         (slope, rest), (dividend, divisor) = poly.split_on(goal, symbol), self.quotients[symbol]
         if not isinstance(slope, int):
             return None
-        return slope * (dividend if slope < 0 else dividend - divisor + 1) + divisor * (rest + 1) - 1
+        return (
+            slope * (dividend if slope < 0 else dividend - divisor + 1) + divisor * (rest + 1) - 1
+        )
 
     def _sign(self, monomial: Monomial) -> int:
         sign = 1
@@ -214,18 +234,31 @@ class Facts:
                 dividend, divisor = (poly.value_at(term, point) for term in self.quotients[symbol])
                 candidates = [dividend // divisor] if divisor > 0 else []
             else:
-                candidates = [*([low, high] if high - low < 1 << 30 else []), 1, 0, 2, 5, -1, low + 1, high]
+                candidates = [
+                    *([low, high] if high - low < 1 << 30 else []),
+                    1,
+                    0,
+                    2,
+                    5,
+                    -1,
+                    low + 1,
+                    high,
+                ]
             for candidate in dict.fromkeys(c for c in candidates if low <= c <= high):
                 point[symbol] = candidate
                 if next(steps, None) is None:
                     return False
-                if all(poly.value_at(fact, point) >= 0 for fact in due.get(symbol, ())) and extend(symbol + 1):
+                if all(poly.value_at(fact, point) >= 0 for fact in due.get(symbol, ())) and extend(
+                    symbol + 1
+                ):
                     return True
             return False
 
         if not extend(0):
             return None
-        return "at " + ", ".join(f"{self.names[s]} = {point[s]}" for s in sorted(poly.symbols_of(goal)))
+        return "at " + ", ".join(
+            f"{self.names[s]} = {point[s]}" for s in sorted(poly.symbols_of(goal))
+        )
 
     def show(self, term: Term, bracket: bool = False) -> str:
         """The term in ordinary notation, with `x - q*d` written as a remainder."""
@@ -233,17 +266,23 @@ class Facts:
             return str(term)
         parts = []
         term, remainders = self.without_remainders(term)
-        for monomial, coefficient in sorted(terms_of(term), key=lambda pair: (pair[1] < 0, factors(pair[0]))):
+        for monomial, coefficient in sorted(
+            terms_of(term), key=lambda pair: (pair[1] < 0, factors(pair[0]))
+        ):
             parts.append((coefficient, [self.names[symbol] for symbol in factors(monomial)]))
         for weight, symbol in remainders:
-            dividend, divisor = (self.show(operand, bracket=True) for operand in self.quotients[symbol])
+            dividend, divisor = (
+                self.show(operand, bracket=True) for operand in self.quotients[symbol]
+            )
             parts.append((weight, [f"({dividend} % {divisor})"]))
         text = "".join(
             f" {'-' if c < 0 else '+'} {'*'.join(([] if abs(c) == 1 and names else [str(abs(c))]) + names)}"
             for c, names in parts
         )
         text = ("-" if text[1] == "-" else "") + text[3:] if text else "0"
-        if len(parts) == 1 and parts[0][0] == 1 and len(parts[0][1]) == 1:  # a name, which brings its own brackets
+        if (
+            len(parts) == 1 and parts[0][0] == 1 and len(parts[0][1]) == 1
+        ):  # a name, which brings its own brackets
             return text[1:-1] if text[0] == "(" and not bracket else text
         return f"({text})" if bracket and (len(parts) > 1 or "*" in text) else text
 
@@ -265,5 +304,7 @@ def _tightened(term: Term) -> Term:
     """An equivalent of `term >= 0` over the integers, with coprime coefficients."""
     if isinstance(term := plain(term), int):
         return term
-    common = math.gcd(*(int(coefficient) for monomial, coefficient in term.items() if monomial != ONE))
+    common = math.gcd(
+        *(int(coefficient) for monomial, coefficient in term.items() if monomial != ONE)
+    )
     return term if common == 1 else poly.from_terms((m, c // common) for m, c in terms_of(term))

@@ -64,7 +64,11 @@ def cofactor(monomial: Monomial, divisor: Monomial) -> Monomial | None:
 
 
 def symbols_of(term: Term) -> set[int]:
-    return set() if isinstance(term, int) else {symbol for monomial in term for symbol in factors(monomial)}
+    return (
+        set()
+        if isinstance(term, int)
+        else {symbol for monomial in term for symbol in factors(monomial)}
+    )
 
 
 def symbol_of(term: Term) -> int:

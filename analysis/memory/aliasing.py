@@ -85,10 +85,16 @@ class Aliasing:
     def _flow(self) -> Any:
         edges = []
         for op in self.module.walk():
-            if not op.successors and not any(isinstance(value.type, BufferType) for value in op.defined_values()):
+            if not op.successors and not any(
+                isinstance(value.type, BufferType) for value in op.defined_values()
+            ):
                 continue
             pairs = [(op.source, op.result)] if isinstance(op, memref.ByteView) else op.flows()
-            edges += ((base_of(source), target) for source, target in pairs if isinstance(target.type, BufferType))
+            edges += (
+                (base_of(source), target)
+                for source, target in pairs
+                if isinstance(target.type, BufferType)
+            )
         if not edges:
             return {}  # importing networkx takes longer than most runs
         import networkx
@@ -100,7 +106,11 @@ class Aliasing:
             return [base]
         import networkx
 
-        return list(networkx.dfs_preorder_nodes(self._flow.reverse(copy=False) if upstream else self._flow, base))
+        return list(
+            networkx.dfs_preorder_nodes(
+                self._flow.reverse(copy=False) if upstream else self._flow, base
+            )
+        )
 
     def symbols_at(self, op: Operation) -> dict[str, Operation]:
         module = enclosing_module(op)
@@ -123,7 +133,11 @@ class Aliasing:
                 found.add(target if isinstance(target := self._lookup(op), memref.Global) else None)
             elif isinstance(holder, func.Function) and base.block is holder.entry:
                 found.add(base)
-            elif base not in self._flow or not self._flow.in_degree(base) or _has_unknown_exit(holder):
+            elif (
+                base not in self._flow
+                or not self._flow.in_degree(base)
+                or _has_unknown_exit(holder)
+            ):
                 found.add(None)
         return found
 
@@ -144,12 +158,18 @@ class Aliasing:
             return False
         if origin not in self._private:
             uses = self.uses(origin.result)
-            self._private[origin] = not any(Effect.CAPTURE in e or deferred_by(op, origin.result) for op, _, e in uses)
+            self._private[origin] = not any(
+                Effect.CAPTURE in e or deferred_by(op, origin.result) for op, _, e in uses
+            )
         return self._private[origin]
 
     def may_conflict(self, first: Value, second: Value, assumed: set[str]) -> bool:
         """Whether a write through one may reach the other. Adds to `assumed` if the user's promise decided it."""
-        return any(self._may_be_same(a, b, assumed) for a in self.origins(first) for b in self.origins(second))
+        return any(
+            self._may_be_same(a, b, assumed)
+            for a in self.origins(first)
+            for b in self.origins(second)
+        )
 
     def _may_be_same(self, first: Origin, second: Origin, assumed: set[str]) -> bool:
         pair = (first, second)
@@ -175,7 +195,9 @@ class Aliasing:
         if isinstance(op, memref.ByteView):
             return ()  # the graph follows it
         if isinstance(op, func.Call) and (summary := self._summary(op)):
-            return ((value, effect) for value, effect in zip(op.operands, summary.arguments) if effect)
+            return (
+                (value, effect) for value, effect in zip(op.operands, summary.arguments) if effect
+            )
         return op.effects()
 
     def ambient(self, op: Operation) -> Effect:
@@ -201,7 +223,9 @@ class Aliasing:
                 if isinstance(callee := self._lookup(site), func.Function):
                     graph.add_node(callee)
                     graph.add_edges_from(
-                        (outer, callee) for outer in site.ancestors() if isinstance(outer, func.Function)
+                        (outer, callee)
+                        for outer in site.ancestors()
+                        if isinstance(outer, func.Function)
                     )
             components = networkx.condensation(graph)
             for component in reversed(list(networkx.topological_sort(components))):
@@ -212,7 +236,11 @@ class Aliasing:
         return callee and self._summaries.get(callee)
 
     def _summarise(self, function: func.Function) -> Summary:
-        arguments, ambient, may_stop = [Effect.NONE] * len(function.entry.arguments), Effect.NONE, False
+        arguments, ambient, may_stop = (
+            [Effect.NONE] * len(function.entry.arguments),
+            Effect.NONE,
+            False,
+        )
         for op in function.walk()[1:]:
             ambient |= self.ambient(op)
             may_stop |= self.may_stop(op)
@@ -223,10 +251,18 @@ class Aliasing:
                     elif not isinstance(origin, memref.Allocation):
                         ambient |= effect & TOUCH
         # What it captures, it may also reach by another route.
-        return Summary(tuple(Effect.ALL if Effect.CAPTURE in e else e for e in arguments), ambient, may_stop)
+        return Summary(
+            tuple(Effect.ALL if Effect.CAPTURE in e else e for e in arguments), ambient, may_stop
+        )
 
     def touches(
-        self, buffer: Value, wanted: Effect, block: Block, first: Operation, last: Operation, assumed: set[str]
+        self,
+        buffer: Value,
+        wanted: Effect,
+        block: Block,
+        first: Operation,
+        last: Operation,
+        assumed: set[str],
     ) -> Iterator[tuple[Operation, Value | None]]:
         """The ops from `first` to `last` of `block`, nested ones too, that may have an effect in `wanted` on `buffer`.
 
@@ -236,7 +272,9 @@ class Aliasing:
         if all(isinstance(origin, memref.Global) and origin.is_constant for origin in origins):
             return
         is_private = all(map(self.is_private, origins))
-        is_near = is_busy(base_of(buffer)) and not any(itertools.islice(ops_between(first, last), BUSY, None))
+        is_near = is_busy(base_of(buffer)) and not any(
+            itertools.islice(ops_between(first, last), BUSY, None)
+        )
         if is_private and not is_near:
 
             def is_between(op: Operation) -> bool:
@@ -244,12 +282,22 @@ class Aliasing:
                 return top is not None and first.order <= top.order <= last.order
 
             buffers = [origin for origin in origins if isinstance(origin, memref.Allocation)]
-            for each in sorted(buffers, key=lambda op: op.location) if len(buffers) > 1 else buffers:
-                yield from ((op, value) for op, value, effect in self.uses(each.result, is_between) if effect & wanted)
+            for each in (
+                sorted(buffers, key=lambda op: op.location) if len(buffers) > 1 else buffers
+            ):
+                yield from (
+                    (op, value)
+                    for op, value, effect in self.uses(each.result, is_between)
+                    if effect & wanted
+                )
             return
         for op in ops_between(first, last):
             for value, effect in self.effects(op):
-                if effect & wanted and isinstance(value.type, BufferType) and self.may_conflict(buffer, value, assumed):
+                if (
+                    effect & wanted
+                    and isinstance(value.type, BufferType)
+                    and self.may_conflict(buffer, value, assumed)
+                ):
                     yield op, value
             if not is_private and self.ambient(op) & wanted:
                 yield op, None
@@ -274,4 +322,6 @@ def ops_between(first: Operation, last: Operation) -> Iterator[Operation]:
 
 def _has_unknown_exit(op: Operation | None) -> bool:
     regions = op.regions if op else ()
-    return any(block.last and not block.last.is_known for region in regions for block in region.blocks)
+    return any(
+        block.last and not block.last.is_known for region in regions for block in region.blocks
+    )

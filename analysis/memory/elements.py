@@ -26,7 +26,9 @@ class Element:
 
     def located(self, scope: Scope, *, may_divide: bool = True) -> Sequence[Term] | None:
         spelt = self.indices
-        if spelt is not None and not any(poly.symbols_of(index) & scope.quotients.keys() for index in spelt):
+        if spelt is not None and not any(
+            poly.symbols_of(index) & scope.quotients.keys() for index in spelt
+        ):
             return spelt
         found = locate(scope, self.layout, self.address, may_divide=may_divide and spelt is None)
         return spelt if found is None and may_divide else found
@@ -49,18 +51,24 @@ def indexable_base(value: Value) -> Value:
     if not isinstance(base.type, MemRefType):
         advice = "cast it to a ranked type first, or give the argument one"
         raise Obstacle(
-            "unranked-base", f"{base} is unranked, so it has no indices; {advice}", chain[-1] if chain else None
+            "unranked-base",
+            f"{base} is unranked, so it has no indices; {advice}",
+            chain[-1] if chain else None,
         )
     if not base.type.layout and chain:
         advice = "run -normalize-memrefs first"
-        raise Obstacle("nonlinear-layout", f"{base} has a layout that is not strided; {advice}", chain[-1])
+        raise Obstacle(
+            "nonlinear-layout", f"{base} has a layout that is not strided; {advice}", chain[-1]
+        )
     return base
 
 
 def not_indexable(view: Value, base: Value) -> Obstacle:
     cast = next((op for op in view_chain(view) if not op.is_relative), view.op)
     advice = "pass the buffer that it is cut from, or use memref.subview"
-    return Obstacle("not-indexable", f"{view} may reach addresses that no index of {base} has; {advice}", cast)
+    return Obstacle(
+        "not-indexable", f"{view} may reach addresses that no index of {base} has; {advice}", cast
+    )
 
 
 def access_indices(scope: Scope, access: memref.Access) -> list[Term]:
@@ -94,7 +102,12 @@ def element_at(scope: Scope, value: Value, indices: Sequence[Term]) -> Element:
         if absolute and not is_whole and not _lies_inside(scope, absolute, address, radix):
             assume_within_base(scope, absolute, base)
         scope.assume_below(address - radix.lowest, radix.span)
-    elif radix and absolute and not (own.is_static and view.is_static) and not locate(scope, own, address):
+    elif (
+        radix
+        and absolute
+        and not (own.is_static and view.is_static)
+        and not locate(scope, own, address)
+    ):
         assume_within_base(scope, absolute, base)
         scope.assume_below(address - radix.lowest, radix.span)
         digits, left_over = radix.long_division(scope, address)
@@ -102,7 +115,9 @@ def element_at(scope: Scope, value: Value, indices: Sequence[Term]) -> Element:
             scope.assume_below(digit, size)
     elif absolute and not radix and _is_built_from(scope, scope.layout(absolute.result), own):
         above = chain[: chain.index(absolute)]
-        if not any(isinstance(op, views.CollapseShape) for op in above):  # that runs from one row into the next
+        if not any(
+            isinstance(op, views.CollapseShape) for op in above
+        ):  # that runs from one row into the next
             _assume_spelt_indices(scope, absolute, base, address)
     return Element(base, own, address, spelt)
 
@@ -117,7 +132,11 @@ def assume_within_base(scope: Scope, cast: views.View, base: Value) -> None:
         scope.assumptions.add(VIEW_WITHIN_BASE)
         return
     advice = "cast the whole buffer, or use memref.subview"
-    raise Obstacle("may-leave-base", f"{cast.result} is not shown to stay inside {base}, and {reason}; {advice}", cast)
+    raise Obstacle(
+        "may-leave-base",
+        f"{cast.result} is not shown to stay inside {base}, and {reason}; {advice}",
+        cast,
+    )
 
 
 def _is_built_from(scope: Scope, cast: Layout, base: Layout) -> bool:
@@ -126,8 +145,14 @@ def _is_built_from(scope: Scope, cast: Layout, base: Layout) -> bool:
     dynamic = [stride for stride in strides if not isinstance(stride, int)]
     used = set().union(*map(poly.symbols_of, (cast.offset, *cast.strides)))
     for size, stride in zip(cast.sizes, cast.strides):
-        along = [dim for dim, own in enumerate(base.strides) if poly.symbols_of(own) == poly.symbols_of(stride)]
-        others = set().union(*(poly.symbols_of(own) for dim, own in enumerate(base.sizes) if dim not in along))
+        along = [
+            dim
+            for dim, own in enumerate(base.strides)
+            if poly.symbols_of(own) == poly.symbols_of(stride)
+        ]
+        others = set().union(
+            *(poly.symbols_of(own) for dim, own in enumerate(base.sizes) if dim not in along)
+        )
         if poly.symbols_of(size) & others or (
             size != 1 and all(scope.holds(size - 1 - base.sizes[dim]) for dim in along)
         ):
@@ -140,11 +165,19 @@ def _assume_spelt_indices(scope: Scope, cast: views.View, source: Value, address
     """A cast that is built from its base's own dynamic strides stays within that base at the indices that it spells."""
     base = scope.layout(source)
     indices = by_strides(scope, base, address)
-    if indices is None or plain(base.address(indices) - address) != 0 or all(map(scope.is_below, indices, base.sizes)):
+    if (
+        indices is None
+        or plain(base.address(indices) - address) != 0
+        or all(map(scope.is_below, indices, base.sizes))
+    ):
         return
-    margins = [margin for index, size in zip(indices, base.sizes) for margin in (index, size - 1 - index)]
+    margins = [
+        margin for index, size in zip(indices, base.sizes) for margin in (index, size - 1 - index)
+    ]
     counted = (margin for margin in margins if poly.symbols_of(margin) <= scope.counters)
-    if all(scope.holds(margin) for margin in counted) and not any(scope.holds(-1 - margin) for margin in margins):
+    if all(scope.holds(margin) for margin in counted) and not any(
+        scope.holds(-1 - margin) for margin in margins
+    ):
         assume_within_base(scope, cast, source)
         for margin in margins:
             scope.assume(margin)
@@ -171,7 +204,10 @@ def _descend(
         for size in scope.layout(value).sizes:
             scope.assume(size - 1)
         try:
-            inner = [plain(index) for index in op.source_indices(indices, scope.layout(value), scope.term, divide)]
+            inner = [
+                plain(index)
+                for index in op.source_indices(indices, scope.layout(value), scope.term, divide)
+            ]
         except ZeroDivisionError:
             return None
         if not _is_same_address(scope, op, indices, inner):
@@ -180,13 +216,17 @@ def _descend(
     return indices
 
 
-def _is_same_address(scope: Scope, op: views.View, outer: Sequence[Term], inner: Sequence[Term]) -> bool:
+def _is_same_address(
+    scope: Scope, op: views.View, outer: Sequence[Term], inner: Sequence[Term]
+) -> bool:
     """Holds the indices that a view op spells for its source against the op's descriptor."""
     source, address = scope.layout(op.source), scope.layout(op.result).address(outer)
     if not isinstance(op, views.CollapseShape):
         return scope.equal(source.address(inner), address)
     for index, group in zip(outer, op.groups):
-        position = Layout.row_major([source.sizes[dim] for dim in group]).address([inner[dim] for dim in group])
+        position = Layout.row_major([source.sizes[dim] for dim in group]).address(
+            [inner[dim] for dim in group]
+        )
         if not scope.equal(position, index):
             return False
     # Each group is contiguous, or the op is undefined. Dynamic strides do not show that.
@@ -199,7 +239,9 @@ def _is_same_address(scope: Scope, op: views.View, outer: Sequence[Term], inner:
 def _largest_static_number(layout: Layout) -> int:
     static = [number for number in layout.numbers if isinstance(number, int)]
     reach = sum(
-        abs(stride) * (size - 1) for size, stride in zip(layout.sizes, layout.strides) if isinstance(size * stride, int)
+        abs(stride) * (size - 1)
+        for size, stride in zip(layout.sizes, layout.strides)
+        if isinstance(size * stride, int)
     )
     return max([reach + abs(poly.constant_part(layout.offset)), *map(abs, static)])
 
@@ -219,7 +261,9 @@ def _extent(scope: Scope, layout: Layout) -> tuple[Term, Term] | None:
     return plain(low), plain(high)
 
 
-def _check_not_outside(scope: Scope, cast: views.View, base: Value, radix: Radix | None, is_whole: bool) -> None:
+def _check_not_outside(
+    scope: Scope, cast: views.View, base: Value, radix: Radix | None, is_whole: bool
+) -> None:
     layout, sizes = scope.layout(cast.result), scope.layout(base).sizes
     for size in layout.sizes:
         scope.assume(size - 1)
@@ -227,18 +271,28 @@ def _check_not_outside(scope: Scope, cast: views.View, base: Value, radix: Radix
     is_outside = 0 in sizes
     if radix and extent:
         low, high = extent
-        for excess in (radix.lowest - 1 - low, high - radix.lowest - radix.span, high - low - radix.span):
+        for excess in (
+            radix.lowest - 1 - low,
+            high - radix.lowest - radix.span,
+            high - low - radix.span,
+        ):
             is_reached = poly.symbols_of(excess) <= scope.counters and not is_whole
             is_outside |= scope.interval(excess)[1] >= 0 if is_reached else scope.holds(excess)
     if is_outside:
         shape = f"{' x '.join(map(scope.show, sizes))} elements" if sizes else "one element"
         advice = "pass the whole buffer that it is meant to reach"
-        raise Obstacle("outside-base", f"{cast.result} reaches outside the {shape} of {base}; {advice}", cast)
+        raise Obstacle(
+            "outside-base", f"{cast.result} reaches outside the {shape} of {base}; {advice}", cast
+        )
 
 
 def _lies_inside(scope: Scope, cast: views.View, address: Term, radix: Radix) -> bool:
     extent = _extent(scope, scope.layout(cast.result))
-    if extent and scope.holds(extent[0] - radix.lowest) and scope.holds(radix.lowest + radix.span - 1 - extent[1]):
+    if (
+        extent
+        and scope.holds(extent[0] - radix.lowest)
+        and scope.holds(radix.lowest + radix.span - 1 - extent[1])
+    ):
         return True
     return scope.is_below(address - radix.lowest, radix.span)
 
@@ -246,13 +300,18 @@ def _lies_inside(scope: Scope, cast: views.View, address: Term, radix: Radix) ->
 def is_contiguous(scope: Scope, layout: Layout) -> bool:
     """Whether the elements lie one after another, in row-major order."""
     wanted = Layout.row_major(layout.sizes).strides
-    return all(size == 1 or scope.are_congruent(a, b) for size, a, b in zip(layout.sizes, layout.strides, wanted))
+    return all(
+        size == 1 or scope.are_congruent(a, b)
+        for size, a, b in zip(layout.sizes, layout.strides, wanted)
+    )
 
 
 def check_copy_has_one_meaning(scope: Scope, copy: memref.Copy) -> None:
     """A copy with an operand that has static gaps is never a `memcpy`, so it obeys the strides of both."""
     layouts = [getattr(operand.type, "layout", None) for operand in copy.operands]
-    if not any(layout and layout.is_static and not is_contiguous(scope, layout) for layout in layouts):
+    if not any(
+        layout and layout.is_static and not is_contiguous(scope, layout) for layout in layouts
+    ):
         for operand in copy.operands:
             check_layout_agrees(scope, operand)
 
@@ -261,7 +320,12 @@ def check_layout_agrees(scope: Scope, value: Value) -> None:
     """A copy takes a type with no layout as contiguous, whatever strides a cast gave it. Loads and stores do not."""
     type_ = value.type
     cast = next((op for op in view_chain(value) if isinstance(op, views.ReinterpretCast)), None)
-    if cast and isinstance(type_, MemRefType) and type_.is_identity and views.ranked(cast.result).is_identity:
+    if (
+        cast
+        and isinstance(type_, MemRefType)
+        and type_.is_identity
+        and views.ranked(cast.result).is_identity
+    ):
         layout = scope.layout(cast.result)
         if 0 not in layout.sizes and not is_contiguous(scope, layout):
             message = f"{cast.result} has no layout, but its strides may leave gaps; give its type a strided layout"

@@ -44,7 +44,9 @@ class Radix:
         dims = [dim for dim, size in enumerate(layout.sizes) if size != 1]
         sizes, strides, rank = layout.sizes, layout.strides, len(layout.sizes)
         if strides == Layout.row_major(sizes).strides:
-            return Radix(rank, layout.offset, tuple(Digit(d, sizes[d], strides[d]) for d in reversed(dims)))
+            return Radix(
+                rank, layout.offset, tuple(Digit(d, sizes[d], strides[d]) for d in reversed(dims))
+            )
         if not all(isinstance(strides[dim], int) for dim in dims):
             return None
         digits, lowest, reach = [], layout.offset, 0
@@ -81,15 +83,22 @@ class Radix:
         return self.indices(values), plain(rest)
 
 
-def locate(facts: Facts, base: Layout, address: Term, *, may_divide: bool = True) -> list[Term] | None:
+def locate(
+    facts: Facts, base: Layout, address: Term, *, may_divide: bool = True
+) -> list[Term] | None:
     """Indices of `base` that have this address and are in bounds, if any are found."""
-    if not facts.relations and (found := _locate_in_box(tuple(facts.bounds), base, address)) is not None:
+    if (
+        not facts.relations
+        and (found := _locate_in_box(tuple(facts.bounds), base, address)) is not None
+    ):
         return list(found)
     return _first_right(facts, base, address, may_divide)
 
 
 @lru_cache(maxsize=1024)
-def _locate_in_box(bounds: tuple[tuple[int, int], ...], base: Layout, address: Term) -> list[Term] | None:
+def _locate_in_box(
+    bounds: tuple[tuple[int, int], ...], base: Layout, address: Term
+) -> list[Term] | None:
     """The layers of a model ask the same few questions again and again."""
     facts = Facts()
     for low, high in bounds:
@@ -106,7 +115,9 @@ def _first_right(facts: Facts, base: Layout, address: Term, may_divide: bool) ->
     return None
 
 
-def _candidates(facts: Facts, base: Layout, address: Term, may_divide: bool) -> Iterator[list[Term] | None]:
+def _candidates(
+    facts: Facts, base: Layout, address: Term, may_divide: bool
+) -> Iterator[list[Term] | None]:
     radix = Radix.of(base)
     if radix:
         yield _by_carrying(facts, radix, address, "never")
@@ -129,11 +140,15 @@ def _by_carrying(facts: Facts, radix: Radix, address: Term, divide: str) -> list
         if rest is None or period is None:
             return None
         splits = [] if divide == "always" else list(_splits(facts, rest, period))
-        whole, part = next(((w, p) for w, p in splits if facts.is_below(p, digit.size)), (None, None))
+        whole, part = next(
+            ((w, p) for w, p in splits if facts.is_below(p, digit.size)), (None, None)
+        )
         if part is None:
             if divide == "never" or not facts.holds(period - 1):
                 return None
-            whole, part = next(((w, p) for w, p in splits[:1] if facts.holds(p) and facts.holds(w)), (0, rest))
+            whole, part = next(
+                ((w, p) for w, p in splits[:1] if facts.holds(p) and facts.holds(w)), (0, rest)
+            )
             carry = facts.quotient(part, period)
             whole, part = whole + carry, part - carry * period
         values.append(part)
@@ -183,8 +198,14 @@ def by_strides(facts: Facts, base: Layout, address: Term) -> list[Term] | None:
                 ]
             else:
                 low, high = facts.interval(poly.from_terms([(monomial, 1)]))
-                reaches = (limit // max(high - low, 1) if high - low < 1 << 30 else limit for limit in limits)
-                ranges = [(-min(reach, abs(coefficient)), min(reach, abs(coefficient))) for reach in reaches]
+                reaches = (
+                    limit // max(high - low, 1) if high - low < 1 << 30 else limit
+                    for limit in limits
+                )
+                ranges = [
+                    (-min(reach, abs(coefficient)), min(reach, abs(coefficient)))
+                    for reach in reaches
+                ]
             found = itertools.islice(solutions(weights, ranges, coefficient), _MOST_SPLITS)
             steps = min(found, key=lambda steps: sum(map(abs, steps)), default=None)
             if steps is None:

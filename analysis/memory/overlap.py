@@ -25,7 +25,9 @@ def is_same_view(scope: Scope, first: Value, second: Value) -> bool:
     if first is second or buffer_key(first) != buffer_key(second):
         return first is second
     a, b = scope.layout(first), scope.layout(second)
-    if len(a.sizes) != len(b.sizes) or not all(map(scope.equal, (a.offset, *a.sizes), (b.offset, *b.sizes))):
+    if len(a.sizes) != len(b.sizes) or not all(
+        map(scope.equal, (a.offset, *a.sizes), (b.offset, *b.sizes))
+    ):
         return False
     return all(size == 1 or scope.equal(x, y) for size, x, y in zip(a.sizes, a.strides, b.strides))
 
@@ -33,7 +35,9 @@ def is_same_view(scope: Scope, first: Value, second: Value) -> bool:
 def _static_part(layout: Layout) -> tuple[list[int], list[tuple[int, int]]]:
     """The strides and index ranges of the elements that the view has whenever it has any."""
     dims = [
-        (size, stride) for size, stride in zip(layout.sizes, layout.strides) if isinstance(size * stride + size, int)
+        (size, stride)
+        for size, stride in zip(layout.sizes, layout.strides)
+        if isinstance(size * stride + size, int)
     ]
     return [stride for _, stride in dims], [(0, size - 1) for size, _ in dims]
 
@@ -46,7 +50,9 @@ def certainly_overlap(first: Layout, second: Layout) -> bool:
         for size, x, y in zip(first.sizes, first.strides, second.strides)
         if isinstance(size, int) and size > 1
     )
-    if not gap and not any(isinstance(difference, int) and difference for difference in differences):
+    if not gap and not any(
+        isinstance(difference, int) and difference for difference in differences
+    ):
         return False  # they may be the same view
     return _static_parts_meet(first, second, gap) is True
 
@@ -66,7 +72,10 @@ def certainly_overlaps_itself(layout: Layout) -> bool:
     strides, ranges = _static_part(layout)
     steps = [(-last, last) for _, last in ranges]
     # Two elements coincide if some step between indices, taken as positive in its first dimension, goes nowhere.
-    return any(is_solvable(strides[k:], [(1, last), *steps[k + 1 :]], 0) for k, (_, last) in enumerate(ranges))
+    return any(
+        is_solvable(strides[k:], [(1, last), *steps[k + 1 :]], 0)
+        for k, (_, last) in enumerate(ranges)
+    )
 
 
 def are_disjoint(scope: Scope, first: Element, second: Element) -> bool:
@@ -74,11 +83,15 @@ def are_disjoint(scope: Scope, first: Element, second: Element) -> bool:
     gap = plain(first.address - second.address)
     if scope.holds(gap - 1) or scope.holds(-gap - 1):
         return True
-    varying: Sequence[tuple[poly.Monomial, int]] = [pair for pair in poly.terms_of(gap) if pair[0] != ONE]
+    varying: Sequence[tuple[poly.Monomial, int]] = [
+        pair for pair in poly.terms_of(gap) if pair[0] != ONE
+    ]
     ranges = [scope.interval(poly.from_terms([(monomial, 1)])) for monomial, _ in varying]
     if is_solvable([weight for _, weight in varying], ranges, -poly.constant_part(gap)) is False:
         return True
     if first.layout.strides != Layout.row_major(first.layout.sizes).strides:
         return False  # in other layouts, two indices may share an address
     a, b = first.located(scope, may_divide=False), second.located(scope, may_divide=False)
-    return bool(a and b) and any(scope.holds(x - y - 1) or scope.holds(y - x - 1) for x, y in zip(a or (), b or ()))
+    return bool(a and b) and any(
+        scope.holds(x - y - 1) or scope.holds(y - x - 1) for x, y in zip(a or (), b or ())
+    )

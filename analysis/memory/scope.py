@@ -47,7 +47,9 @@ class Scope(Facts):
         self.terms: dict[Value, Term] = {}
         self.layouts: dict[Value, Layout] = {}
         self.holders: dict[Term, Value] = {}  # an existing value for a term
-        self.descriptor_parts: dict[int, tuple[Value, int]] = {}  # symbol -> base, position in Layout.numbers
+        self.descriptor_parts: dict[
+            int, tuple[Value, int]
+        ] = {}  # symbol -> base, position in Layout.numbers
         self.congruent: dict[int, Term] = {}  # symbol -> what it equals, but for wrapping
         self.counters: set[int] = set()  # symbols that take both ends of their range
         self.assumptions: set[str] = set()
@@ -64,15 +66,22 @@ class Scope(Facts):
             return scope
         settled = cls(op, expands_division=expands_division)
         settled._fixed_parts = {
-            part: fixed[symbol] for symbol, part in scope.descriptor_parts.items() if symbol in fixed
+            part: fixed[symbol]
+            for symbol, part in scope.descriptor_parts.items()
+            if symbol in fixed
         }
         constants = {poly.ring().gens[symbol]: value for symbol, value in fixed.items()}
-        settled.terms = {value: constants[term] for value, term in scope.terms.items() if term in constants}
+        settled.terms = {
+            value: constants[term] for value, term in scope.terms.items() if term in constants
+        }
         settled._read_operands(op)
         return settled
 
     def _read_operands(self, op: memref.Access | memref.Copy) -> None:
-        layouts = [self.layout(value) for value in ([op.memref] if isinstance(op, memref.Access) else op.operands)]
+        layouts = [
+            self.layout(value)
+            for value in ([op.memref] if isinstance(op, memref.Access) else op.operands)
+        ]
         if isinstance(op, memref.Access) and 1 in layouts[0].sizes:
             indices = self.apply_map(op.index_map, op.indices) if op.index_map else op.indices
             for index, size in zip(indices or (), layouts[0].sizes):
@@ -88,19 +97,31 @@ class Scope(Facts):
             return value
         if value not in self.terms:
             self._depth += 1
-            is_shallow = self._depth < _DEEPEST_EXPRESSION and len(self.names) < poly.SYMBOL_LIMIT * 5 // 8
+            is_shallow = (
+                self._depth < _DEEPEST_EXPRESSION and len(self.names) < poly.SYMBOL_LIMIT * 5 // 8
+            )
             term = self._read(value) if is_shallow or isinstance(value.op, arith.Constant) else None
             self._depth -= 1
             self.terms[value] = term = self._fresh(value) if term is None else plain(term)
-            if value.type == INDEX and not isinstance(term, int) and not self._keeps_a_view_alive(value, term):
+            if (
+                value.type == INDEX
+                and not isinstance(term, int)
+                and not self._keeps_a_view_alive(value, term)
+            ):
                 self.holders.setdefault(term, value)
         return self.terms[value]
 
     def _keeps_a_view_alive(self, value: Value, term: Term) -> bool:
         op = value.op
-        if not isinstance(op, memref.Dim | views.ExtractMetadata) or self.holders.get(term) is value:
+        if (
+            not isinstance(op, memref.Dim | views.ExtractMetadata)
+            or self.holders.get(term) is value
+        ):
             return False
-        is_size = isinstance(op, views.ExtractMetadata) and 2 <= value.index < 2 + views.ranked(op.source).rank
+        is_size = (
+            isinstance(op, views.ExtractMetadata)
+            and 2 <= value.index < 2 + views.ranked(op.source).rank
+        )
         return (
             is_size
             or isinstance(op.source.op, views.View)
@@ -113,7 +134,10 @@ class Scope(Facts):
 
     def _fresh(self, value: Value, low: int | None = None, high: int | None = None) -> Term:
         least, most = self._range_of(value)
-        low, high = least if low is None else max(low, least), most if high is None else min(high, most)
+        low, high = (
+            least if low is None else max(low, least),
+            most if high is None else min(high, most),
+        )
         symbol = self.symbol(value.name or "v", *((low, high) if low <= high else (least, most)))
         if value.type == INDEX:
             self.holders[symbol] = value
@@ -128,7 +152,11 @@ class Scope(Facts):
         if op is None:
             return self._loop_variable(value)
         if isinstance(op, arith.Constant):
-            return wrap(op.value, self._range_of(value)[1].bit_length() + 1) if isinstance(op.value, int) else None
+            return (
+                wrap(op.value, self._range_of(value)[1].bit_length() + 1)
+                if isinstance(op.value, int)
+                else None
+            )
         if isinstance(op, arith.Wrapping):
             exact = plain(type(op).function(self.term(op.lhs), self.term(op.rhs)))
             if len(list(poly.terms_of(exact))) > _MOST_TERMS or any(
@@ -146,15 +174,28 @@ class Scope(Facts):
             if results is None or not isinstance(op, affine.Apply):
                 return results and self._extreme(value, results, isinstance(op, affine.Min))
             return self._divided(value, results[0]) if op.map.divides else results[0]
-        if isinstance(op, arith.Division) and op.name[6:] in ("divsi", "remsi", "divui", "remui", "floordivsi"):
+        if isinstance(op, arith.Division) and op.name[6:] in (
+            "divsi",
+            "remsi",
+            "divui",
+            "remui",
+            "floordivsi",
+        ):
             dividend, divisor = self.term(op.lhs), self.term(op.rhs)
             if self.holds(dividend) and self.holds(divisor - 1):
                 quotient = self.quotient(dividend, divisor)
-                return self._divided(value, dividend - quotient * divisor if "rem" in op.name else quotient)
+                return self._divided(
+                    value, dividend - quotient * divisor if "rem" in op.name else quotient
+                )
         if op.name in ("arith.minsi", "arith.maxsi"):
-            return self._extreme(value, [self.term(operand) for operand in op.operands], "min" in op.name)
+            return self._extreme(
+                value, [self.term(operand) for operand in op.operands], "min" in op.name
+            )
         if op.name in ("arith.index_cast", "arith.extsi"):
-            (low, high), (least, most) = self.interval(self.term(op.operands[0])), self._range_of(value)
+            (low, high), (least, most) = (
+                self.interval(self.term(op.operands[0])),
+                self._range_of(value),
+            )
             return self._fresh(value, low, high) if least <= low and high <= most else None
         return None
 
@@ -167,7 +208,10 @@ class Scope(Facts):
             return self.quotient(dividend, divisor)
 
         try:
-            return [plain(result) for result in map_.apply([self.term(value) for value in inputs], divide)]
+            return [
+                plain(result)
+                for result in map_.apply([self.term(value) for value in inputs], divide)
+            ]
         except ZeroDivisionError:
             return None
 
@@ -186,7 +230,9 @@ class Scope(Facts):
 
     def _extreme(self, value: Value, options: Sequence[Term], is_least: bool) -> Term:
         pick, intervals = min if is_least else max, [self.interval(option) for option in options]
-        symbol = self._fresh(value, pick(low for low, _ in intervals), pick(high for _, high in intervals))
+        symbol = self._fresh(
+            value, pick(low for low, _ in intervals), pick(high for _, high in intervals)
+        )
         for option in options:
             self.assume(option - symbol if is_least else symbol - option)
         return symbol
@@ -194,19 +240,36 @@ class Scope(Facts):
     def _loop_variable(self, value: Value) -> Term | None:
         loop = value.block and value.block.parent
         if isinstance(loop, scf.For) and value is loop.variable and not loop.is_unsigned:
-            lowers, uppers, step = [self.term(loop.lower)], [self.term(loop.upper)], self.term(loop.step)
+            lowers, uppers, step = (
+                [self.term(loop.lower)],
+                [self.term(loop.upper)],
+                self.term(loop.step),
+            )
         elif isinstance(loop, affine.For) and value is loop.variable:
             lowers = self.apply_map(loop.lower_map, loop.lower_inputs) or []
             uppers, step = self.apply_map(loop.upper_map, loop.upper_inputs) or [], loop.step
         elif isinstance(loop, affine.Parallel) and loop.has_single_bounds:
-            lowers, uppers = ((self.apply_map(*side) or [])[value.index : value.index + 1] for side in loop.sides())
+            lowers, uppers = (
+                (self.apply_map(*side) or [])[value.index : value.index + 1]
+                for side in loop.sides()
+            )
             step = loop.steps[value.index]
-        elif isinstance(loop, scf.Parallel | scf.Forall) and len(loop.lowers) == len(loop.uppers) > value.index:
-            lowers, uppers = [self.term(loop.lowers[value.index])], [self.term(loop.uppers[value.index])]
+        elif (
+            isinstance(loop, scf.Parallel | scf.Forall)
+            and len(loop.lowers) == len(loop.uppers) > value.index
+        ):
+            lowers, uppers = (
+                [self.term(loop.lowers[value.index])],
+                [self.term(loop.uppers[value.index])],
+            )
             step = self.term(loop.steps[value.index])
         else:
             return None
-        if len(lowers) == len(uppers) == 1 and all(isinstance(n, int) for n in (*lowers, *uppers, step)) and step > 0:
+        if (
+            len(lowers) == len(uppers) == 1
+            and all(isinstance(n, int) for n in (*lowers, *uppers, step))
+            and step > 0
+        ):
             taken = range(lowers[0], uppers[0], step)
             if taken and taken[0] == taken[-1]:
                 return taken[0]
@@ -214,8 +277,13 @@ class Scope(Facts):
                 self.counters.add(len(self.names))
                 return self._fresh(value, taken[0], taken[-1])
         low = max((self.interval(lower)[0] for lower in lowers), default=None)
-        variable = self._fresh(value, low, min((self.interval(upper)[1] - 1 for upper in uppers), default=None))
-        for fact in (*(variable - lower for lower in lowers), *(upper - 1 - variable for upper in uppers)):
+        variable = self._fresh(
+            value, low, min((self.interval(upper)[1] - 1 for upper in uppers), default=None)
+        )
+        for fact in (
+            *(variable - lower for lower in lowers),
+            *(upper - 1 - variable for upper in uppers),
+        ):
             self.assume(fact)
         return variable
 
@@ -225,12 +293,16 @@ class Scope(Facts):
         if not isinstance(type_ := op.source.type, MemRefType):
             return None
         position = 1 + self.term(op.dimension) if isinstance(op, memref.Dim) else value.index - 1
-        if not isinstance(position, int) or (isinstance(op, memref.Dim) and not 1 <= position <= type_.rank):
+        if not isinstance(position, int) or (
+            isinstance(op, memref.Dim) and not 1 <= position <= type_.rank
+        ):
             return None
         if position > type_.rank and type_.layout:
             stated = type_.layout.numbers[position]
             # MLIR versions choose the stride of a view's unit dimension differently, unless the type gives it.
-            if stated is not DYNAMIC or (type_.shape[position - type_.rank - 1] == 1 and view_chain(op.source)):
+            if stated is not DYNAMIC or (
+                type_.shape[position - type_.rank - 1] == 1 and view_chain(op.source)
+            ):
                 return None if stated is DYNAMIC else stated
         return self.layout(op.source).numbers[position]
 
@@ -240,7 +312,9 @@ class Scope(Facts):
             return self.layouts[value]
         chain = view_chain(value)
         if len(chain) > _LONGEST_CHAIN:
-            raise Obstacle("proof-budget", f"the chain of views is longer than {_LONGEST_CHAIN}", chain[-1])
+            raise Obstacle(
+                "proof-budget", f"the chain of views is longer than {_LONGEST_CHAIN}", chain[-1]
+            )
         current = chain[-1].source if chain else value
         layout = self.layouts.get(current)
         if layout is None and isinstance(current.type, MemRefType):
@@ -254,7 +328,9 @@ class Scope(Facts):
             else:
                 layout = self.layouts[op.result] = self._described(op, layout or Layout(0, (), ()))
         if layout is None:
-            raise Obstacle("unranked-base", f"{current} is unranked, so it cannot be indexed", current.op)
+            raise Obstacle(
+                "unranked-base", f"{current} is unranked, so it cannot be indexed", current.op
+            )
         return layout
 
     def _described(self, op: views.View, source: Layout) -> Layout:
@@ -287,14 +363,22 @@ class Scope(Facts):
 
         if type_.layout and type_.layout.is_static:
             return type_.layout
-        given = iter(base.op.sizes if isinstance(base.op, memref.Allocation | memref.ByteView) else ())
-        room = self.largest // max(math.prod(size or 1 for size in type_.shape if size is not DYNAMIC), 1)
+        given = iter(
+            base.op.sizes if isinstance(base.op, memref.Allocation | memref.ByteView) else ()
+        )
+        room = self.largest // max(
+            math.prod(size or 1 for size in type_.shape if size is not DYNAMIC), 1
+        )
         room = room if type_.is_identity else self.largest
         sizes = []
         for dim, size in enumerate(type_.shape):
             if size is DYNAMIC:
                 operand = next(given, None)
-                size = self.term(operand) if operand else part(1 + dim, f"dim({base.name}, {dim})", 0, room)
+                size = (
+                    self.term(operand)
+                    if operand
+                    else part(1 + dim, f"dim({base.name}, {dim})", 0, room)
+                )
                 self.assume(size)
             sizes.append(size)
         if type_.is_identity:
@@ -302,9 +386,15 @@ class Scope(Facts):
             return Layout(0, tuple(sizes), tuple(map(plain, Layout.row_major(sizes).strides)))
         stated = type_.layout or Layout(DYNAMIC, (), (DYNAMIC,) * type_.rank)
         anything = (-self.largest - 1, self.largest)
-        offset = part(0, f"offset({base.name})", *anything) if stated.offset is DYNAMIC else stated.offset
+        offset = (
+            part(0, f"offset({base.name})", *anything)
+            if stated.offset is DYNAMIC
+            else stated.offset
+        )
         strides = (
-            part(1 + type_.rank + dim, f"stride({base.name}, {dim})", *anything) if stride is DYNAMIC else stride
+            part(1 + type_.rank + dim, f"stride({base.name}, {dim})", *anything)
+            if stride is DYNAMIC
+            else stride
             for dim, stride in enumerate(stated.strides)
         )
         return Layout(offset, tuple(sizes), tuple(strides))
@@ -314,5 +404,7 @@ class Scope(Facts):
         difference = plain(first - second)
         for symbol in sorted(self.congruent, reverse=True):
             if symbol in poly.symbols_of(difference):
-                difference = plain(difference.compose(poly.ring().gens[symbol], self.congruent[symbol]))
+                difference = plain(
+                    difference.compose(poly.ring().gens[symbol], self.congruent[symbol])
+                )
         return difference == 0 or self.equal(first, second)

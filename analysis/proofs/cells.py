@@ -23,18 +23,28 @@ def cell_of(access: memref.Access, shape: Sequence[int]) -> Cell | None:
     position: Sequence[int | None] = operands
     if access.index_map:
         try:
-            position = [None] * len(shape) if None in operands else access.index_map.apply(operands, floor_divide)
+            position = (
+                [None] * len(shape)
+                if None in operands
+                else access.index_map.apply(operands, floor_divide)
+            )
         except Undefined:
             return None
-    cell = tuple(0 if size == 1 and index is None else index for index, size in zip(position, shape))
-    known = tuple(index for index, size in zip(cell, shape) if index is not None and 0 <= index < size)
+    cell = tuple(
+        0 if size == 1 and index is None else index for index, size in zip(position, shape)
+    )
+    known = tuple(
+        index for index, size in zip(cell, shape) if index is not None and 0 <= index < size
+    )
     return known if len(known) == len(shape) else None
 
 
 class Cells:
     """The accesses to a buffer, by the block that holds them. Raises an Obstacle if there is any other use."""
 
-    def __init__(self, buffer: memref.Allocation, ignoring: type[Operation] | tuple[()] = ()) -> None:
+    def __init__(
+        self, buffer: memref.Allocation, ignoring: type[Operation] | tuple[()] = ()
+    ) -> None:
         self.buffer = buffer
         self.cells: dict[Operation, Cell] = {}
         self.stored_in: dict[Operation, set[Cell]] = {}  # for each op with regions around an access
@@ -49,9 +59,17 @@ class Cells:
             if not isinstance(user, memref.Access) or (user.is_store and user.operands[0] is value):
                 raise Obstacle("buffer-escapes", f"{value} is taken whole by {where(user)}", user)
             if (cell := cell_of(user, buffer.type.shape)) is None:
-                raise Obstacle("variable-index", f"{where(user)} does not index {value} by constants in bounds", user)
+                raise Obstacle(
+                    "variable-index",
+                    f"{where(user)} does not index {value} by constants in bounds",
+                    user,
+                )
             if any(result.is_pinned for result in user.results):
-                raise Obstacle("opaque-use", f"an op that is not understood names what {where(user)} loads", user)
+                raise Obstacle(
+                    "opaque-use",
+                    f"an op that is not understood names what {where(user)} loads",
+                    user,
+                )
             self.cells[user] = cell
             for op in path:
                 self._relevant.setdefault(op.block, set()).add(op)
@@ -73,7 +91,9 @@ class Cells:
 
 
 def _yields_plainly(op: Operation) -> bool:
-    return all(isinstance(block.last, scf.Yield) for region in op.regions for block in region.blocks)
+    return all(
+        isinstance(block.last, scf.Yield) for region in op.regions for block in region.blocks
+    )
 
 
 def prove_tracked(buffer: memref.Allocation, replacements: Mapping[Operation, Value]) -> Proof:
@@ -96,19 +116,32 @@ def prove_tracked(buffer: memref.Allocation, replacements: Mapping[Operation, Va
                     state |= {cell: state[cell] | {op.results[0]}} if cell in state else {}
             else:
                 kept = loop(op, state) if isinstance(op, scf.Loop) else branches(op, state)
-                state |= {cell: frozenset(op.results[k] for k in positions) for cell, positions in kept.items()}
+                state |= {
+                    cell: frozenset(op.results[k] for k in positions)
+                    for cell, positions in kept.items()
+                }
         return state
 
     def surviving(
         candidates: Mapping[Cell, Iterable[int]], state: State, values: Sequence[Value]
     ) -> dict[Cell, list[int]]:
-        return {cell: [k for k in positions if holds(state, cell, values[k])] for cell, positions in candidates.items()}
+        return {
+            cell: [k for k in positions if holds(state, cell, values[k])]
+            for cell, positions in candidates.items()
+        }
 
     def loop(op: scf.Loop, state: State) -> dict[Cell, list[int]]:
-        kept = surviving(dict.fromkeys(cells.stored_in[op], range(len(op.results))), state, op.initial)
+        kept = surviving(
+            dict.fromkeys(cells.stored_in[op], range(len(op.results))), state, op.initial
+        )
         while True:  # by induction: keep the carried values that the body hands on
-            carried = {cell: frozenset(op.carried[k] for k in positions) for cell, positions in kept.items()}
-            still = surviving(kept, through(op.body, state | carried), scf.yielded(op.regions[0])[0])
+            carried = {
+                cell: frozenset(op.carried[k] for k in positions)
+                for cell, positions in kept.items()
+            }
+            still = surviving(
+                kept, through(op.body, state | carried), scf.yielded(op.regions[0])[0]
+            )
             if still == kept:
                 return kept
             kept = still

@@ -27,7 +27,9 @@ class Move:
     store: memref.Access
 
 
-def prove_copy(copy: memref.Copy, new: Sequence[Operation], *, expands_division: bool = False) -> Proof:
+def prove_copy(
+    copy: memref.Copy, new: Sequence[Operation], *, expands_division: bool = False
+) -> Proof:
     """`new` lists the ops that were added, without those nested in them."""
     scope = Scope.at(copy, expands_division=expands_division)
     views = [scope.layout(copy.target), scope.layout(copy.source)]
@@ -59,7 +61,9 @@ def prove_copy(copy: memref.Copy, new: Sequence[Operation], *, expands_division:
     return Proof(tuple(dict.fromkeys(lines)), tuple(sorted(assumptions)), "\n".join(maps))
 
 
-def _moves(ops: Sequence[Operation], loops: tuple[scf.Loop, ...], pure: list[Operation]) -> Iterator[Move]:
+def _moves(
+    ops: Sequence[Operation], loops: tuple[scf.Loop, ...], pure: list[Operation]
+) -> Iterator[Move]:
     for op in ops:
         if isinstance(op, scf.Loop) and not op.results and not getattr(op, "is_unsigned", None):
             inner = list(_moves(list(op.body)[:-1], (*loops, op), pure))
@@ -75,7 +79,9 @@ def _moves(ops: Sequence[Operation], loops: tuple[scf.Loop, ...], pure: list[Ope
             if not isinstance(load, memref.Access) or load not in ops:
                 raise refuted("a stored value is not an element that was loaded beside it")
             yield Move(loops, load, op)
-        elif not any(isinstance(user, memref.Access) and user in ops for user in op.results[0].users):
+        elif not any(
+            isinstance(user, memref.Access) and user in ops for user in op.results[0].users
+        ):
             raise unknown("a loaded value is not stored beside its load")
 
 
@@ -93,14 +99,22 @@ def _counter(reading: Reading, loop: scf.Loop) -> Counter | None:
         ):
             raise unknown("a loop bound is a minimum, a maximum or a quotient")
         (lower,) = loop.lower_map.apply(list(map(reading.term, loop.lower_inputs)), divmod)
-        (upper,), step = loop.upper_map.apply(list(map(reading.term, loop.upper_inputs)), divmod), loop.step
+        (upper,), step = (
+            loop.upper_map.apply(list(map(reading.term, loop.upper_inputs)), divmod),
+            loop.step,
+        )
     if not isinstance(step, int) or step < 1 or loop.variable.type != affine.INDEX:
         raise unknown("a loop does not count an index by a positive constant")
     reading.require_exact(lower, 0, "the loop bound")
-    if not any(upper == size for layout in scope.layouts.values() for size in layout.sizes) or step > 1:
+    if (
+        not any(upper == size for layout in scope.layouts.values() for size in layout.sizes)
+        or step > 1
+    ):
         reading.require_exact(upper + step - 1, 0, "the loop bound")
     distance = plain(upper - lower)
-    trips = -(-distance // step) if isinstance(distance, int) else poly.exact_quotient(distance, step)
+    trips = (
+        -(-distance // step) if isinstance(distance, int) else poly.exact_quotient(distance, step)
+    )
     if trips is None:
         raise unknown("a loop's step does not divide its range")
     if isinstance(trips, int) and trips < 1:
@@ -139,7 +153,11 @@ def _prove_move(reading: Reading, copy: memref.Copy, move: Move) -> tuple[Box, s
         raise unknown("a loop's length varies, or is not made of the copy's sizes")
     pairs = [(copy.target, move.store), (copy.source, move.load)]
     sketch = Reading(scope.fork(), (), set())
-    box = infer_box(sketch.scope, counters, [(scope.layout(view), _address(sketch, access)) for view, access in pairs])
+    box = infer_box(
+        sketch.scope,
+        counters,
+        [(scope.layout(view), _address(sketch, access)) for view, access in pairs],
+    )
     if box is None:
         raise unknown("the loops do not walk the source and the target as the copy does")
     # From here on the body is taken to run. Its indices are the copy's, as the check of the partition shows.
@@ -153,7 +171,9 @@ def _prove_move(reading: Reading, copy: memref.Copy, move: Move) -> tuple[Box, s
     reading.certain = certain
     indices = [plain(walk.start + walk.index) for walk in box]
     elements = [_element(scope, view, access.memref, indices) for view, access in pairs]
-    target, source = (reading.same_element(access, element) for (_, access), element in zip(pairs, elements))
+    target, source = (
+        reading.same_element(access, element) for (_, access), element in zip(pairs, elements)
+    )
     ranges = ", ".join(f"{scope.show(c.symbol)} < {scope.show(c.trips)}" for c in counters)
     return box, f"{target} = {source}{ranges and ' for ' + ranges}"
 

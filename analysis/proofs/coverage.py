@@ -46,14 +46,22 @@ class Walk:
 Box = Sequence[Walk]
 
 
-def infer_box(scope: Scope, counters: Sequence[Counter], sides: Sequence[tuple[Layout, Term]]) -> Box | None:
+def infer_box(
+    scope: Scope, counters: Sequence[Counter], sides: Sequence[tuple[Layout, Term]]
+) -> Box | None:
     """Finds indices of the copy that explain the addresses in `sides`, and that the counters enumerate as a box.
 
     The caller checks the addresses again, so only the box's shape is relied on.
     """
-    usable = [(view, address) for view, address in sides if not poly.symbols_of(address) & scope.quotients.keys()]
+    usable = [
+        (view, address)
+        for view, address in sides
+        if not poly.symbols_of(address) & scope.quotients.keys()
+    ]
     # Where the facts pin an index, an address need not show its counter; then the other side alone must do.
-    attempts = (_infer_from(scope, counters, sides, chosen) for chosen in (usable, usable[:1], usable[1:]))
+    attempts = (
+        _infer_from(scope, counters, sides, chosen) for chosen in (usable, usable[:1], usable[1:])
+    )
     return next((box for box in attempts if box is not None), None)
 
 
@@ -66,28 +74,42 @@ def _infer_from(
     sizes = sides[0][0].sizes
 
     def placements(counter: Counter) -> Iterator[tuple[int, Term]]:
-        slopes = [poly.split_on(address, poly.symbol_of(counter.symbol))[0] for _, address in usable]
+        slopes = [
+            poly.split_on(address, poly.symbol_of(counter.symbol))[0] for _, address in usable
+        ]
         for dim in (dim for dim, size in enumerate(sizes) if size != 1):
             pairs = [(slope, view.strides[dim]) for slope, (view, _) in zip(slopes, usable)]
-            step = next((poly.exact_quotient(slope, stride) for slope, stride in pairs if stride != 0), 1)
+            step = next(
+                (poly.exact_quotient(slope, stride) for slope, stride in pairs if stride != 0), 1
+            )
             if step and all(plain(slope - step * stride) == 0 for slope, stride in pairs):
                 reach = plain(step * (counter.trips - 1))
-                if not (isinstance(reach, int) and isinstance(sizes[dim], int) and abs(reach) >= sizes[dim]):
+                if not (
+                    isinstance(reach, int)
+                    and isinstance(sizes[dim], int)
+                    and abs(reach) >= sizes[dim]
+                ):
                     yield dim, step
 
     def is_whole(counter: Counter, dim: int) -> bool:
         return any(view.sizes[dim] == counter.trips for view, _ in sides)
 
-    options = [sorted(placements(c), key=lambda option, c=c: not is_whole(c, option[0])) for c in counters]
+    options = [
+        sorted(placements(c), key=lambda option, c=c: not is_whole(c, option[0])) for c in counters
+    ]
     fallback = None
     for choice in itertools.islice(itertools.product(*options), _MOST_GUESSES):
-        found = [_walk([(c, step) for c, (d, step) in zip(counters, choice) if d == dim]) for dim in range(len(sizes))]
+        found = [
+            _walk([(c, step) for c, (d, step) in zip(counters, choice) if d == dim])
+            for dim in range(len(sizes))
+        ]
         walks = [walk for walk in found if walk]
         if len(walks) < len(sizes):
             continue
         starts = _starts(usable, [walk.index for walk in walks], [walk.span for walk in walks])
         is_inside = all(
-            any(scope.holds(view.sizes[k] - walk.span) for view, _ in sides) for k, walk in enumerate(walks)
+            any(scope.holds(view.sizes[k] - walk.span) for view, _ in sides)
+            for k, walk in enumerate(walks)
         )
         if starts is not None and is_inside:
             return [replace(walk, start=start) for walk, start in zip(walks, starts)]
@@ -100,15 +122,26 @@ def _walk(loops: list[tuple[Counter, Term]]) -> Walk | None:
     walk = Walk(0, ())
     while loops:
         span = walk.span
-        signed = [(plain(step * sign - span), counter, step, sign) for counter, step in loops for sign in (1, -1)]
+        signed = [
+            (plain(step * sign - span), counter, step, sign)
+            for counter, step in loops
+            for sign in (1, -1)
+        ]
         # A gap is allowed only after constant trips, so that a loop that never runs cannot shrink the span below zero.
-        clear = [entry for entry in signed if entry[0] == 0 or (isinstance(entry[0] * span, int) and entry[0] > 0)]
+        clear = [
+            entry
+            for entry in signed
+            if entry[0] == 0 or (isinstance(entry[0] * span, int) and entry[0] > 0)
+        ]
         if not clear:
             return None
         _, counter, step, sign = min(clear, key=lambda entry: entry[0])
         loops.remove((counter, step))
         digit = counter.symbol if sign > 0 else counter.trips - 1 - counter.symbol
-        walk = Walk(plain(walk.index + step * sign * digit), (*walk.steps, (plain(step * sign), counter.trips)))
+        walk = Walk(
+            plain(walk.index + step * sign * digit),
+            (*walk.steps, (plain(step * sign), counter.trips)),
+        )
     return walk
 
 
@@ -125,7 +158,10 @@ def _starts(
         if all(isinstance(number, int) for number in (gap, *weights)):
             with suppress(Undecided):
                 for starts in solutions(weights, ranges, gap):
-                    if all(plain(v.address(starts) - v.offset - g) == 0 for (v, _), g in zip(sides, gaps)):
+                    if all(
+                        plain(v.address(starts) - v.offset - g) == 0
+                        for (v, _), g in zip(sides, gaps)
+                    ):
                         return tuple(starts)
     return None
 
@@ -144,13 +180,22 @@ def check_partition(scope: Scope, boxes: Sequence[Box], views: Sequence[Layout])
     for first, second in itertools.combinations(boxes, 2):
         if not any(_are_apart(scope, a, b) for a, b in zip(first, second)):
             raise unknown("two loop nests may move the same element")
-    moved, total = plain(sum(math.prod(walk.count for walk in box) for box in boxes)), plain(math.prod(shape))
+    moved, total = (
+        plain(sum(math.prod(walk.count for walk in box) for box in boxes)),
+        plain(math.prod(shape)),
+    )
     if not scope.equal(moved, total):
         failure = refuted if isinstance(moved - total, int) else unknown
-        raise failure(f"the loops move {scope.show(moved)} elements, but the copy has {scope.show(total)}")
+        raise failure(
+            f"the loops move {scope.show(moved)} elements, but the copy has {scope.show(total)}"
+        )
     parts = f", in {len(boxes)} disjoint boxes" if len(boxes) > 1 else ""
     extent = " x ".join(scope.show(size, bracket=True) for size in shape)
-    return f"each of the {extent} elements is moved once{parts}" if total != 1 else "the one element is moved once"
+    return (
+        f"each of the {extent} elements is moved once{parts}"
+        if total != 1
+        else "the one element is moved once"
+    )
 
 
 def _are_apart(scope: Scope, first: Walk, second: Walk) -> bool:

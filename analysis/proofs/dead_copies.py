@@ -17,7 +17,11 @@ from .forwarding import where
 
 def prove_unread(copy: memref.Copy, aliasing: Aliasing) -> Proof | None:
     allocation, block = base_of(copy.target).op, copy.block
-    if block and isinstance(allocation, memref.Allocation) and _is_never_read_again(copy, allocation, aliasing):
+    if (
+        block
+        and isinstance(allocation, memref.Allocation)
+        and _is_never_read_again(copy, allocation, aliasing)
+    ):
         return Proof((f"{allocation.result} does not escape, and nothing reads it after the copy",))
     later = _next_use(copy)
     assumed: set[str] = set()
@@ -34,17 +38,26 @@ def _next_use(copy: memref.Copy) -> Operation | None:
     base, block = base_of(copy.target), copy.block
     if is_busy(base) and copy.next and block and block.last:
         near = itertools.islice(ops_between(copy.next, block.last), BUSY)
-        users = (op for op in near if not op.is_pure and any(base_of(value) is base for value in op.operands))
+        users = (
+            op
+            for op in near
+            if not op.is_pure and any(base_of(value) is base for value in op.operands)
+        )
         return next((user.ancestor_in(block) for user in users), None)
     users = (user for view in views_of(base) for user in view.users if not user.is_pure)
     tops = (top for user in users if (top := user.ancestor_in(block)) and top.order > copy.order)
     return min(tops, key=lambda op: op.order, default=None)
 
 
-def _is_never_read_again(copy: memref.Copy, allocation: memref.Allocation, aliasing: Aliasing) -> bool:
+def _is_never_read_again(
+    copy: memref.Copy, allocation: memref.Allocation, aliasing: Aliasing
+) -> bool:
     uses = aliasing.uses(allocation.result, newest_first=True)
     reads = ((op, value) for op, value, effect in uses if Effect.READ in effect)
-    is_unread = all(_comes_earlier(op, copy, allocation) and base_of(value) is allocation.result for op, value in reads)
+    is_unread = all(
+        _comes_earlier(op, copy, allocation) and base_of(value) is allocation.result
+        for op, value in reads
+    )
     return is_unread and aliasing.is_private(allocation)
 
 
@@ -64,11 +77,17 @@ def _overwrites(op: Operation, target: Value) -> bool:
         if not inner or (counters[op.variable] or 0) < 1:
             return False
         op = inner
-    if not isinstance(op, memref.Store) or len({index for index in op.indices if index in counters}) < len(counters):
+    if not isinstance(op, memref.Store) or len(
+        {index for index in op.indices if index in counters}
+    ) < len(counters):
         return False
     taken = [counters.get(index, 1 if constant_of(index) == 0 else None) for index in op.indices]
     is_once = sum(index in counters for index in op.indices) == len(counters)
-    return is_once and tuple(taken) == getattr(op.memref.type, "shape", None) and _covers(op, op.memref, target)
+    return (
+        is_once
+        and tuple(taken) == getattr(op.memref.type, "shape", None)
+        and _covers(op, op.memref, target)
+    )
 
 
 def _covers(site: Operation, written: Value, target: Value) -> bool:

@@ -22,9 +22,13 @@ def needs_check(op: Operation) -> bool:
 class Reading:
     """Sums and products may wrap around, so a term is right modulo the index width until it is shown to be in range."""
 
-    def __init__(self, scope: Scope, certain: Collection[Block | None], checked: set[Operation]) -> None:
+    def __init__(
+        self, scope: Scope, certain: Collection[Block | None], checked: set[Operation]
+    ) -> None:
         self.scope = scope
-        self.certain = certain  # the blocks that run only if the access does, so that its facts hold there
+        self.certain = (
+            certain  # the blocks that run only if the access does, so that its facts hold there
+        )
         self.checked = checked
         self.obligations: list[str] = []
         self._terms: dict[Value, Term] = {}
@@ -35,7 +39,11 @@ class Reading:
         if self.scope.holds(goal):
             return
         witness = self.scope.witness(goal)
-        failure = refuted(f"{claim} is false ({witness})") if witness else unknown(f"could not show {claim}")
+        failure = (
+            refuted(f"{claim} is false ({witness})")
+            if witness
+            else unknown(f"could not show {claim}")
+        )
         raise Obstacle(code, failure.message) if code else failure
 
     def require_equal(self, first: Term, second: Term, claim: str) -> None:
@@ -50,7 +58,9 @@ class Reading:
         shown = self.scope.show(term)
         self.require(term - lowest, f"{role} {shown} >= {lowest}")
         self.require(
-            self.scope.largest - term, f"that {role} {shown} fits a {self.scope.bits}-bit index", "index-overflow"
+            self.scope.largest - term,
+            f"that {role} {shown} fits a {self.scope.bits}-bit index",
+            "index-overflow",
         )
 
     def term(self, value: Value) -> Term:
@@ -58,7 +68,10 @@ class Reading:
             return self.scope.terms[value]
         if value not in self._terms:
             if self._depth == _DEEPEST_EXPRESSION:
-                raise Obstacle("proof-budget", f"the index arithmetic is more than {_DEEPEST_EXPRESSION} ops deep")
+                raise Obstacle(
+                    "proof-budget",
+                    f"the index arithmetic is more than {_DEEPEST_EXPRESSION} ops deep",
+                )
             self._depth += 1
             self._terms[value] = plain(self._read(value))
             self._depth -= 1
@@ -69,11 +82,15 @@ class Reading:
         if value.type != INDEX and not isinstance(op, arith.Constant | arith.Wrapping | None):
             raise unknown(f"{value} is not index arithmetic")
         if isinstance(op, arith.Constant) and value.type == INDEX and scope.term(value) != op.value:
-            raise Obstacle("index-overflow", f"the constant {op.value} does not fit a {scope.bits}-bit index")
+            raise Obstacle(
+                "index-overflow", f"the constant {op.value} does not fit a {scope.bits}-bit index"
+            )
         if isinstance(op, arith.Wrapping):
             exact = type(op).function(self.term(op.lhs), self.term(op.rhs))
             if op.overflow and ("nuw" in op.overflow or not scope.fits(exact, value)):
-                raise unknown(f"could not show that {scope.show(exact)} keeps the promise overflow<{op.overflow}>")
+                raise unknown(
+                    f"could not show that {scope.show(exact)} keeps the promise overflow<{op.overflow}>"
+                )
             self.checked.add(op)
             return exact
         if isinstance(op, arith.DivSI | arith.RemSI) and not op.exact:
@@ -87,8 +104,14 @@ class Reading:
             return result
         # Any other value may be poison, which cancels out of a polynomial but not out of the program.
         loop = value.block and value.block.parent
-        is_counter = op is None and loop and (loop.name == "func.func" or value is getattr(loop, "variable", None))
-        if not is_counter and not isinstance(op, arith.Constant | memref.Dim | views.ExtractMetadata):
+        is_counter = (
+            op is None
+            and loop
+            and (loop.name == "func.func" or value is getattr(loop, "variable", None))
+        )
+        if not is_counter and not isinstance(
+            op, arith.Constant | memref.Dim | views.ExtractMetadata
+        ):
             raise unknown(f"{value} comes from an op that the prover does not read")
         return scope.term(value)
 
@@ -142,7 +165,9 @@ class Reading:
 def check_harmless(ops: Sequence[Operation], checked: Collection[Operation]) -> None:
     """Each of these new pure ops is safe wherever it runs, or was read as part of the proof."""
     for op in ops:
-        is_new_view = isinstance(op, views.View) and (op.result.is_used or not isinstance(op, views.ExtractMetadata))
+        is_new_view = isinstance(op, views.View) and (
+            op.result.is_used or not isinstance(op, views.ExtractMetadata)
+        )
         if not op.is_pure or is_new_view:
             raise unknown(f"the prover has no rule for a new {op.name} here")
         if needs_check(op) and op not in checked:

@@ -13,7 +13,13 @@ from ...ir.dialects import affine, linalg, memref, views
 from ...ir.layout import Layout
 from ..arithmetic.polynomials import Term, plain
 from ..memory.aliasing import TOUCH, Aliasing, deferred_by, ops_between, views_of
-from ..memory.elements import Element, access_indices, check_layout_agrees, element_at, indexable_base
+from ..memory.elements import (
+    Element,
+    access_indices,
+    check_layout_agrees,
+    element_at,
+    indexable_base,
+)
 from ..memory.locate import Radix, locate
 from ..memory.overlap import are_disjoint, certainly_apart, certainly_overlaps_itself
 from ..memory.scope import Scope, base_of
@@ -33,19 +39,27 @@ def whole_temporary(scope: Scope, operand: Value) -> memref.Allocation | None:
         return allocation
     layout, count = scope.layout(operand), math.prod(allocation.type.shape)
     radix = layout.is_static and 0 not in layout.sizes and Radix.of(layout)
-    return allocation if radix and radix.is_dense and (radix.lowest, radix.span) == (0, count) else None
+    return (
+        allocation
+        if radix and radix.is_dense and (radix.lowest, radix.span) == (0, count)
+        else None
+    )
 
 
 def takes_any_layout(op: Operation, value: Value) -> bool:
     """Whether the op only reaches elements through `value`, so that a view of the same shape serves as well."""
     if isinstance(op, memref.Access):
         return not (op.is_store and op.operands[0] is value)
-    return isinstance(op, memref.Copy | memref.Dim) or (isinstance(op, linalg.Overwrite) and op.is_plain)
+    return isinstance(op, memref.Copy | memref.Dim) or (
+        isinstance(op, linalg.Overwrite) and op.is_plain
+    )
 
 
 def any_element(scope: Scope, value: Value) -> tuple[list[Term], Element]:
     indices = [
-        0 if size == 1 else scope.symbol("ijklmn"[len(scope.names) % 6], 0, max(scope.interval(size)[1] - 1, 0))
+        0
+        if size == 1
+        else scope.symbol("ijklmn"[len(scope.names) % 6], 0, max(scope.interval(size)[1] - 1, 0))
         for size in scope.layout(value).sizes
     ]
     return indices, element_at(scope, value, indices)
@@ -91,7 +105,10 @@ class Forwarding:
             for user, value in self.all_uses
             if not isinstance(user, memref.Dealloc)
             and not (user is self.copy and value is self.anchor)
-            and not (isinstance(user, views.View) and not any(result.is_used for result in user.results[1:]))
+            and not (
+                isinstance(user, views.View)
+                and not any(result.is_used for result in user.results[1:])
+            )
         ]
 
     @cached_property
@@ -112,7 +129,11 @@ class Forwarding:
                 raise unknown(f"could not place the elements of {view} in {self.anchor}")
             if not scope.equal(anchor.address(position), element.address):
                 raise refuted(f"{view} was placed at the wrong elements of {self.anchor}")
-            self._placements[view] = scope, indices, plain(scope.layout(self.home).address(position))
+            self._placements[view] = (
+                scope,
+                indices,
+                plain(scope.layout(self.home).address(position)),
+            )
         return self._placements[view]
 
     def check(self) -> list[str]:
@@ -128,20 +149,30 @@ class Forwarding:
 def _same_memory_space(case: Forwarding) -> Iterator[str]:
     if getattr(case.home.type, "space", None) != case.temporary.type.space:
         raise Obstacle(
-            "memory-space", f"{case.temporary.result} and {case.home} are in different memory spaces", case.temporary
+            "memory-space",
+            f"{case.temporary.result} and {case.home} are in different memory spaces",
+            case.temporary,
         )
     yield "both buffers are in one memory space"
 
 
 def _only_element_accesses(case: Forwarding) -> Iterator[str]:
     for user, value in case.uses:
-        if isinstance(user, memref.Dim) and not affine.is_symbol(user.result) and _feeds_affine(user.result):
+        if (
+            isinstance(user, memref.Dim)
+            and not affine.is_symbol(user.result)
+            and _feeds_affine(user.result)
+        ):
             raise Obstacle(
-                "other-use", f"the size of {value} is an affine symbol, which that of {case.home} may not be", user
+                "other-use",
+                f"the size of {value} is an affine symbol, which that of {case.home} may not be",
+                user,
             )
         if not takes_any_layout(user, value):
             raise Obstacle(
-                "other-use", f"{value} is also taken by {where(user)}, which may keep or compare its address", user
+                "other-use",
+                f"{value} is also taken by {where(user)}, which may keep or compare its address",
+                user,
             )
     yield f"{case.temporary.result} is only loaded, stored and copied; its address is never taken"
 
@@ -149,7 +180,11 @@ def _only_element_accesses(case: Forwarding) -> Iterator[str]:
 def _not_deferred(case: Forwarding) -> Iterator[str]:
     for user, value in case.uses:
         if outer := deferred_by(user, case.temporary.result):
-            raise Obstacle("other-use", f"{value} is used inside {where(outer)}, which may run its region later", outer)
+            raise Obstacle(
+                "other-use",
+                f"{value} is used inside {where(outer)}, which may run its region later",
+                outer,
+            )
     yield from ()
 
 
@@ -168,7 +203,9 @@ def _no_address_promises(case: Forwarding) -> Iterator[str]:
     for user, value in case.uses:
         if hints := sorted(user.attributes.keys() & {"alignment", "invariant"}):
             raise Obstacle(
-                "access-hint", f"{where(user)} promises '{hints[0]}' of {value}, which {case.home} may not keep", user
+                "access-hint",
+                f"{where(user)} promises '{hints[0]}' of {value}, which {case.home} may not keep",
+                user,
             )
     yield from ()
 
@@ -176,9 +213,7 @@ def _no_address_promises(case: Forwarding) -> Iterator[str]:
 def _copied_once_for_each_fill(case: Forwarding) -> Iterator[str]:
     if case.into_target and case.temporary.block is not case.block:
         holder = case.block.parent
-        message = (
-            f"the copy is conditional or in a loop, so it may not run exactly once for each {case.temporary.result}"
-        )
+        message = f"the copy is conditional or in a loop, so it may not run exactly once for each {case.temporary.result}"
         raise Obstacle("conditional-copy", message, holder)
     yield from ()
 
@@ -187,9 +222,15 @@ def _used_on_one_side(case: Forwarding) -> Iterator[str]:
     for user, value in case.uses:
         top = user.ancestor_in(case.block)
         if case.into_target and (top is None or top.order >= case.copy.order):
-            raise Obstacle("used-after-copy", f"{value} is used again after the copy, by {where(user)}", user)
+            raise Obstacle(
+                "used-after-copy", f"{value} is used again after the copy, by {where(user)}", user
+            )
         if not case.into_target and (top is None or top.order <= case.copy.order):
-            raise Obstacle("used-outside-copy", f"{where(user)} may use {value} when the copy has not just run", user)
+            raise Obstacle(
+                "used-outside-copy",
+                f"{where(user)} may use {value} when the copy has not just run",
+                user,
+            )
     side = "before" if case.into_target else "after"
     yield f"every use of {case.temporary.result} comes {side} the copy, in its block"
 
@@ -197,8 +238,12 @@ def _used_on_one_side(case: Forwarding) -> Iterator[str]:
 def _holds_only_the_copy(case: Forwarding) -> Iterator[str]:
     if not case.into_target:
         for user, value in case.uses:
-            if any(operand is value and Effect.WRITE in effect for operand, effect in user.effects()):
-                raise Obstacle("temporary-written", f"{value} is also written, by {where(user)}", user)
+            if any(
+                operand is value and Effect.WRITE in effect for operand, effect in user.effects()
+            ):
+                raise Obstacle(
+                    "temporary-written", f"{value} is also written, by {where(user)}", user
+                )
         yield f"nothing but the copy writes {case.temporary.result}"
 
 
@@ -210,13 +255,23 @@ def _home_undisturbed(case: Forwarding) -> Iterator[str]:
             continue
         if not (value and _is_disjoint(case.home, op, value)):
             via = f", through {value}" if value and value is not case.home else ""
-            if value and base_of(value) is not base_of(case.home) and _are_outside_buffers(case, value):
+            if (
+                value
+                and base_of(value) is not base_of(case.home)
+                and _are_outside_buffers(case, value)
+            ):
                 via += "; --assume-no-alias promises that arguments do not overlap"
             if case.into_target:
                 raise Obstacle(
-                    "target-touched", f"{where(op)} may reach {case.home} while {case.anchor} is filled{via}", op
+                    "target-touched",
+                    f"{where(op)} may reach {case.home} while {case.anchor} is filled{via}",
+                    op,
                 )
-            raise Obstacle("source-clobbered", f"{where(op)} may change {case.home} before its copy is read{via}", op)
+            raise Obstacle(
+                "source-clobbered",
+                f"{where(op)} may change {case.home} before its copy is read{via}",
+                op,
+            )
         disjoint += 1
     verb = "reads, writes or frees" if case.into_target else "writes or frees"
     yield f"nothing else {verb} {case.home} while {case.temporary.result} is in use"
@@ -226,7 +281,9 @@ def _home_undisturbed(case: Forwarding) -> Iterator[str]:
 
 def _are_outside_buffers(case: Forwarding, value: Value) -> bool:
     origins = case.aliasing.origins(value) | case.aliasing.origins(case.home)
-    return not case.aliasing.assume_no_alias and all(isinstance(origin, Value | memref.Global) for origin in origins)
+    return not case.aliasing.assume_no_alias and all(
+        isinstance(origin, Value | memref.Global) for origin in origins
+    )
 
 
 def _is_disjoint(home: Value, op: Operation, value: Value) -> bool:
@@ -257,7 +314,9 @@ def _is_valid_without_the_copy(case: Forwarding) -> bool:
     lowest, highest = home.extent()
     frees = (op for op, _, effect in case.aliasing.uses(allocation.result) if Effect.FREE in effect)
     tops = (op.ancestor_in(case.block) for op in frees)
-    is_alive = all(top and top.order > case.copy.order and allocation.block is case.block for top in tops)
+    is_alive = all(
+        top and top.order > case.copy.order and allocation.block is case.block for top in tops
+    )
     return is_alive and lowest >= 0 and highest < math.prod(whole.sizes)
 
 
@@ -277,8 +336,13 @@ def _copy_is_defined(case: Forwarding) -> Iterator[str]:
     scope = case.scope
     for operand in case.copy.operands:
         check_layout_agrees(scope, operand)
-    if base_of(case.home) is case.temporary.result or certainly_overlaps_itself(scope.layout(case.copy.target)):
-        raise Obstacle("overlap", "the copy overlaps itself; that is undefined, so the program probably has a bug")
+    if base_of(case.home) is case.temporary.result or certainly_overlaps_itself(
+        scope.layout(case.copy.target)
+    ):
+        raise Obstacle(
+            "overlap",
+            "the copy overlaps itself; that is undefined, so the program probably has a bug",
+        )
     yield from ()
 
 
@@ -296,7 +360,9 @@ GUARDS: list[Callable[[Forwarding], Iterator[str]]] = [
 ]
 
 
-def prove_forwarding(case: Forwarding, stand_ins: Mapping[Value, Value], moved: Sequence[Operation]) -> Proof:
+def prove_forwarding(
+    case: Forwarding, stand_ins: Mapping[Value, Value], moved: Sequence[Operation]
+) -> Proof:
     """`stand_ins` maps each view of the temporary that is accessed to the view of `home` that replaces it."""
     facts, maps = case.check(), []
     for op in moved:
@@ -314,13 +380,17 @@ def prove_forwarding(case: Forwarding, stand_ins: Mapping[Value, Value], moved: 
         if base_of(new) is not base_of(case.home) or layout.sizes != scope.layout(view).sizes:
             raise refuted(f"{new} is not a view of {base_of(case.home)} with the shape of {view}")
         if not scope.equal(layout.address(indices), address):
-            raise refuted(f"{new} is at {scope.show(layout.address(indices))}, but the copy uses {scope.show(address)}")
+            raise refuted(
+                f"{new} is at {scope.show(layout.address(indices))}, but the copy uses {scope.show(address)}"
+            )
         maps.append(_index_map(scope, view, indices, new, address))
         facts.append(f"{new} has the addresses to which the copy ties the elements of {view}")
     return Proof(tuple(facts), tuple(sorted(case.assumed)), "\n".join(maps))
 
 
-def _index_map(scope: Scope, view: Value, indices: Sequence[Term], new: Value, address: Term) -> str:
+def _index_map(
+    scope: Scope, view: Value, indices: Sequence[Term], new: Value, address: Term
+) -> str:
     base = indexable_base(new)
     position = locate(scope, scope.layout(base), address, may_divide=False)
     home, position = (new, indices) if position is None else (base, position)

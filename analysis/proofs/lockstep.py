@@ -30,7 +30,10 @@ def prove_function(before: func.Function, after: func.Function) -> list[str] | N
     if before.is_declaration or after.is_declaration or before.type != after.type:
         return None
     walk = _Lockstep(before, after)
-    if data_layout_of(before) != data_layout_of(after) or walk.ours.resources != walk.theirs.resources:
+    if (
+        data_layout_of(before) != data_layout_of(after)
+        or walk.ours.resources != walk.theirs.resources
+    ):
         return None
     try:
         walk.regions(before, after, ChainMap())
@@ -115,13 +118,19 @@ class _Lockstep:
 
     def _copy(self, copy: memref.Copy, remaining: list[Operation], known: Known) -> None:
         new = self._take_pure(remaining, known)
-        if remaining and computation(remaining[-1]) == computation(copy) and not any(map(needs_check, new)):
+        if (
+            remaining
+            and computation(remaining[-1]) == computation(copy)
+            and not any(map(needs_check, new))
+        ):
             remaining.pop()
             return
         for _ in range(_MOST_NESTS):
             if not (new and isinstance(new[-1], memref.Load)):
                 with suppress(Obstacle):
-                    self.assumptions.update(prove_copy(copy, new, expands_division=True).assumptions)
+                    self.assumptions.update(
+                        prove_copy(copy, new, expands_division=True).assumptions
+                    )
                     return
             new += self._take_pure(remaining, known)
             if not remaining or not isinstance(remaining[-1], scf.Loop | memref.Access):
@@ -129,21 +138,37 @@ class _Lockstep:
             new.append(remaining.pop())
         raise unknown("the copy has no counterpart")
 
-    def _effect(self, old: Operation, new: Operation, pure: Sequence[Operation], known: Known) -> None:
+    def _effect(
+        self, old: Operation, new: Operation, pure: Sequence[Operation], known: Known
+    ) -> None:
         if not old.is_known:
             raise unknown("an op has no known meaning")
-        if isinstance(old, memref.Access) and isinstance(new, memref.Access) and old.is_store == new.is_store:
+        if (
+            isinstance(old, memref.Access)
+            and isinstance(new, memref.Access)
+            and old.is_store == new.is_store
+        ):
             if old.is_store:
                 self._make_same(old, new, old.operands[:1], new.operands[:1])
             if computation(old) != computation(new) or any(map(needs_check, pure)):
-                self.assumptions.update(prove_access(old, new, pure, expands_division=True).assumptions)
+                self.assumptions.update(
+                    prove_access(old, new, pure, expands_division=True).assumptions
+                )
         else:
             self._make_same(old, new, old.operands, new.operands)
             positions = [
-                [op.block.region.blocks.index(b) for b in op.successors if op.block and op.block.region]
+                [
+                    op.block.region.blocks.index(b)
+                    for b in op.successors
+                    if op.block and op.block.region
+                ]
                 for op in (old, new)
             ]
-            if computation(old) != computation(new) or positions[0] != positions[1] or any(map(needs_check, pure)):
+            if (
+                computation(old) != computation(new)
+                or positions[0] != positions[1]
+                or any(map(needs_check, pure))
+            ):
                 raise unknown("the effects differ")
             if len(old.regions) != len(new.regions):
                 raise unknown("the control flow differs")
@@ -151,7 +176,9 @@ class _Lockstep:
             self.regions(old, new, known)
         _identify(old.results, new.results)
 
-    def _make_same(self, old: Operation, new: Operation, wanted: Sequence[Value], given: Sequence[Value]) -> None:
+    def _make_same(
+        self, old: Operation, new: Operation, wanted: Sequence[Value], given: Sequence[Value]
+    ) -> None:
         for first, second in zip(wanted, given):
             if first is not second and first.type == second.type == INDEX:
                 scope = Scope(old, expands_division=True)

@@ -34,7 +34,9 @@ def is_rank0(type_: Type) -> bool:
 
 def promoted(type_: Type) -> MemRefType:
     assert isinstance(type_, MemRefType) and type_.layout
-    return MemRefType((1,), type_.element, type_.placement and Strided((1,), type_.layout.offset), type_.space)
+    return MemRefType(
+        (1,), type_.element, type_.placement and Strided((1,), type_.layout.offset), type_.space
+    )
 
 
 def slots_of(symbol: func.Function | memref.Global) -> list[Slot]:
@@ -42,7 +44,10 @@ def slots_of(symbol: func.Function | memref.Global) -> list[Slot]:
         return [Slot(symbol)] * is_rank0(symbol.type)
     sides = ((False, symbol.type.inputs), (True, symbol.type.results))
     return [
-        Slot(symbol, k, is_result) for is_result, types in sides for k, type_ in enumerate(types) if is_rank0(type_)
+        Slot(symbol, k, is_result)
+        for is_result, types in sides
+        for k, type_ in enumerate(types)
+        if is_rank0(type_)
     ]
 
 
@@ -64,8 +69,13 @@ class Rank0Groups:
                 self._hidden |= dict.fromkeys(symbols_named_by(op), op)
             graph.add_edges_from(pair for pair in self._links(op) if is_rank0(pair[0].type))
         order = {member: k for k, member in enumerate(graph)}
-        components = (sorted(members, key=order.__getitem__) for members in networkx.connected_components(graph))
-        self._groups: dict[Member, list[Member]] = {member: members for members in components for member in members}
+        components = (
+            sorted(members, key=order.__getitem__)
+            for members in networkx.connected_components(graph)
+        )
+        self._groups: dict[Member, list[Member]] = {
+            member: members for members in components for member in members
+        }
 
     def _links(self, op: Operation) -> Iterator[tuple[Value, Member]]:
         yield from op.flows()
@@ -93,25 +103,43 @@ class Rank0Groups:
     def _check_slot(self, slot: Slot) -> None:
         name = str(SymbolAttr(slot.symbol.symbol))
         if isinstance(slot.symbol, func.Function) and slot.symbol.is_declaration:
-            message = f"{name} has no body here, so its signature is fixed by code that is elsewhere"
+            message = (
+                f"{name} has no body here, so its signature is fixed by code that is elsewhere"
+            )
             raise Obstacle("external-function", message, slot.symbol)
         if user := self._hidden.get(slot.symbol.symbol):
-            raise Obstacle("rank0-use", f"{where(user)} refers to {name}, and may rely on its type", user)
+            raise Obstacle(
+                "rank0-use", f"{where(user)} refers to {name}, and may rely on its type", user
+            )
 
     def _check_value(self, value: Value) -> None:
         maker = value.op or (value.block and value.block.parent)
-        exits = [block.last for region in (maker.regions if maker else ()) for block in region.blocks]
-        is_made_plainly = isinstance(maker, memref.Allocation | arith.Select | func.Function | scf.Structured)
-        if not (is_made_plainly or self.targets.get(maker)) or not all(op and op.is_known for op in exits):  # type: ignore[arg-type]
+        exits = [
+            block.last for region in (maker.regions if maker else ()) for block in region.blocks
+        ]
+        is_made_plainly = isinstance(
+            maker, memref.Allocation | arith.Select | func.Function | scf.Structured
+        )
+        if not (is_made_plainly or self.targets.get(maker)) or not all(
+            op and op.is_known for op in exits
+        ):  # type: ignore[arg-type]
             raise Obstacle(
-                "rank0-use", f"{value} comes from {where(maker) if maker else 'outside'}, which fixes its type", maker
+                "rank0-use",
+                f"{value} comes from {where(maker) if maker else 'outside'}, which fixes its type",
+                maker,
             )
         for user in value.users:
-            passes_on = any(source is value for op in (user, user.parent) if op for source, _ in op.flows())
-            is_followed = (
-                passes_on and (user.is_terminator or isinstance(user, scf.Structured | arith.Select)) and user.is_known
+            passes_on = any(
+                source is value for op in (user, user.parent) if op for source, _ in op.flows()
             )
-            is_access = isinstance(user, memref.Access) and not (user.is_store and user.operands[0] is value)
+            is_followed = (
+                passes_on
+                and (user.is_terminator or isinstance(user, scf.Structured | arith.Select))
+                and user.is_known
+            )
+            is_access = isinstance(user, memref.Access) and not (
+                user.is_store and user.operands[0] is value
+            )
             is_return = isinstance(user, func.Return) and isinstance(user.parent, func.Function)
             if not (
                 is_followed
@@ -120,7 +148,9 @@ class Rank0Groups:
                 or isinstance(user, memref.Dealloc | views.View)
                 or self.targets.get(user)
             ):
-                raise Obstacle("rank0-use", f"{value} is taken by {where(user)}, which needs rank 0", user)
+                raise Obstacle(
+                    "rank0-use", f"{value} is taken by {where(user)}, which needs rank 0", user
+                )
 
 
 def prove_promotion(
@@ -129,7 +159,9 @@ def prove_promotion(
     """Checks the IR as it now stands. `memref<1xT>` has the one address of `memref<T>`, at index 0."""
     for op in changed:
         target = groups.targets.get(op)
-        mismatch = next(op.verify_target(target), None) if target and isinstance(op, SymbolUser) else None
+        mismatch = (
+            next(op.verify_target(target), None) if target and isinstance(op, SymbolUser) else None
+        )
         if problem := first_problem(op, dominance) or mismatch:
             raise refuted(f"the new {op.name} is not valid: {problem}")
     for value in values:
@@ -137,21 +169,34 @@ def prove_promotion(
             raise refuted(f"{value} does not have one element")
         for user in value.users:
             if isinstance(user, memref.Access):
-                position = user.index_map.results if user.index_map else map(arith.constant_of, user.indices)
+                position = (
+                    user.index_map.results
+                    if user.index_map
+                    else map(arith.constant_of, user.indices)
+                )
                 if list(position) != [0]:
                     raise refuted(f"{where(user)} does not index element 0")
             elif isinstance(user, views.View) and user.is_relative and not is_bridge(user):
                 raise refuted(f"{where(user)} depends on the rank of {value}")
     return Proof(
-        ("each value keeps its one element at the same address", "every access indexes it with 0, and all types agree")
+        (
+            "each value keeps its one element at the same address",
+            "every access indexes it with 0, and all types agree",
+        )
     )
 
 
 def demoted(type_: MemRefType) -> MemRefType:
     assert type_.layout
-    return MemRefType((), type_.element, type_.placement and Strided((), type_.layout.offset), type_.space)
+    return MemRefType(
+        (), type_.element, type_.placement and Strided((), type_.layout.offset), type_.space
+    )
 
 
 def is_bridge(op: views.View) -> bool:
     """Whether the view is the one element of a promoted value, as a rank-0 memref."""
-    return isinstance(op, views.Subview) and op.offsets == (0,) and op.result.type == demoted(views.ranked(op.source))
+    return (
+        isinstance(op, views.Subview)
+        and op.offsets == (0,)
+        and op.result.type == demoted(views.ranked(op.source))
+    )

@@ -13,10 +13,14 @@ from .copies import prove_copy
 from .emitted import Reading, check_harmless
 
 
-def prove_replacement(op: Operation, new: Sequence[Operation], values: Sequence[Value | None]) -> Proof:
+def prove_replacement(
+    op: Operation, new: Sequence[Operation], values: Sequence[Value | None]
+) -> Proof:
     """`values` has an entry for each result of `op`; None leaves that result, and so the op, in place."""
     if len(values) != len(op.results):
-        raise refuted(f"{op.name} has {len(op.results)} results, but {len(values)} values replace them")
+        raise refuted(
+            f"{op.name} has {len(op.results)} results, but {len(values)} values replace them"
+        )
     for result, value in zip(op.results, values):
         if value and value.type != result.type:
             raise refuted(f"{result} is {result.type}, but its replacement is {value.type}")
@@ -49,7 +53,8 @@ def prove_access(
     if old.is_store and new.operands[0] is not old.operands[0]:
         raise refuted("another value is stored")
     if any(
-        key in new.attributes and new.attributes[key] != old.attributes.get(key) for key in ("alignment", "invariant")
+        key in new.attributes and new.attributes[key] != old.attributes.get(key)
+        for key in ("alignment", "invariant")
     ):
         raise unknown(f"the new {new.name} makes a promise that the old one did not")
     scope, checked = Scope.at(old, expands_division=expands_division), set()
@@ -61,7 +66,9 @@ def prove_access(
     if any(op.can_fail and _effect_between(op, new, ()) for op in pure):
         raise unknown("a new op may be undefined where the access is not reached")
     index_map = f"{old.memref.name}[{', '.join(map(scope.show, indices))}] = {shown}"
-    return Proof(tuple(dict.fromkeys(reading.obligations)), tuple(sorted(scope.assumptions)), index_map)
+    return Proof(
+        tuple(dict.fromkeys(reading.obligations)), tuple(sorted(scope.assumptions)), index_map
+    )
 
 
 def _prove_values(op: Operation, new: Sequence[Operation], values: Sequence[Value | None]) -> Proof:
@@ -73,7 +80,9 @@ def _prove_values(op: Operation, new: Sequence[Operation], values: Sequence[Valu
             raise unknown(f"the prover has no rule for replacing {op.name}")
         lines.append(_same_value(result, value, checked))
     check_harmless(new, checked)
-    return Proof(tuple(lines or [f"{op.name} has no effect, and is erased only if nothing uses it"]))
+    return Proof(
+        tuple(lines or [f"{op.name} has no effect, and is erased only if nothing uses it"])
+    )
 
 
 def _same_value(old: Value, new: Value, checked: set[Operation]) -> str:
@@ -97,14 +106,22 @@ def _same_value(old: Value, new: Value, checked: set[Operation]) -> str:
 def computation(op: Operation) -> tuple[object, ...]:
     """Equal for pure ops that give the same results."""
     attributes = tuple(sorted(op.attributes.items(), key=lambda entry: entry[0]))
-    return op.name, op.operands, op.segments, attributes, tuple(result.type for result in op.results)
+    return (
+        op.name,
+        op.operands,
+        op.segments,
+        attributes,
+        tuple(result.type for result in op.results),
+    )
 
 
 def inserted_value(extract: vector.Extract) -> Value | None:
     """The value that a chain of inserts put exactly where `extract` reads."""
 
     def position(op: vector.Positioned) -> list[int | Value]:
-        return [entry if (known := arith.constant_of(entry)) is None else known for entry in op.position]
+        return [
+            entry if (known := arith.constant_of(entry)) is None else known for entry in op.position
+        ]
 
     wanted, source, seen = position(extract), extract.vector.op, set()
     while isinstance(source, vector.Insert) and source not in seen:
@@ -112,7 +129,9 @@ def inserted_value(extract: vector.Extract) -> Value | None:
         written = position(source)
         if written == wanted:
             return source.value if source.value.type == extract.result.type else None
-        if not any(isinstance(a, int) and isinstance(b, int) and a != b for a, b in zip(written, wanted)):
+        if not any(
+            isinstance(a, int) and isinstance(b, int) and a != b for a, b in zip(written, wanted)
+        ):
             return None
         source = source.vector.op
     return None

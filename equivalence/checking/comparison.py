@@ -49,21 +49,34 @@ def interface_difference(before: Function, after: Function) -> Difference | None
         except UndefinedBehavior:  # a layout map that divides by zero
             return False
 
-    for old, new in ((before.type.inputs, after.type.inputs), (before.type.results, after.type.results)):
+    for old, new in (
+        (before.type.inputs, after.type.inputs),
+        (before.type.results, after.type.results),
+    ):
         if len(old) != len(new) or not all(map(is_comparable, old, new)):
             raise Undecided(f"the type was {before.type}, and is now {after.type}", after.location)
     newer = globals_of(after)
     for name, old_global in globals_of(before).items():
-        if not (new_global := newer.get(name)) or (old_global.is_constant and new_global.is_constant):
+        if not (new_global := newer.get(name)) or (
+            old_global.is_constant and new_global.is_constant
+        ):
             continue
         if not is_comparable(old_global.type, new_global.type):
-            raise Undecided(f"{name} was a {old_global.type}, and is now a {new_global.type}", new_global.location)
-        literals = [getattr(op.attributes.get("initial_value"), "value", None) for op in (old_global, new_global)]
+            raise Undecided(
+                f"{name} was a {old_global.type}, and is now a {new_global.type}",
+                new_global.location,
+            )
+        literals = [
+            getattr(op.attributes.get("initial_value"), "value", None)
+            for op in (old_global, new_global)
+        ]
         same_order = old_global.type.is_identity and new_global.type.is_identity
         is_alike = literals[0] == literals[1] and (same_order or old_global.type == new_global.type)
         if is_alike and "dense_resource" not in str(literals[0]):
             continue
-        if not all(map(refines, _starting_cells(before, old_global), _starting_cells(after, new_global))):
+        if not all(
+            map(refines, _starting_cells(before, old_global), _starting_cells(after, new_global))
+        ):
             return Difference(f"{name} starts with other contents", new_global.location)
     return None
 
@@ -99,7 +112,9 @@ def _first_difference(old: Execution, new: Execution) -> Difference | None:
     try:
         new.finish()
     except UndefinedBehavior as error:
-        return Difference(f"AFTER is undefined where BEFORE is not: {error.message}", error.location)
+        return Difference(
+            f"AFTER is undefined where BEFORE is not: {error.message}", error.location
+        )
     return new.machine.located(lambda: next(_Comparison(old, new).differences(), None))
 
 
@@ -107,7 +122,9 @@ class _Comparison:
     def __init__(self, old: Execution, new: Execution) -> None:
         self.old, self.new = old, new
         self.location = new.function.location
-        self.twins: dict[Allocation, Allocation] = {}  # the buffers that the call made and handed out
+        self.twins: dict[
+            Allocation, Allocation
+        ] = {}  # the buffers that the call made and handed out
 
     def differences(self) -> Iterator[Difference]:
         before, after = self.old.machine.exit_status, self.new.machine.exit_status
@@ -120,7 +137,9 @@ class _Comparison:
             yield from self.values("the exit status", before, after, I32)
 
     def after_return(self) -> Iterator[Difference]:
-        for k, (a, b, type_) in enumerate(zip(self.old.results, self.new.results, self.old.function.type.results)):
+        for k, (a, b, type_) in enumerate(
+            zip(self.old.results, self.new.results, self.old.function.type.results)
+        ):
             is_reshaped = type_ != self.new.function.type.results[k] and fixes_descriptor(type_)
             if is_reshaped and isinstance(a, MemRef) and isinstance(b, MemRef):
                 b = replace(b, layout=a.layout, index_map=a.index_map)
@@ -133,7 +152,9 @@ class _Comparison:
             elif old.kind == "global" and old.cells:
                 is_public = declared[name].visibility in (None, "public")
                 if is_public or self._is_shared_with_argument(name):
-                    yield Difference(f"BEFORE writes {name}, which AFTER does not have", self.location)
+                    yield Difference(
+                        f"BEFORE writes {name}, which AFTER does not have", self.location
+                    )
 
     def _is_shared_with_argument(self, name: str) -> bool:
         return any(getattr(given, "host", None) == name for given in self.old.inputs.arguments)
@@ -141,10 +162,14 @@ class _Comparison:
     def liberties(self, old: Allocation, new: Allocation) -> Iterator[Difference]:
         """A caller may pass a freed buffer that BEFORE does not use, or a constant that BEFORE only reads."""
         if old.kind == "argument" and new.was_used and not old.was_used:
-            yield Difference(f"AFTER uses {self.label(old)}, which BEFORE does not: it may be freed", self.location)
+            yield Difference(
+                f"AFTER uses {self.label(old)}, which BEFORE does not: it may be freed",
+                self.location,
+            )
         if old.kind == "argument" and new.cells and not old.cells and old.is_live:
             yield Difference(
-                f"AFTER writes {self.label(old)}, which BEFORE does not: it may be constant", self.location
+                f"AFTER writes {self.label(old)}, which BEFORE does not: it may be constant",
+                self.location,
             )
 
     def values(self, place: str, a: Any, b: Any, type_: Type) -> Iterator[Difference]:
@@ -154,7 +179,9 @@ class _Comparison:
             before, after = show(a, type_), show(b, type_)
             if has_free_bits(b):
                 after += " with unspecified bits"
-            yield Difference(f"{place} is {before} in BEFORE, and {after} in AFTER", self.location, before, after)
+            yield Difference(
+                f"{place} is {before} in BEFORE, and {after} in AFTER", self.location, before, after
+            )
 
     def same_view(self, a: MemRef, b: MemRef) -> bool:
         old, new = a.allocation, b.allocation
@@ -162,7 +189,11 @@ class _Comparison:
             return True
         if old.kind != new.kind or (old.kind in ("argument", "global") and old.name != new.name):
             return False
-        same_place = (a.byte_shift, a.index_map, a.element) == (b.byte_shift, b.index_map, b.element)
+        same_place = (a.byte_shift, a.index_map, a.element) == (
+            b.byte_shift,
+            b.index_map,
+            b.element,
+        )
         return same_place and _essence(a.layout) == _essence(b.layout)
 
     def handed_out(self, place: str, a: MemRef, b: MemRef) -> Iterator[Difference]:
@@ -171,9 +202,13 @@ class _Comparison:
         if old.kind in ("argument", "global") or not old.is_live or self.twins.get(old) is new:
             return
         if old.kind == "heap" and (old in self.twins or new in self.twins.values()):
-            yield Difference(f"{place} shares its buffer with another value on one side only", self.location)
+            yield Difference(
+                f"{place} shares its buffer with another value on one side only", self.location
+            )
         elif new.length < old.length or new.element != old.element:
-            yield Difference(f"{place} has a smaller or different allocation in AFTER", self.location)
+            yield Difference(
+                f"{place} has a smaller or different allocation in AFTER", self.location
+            )
         else:
             self.twins[old] = new
             yield from self.contents(old, new, (place, a))
@@ -182,12 +217,17 @@ class _Comparison:
         self, old: Allocation, new: Allocation, seen_as: tuple[str, MemRef] | None = None
     ) -> Iterator[Difference]:
         if old.is_live and not new.is_live:
-            yield Difference(f"{seen_as[0] if seen_as else self.label(old)} is freed in AFTER only", self.location)
+            yield Difference(
+                f"{seen_as[0] if seen_as else self.label(old)} is freed in AFTER only",
+                self.location,
+            )
         elif old.is_live:
             # Two constants may differ where nothing was written.
             is_constant = old.kind == "constant"
             self.new.machine.spend(old.length if is_constant else 0)
-            for cell in range(old.length) if is_constant else sorted(old.cells.keys() | new.cells.keys()):
+            for cell in (
+                range(old.length) if is_constant else sorted(old.cells.keys() | new.cells.keys())
+            ):
                 if not refines(a := old[cell], b := new[cell]):
                     yield from self.values(self.element_name(old, cell, seen_as), a, b, old.element)
 
@@ -196,12 +236,27 @@ class _Comparison:
             return allocation.name
         return str(self.old.function.entry.arguments[int(allocation.name.removeprefix("arg"))])
 
-    def element_name(self, allocation: Allocation, cell: int, seen_as: tuple[str, MemRef] | None) -> str:
-        views = [seen_as] if seen_as else list(zip(map(str, self.old.function.entry.arguments), self.old.arguments))
+    def element_name(
+        self, allocation: Allocation, cell: int, seen_as: tuple[str, MemRef] | None
+    ) -> str:
+        views = (
+            [seen_as]
+            if seen_as
+            else list(zip(map(str, self.old.function.entry.arguments), self.old.arguments))
+        )
         if allocation.kind == "global":
-            views.append((allocation.name, self.old.machine.global_memref(self.old.function, allocation.name[1:])))
+            views.append(
+                (
+                    allocation.name,
+                    self.old.machine.global_memref(self.old.function, allocation.name[1:]),
+                )
+            )
         for name, view in views:
-            if isinstance(view, MemRef) and view.allocation is allocation and view.element == allocation.element:
+            if (
+                isinstance(view, MemRef)
+                and view.allocation is allocation
+                and view.element == allocation.element
+            ):
                 address = cell - self.old.machine.memory.placement(view)[0]
                 if (indices := _indices_of(address, view)) is not None:
                     return f"{name}{list(indices)}"
@@ -220,4 +275,8 @@ def _essence(layout: Layout) -> tuple[Any, ...]:
     """A descriptor without the numbers that reach no element."""
     if 0 in layout.sizes:
         return layout.sizes
-    return layout.offset, layout.sizes or (1,), [stride for size, stride in zip(*layout[1:]) if size != 1]
+    return (
+        layout.offset,
+        layout.sizes or (1,),
+        [stride for size, stride in zip(*layout[1:]) if size != 1],
+    )

@@ -65,7 +65,12 @@ class SideBySide:
             old, new = (functions_of(each.clone())[name] for each in (module, self.after))
             involved = {function.symbol for function in reached_from(old)}
             if (assumptions := prove_function(old, new)) is not None:
-                relied_on = (a for remark in remarks if remark.function in involved for a in remark.assumptions)
+                relied_on = (
+                    a
+                    for remark in remarks
+                    if remark.function in involved
+                    for a in remark.assumptions
+                )
                 return sorted({*assumptions, *relied_on}), pipeline
         return None
 
@@ -78,13 +83,21 @@ def by_symbolic_run(before: Function, after: Function, steps: int) -> list[str] 
         return None
     # A run takes one order of the iterations, and believes every promise about an address.
     unmodelled = scf.ParallelLoop | views.AssumeAlignment
-    if any(isinstance(op, unmodelled) for function in reached_from(after) for op in function.walk()):
+    if any(
+        isinstance(op, unmodelled) for function in reached_from(after) for op in function.walk()
+    ):
         return None
-    inputs = Inputs(tuple(plain_buffer(t) if isinstance(t, BufferType) else None for t in before.type.inputs))
+    inputs = Inputs(
+        tuple(plain_buffer(t) if isinstance(t, BufferType) else None for t in before.type.inputs)
+    )
     try:
         old = Execution(before, inputs, steps, terms=Terms(), may_grow=True).finish()
         new = rerun(old, after)
-        if difference(old, new) or new.machine.had_choice or not new.machine.risks <= old.machine.risks:
+        if (
+            difference(old, new)
+            or new.machine.had_choice
+            or not new.machine.risks <= old.machine.risks
+        ):
             return None
     except Stopped:
         return None

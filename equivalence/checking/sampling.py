@@ -16,13 +16,35 @@ from ...ir.floats import FLOAT_FORMATS
 from ...ir.layout import DYNAMIC, Layout
 from ...ir.types import BufferType, FloatType, MemRefType, Type
 from ..running.encoding import Number
-from ..running.inputs import Buffer, Inputs, above_base, globals_of, may_share, plain_buffer, shape_of
+from ..running.inputs import (
+    Buffer,
+    Inputs,
+    above_base,
+    globals_of,
+    may_share,
+    plain_buffer,
+    shape_of,
+)
 from ..running.memory import span
 from ..running.values import from_number
 
 _SHIFTS_PER_PAIR = 64
 _LARGEST_SIZE = 1 << 20
-_FLOATS = (0.0, 1.0, -1.0, -0.0, 0.5, 3.0, 0.1, 1e30, -1e-30, math.inf, -math.inf, math.nan, -math.nan)
+_FLOATS = (
+    0.0,
+    1.0,
+    -1.0,
+    -0.0,
+    0.5,
+    3.0,
+    0.1,
+    1e30,
+    -1e-30,
+    math.inf,
+    -math.inf,
+    math.nan,
+    -math.nan,
+)
 
 
 def numbers_in(functions: Sequence[Function]) -> list[int]:
@@ -31,11 +53,17 @@ def numbers_in(functions: Sequence[Function]) -> list[int]:
     for op in (op for function in functions for op in function.walk()):
         for attribute in op.attributes.values():
             if isinstance(attribute, IntegerAttr | IntegersAttr):
-                found.update([attribute.value] if isinstance(attribute, IntegerAttr) else attribute.value)
+                found.update(
+                    [attribute.value] if isinstance(attribute, IntegerAttr) else attribute.value
+                )
         for value in op.defined_values():
             if isinstance(value.type, MemRefType) and value.type.layout:
-                found.update(number for number in value.type.layout.numbers if number is not DYNAMIC)
-    return sorted({number + step for number in found for step in (-1, 0, 1) if abs(number) < 1 << 62})
+                found.update(
+                    number for number in value.type.layout.numbers if number is not DYNAMIC
+                )
+    return sorted(
+        {number + step for number in found for step in (-1, 0, 1) if abs(number) < 1 << 62}
+    )
 
 
 class Sampler:
@@ -51,7 +79,10 @@ class Sampler:
     def inputs(self) -> Iterator[Inputs]:
         # One size for every `?`, and one value for every scalar, satisfies most functions.
         for size, number in itertools.product((4, 1, 7), (0, 1, 2, 4)):
-            buffers = [[size if stated is DYNAMIC else stated for stated in shape_of(type_)] for type_ in self.types]
+            buffers = [
+                [size if stated is DYNAMIC else stated for stated in shape_of(type_)]
+                for type_ in self.types
+            ]
             yield Inputs(tuple(map(self._plain, self.types, buffers, itertools.repeat(number))))
         for seed in itertools.count(1):
             sizes = [self._size() for _ in range(self.random.choice((1, 1, 2, 3, 4)))]
@@ -79,20 +110,28 @@ class Sampler:
             return None
         if isinstance(type_, FloatType):
             return from_number(
-                choose(_FLOATS) if FLOAT_FORMATS[type_.name].exponent else self._size(), type_, self.layout
+                choose(_FLOATS) if FLOAT_FORMATS[type_.name].exponent else self._size(),
+                type_,
+                self.layout,
             )
         top = 1 << type_.bits(self.layout) >> 1
         extreme = choose((-1, -2, top - 1, -top, self.random.randrange(2 * top + 1)))
         small = choose(sizes), self.random.randrange(max(sizes) + 1), self.random.randrange(10)
         return from_number(
-            choose((0, 1, *small, *small, choose(self.numbers), choose(self.numbers), extreme)), type_, self.layout
+            choose((0, 1, *small, *small, choose(self.numbers), choose(self.numbers), extreme)),
+            type_,
+            self.layout,
         )
 
     def _buffer(self, type_: BufferType, sizes: Sequence[int]) -> Buffer:
         choose = self.random.choice
-        shape: Sequence[Any] = type_.shape if isinstance(type_, MemRefType) else (DYNAMIC,) * choose((1, 2, 0, 3))
+        shape: Sequence[Any] = (
+            type_.shape if isinstance(type_, MemRefType) else (DYNAMIC,) * choose((1, 2, 0, 3))
+        )
         turn = self.random.randrange(len(sizes)) * (self.random.random() < 0.3)
-        chosen: list[Any] = [sizes[(k + turn) % len(sizes)] if n is DYNAMIC else n for k, n in enumerate(shape)]
+        chosen: list[Any] = [
+            sizes[(k + turn) % len(sizes)] if n is DYNAMIC else n for k, n in enumerate(shape)
+        ]
         plain = plain_buffer(type_, chosen)
         stated = getattr(type_, "layout", None)
         if not stated or getattr(type_, "is_identity", False):
@@ -101,21 +140,31 @@ class Sampler:
         order = list(reversed(range(len(strides))))
         for dim in self.random.sample(order, len(order)) if self.random.random() < 0.3 else order:
             if stated.strides[dim] is DYNAMIC:
-                strides[dim] = run * choose((1, 1, 1, 1, 1, 1, 0, -1 if stated.offset is DYNAMIC else 2))
+                strides[dim] = run * choose(
+                    (1, 1, 1, 1, 1, 1, 0, -1 if stated.offset is DYNAMIC else 2)
+                )
             run = max(run, abs(strides[dim]) * plain.layout.sizes[dim]) + choose((0, 0, 1, 3))
-        return Buffer(above_base(Layout(stated.offset, plain.layout.sizes, tuple(strides)), choose((0, 1, 3))))
+        return Buffer(
+            above_base(Layout(stated.offset, plain.layout.sizes, tuple(strides)), choose((0, 1, 3)))
+        )
 
 
 def overlapping(function: Function, inputs: Inputs, used: set[str]) -> Iterator[Inputs]:
     """Lays each used buffer over each other one that it may share memory with. Each pair's best shifts come first."""
     types = function.type.inputs
-    buffers = {k: b for k, b in enumerate(inputs.arguments) if isinstance(b, Buffer) and f"arg{k}" in used}
+    buffers = {
+        k: b for k, b in enumerate(inputs.arguments) if isinstance(b, Buffer) and f"arg{k}" in used
+    }
     if any(isinstance(buffer, Buffer) and buffer.host for buffer in inputs.arguments):
         return
     pairs: list[list[Inputs]] = []
     for position, buffer in buffers.items():
         length = span(buffer.layout)
-        hosts = [(f"arg{k}", types[k], span(other.layout) - 1) for k, other in buffers.items() if k != position]
+        hosts = [
+            (f"arg{k}", types[k], span(other.layout) - 1)
+            for k, other in buffers.items()
+            if k != position
+        ]
         for name, op in globals_of(function).items():
             if name in used and not op.is_constant and op.type.layout and op.type.layout.is_static:
                 hosts.append((name, op.type, span(op.type.layout) - length))
@@ -136,7 +185,11 @@ def _shifts(room: int) -> list[int]:
 
 def _toward_zero(number: int) -> list[int]:
     half = abs(number) // 2 * (1 if number > 0 else -1)
-    return [n for n in dict.fromkeys((0, 1, half, number - (1 if number > 0 else -1))) if abs(n) < abs(number)]
+    return [
+        n
+        for n in dict.fromkeys((0, 1, half, number - (1 if number > 0 else -1)))
+        if abs(n) < abs(number)
+    ]
 
 
 def simpler(inputs: Inputs, types: Sequence[Type]) -> Iterator[Inputs]:
@@ -148,8 +201,16 @@ def simpler(inputs: Inputs, types: Sequence[Type]) -> Iterator[Inputs]:
             options = [0.0, 1.0]
         if isinstance(value, Buffer):
             sizes = value.layout.sizes
-            options += [replace(value, host="", shift=0), *(replace(value, shift=n) for n in _toward_zero(value.shift))]
+            options += [
+                replace(value, host="", shift=0),
+                *(replace(value, shift=n) for n in _toward_zero(value.shift)),
+            ]
             options += [plain_buffer(type_, sizes)]
-            for dim in (dim for dim, size in enumerate(shape_of(type_)[: len(sizes)]) if size is DYNAMIC):
-                options += [plain_buffer(type_, (*sizes[:dim], n, *sizes[dim + 1 :])) for n in _toward_zero(sizes[dim])]
+            for dim in (
+                dim for dim, size in enumerate(shape_of(type_)[: len(sizes)]) if size is DYNAMIC
+            ):
+                options += [
+                    plain_buffer(type_, (*sizes[:dim], n, *sizes[dim + 1 :]))
+                    for n in _toward_zero(sizes[dim])
+                ]
         yield from (inputs.with_argument(position, option) for option in options if option != value)

@@ -53,7 +53,9 @@ class _Tests:
     def __init__(self, before: Function, after: Function, steps: int) -> None:
         self.before, self.after, self.steps = before, after, steps
         self.sampler = Sampler(before, numbers_in([*reached_from(before), *reached_from(after)]))
-        self.passed: dict[Inputs, tuple[int, set[str]]] = {}  # the steps that each took, and the buffers that it used
+        self.passed: dict[
+            Inputs, tuple[int, set[str]]
+        ] = {}  # the steps that each took, and the buffers that it used
         self.undefined: UndefinedBehavior | None = None
         self.skipped: Stopped | None = None  # an input that says nothing either way
         self.undecided: Stopped | None = None
@@ -67,7 +69,9 @@ class _Tests:
             new = rerun(old.finish(), self.after)
             if found := difference(old, new):
                 return found
-            used = {name for run in (old, new) for name, held in run.shared.items() if held.was_used}
+            used = {
+                name for run in (old, new) for name, held in run.shared.items() if held.was_used
+            }
             self.passed[inputs] = old.steps, used
             self.sampler.defined.append(inputs)
         except UndefinedBehavior as error:
@@ -81,7 +85,9 @@ class _Tests:
             self.spent += sum(run.steps for run in (old, new) if run)
         return None
 
-    def search(self, candidates: Iterable[Inputs], attempts: int, wanted: int) -> tuple[Inputs, Difference] | None:
+    def search(
+        self, candidates: Iterable[Inputs], attempts: int, wanted: int
+    ) -> tuple[Inputs, Difference] | None:
         goal, self.spent = len(self.passed) + wanted, 0
         for inputs in itertools.islice(candidates, attempts):
             if inputs not in self.passed and (found := self.differs(inputs)):
@@ -96,7 +102,11 @@ class _Tests:
             if not (candidate := next(waiting, None)) or self.spent >= self.steps:
                 break
             if candidate not in self.passed and (smaller := self.differs(candidate)):
-                inputs, found, waiting = candidate, smaller, simpler(candidate, self.before.type.inputs)
+                inputs, found, waiting = (
+                    candidate,
+                    smaller,
+                    simpler(candidate, self.before.type.inputs),
+                )
         return inputs, found
 
     def passes_once(self) -> bool:
@@ -105,22 +115,38 @@ class _Tests:
 
     def refutation(self, assume_no_alias: bool) -> tuple[Inputs, Difference] | None:
         stated = [inputs] if (inputs := stated_inputs(self.before)) else []
-        if assume_no_alias and inputs and any(isinstance(each, Buffer) and each.host for each in inputs.arguments):
+        if (
+            assume_no_alias
+            and inputs
+            and any(isinstance(each, Buffer) and each.host for each in inputs.arguments)
+        ):
             stated = []
         found = self.search(itertools.chain(stated, self.sampler.inputs()), _ATTEMPTS, _TESTS)
-        if not (found or self.passed) and self.undefined:  # it may need more memory than its arguments span
+        if (
+            not (found or self.passed) and self.undefined
+        ):  # it may need more memory than its arguments span
             self.may_grow = True
-            found = self.search(itertools.chain(stated, self.sampler.inputs()), _ATTEMPTS // 4, _TESTS)
+            found = self.search(
+                itertools.chain(stated, self.sampler.inputs()), _ATTEMPTS // 4, _TESTS
+            )
         if found or assume_no_alias:
             return found
         # The longest runs are the likeliest to show an overlap, but the plainest come first among equals.
         longest = sorted(self.passed, key=lambda inputs: -self.passed[inputs][0])
-        chosen = dict.fromkeys([*list(self.passed)[:1], *longest[:: len(longest) // _OVERLAPPED_INPUTS + 1]])
-        rounds = itertools.zip_longest(*(overlapping(self.before, each, self.passed[each][1]) for each in chosen))
-        return self.search((each for round_ in rounds for each in round_ if each), 3 * _OVERLAPS, _OVERLAPS)
+        chosen = dict.fromkeys(
+            [*list(self.passed)[:1], *longest[:: len(longest) // _OVERLAPPED_INPUTS + 1]]
+        )
+        rounds = itertools.zip_longest(
+            *(overlapping(self.before, each, self.passed[each][1]) for each in chosen)
+        )
+        return self.search(
+            (each for round_ in rounds for each in round_ if each), 3 * _OVERLAPS, _OVERLAPS
+        )
 
 
-def _verdict(name: str, before: Function, after: Function | None, prover: SideBySide, steps: int) -> Verdict:
+def _verdict(
+    name: str, before: Function, after: Function | None, prover: SideBySide, steps: int
+) -> Verdict:
     if not after:
         return Verdict(name, "refuted", "AFTER has no body for this function", before.location)
     try:
@@ -130,7 +156,9 @@ def _verdict(name: str, before: Function, after: Function | None, prover: SideBy
         return Verdict(name, "unknown", error.message, error.location)
 
     def proved(assumptions: Sequence[str], tests: int, replayed: str = "none") -> Verdict:
-        message = "for all inputs" + ("" if replayed == "none" else f", by the proofs of unview's {replayed} pipeline")
+        message = "for all inputs" + (
+            "" if replayed == "none" else f", by the proofs of unview's {replayed} pipeline"
+        )
         message += f", assuming {', '.join(assumptions)}" if assumptions else ""
         return Verdict(name, "proved", message, before.location, tuple(assumptions), tests)
 
@@ -142,19 +170,30 @@ def _verdict(name: str, before: Function, after: Function | None, prover: SideBy
     if refutation := tests.refutation(prover.assume_no_alias):
         inputs, found = refutation
         args = inputs.spelling(before.type.inputs)
-        return Verdict(name, "refuted", found.message, found.location, (), 0, args, found.before, found.after)
+        return Verdict(
+            name, "refuted", found.message, found.location, (), 0, args, found.before, found.after
+        )
     count, stop = len(tests.passed), tests.undecided or (not tests.passed and tests.skipped)
     if not (count or stop) and tests.undefined:
         message = f"BEFORE is undefined on every input tried: {tests.undefined.message}"
         return Verdict(name, "vacuous", message, tests.undefined.location)
-    proofs = [proof for proof in (by_run is not None and (by_run, "none"), prover.prove(name)) if proof]
+    proofs = [
+        proof for proof in (by_run is not None and (by_run, "none"), prover.prove(name)) if proof
+    ]
     if proofs:
         assumptions, replayed = min(proofs, key=lambda proof: len(proof[0]))
         return proved(assumptions, count, replayed)
     if stop:
         return Verdict(name, "unknown", stop.message, stop.location, (), count)
     message = f"no difference in {count} input{'s' * (count != 1)}"
-    return Verdict(name, "tested", message, before.location, (NO_ALIAS,) if prover.assume_no_alias else (), count)
+    return Verdict(
+        name,
+        "tested",
+        message,
+        before.location,
+        (NO_ALIAS,) if prover.assume_no_alias else (),
+        count,
+    )
 
 
 def check(
@@ -174,7 +213,11 @@ def check(
         public = [each for each in old.values() if each.is_public]
         covered = {callee for each in public for callee in reached_from(each)}
         covered -= _made_values(before)
-        names = [name for name, each in old.items() if each.is_public or (name in new and each not in covered)]
+        names = [
+            name
+            for name, each in old.items()
+            if each.is_public or (name in new and each not in covered)
+        ]
     else:
         wanted = function_named(before, function)
         names = [name for name, each in old.items() if each is wanted]
@@ -194,7 +237,12 @@ def _changed_unknown_ops(before: Module, after: Module) -> list[Verdict]:
     """A function of another dialect cannot be run, but a change to it must not pass in silence."""
     kept = _unknown_definitions(after)
     return [
-        Verdict(op.name, "unknown", f"this {op.name} differs in AFTER, and has no known meaning", op.location)
+        Verdict(
+            op.name,
+            "unknown",
+            f"this {op.name} differs in AFTER, and has no known meaning",
+            op.location,
+        )
         for key, op in _unknown_definitions(before).items()
         if key not in kept
     ]

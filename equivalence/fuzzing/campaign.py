@@ -108,7 +108,9 @@ def _run_batch(
     return done
 
 
-def _in_order(tasks: Iterable[Callable[[], T]], executor: Executor | None, jobs: int) -> Iterator[T]:
+def _in_order(
+    tasks: Iterable[Callable[[], T]], executor: Executor | None, jobs: int
+) -> Iterator[T]:
     """Keeps `jobs` tasks running.
 
     Unlike `Executor.map`, it takes the next task only when there is room for it.
@@ -156,7 +158,9 @@ def fuzz(
     that promise. Raises ValueError for a bad pass or command.
     """
     subject = subject_of(passes, against, timeout, assume_no_alias)
-    strategy = strategy or partial(programs if against is None else programs_for_tools, assume_no_alias=assume_no_alias)
+    strategy = strategy or partial(
+        programs if against is None else programs_for_tools, assume_no_alias=assume_no_alias
+    )
     wanted = examples if examples is not None else DEFAULT_EXAMPLES if seconds is None else math.inf
     deadline = math.inf if seconds is None else time.time() + seconds
 
@@ -164,7 +168,9 @@ def fuzz(
         for batch in itertools.count():
             if (left := wanted - batch * BATCH_SIZE) <= 0 or time.time() > deadline:
                 return
-            yield partial(_run_batch, subject, strategy, seed, batch, int(min(left, BATCH_SIZE)), deadline)
+            yield partial(
+                _run_batch, subject, strategy, seed, batch, int(min(left, BATCH_SIZE)), deadline
+            )
 
     campaign, findings = Campaign(seed), Findings(subject, seed, None if out is None else Path(out))
     for done in _in_order(batches(), executor, jobs):

@@ -41,7 +41,10 @@ def _bug_of(trial: Trial) -> Bug:
     away.
     """
     assert trial.failure
-    return (*trial.failure.signature, *(trial.removed if trial.failure.kind == "wrong output" else ()))
+    return (
+        *trial.failure.signature,
+        *(trial.removed if trial.failure.kind == "wrong output" else ()),
+    )
 
 
 class Findings:
@@ -64,7 +67,9 @@ class Findings:
     def shrinking_tasks(self) -> list[Callable[[], Example]]:
         calls = _SHRINK_CALLS[type(self.subject)]
         return [
-            Shrinker(*example, self.subject, _SHRINK_CALLS_ON_HANG if bug[0] == "hang" else calls).shrink
+            Shrinker(
+                *example, self.subject, _SHRINK_CALLS_ON_HANG if bug[0] == "hang" else calls
+            ).shrink
             for bug, example in self.smallest.items()
         ]
 
@@ -80,19 +85,32 @@ class Findings:
         return list(map(self._saved, self.smallest))
 
     def _path(self, bug: Bug) -> Path | None:
-        digest = hashlib.sha256(ascii((bug, self.subject.command(""), self.seed)).encode()).hexdigest()[:8]
+        digest = hashlib.sha256(
+            ascii((bug, self.subject.command(""), self.seed)).encode()
+        ).hexdigest()[:8]
         return self.folder and self.folder / f"{bug[0].replace(' ', '-')}-{digest}.mlir"
 
     def _saved(self, bug: Bug) -> Finding:
         (program, trial), path = self.smallest[bug], self._path(bug)
         assert trial.failure
         kind, message = trial.failure.kind, trial.failure.message
-        file = os.path.join(os.curdir, path) if path and str(path).startswith("-") else str(path or "FILE")
+        file = (
+            os.path.join(os.curdir, path)
+            if path and str(path).startswith("-")
+            else str(path or "FILE")
+        )
         args, _, body = program.text.partition("\n")
-        comments = [f"{kind}: {message}", f"unview finding, format {FINDING_FORMAT}, seed {self.seed}"]
+        comments = [
+            f"{kind}: {message}",
+            f"unview finding, format {FINDING_FORMAT}, seed {self.seed}",
+        ]
         if command := self.subject.command(file):
             check = shlex.join(["unview", "check", *promise_flags(self.subject), file, "-"])
-            comments.append(f"reproduce: {command} | {check}" if kind.endswith("output") else f"reproduce: {command}")
+            comments.append(
+                f"reproduce: {command} | {check}"
+                if kind.endswith("output")
+                else f"reproduce: {command}"
+            )
         text = "\n".join([args, *(f"// {printable(comment)}" for comment in comments), body])
         if path:
             path.parent.mkdir(parents=True, exist_ok=True)

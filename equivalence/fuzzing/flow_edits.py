@@ -65,7 +65,9 @@ def _inline(op: Operation) -> None:
 def _call_by_name(op: func.CallIndirect, callee: func.Constant) -> None:
     assert op.block
     types = [result.type for result in op.results]
-    call = func.Call(op.arguments, types, {"callee": callee.attributes["value"]}, segments=[len(op.arguments)])
+    call = func.Call(
+        op.arguments, types, {"callee": callee.attributes["value"]}, segments=[len(op.arguments)]
+    )
     op.block.insert(call, op)
     _replace(op.results, call.results)
     op.erase()

@@ -39,7 +39,9 @@ class _Candidate:
         self.module: Module = parse(program.text)
         self.entry = function_named(self.module, None)
         inputs = stated_inputs(self.entry)
-        self.given: dict[Value, Any] = dict(zip(self.entry.entry.arguments, inputs.arguments if inputs else ()))
+        self.given: dict[Value, Any] = dict(
+            zip(self.entry.entry.arguments, inputs.arguments if inputs else ())
+        )
 
     def ops(self) -> list[Operation]:
         return [op for op in self.module.walk() if op.parent and op.parent is not self.module]
@@ -48,8 +50,12 @@ class _Candidate:
         """What the program does that can be seen: each op with an effect, and the position of each
         result.
         """
-        effects = [op for op in self.ops() if not op.results and not op.is_terminator and not op.regions]
-        effects = [op for op in effects if op.name != "async.await"]  # without it there would be a race
+        effects = [
+            op for op in self.ops() if not op.results and not op.is_terminator and not op.regions
+        ]
+        effects = [
+            op for op in effects if op.name != "async.await"
+        ]  # without it there would be a race
         effects += [op for op in self.ops() if op.name.startswith("linalg.") and op.regions]
         return [*effects, *range(len(self.entry.type.results))]
 
@@ -59,7 +65,9 @@ class _Candidate:
             if isinstance(op, Operation):
                 op.erase()
         for end in self.entry.returns():
-            end.operand_fields[0].assign(end, [value for k, value in enumerate(end.operands) if k not in dropped])
+            end.operand_fields[0].assign(
+                end, [value for k, value in enumerate(end.operands) if k not in dropped]
+            )
 
     def simplifications(self) -> Iterator[Callable[[], None]]:
         """Each edit that may make the program simpler."""
@@ -74,7 +82,9 @@ class _Candidate:
             if argument.type == INDEX:
                 yield lambda argument=argument, value=value: self.make_constant(argument, value)
             elif isinstance(value, Buffer) and value.host:
-                yield lambda argument=argument, value=value: self.given.update({argument: Buffer(value.layout)})
+                yield lambda argument=argument, value=value: self.given.update(
+                    {argument: Buffer(value.layout)}
+                )
 
     def _bypasses(self, op: Operation) -> Iterator[Callable[[], None]]:
         """Replaces a memref that the op gives with one that it takes, or with a new argument."""
@@ -92,26 +102,39 @@ class _Candidate:
         self.given[argument] = plain_buffer(value.type)
 
     def make_constant(self, argument: Value, number: int) -> None:
-        self.entry.entry.insert(constant := arith.Constant.integer(number, INDEX), self.entry.entry.first)
+        self.entry.entry.insert(
+            constant := arith.Constant.integer(number, INDEX), self.entry.entry.first
+        )
         argument.replace_uses(constant.result)
 
     def _sweep(self) -> bool:
         """Erases what nothing needs. Says whether there was any."""
         named = {op.symbol for op in self.ops() if isinstance(op, SymbolUser)} | {self.entry.symbol}
         named |= {value.host[1:] for value in self.given.values() if isinstance(value, Buffer)}
-        named |= {name for op in self.ops() if isinstance(op, OpaqueOp) for name in re.findall(r"@(\w+)", op.text)}
+        named |= {
+            name
+            for op in self.ops()
+            if isinstance(op, OpaqueOp)
+            for name in re.findall(r"@(\w+)", op.text)
+        }
         dead = [op for name, op in self.module.symbols().items() if name not in named]
         for op in self.ops():
             is_idle = isinstance(op, scf.Structured) and all(map(_is_harmless, op.walk()[1:]))
             is_read = isinstance(op, memref.Allocation | memref.Access) and op.results
-            only_hands_on = op.name == "arith.bitcast" or (isinstance(op, func.Call) and self._does_nothing(op))
+            only_hands_on = op.name == "arith.bitcast" or (
+                isinstance(op, func.Call) and self._does_nothing(op)
+            )
             is_needed = any(result.is_used for result in op.results)
             if (op.is_pure or is_idle or is_read or only_hands_on) and not is_needed:
                 dead.append(op)
         for op in dead:
             op.erase()
-        by_value = {op.symbol for op in self.ops() if isinstance(op, func.Constant)}  # their types must stay
-        functions = [function for name, function in functions_of(self.module).items() if name not in by_value]
+        by_value = {
+            op.symbol for op in self.ops() if isinstance(op, func.Constant)
+        }  # their types must stay
+        functions = [
+            function for name, function in functions_of(self.module).items() if name not in by_value
+        ]
         return any([dead, *map(self._drop_parameters, functions)])
 
     def _does_nothing(self, call: func.Call) -> bool:
@@ -120,8 +143,16 @@ class _Candidate:
 
     def _drop_parameters(self, function: func.Function) -> bool:
         block = function.entry
-        hosts = {value.host for value in self.given.values() if isinstance(value, Buffer) and function is self.entry}
-        kept = [k for k, argument in enumerate(block.arguments) if argument.is_used or f"arg{k}" in hosts]
+        hosts = {
+            value.host
+            for value in self.given.values()
+            if isinstance(value, Buffer) and function is self.entry
+        }
+        kept = [
+            k
+            for k, argument in enumerate(block.arguments)
+            if argument.is_used or f"arg{k}" in hosts
+        ]
         is_changed = len(kept) < len(block.arguments)
         for call in self.ops():
             if isinstance(call, func.Call) and call.symbol == function.symbol:
@@ -132,18 +163,27 @@ class _Candidate:
         if function is self.entry:
             moved = {f"arg{old}": f"arg{new}" for new, old in enumerate(kept)}
             self.given = {
-                argument: replace(value, host=moved.get(value.host, value.host)) if isinstance(value, Buffer) else value
-                for argument, value in ((argument, self.given[argument]) for argument in block.arguments)
+                argument: replace(value, host=moved.get(value.host, value.host))
+                if isinstance(value, Buffer)
+                else value
+                for argument, value in (
+                    (argument, self.given[argument]) for argument in block.arguments
+                )
             }
         ends = function.returns()  # an edit may have left a loop with no way out
         results = tuple(value.type for value in ends[0].operands) if ends else function.type.results
-        function.attributes["function_type"] = TypeAttr(FunctionType(tuple(a.type for a in block.arguments), results))
+        function.attributes["function_type"] = TypeAttr(
+            FunctionType(tuple(a.type for a in block.arguments), results)
+        )
         return is_changed
 
     def _share_constants(self) -> None:
         block, first = self.entry.entry, {}
         for op in self.entry.walk():
-            if isinstance(op, arith.Constant) and first.setdefault(op.attributes["value"], op) is not op:
+            if (
+                isinstance(op, arith.Constant)
+                and first.setdefault(op.attributes["value"], op) is not op
+            ):
                 op.result.replace_uses(first[op.attributes["value"]].result)
         for op in reversed(first.values()):
             op.detach()
@@ -176,7 +216,11 @@ class Shrinker:
         except (InputError, Stopped):  # the edit broke the program, and the subject never saw it
             return False
         self.calls -= 1
-        if not (trial.failure and self.trial.failure and trial.failure.signature == self.trial.failure.signature):
+        if not (
+            trial.failure
+            and self.trial.failure
+            and trial.failure.signature == self.trial.failure.signature
+        ):
             return False
         self.program, self.trial = program, trial
         return True
@@ -185,7 +229,9 @@ class Shrinker:
         count = len(_Candidate(self.program).outcomes())
         while count:
             count, start = (count + 1) // 2 if count > 1 else 0, 0
-            while self.calls > 0 and start < len((candidate := _Candidate(self.program)).outcomes()):
+            while self.calls > 0 and start < len(
+                (candidate := _Candidate(self.program)).outcomes()
+            ):
                 candidate.drop(start, max(count, 1))
                 start += 0 if self.accept(candidate) else max(count, 1)
 

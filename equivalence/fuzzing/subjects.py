@@ -46,7 +46,10 @@ class Failure(Exception):
         super().__init__(kind, message, cause)
         self.kind: Kind = kind
         self.message = message
-        self.signature = kind, cause or " ".join(re.findall(r"(?<![%\w])[A-Za-z_.]{2,}", message)[:8])
+        self.signature = (
+            kind,
+            cause or " ".join(re.findall(r"(?<![%\w])[A-Za-z_.]{2,}", message)[:8]),
+        )
 
 
 @dataclass
@@ -84,7 +87,9 @@ class Passes:
             raise Failure("crash", f"{type(error).__name__} at {place}: {error}", place) from None
         trial.applied.update(remark.pattern for remark in log.applied)
         trial.refused.update(remark.code for remark in log.missed)
-        trial.assumptions = {assumption for remark in log.applied for assumption in remark.assumptions}
+        trial.assumptions = {
+            assumption for remark in log.applied for assumption in remark.assumptions
+        }
 
     def is_rewritten(self, before: Module, after: Module, trial: Trial) -> bool:
         return bool(trial.applied)
@@ -109,19 +114,31 @@ class Tool:
         try:
             words = shlex.split(command)
         except ValueError as error:
-            raise ValueError(f"the command cannot be split into words: {str(error).lower()}") from None
+            raise ValueError(
+                f"the command cannot be split into words: {str(error).lower()}"
+            ) from None
         if not words or not shutil.which(words[0]):
             raise ValueError(f"there is no command '{words[0] if words else ''}'")
-        if operator := next((word for word in words if word in ("|", "<", ">", "&&", "||", ";")), None):
-            raise ValueError(f"no shell runs the command, so '{operator}' means nothing; write: sh -c '...'")
+        if operator := next(
+            (word for word in words if word in ("|", "<", ">", "&&", "||", ";")), None
+        ):
+            raise ValueError(
+                f"no shell runs the command, so '{operator}' means nothing; write: sh -c '...'"
+            )
         return Tool(tuple(words), timeout, assume_no_alias)
 
     def rewrite(self, text: str, before: Module, trial: Trial) -> None:
         # Files, not pipes: a tool that floods its output or leaves a child behind cannot block us.
-        with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+        with (
+            tempfile.TemporaryFile() as given,
+            tempfile.TemporaryFile() as out,
+            tempfile.TemporaryFile() as err,
+        ):
             given.write(text.encode())
             given.seek(0)
-            process = subprocess.Popen(self.words, stdin=given, stdout=out, stderr=err, start_new_session=True)
+            process = subprocess.Popen(
+                self.words, stdin=given, stdout=out, stderr=err, start_new_session=True
+            )
             try:
                 status = self._wait(process, [out.fileno(), err.fileno()])
             finally:
@@ -130,7 +147,9 @@ class Tool:
                 process.wait()
             out.seek(0)
             err.seek(0)
-            trial.output, errors = (file.read(MAX_OUTPUT_BYTES).decode(errors="replace") for file in (out, err))
+            trial.output, errors = (
+                file.read(MAX_OUTPUT_BYTES).decode(errors="replace") for file in (out, err)
+            )
         lines = [line.strip() for line in errors.splitlines() if line.strip()]
         telling = next(filter(_COMPLAINT.search, lines), lines[0] if lines else "")
         telling = re.sub(r"^\S*:\d+:\d+: (error: )?", "", telling)[:300]
@@ -146,7 +165,9 @@ class Tool:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 return process.wait(min(left, _POLL_SECONDS))
             if any(os.fstat(output).st_size > MAX_OUTPUT_BYTES for output in outputs):
-                raise Failure("invalid output", f"the command wrote more than {MAX_OUTPUT_BYTES} bytes")
+                raise Failure(
+                    "invalid output", f"the command wrote more than {MAX_OUTPUT_BYTES} bytes"
+                )
         raise Failure("hang", f"no answer in {self.timeout:g} seconds")
 
     def is_rewritten(self, before: Module, after: Module, trial: Trial) -> bool:
@@ -167,7 +188,9 @@ def promise_flags(subject: Subject) -> list[str]:
     return ["--assume-no-alias"] if subject.assume_no_alias else []
 
 
-def subject_of(passes: Any, against: str | None = None, timeout: float = 0, assume_no_alias: bool = False) -> Subject:
+def subject_of(
+    passes: Any, against: str | None = None, timeout: float = 0, assume_no_alias: bool = False
+) -> Subject:
     """Raises ValueError for a pass or a command that does not exist."""
     if against is not None:
         return Tool.from_command(against, timeout, assume_no_alias)
@@ -180,7 +203,9 @@ def subject_of(passes: Any, against: str | None = None, timeout: float = 0, assu
 def reference_run(module: Module, steps: int = DEFAULT_STEPS) -> Execution:
     """Raises Stopped if the program is not defined for the inputs on its `// args:` line."""
     function = function_named(module, None)
-    return Execution(function, stated_inputs(function) or parse_inputs("", function), steps).finish()
+    return Execution(
+        function, stated_inputs(function) or parse_inputs("", function), steps
+    ).finish()
 
 
 def try_program(program: Program, subject: Subject, steps: int = DEFAULT_STEPS) -> Trial:
@@ -215,15 +240,21 @@ def _judge(subject: Subject, before: Module, old: Execution, trial: Trial) -> No
     found = interface_difference(old.function, function) or difference(old, rerun(old, function))
     if found and subject.assume_no_alias and has_overlapping_arguments(old.inputs):
         trial.undecided = "the program breaks the assumption no-alias"
-    elif found and "view-within-base" in trial.assumptions and leaves_an_argument(before, old.inputs):
+    elif (
+        found and "view-within-base" in trial.assumptions and leaves_an_argument(before, old.inputs)
+    ):
         trial.undecided = "the program breaks the assumption view-within-base"
     elif found:
-        old_ops, new_ops = (Counter(op.name for op in each.walk() if not op.is_pure) for each in (before, after))
+        old_ops, new_ops = (
+            Counter(op.name for op in each.walk() if not op.is_pure) for each in (before, after)
+        )
         trial.removed = tuple(sorted(old_ops - new_ops))
         raise Failure("wrong output", found.message, "other" if found.before is None else "value")
 
 
-def assert_refines(program: Program, passes: Any = "default", *, assume_no_alias: bool = False) -> None:
+def assert_refines(
+    program: Program, passes: Any = "default", *, assume_no_alias: bool = False
+) -> None:
     """Runs passes or patterns on a program, and raises AssertionError unless the result behaves as
     the program did.
 
@@ -232,4 +263,6 @@ def assert_refines(program: Program, passes: Any = "default", *, assume_no_alias
     """
     trial = try_program(program, subject_of(passes, assume_no_alias=assume_no_alias))
     if trial.failure:
-        raise AssertionError(f"{trial.failure.kind}: {trial.failure.message}\n{program.text}\nbecame\n{trial.output}")
+        raise AssertionError(
+            f"{trial.failure.kind}: {trial.failure.message}\n{program.text}\nbecame\n{trial.output}"
+        )

@@ -21,7 +21,11 @@ def can_copy(source: Handle, target: Handle) -> bool:
     written = target.cells()
     if not target.storage.is_writable or len(set(written)) != len(written):
         return False
-    return source.storage is not target.storage or (read := source.cells()) == written or not set(read) & set(written)
+    return (
+        source.storage is not target.storage
+        or (read := source.cells()) == written
+        or not set(read) & set(written)
+    )
 
 
 class AccessWriter(PointerWriter):
@@ -47,7 +51,9 @@ class AccessWriter(PointerWriter):
         source = self.shaped(self.sizes())
         target = self.target_for(source)
         if not self.options.is_plain and self.is_arithmetic and self.sketch.one_in(20):
-            self.emit(f"linalg.copy ins({source.name} : {source.type}) outs({target.name} : {target.type})")
+            self.emit(
+                f"linalg.copy ins({source.name} : {source.type}) outs({target.name} : {target.type})"
+            )
         else:
             self.move(source, target)
 
@@ -60,9 +66,15 @@ class AccessWriter(PointerWriter):
         rank, is_known = len(whole.sizes), isinstance(position, int)
         kept, steps = range(1, rank), [1] * rank
         shape, rest = (1, *whole.type.shape[1:]), [0] * (rank - 1)
-        type_ = self.memref_type(window(whole.stated, [position if is_known else DYNAMIC, *rest], shape, steps, kept))
-        layout = window(whole.layout, [position if is_known else 0, *rest], (1, *whole.sizes[1:]), steps, kept)
-        lists = f"[{joined([position, *rest])}] [{self.entries(shape, (1, *whole.sizes[1:]))}] {steps}"
+        type_ = self.memref_type(
+            window(whole.stated, [position if is_known else DYNAMIC, *rest], shape, steps, kept)
+        )
+        layout = window(
+            whole.layout, [position if is_known else 0, *rest], (1, *whole.sizes[1:]), steps, kept
+        )
+        lists = (
+            f"[{joined([position, *rest])}] [{self.entries(shape, (1, *whole.sizes[1:]))}] {steps}"
+        )
         handle = self.view(whole, f"subview {whole.name}{lists}", type_, layout)
         return handle if is_known else self.levels[-1].handles.pop()
 
@@ -92,14 +104,23 @@ class AccessWriter(PointerWriter):
     @property
     def is_arithmetic(self) -> bool:
         """Whether the statement's elements are integers or floats."""
-        return bool(_INTEGER.fullmatch(self.sketch.element) or _FLOAT.fullmatch(self.sketch.element))
+        return bool(
+            _INTEGER.fullmatch(self.sketch.element) or _FLOAT.fullmatch(self.sketch.element)
+        )
 
     def position(self, sizes: Sizes, is_affine: bool, is_constant: bool = False) -> list[str]:
         """Indices within the sizes, from loop counters, constants and parameters."""
         found = []
         for size in sizes:
-            counters = [(name, trips) for s in self.levels for name, trips, affine in s.counters if affine >= is_affine]
-            counters = [(name, trips) for name, trips in counters if trips <= size and not is_constant]
+            counters = [
+                (name, trips)
+                for s in self.levels
+                for name, trips, affine in s.counters
+                if affine >= is_affine
+            ]
+            counters = [
+                (name, trips) for name, trips in counters if trips <= size and not is_constant
+            ]
             number = size - 1 - self.sketch.below(size)
             if counters and not self.sketch.one_in(4):
                 name, trips = self.sketch.pick(counters)
@@ -110,7 +131,9 @@ class AccessWriter(PointerWriter):
             elif is_constant or (size == 1 and not self.sketch.one_in(4)) or self.sketch.one_in(2):
                 found.append(str(number) if is_affine else self.constant(number))
             else:
-                found.append(f"symbol({self.unknown(number)})" if is_affine else self.unknown(number))
+                found.append(
+                    f"symbol({self.unknown(number)})" if is_affine else self.unknown(number)
+                )
         return found
 
     def load(self, handle: Handle, at: Sequence[str], is_affine: bool = False) -> str:
@@ -124,12 +147,16 @@ class AccessWriter(PointerWriter):
 
     def store(self, value: str, handle: Handle, at: Sequence[str], is_affine: bool = False) -> None:
         """Adds a store."""
-        self.emit(f"{'affine' if is_affine else 'memref'}.store {value}, {handle.name}[{joined(at)}] : {handle.type}")
+        self.emit(
+            f"{'affine' if is_affine else 'memref'}.store {value}, {handle.name}[{joined(at)}] : {handle.type}"
+        )
 
     def value(self) -> str:
         """An element from the inputs."""
         element = self.sketch.element
-        if known := [name for level in self.levels for name, type_ in level.elements if type_ == element]:
+        if known := [
+            name for level in self.levels for name, type_ in level.elements if type_ == element
+        ]:
             return self.changed(self.sketch.pick(known))
         value = self.load(self.argument((1,)), [self.constant(0)])
         self.levels[-1].elements.append((value, element))
@@ -139,7 +166,9 @@ class AccessWriter(PointerWriter):
         """Another element that depends on this one."""
         element = self.sketch.element
         if _INTEGER.fullmatch(element):
-            mask = self.define("mask", f"arith.constant {1 if element in ('i1', 'i2', 'i3') else 5} : {element}")
+            mask = self.define(
+                "mask", f"arith.constant {1 if element in ('i1', 'i2', 'i3') else 5} : {element}"
+            )
             return self.define("x", f"arith.xori {value}, {mask} : {element}")
         if _FLOAT.fullmatch(element):
             return self.define("x", f"arith.negf {value} : {element}")
@@ -147,9 +176,13 @@ class AccessWriter(PointerWriter):
             return value
         first, second, third = (self.sketch.below(int(vector[1])) for _ in range(3))
         lane = self.define("lane", f"vector.extract {value}[{first}] : {vector[2]} from {element}")
-        mixed = self.define("x", f"vector.insert {lane}, {value} [{second}] : {vector[2]} into {element}")
+        mixed = self.define(
+            "x", f"vector.insert {lane}, {value} [{second}] : {vector[2]} into {element}"
+        )
         lane = self.define("lane", f"vector.extract {mixed}[{third}] : {vector[2]} from {element}")
-        return self.define("x", f"vector.insert {lane}, {mixed} [{first}] : {vector[2]} into {element}")
+        return self.define(
+            "x", f"vector.insert {lane}, {mixed} [{first}] : {vector[2]} into {element}"
+        )
 
     def observe(self, value: str, type_: str) -> None:
         """Makes a value part of the outcome."""
@@ -158,7 +191,9 @@ class AccessWriter(PointerWriter):
         elif type_ == self.sketch.element:
             self.store(value, self.argument((1,)), [self.constant(0)])
         elif _INTEGER.fullmatch(element := self.sketch.element):
-            self.observe(self.define("x", f"arith.index_cast {value} : index to {element}"), element)
+            self.observe(
+                self.define("x", f"arith.index_cast {value} : index to {element}"), element
+            )
 
     def read(self, handle: Handle, is_constant: bool = False) -> None:
         """Makes some element part of the outcome."""
@@ -175,7 +210,9 @@ class AccessWriter(PointerWriter):
     def touch(self, handle: Handle, is_constant: bool = False) -> None:
         """Reads or writes some element, if there is one."""
         if not handle.is_empty:
-            (self.write if handle.storage.is_writable and self.sketch.one_in(2) else self.read)(handle, is_constant)
+            (self.write if handle.storage.is_writable and self.sketch.one_in(2) else self.read)(
+                handle, is_constant
+            )
 
     def access(self) -> None:
         """A load, a store, or a loop nest of both."""
@@ -191,7 +228,9 @@ class AccessWriter(PointerWriter):
         """At times, reads through a view that was made for something else, so that one view has
         uses of two kinds.
         """
-        if (views := [handle for handle in self.sources(False) if handle.viewed]) and self.sketch.one_in(2):
+        if (
+            views := [handle for handle in self.sources(False) if handle.viewed]
+        ) and self.sketch.one_in(2):
             self.read(self.sketch.pick(views))
 
     @contextmanager
@@ -205,7 +244,10 @@ class AccessWriter(PointerWriter):
         is_affine = self.sketch.one_in(3)
         with self.each_element(target.sizes, is_affine) as at:
             if reverses:
-                read_at = [self.from_the_end(index, size, is_affine) for index, size in zip(at, source.sizes)]
+                read_at = [
+                    self.from_the_end(index, size, is_affine)
+                    for index, size in zip(at, source.sizes)
+                ]
             elif source.sizes != target.sizes or self.sketch.one_in(3):
                 read_at = self.position(source.sizes, is_affine)
             else:
@@ -226,7 +268,9 @@ class AccessWriter(PointerWriter):
         """Stores one value in every element."""
         value = self.value()
         if self.is_arithmetic and not self.options.static and self.sketch.one_in(2):
-            self.emit(f"linalg.fill ins({value} : {self.sketch.element}) outs({target.name} : {target.type})")
+            self.emit(
+                f"linalg.fill ins({value} : {self.sketch.element}) outs({target.name} : {target.type})"
+            )
         else:
             with self.each_element(target.sizes, False) as at:
                 self.store(value, target, at)
@@ -236,7 +280,10 @@ class AccessWriter(PointerWriter):
         handle = self.shaped(self.sizes())
         if handle.sizes and (handle.is_empty or self.sketch.one_in(2)):
             dimension = self.constant(self.sketch.below(len(handle.sizes)))
-            self.observe(self.define("size", f"memref.dim {handle.name}, {dimension} : {handle.type}"), "index")
+            self.observe(
+                self.define("size", f"memref.dim {handle.name}, {dimension} : {handle.type}"),
+                "index",
+            )
         else:
             self.observe_metadata(handle)
 

@@ -29,7 +29,9 @@ class BaseWriter(FlowWriter):
         if self.options.max_rank > 1 and sketch.one_in(99):  # large enough to be tiled
             return 24 + sketch.below(20), 24 + sketch.below(20)
         rank = min(sketch.pick((1, 2, 2, 2, 3, 3, 0, 1, 4, 5)), self.options.max_rank)
-        sizes = [sketch.pick((2, 3, 1, 4, 1, 5, 6) if rank < 3 else (2, 1, 3, 1, 2)) for _ in range(rank)]
+        sizes = [
+            sketch.pick((2, 3, 1, 4, 1, 5, 6) if rank < 3 else (2, 1, 3, 1, 2)) for _ in range(rank)
+        ]
         if rank and not self.options.static and sketch.one_in(30):
             sizes[sketch.below(rank)] = 0
         return tuple(sizes)
@@ -39,10 +41,16 @@ class BaseWriter(FlowWriter):
         sketch = self.sketch
         kind = sketch.below(12)
         if self.caller and kind < 9 and not is_dense:
-            taken = [h for h in self.handles() if h.sizes == sizes and h.storage.is_writable >= writable]
-            aliases = [h for h in self.caller.handles() if h.sizes == sizes and _shares_storage(h, taken)]
+            taken = [
+                h for h in self.handles() if h.sizes == sizes and h.storage.is_writable >= writable
+            ]
+            aliases = [
+                h for h in self.caller.handles() if h.sizes == sizes and _shares_storage(h, taken)
+            ]
             is_aliased = aliases and sketch.one_in(2)
-            return self.passed(sketch.pick(aliases) if is_aliased else self.caller.shaped(sizes, writable, 1))
+            return self.passed(
+                sketch.pick(aliases) if is_aliased else self.caller.shaped(sizes, writable, 1)
+            )
         if kind == 9:
             return self.local(sizes, is_dense)
         if kind == 10 and 0 not in sizes:
@@ -52,7 +60,9 @@ class BaseWriter(FlowWriter):
         if self.caller or self.options.static:
             return self.argument(sizes)
         layout = Layout.row_major(sizes) if is_dense or kind < 6 else self.spread(sizes, writable)
-        return self.entry_argument(layout, self.type_of(layout, is_dense or kind < 6), sketch.one_in(8))
+        return self.entry_argument(
+            layout, self.type_of(layout, is_dense or kind < 6), sketch.one_in(8)
+        )
 
     def argument(self, sizes: Sizes) -> Handle:
         """A static buffer that nothing else reaches."""
@@ -70,25 +80,36 @@ class BaseWriter(FlowWriter):
     def entry_argument(self, layout: Layout, type_: MemRefType, may_alias: bool) -> Handle:
         """A new memref argument of the entry function."""
         needed = span(layout)
-        if may_alias and (hosts := [h.storage for h in self.handles() if self.can_host(h.storage, needed)]):
+        if may_alias and (
+            hosts := [h.storage for h in self.handles() if self.can_host(h.storage, needed)]
+        ):
             host = self.sketch.pick(hosts)
-            return self.argument_in(host, self.sketch.below(host.length - needed + 1), layout, type_)
+            return self.argument_in(
+                host, self.sketch.below(host.length - needed + 1), layout, type_
+            )
         return self.argument_in(None, 0, layout, type_)
 
     def can_host(self, storage: Storage, length: int) -> bool:
         """Whether the entry function's caller may put another argument into this storage."""
         is_outside = not storage.name.startswith("%") and not self.options.assume_no_alias
         return (
-            is_outside and storage.is_writable and storage.element == self.sketch.element and storage.length >= length
+            is_outside
+            and storage.is_writable
+            and storage.element == self.sketch.element
+            and storage.length >= length
         )
 
-    def argument_in(self, host: Storage | None, shift: int, layout: Layout, type_: MemRefType) -> Handle:
+    def argument_in(
+        self, host: Storage | None, shift: int, layout: Layout, type_: MemRefType
+    ) -> Handle:
         """An argument of the entry function, `shift` elements into the host, or else in a storage
         of its own.
         """
         storage = host or Storage(f"arg{len(self.parameters)}", span(layout), self.sketch.element)
         name = self.parameter("m", type_, Buffer(layout, (), host.name if host else "", shift))
-        self.levels[0].handles.append(Handle(name, type_, layout, storage, shift, is_entry_argument=True))
+        self.levels[0].handles.append(
+            Handle(name, type_, layout, storage, shift, is_entry_argument=True)
+        )
         return self.levels[0].handles[-1]
 
     def spread(self, sizes: Sizes, is_injective: bool) -> Layout:
@@ -99,7 +120,9 @@ class BaseWriter(FlowWriter):
         order = range(len(sizes) - 1, -1, -1)
         for dim in sketch.shuffled(order) if sketch.one_in(2) else order:
             twist = sketch.below(12)
-            strides[dim] = run * (-1 if twist == 11 else 0 if twist == 10 and not is_injective else 1)
+            strides[dim] = run * (
+                -1 if twist == 11 else 0 if twist == 10 and not is_injective else 1
+            )
             run = run * max(sizes[dim], 1) + (twist in (8, 9)) * (twist - 7)
         return above_base(Layout(DYNAMIC, sizes, tuple(strides)), sketch.pick((0, 0, 1, 2, 5)))
 
@@ -108,12 +131,18 @@ class BaseWriter(FlowWriter):
         order = self.sketch.shuffled(range(len(sizes)))
         dense = Layout.row_major([max(sizes[dim], 1) for dim in reversed(order)]).strides[::-1]
         twists = (1,) * 6 + (-1, 1 if is_injective else 0)
-        return Layout(0, sizes, tuple(dense[order.index(dim)] * self.sketch.pick(twists) for dim in range(len(sizes))))
+        return Layout(
+            0,
+            sizes,
+            tuple(dense[order.index(dim)] * self.sketch.pick(twists) for dim in range(len(sizes))),
+        )
 
     def type_of(self, layout: Layout, is_identity: bool) -> MemRefType:
         """A type for the layout, which may hide parts of it."""
         rank, stated = len(layout.sizes), self.veil(layout.numbers)
-        type_ = self.memref_type(Layout(stated[0], stated[1 : rank + 1], stated[rank + 1 :]), is_identity)
+        type_ = self.memref_type(
+            Layout(stated[0], stated[1 : rank + 1], stated[rank + 1 :]), is_identity
+        )
         if is_identity or DYNAMIC in stated or min(*layout.strides, *layout.sizes, rank, 1) < 1:
             return type_
         return replace(type_, placement=_linear_map(layout)) if self.sketch.one_in(6) else type_
@@ -121,13 +150,19 @@ class BaseWriter(FlowWriter):
     def allocation(self, sizes: Sizes, layout: Layout | None = None, space: str = "") -> Handle:
         """A buffer that holds nothing yet, and that lives to the end of the scope."""
         sketch, shape = self.sketch, self.veil(sizes)
-        type_ = self.memref_type(layout._replace(sizes=shape) if layout else Layout(0, shape, ()), not layout, space)
+        type_ = self.memref_type(
+            layout._replace(sizes=shape) if layout else Layout(0, shape, ()), not layout, space
+        )
         dynamic = [self.index(size) for size, stated in zip(sizes, shape) if stated is DYNAMIC]
         kind = sketch.below(6)
         op = "memref.alloca" if kind in (3, 4) else "memref.alloc"
         text = f"{op}({joined(dynamic)}) : {type_}"
-        if kind == 5 and not self.options.static:  # only the generic form of a hint suits every version of MLIR
-            attributes = f"{{alignment = 64 : i64, operandSegmentSizes = array<i32: {len(dynamic)}, 0>}}"
+        if (
+            kind == 5 and not self.options.static
+        ):  # only the generic form of a hint suits every version of MLIR
+            attributes = (
+                f"{{alignment = 64 : i64, operandSegmentSizes = array<i32: {len(dynamic)}, 0>}}"
+            )
             text = f'"{op}"({joined(dynamic)}) {attributes} : ({joined(["index"] * len(dynamic))}) -> {type_}'
         name, layout = self.define("t", text), layout or Layout.row_major(sizes)
         if kind in (1, 2, 5):
@@ -164,7 +199,9 @@ class BaseWriter(FlowWriter):
         head = f'memref.global "private" {"constant " * is_constant}{symbol} : {type_}'
         sketch.declarations.append(f"{head} = {value if has_literal else 'uninitialized'}")
         name = self.define("global", f"memref.get_global {symbol} : {type_}")
-        return self.keep(Handle(name, type_, layout, Storage(symbol, count, sketch.element, not is_constant)))
+        return self.keep(
+            Handle(name, type_, layout, Storage(symbol, count, sketch.element, not is_constant))
+        )
 
     @property
     def has_byte_views(self) -> bool:
@@ -191,8 +228,12 @@ class BaseWriter(FlowWriter):
             pool = self.parameter("pool", pool_type, Buffer(pool_layout))
         shape = self.veil(sizes)
         type_ = self.memref_type(Layout(0, shape, ()), True)
-        dynamic = joined([self.index(size) for size, stated in zip(sizes, shape) if stated is DYNAMIC])
-        name = self.define("t", f"memref.view {pool}[{self.index(shift)}][{dynamic}] : {pool_type} to {type_}")
+        dynamic = joined(
+            [self.index(size) for size, stated in zip(sizes, shape) if stated is DYNAMIC]
+        )
+        name = self.define(
+            "t", f"memref.view {pool}[{self.index(shift)}][{dynamic}] : {pool_type} to {type_}"
+        )
         return self.keep(Handle(name, type_, layout, Storage(name, count, sketch.element)))
 
 

@@ -23,7 +23,10 @@ class BodyWriter(AccessWriter):
     def statement(self) -> None:
         """Writes a statement of any kind that the options allow."""
         options = self.options
-        kinds: list[Callable[[], None]] = [self.copy, self.access] * 6 + [self.copy_within, self.copy_rows]
+        kinds: list[Callable[[], None]] = [self.copy, self.access] * 6 + [
+            self.copy_within,
+            self.copy_rows,
+        ]
         kinds.append(self.inspect)
         if self.depth < 2:
             kinds += [self.nested] * 2
@@ -92,7 +95,9 @@ class BodyWriter(AccessWriter):
                     self.touch(handle)
             else:
                 at = joined(self.position(handle.sizes, False))
-                self.emit(f"memref.prefetch {handle.name}[{at}], read, locality<3>, data : {handle.type}")
+                self.emit(
+                    f"memref.prefetch {handle.name}[{at}], read, locality<3>, data : {handle.type}"
+                )
 
     # Regions that run later
 
@@ -131,7 +136,11 @@ class BodyWriter(AccessWriter):
         A second buffer lets both sides use the same data with no race.
         """
         sketch, sizes = self.sketch, self.full_sizes()
-        data = self.shaped(sizes, writable=True) if sketch.one_in(6) else self.local(sizes, is_dense=False)
+        data = (
+            self.shaped(sizes, writable=True)
+            if sketch.one_in(6)
+            else self.local(sizes, is_dense=False)
+        )
         if sketch.one_in(6):
             with self.in_background(data):
                 self.statement()
@@ -156,7 +165,10 @@ class BodyWriter(AccessWriter):
         """
         if not self.sketch.one_in(4):
             return
-        handle, kind = self.sketch.pick(handles), self.sketch.below(8 if self.options.is_plain else 9)
+        handle, kind = (
+            self.sketch.pick(handles),
+            self.sketch.below(8 if self.options.is_plain else 9),
+        )
         if kind < 4 or handle.is_empty:
             self.touch(handle)
         elif kind == 4 and not (self.caller or self.options.static):
@@ -176,7 +188,9 @@ class BodyWriter(AccessWriter):
         """
         sketch, sizes = self.sketch, target.sizes if target else self.full_sizes()
         target = target or (None if sketch.one_in(3) else self.shaped(sizes, writable=True))
-        buffer = self.allocation(sizes, space="1" if not self.options.static and sketch.one_in(20) else "")
+        buffer = self.allocation(
+            sizes, space="1" if not self.options.static and sketch.one_in(20) else ""
+        )
         involved = [buffer, *([target, target.base] if target else [])]
         kind = sketch.below(7)
         if kind == 0:
@@ -187,7 +201,9 @@ class BodyWriter(AccessWriter):
                 self.temporary(self.part(buffer, position))
             self.depth -= 1
         else:
-            source = sketch.pick(involved[1:]) if target and sketch.one_in(4) else self.shaped(sizes)
+            source = (
+                sketch.pick(involved[1:]) if target and sketch.one_in(4) else self.shaped(sizes)
+            )
             involved += [source, source.base]
             if kind < 3 or source.sizes != sizes or not can_copy(source, buffer):
                 self.elementwise(source, buffer)
@@ -215,7 +231,9 @@ class BodyWriter(AccessWriter):
             self.fill(buffer)
         is_in_pool = self.has_byte_views and not self.sketch.one_in(4)
         with self.checking_indices():
-            target = self.slot(sizes, is_local=True) if is_in_pool else self.shaped(sizes, writable=True)
+            target = (
+                self.slot(sizes, is_local=True) if is_in_pool else self.shaped(sizes, writable=True)
+            )
         self.transfer(buffer, target)
         self.move(target, self.argument(sizes))
 
@@ -224,14 +242,20 @@ class BodyWriter(AccessWriter):
         buffer = self.allocation(self.small_sizes())
         for flat in range(math.prod(buffer.sizes) - self.sketch.one_in(6)):
             strides = Layout.row_major(buffer.sizes).strides
-            at = [self.constant(flat // stride % size) for size, stride in zip(buffer.sizes, strides)]
+            at = [
+                self.constant(flat // stride % size) for size, stride in zip(buffer.sizes, strides)
+            ]
             self.store(self.value(), buffer, at)
         for _ in range(1 + self.sketch.below(3)):
             with ExitStack() as regions:
                 for _ in range(self.sketch.below(3)):
                     regions.enter_context(self.sometimes())
                 value = self.load(buffer, self.position(buffer.sizes, False, is_constant=True))
-                self.store(self.changed(value), buffer, self.position(buffer.sizes, False, is_constant=True))
+                self.store(
+                    self.changed(value),
+                    buffer,
+                    self.position(buffer.sizes, False, is_constant=True),
+                )
                 self.touch(buffer, is_constant=not self.sketch.one_in(10))
         self.read(buffer, is_constant=True)
 

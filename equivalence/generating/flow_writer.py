@@ -145,7 +145,9 @@ class FlowWriter(Writer):
             return initial.renamed(last)
         is_in_blocks = self.levels[-1].takes_blocks and sketch.one_in(2)
         state = _Carried(initial, current, last)
-        with (self._counting_blocks if is_in_blocks else self._counting_while)(counter, trips, state):
+        with (self._counting_blocks if is_in_blocks else self._counting_while)(
+            counter, trips, state
+        ):
             state.following = step(initial.renamed(current)).name
         return initial.renamed(last)
 
@@ -158,11 +160,21 @@ class FlowWriter(Writer):
 
     def _next_trip(self, counter: str, state: _Carried | None) -> str:
         following = self.define("i", f"arith.addi {counter}, {self.constant(1)} : index")
-        return f"{following}, {state.following} : index, {state.initial.type}" if state else f"{following} : index"
+        return (
+            f"{following}, {state.following} : index, {state.initial.type}"
+            if state
+            else f"{following} : index"
+        )
 
     @contextmanager
-    def _counting_while(self, counter: str, trips: int, state: _Carried | None = None) -> Iterator[None]:
-        upper, tested, held = self._upper_bound(trips), self.sketch.fresh("%i"), self.sketch.fresh("%state")
+    def _counting_while(
+        self, counter: str, trips: int, state: _Carried | None = None
+    ) -> Iterator[None]:
+        upper, tested, held = (
+            self._upper_bound(trips),
+            self.sketch.fresh("%i"),
+            self.sketch.fresh("%state"),
+        )
         results, starts = self.sketch.fresh("%trips"), f"{tested} = {self.constant(0)}"
         types, passed, arguments = "index", tested, f"{counter}: index"
         if state:
@@ -180,7 +192,9 @@ class FlowWriter(Writer):
             self.terminate(f"scf.yield {self._next_trip(counter, state)}")
 
     @contextmanager
-    def _counting_blocks(self, counter: str, trips: int, state: _Carried | None = None) -> Iterator[None]:
+    def _counting_blocks(
+        self, counter: str, trips: int, state: _Carried | None = None
+    ) -> Iterator[None]:
         head, body, end = map(self.sketch.fresh, ("^head", "^body", "^end"))
         with self.room_for_blocks():
             upper, zero = self._upper_bound(trips), self.constant(0)
@@ -189,7 +203,10 @@ class FlowWriter(Writer):
                 type_ = state.initial.type
                 starts = f"{zero}, {state.initial.name} : index, {type_}"
                 arguments += f", {state.current}: {type_}"
-                leaving, arriving = f"{end}({state.current} : {type_})", f"{end}({state.last}: {type_})"
+                leaving, arriving = (
+                    f"{end}({state.current} : {type_})",
+                    f"{end}({state.last}: {type_})",
+                )
             self.emit(f"cf.br {head}({starts})")
             self.start_block(f"{head}({arguments})")
             goes_on = self.define("more", f"arith.cmpi slt, {counter}, {upper} : index")
@@ -238,8 +255,12 @@ class FlowWriter(Writer):
         fires = self.sketch.one_in(10 if self.options.for_tools else 2)
         given = number + _FAR_OUTSIDE if fires else number
         name = self.parameter("n", INDEX, self.caller.unknown(given) if self.caller else given)
-        with self._under(self.define("bad", f"arith.cmpi ne, {name}, {self.constant(number)} : index")):
-            self.emit(f"func.call @exit({self.define('status', 'arith.constant 3 : i32')}) : (i32) -> ()")
+        with self._under(
+            self.define("bad", f"arith.cmpi ne, {name}, {self.constant(number)} : index")
+        ):
+            self.emit(
+                f"func.call @exit({self.define('status', 'arith.constant 3 : i32')}) : (i32) -> ()"
+            )
         if _EXIT not in self.sketch.declarations:
             self.sketch.declarations.append(_EXIT)
         return name

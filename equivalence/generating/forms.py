@@ -40,7 +40,9 @@ def with_debug_info(text: str) -> str:
     for line, op in enumerate(module.walk()[1:], 1):
         op.loc = location(line, below)
         for block in (block for region in op.regions for block in region.blocks):
-            block.locations = {argument.index: location(line, above) for argument in block.arguments}
+            block.locations = {
+                argument.index: location(line, above) for argument in block.arguments
+            }
     module.header, module.footer = (*module.header, *above), (*module.footer, *below)
     return str(module)
 

@@ -33,7 +33,9 @@ class PointerWriter(ViewWriter):
             return self.carry(handle, self.sketch.below(3), lambda current: current)
         if kind == 3:
             callee = FlowWriter(self.sketch, self)
-            callee.results.append((callee.parameter("m", handle.type, handle.name), str(handle.type)))
+            callee.results.append(
+                (callee.parameter("m", handle.type, handle.name), str(handle.type))
+            )
             return handle.renamed(self.invoke(callee))
         if kind >= 4 and (other_element := self._same_width()):
             return self._bitcast(self._bitcast(handle, other_element), handle.element)
@@ -43,7 +45,9 @@ class PointerWriter(ViewWriter):
         """A memref of the same type, in another storage if one can be had."""
         if handle.type == self.memref_type(Layout.row_major(handle.sizes), True):
             return self.argument(handle.sizes)
-        return self.sketch.pick([other for other in self.handles() if other.type == handle.type] or [handle])
+        return self.sketch.pick(
+            [other for other in self.handles() if other.type == handle.type] or [handle]
+        )
 
     def _same_width(self) -> str | None:
         """The element type that the statement's memrefs may be bitcast to and from."""
@@ -73,7 +77,9 @@ class PointerWriter(ViewWriter):
         room = source.storage.length - source.shift
         layout = Layout.row_major(self.sketch.pick([(1,), (), (min(room, 2),), (min(room, 3),)]))
         if kind == 3 and not self.caller and self.can_host(source.storage, 1):
-            return self.argument_in(source.storage, source.shift, layout, self.memref_type(layout, True))
+            return self.argument_in(
+                source.storage, source.shift, layout, self.memref_type(layout, True)
+            )
         return self.laid_over(source, layout, layout.numbers)
 
     def from_pointer(self, sizes: Sizes, writable: bool, depth: int) -> Handle:

@@ -20,7 +20,12 @@ STOCK_ELEMENTS = (
     *("i64", "i8", "i1", "i3", "index", "f64", "f16", "bf16", "f8E4M3FN"),
     *("complex<f32>", "vector<4xf32>", "vector<2x!llvm.ptr>"),
 )
-ALL_ELEMENTS = (*STOCK_ELEMENTS, "!ptr.ptr<#ptr.generic_space>", "!quant.uniform<i8:f32, 0.5:3>", "!other.type")
+ALL_ELEMENTS = (
+    *STOCK_ELEMENTS,
+    "!ptr.ptr<#ptr.generic_space>",
+    "!quant.uniform<i8:f32, 0.5:3>",
+    "!other.type",
+)
 
 
 @dataclass(frozen=True)
@@ -28,7 +33,9 @@ class Program:
     """MLIR text whose function `@f` is defined for the inputs on its `// args:` line."""
 
     text: str
-    leaves_base: bool = False  # a cast in it reaches outside an argument of `@f` that is not a bare pointer
+    leaves_base: bool = (
+        False  # a cast in it reaches outside an argument of `@f` that is not a bare pointer
+    )
 
     def __repr__(self) -> str:
         return f'Program("""\n{self.text}"""{", leaves_base=True" * self.leaves_base})'
@@ -71,10 +78,25 @@ def programs(
     nothing. With `custom_form`, `static` or `views_only`, no program is printed in generic form or
     with debug information.
     """
-    if isinstance(elements, str) or not 0 < len(elements) <= 100 or not 1 <= max_rank <= 8 or max_statements < 1:
-        raise ValueError("programs need a list of 1 to 100 elements, a max_rank from 1 to 8, and a statement")
+    if (
+        isinstance(elements, str)
+        or not 0 < len(elements) <= 100
+        or not 1 <= max_rank <= 8
+        or max_statements < 1
+    ):
+        raise ValueError(
+            "programs need a list of 1 to 100 elements, a max_rank from 1 to 8, and a statement"
+        )
     return _programs(
-        Options(tuple(elements), max_rank, static, views_only, max_statements, assume_no_alias, custom_form)
+        Options(
+            tuple(elements),
+            max_rank,
+            static,
+            views_only,
+            max_statements,
+            assume_no_alias,
+            custom_form,
+        )
     )
 
 

@@ -37,7 +37,9 @@ class ViewWriter(BaseWriter):
     def shaped(self, sizes: Sizes, writable: bool = False, depth: int = 0) -> Handle:
         """A memref of these sizes: one in sight, a new base, or a chain of views."""
         sketch = self.sketch
-        known = [h for h in self.handles() if h.sizes == sizes and h.storage.is_writable >= writable]
+        known = [
+            h for h in self.handles() if h.sizes == sizes and h.storage.is_writable >= writable
+        ]
         if known and sketch.one_in(3):
             return sketch.pick(known)
         if depth == _MAX_CHAIN or sketch.below(6) <= min(3 * depth, 4):
@@ -52,7 +54,9 @@ class ViewWriter(BaseWriter):
         makers += [self.transposed, self.expanded, self.collapsed]
         return makers if self.options.static else [*makers, self.cast, self.rebuilt]
 
-    def view(self, source: Handle, op: str, type_: MemRefType, layout: Layout, link: str = "to") -> Handle:
+    def view(
+        self, source: Handle, op: str, type_: MemRefType, layout: Layout, link: str = "to"
+    ) -> Handle:
         """Adds a view op, whose result has this type and descriptor."""
         type_ = replace(type_, space=source.type.space)
         name = self.define("v", f"memref.{op} : {source.type} {link} {type_}")
@@ -73,19 +77,25 @@ class ViewWriter(BaseWriter):
         # change them.
         is_ambiguous = len(kept) < len(taken) and 1 in sizes
         steps = [
-            1 if is_ambiguous or math.prod(sizes) > _ROOMY else sketch.pick((1, 1, 1, 1, 1, 2, 2, 3, -1)) for _ in taken
+            1
+            if is_ambiguous or math.prod(sizes) > _ROOMY
+            else sketch.pick((1, 1, 1, 1, 1, 2, 2, 3, -1))
+            for _ in taken
         ]
         reaches = [max(size - 1, 0) * abs(step) + 1 for size, step in zip(taken, steps)]
         fitting = [
             h
             for h in self.sources(writable)
-            if len(h.sizes) == len(taken) and all(size >= reach for size, reach in zip(h.sizes, reaches))
+            if len(h.sizes) == len(taken)
+            and all(size >= reach for size, reach in zip(h.sizes, reaches))
         ]
         if fitting and sketch.one_in(2):
             source = sketch.pick(fitting)
         else:
             for dim in range(len(reaches)):
-                reaches[dim] += sketch.below(4 if math.prod(reaches) <= _ROOMY else 1 + (len(reaches) < 3))
+                reaches[dim] += sketch.below(
+                    4 if math.prod(reaches) <= _ROOMY else 1 + (len(reaches) < 3)
+                )
             source = self.shaped(tuple(reaches), writable, depth)
         reaches = [max(size - 1, 0) * abs(step) + 1 for size, step in zip(taken, steps)]
         offsets = [
@@ -97,13 +107,22 @@ class ViewWriter(BaseWriter):
         stated = self.veil(offsets), stated_sizes, self.veil(steps)
         if is_ambiguous:
             strides, dropped = source.layout.strides, set(range(len(taken))) - set(kept)
-            if any(taken[k] == 1 and k < dim and strides[k] == strides[dim] for k in kept for dim in dropped):
+            if any(
+                taken[k] == 1 and k < dim and strides[k] == strides[dim]
+                for k in kept
+                for dim in dropped
+            ):
                 return None  # of two with one stride, MLIR drops the first
             source, stated = self.settled(source), (*stated[:2], steps)
-        lists = " ".join(f"[{self.entries(*pair)}]" for pair in zip(stated, (offsets, taken, steps)))
+        lists = " ".join(
+            f"[{self.entries(*pair)}]" for pair in zip(stated, (offsets, taken, steps))
+        )
         type_ = self.memref_type(window(source.stated, *stated, kept))
         return self.view(
-            source, f"subview {source.name}{lists}", type_, window(source.layout, offsets, taken, steps, kept)
+            source,
+            f"subview {source.name}{lists}",
+            type_,
+            window(source.layout, offsets, taken, steps, kept),
         )
 
     def settled(self, source: Handle) -> Handle:
@@ -120,13 +139,21 @@ class ViewWriter(BaseWriter):
         if len(sizes) < 2:
             return None
         order = self.sketch.shuffled(range(len(sizes) - 1, -1, -1))
-        source = self.shaped(tuple(sizes[order.index(dim)] for dim in range(len(sizes))), writable, depth)
+        source = self.shaped(
+            tuple(sizes[order.index(dim)] for dim in range(len(sizes))), writable, depth
+        )
         stated, layout = (
-            Layout(each.offset, tuple(each.sizes[d] for d in order), tuple(each.strides[d] for d in order))
+            Layout(
+                each.offset,
+                tuple(each.sizes[d] for d in order),
+                tuple(each.strides[d] for d in order),
+            )
             for each in (source.stated, source.layout)
         )
         map_ = AffineMap(len(order), 0, tuple(map(Input, order)))
-        return self.view(source, f"transpose {source.name} {map_}", self.memref_type(stated), layout)
+        return self.view(
+            source, f"transpose {source.name} {map_}", self.memref_type(stated), layout
+        )
 
     def expanded(self, sizes: Sizes, writable: bool, depth: int) -> Handle | None:
         """A memref of lower rank, with dimensions split."""
@@ -140,26 +167,34 @@ class ViewWriter(BaseWriter):
             groups = []
         if len(groups) == len(sizes):
             return None
-        source = self.shaped(tuple(math.prod(sizes[dim] for dim in group) for group in groups), writable, depth)
+        source = self.shaped(
+            tuple(math.prod(sizes[dim] for dim in group) for group in groups), writable, depth
+        )
         shape: list[Any] = list(sizes)
         for group, size in zip(groups, source.type.shape):
             if size is DYNAMIC:
                 shape[self.sketch.pick(group)] = DYNAMIC
         stated, layout = _split(source.stated, groups, shape), _split(source.layout, groups, sizes)
         op = f"expand_shape {source.name} {groups} output_shape [{self.entries(shape, sizes)}]"
-        return self.view(source, op, self.memref_type(stated, _counts_as_identity(source)), layout, "into")
+        return self.view(
+            source, op, self.memref_type(stated, _counts_as_identity(source)), layout, "into"
+        )
 
     def factors(self, size: int, count: int) -> Sizes:
         """`count` numbers whose product is `size`."""
         found = []
         for _ in range(count - 1):
-            found.append(self.sketch.pick([d for d in (*range(2, min(size, 13)), size, 1) if size % d == 0]))
+            found.append(
+                self.sketch.pick([d for d in (*range(2, min(size, 13)), size, 1) if size % d == 0])
+            )
             size //= found[-1]
         return (size, *found) if count else ()
 
     def collapsed(self, sizes: Sizes, writable: bool, depth: int) -> Handle | None:
         """A memref of higher rank, with dimensions merged."""
-        fine: list[int] = [] if sizes else [1] * min(1 + self.sketch.below(2), self.options.max_rank)
+        fine: list[int] = (
+            [] if sizes else [1] * min(1 + self.sketch.below(2), self.options.max_rank)
+        )
         groups: list[list[int]] = []
         for dim, size in enumerate(sizes):
             room = self.options.max_rank - len(fine) - (len(sizes) - dim - 1)
@@ -171,12 +206,19 @@ class ViewWriter(BaseWriter):
         source = self.shaped(tuple(fine), writable, depth)
         if not _can_merge(source, groups):
             source = self.argument(tuple(fine))
-        stated, layout = (_merged(each, source.type.shape, groups) for each in (source.stated, source.layout))
+        stated, layout = (
+            _merged(each, source.type.shape, groups) for each in (source.stated, source.layout)
+        )
         # MLIR states no stride for a group whose innermost size is dynamic, since that size may be
         # 1.
         inner = [_innermost(source.type.shape, group) for group in groups]
-        hidden = [source.type.shape[dim] is DYNAMIC and dim != group[0] for dim, group in zip(inner, groups)]
-        stated = stated._replace(strides=tuple(DYNAMIC if h else stride for h, stride in zip(hidden, stated.strides)))
+        hidden = [
+            source.type.shape[dim] is DYNAMIC and dim != group[0]
+            for dim, group in zip(inner, groups)
+        ]
+        stated = stated._replace(
+            strides=tuple(DYNAMIC if h else stride for h, stride in zip(hidden, stated.strides))
+        )
         type_ = self.memref_type(stated, _counts_as_identity(source))
         layout = Layout.row_major(sizes) if source.type.is_identity else layout
         return self.view(source, f"collapse_shape {source.name} {groups}", type_, layout, "into")
@@ -186,7 +228,9 @@ class ViewWriter(BaseWriter):
         source, rank = self.shaped(sizes, writable, depth), len(sizes)
         stated = [DYNAMIC if self.sketch.one_in(2) else number for number in source.layout.numbers]
         is_identity = is_row_major(source.layout) and self.sketch.one_in(2)
-        type_ = self.memref_type(Layout(stated[0], tuple(stated[1 : rank + 1]), tuple(stated[rank + 1 :])), is_identity)
+        type_ = self.memref_type(
+            Layout(stated[0], tuple(stated[1 : rank + 1]), tuple(stated[rank + 1 :])), is_identity
+        )
         return self.view(source, f"cast {source.name}", type_, source.layout)
 
     def metadata(self, source: Handle) -> tuple[Handle, list[str]]:
@@ -195,7 +239,9 @@ class ViewWriter(BaseWriter):
         layout = Layout(0, (), ())
         type_ = self.memref_type(layout, True, source.type.space)
         types = joined([type_, *["index"] * count])
-        self.emit(f"{name}:{count + 1} = memref.extract_strided_metadata {source.name} : {source.type} -> {types}")
+        self.emit(
+            f"{name}:{count + 1} = memref.extract_strided_metadata {source.name} : {source.type} -> {types}"
+        )
         pointer = Handle(f"{name}#0", type_, layout, source.storage, source.shift, source.base)
         return pointer, [f"{name}#{k + 1}" for k in range(count)]
 
@@ -205,28 +251,45 @@ class ViewWriter(BaseWriter):
         if self.options.views_only and not _is_indexable(source.base):
             return source
         pointer, values = self.metadata(source)
-        entries = [value if number is DYNAMIC else number for value, number in zip(values, source.stated.numbers)]
-        op = _reinterpretation(pointer.name, entries[0], joined(entries[1 : rank + 1]), joined(entries[rank + 1 :]))
+        entries = [
+            value if number is DYNAMIC else number
+            for value, number in zip(values, source.stated.numbers)
+        ]
+        op = _reinterpretation(
+            pointer.name, entries[0], joined(entries[1 : rank + 1]), joined(entries[rank + 1 :])
+        )
         return self.view(pointer, op, self.memref_type(source.stated), source.layout)
 
     def reinterpreted(self, sizes: Sizes, writable: bool, depth: int) -> Handle:
         """Any layout, laid over a buffer that has room for it."""
         sketch = self.sketch
-        layout = Layout.row_major(sizes) if sketch.one_in(4) and 0 not in sizes else self.spread(sizes, writable)
+        layout = (
+            Layout.row_major(sizes)
+            if sketch.one_in(4) and 0 not in sizes
+            else self.spread(sizes, writable)
+        )
         style = sketch.below(3)
-        layout = above_base((self.reordered(sizes, writable) if style == 1 else layout)._replace(offset=DYNAMIC))
+        layout = above_base(
+            (self.reordered(sizes, writable) if style == 1 else layout)._replace(offset=DYNAMIC)
+        )
         needed, known = max(span(layout), 1), self.sources(writable)
         if style == 0 and known:
             source = sketch.pick(known)
-        elif style == 1 and 0 not in sizes:  # the same elements as the source has, but in other places
+        elif (
+            style == 1 and 0 not in sizes
+        ):  # the same elements as the source has, but in other places
             source = self.shaped(self.with_other_unit_sizes(sizes), writable, depth)
         else:
             count = needed + sketch.pick((0, 1, 2, 3, 7, needed))
             rank = min(sketch.pick((2, 1, 3)), self.options.max_rank)
             source = self.shaped(self.factors(count, rank), writable, depth)
-        placed = self.placed(layout, source) or self.placed(self.window_of(source.base, sizes), source)
+        placed = self.placed(layout, source) or self.placed(
+            self.window_of(source.base, sizes), source
+        )
         if not placed:
-            source = self.base(self.factors(needed, min(2, self.options.max_rank)), writable, is_dense=True)
+            source = self.base(
+                self.factors(needed, min(2, self.options.max_rank)), writable, is_dense=True
+            )
             placed = layout
         return self.laid_over(source, placed, self.veil(placed.numbers))
 
@@ -241,16 +304,26 @@ class ViewWriter(BaseWriter):
         stated_layout = Layout(stated[0], tuple(stated[1 : rank + 1]), tuple(stated[rank + 1 :]))
         type_ = self.memref_type(stated_layout, is_identity)
         assert type_.layout
-        entries = list(map(self.entries, ([type_.layout.offset], *type_.layout[1:]), ([layout.offset], *layout[1:])))
+        entries = list(
+            map(
+                self.entries,
+                ([type_.layout.offset], *type_.layout[1:]),
+                ([layout.offset], *layout[1:]),
+            )
+        )
         if not self.options.is_plain and sketch.one_in(24):
             source = self.unranked(source)
         return self.view(source, _reinterpretation(source.name, *entries), type_, layout)
 
     def unranked(self, source: Handle) -> Handle:
         """The source, cast to an unranked type."""
-        spelling = f"memref<*x{self.sketch.element}{source.type.space and ', ' + source.type.space}>"
+        spelling = (
+            f"memref<*x{self.sketch.element}{source.type.space and ', ' + source.type.space}>"
+        )
         name = self.define("any", f"memref.cast {source.name} : {source.type} to {spelling}")
-        return replace(source, name=name, type=replace(source.type, spelling=spelling), viewed=source.base)
+        return replace(
+            source, name=name, type=replace(source.type, spelling=spelling), viewed=source.base
+        )
 
     def with_other_unit_sizes(self, sizes: Sizes) -> Sizes:
         """The sizes with some dimensions of 1 dropped, and others added."""
@@ -280,18 +353,30 @@ class ViewWriter(BaseWriter):
         allowed = set(source.base.layout.addresses())
         may_leave = not self.options.is_plain and self.sketch.one_in(10)
         addresses = layout.addresses()
-        slides = [s for s in range(min(room, _ROOMY) + 1) if may_leave or all(a + s in allowed for a in addresses)]
+        slides = [
+            s
+            for s in range(min(room, _ROOMY) + 1)
+            if may_leave or all(a + s in allowed for a in addresses)
+        ]
         if not slides:
             return None
-        return layout._replace(offset=layout.offset + (self.sketch.pick(slides) if self.sketch.below(3) else slides[0]))
+        return layout._replace(
+            offset=layout.offset + (self.sketch.pick(slides) if self.sketch.below(3) else slides[0])
+        )
 
 
 def _reinterpretation(source: str, offset: object, sizes: str, strides: str) -> str:
-    return f"reinterpret_cast {source} to offset: [{offset}], sizes: [{sizes}], strides: [{strides}]"
+    return (
+        f"reinterpret_cast {source} to offset: [{offset}], sizes: [{sizes}], strides: [{strides}]"
+    )
 
 
 def window(
-    source: Layout, offsets: Sequence[Any], sizes: Sequence[Any], steps: Sequence[Any], kept: Sequence[int]
+    source: Layout,
+    offsets: Sequence[Any],
+    sizes: Sequence[Any],
+    steps: Sequence[Any],
+    kept: Sequence[int],
 ) -> Layout:
     """The layout of a subview."""
     strides = tuple(source.strides[dim] * steps[dim] for dim in kept)
@@ -319,12 +404,18 @@ def _innermost(shape: Sequence[Any], group: Sequence[int]) -> int:
 
 def _merged(source: Layout, shape: Sequence[Any], groups: Sequence[Sequence[int]]) -> Layout:
     sizes = tuple(math.prod(source.sizes[dim] for dim in group) for group in groups)
-    return Layout(source.offset, sizes, tuple(source.strides[_innermost(shape, group)] for group in groups))
+    return Layout(
+        source.offset, sizes, tuple(source.strides[_innermost(shape, group)] for group in groups)
+    )
 
 
 def _can_merge(source: Handle, groups: Sequence[Sequence[int]]) -> bool:
     # Lowerings disagree about the stride where a dynamic size turns out to be 1, and rank 0 needs
     # static sizes.
-    if any(stated is DYNAMIC and size == 1 for stated, size in zip(source.type.shape, source.sizes)):
+    if any(
+        stated is DYNAMIC and size == 1 for stated, size in zip(source.type.shape, source.sizes)
+    ):
         return False
-    return _merged(source.layout, source.type.shape, groups).addresses() == source.layout.addresses()
+    return (
+        _merged(source.layout, source.type.shape, groups).addresses() == source.layout.addresses()
+    )

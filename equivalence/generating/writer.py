@@ -159,7 +159,9 @@ class Level:
     handles: list[Handle] = field(default_factory=list)
     elements: list[tuple[str, str]] = field(default_factory=list)  # name and type
     constants: dict[int, str] = field(default_factory=dict)
-    counters: list[tuple[str, int, bool]] = field(default_factory=list)  # name, trips, and whether it is affine
+    counters: list[tuple[str, int, bool]] = field(
+        default_factory=list
+    )  # name, trips, and whether it is affine
     on_exit: list[Callable[[], None]] = field(default_factory=list)
 
 
@@ -175,7 +177,9 @@ class Writer:
         self.sketch = sketch
         self.options = sketch.options
         self.caller = caller  # it supplies each parameter, when the parameter is first needed
-        self.parameters: list[tuple[str, Type, Any]] = []  # name, type, and the input or the caller's operand
+        self.parameters: list[
+            tuple[str, Type, Any]
+        ] = []  # name, type, and the input or the caller's operand
         self.results: list[tuple[str, str]] = []
         self.lines: list[str] = []
         self.levels = [Level(takes_blocks=True)]
@@ -210,7 +214,9 @@ class Writer:
         self.levels.pop()
 
     @contextmanager
-    def region(self, opening: str | None, closing: str = "}", takes_blocks: bool = False) -> Iterator[Level]:
+    def region(
+        self, opening: str | None, closing: str = "}", takes_blocks: bool = False
+    ) -> Iterator[Level]:
         """A level in braces.
 
         Without an `opening`, the closing of the region before it has opened it.
@@ -229,15 +235,24 @@ class Writer:
     def text(self, head: str) -> str:
         """Finishes the function, and gives its text."""
         self.leave_level()
-        names, types = joined([name for name, _ in self.results]), joined([type_ for _, type_ in self.results])
+        names, types = (
+            joined([name for name, _ in self.results]),
+            joined([type_ for _, type_ in self.results]),
+        )
         self.emit(f"return {names} : {types}" if self.results else "return")
         parameters = joined([f"{name}: {type_}" for name, type_, _ in self.parameters])
-        return "\n".join([f"{head}({parameters}){f' -> ({types})' if types else ''} {{", *self.lines, "}"])
+        return "\n".join(
+            [f"{head}({parameters}){f' -> ({types})' if types else ''} {{", *self.lines, "}"]
+        )
 
     def handles(self) -> list[Handle]:
         """The memrefs that the statement may use, newest first."""
         in_sight = (handle for level in reversed(self.levels) for handle in reversed(level.handles))
-        return [h for h in in_sight if h.element == self.sketch.element and h.storage not in self.sketch.busy]
+        return [
+            h
+            for h in in_sight
+            if h.element == self.sketch.element and h.storage not in self.sketch.busy
+        ]
 
     def keep(self, handle: Handle) -> Handle:
         """Offers a memref to the rest of the level."""
@@ -254,7 +269,9 @@ class Writer:
         for level in self.levels:
             if number in level.constants:
                 return level.constants[number]
-        name = self.levels[-1].constants[number] = self.define("k", f"arith.constant {number} : index")
+        name = self.levels[-1].constants[number] = self.define(
+            "k", f"arith.constant {number} : index"
+        )
         return name
 
     def unknown(self, number: int) -> str:
@@ -272,7 +289,9 @@ class Writer:
 
     def condition(self, holds: bool) -> str:
         """An `i1` that no pass can see the value of."""
-        return self.define("flag", f"arith.cmpi ne, {self.unknown(int(holds))}, {self.constant(0)} : index")
+        return self.define(
+            "flag", f"arith.cmpi ne, {self.unknown(int(holds))}, {self.constant(0)} : index"
+        )
 
     def veil(self, numbers: Sequence[int]) -> tuple[Any, ...]:
         """The numbers as a type or an op states them: mostly all static, and otherwise some of them
@@ -284,4 +303,9 @@ class Writer:
 
     def entries(self, stated: Sequence[Any], numbers: Sequence[int]) -> str:
         """An op's list of numbers, with a value for each that is `?` in `stated`."""
-        return joined([self.index(number) if known is DYNAMIC else number for known, number in zip(stated, numbers)])
+        return joined(
+            [
+                self.index(number) if known is DYNAMIC else number
+                for known, number in zip(stated, numbers)
+            ]
+        )

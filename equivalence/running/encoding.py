@@ -73,7 +73,10 @@ def to_bytes(value: Any, type_: Type, layout: DataLayout, terms: Terms | None) -
             found[start : start + len(piece)] = piece
         return found
     if isinstance(type_, Number):
-        return [wrap(byte, 8) for byte in to_pattern(value, type_, layout).to_bytes(size, _byte_order(type_, layout))]
+        return [
+            wrap(byte, 8)
+            for byte in to_pattern(value, type_, layout).to_bytes(size, _byte_order(type_, layout))
+        ]
     return [Fragment(value, type_, k) for k in range(size)]
 
 
@@ -87,7 +90,10 @@ def from_bytes(pieces: Sequence[Any], type_: Type, layout: DataLayout, terms: Te
         return whole
     if parts := parts_of(type_):
         size = size_of(parts[0], layout)
-        return tuple(from_bytes(pieces[k : k + size], parts[0], layout, terms) for k in _part_offsets(type_, layout))
+        return tuple(
+            from_bytes(pieces[k : k + size], parts[0], layout, terms)
+            for k in _part_offsets(type_, layout)
+        )
     if terms and is_symbolic(tuple(pieces)):
         return terms.make(("bytes", type_), *pieces)
     if isinstance(type_, StoredType):
@@ -113,7 +119,9 @@ def from_word(word: str, type_: Type, layout: DataLayout) -> Any:
     return from_number(float(word), type_, layout)
 
 
-def elements_of(literal: LiteralAttr, footer: Sequence[str], layout: DataLayout) -> Callable[[int], Any]:
+def elements_of(
+    literal: LiteralAttr, footer: Sequence[str], layout: DataLayout
+) -> Callable[[int], Any]:
     """The element at each row-major position of a `dense` or `dense_resource` literal, decoded when it is asked for."""
     element, count = element_of(literal.type), math.prod(getattr(literal.type, "shape", None) or ())
     kind, _, body = literal.value.removesuffix(">").partition("<")

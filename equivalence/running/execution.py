@@ -46,7 +46,10 @@ class Execution:
         self.arguments: list[Any] = self.machine.located(self._place_arguments)
         for name, allocation in self.shared.items():
             if allocation.kind == "argument":
-                allocation.length, allocation.may_grow = (lengths or {}).get(name, allocation.length), may_grow
+                allocation.length, allocation.may_grow = (
+                    (lengths or {}).get(name, allocation.length),
+                    may_grow,
+                )
         self.results: Sequence[Any] = ()
 
     def finish(self) -> Execution:
@@ -61,7 +64,9 @@ class Execution:
         machine, seed = self.machine, self.inputs.seed
         if terms := machine.terms:
             return lambda cell: terms.unknown(element, name, cell)
-        first = 1000 * (int(name[3:]) + 1 if name[0] != "@" else 100 + zlib.crc32(ascii(name).encode()) % 900)
+        first = 1000 * (
+            int(name[3:]) + 1 if name[0] != "@" else 100 + zlib.crc32(ascii(name).encode()) % 900
+        )
         return lambda cell: sample(element, first + cell, seed, machine.data_layout)
 
     def _place_globals(self, is_first_call: bool) -> None:
@@ -71,13 +76,18 @@ class Execution:
                 if not op.is_constant:
                     self.shared[name] = self.machine.declared_global(op)
                 continue
-            length, contents = span(*describe(op.type, op.type.shape, ())), self._contents(name, op.type.element)
+            length, contents = (
+                span(*describe(op.type, op.type.shape, ())),
+                self._contents(name, op.type.element),
+            )
             kind = "constant" if op.is_constant else "global"
             self.shared[name] = Allocation(name, kind, op.type.element, length, contents)
 
     def _place_arguments(self) -> list[Any]:
         machine, values = self.machine, []
-        for position, (given, type_) in enumerate(zip(self.inputs.arguments, self.function.type.inputs)):
+        for position, (given, type_) in enumerate(
+            zip(self.inputs.arguments, self.function.type.inputs)
+        ):
             name = f"arg{position}"
             if isinstance(given, Buffer):
                 assert isinstance(type_, BufferType)
@@ -102,7 +112,9 @@ class Execution:
         self.machine.check_sizes(layout.sizes)
         self.machine.spend(math.prod(layout.sizes) if index_map else 0)
         if name not in self.shared:
-            self.shared[name] = Allocation(name, "argument", type_.element, 0, self._contents(name, type_.element))
+            self.shared[name] = Allocation(
+                name, "argument", type_.element, 0, self._contents(name, type_.element)
+            )
         allocation = self.shared[name]
         if allocation.kind == "argument":
             allocation.length = max(allocation.length, buffer.shift + span(layout, index_map))
@@ -127,7 +139,9 @@ def functions_of(module: Module) -> dict[str, Function]:
         if isinstance(op, Function) and not op.is_declaration:
             found[op.symbol] = op
         elif isinstance(op, Module):
-            label = op.symbol or sum(isinstance(earlier, Module) for earlier in list(module.body)[:position])
+            label = op.symbol or sum(
+                isinstance(earlier, Module) for earlier in list(module.body)[:position]
+            )
             found |= {f"{label}::{name}": function for name, function in functions_of(op).items()}
     return found
 
@@ -140,9 +154,13 @@ def function_named(module: Module, name: str | None) -> Function:
         raise ValueError("there is no function with a body")
     if name is not None:
         if name.removeprefix("@") not in functions:
-            raise ValueError(f"there is no function @{name.removeprefix('@')} with a body; there is {names}")
+            raise ValueError(
+                f"there is no function @{name.removeprefix('@')} with a body; there is {names}"
+            )
         return functions[name.removeprefix("@")]
-    first, *others = [function for function in functions.values() if function.is_public] or functions.values()
+    first, *others = [
+        function for function in functions.values() if function.is_public
+    ] or functions.values()
     if others:
         raise ValueError(f"name the function to run: {names}")
     return first
@@ -172,7 +190,13 @@ class Outcome:
     globals: dict[str, list[Any] | None]
 
 
-def run(module: Module, function: str | None = None, args: str | None = None, *, steps: int = DEFAULT_STEPS) -> Outcome:
+def run(
+    module: Module,
+    function: str | None = None,
+    args: str | None = None,
+    *,
+    steps: int = DEFAULT_STEPS,
+) -> Outcome:
     """Calls a function, with arguments spelt as on an `// args:` line, and by default taken from that line.
 
     Raises UndefinedBehavior or Undecided if the call does not finish, and ValueError for a bad name or argument.
@@ -183,7 +207,9 @@ def run(module: Module, function: str | None = None, args: str | None = None, *,
         return _plain(execution.elements(value) if isinstance(value, MemRef) else value)
 
     written = {name: seen(memref) for name, memref in written_globals(execution).items()}
-    return Outcome(list(map(seen, execution.results)), list(map(seen, execution.arguments)), written)
+    return Outcome(
+        list(map(seen, execution.results)), list(map(seen, execution.arguments)), written
+    )
 
 
 def _plain(value: Any) -> Any:
@@ -194,5 +220,7 @@ def _plain(value: Any) -> Any:
 
 
 def written_globals(execution: Execution) -> dict[str, MemRef]:
-    names = [name for name, held in execution.shared.items() if held.kind == "global" and held.cells]
+    names = [
+        name for name, held in execution.shared.items() if held.kind == "global" and held.cells
+    ]
     return {name: execution.machine.global_memref(execution.function, name[1:]) for name in names}

@@ -41,11 +41,17 @@ class Inputs:
     seed: int = 0
 
     def with_argument(self, position: int, value: Any) -> Inputs:
-        return replace(self, arguments=(*self.arguments[:position], value, *self.arguments[position + 1 :]))
+        return replace(
+            self, arguments=(*self.arguments[:position], value, *self.arguments[position + 1 :])
+        )
 
     def spelling(self, types: Sequence[Type]) -> str:
         """The scalars in order, then whatever differs from the defaults."""
-        words = [_word(value, type_) for value, type_ in zip(self.arguments, types) if isinstance(type_, Number)]
+        words = [
+            _word(value, type_)
+            for value, type_ in zip(self.arguments, types)
+            if isinstance(type_, Number)
+        ]
         for position, (buffer, type_) in enumerate(zip(self.arguments, types)):
             if isinstance(buffer, Buffer) and (fields := _fields(buffer, type_)):
                 words.append(f"arg{position}:{fields}")
@@ -68,7 +74,9 @@ def _fields(buffer: Buffer, type_: Type) -> str:
         "in": buffer.host and (buffer.host,),
         "shift": buffer.shift and (buffer.shift,),
     }
-    return ":".join(f"{key}={','.join(map(str, values))}" for key, values in fields.items() if values)
+    return ":".join(
+        f"{key}={','.join(map(str, values))}" for key, values in fields.items() if values
+    )
 
 
 def shape_of(type_: Type) -> tuple[Any, ...]:
@@ -81,7 +89,10 @@ def plain_buffer(type_: Type, sizes: Sequence[int] | None = None) -> Buffer:
         sizes = [DEFAULT_SIZE if size is DYNAMIC else size for size in shape_of(type_)]
     if not isinstance(type_, MemRefType) or type_.is_identity or not (stated := type_.layout):
         placement = getattr(type_, "placement", None)
-        return Buffer(Layout.row_major(sizes), (1,) * placement.symbols if isinstance(placement, AffineMap) else ())
+        return Buffer(
+            Layout.row_major(sizes),
+            (1,) * placement.symbols if isinstance(placement, AffineMap) else (),
+        )
     strides, run = [], 1
     for size, stride in zip(reversed(sizes), reversed(stated.strides)):
         strides.insert(0, run if stride is DYNAMIC else stride)
@@ -93,7 +104,9 @@ def above_base(layout: Layout, margin: int = 0) -> Layout:
     """Chooses a dynamic offset that leaves room for negative strides."""
     if layout.offset is not DYNAMIC:
         return layout
-    return layout._replace(offset=margin - (0 if 0 in layout.sizes else layout._replace(offset=0).extent()[0]))
+    return layout._replace(
+        offset=margin - (0 if 0 in layout.sizes else layout._replace(offset=0).extent()[0])
+    )
 
 
 def globals_of(function: Function) -> dict[str, Global]:
@@ -116,8 +129,12 @@ def written_above(function: Operation) -> str | None:
 def parse_inputs(text: str, function: Function) -> Inputs:
     """Reads the words of an `// args:` line. A scalar that is left out is 0. Raises ValueError."""
     types, layout = function.type.inputs, data_layout_of(function)
-    arguments: list[Any] = [plain_buffer(type_) if isinstance(type_, BufferType) else None for type_ in types]
-    scalars = [(position, type_) for position, type_ in enumerate(types) if isinstance(type_, Number)]
+    arguments: list[Any] = [
+        plain_buffer(type_) if isinstance(type_, BufferType) else None for type_ in types
+    ]
+    scalars = [
+        (position, type_) for position, type_ in enumerate(types) if isinstance(type_, Number)
+    ]
     for position, type_ in scalars:
         arguments[position] = from_number(0, type_, layout)
     waiting, seed = iter(scalars), 0
@@ -126,7 +143,9 @@ def parse_inputs(text: str, function: Function) -> Inputs:
             if word.startswith("seed="):
                 (seed,) = _integers(word.removeprefix("seed="), 1)
             elif found := _BUFFER_WORD.fullmatch(word):
-                if int(found[1]) >= len(types) or not isinstance(type_ := types[int(found[1])], BufferType):
+                if int(found[1]) >= len(types) or not isinstance(
+                    type_ := types[int(found[1])], BufferType
+                ):
                     raise ValueError(f"argument {found[1]} is not a memref; arguments count from 0")
                 arguments[int(found[1])] = _parse_buffer(found[2], type_)
             elif scalar := next(waiting, None):
@@ -180,11 +199,17 @@ def _parse_buffer(text: str, type_: BufferType) -> Buffer:
 def _check_hosts(arguments: Sequence[Any], function: Function) -> None:
     types = function.type.inputs
     hosts = {
-        f"arg{k}": types[k] for k, buffer in enumerate(arguments) if isinstance(buffer, Buffer) and not buffer.host
+        f"arg{k}": types[k]
+        for k, buffer in enumerate(arguments)
+        if isinstance(buffer, Buffer) and not buffer.host
     }
     hosts |= {name: op.type for name, op in globals_of(function).items() if not op.is_constant}
     for position, buffer in enumerate(arguments):
-        if isinstance(buffer, Buffer) and buffer.host and not may_share(types[position], hosts.get(buffer.host)):
+        if (
+            isinstance(buffer, Buffer)
+            and buffer.host
+            and not may_share(types[position], hosts.get(buffer.host))
+        ):
             raise ValueError(
                 f"arg{position} cannot be in '{buffer.host}': that must be a mutable global, or an argument with "
                 "memory of its own, and have the same element type and memory space"

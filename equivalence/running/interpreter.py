@@ -62,7 +62,9 @@ class _Exited(Exception):
     pass
 
 
-def describe(type_: MemRefType, sizes: Sequence[int], symbols: Sequence[int]) -> tuple[Layout, IndexMap | None]:
+def describe(
+    type_: MemRefType, sizes: Sequence[int], symbols: Sequence[int]
+) -> tuple[Layout, IndexMap | None]:
     """The descriptor of a new buffer, given its sizes and the symbols of its layout."""
     placement = type_.placement
     if isinstance(placement, str):
@@ -77,14 +79,18 @@ def describe(type_: MemRefType, sizes: Sequence[int], symbols: Sequence[int]) ->
         offset, *steps = (placement.apply([*point, *symbols], divmod)[0] for point in points)
         return Layout(offset, tuple(sizes), tuple(step - offset for step in steps)), None
     given = iter(symbols)
-    offset, *strides = (next(given, 0) if n is DYNAMIC else n for n in (placement.offset, *placement.strides))
+    offset, *strides = (
+        next(given, 0) if n is DYNAMIC else n for n in (placement.offset, *placement.strides)
+    )
     return Layout(offset, tuple(sizes), tuple(strides)), None
 
 
 class Interpreter:
     """One run. With `terms`, values may be symbolic, as long as no address or branch depends on them."""
 
-    def __init__(self, function: func.Function, steps: int = DEFAULT_STEPS, terms: Terms | None = None) -> None:
+    def __init__(
+        self, function: func.Function, steps: int = DEFAULT_STEPS, terms: Terms | None = None
+    ) -> None:
         module = enclosing_module(function)
         self.symbols = module.symbols() if module else {}
         root = [function, *function.ancestors()][-1]
@@ -94,8 +100,12 @@ class Interpreter:
         self.memory = Memory(self.data_layout, terms)
         self.terms = terms
         self.budget = self.steps_left = steps
-        self.shared: dict[str, Allocation] = {}  # what the caller can see: arguments' buffers, and globals
-        self.risks: set[Hashable] = set()  # what is undefined for some of the inputs that the terms stand for
+        self.shared: dict[
+            str, Allocation
+        ] = {}  # what the caller can see: arguments' buffers, and globals
+        self.risks: set[Hashable] = (
+            set()
+        )  # what is undefined for some of the inputs that the terms stand for
         self.op: Operation = function
         self.values: dict[Value, Any] = {}
         self.tasks: list[Task] = []  # those that have not run yet
@@ -127,7 +137,9 @@ class Interpreter:
         except NotImplementedError as error:
             raise Undecided(str(error), self.op.location) from None
         except _Spent:
-            raise OutOfSteps(f"the run needs more than {self.budget} steps", self.op.location) from None
+            raise OutOfSteps(
+                f"the run needs more than {self.budget} steps", self.op.location
+            ) from None
         except RecursionError:
             raise OutOfSteps("the calls nest too deeply", self.op.location) from None
 
@@ -154,7 +166,9 @@ class Interpreter:
         self.spend(1)  # a block is paid for at its end, which endless recursion never reaches
         return self.run_in_frame(function.regions[0], arguments, {})
 
-    def run_in_frame(self, region: Region, arguments: Sequence[Any], values: dict[Value, Any]) -> Sequence[Any]:
+    def run_in_frame(
+        self, region: Region, arguments: Sequence[Any], values: dict[Value, Any]
+    ) -> Sequence[Any]:
         """Runs a region that sees `values`, and frees its stack buffers at the end."""
         caller = self.values, self._stack
         self.values, self._stack = values, []
@@ -206,17 +220,23 @@ class Interpreter:
         value = number if isinstance(number, int) else self.values[number]
         return value if type(value) is int else self.known(value)
 
-    def compute(self, op: Operation, function: Callable[..., Any], operands: Sequence[Any]) -> Sequence[Any]:
+    def compute(
+        self, op: Operation, function: Callable[..., Any], operands: Sequence[Any]
+    ) -> Sequence[Any]:
         if any(type(operand) is not int and type(operand) is not float for operand in operands):
             if self.terms and any(map(is_symbolic, operands)):
                 return [self._term(op, operands, self.terms)]
-            operands = [_spread(operand, value.type) for operand, value in zip(operands, op.operands)]
+            operands = [
+                _spread(operand, value.type) for operand, value in zip(operands, op.operands)
+            ]
             if any(operand is POISON for operand in operands):
                 if isinstance(op, arith.Elementwise):
                     op.check_poison(*operands)
                 return [POISON]
             if any(isinstance(operand, Token | Fragment) for operand in operands):
-                raise NotImplementedError(f"{op.name} has no known meaning on {op.operands[0].type}")
+                raise NotImplementedError(
+                    f"{op.name} has no known meaning on {op.operands[0].type}"
+                )
         try:
             return [function(*operands)]
         except (TypeError, ArithmeticError, ValueError, AssertionError):
@@ -226,7 +246,9 @@ class Interpreter:
         attributes = frozenset(op.attributes.items())
         types = tuple(value.type for value in (*op.operands, *op.results))
         term = terms.make((op.name, attributes, types, self.data_layout.index_bits), *operands)
-        if op.can_fail and not (isinstance(op, arith.Division) and type(operands[1]) is int and operands[1] > 0):
+        if op.can_fail and not (
+            isinstance(op, arith.Division) and type(operands[1]) is int and operands[1] > 0
+        ):
             self.risks.add(term)
         return term
 
@@ -234,21 +256,33 @@ class Interpreter:
         type_ = getattr(literal, "type", None)
         if isinstance(literal, IntegerAttr) and isinstance(type_, Number):
             return wrap(literal.value, type_.bits(self.data_layout))
-        if isinstance(literal, LiteralAttr) and isinstance(type_, VectorType) and (parts := parts_of(type_)):
+        if (
+            isinstance(literal, LiteralAttr)
+            and isinstance(type_, VectorType)
+            and (parts := parts_of(type_))
+        ):
             return tuple(map(elements_of(literal, self.footer, self.data_layout), range(parts[1])))
         try:
             return from_word(str(literal.value), type_ or INDEX, self.data_layout)
         except ValueError:
-            raise NotImplementedError(f"this constant of type {type_} has no known meaning") from None
+            raise NotImplementedError(
+                f"this constant of type {type_} has no known meaning"
+            ) from None
 
-    def allocate(self, op: Operation, type_: MemRefType, sizes: Sequence[int], symbols: Sequence[int]) -> MemRef:
+    def allocate(
+        self, op: Operation, type_: MemRefType, sizes: Sequence[int], symbols: Sequence[int]
+    ) -> MemRef:
         if any(size < 0 for size in sizes):
             raise Undefined(f"the sizes {list(sizes)} include a negative one")
         self.check_sizes(sizes)
         layout, index_map = describe(type_, sizes, symbols)
         self.spend(math.prod(sizes) if index_map else 0)
         length = span(layout, index_map)
-        if length * (type_.element.size_in_bytes(self.data_layout) or 1) >> self.data_layout.index_bits - 1 > 0:
+        if (
+            length * (type_.element.size_in_bytes(self.data_layout) or 1)
+            >> self.data_layout.index_bits - 1
+            > 0
+        ):
             raise Undefined(f"the sizes {list(sizes)} overflow an index")
         kind = "stack" if isinstance(op, memref_ops.Alloca) else "heap"
         allocation = Allocation(str(op.results[0]), kind, type_.element, length)
@@ -267,7 +301,9 @@ class Interpreter:
         type_, initial = declaration.type, declaration.attributes.get("initial_value")
         layout, index_map = describe(type_, type_.shape, ())
         kind = "constant" if declaration.is_constant else "global"
-        allocation = Allocation(f"@{declaration.symbol}", kind, type_.element, span(layout, index_map))
+        allocation = Allocation(
+            f"@{declaration.symbol}", kind, type_.element, span(layout, index_map)
+        )
         allocation.alignment = _alignment(declaration)
         if isinstance(initial, LiteralAttr) and isinstance(initial.type, TensorType):
             allocation.initial = element = elements_of(initial, self.footer, self.data_layout)
@@ -296,9 +332,17 @@ class Interpreter:
         if self.terms:
             allocation = memref.allocation
             # A hint is a promise, which the caller's buffer or the allocator may break.
-            place = allocation.name if allocation.name in self.shared else None, allocation.alignment, cell
+            place = (
+                allocation.name if allocation.name in self.shared else None,
+                allocation.alignment,
+                cell,
+            )
             hints = self.op.attributes
-            self.risks.update((key, hints[key].value, *place) for key in ("alignment", "invariant") if key in hints)
+            self.risks.update(
+                (key, hints[key].value, *place)
+                for key in ("alignment", "invariant")
+                if key in hints
+            )
         return (cell,)
 
     def load(self, memref: MemRef, indices: Sequence[int]) -> Any:
@@ -326,10 +370,14 @@ class Interpreter:
             raise NotImplementedError("an address is taken as a number")
         if memref.allocation not in self._pointers:
             # The caller's buffers are in the same places in every run, whichever address is asked for first.
-            self._pointers = self._pointers or {held: k for k, held in enumerate(self.shared.values())}
+            self._pointers = self._pointers or {
+                held: k for k, held in enumerate(self.shared.values())
+            }
             self._pointers.setdefault(memref.allocation, len(self._pointers))
         bits = self.data_layout.index_bits
-        return wrap((self._pointers[memref.allocation] + 1 << bits * 2 // 3) + memref.byte_shift, bits)
+        return wrap(
+            (self._pointers[memref.allocation] + 1 << bits * 2 // 3) + memref.byte_shift, bits
+        )
 
 
 def _alignment(op: Operation) -> int:
@@ -338,7 +386,9 @@ def _alignment(op: Operation) -> int:
 
 def _is_contiguous(layout: Layout) -> bool:
     dense = Layout.row_major(layout.sizes).strides
-    return 0 in layout.sizes or all(size == 1 or a == b for size, a, b in zip(layout.sizes, layout.strides, dense))
+    return 0 in layout.sizes or all(
+        size == 1 or a == b for size, a, b in zip(layout.sizes, layout.strides, dense)
+    )
 
 
 def _spread(value: Any, type_: Type) -> Any:

@@ -51,7 +51,9 @@ class Allocation:
             self.length = max(self.length, highest + 1)
         if lowest < 0 or highest >= self.length:
             cell = lowest if lowest < 0 else highest
-            raise Undefined(f"element {cell} is outside {self.name}, which has {self.length} elements")
+            raise Undefined(
+                f"element {cell} is outside {self.name}, which has {self.length} elements"
+            )
         if not writes:
             self.was_read = True
         elif self.kind == "constant":
@@ -106,15 +108,21 @@ class Memory:
             if rest or memref.byte_shift % cell_size:
                 raise NotImplementedError(f"{memref.allocation.name} is used in parts of elements")
             return memref.byte_shift // cell_size, width
-        return memref.byte_shift and memref.byte_shift // (memref.element.size_in_bytes(self.data_layout) or 1), 1
+        return memref.byte_shift and memref.byte_shift // (
+            memref.element.size_in_bytes(self.data_layout) or 1
+        ), 1
 
     def cell(self, memref: MemRef, indices: Sequence[int]) -> int:
         sizes = memref.layout.sizes
         for dim, (index, size) in enumerate(zip(indices, sizes)):
             if not 0 <= index < size:
-                raise Undefined(f"the index {index} is out of bounds in dimension {dim}, of size {size}")
+                raise Undefined(
+                    f"the index {index} is out of bounds in dimension {dim}, of size {size}"
+                )
         address = (
-            mapped_address(memref.index_map, sizes, indices) if memref.index_map else memref.layout.address(indices)
+            mapped_address(memref.index_map, sizes, indices)
+            if memref.index_map
+            else memref.layout.address(indices)
         )
         start, width = self.placement(memref)
         return start + address * width
@@ -168,7 +176,9 @@ class Memory:
 
     def copy(self, source: MemRef, target: MemRef) -> None:
         if source.layout.sizes != target.layout.sizes:
-            raise Undefined(f"the sizes {list(source.layout.sizes)} and {list(target.layout.sizes)} differ")
+            raise Undefined(
+                f"the sizes {list(source.layout.sizes)} and {list(target.layout.sizes)} differ"
+            )
         read, written = self.cells(source), self.cells(target)
         if len(distinct := set(written)) != len(written):
             raise Undefined("the target overlaps itself")

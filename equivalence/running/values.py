@@ -90,7 +90,9 @@ def refines(before: Any, after: Any) -> bool:
         return True
     if type(before) is tuple:
         after = (POISON,) * len(before) if after is POISON else after
-        return type(after) is tuple and len(before) == len(after) and all(map(refines, before, after))
+        return (
+            type(after) is tuple and len(before) == len(after) and all(map(refines, before, after))
+        )
     if isinstance(before, NaN) and before.has_free_payload and isinstance(after, NaN):
         same_sign = math.copysign(1, before) == math.copysign(1, after) and not after.has_free_sign
         return before.has_free_sign or same_sign
@@ -104,7 +106,9 @@ def parts_of(type_: Type) -> tuple[Type, int] | None:
     return (type_.element, 2) if isinstance(type_, ComplexType) else None
 
 
-def from_pattern(pattern: int, type_: IntegerType | IndexType | FloatType, layout: DataLayout) -> Any:
+def from_pattern(
+    pattern: int, type_: IntegerType | IndexType | FloatType, layout: DataLayout
+) -> Any:
     if not isinstance(type_, FloatType):
         return wrap(pattern, type_.bits(layout))
     format_ = FLOAT_FORMATS[type_.name]
@@ -145,7 +149,9 @@ def sample(type_: Type, number: int, seed: int, layout: DataLayout) -> Any:
     return 0.0 if isinstance(value, float) and math.isnan(value) else value
 
 
-def from_number(number: float, type_: IntegerType | IndexType | FloatType, layout: DataLayout) -> Any:
+def from_number(
+    number: float, type_: IntegerType | IndexType | FloatType, layout: DataLayout
+) -> Any:
     if isinstance(type_, FloatType) and (format_ := FLOAT_FORMATS[type_.name]).exponent:
         return format_.decode(format_.encode(number))
     return from_pattern(int(number), type_, layout)

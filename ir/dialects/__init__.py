@@ -2,4 +2,16 @@
 
 from . import affine, arith, builtin, cf, func, linalg, math, memref, scf, vector, views
 
-__all__ = ["affine", "arith", "builtin", "cf", "func", "linalg", "math", "memref", "scf", "vector", "views"]
+__all__ = [
+    "affine",
+    "arith",
+    "builtin",
+    "cf",
+    "func",
+    "linalg",
+    "math",
+    "memref",
+    "scf",
+    "vector",
+    "views",
+]

@@ -9,7 +9,17 @@ from typing import Any
 from ..affine import AffineMap, Input, show
 from ..attributes import AffineMapAttr, AffineSetAttr, ArrayAttr, IntegerAttr, LiteralAttr
 from ..core import Effect, Operation, Value
-from ..fields import RANKED, Indices, Keyword, Operand, Operands, Property, Result, Results, element_of
+from ..fields import (
+    RANKED,
+    Indices,
+    Keyword,
+    Operand,
+    Operands,
+    Property,
+    Result,
+    Results,
+    element_of,
+)
 from ..layout import Layout
 from ..semantics import Machine, Undefined, floor_divide, wrap
 from ..text.parser import Parser, Pending, Unsupported, Use
@@ -209,14 +219,22 @@ class For(scf.Loop):
             parser.accept(combiner)
             if parser.at("%"):
                 pending.operands[f"{side}_inputs"] = [parser.use()]
-                pending.attributes[f"{side}BoundMap"] = AffineMapAttr(AffineMap(0, 1, (Input(0, True),)))
+                pending.attributes[f"{side}BoundMap"] = AffineMapAttr(
+                    AffineMap(0, 1, (Input(0, True),))
+                )
             elif parser.at(("#", "affine_map")):
                 _parse_application(parser, pending, f"{side}BoundMap", f"{side}_inputs")
             else:
-                pending.attributes[f"{side}BoundMap"] = AffineMapAttr(AffineMap(0, 0, (parser.integer(),)))
-        pending.attributes["step"] = IntegerAttr(parser.integer() if parser.accept("step") else 1, INDEX)
+                pending.attributes[f"{side}BoundMap"] = AffineMapAttr(
+                    AffineMap(0, 0, (parser.integer(),))
+                )
+        pending.attributes["step"] = IntegerAttr(
+            parser.integer() if parser.accept("step") else 1, INDEX
+        )
         carried = cls.parse_carried(parser, pending)
-        pending.regions.append(parser.region(parser.arguments([variable], [INDEX]) + carried, Yield))
+        pending.regions.append(
+            parser.region(parser.arguments([variable], [INDEX]) + carried, Yield)
+        )
         parser.optional_attributes(pending)
 
     def print(self, printer: Printer) -> str:
@@ -228,7 +246,11 @@ class For(scf.Loop):
             if not inputs and isinstance(first, int):
                 return str(first)
             is_plain = len(inputs) == 1 and first == Input(0, True)
-            return printer.value(inputs[0]) if is_plain else _print_application(printer, self, key, inputs)
+            return (
+                printer.value(inputs[0])
+                if is_plain
+                else _print_application(printer, self, key, inputs)
+            )
 
         head = f" {printer.new_name(self.variable)} = {bound('lowerBoundMap', 'max', self.lower_inputs)}"
         head += f" to {bound('upperBoundMap', 'min', self.upper_inputs)}{f' step {self.step}' * (self.step != 1)}"
@@ -286,7 +308,9 @@ class Parallel(scf.ParallelLoop):
     def bounds(self, machine: Machine) -> Iterable[Sequence[int]]:
         if not self.has_single_bounds:
             raise NotImplementedError("affine.parallel with a min or a max has no known meaning")
-        return zip(*(_apply(map_, operands, machine) for map_, operands in self.sides()), self.steps)
+        return zip(
+            *(_apply(map_, operands, machine) for map_, operands in self.sides()), self.steps
+        )
 
     def verify(self) -> Iterator[str]:
         yield from super().verify()
@@ -298,7 +322,10 @@ class Parallel(scf.ParallelLoop):
             sizes = self._group_sizes(side)
             if min(sizes, default=1) < 1 or sum(sizes) != len(map_.results):
                 yield f"'{side}BoundsGroups' does not match the results of its map"
-        if any(len(values) != len(self.results) for values in (self.reductions, *scf.yielded(self.regions[0]))):
+        if any(
+            len(values) != len(self.results)
+            for values in (self.reductions, *scf.yielded(self.regions[0]))
+        ):
             yield "needs a reduction and a yielded value for each result"
 
     @classmethod
@@ -310,11 +337,18 @@ class Parallel(scf.ParallelLoop):
             pending.attributes[f"{side}BoundsMap"], uses = _parse_inline_map(parser, "(")
             pending.attributes[f"{side}BoundsGroups"] = ones
             pending.operands.setdefault("inputs", []).extend(uses)
-        steps = parser.enclosed("(", parser.integer) if parser.accept("step") else [1] * len(variables)
+        steps = (
+            parser.enclosed("(", parser.integer) if parser.accept("step") else [1] * len(variables)
+        )
         if parser.at(("reduce", "->")):
             raise Unsupported
-        pending.attributes |= {"steps": ArrayAttr(tuple(map(IntegerAttr, steps))), "reductions": ArrayAttr(())}
-        pending.regions.append(parser.region(parser.arguments(variables, [INDEX] * len(variables)), Yield))
+        pending.attributes |= {
+            "steps": ArrayAttr(tuple(map(IntegerAttr, steps))),
+            "reductions": ArrayAttr(()),
+        }
+        pending.regions.append(
+            parser.region(parser.arguments(variables, [INDEX] * len(variables)), Yield)
+        )
         parser.optional_attributes(pending)
 
     def print(self, printer: Printer) -> str:
@@ -343,8 +377,12 @@ class If(scf.Branching):
         yield from super().verify()
 
     def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
-        results = zip(_apply(self.condition.constraints, self.inputs, machine), self.condition.equalities)
-        return self.take(machine, all(result == 0 if equal else result >= 0 for result, equal in results))
+        results = zip(
+            _apply(self.condition.constraints, self.inputs, machine), self.condition.equalities
+        )
+        return self.take(
+            machine, all(result == 0 if equal else result >= 0 for result, equal in results)
+        )
 
 
 def _fitting(number: int, machine: Machine) -> int:
@@ -380,7 +418,9 @@ class MixedRadix(Operation):
     @classmethod
     def parse(cls, parser: Parser, pending: Pending) -> None:
         super().parse(parser, pending)
-        if any(isinstance(type_, VectorType) for stated in pending.types.values() for type_ in stated):
+        if any(
+            isinstance(type_, VectorType) for stated in pending.types.values() for type_ in stated
+        ):
             raise Unsupported  # ahead of `is_modelled`, since the operands would be taken for indices
 
 
@@ -422,7 +462,9 @@ class Linearize(MixedRadix):
         digits = [machine.index(digit) for digit in self.digits]
         if self.disjoint:
             is_below = all(digit < size for digit, size in zip(reversed(digits), reversed(sizes)))
-            if not is_below or min([*digits[1:], *sizes], default=0) < 0:  # only the first index may be negative
+            if (
+                not is_below or min([*digits[1:], *sizes], default=0) < 0
+            ):  # only the first index may be negative
                 raise Undefined(f"the indices {digits} are not disjoint in the basis {sizes}")
         total = 0
         for digit, stride in zip(digits, _strides(sizes, len(digits), machine)):

@@ -16,7 +16,18 @@ from ..floats import FLOAT_FORMATS, FloatFormat, has_free_bits
 from ..semantics import POISON, Machine, Undefined, wrap
 from ..text.parser import Parser, Pending, Unsupported
 from ..text.printer import Printer
-from ..types import I1, I32, FloatType, IndexType, IntegerType, TensorType, Type, VectorType, agree, element_of
+from ..types import (
+    I1,
+    I32,
+    FloatType,
+    IndexType,
+    IntegerType,
+    TensorType,
+    Type,
+    VectorType,
+    agree,
+    element_of,
+)
 
 _ROUNDING = "to_nearest_even downward upward toward_zero to_nearest_away"
 # The ops on which each flag has the meaning that is given here.
@@ -28,7 +39,11 @@ _FLAG_OWNERS = {
 
 
 def _booleans(type_: Type) -> Type:
-    return replace(type_, element=I1, spelling="") if isinstance(type_, VectorType | TensorType) else I1
+    return (
+        replace(type_, element=I1, spelling="")
+        if isinstance(type_, VectorType | TensorType)
+        else I1
+    )
 
 
 def float_format(type_: Type) -> FloatFormat:
@@ -65,7 +80,8 @@ class Elementwise(Operation):
     def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
         source, target = element_of(self.operands[0].type), element_of(self.results[0].type)
         bits, result_bits = (
-            getattr(type_, "inherent_bits", None) or machine.data_layout.index_bits for type_ in (source, target)
+            getattr(type_, "inherent_bits", None) or machine.data_layout.index_bits
+            for type_ in (source, target)
         )
         if getattr(self, "rounding", None) not in (None, "to_nearest_even"):
             raise NotImplementedError(f"{self.name} has no known meaning under this rounding mode")
@@ -103,7 +119,11 @@ class Constant(Operation):
     def result_hint(self) -> str:  # type: ignore[override]
         if not isinstance(self.value, int):
             return "cst"
-        return f"c{self.value}" if isinstance(self.result.type, IndexType) else f"c{self.value}_{self.result.type}"
+        return (
+            f"c{self.value}"
+            if isinstance(self.result.type, IndexType)
+            else f"c{self.value}_{self.result.type}"
+        )
 
     @classmethod
     def parse(cls, parser: Parser, pending: Pending) -> None:
@@ -135,7 +155,11 @@ def constant_of(value: int | Value) -> int | None:
     """The integer that a literal or an `arith.constant` stands for, as written."""
     if isinstance(value, int):
         return value
-    return value.op.value if isinstance(value.op, Constant) and isinstance(value.op.value, int) else None
+    return (
+        value.op.value
+        if isinstance(value.op, Constant) and isinstance(value.op.value, int)
+        else None
+    )
 
 
 def _unsigned(value: int, bits: int) -> int:
@@ -151,7 +175,9 @@ class IntegerBinary(Elementwise):
     is_unsigned: ClassVar[bool] = False
 
     def scalar(self, bits: int, *operands: Any) -> Any:
-        return type(self).function(*(_unsigned(x, bits) if self.is_unsigned else x for x in operands))
+        return type(self).function(
+            *(_unsigned(x, bits) if self.is_unsigned else x for x in operands)
+        )
 
 
 class Wrapping(IntegerBinary):
@@ -164,7 +190,9 @@ class Wrapping(IntegerBinary):
         exact = super().scalar(bits, *operands)
         if flags := self.overflow:
             unsigned = super().scalar(bits, *(_unsigned(x, bits) for x in operands))
-            if ("nsw" in flags and wrap(exact, bits) != exact) or ("nuw" in flags and unsigned >> bits):
+            if ("nsw" in flags and wrap(exact, bits) != exact) or (
+                "nuw" in flags and unsigned >> bits
+            ):
                 return POISON
         return exact
 
@@ -191,7 +219,10 @@ class Shift(IntegerBinary):
         if not 0 <= amount < bits or (self.exact and value % (1 << amount)):
             return POISON
         shifted = super().scalar(bits, value, amount)
-        lost = {"nsw": wrap(shifted, bits) != shifted, "nuw": _unsigned(value, bits) << amount >> bits}
+        lost = {
+            "nsw": wrap(shifted, bits) != shifted,
+            "nuw": _unsigned(value, bits) << amount >> bits,
+        }
         return POISON if any(lost[flag] for flag in lost if flag in self.overflow) else shifted
 
 
@@ -205,7 +236,11 @@ class Division(IntegerBinary):
 
     @property
     def can_fail(self) -> bool:
-        return not 0 < (constant_of(self.rhs) or 0) < 1 << min(getattr(self.rhs.type, "width", 32), 32) - 1
+        return (
+            not 0
+            < (constant_of(self.rhs) or 0)
+            < 1 << min(getattr(self.rhs.type, "width", 32), 32) - 1
+        )
 
     def check_poison(self, *operands: Any) -> None:
         """A poison dividend may be any number, so also the one that overflows."""
@@ -233,16 +268,27 @@ class RemSI(Division):
 def declare_ops(base: type[Operation], functions: dict[str, Any], **members: Any) -> None:
     """Declares ops that differ only in their name and function."""
     for name, function in functions.items():
-        type(name.partition(".")[2].title(), (base,), {"name": name, "function": function, **members})
+        type(
+            name.partition(".")[2].title(), (base,), {"name": name, "function": function, **members}
+        )
 
 
-declare_ops(Division, {"arith.floordivsi": operator.floordiv, "arith.ceildivsi": lambda a, b: -(-a // b)})
+declare_ops(
+    Division, {"arith.floordivsi": operator.floordiv, "arith.ceildivsi": lambda a, b: -(-a // b)}
+)
 declare_ops(
     Division,
-    {"arith.divui": operator.floordiv, "arith.remui": operator.mod, "arith.ceildivui": lambda a, b: -(-a // b)},
+    {
+        "arith.divui": operator.floordiv,
+        "arith.remui": operator.mod,
+        "arith.ceildivui": lambda a, b: -(-a // b),
+    },
     is_unsigned=True,
 )
-declare_ops(IntegerBinary, {"arith.andi": operator.and_, "arith.ori": operator.or_, "arith.xori": operator.xor})
+declare_ops(
+    IntegerBinary,
+    {"arith.andi": operator.and_, "arith.ori": operator.or_, "arith.xori": operator.xor},
+)
 declare_ops(IntegerBinary, {"arith.minsi": min, "arith.maxsi": max})
 declare_ops(IntegerBinary, {"arith.minui": min, "arith.maxui": max}, is_unsigned=True)
 declare_ops(Shift, {"arith.shli": operator.lshift, "arith.shrsi": operator.rshift})
@@ -306,7 +352,9 @@ class NumberExtreme(FloatBinary):
         return a == b == 0 and math.copysign(1, a) != math.copysign(1, b)
 
 
-declare_ops(NumberExtreme, {"arith.maxnumf": _extreme(max, False), "arith.minnumf": _extreme(min, False)})
+declare_ops(
+    NumberExtreme, {"arith.maxnumf": _extreme(max, False), "arith.minnumf": _extreme(min, False)}
+)
 declare_ops(
     FloatBinary,
     {
@@ -340,13 +388,17 @@ class CmpI(Elementwise):
 
     def scalar(self, bits: int, *operands: Any) -> Any:
         word = self.predicate
-        return _RELATIONS[word[-2:]](*(_unsigned(x, bits) if word[0] == "u" else x for x in operands))
+        return _RELATIONS[word[-2:]](
+            *(_unsigned(x, bits) if word[0] == "u" else x for x in operands)
+        )
 
 
 class CmpF(Elementwise):
     name = "arith.cmpf"
     syntax = "$predicate, $lhs, $rhs$fastmath$attrs : type($lhs)"
-    predicate = Choice("predicate", "false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true")
+    predicate = Choice(
+        "predicate", "false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true"
+    )
     fastmath = Flags("fastmath")
     lhs = Operand(FLOATS)
     rhs = Operand(like("lhs"))
@@ -356,7 +408,9 @@ class CmpF(Elementwise):
         word = self.predicate
         if any(map(math.isnan, operands)):
             return word[0] in "ut"
-        return _RELATIONS[word[1:]](*operands) if word[1:] in _RELATIONS else word in ("ord", "true")
+        return (
+            _RELATIONS[word[1:]](*operands) if word[1:] in _RELATIONS else word in ("ord", "true")
+        )
 
 
 class Select(Operation):
@@ -421,12 +475,18 @@ class Conversion(Elementwise):
     @property
     def is_modelled(self) -> bool:
         """False unless both sides are numbers: a cast of a memref is a view of unknown kind."""
-        return super().is_modelled and _holds_numbers(self.source.type) and _holds_numbers(self.result.type)
+        return (
+            super().is_modelled
+            and _holds_numbers(self.source.type)
+            and _holds_numbers(self.result.type)
+        )
 
     def verify(self) -> Iterator[str]:
         source, result = self.source.type, self.result.type
         converts = getattr(type(self), "function", None)
-        if _lanes(source) != _lanes(result) or (converts and not converts(element_of(source), element_of(result))):
+        if _lanes(source) != _lanes(result) or (
+            converts and not converts(element_of(source), element_of(result))
+        ):
             yield f"cannot convert {source} to {result}"
 
     def scalar(self, bits: int, *operands: Any) -> Any:
@@ -434,7 +494,9 @@ class Conversion(Elementwise):
         if isinstance(value, int):
             width = getattr(target, "width", bits)
             lost = {"nsw": wrap(value, width) != value, "nuw": _unsigned(value, bits) >> width}
-            if (self.non_negative and value < 0) or any(lost[flag] for flag in lost if flag in self.overflow):
+            if (self.non_negative and value < 0) or any(
+                lost[flag] for flag in lost if flag in self.overflow
+            ):
                 return POISON
             value = _unsigned(value, bits) if self.is_unsigned else value
         if isinstance(target, FloatType):
@@ -442,16 +504,24 @@ class Conversion(Elementwise):
         if isinstance(value, int) or not isinstance(target, IntegerType):
             return value
         lowest = 0 if self.is_unsigned else -(1 << target.width - 1)
-        return int(value) if math.isfinite(value) and 0 <= int(value) - lowest < 1 << target.width else POISON
+        return (
+            int(value)
+            if math.isfinite(value) and 0 <= int(value) - lowest < 1 << target.width
+            else POISON
+        )
 
 
 def _between(
-    source_kind: type | UnionType, target_kind: type | UnionType, widths: Callable[[int, int], bool] | None = None
+    source_kind: type | UnionType,
+    target_kind: type | UnionType,
+    widths: Callable[[int, int], bool] | None = None,
 ) -> Callable[[Type, Type], bool]:
     def converts(source: Type, target: Type) -> bool:
         if not (isinstance(source, source_kind) and isinstance(target, target_kind)):
             return False
-        return not widths or widths(*(getattr(each, "inherent_bits", 0) for each in (source, target)))
+        return not widths or widths(
+            *(getattr(each, "inherent_bits", 0) for each in (source, target))
+        )
 
     return converts
 
@@ -496,6 +566,10 @@ class Bitcast(Conversion):
 
     def scalar(self, bits: int, *operands: Any) -> Any:
         (value,) = operands
-        pattern = float_format(self.source.type).encode(value) if isinstance(value, float) else _unsigned(value, bits)
+        pattern = (
+            float_format(self.source.type).encode(value)
+            if isinstance(value, float)
+            else _unsigned(value, bits)
+        )
         is_float = isinstance(element_of(self.result.type), FloatType)
         return float_format(self.result.type).decode(pattern) if is_float else pattern

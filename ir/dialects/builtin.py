@@ -54,13 +54,17 @@ class Module(Operation):
     def text(self, generic: bool = False) -> str:
         printer = Printer(self, generic)
         ops = self.body if self.is_implied and not generic else [self]
-        return "".join(f"{line}\n" for line in (*self.header, *map(printer.operation, ops), *self.footer))
+        return "".join(
+            f"{line}\n" for line in (*self.header, *map(printer.operation, ops), *self.footer)
+        )
 
     def __str__(self) -> str:
         return self.text()
 
     def symbols(self) -> dict[str, Operation]:
-        return {op.attributes["sym_name"].value: op for op in self.body if "sym_name" in op.attributes}
+        return {
+            op.attributes["sym_name"].value: op for op in self.body if "sym_name" in op.attributes
+        }
 
     def verify(self) -> Iterator[str]:
         if len(self.regions[0].blocks) != 1 or self.body.arguments:
@@ -71,7 +75,9 @@ class Module(Operation):
             if (name := op.attributes.get("sym_name")) and symbols[name.value] is not op:
                 raise symbols[name.value].error(f"{SymbolAttr(name.value)} is already defined")
             for inner in op.walk() if op.is_known and not isinstance(op, Module) else ():
-                if not isinstance(inner, SymbolUser) or not all(outer.is_known for outer in inner.ancestors()):
+                if not isinstance(inner, SymbolUser) or not all(
+                    outer.is_known for outer in inner.ancestors()
+                ):
                     continue
                 target = symbols.get(inner.symbol)
                 if target and target.is_known:
@@ -103,7 +109,10 @@ def data_layout_of(op: Operation) -> DataLayout:
                 index_bits = max(int(entry[1]), 1)
             if entry := _ENDIANNESS_ENTRY.search(str(spec.value)):
                 is_little_endian = entry[1] == "little"
-            pointer_bits |= {key.replace("<0>", ""): int(bits) for key, bits in _POINTER_ENTRY.findall(str(spec.value))}
+            pointer_bits |= {
+                key.replace("<0>", ""): int(bits)
+                for key, bits in _POINTER_ENTRY.findall(str(spec.value))
+            }
     return DataLayout(index_bits, pointer_bits, is_little_endian)
 
 

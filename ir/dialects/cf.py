@@ -26,7 +26,11 @@ class Jump(Operation):
         return 0
 
     def flows(self) -> Iterator[tuple[Value, Value]]:
-        return (pair for values, block in zip(self.passed(), self.successors) for pair in zip(values, block.arguments))
+        return (
+            pair
+            for values, block in zip(self.passed(), self.successors)
+            for pair in zip(values, block.arguments)
+        )
 
     def verify(self) -> Iterator[str]:
         for values, block in zip(self.passed(), self.successors):
@@ -48,7 +52,9 @@ class Jump(Operation):
 
     def print_targets(self, printer: Printer) -> list[str]:
         def target(values: Sequence[Value], block: Block) -> str:
-            return printer.label(block) + (f"({printer.values(values)} : {printer.types(values)})" if values else "")
+            return printer.label(block) + (
+                f"({printer.values(values)} : {printer.types(values)})" if values else ""
+            )
 
         return list(map(target, self.passed(), self.successors))
 
@@ -89,7 +95,9 @@ class ConditionalBranch(Jump):
         parser.syntax(cls, "$condition", pending)
         if parser.accept("weights"):
             parser.expect("(")
-            pending.attributes["branch_weights"] = IntegersAttr(tuple(parser.enclosed("[", parser.integer)), "i32")
+            pending.attributes["branch_weights"] = IntegersAttr(
+                tuple(parser.enclosed("[", parser.integer)), "i32"
+            )
             parser.expect(")")
         for field in ("if_true", "if_false"):
             parser.expect(",")
@@ -129,7 +137,11 @@ class Switch(Jump):
         sizes = self.case_sizes
         if not isinstance(self.flag.type, IntegerType):
             yield f"'flag' must be an integer, not {self.flag.type}"
-        if min(sizes, default=0) < 0 or sum(sizes) != len(self.if_case) or len(self.successors) != len(sizes) + 1:
+        if (
+            min(sizes, default=0) < 0
+            or sum(sizes) != len(self.if_case)
+            or len(self.successors) != len(sizes) + 1
+        ):
             yield "'case_operand_segments' does not match the cases"
         if len(self.cases) != len(sizes):
             yield "'case_values' needs one integer for each case"
@@ -155,7 +167,8 @@ class Switch(Jump):
         # MLIR prints a negative i64 case as unsigned, but reads only the signed spelling.
         cases = [wrap(case, 64) for case in self.cases] if self.flag.type == I64 else self.cases
         arms = (
-            f"\n{printer.indent}  {case}: {to}" for case, to in zip(["default", *cases], self.print_targets(printer))
+            f"\n{printer.indent}  {case}: {to}"
+            for case, to in zip(["default", *cases], self.print_targets(printer))
         )
         head = printer.syntax(self, " $flag : type($flag), [")
         return f"{head}{','.join(arms)}\n{printer.indent}]{printer.remaining(self)}"

@@ -18,7 +18,9 @@ _FUNCTION = Kind("a function", lambda type_: isinstance(type_, FunctionType))
 
 
 def _same_types(values: Sequence[Value], wanted: Sequence[Type]) -> bool:
-    return len(values) == len(wanted) and all(agree(value.type, type_) for value, type_ in zip(values, wanted))
+    return len(values) == len(wanted) and all(
+        agree(value.type, type_) for value, type_ in zip(values, wanted)
+    )
 
 
 class Function(Operation):
@@ -70,7 +72,9 @@ class Function(Operation):
 
         inputs, results = parser.enclosed("(", entry), []
         if parser.accept("->"):
-            results = parser.enclosed("(", entry) if parser.at("(") else [(parser.type(), DictAttr(()))]
+            results = (
+                parser.enclosed("(", entry) if parser.at("(") else [(parser.type(), DictAttr(()))]
+            )
         for key, entries in (("arg_attrs", inputs), ("res_attrs", results)):
             if any(own.value for _, own in entries):
                 pending.attributes[key] = ArrayAttr(tuple(own for _, own in entries))
@@ -82,7 +86,9 @@ class Function(Operation):
 
     def print(self, printer: Printer) -> str:
         def described(types: Sequence[Type], own: Sequence[Attribute] | None) -> list[str]:
-            return [f"{t} {own[k]}" if own and own[k].value else str(t) for k, t in enumerate(types)]
+            return [
+                f"{t} {own[k]}" if own and own[k].value else str(t) for k, t in enumerate(types)
+            ]
 
         inputs = described(self.type.inputs, self.argument_attributes)
         results = described(self.type.results, self.result_attributes)
@@ -93,7 +99,9 @@ class Function(Operation):
                 f"{printer.value(argument)}: {text} {self.entry.locations.get(argument.index, '')}".rstrip()
                 for argument, text in zip(self.entry.arguments, inputs)
             ]
-        is_bare = len(results) == 1 and not self.result_attributes and not results[0].startswith("(")
+        is_bare = (
+            len(results) == 1 and not self.result_attributes and not results[0].startswith("(")
+        )
         arrow = f" -> {results[0]}" if is_bare else f" -> ({', '.join(results)})" if results else ""
         head = f"{' ' + self.visibility if self.visibility else ''} {SymbolAttr(self.symbol)}({', '.join(inputs)})"
         return f"{head}{arrow}{printer.remaining(self, keyword='attributes')}{body}"
@@ -103,8 +111,13 @@ class Function(Operation):
             yield "'function_type' must be a function type"
         if self.visibility not in (None, "public", "private", "nested"):
             yield "the visibility must be public, private or nested"
-        for own, types in ((self.argument_attributes, self.type.inputs), (self.result_attributes, self.type.results)):
-            if own is not None and (len(own) != len(types) or not all(isinstance(each, DictAttr) for each in own)):
+        for own, types in (
+            (self.argument_attributes, self.type.inputs),
+            (self.result_attributes, self.type.results),
+        ):
+            if own is not None and (
+                len(own) != len(types) or not all(isinstance(each, DictAttr) for each in own)
+            ):
                 yield "needs one dictionary of attributes for each argument and result"
         if not self.is_declaration and not _same_types(self.entry.arguments, self.type.inputs):
             yield "the arguments of its entry block differ from its signature"
@@ -155,7 +168,10 @@ class Call(SymbolUser):
     def verify_target(self, target: Operation) -> Iterator[str]:
         if not isinstance(target, Function) or not isinstance(target.type, FunctionType):
             yield f"{SymbolAttr(self.symbol)} is not a function"
-        elif not (_same_types(self.operands, target.type.inputs) and _same_types(self.results, target.type.results)):
+        elif not (
+            _same_types(self.operands, target.type.inputs)
+            and _same_types(self.results, target.type.results)
+        ):
             yield f"{SymbolAttr(self.symbol)} has the type {target.type}"
 
     def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:

@@ -53,10 +53,17 @@ class Overwrite(Operation):
     def is_plain(self) -> bool:
         """Whether it moves values as they are. In generic form, the region may do anything."""
         blocks = self.regions[0].blocks
-        if self.segments != (1, 1) or self.results or len(blocks) != 1 or _CACHED_MAPS in self.attributes:
+        if (
+            self.segments != (1, 1)
+            or self.results
+            or len(blocks) != 1
+            or _CACHED_MAPS in self.attributes
+        ):
             return False
         source, target, body = self.inputs[0].type, self.outputs[0].type, blocks[0]
-        if not isinstance(target, MemRefType) or isinstance(source, MemRefType) != isinstance(self, Copy):
+        if not isinstance(target, MemRefType) or isinstance(source, MemRefType) != isinstance(
+            self, Copy
+        ):
             return False
         element = source.element if isinstance(source, MemRefType) else source
         if [element, *(argument.type for argument in body.arguments)] != [target.element] * 3:
@@ -64,7 +71,9 @@ class Overwrite(Operation):
         return isinstance(body.first, Yield) and list(body.first.operands) == body.arguments[:1]
 
     def effects(self) -> Iterator[tuple[Value, Effect]]:
-        return super().effects() if self.is_plain else ((value, Effect.ALL) for value in self.operands)
+        return (
+            super().effects() if self.is_plain else ((value, Effect.ALL) for value in self.operands)
+        )
 
     def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
         if not self.is_plain:

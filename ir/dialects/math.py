@@ -9,10 +9,20 @@ from typing import Any, ClassVar
 
 from ..fields import INTEGERS, Operand, Result, like
 from ..floats import NaN
-from .arith import Elementwise, FloatBinary, FloatOp, FloatUnary, declare_ops, float_divide, float_format
+from .arith import (
+    Elementwise,
+    FloatBinary,
+    FloatOp,
+    FloatUnary,
+    declare_ops,
+    float_divide,
+    float_format,
+)
 
 
-def _saturating(function: Callable[..., float], sign: Callable[[float], float] = abs) -> Callable[..., float]:
+def _saturating(
+    function: Callable[..., float], sign: Callable[[float], float] = abs
+) -> Callable[..., float]:
     def saturating(*operands: float) -> float:
         try:
             return function(*operands)
@@ -54,7 +64,10 @@ declare_ops(
     FloatUnary,
     {
         **{f"math.{name}": getattr(math, name) for name in _AS_IN_PYTHON.split()},
-        **{f"math.{name}": _saturating(getattr(math, name)) for name in ("exp", "exp2", "expm1", "cosh")},
+        **{
+            f"math.{name}": _saturating(getattr(math, name))
+            for name in ("exp", "exp2", "expm1", "cosh")
+        },
         **{f"math.{name}": _logarithm(getattr(math, name)) for name in ("log", "log2", "log10")},
         **{f"math.{name}": _rounding(getattr(math, name)) for name in ("floor", "ceil", "trunc")},
         "math.sinh": _saturating(math.sinh, float),

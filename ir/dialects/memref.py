@@ -7,7 +7,16 @@ from dataclasses import replace
 from typing import Any, ClassVar
 
 from ..affine import AffineMap
-from ..attributes import UNIT, IntegerAttr, LiteralAttr, OpaqueAttr, StringAttr, SymbolAttr, TypeAttr, quote
+from ..attributes import (
+    UNIT,
+    IntegerAttr,
+    LiteralAttr,
+    OpaqueAttr,
+    StringAttr,
+    SymbolAttr,
+    TypeAttr,
+    quote,
+)
 from ..core import Effect, Operation, Value
 from ..fields import MEMREF, RANKED, Field, Keyword, Operand, Operands, Property, Result, element_of
 from ..layout import DYNAMIC, Layout
@@ -30,14 +39,19 @@ class Hints(Field):
     def parse(self, parser: Parser, pending: Pending) -> None:
         while parser.at(self.keys) and (key := next(filter(parser.accept, self.keys), None)):
             parser.expect("=" if "=" in self.form else "(")
-            pending.attributes[key] = IntegerAttr(parser.integer()) if key == "alignment" else parser.attribute()
+            pending.attributes[key] = (
+                IntegerAttr(parser.integer()) if key == "alignment" else parser.attribute()
+            )
             pending.spelling.add(f"={key}")
             if "=" not in self.form:
                 parser.expect(")")
 
     def print(self, printer: Printer, op: Operation) -> str:
         spelt = [(key, value) for key, value in op.attributes.items() if f"={key}" in op.spelling]
-        return "".join(self.form.format(key, value.value if key == "alignment" else value) for key, value in spelt)
+        return "".join(
+            self.form.format(key, value.value if key == "alignment" else value)
+            for key, value in spelt
+        )
 
     def verify(self, op: Operation) -> Iterator[str]:
         if "alignment" in op.attributes:
@@ -69,13 +83,23 @@ class Allocation(Operation):
         if len(self.sizes) != (wanted := self.type.shape.count(DYNAMIC)):
             yield f"{self.type} has {wanted} dynamic sizes, but {len(self.sizes)} are given"
         placement = self.type.placement
-        wanted = placement.symbols if isinstance(placement, AffineMap) and not self.type.acts_as_identity else 0
-        wanted += (placement.offset, *placement.strides).count(DYNAMIC) if isinstance(placement, Strided) else 0
+        wanted = (
+            placement.symbols
+            if isinstance(placement, AffineMap) and not self.type.acts_as_identity
+            else 0
+        )
+        wanted += (
+            (placement.offset, *placement.strides).count(DYNAMIC)
+            if isinstance(placement, Strided)
+            else 0
+        )
         if len(self.symbols) != wanted and not isinstance(placement, str):
             yield f"the layout has {wanted} symbols, but {len(self.symbols)} are given"
 
     def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
-        sizes, symbols = ([machine.index(entry) for entry in group] for group in (self.shape, self.symbols))
+        sizes, symbols = (
+            [machine.index(entry) for entry in group] for group in (self.shape, self.symbols)
+        )
         return [machine.allocate(self, self.type, sizes, symbols)]
 
 
@@ -153,7 +177,11 @@ class Copy(Operation):
         source, target = self.source.type, self.target.type
         if not agree(getattr(source, "element", source), getattr(target, "element", target)):
             yield f"the element types of {source} and {target} differ"
-        if isinstance(source, MemRefType) and isinstance(target, MemRefType) and differ(source.shape, target.shape):
+        if (
+            isinstance(source, MemRefType)
+            and isinstance(target, MemRefType)
+            and differ(source.shape, target.shape)
+        ):
             yield f"the shapes of {source} and {target} differ"
 
     def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
@@ -163,7 +191,9 @@ class Copy(Operation):
 
 def differ(first: Sequence[Any], second: Sequence[Any]) -> bool:
     """Whether two lists from types cannot describe the same memref."""
-    return len(first) != len(second) or any(a != b and DYNAMIC not in (a, b) for a, b in zip(first, second))
+    return len(first) != len(second) or any(
+        a != b and DYNAMIC not in (a, b) for a, b in zip(first, second)
+    )
 
 
 class Dim(Operation):
@@ -177,7 +207,11 @@ class Dim(Operation):
 
     @property
     def can_fail(self) -> bool:
-        literal = self.dimension.op.attributes.get("value") if isinstance(self.dimension.op, Constant) else None
+        literal = (
+            self.dimension.op.attributes.get("value")
+            if isinstance(self.dimension.op, Constant)
+            else None
+        )
         return not literal or literal.value not in range(getattr(self.source.type, "rank", 0))
 
     def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
@@ -232,8 +266,14 @@ class ByteView(Operation):
         source, shift, *dynamic = map(machine.known, operands)
         result = self.result.type
         assert isinstance(result, MemRefType)
-        layout = Layout.row_major([dynamic.pop(0) if size is DYNAMIC else size for size in result.shape])
-        return [replace(source, element=result.element, layout=layout, byte_shift=source.byte_shift + shift)]
+        layout = Layout.row_major(
+            [dynamic.pop(0) if size is DYNAMIC else size for size in result.shape]
+        )
+        return [
+            replace(
+                source, element=result.element, layout=layout, byte_shift=source.byte_shift + shift
+            )
+        ]
 
 
 class Global(Operation):
@@ -268,7 +308,9 @@ class Global(Operation):
         text = f" {quote(self.visibility)}" if self.visibility else ""
         text += f"{printer.syntax(self, '$is_constant')} {SymbolAttr(self.symbol)} : {self.type}"
         if initial := self.attributes.get("initial_value"):
-            text += f" = {'uninitialized' if initial == UNIT else initial.spelling or initial.value}"
+            text += (
+                f" = {'uninitialized' if initial == UNIT else initial.spelling or initial.value}"
+            )
         return text + printer.syntax(self, "$hints$attrs")
 
     def verify(self) -> Iterator[str]:
@@ -277,7 +319,9 @@ class Global(Operation):
         initial = self.attributes.get("initial_value", UNIT)
         if isinstance(initial, LiteralAttr):
             has_shape = getattr(initial.type, "shape", None) == self.type.shape
-            if not has_shape or not agree(getattr(initial.type, "element", initial.type), self.type.element):
+            if not has_shape or not agree(
+                getattr(initial.type, "element", initial.type), self.type.element
+            ):
                 yield f"its initial value is {initial.type}, which does not fill {self.type}"
         elif not isinstance(initial, OpaqueAttr):
             yield "its initial value must be a literal of elements"

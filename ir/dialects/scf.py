@@ -23,7 +23,9 @@ class Yield(Operation):
     values = Operands()
 
     def effects(self) -> Iterator[tuple[Value, Effect]]:
-        is_followed = isinstance(self.parent, Structured) and not isinstance(self.parent, ParallelLoop)
+        is_followed = isinstance(self.parent, Structured) and not isinstance(
+            self.parent, ParallelLoop
+        )
         return iter(()) if is_followed else ((value, Effect.ALL) for value in self.operands)
 
 
@@ -128,7 +130,9 @@ class For(Loop):
         parser.syntax(cls, " = $lower to $upper step $step", pending)
         carried = cls.parse_carried(parser, pending)
         pending.types["lower"] = [parser.type() if parser.accept(":") else INDEX]
-        pending.regions.append(parser.region(parser.arguments([variable], pending.types["lower"]) + carried, Yield))
+        pending.regions.append(
+            parser.region(parser.arguments([variable], pending.types["lower"]) + carried, Yield)
+        )
         parser.optional_attributes(pending)
 
     def print(self, printer: Printer) -> str:
@@ -147,7 +151,9 @@ class For(Loop):
     def values_taken(self, machine: Machine) -> range:
         lower, upper, step = map(machine.index, (self.lower, self.upper, self.step))
         if self.is_unsigned and min(lower, upper, step) < 0:
-            raise NotImplementedError("an unsigned scf.for past the signed range has no known meaning")
+            raise NotImplementedError(
+                "an unsigned scf.for past the signed range has no known meaning"
+            )
         if step <= 0:
             raise Undefined(f"the loop's step is {step}")
         return range(lower, upper, step)
@@ -166,14 +172,20 @@ class Branching(Structured):
         parser.optional_attributes(pending)
 
     def print_regions(self, printer: Printer) -> str:
-        regions = " else ".join(printer.region(region, implied=True) for region in self.regions if region.blocks)
+        regions = " else ".join(
+            printer.region(region, implied=True) for region in self.regions if region.blocks
+        )
         return f"{printer.arrow_types(self.results)} {regions}{printer.remaining(self)}"
 
     def verify(self) -> Iterator[str]:
         yield from super().verify()
         if self.results and not self.regions[1].blocks:
             yield "needs an else region, since it has results"
-        if any(len(region.blocks) > 1 or block.arguments for region in self.regions for block in region.blocks):
+        if any(
+            len(region.blocks) > 1 or block.arguments
+            for region in self.regions
+            for block in region.blocks
+        ):
             yield "each region is one block without arguments"
 
     def take(self, machine: Machine, condition: bool) -> Sequence[Any]:
@@ -227,18 +239,27 @@ class While(Structured):
 
     def print(self, printer: Printer) -> str:
         head = f" {printer.assignments(self.body.arguments, self.initial)}" if self.initial else ""
-        regions = f"{printer.region(self.regions[0])} do {printer.region(self.regions[1], labelled=True)}"
+        regions = (
+            f"{printer.region(self.regions[0])} do {printer.region(self.regions[1], labelled=True)}"
+        )
         signature = printer.signature(self.initial, self.results)
         return f"{head} : {signature} {regions}{printer.remaining(self, keyword='attributes')}"
 
     def passes(self) -> Iterator[tuple[Sequence[Value], Sequence[Value]]]:
-        yield from ((values, self.body.arguments) for values in (self.initial, *yielded(self.regions[1])))
+        yield from (
+            (values, self.body.arguments) for values in (self.initial, *yielded(self.regions[1]))
+        )
         condition = self.body.last
         assert isinstance(condition, Condition)
-        yield from ((condition.values, self.results), (condition.values, self.regions[1].blocks[0].arguments))
+        yield from (
+            (condition.values, self.results),
+            (condition.values, self.regions[1].blocks[0].arguments),
+        )
 
     def verify(self) -> Iterator[str]:
-        if any(len(region.blocks) != 1 for region in self.regions) or not isinstance(self.body.last, Condition):
+        if any(len(region.blocks) != 1 for region in self.regions) or not isinstance(
+            self.body.last, Condition
+        ):
             yield "needs two blocks, the first ending in scf.condition"
         if not yielded(self.regions[1]):
             yield "its second block must end in scf.yield"
@@ -306,10 +327,14 @@ class IndexSwitch(Structured):
             ("default", self.regions[0]),
         ]
         head = printer.syntax(self, " $selector$attrs{? -> type($outputs)?}")
-        return head + "".join(f"\n{printer.indent}{label} {printer.region(region)}" for label, region in arms)
+        return head + "".join(
+            f"\n{printer.indent}{label} {printer.region(region)}" for label, region in arms
+        )
 
     def verify(self) -> Iterator[str]:
-        if len(self.regions) != len(self.cases) + 1 or not all(region.blocks for region in self.regions):
+        if len(self.regions) != len(self.cases) + 1 or not all(
+            region.blocks for region in self.regions
+        ):
             yield "needs a region for each case, and a default"
         if any(block.arguments for region in self.regions for block in region.blocks):
             yield "its regions take no arguments"
@@ -317,7 +342,9 @@ class IndexSwitch(Structured):
 
     def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
         selector = machine.known(operands[0])
-        return machine.run(self.regions[self.cases.index(selector) + 1 if selector in self.cases else 0])
+        return machine.run(
+            self.regions[self.cases.index(selector) + 1 if selector in self.cases else 0]
+        )
 
 
 class ParallelLoop(Structured):
@@ -349,7 +376,10 @@ class ParallelLoop(Structured):
 
     def bounds(self, machine: Machine) -> Iterable[Sequence[int]]:
         """The lower bound, the upper bound and the step of each loop."""
-        return ([machine.index(entry) for entry in entries] for entries in zip(self.lowers, self.uppers, self.steps))
+        return (
+            [machine.index(entry) for entry in entries]
+            for entries in zip(self.lowers, self.uppers, self.steps)
+        )
 
     def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
         if self.results:
@@ -380,7 +410,11 @@ class Reduce(Operation):
 
     def print(self, printer: Printer) -> str:
         regions = ",".join(f" {printer.region(region, labelled=True)}" for region in self.regions)
-        return printer.syntax(self, "{?($values : type($values))?}") + regions + printer.remaining(self)
+        return (
+            printer.syntax(self, "{?($values : type($values))?}")
+            + regions
+            + printer.remaining(self)
+        )
 
 
 class ReduceReturn(Operation):
@@ -405,7 +439,9 @@ class Parallel(ParallelLoop):
         variables = parser.enclosed("(", parser.new_name)
         super().parse(parser, pending)
         pending.types["initial"] = pending.types["outputs"] = parser.arrow_types()
-        pending.regions.append(parser.region(parser.arguments(variables, [INDEX] * len(variables)), Reduce))
+        pending.regions.append(
+            parser.region(parser.arguments(variables, [INDEX] * len(variables)), Reduce)
+        )
         parser.optional_attributes(pending)
 
     def print(self, printer: Printer) -> str:
@@ -417,7 +453,10 @@ class Parallel(ParallelLoop):
         yield from super().verify()
         reduce = self.body.last
         assert reduce
-        if len({len(self.initial), len(self.results), len(reduce.operands), len(reduce.regions)}) > 1:
+        if (
+            len({len(self.initial), len(self.results), len(reduce.operands), len(reduce.regions)})
+            > 1
+        ):
             yield "needs an initial value and a reduction for each result"
 
 
@@ -470,7 +509,9 @@ class Forall(ParallelLoop):
             super().parse(parser, pending)
         if parser.at("shared_outs"):
             raise Unsupported
-        pending.regions.append(parser.region(parser.arguments(variables, [INDEX] * len(variables)), InParallel))
+        pending.regions.append(
+            parser.region(parser.arguments(variables, [INDEX] * len(variables)), InParallel)
+        )
         parser.optional_attributes(pending)
 
     def print(self, printer: Printer) -> str:

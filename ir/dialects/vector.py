@@ -19,15 +19,23 @@ class Positioned(Operation):
 
     @property
     def is_modelled(self) -> bool:
-        return not getattr(self.vector.type, "scalable", None)  # its length is known only at run time
+        return not getattr(
+            self.vector.type, "scalable", None
+        )  # its length is known only at run time
 
     def verify_part(self, part: Value) -> Iterator[str]:
         whole = self.vector.type
         assert isinstance(whole, VectorType)
         if len(self.position) > len(whole.shape):
             yield f"{whole} has no {len(self.position)} dimensions"
-        shape, element = (part.type.shape, part.type.element) if isinstance(part.type, VectorType) else ((), part.type)
-        if math.prod(shape) != math.prod(whole.shape[len(self.position) :]) or not agree(element, whole.element):
+        shape, element = (
+            (part.type.shape, part.type.element)
+            if isinstance(part.type, VectorType)
+            else ((), part.type)
+        )
+        if math.prod(shape) != math.prod(whole.shape[len(self.position) :]) or not agree(
+            element, whole.element
+        ):
             yield f"this position of {whole} does not hold a {part.type}"
 
     def lanes(self, machine: Machine) -> slice | None:
@@ -79,11 +87,17 @@ class Insert(Positioned):
             return (POISON,) * count if value is POISON else value
 
         def insert(value: Any, vector: Any, *_: Any) -> tuple[Any, ...]:
-            return (*vector[: lanes.start], *(value if is_vector else [value]), *vector[lanes.stop :])
+            return (
+                *vector[: lanes.start],
+                *(value if is_vector else [value]),
+                *vector[lanes.stop :],
+            )
 
         is_vector = isinstance(self.value.type, VectorType)
         value = spread(operands[0], lanes.stop - lanes.start) if is_vector else operands[0]
         vector = spread(operands[1], math.prod(getattr(self.vector.type, "shape", ())))
-        if isinstance(vector, tuple) and (isinstance(value, tuple) or not is_vector):  # poison stays in its lanes
+        if isinstance(vector, tuple) and (
+            isinstance(value, tuple) or not is_vector
+        ):  # poison stays in its lanes
             return [insert(value, vector)]
         return machine.compute(self, insert, operands)

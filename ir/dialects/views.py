@@ -79,7 +79,9 @@ class View(Operation):
     def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
         source: MemRef = machine.known(operands[0])
         if source.index_map and self.is_relative and type(self).describe is not View.describe:
-            raise NotImplementedError(f"{self.name} of a layout that is not strided has no known meaning")
+            raise NotImplementedError(
+                f"{self.name} of a layout that is not strided has no known meaning"
+            )
         layout = self.describe(source.layout, machine.index)
         layout = layout._replace(sizes=tuple(_as_indices(layout.sizes, machine)))
         if any(size < 0 for size in layout.sizes):
@@ -103,14 +105,22 @@ def _conformed(layout: Layout, type_: MemRefType) -> Layout:
         return layout
     parts = zip(layout.sizes, layout.strides, stated.strides)
     strides = tuple(
-        want if (size == 1 or 0 in layout.sizes) and want is not DYNAMIC else have for size, have, want in parts
+        want if (size == 1 or 0 in layout.sizes) and want is not DYNAMIC else have
+        for size, have, want in parts
     )
-    if differ((layout.offset, *strides), (stated.offset, *stated.strides)) and 0 not in layout.sizes:
-        raise Undefined(f"a memref of offset {layout.offset} and strides {list(strides)} is given the type {type_}")
+    if (
+        differ((layout.offset, *strides), (stated.offset, *stated.strides))
+        and 0 not in layout.sizes
+    ):
+        raise Undefined(
+            f"a memref of offset {layout.offset} and strides {list(strides)} is given the type {type_}"
+        )
     return Layout(layout.offset, layout.sizes, strides)
 
 
-def _mismatches(given: Layout, stated: Layout, matches: Callable[[Number, Number], bool]) -> Iterator[str]:
+def _mismatches(
+    given: Layout, stated: Layout, matches: Callable[[Number, Number], bool]
+) -> Iterator[str]:
     labels = ["offset", *["size"] * len(given.sizes), *["stride"] * len(given.sizes)]
     for label, have, want in zip(labels, given.numbers, stated.numbers):
         if not matches(have, want):
@@ -125,9 +135,7 @@ class ReinterpretCast(View):
     """Views the source's allocation afresh: the source's own offset, sizes and strides are dropped."""
 
     name = "memref.reinterpret_cast"
-    syntax = (
-        " $source to offset: [$offsets], sizes: [$sizes], strides: [$strides]$attrs : type($source) to type($result)"
-    )
+    syntax = " $source to offset: [$offsets], sizes: [$sizes], strides: [$strides]$attrs : type($source) to type($result)"
     is_relative = False
     source = Operand(MEMREF)
     offsets = Indices("static_offsets")
@@ -136,7 +144,9 @@ class ReinterpretCast(View):
     result = Result(RANKED)
 
     def describe(self, source: Layout, index: Index) -> Layout:
-        return Layout(index(self.offsets[0]), tuple(map(index, self.sizes)), tuple(map(index, self.strides)))
+        return Layout(
+            index(self.offsets[0]), tuple(map(index, self.sizes)), tuple(map(index, self.strides))
+        )
 
     def verify(self) -> Iterator[str]:
         yield from super().verify()
@@ -150,7 +160,9 @@ class ReinterpretCast(View):
         if any(isinstance(number, int) and number < 0 for number in (given.offset, *given.sizes)):
             yield "the offset and the sizes must not be negative"
         stated = result.layout
-        if result.is_identity and 0 in result.shape:  # MLIR takes the strides outside an empty dimension as unknown
+        if (
+            result.is_identity and 0 in result.shape
+        ):  # MLIR takes the strides outside an empty dimension as unknown
             stated = stated._replace(strides=tuple(stride or DYNAMIC for stride in stated.strides))
         yield from _mismatches(given, stated, lambda have, want: want is DYNAMIC or have == want)
 
@@ -166,7 +178,9 @@ class Subview(View):
 
     def _unreduced(self, source: Layout, index: Index) -> Layout:
         strides = tuple(stride * index(step) for stride, step in zip(source.strides, self.steps))
-        return Layout(source.address([index(o) for o in self.offsets]), tuple(map(index, self.sizes)), strides)
+        return Layout(
+            source.address([index(o) for o in self.offsets]), tuple(map(index, self.sizes)), strides
+        )
 
     @cached_property
     def kept(self) -> list[int] | None:
@@ -174,12 +188,20 @@ class Subview(View):
         result = ranked(self.result)
         sizes = list(map(_in_type, self.sizes))
         source = ranked(self.source).layout
-        exact = source and result.layout and (self._unreduced(source, _in_type).strides, result.layout.strides)
+        exact = (
+            source
+            and result.layout
+            and (self._unreduced(source, _in_type).strides, result.layout.strides)
+        )
         for strides in (exact, None):
             kept: list[int] = []
             for dim, size in enumerate(sizes):
                 k = len(kept)
-                if k < result.rank and size == result.shape[k] and not (strides and strides[0][dim] != strides[1][k]):
+                if (
+                    k < result.rank
+                    and size == result.shape[k]
+                    and not (strides and strides[0][dim] != strides[1][k])
+                ):
                     kept.append(dim)
                 elif size != 1:
                     break
@@ -190,13 +212,20 @@ class Subview(View):
 
     def describe(self, source: Layout, index: Index) -> Layout:
         full, kept = self._unreduced(source, index), self.kept or []
-        return Layout(full.offset, tuple(full.sizes[dim] for dim in kept), tuple(full.strides[dim] for dim in kept))
+        return Layout(
+            full.offset,
+            tuple(full.sizes[dim] for dim in kept),
+            tuple(full.strides[dim] for dim in kept),
+        )
 
     def source_indices(
         self, indices: Sequence[Number], source: Layout, index: Index, divide: FloorDivide
     ) -> Sequence[Number]:
         at = dict(zip(self.kept or [], indices))
-        return [index(o) + at.get(dim, 0) * index(step) for dim, (o, step) in enumerate(zip(self.offsets, self.steps))]
+        return [
+            index(o) + at.get(dim, 0) * index(step)
+            for dim, (o, step) in enumerate(zip(self.offsets, self.steps))
+        ]
 
     def check(self, source: Layout, result: Layout, index: Index) -> None:
         for dim, entries in enumerate(zip(self.offsets, self.sizes, self.steps)):
@@ -215,11 +244,15 @@ class Subview(View):
         if not source.layout or not result.layout:
             yield "needs strided layouts"
             return
-        for dim, (first, size, step, limit) in enumerate(zip(self.offsets, self.sizes, self.steps, source.shape)):
+        for dim, (first, size, step, limit) in enumerate(
+            zip(self.offsets, self.sizes, self.steps, source.shape)
+        ):
             if any(isinstance(number, int) and number < 0 for number in (first, size)):
                 yield "the offsets and the sizes must not be negative"
             ends = (_in_type(first), _in_type(first) + (_in_type(size) - 1) * _in_type(step))
-            if limit is not DYNAMIC and any(end is not DYNAMIC and end >= limit > 0 for end in ends):
+            if limit is not DYNAMIC and any(
+                end is not DYNAMIC and end >= limit > 0 for end in ends
+            ):
                 yield f"runs out of bounds in dimension {dim}, of size {limit}"
         if self.kept is None:
             yield f"{result} does not have the sizes that the op gives"
@@ -249,7 +282,9 @@ class Reshape(View):
         if len(self.groups) != coarse.rank or (coarse.rank and dims != list(range(fine.rank))):
             yield f"the reassociation must group the {fine.rank} dimensions in order, into {coarse.rank} groups"
         products = [math.prod(fine.shape[dim] for dim in group) for group in self.groups]
-        if differ(products, coarse.shape) or (not coarse.rank and differ(fine.shape, [1] * fine.rank)):
+        if differ(products, coarse.shape) or (
+            not coarse.rank and differ(fine.shape, [1] * fine.rank)
+        ):
             yield f"the sizes of {fine} do not multiply to those of {coarse}"
         for size, group in zip(coarse.shape, self.groups):
             is_dynamic = any(fine.shape[dim] is DYNAMIC for dim in group)
@@ -279,11 +314,17 @@ class CollapseShape(Reshape):
     result = Result(RANKED)
 
     def _innermost(self, group: list[int]) -> int:
-        return next((dim for dim in reversed(group) if ranked(self.source).shape[dim] != 1), group[0])
+        return next(
+            (dim for dim in reversed(group) if ranked(self.source).shape[dim] != 1), group[0]
+        )
 
     def describe(self, source: Layout, index: Index) -> Layout:
         sizes = tuple(math.prod(source.sizes[dim] for dim in group) for group in self.groups)
-        return Layout(source.offset, sizes, tuple(source.strides[self._innermost(group)] for group in self.groups))
+        return Layout(
+            source.offset,
+            sizes,
+            tuple(source.strides[self._innermost(group)] for group in self.groups),
+        )
 
     def source_indices(
         self, indices: Sequence[Number], source: Layout, index: Index, divide: FloorDivide
@@ -321,14 +362,20 @@ class CollapseShape(Reshape):
     def verify(self) -> Iterator[str]:
         yield from super().verify()
         yield from self._verify_groups(ranked(self.source), ranked(self.result))
-        if (source := ranked(self.source).layout) and 0 not in source.sizes and (group := self._gap(source)):
+        if (
+            (source := ranked(self.source).layout)
+            and 0 not in source.sizes
+            and (group := self._gap(source))
+        ):
             yield f"the dimensions {group} are not contiguous"
         yield from self._verify_layout()
 
 
 class ExpandShape(Reshape):
     name = "memref.expand_shape"
-    syntax = " $source $reassociation output_shape [$sizes]$attrs : type($source) into type($result)"
+    syntax = (
+        " $source $reassociation output_shape [$sizes]$attrs : type($source) into type($result)"
+    )
     source = Operand(RANKED)
     sizes = Indices("static_output_shape")
     result = Result(RANKED)
@@ -341,27 +388,40 @@ class ExpandShape(Reshape):
 
     def _runs(self, index: Index) -> list[tuple[Number, ...]]:
         sizes = self.sizes
-        return [Layout.row_major([index(sizes[dim]) for dim in group]).strides for group in self.groups]
+        return [
+            Layout.row_major([index(sizes[dim]) for dim in group]).strides for group in self.groups
+        ]
 
     def describe(self, source: Layout, index: Index) -> Layout:
-        strides = [stride * step for stride, run in zip(source.strides, self._runs(index)) for step in run]
-        return Layout(source.offset, tuple(map(index, self.sizes)), tuple(strides or [1] * len(self.sizes)))
+        strides = [
+            stride * step for stride, run in zip(source.strides, self._runs(index)) for step in run
+        ]
+        return Layout(
+            source.offset, tuple(map(index, self.sizes)), tuple(strides or [1] * len(self.sizes))
+        )
 
     def source_indices(
         self, indices: Sequence[Number], source: Layout, index: Index, divide: FloorDivide
     ) -> Sequence[Number]:
-        return [sum(indices[dim] * step for dim, step in zip(*pair)) for pair in zip(self.groups, self._runs(index))]
+        return [
+            sum(indices[dim] * step for dim, step in zip(*pair))
+            for pair in zip(self.groups, self._runs(index))
+        ]
 
     def check(self, source: Layout, result: Layout, index: Index) -> None:
-        if tuple(math.prod(result.sizes[dim] for dim in group) for group in self.groups) != source.sizes or (
-            not self.groups and math.prod(result.sizes) != 1
-        ):
-            raise Undefined(f"the sizes {list(result.sizes)} do not multiply to {list(source.sizes)}")
+        if tuple(
+            math.prod(result.sizes[dim] for dim in group) for group in self.groups
+        ) != source.sizes or (not self.groups and math.prod(result.sizes) != 1):
+            raise Undefined(
+                f"the sizes {list(result.sizes)} do not multiply to {list(source.sizes)}"
+            )
 
     def verify(self) -> Iterator[str]:
         yield from super().verify()
         given, stated = list(map(_in_type, self.sizes)), ranked(self.result).shape
-        if len(given) != len(stated) or any(want not in (have, DYNAMIC) for have, want in zip(given, stated)):
+        if len(given) != len(stated) or any(
+            want not in (have, DYNAMIC) for have, want in zip(given, stated)
+        ):
             yield "'output_shape' differs from the result type"
         yield from self._verify_groups(ranked(self.result), ranked(self.source))
         yield from self._verify_layout()
@@ -385,7 +445,11 @@ class Transpose(View):
 
     def describe(self, source: Layout, index: Index) -> Layout:
         order = self.permutation.permutation
-        return Layout(source.offset, tuple(source.sizes[d] for d in order), tuple(source.strides[d] for d in order))
+        return Layout(
+            source.offset,
+            tuple(source.sizes[d] for d in order),
+            tuple(source.strides[d] for d in order),
+        )
 
     def source_indices(
         self, indices: Sequence[Number], source: Layout, index: Index, divide: FloorDivide
@@ -395,10 +459,15 @@ class Transpose(View):
     def verify(self) -> Iterator[str]:
         yield from super().verify()
         source, result = ranked(self.source), ranked(self.result)
-        if self.permutation.permutation is None or not self.permutation.dims == source.rank == result.rank:
+        if (
+            self.permutation.permutation is None
+            or not self.permutation.dims == source.rank == result.rank
+        ):
             yield f"needs a permutation of {source.rank} dimensions"
         if source.layout and result.layout:
-            yield from _mismatches(self.describe(source.layout, _in_type), result.layout, _compatible)
+            yield from _mismatches(
+                self.describe(source.layout, _in_type), result.layout, _compatible
+            )
 
 
 class Cast(View):
@@ -413,10 +482,16 @@ class Cast(View):
         if isinstance(source, MemRefType) and isinstance(result, MemRefType):
             if differ(source.shape, result.shape):
                 yield f"the shapes of {source} and {result} differ"
-            is_tiled = any(not t.layout and not isinstance(t.placement, str) for t in (source, result))
+            is_tiled = any(
+                not t.layout and not isinstance(t.placement, str) for t in (source, result)
+            )
             if is_tiled and source.placement != result.placement:
                 yield "a layout that is not strided cannot change"
-            if (have := source.layout) and (want := result.layout) and 0 not in (*have.sizes, *want.sizes):
+            if (
+                (have := source.layout)
+                and (want := result.layout)
+                and 0 not in (*have.sizes, *want.sizes)
+            ):
                 parts = zip(have.sizes, want.sizes, have.strides)
                 strides = tuple(DYNAMIC if 1 in (a, b) else stride for a, b, stride in parts)
                 yield from _mismatches(have._replace(strides=strides), want, _compatible)
@@ -474,7 +549,11 @@ class ExtractMetadata(View):
     def verify(self) -> Iterator[str]:
         yield from super().verify()
         source = ranked(self.source)
-        if not source.layout or ranked(self.result).rank or len(self.numbers) != 1 + 2 * source.rank:
+        if (
+            not source.layout
+            or ranked(self.result).rank
+            or len(self.numbers) != 1 + 2 * source.rank
+        ):
             yield "needs a strided source, and gives a rank-0 base, an offset, and each size and stride"
 
     def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:

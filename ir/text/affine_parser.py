@@ -32,7 +32,9 @@ class AffineParser(Scanner):
             start = self.position
             right = self._factor(leaf)
             if has_dimension(right) and (operator != "*" or has_dimension(left)):
-                self.fail(f"this is not affine: '{operator}' needs a constant or a symbol here", start)
+                self.fail(
+                    f"this is not affine: '{operator}' needs a constant or a symbol here", start
+                )
             left = Binary(operator, left, right)
         self.depth = depth
         return left
@@ -53,19 +55,25 @@ class AffineParser(Scanner):
     def _affine_header(self) -> tuple[int, int, Callable[[], Input]]:
         dims = self.enclosed("(", self.word)
         symbols = self.enclosed("[", self.word) if self.at("[") else []
-        inputs = {name: Input(k) for k, name in enumerate(dims)} | {s: Input(k, True) for k, s in enumerate(symbols)}
+        inputs = {name: Input(k) for k, name in enumerate(dims)} | {
+            s: Input(k, True) for k, s in enumerate(symbols)
+        }
 
         def leaf() -> Input:
             start = self.position
             name = self.word("an affine expression")
-            return inputs.get(name) or self.fail(f"'{name}' is not a dimension or a symbol of this map", start)
+            return inputs.get(name) or self.fail(
+                f"'{name}' is not a dimension or a symbol of this map", start
+            )
 
         return len(dims), len(symbols), leaf
 
     def affine_map(self) -> AffineMap:
         dims, symbols, leaf = self._affine_header()
         self.expect("->")
-        return AffineMap(dims, symbols, tuple(self.enclosed("(", lambda: self.affine_expression(leaf))))
+        return AffineMap(
+            dims, symbols, tuple(self.enclosed("(", lambda: self.affine_expression(leaf)))
+        )
 
     def affine_set(self) -> AffineSet:
         dims, symbols, leaf = self._affine_header()
@@ -80,4 +88,6 @@ class AffineParser(Scanner):
             return left if right == 0 else Binary("-", left, right), relation == "=="
 
         found = self.enclosed("(", constraint)
-        return AffineSet(AffineMap(dims, symbols, tuple(e for e, _ in found)), tuple(equal for _, equal in found))
+        return AffineSet(
+            AffineMap(dims, symbols, tuple(e for e, _ in found)), tuple(equal for _, equal in found)
+        )

@@ -60,7 +60,9 @@ class NameParser(TypeParser):
 
     def use(self) -> Use:
         found = self.require(_USE, "an SSA value")
-        return Use(f"{found[1]}#{int(found[2])}" if found[2] and int(found[2]) else found[1], found.start())
+        return Use(
+            f"{found[1]}#{int(found[2])}" if found[2] and int(found[2]) else found[1], found.start()
+        )
 
     def new_name(self) -> Use:
         """The name of a block argument that its op spells out ahead of the region, with its location."""
@@ -136,7 +138,9 @@ class NameParser(TypeParser):
             names = {name for name in op.private_names if name in self.visible}
             names -= names_defined_in(op.text) if names else set()
             later = [(name, self.visible[name]) for name in sorted(names)]
-            later = [(name, value) for name, value in later if is_graph or dominance.reaches(value, op)]
+            later = [
+                (name, value) for name, value in later if is_graph or dominance.reaches(value, op)
+            ]
             op.mentioned += tuple(name for name, _ in later)
             op.private_names -= {name for name, _ in later}
             op.set_operands([*op.operands, *(value for _, value in later)])

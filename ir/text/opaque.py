@@ -10,7 +10,8 @@ from .scanner import CLOSERS, STRING, SUFFIX_NAME, Scanner
 VALUE_OR_STRING = re.compile(rf"{STRING}|%({SUFFIX_NAME}(?:#[0-9]+)?)")
 
 _TOKEN = re.compile(
-    rf"(?P<space>(?:\s|//[^\n]*)++)|{STRING}|[%^@#!]{SUFFIX_NAME}|[\w$.]+|->|\{{-#|.", re.ASCII | re.DOTALL
+    rf"(?P<space>(?:\s|//[^\n]*)++)|{STRING}|[%^@#!]{SUFFIX_NAME}|[\w$.]+|->|\{{-#|.",
+    re.ASCII | re.DOTALL,
 )
 # An op with no dialect in its name is told from a clause, such as `module(@m)`, by what follows the word.
 _SHORT_OP_NAME = (
@@ -20,7 +21,9 @@ _SHORT_OP_NAME = (
 _OP_NAME = rf"(?:[A-Za-z_][\w$]*\.[\w$.]+|{_SHORT_OP_NAME})"
 _RESULT = rf"%{SUFFIX_NAME}(?:\s*:\s*[0-9]+)?"
 _RESULTS_OF_OP = rf"{_RESULT}(?:\s*,\s*{_RESULT}){{0,999}}+\s*=\s*(?:{_OP_NAME}|{STRING}\s*\()"
-_DEFINITIONS = re.compile(rf"(?P<names>{_RESULTS_OF_OP}|\^{SUFFIX_NAME}\s*\([^\n]*\)\s*:$)|{STRING}", re.MULTILINE)
+_DEFINITIONS = re.compile(
+    rf"(?P<names>{_RESULTS_OF_OP}|\^{SUFFIX_NAME}\s*\([^\n]*\)\s*:$)|{STRING}", re.MULTILINE
+)
 _CLAUSE_WORD = re.compile(r"[A-Za-z_]\w*+(?![$.])", re.ASCII)
 _CLAUSE_VALUE = re.compile(rf"=\s*(?:{STRING}|[-%@#]?[\w$.]+)", re.ASCII)
 _NEXT_ANYWHERE = re.compile(rf'{_RESULTS_OF_OP}|"\w+\.[\w.]+"\s*\(|\{{-#|return\b')
@@ -43,7 +46,9 @@ def read_opaque(scanner: Scanner) -> tuple[str, list[re.Match[str]]]:
         if found.lastgroup:
             space = token
             continue
-        if not open_ and (token == "}" or (previous not in _CONTINUES and _starts_op(text, found, "\n" in space))):
+        if not open_ and (
+            token == "}" or (previous not in _CONTINUES and _starts_op(text, found, "\n" in space))
+        ):
             break
         if token == '"':
             scanner.fail("this string is not closed", start)
@@ -71,7 +76,9 @@ def read_opaque(scanner: Scanner) -> tuple[str, list[re.Match[str]]]:
 def names_defined_in(text: str) -> set[str]:
     """The names that an opaque op certainly defines for itself: results and block arguments in its regions."""
     definitions = (found["names"] for found in _DEFINITIONS.finditer(text) if found["names"])
-    return {name for definition in definitions for name in VALUE_OR_STRING.findall(definition) if name}
+    return {
+        name for definition in definitions for name in VALUE_OR_STRING.findall(definition) if name
+    }
 
 
 def end_of_clause(scanner: Scanner, op_start: int) -> int | None:

@@ -15,7 +15,11 @@ from .parser import SEGMENTS
 def set_aside_early_users(root: Operation, dominance: Dominance) -> None:
     """Makes each such op an unknown one, which ends every chain of definitions."""
     for op in root.walk():
-        if op.is_known and op.results and any(_is_used_early(value, op, dominance) for value in op.operands):
+        if (
+            op.is_known
+            and op.results
+            and any(_is_used_early(value, op, dominance) for value in op.operands)
+        ):
             _make_unknown(op)
 
 
@@ -34,7 +38,12 @@ def _make_unknown(op: Operation) -> None:
     unknown = UnknownOp(op.operands, (), op.attributes, op.regions)
     if sum(not field.is_single for field in op.operand_fields) > 1:
         unknown.attributes[SEGMENTS] = IntegersAttr(op.segments, "i32")
-    unknown.name, unknown.origin, unknown.loc, unknown.results = op.name, op.origin, op.loc, op.results
+    unknown.name, unknown.origin, unknown.loc, unknown.results = (
+        op.name,
+        op.origin,
+        op.loc,
+        op.results,
+    )
     for result in unknown.results:
         result.owner = unknown
     op.block.insert(unknown, op)

@@ -108,7 +108,9 @@ class Parser(NameParser):
         for argument in arguments:
             if argument.loc:
                 block.locations[len(block.arguments)] = argument.loc
-            self._define(block.add_argument(argument.type), argument.use.name, argument.use.position)
+            self._define(
+                block.add_argument(argument.type), argument.use.name, argument.use.position
+            )
         while not self.text.startswith(("^", "}"), self.position):
             block.insert(self.operation())
 
@@ -142,7 +144,9 @@ class Parser(NameParser):
         start = self.position
         written = name = self.word("an operation")
         if "." not in name:
-            name = ("func." if name in ("return", "call", "call_indirect", "constant") else "builtin.") + name
+            name = (
+                "func." if name in ("return", "call", "call_indirect", "constant") else "builtin."
+            ) + name
             if name.startswith("builtin.") and name not in Operation.registry:
                 self.fail(f"expected an operation, found '{written[:40]}'", start)
         if cls := Operation.registry.get(name):
@@ -162,7 +166,9 @@ class Parser(NameParser):
             self.advance(end)
         return self._opaque(name, result_count)
 
-    def _known_parts(self, cls: type[Operation], result_count: int, start: int) -> tuple[Pending, bool]:
+    def _known_parts(
+        self, cls: type[Operation], result_count: int, start: int
+    ) -> tuple[Pending, bool]:
         """The op's parts, and whether they are all of its text.
 
         Another version of MLIR may give an op more clauses. They are passed over, provided that the rest is a whole op;
@@ -180,7 +186,9 @@ class Parser(NameParser):
                     raise
                 errors.append(error)
             clause_start = self.position
-            clause_end = end_of_clause(self, start) if len(errors) <= _MOST_UNKNOWN_CLAUSES else None
+            clause_end = (
+                end_of_clause(self, start) if len(errors) <= _MOST_UNKNOWN_CLAUSES else None
+            )
             if clause_end is None:
                 raise errors[0]
             self.skipped[clause_start] = clause_end
@@ -190,7 +198,11 @@ class Parser(NameParser):
         def type_of(name: str) -> Type:
             field_ = cls.fields[name]
             assert isinstance(field_, Typed)
-            return field_.rule(type_of) if field_.rule and name not in pending.types else pending.types[name][0]
+            return (
+                field_.rule(type_of)
+                if field_.rule and name not in pending.types
+                else pending.types[name][0]
+            )
 
         operands, segments = [], []
         for field_ in cls.operand_fields:
@@ -199,15 +211,23 @@ class Parser(NameParser):
             if stated is None:
                 stated = [type_of(field_.name)] * len(uses) if uses and field_.rule else []
             if len(stated) != len(uses):
-                self.fail(f"{cls.name} has {len(uses)} operands, but {len(stated)} types for them", start)
+                self.fail(
+                    f"{cls.name} has {len(uses)} operands, but {len(stated)} types for them", start
+                )
             for use, type_ in zip(uses, stated):
                 value = self.visible.get(use.name)
-                operands.append(value if value and value.type is type_ else self._resolve(use, type_))
+                operands.append(
+                    value if value and value.type is type_ else self._resolve(use, type_)
+                )
             segments.append(len(uses))
         results = [
-            t for f in cls.result_fields for t in ([type_of(f.name)] if f.is_single else pending.types.get(f.name, ()))
+            t
+            for f in cls.result_fields
+            for t in ([type_of(f.name)] if f.is_single else pending.types.get(f.name, ()))
         ]
-        op = cls(operands, results, pending.attributes, pending.regions, pending.successors, segments)
+        op = cls(
+            operands, results, pending.attributes, pending.regions, pending.successors, segments
+        )
         if pending.spelling:
             op.spelling = frozenset(pending.spelling)
         return op
@@ -246,11 +266,18 @@ class Parser(NameParser):
         self.expect(":")
         signature = self.function_type()
         if len(signature.inputs) != len(uses):
-            self.fail(f"{name} has {len(uses)} operands, but {len(signature.inputs)} types for them", start)
+            self.fail(
+                f"{name} has {len(uses)} operands, but {len(signature.inputs)} types for them",
+                start,
+            )
         segments = [] if cls is UnknownOp else self._segments(cls, len(uses), attributes, start)
         operands = list(map(self._resolve, uses, signature.inputs))
         op = cls(operands, signature.results, attributes, regions, successors, segments)
-        if cls.is_modelled is not Operation.is_modelled and has_all_parts(op) and not op.is_modelled:
+        if (
+            cls.is_modelled is not Operation.is_modelled
+            and has_all_parts(op)
+            and not op.is_modelled
+        ):
             op.set_operands(())
             op = UnknownOp(operands, signature.results, others, regions, successors)
         op.spelling = frozenset(spelling)
@@ -258,14 +285,22 @@ class Parser(NameParser):
             op.name, op.properties = name, properties
         return op
 
-    def _segments(self, cls: type[Operation], count: int, attributes: dict[str, Attribute], at: int) -> Sequence[int]:
+    def _segments(
+        self, cls: type[Operation], count: int, attributes: dict[str, Attribute], at: int
+    ) -> Sequence[int]:
         fields = cls.operand_fields
         singles = sum(field_.is_single for field_ in fields)
         sizes = [1 if field_.is_single else count - singles for field_ in fields]
         if len(fields) - singles > 1:
             given = attributes.pop(SEGMENTS, None) or attributes.pop("operand_segment_sizes", None)
-            sizes = given.value if isinstance(given, IntegersAttr) else self.fail(f"{cls.name} needs '{SEGMENTS}'", at)
-        fitting = len(sizes) == len(fields) and all(n == 1 if f.is_single else n >= 0 for f, n in zip(fields, sizes))
+            sizes = (
+                given.value
+                if isinstance(given, IntegersAttr)
+                else self.fail(f"{cls.name} needs '{SEGMENTS}'", at)
+            )
+        fitting = len(sizes) == len(fields) and all(
+            n == 1 if f.is_single else n >= 0 for f, n in zip(fields, sizes)
+        )
         return (
             sizes
             if fitting and sum(sizes) == count
@@ -280,7 +315,9 @@ class Parser(NameParser):
         if not (plain and found and self._take_plain(found, plain[1], pending)):
             self._parts(compile_syntax(cls, syntax), pending)
 
-    def _take_plain(self, found: re.Match[str], parts: Sequence[TypeOf | Operands], pending: Pending) -> bool:
+    def _take_plain(
+        self, found: re.Match[str], parts: Sequence[TypeOf | Operands], pending: Pending
+    ) -> bool:
         for group, part in enumerate(parts, 1):
             text = found[group]
             if isinstance(part, TypeOf):
@@ -301,7 +338,9 @@ class Parser(NameParser):
             if isinstance(part, Literal):
                 self.expect(*part.tokens)
             elif isinstance(part, TypeOf):
-                pending.types[part.field.name] = [self.type()] if part.field.is_single else self.type_list()
+                pending.types[part.field.name] = (
+                    [self.type()] if part.field.is_single else self.type_list()
+                )
             elif isinstance(part, RemainingAttributes):
                 self.optional_attributes(pending)
             elif not isinstance(part, Group):

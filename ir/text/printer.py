@@ -13,7 +13,15 @@ from ..names import Names, stem
 from ..types import FunctionType, Type
 from .opaque import VALUE_OR_STRING
 from .parser import SEGMENTS
-from .syntax import Group, Literal, Part, RemainingAttributes, TypeOf, compile_syntax, required_parts
+from .syntax import (
+    Group,
+    Literal,
+    Part,
+    RemainingAttributes,
+    TypeOf,
+    compile_syntax,
+    required_parts,
+)
 
 
 def print_op(op: Operation, generic: bool = False) -> str:
@@ -46,7 +54,9 @@ class Printer:
     def values(self, values: Iterable[Value]) -> str:
         if self._renamed:
             return ", ".join(map(self.value, values))
-        return ", ".join(["%" + value.name if value.name else self.value(value) for value in values])
+        return ", ".join(
+            ["%" + value.name if value.name else self.value(value) for value in values]
+        )
 
     def define(self, value: Value) -> str:
         """The name at its definition, changed if an edit has made it clash with one in sight."""
@@ -78,7 +88,9 @@ class Printer:
         return f" -> ({self.types(values)})" if values else ""
 
     def signature(self, inputs: Iterable[Value], results: Iterable[Value]) -> Type:
-        return FunctionType(tuple(value.type for value in inputs), tuple(value.type for value in results))
+        return FunctionType(
+            tuple(value.type for value in inputs), tuple(value.type for value in results)
+        )
 
     def label(self, block: Block) -> str:
         return "^" + (block.label or self._labels.setdefault(block, f"block{len(self._labels)}"))
@@ -101,8 +113,12 @@ class Printer:
             body = self._generic(op)
         else:
             dialect, _, short = op.name.partition(".")
-            is_default = dialect == "func" and short != "func" if self._in_function else short == "module"
-            body = (short if is_default and "qualified" not in op.spelling else op.name) + op.print(self)
+            is_default = (
+                dialect == "func" and short != "func" if self._in_function else short == "module"
+            )
+            body = (short if is_default and "qualified" not in op.spelling else op.name) + op.print(
+                self
+            )
         return f"{self._results(op)}{body}{op.loc and ' ' + op.loc}"
 
     def heading(self, op: Operation) -> str:
@@ -137,7 +153,9 @@ class Printer:
         def current(found: re.Match[str]) -> str:
             return changed.get((found[1] or "").removesuffix("#0"), found[0])
 
-        return (VALUE_OR_STRING.sub(current, op.text) if changed else op.text).replace("\n", "\n" + self.indent)
+        return (VALUE_OR_STRING.sub(current, op.text) if changed else op.text).replace(
+            "\n", "\n" + self.indent
+        )
 
     def _generic(self, op: Operation) -> str:
         entries: dict[str, Attribute] = dict(op.attributes)
@@ -151,7 +169,11 @@ class Printer:
         text = f"{quote(op.name)}({self.values(op.operands)})"
         if op.successors:
             text += f"[{', '.join(map(self.label, op.successors))}]"
-        if properties := op.properties if isinstance(op, UnknownOp) else own and f"<{show_entries(own)}>":
+        if (
+            properties := op.properties
+            if isinstance(op, UnknownOp)
+            else own and f"<{show_entries(own)}>"
+        ):
             text += f" {properties}"
         if op.regions:
             text += f" ({', '.join(self.region(region, labelled=True) for region in op.regions)})"
@@ -159,7 +181,12 @@ class Printer:
         return f"{text} : {self.signature(op.operands, op.results)}"
 
     def region(
-        self, region: Region, *, labelled: bool = False, implied: bool = False, is_function: bool = False
+        self,
+        region: Region,
+        *,
+        labelled: bool = False,
+        implied: bool = False,
+        is_function: bool = False,
     ) -> str:
         """`labelled` spells out the entry block's arguments; `implied` leaves out a terminator that carries nothing."""
         if self._hides_regions:
@@ -168,18 +195,27 @@ class Printer:
         self.indent, self._in_function, self._added = self.indent + "  ", is_function, []
         lines = ["{"]
         for position, block in enumerate(region.blocks):
-            spelt = [f"{self.define(a)}: {a.type} {block.locations.get(a.index, '')}".rstrip() for a in block.arguments]
+            spelt = [
+                f"{self.define(a)}: {a.type} {block.locations.get(a.index, '')}".rstrip()
+                for a in block.arguments
+            ]
             if position or (labelled and (spelt or not block.first)):
-                lines.append(f"{saved[0]}{self.label(block)}{'(' + ', '.join(spelt) + ')' if spelt else ''}:")
+                lines.append(
+                    f"{saved[0]}{self.label(block)}{'(' + ', '.join(spelt) + ')' if spelt else ''}:"
+                )
             for op in block:
-                if not (implied and op.is_terminator and not (op.operands or op.attributes or op.loc)):
+                if not (
+                    implied and op.is_terminator and not (op.operands or op.attributes or op.loc)
+                ):
                     lines.append(self.indent + self.operation(op))
         self._live.difference_update(self._added)
         self.indent, self._in_function, self._live, self._added = saved
         return "\n".join([*lines, self.indent + "}"])
 
     def syntax(self, op: Operation, syntax: str) -> str:
-        return self._parts(op, (compile_syntax if op.attributes else required_parts)(type(op), syntax))
+        return self._parts(
+            op, (compile_syntax if op.attributes else required_parts)(type(op), syntax)
+        )
 
     def _parts(self, op: Operation, parts: Sequence[Part]) -> str:
         text = ""

@@ -28,7 +28,11 @@ def tidy(text: str) -> str:
     """Text that is kept raw, on one line and without comments."""
     if "\n" not in text and "\t" not in text:
         return text
-    return _UNTIDY.sub(lambda part: part[1] or " ", text) if '"' in text or "/" in text else " ".join(text.split())
+    return (
+        _UNTIDY.sub(lambda part: part[1] or " ", text)
+        if '"' in text or "/" in text
+        else " ".join(text.split())
+    )
 
 
 class Scanner:
@@ -36,7 +40,9 @@ class Scanner:
         self.source = source
         self.text = source.text
         self.depth = 0
-        self.skipped: dict[int, int] = {}  # the start and the end of text that is passed over like a space
+        self.skipped: dict[
+            int, int
+        ] = {}  # the start and the end of text that is passed over like a space
         self.advance(0)
 
     def advance(self, end: int) -> None:
@@ -67,7 +73,11 @@ class Scanner:
     def accept(self, token: str) -> bool:
         if not self.text.startswith(token, self.position):
             return False
-        if token[-1].isalpha() and (word := BARE_NAME.match(self.text, self.position)) and word[0] != token:
+        if (
+            token[-1].isalpha()
+            and (word := BARE_NAME.match(self.text, self.position))
+            and word[0] != token
+        ):
             return False
         self.advance(self.position + len(token))
         return True
@@ -103,7 +113,11 @@ class Scanner:
 
     def int64(self, digits: str, at: int) -> int:
         value = self.to_integer(digits, at)
-        return value if -(1 << 63) <= value < 1 << 63 else self.fail("this number does not fit in 64 bits", at)
+        return (
+            value
+            if -(1 << 63) <= value < 1 << 63
+            else self.fail("this number does not fit in 64 bits", at)
+        )
 
     def integer(self) -> int:
         found = self.require(_INTEGER, "an integer")

@@ -48,9 +48,13 @@ def compile_syntax(cls: type[Operation], syntax: str) -> tuple[Part, ...]:
     for group, typed, name, literal in _PART.findall(syntax):
         if group:
             inner = compile_syntax(cls, group)
-            opener = inner[0].tokens[0] if isinstance(inner[0], Literal) and inner[0].tokens else "%"
+            opener = (
+                inner[0].tokens[0] if isinstance(inner[0], Literal) and inner[0].tokens else "%"
+            )
             fields = (part.field if isinstance(part, TypeOf) else part for part in inner)
-            parts.append(Group(inner, opener, next(field for field in fields if isinstance(field, Typed))))
+            parts.append(
+                Group(inner, opener, next(field for field in fields if isinstance(field, Typed)))
+            )
         elif typed:
             field = cls.fields[typed]
             assert isinstance(field, Typed)
@@ -76,7 +80,9 @@ _NAME = r"%[\w$.-]++(?!#)"
 
 
 @cache
-def plain_form(cls: type[Operation], syntax: str) -> tuple[re.Pattern[str], list[TypeOf | Operands]] | None:
+def plain_form(
+    cls: type[Operation], syntax: str
+) -> tuple[re.Pattern[str], list[TypeOf | Operands]] | None:
     """One regular expression for the way that most ops are written: on one line, with nothing optional.
 
     It has a group for each of the parts that are returned with it. Text that it does not match is parsed part by part.
@@ -84,12 +90,16 @@ def plain_form(cls: type[Operation], syntax: str) -> tuple[re.Pattern[str], list
     parts, pieces, captured = compile_syntax(cls, syntax), [], []
     for part in parts:
         if isinstance(part, Literal):
-            pieces += (re.escape(token) + r"(?![\w$.])" * token[0].isalpha() for token in part.tokens)
+            pieces += (
+                re.escape(token) + r"(?![\w$.])" * token[0].isalpha() for token in part.tokens
+            )
         elif isinstance(part, TypeOf) and part.field.is_single:
             pieces.append(f"({COMMON_TYPE})")
             captured.append(part)
         elif type(part) in (Operand, Operands):
-            pieces.append(f"({_NAME})" if type(part) is Operand else f"((?:{_NAME}(?:, {_NAME})*+)?+)")
+            pieces.append(
+                f"({_NAME})" if type(part) is Operand else f"((?:{_NAME}(?:, {_NAME})*+)?+)"
+            )
             captured.append(part)
         elif part is parts[-1] or not _is_optional(part):
             return None

@@ -56,7 +56,10 @@ class TypeParser(AffineParser):
             self.fail(str(problem), start)
         self.depth -= 1
         if len(parsed.canonical()) > 100 * _LONGEST_EXPANSION:
-            self.fail(f"this type expands to more than the limit of {100 * _LONGEST_EXPANSION} characters", start)
+            self.fail(
+                f"this type expands to more than the limit of {100 * _LONGEST_EXPANSION} characters",
+                start,
+            )
         written = tidy(self.text[start : self.end])
         if not isinstance(parsed, types.FunctionType) or written[0] == "!":
             parsed = parsed if written == str(parsed) else types.respelt(parsed, written)
@@ -71,7 +74,11 @@ class TypeParser(AffineParser):
     def function_type(self) -> types.FunctionType:
         start = self.position
         parsed = self.type()
-        return parsed if isinstance(parsed, types.FunctionType) else self.fail("expected a function type", start)
+        return (
+            parsed
+            if isinstance(parsed, types.FunctionType)
+            else self.fail("expected a function type", start)
+        )
 
     def _new_type(self) -> Type:
         if self.at("("):
@@ -125,7 +132,13 @@ class TypeParser(AffineParser):
             else:
                 placement = extra or placement  # of two attributes, the first is a layout
                 is_number = isinstance(attribute, attrs.IntegerAttr) and attribute.type == types.I64
-                extra = "" if attribute.value == 0 else str(attribute.value) if is_number else attribute.canonical()
+                extra = (
+                    ""
+                    if attribute.value == 0
+                    else str(attribute.value)
+                    if is_number
+                    else attribute.canonical()
+                )
         if kind == "tensor":
             return types.TensorType(tuple(sizes) if ranked else None, element, extra)
         if not ranked:
@@ -140,7 +153,9 @@ class TypeParser(AffineParser):
         name = self.require(_TYPE_NAME, "a type")[0]
         body = self._dialect_body()
         if not body and "." not in name:
-            return self.type_aliases.get(name) or self.fail(f"the type alias {name} is not defined", start)
+            return self.type_aliases.get(name) or self.fail(
+                f"the type alias {name} is not defined", start
+            )
         parameters = self._expanded(body[1:-1].strip())
         if name in ("!llvm.ptr", "!ptr.ptr"):
             return types.PointerType(name[1:-4], "" if parameters == "0" else parameters)
@@ -191,7 +206,9 @@ class TypeParser(AffineParser):
         if self.at('"'):
             literal = self.string_literal()
             return (
-                self._typed_text(start) if self.at(":") else attrs.StringAttr(attrs.unquote(literal), spelling=literal)
+                self._typed_text(start)
+                if self.at(":")
+                else attrs.StringAttr(attrs.unquote(literal), spelling=literal)
             )
         if self.at("@"):
             symbol = self.symbol()
@@ -201,10 +218,18 @@ class TypeParser(AffineParser):
         if name := self.match(_ATTRIBUTE_NAME):
             if self._dialect_body() or "." in name[0]:
                 return self._typed_text(start)
-            alias = self.attribute_aliases.get(name[0]) or self.fail(f"the alias {name[0]} is not defined", start)
+            alias = self.attribute_aliases.get(name[0]) or self.fail(
+                f"the alias {name[0]} is not defined", start
+            )
             return replace(alias, spelling=name[0])
         if number := self.match(_NUMBER):
-            type_ = self.type() if self.accept(":") else types.FloatType("f64") if number[1] else types.I64
+            type_ = (
+                self.type()
+                if self.accept(":")
+                else types.FloatType("f64")
+                if number[1]
+                else types.I64
+            )
             return self._number(number, type_)
         return self._keyword_attribute()
 
@@ -228,14 +253,20 @@ class TypeParser(AffineParser):
         start = self.position
         word = found[0] if (found := self.match(attrs.BARE_NAME)) else ""
         if word in ("true", "false", "unit"):
-            return attrs.UNIT if word == "unit" else attrs.IntegerAttr(int(word == "true"), types.I1)
+            return (
+                attrs.UNIT if word == "unit" else attrs.IntegerAttr(int(word == "true"), types.I1)
+            )
         if word in ("affine_map", "affine_set", "strided"):
             self.expect("<")
             if word == "strided":
                 parsed = self._strided()
             else:
                 is_map = word == "affine_map"
-                parsed = attrs.AffineMapAttr(self.affine_map()) if is_map else attrs.AffineSetAttr(self.affine_set())
+                parsed = (
+                    attrs.AffineMapAttr(self.affine_map())
+                    if is_map
+                    else attrs.AffineSetAttr(self.affine_set())
+                )
             self.expect(">")
             return replace(parsed, spelling=tidy(self.text[start : self.end]))
         if word in ("dense", "dense_resource", "sparse"):
@@ -247,7 +278,9 @@ class TypeParser(AffineParser):
             self.expect(">")
             return attrs.IntegersAttr(tuple(values), element[1])
         if word in ("array", "loc", "distinct"):
-            return self.kept_as_text(word + self.balanced() + (self.balanced() if word == "distinct" else ""))
+            return self.kept_as_text(
+                word + self.balanced() + (self.balanced() if word == "distinct" else "")
+            )
         if not word and not self.at(("(", "!")):
             self.expected("an attribute")
         self.advance(start)

@@ -30,8 +30,13 @@ class Uncarry(Proposal):
         carried.result.replace_uses(self.buffer)
         for op in filter(None, (loop, loop.body.last)):
             field = op.operand_fields[-1]
-            field.assign(op, [value for k, value in enumerate(field.values(op)) if k != carried.position])
-        for values, position in ((loop.body.arguments, carried.position + 1), (loop.results, carried.position)):
+            field.assign(
+                op, [value for k, value in enumerate(field.values(op)) if k != carried.position]
+            )
+        for values, position in (
+            (loop.body.arguments, carried.position + 1),
+            (loop.results, carried.position),
+        ):
             del values[position]
             for index, value in enumerate(values):
                 value.index = index
@@ -53,7 +58,12 @@ def _propose(carried: Carried, draft: Draft) -> Uncarry:
             draft.add(memref.Copy.create(source=carried.next, target=buffer))
             if carried.frees:
                 draft.add(memref.Dealloc.create(memref=carried.next))
-    return Uncarry(carried, buffer, code="buffer-uncarried", message=f"the loop no longer carries {carried.argument}")
+    return Uncarry(
+        carried,
+        buffer,
+        code="buffer-uncarried",
+        message=f"the loop no longer carries {carried.argument}",
+    )
 
 
 @pattern("uncarry-buffer", scf.Loop)

@@ -28,14 +28,20 @@ def share_constant(op: arith.Constant, draft: Draft) -> Answer:
     if shared is op or op.result.is_pinned:
         return None
     draft.bring_in_reach(shared)
-    return Replace([shared.result], code="constant-shared", message=f"{op.result} repeats {shared.result}")
+    return Replace(
+        [shared.result], code="constant-shared", message=f"{op.result} repeats {shared.result}"
+    )
 
 
 @pattern("fold-extract", vector.Extract)
 def fold_extract(op: vector.Extract, draft: Draft) -> Answer:
     if not (value := inserted_value(op)) or op.result.is_pinned:
         return None
-    return Replace([value], code="extract-folded", message=f"{op.result} is the {value} that was inserted there")
+    return Replace(
+        [value],
+        code="extract-folded",
+        message=f"{op.result} is the {value} that was inserted there",
+    )
 
 
 PATTERNS = [erase_dead, share_constant, fold_extract]

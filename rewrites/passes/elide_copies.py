@@ -16,7 +16,12 @@ from ...analysis.memory.elements import (
     not_indexable,
 )
 from ...analysis.memory.locate import Radix
-from ...analysis.memory.overlap import buffer_key, certainly_overlap, certainly_overlaps_itself, is_same_view
+from ...analysis.memory.overlap import (
+    buffer_key,
+    certainly_overlap,
+    certainly_overlaps_itself,
+    is_same_view,
+)
 from ...analysis.memory.scope import Scope, view_chain
 from ...analysis.outcomes import Obstacle
 from ...ir import MemRefType, Value
@@ -32,7 +37,9 @@ KEPT_CONTIGUOUS = "kept-contiguous"
 
 
 def patterns(keep_contiguous: bool = False) -> list[Pattern]:
-    return [Pattern("elide-copy", memref.Copy, partial(elide_copy, keep_contiguous=keep_contiguous))]
+    return [
+        Pattern("elide-copy", memref.Copy, partial(elide_copy, keep_contiguous=keep_contiguous))
+    ]
 
 
 def elide_copy(copy: memref.Copy, draft: Draft, keep_contiguous: bool = False) -> Answer:
@@ -49,15 +56,25 @@ def elide_copy(copy: memref.Copy, draft: Draft, keep_contiguous: bool = False) -
     if refusal := _why_not(scope, copy):
         return refusal
     if keep_contiguous and all(_is_memcpy_operand(scope, operand) for operand in operands):
-        return Refusal(KEPT_CONTIGUOUS, "the copy is contiguous, so it is left to memcpy, as keep-contiguous asks")
+        return Refusal(
+            KEPT_CONTIGUOUS,
+            "the copy is contiguous, so it is left to memcpy, as keep-contiguous asks",
+        )
     kept = _views_that_stay(scope, operands)
     bases = [operand if operand in kept else indexable_base(operand) for operand in operands]
     sizes = [max(pair, key=_how_factored) for pair in zip(target.sizes, source.sizes)]
-    nests = plan(sizes, [(scope.layout(operand), scope.layout(base)) for operand, base in zip(operands, bases)])
+    nests = plan(
+        sizes,
+        [(scope.layout(operand), scope.layout(base)) for operand, base in zip(operands, bases)],
+    )
     build_nests(scope, draft, nests, [0] * len(sizes), operands, bases)
     count = sum(isinstance(op, scf.For) for added in draft.added for op in added.walk())
     how = (
-        f"{count} loop{'s' * (count > 1)}" if count else "a load and a store" if len(nests) == 1 else "loads and stores"
+        f"{count} loop{'s' * (count > 1)}"
+        if count
+        else "a load and a store"
+        if len(nests) == 1
+        else "loads and stores"
     )
     footprints = (_footprint(scope, *side) for side in zip(("target", "source"), operands, bases))
     return Replace(
@@ -69,7 +86,9 @@ def elide_copy(copy: memref.Copy, draft: Draft, keep_contiguous: bool = False) -
 
 def _how_factored(size: Term) -> tuple[bool, int]:
     """Two equal sizes may be spelt differently. A constant, or else a product, gives the better loops."""
-    return isinstance(size, int), sum(sum(monomial) + (weight != 1) for monomial, weight in terms_of(size))
+    return isinstance(size, int), sum(
+        sum(monomial) + (weight != 1) for monomial, weight in terms_of(size)
+    )
 
 
 def _is_whole(value: Value) -> bool:
@@ -78,14 +97,17 @@ def _is_whole(value: Value) -> bool:
 
 def _is_memcpy_operand(scope: Scope, value: Value) -> bool:
     type_ = views.ranked(value)
-    return type_.is_identity or (type_.has_static_shape and is_contiguous(scope, scope.layout(value)))
+    return type_.is_identity or (
+        type_.has_static_shape and is_contiguous(scope, scope.layout(value))
+    )
 
 
 def _why_not(scope: Scope, copy: memref.Copy) -> Refusal | None:
     for operand in copy.operands:
         if isinstance(operand.type, MemRefType) and not operand.type.layout:
             return Refusal(
-                "nonlinear-layout", f"{operand} has a layout that is not strided; run -normalize-memrefs first"
+                "nonlinear-layout",
+                f"{operand} has a layout that is not strided; run -normalize-memrefs first",
             )
     check_copy_has_one_meaning(scope, copy)
     target, source = scope.layout(copy.target), scope.layout(copy.source)
@@ -93,12 +115,18 @@ def _why_not(scope: Scope, copy: memref.Copy) -> Refusal | None:
     if len(target.sizes) != len(source.sizes) or any(
         isinstance(a - b, int) and a != b for a, b in zip(target.sizes, source.sizes)
     ):
-        return Refusal("shape-mismatch", f"{copy.source} and {copy.target} differ in shape; {advice}")
+        return Refusal(
+            "shape-mismatch", f"{copy.source} and {copy.target} differ in shape; {advice}"
+        )
     if certainly_overlaps_itself(target):
-        return Refusal("overlap", f"two elements of {copy.target} share an address; {advice}", copy.target.op)
+        return Refusal(
+            "overlap", f"two elements of {copy.target} share an address; {advice}", copy.target.op
+        )
     if buffer_key(copy.source) == buffer_key(copy.target) and certainly_overlap(target, source):
         return Refusal(
-            "overlap", f"{copy.source} and {copy.target} overlap; {advice}", copy.target.op or copy.source.op
+            "overlap",
+            f"{copy.source} and {copy.target} overlap; {advice}",
+            copy.target.op or copy.source.op,
         )
     return None
 
@@ -112,15 +140,22 @@ def _views_that_stay(scope: Scope, operands: Sequence[Value]) -> list[Value]:
             if all(op.is_relative for op in indexable_chain(operand)):
                 continue
             trial, layout = scope.fork(), scope.layout(operand)
-            indices = [0 if size == 1 else trial.symbol("i", 0, trial.largest) for size in layout.sizes]
+            indices = [
+                0 if size == 1 else trial.symbol("i", 0, trial.largest) for size in layout.sizes
+            ]
             element = element_at(trial, operand, indices)
             radix = Radix.of(scope.layout(base))
-            if not (radix and (radix.is_dense or layout.is_static)) and element.located(trial) is None:
+            if (
+                not (radix and (radix.is_dense or layout.is_static))
+                and element.located(trial) is None
+            ):
                 raise not_indexable(operand, base)
         except Obstacle as obstacle:
             obstacles[operand] = obstacle
     gains = any(view_chain(operand) for operand in operands if operand not in obstacles)
-    if obstacles and not (gains and all(isinstance(operand.type, MemRefType) for operand in obstacles)):
+    if obstacles and not (
+        gains and all(isinstance(operand.type, MemRefType) for operand in obstacles)
+    ):
         raise next(iter(obstacles.values()))
     return list(obstacles)
 
@@ -137,21 +172,43 @@ def build_nests(
     for first, group in itertools.groupby(nests, key=lambda nest: nest.loops[:1]):
         if not first:
             for nest in group:
-                _build_move(scope.fork(), draft, [plain(a + b) for a, b in zip(indices, nest.starts)], operands, bases)
+                _build_move(
+                    scope.fork(),
+                    draft,
+                    [plain(a + b) for a, b in zip(indices, nest.starts)],
+                    operands,
+                    bases,
+                )
             continue
         (loop,), inside = first, scope.fork()
         with draft.loop(0, IndexBuilder(scope, draft).value(loop.trips)) as variable:
             counter = inside.symbol("i", 0, max(scope.interval(loop.trips)[1] - 1, 0))
             inside.holders[counter] = variable
             inside.assume_below(counter, loop.trips)
-            deeper = [index + loop.step * counter * (dim == loop.dim) for dim, index in enumerate(indices)]
-            build_nests(inside, draft, [Nest(nest.starts, nest.loops[1:]) for nest in group], deeper, operands, bases)
+            deeper = [
+                index + loop.step * counter * (dim == loop.dim) for dim, index in enumerate(indices)
+            ]
+            build_nests(
+                inside,
+                draft,
+                [Nest(nest.starts, nest.loops[1:]) for nest in group],
+                deeper,
+                operands,
+                bases,
+            )
 
 
 def _build_move(
-    scope: Scope, draft: Draft, indices: Sequence[Term], operands: Sequence[Value], bases: Sequence[Value]
+    scope: Scope,
+    draft: Draft,
+    indices: Sequence[Term],
+    operands: Sequence[Value],
+    bases: Sequence[Value],
 ) -> None:
-    elements = [None if view is base else element_at(scope, view, indices) for view, base in zip(operands, bases)]
+    elements = [
+        None if view is base else element_at(scope, view, indices)
+        for view, base in zip(operands, bases)
+    ]
     target, source = (element.located(scope) if element else indices for element in elements)
     if target is None or source is None:
         raise not_indexable(operands[source is None], bases[source is None])
@@ -165,12 +222,18 @@ def unroll(copy: memref.Copy, draft: Draft, shape: Sequence[int]) -> Replace:
     for position in itertools.product(*map(range, shape)):
         draft.store(draft.load(copy.source, position), copy.target, position)
     return Replace(
-        code="copy-unrolled", message=f"the copy from {copy.source} to {copy.target} now moves single elements"
+        code="copy-unrolled",
+        message=f"the copy from {copy.source} to {copy.target} now moves single elements",
     )
 
 
 def _footprint(scope: Scope, role: str, view: Value, base: Value) -> Footprint | None:
     layout, own = scope.layout(view), scope.layout(base)
-    if view is base or not layout.is_static or not own.is_static or own != Layout.row_major(own.sizes):
+    if (
+        view is base
+        or not layout.is_static
+        or not own.is_static
+        or own != Layout.row_major(own.sizes)
+    ):
         return None
     return Footprint(role, str(base), own.sizes, *layout)

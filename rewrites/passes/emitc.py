@@ -62,7 +62,9 @@ def _type_problem(type_: Type) -> str | None:
         if not type_.is_identity or type_.space:
             return "a C array has no layout or memory space"
         return (
-            "a C array cannot hold memrefs" if isinstance(type_.element, BufferType) else _type_problem(type_.element)
+            "a C array cannot hold memrefs"
+            if isinstance(type_.element, BufferType)
+            else _type_problem(type_.element)
         )
     is_integer = isinstance(type_, IntegerType) and type_.width in (1, 8, 16, 32, 64)
     is_float = isinstance(type_, FloatType) and type_.name in ("f16", "bf16", "f32", "f64")
@@ -76,7 +78,11 @@ def _call_problem(call: func.Call, symbols: Mapping[str, Operation]) -> str | No
     makers = (value.op for value in call.operands)
     held = (symbols.get(maker.symbol) for maker in makers if isinstance(maker, memref.GetGlobal))
     is_constant = any(isinstance(op, memref.Global) and op.is_constant for op in held)
-    return "C does not pass a constant array as a mutable one; inline the call" if is_constant else None
+    return (
+        "C does not pass a constant array as a mutable one; inline the call"
+        if is_constant
+        else None
+    )
 
 
 def _op_problem(op: Operation, context: Context) -> str | None:
@@ -95,9 +101,15 @@ def _op_problem(op: Operation, context: Context) -> str | None:
         return "its branches have no conversion"
     if isinstance(op, func.Function | memref.Global) and not _C_NAME.fullmatch(op.symbol):
         return "its name is not one that C allows"
-    if isinstance(op, func.Call) and (problem := _call_problem(op, context.aliasing.symbols_at(op))):
+    if isinstance(op, func.Call) and (
+        problem := _call_problem(op, context.aliasing.symbols_at(op))
+    ):
         return problem
-    returned = op.type.results if isinstance(op, func.Function) else [target.type for _, target in op.flows()]
+    returned = (
+        op.type.results
+        if isinstance(op, func.Function)
+        else [target.type for _, target in op.flows()]
+    )
     if any(isinstance(type_, BufferType) for type_ in returned):
         return "C cannot return or reassign an array"
     if isinstance(op, func.Function) and len(returned) > 1:
@@ -112,7 +124,9 @@ def _types(op: Operation) -> Iterator[Type]:
         yield from (*op.type.inputs, *op.type.results)
     elif isinstance(op, memref.Global):
         yield op.type
-    elif not isinstance(op, memref.Access | memref.GetGlobal):  # the buffer is named where it is made
+    elif not isinstance(
+        op, memref.Access | memref.GetGlobal
+    ):  # the buffer is named where it is made
         yield from (result.type for result in op.results)
 
 
@@ -124,7 +138,9 @@ def emitc_blocker(op: Operation, draft: Draft) -> Answer:
         return Refusal("emitc-op", f"EmitC cannot convert this {op.name}: {problem}")
     for type_ in _types(op):
         if problem := _type_problem(type_):
-            return Refusal("emitc-type", f"EmitC cannot convert {type_} in this {op.name}: {problem}")
+            return Refusal(
+                "emitc-type", f"EmitC cannot convert {type_} in this {op.name}: {problem}"
+            )
     return None
 
 

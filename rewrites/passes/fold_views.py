@@ -31,11 +31,16 @@ def fold_access(access: memref.Access, draft: Draft) -> Answer:
         kind, operands = affine.Store if access.is_store else affine.Load, mapped[1]
         attributes["map"] = AffineMapAttr(mapped[0])
     else:
-        kind, operands = memref.Store if access.is_store else memref.Load, [build.value(index) for index in indices]
+        kind, operands = (
+            memref.Store if access.is_store else memref.Load,
+            [build.value(index) for index in indices],
+        )
     stored: dict[str, Any] = {"value": access.operands[0]} if access.is_store else {}
     new = kind.create(memref=element.base, indices=operands, attributes=attributes, **stored)
     # A hint has no custom form that suits every version, so one that changes its op is written in generic form.
-    new.spelling = frozenset({"generic"}) if attributes and kind is not type(access) else access.spelling
+    new.spelling = (
+        frozenset({"generic"}) if attributes and kind is not type(access) else access.spelling
+    )
     verb = "store to" if access.is_store else "load from"
     message = f"the {verb} {access.memref} now indexes {element.base}"
     return Replace(draft.add(new).results, code="access-folded", message=message)
@@ -47,8 +52,14 @@ def fold_descriptor(op: memref.Dim | views.ExtractMetadata, draft: Draft) -> Ans
     if not (chain or is_metadata):
         return None
     scope = Scope(op)
-    if not is_metadata and not (isinstance(op.source.type, MemRefType) and isinstance(scope.term(op.operands[1]), int)):
-        return Refusal("dynamic-dimension", f"the dimension or the rank of {op.source} is not a constant", chain[0])
+    if not is_metadata and not (
+        isinstance(op.source.type, MemRefType) and isinstance(scope.term(op.operands[1]), int)
+    ):
+        return Refusal(
+            "dynamic-dimension",
+            f"the dimension or the rank of {op.source} is not a constant",
+            chain[0],
+        )
     build, values = IndexBuilder(scope, draft), list[Value | None]()
     for result in op.results:
         is_wanted = result.is_used and not isinstance(result.type, MemRefType)
@@ -72,10 +83,16 @@ def _is_handled(user: Operation, view: Value) -> bool:
 def report_view(op: views.View, draft: Draft) -> Answer:
     user = next((user for user in op.result.users if not _is_handled(user, op.result)), None)
     if user is None:
-        is_base = isinstance(op.result.type, MemRefType) and op.result.is_used and not indexable_chain(op.result)
+        is_base = (
+            isinstance(op.result.type, MemRefType)
+            and op.result.is_used
+            and not indexable_chain(op.result)
+        )
         advice = "give the argument a ranked type"
         return (
-            Refusal("unranked-base", f"{op.source} is unranked, so this cast stays; {advice}", op) if is_base else None
+            Refusal("unranked-base", f"{op.source} is unranked, so this cast stays; {advice}", op)
+            if is_base
+            else None
         )
     if isinstance(user, func.Call):
         advice = "inline the call, or pass the base and the indices"
@@ -85,7 +102,11 @@ def report_view(op: views.View, draft: Draft) -> Answer:
         advice = "free the base buffer instead"
     else:
         advice = "copy it into a buffer of its own, or pass on the base and the indices"
-    return Refusal("view-escapes", f"{op.result} stays, since {user.name} takes the view itself; {advice}", user)
+    return Refusal(
+        "view-escapes",
+        f"{op.result} stays, since {user.name} takes the view itself; {advice}",
+        user,
+    )
 
 
 PATTERNS = [fold_access, fold_descriptor, report_view]

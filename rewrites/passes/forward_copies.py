@@ -13,7 +13,13 @@ from ...analysis.memory.locate import Radix
 from ...analysis.memory.scope import Scope, base_of, view_chain
 from ...analysis.outcomes import Obstacle, refuted, unknown
 from ...analysis.proofs.dead_copies import prove_unread
-from ...analysis.proofs.forwarding import Forwarding, any_element, prove_forwarding, where, whole_temporary
+from ...analysis.proofs.forwarding import (
+    Forwarding,
+    any_element,
+    prove_forwarding,
+    where,
+    whole_temporary,
+)
 from ...ir import MemRefType, Operation, Strided, Value
 from ...ir.dialects import func, memref, scf, views
 from ...ir.dialects.builtin import data_layout_of
@@ -52,7 +58,12 @@ class Forward(Proposal):
             raise refuted(f"{where(user)} would not be valid: {problem}")
 
     def touched(self, draft: Draft) -> Sequence[Operation]:
-        return [self.case.temporary, self.case.copy, *draft.moved, *(user for user, _ in self.case.uses)]
+        return [
+            self.case.temporary,
+            self.case.copy,
+            *draft.moved,
+            *(user for user, _ in self.case.uses),
+        ]
 
     def apply(self, draft: Draft) -> Iterable[Operation]:
         for user, value in self.case.uses:
@@ -75,7 +86,9 @@ class EraseUnread(Proposal):
 
 
 def _is_straight_line(copy: memref.Copy) -> bool:
-    ranked = all(isinstance(operand.type, MemRefType) and operand.type.layout for operand in copy.operands)
+    ranked = all(
+        isinstance(operand.type, MemRefType) and operand.type.layout for operand in copy.operands
+    )
     return ranked and isinstance(copy.parent, func.Function | scf.Structured)
 
 
@@ -85,12 +98,16 @@ def dead_copy(copy: memref.Copy, draft: Draft) -> Answer:
         return None
     buffer = base_of(copy.target).op
     if not isinstance(buffer, memref.Allocation) or not all(
-        op is copy or isinstance(op, memref.Dealloc) or (isinstance(op, views.View) and len(op.results) == 1)
+        op is copy
+        or isinstance(op, memref.Dealloc)
+        or (isinstance(op, views.View) and len(op.results) == 1)
         for op in _with_its_ops(buffer)[1:]
     ):
         buffer = None
     message = f"erased a copy to {copy.target} that nothing reads"
-    return EraseUnread(copy, buffer, code="dead-copy", message=message, bytes_saved=_bytes(buffer) if buffer else 0)
+    return EraseUnread(
+        copy, buffer, code="dead-copy", message=message, bytes_saved=_bytes(buffer) if buffer else 0
+    )
 
 
 def _candidate(copy: memref.Copy, draft: Draft, into_target: bool) -> Forwarding | None:
@@ -110,7 +127,9 @@ def _candidate(copy: memref.Copy, draft: Draft, into_target: bool) -> Forwarding
 
 @pattern("forward-copy", memref.Copy)
 def forward_copy(copy: memref.Copy, draft: Draft) -> Answer:
-    cases = [case for into_target in (True, False) if (case := _candidate(copy, draft, into_target))]
+    cases = [
+        case for into_target in (True, False) if (case := _candidate(copy, draft, into_target))
+    ]
     obstacles = []
     for case in cases:
         try:
@@ -129,21 +148,41 @@ def forward_copy(copy: memref.Copy, draft: Draft) -> Answer:
 
 def _check_no_division(case: Forwarding) -> None:
     scope = Scope(case.copy)
-    if view_chain(case.home) and any_element(scope, case.home)[1].located(scope, may_divide=False) is None:
-        raise Obstacle("needs-division", f"each access to {case.home} would divide; one copy is cheaper", case.home.op)
+    if (
+        view_chain(case.home)
+        and any_element(scope, case.home)[1].located(scope, may_divide=False) is None
+    ):
+        raise Obstacle(
+            "needs-division",
+            f"each access to {case.home} would divide; one copy is cheaper",
+            case.home.op,
+        )
 
 
-def _stand_in_layout(case: Forwarding, view: Value) -> tuple[int, tuple[int, ...], tuple[int, ...]] | None:
+def _stand_in_layout(
+    case: Forwarding, view: Value
+) -> tuple[int, tuple[int, ...], tuple[int, ...]] | None:
     """The offset, sizes and strides of the view of the home that replaces `view`; None for the home itself."""
     if view is case.anchor:
         return None
     scope, indices, address = case.placement(view)
-    strides = tuple(1 if index == 0 else poly.split_on(address, poly.symbol_of(index))[0] for index in indices)
-    offset, sizes = poly.plain(address - sum(i * s for i, s in zip(indices, strides))), scope.layout(view).sizes
+    strides = tuple(
+        1 if index == 0 else poly.split_on(address, poly.symbol_of(index))[0] for index in indices
+    )
+    offset, sizes = (
+        poly.plain(address - sum(i * s for i, s in zip(indices, strides))),
+        scope.layout(view).sizes,
+    )
     radix = Radix.of(scope.layout(base_of(case.home)))
-    if not all(isinstance(n, int) for n in (offset, *sizes, *strides)) or offset < 0 or not (radix and radix.is_dense):
+    if (
+        not all(isinstance(n, int) for n in (offset, *sizes, *strides))
+        or offset < 0
+        or not (radix and radix.is_dense)
+    ):
         raise Obstacle(
-            "temporary-viewed", f"{view} would not be a static strided view of {base_of(case.home)}", view.op
+            "temporary-viewed",
+            f"{view} would not be a static strided view of {base_of(case.home)}",
+            view.op,
         )
     return offset, sizes, strides
 
@@ -155,7 +194,9 @@ def _needed_earlier(value: Value, first: Operation) -> list[Operation]:
         op = needed.op
         if op and op not in found and op.block is first.block and op.order >= first.order:
             if op is first or not (op.is_pure or isinstance(op, memref.Allocation)):
-                message = f"{value} depends on {where(op)}, which cannot move ahead of {where(first)}"
+                message = (
+                    f"{value} depends on {where(op)}, which cannot move ahead of {where(first)}"
+                )
                 raise Obstacle("target-not-ready", message, op)
             found[op] = None
             todo += op.operands
@@ -176,17 +217,27 @@ def _propose(
     for view, layout in layouts.items():
         if layout:
             offset, sizes, strides = layout
-            type_ = MemRefType(sizes, temporary.type.element, Strided(strides, offset), temporary.type.space)
+            type_ = MemRefType(
+                sizes, temporary.type.element, Strided(strides, offset), temporary.type.space
+            )
             cast = views.ReinterpretCast.create(
                 source=base, offsets=[offset], sizes=sizes, strides=strides, result=type_
             )
             with draft.at(case.block, first):
                 stand_ins[view] = draft.add(cast).result
     if case.into_target:
-        code, message = "forwarded-into-target", f"what filled {temporary.result} now writes {base} directly"
+        code, message = (
+            "forwarded-into-target",
+            f"what filled {temporary.result} now writes {base} directly",
+        )
     else:
-        code, message = "forwarded-from-source", f"what read {temporary.result} now reads {base} directly"
-    return Forward(case, stand_ins, code=code, message=message, before=before, bytes_saved=_bytes(temporary))
+        code, message = (
+            "forwarded-from-source",
+            f"what read {temporary.result} now reads {base} directly",
+        )
+    return Forward(
+        case, stand_ins, code=code, message=message, before=before, bytes_saved=_bytes(temporary)
+    )
 
 
 PATTERNS = [dead_copy, forward_copy]

@@ -28,8 +28,15 @@ class IndexBuilder:
         if holder := self.scope.holders.get(term - constant):
             return draft.addi(holder, constant) if constant > 0 else draft.subi(holder, -constant)
         rest, remainders = self.scope.without_remainders(term)
-        parts = [(weight, self._product(poly.factors(m))) for m, weight in poly.terms_of(rest) if m != ONE]
-        parts += [(weight, draft.remsi(*map(self.value, self.scope.quotients[q]))) for weight, q in remainders]
+        parts = [
+            (weight, self._product(poly.factors(m)))
+            for m, weight in poly.terms_of(rest)
+            if m != ONE
+        ]
+        parts += [
+            (weight, draft.remsi(*map(self.value, self.scope.quotients[q])))
+            for weight, q in remainders
+        ]
         if constant := poly.constant_part(rest):
             parts.append((1 if constant > 0 else -1, draft.index(abs(constant))))
         # Summing from the outermost loop inward lets each partial sum sit outside the loops that it does not need.
@@ -55,11 +62,16 @@ class IndexBuilder:
         base, position = self.scope.descriptor_parts[symbol]
         type_ = views.ranked(base)
         if 1 <= position <= type_.rank:
-            return self.draft.hoist(memref.Dim.create(source=base, dimension=self.draft.index(position - 1))).result
-        pointer, numbers = MemRefType((), type_.element, space=type_.space), [INDEX] * (1 + 2 * type_.rank)
-        return self.draft.hoist(views.ExtractMetadata.create(source=base, result=pointer, numbers=numbers)).numbers[
-            position
-        ]
+            return self.draft.hoist(
+                memref.Dim.create(source=base, dimension=self.draft.index(position - 1))
+            ).result
+        pointer, numbers = (
+            MemRefType((), type_.element, space=type_.space),
+            [INDEX] * (1 + 2 * type_.rank),
+        )
+        return self.draft.hoist(
+            views.ExtractMetadata.create(source=base, result=pointer, numbers=numbers)
+        ).numbers[position]
 
     def affine_map(self, terms: Sequence[Term]) -> tuple[AffineMap, list[Value]] | None:
         """None unless the terms are affine in values that MLIR takes as dimensions and symbols."""
@@ -83,13 +95,22 @@ class IndexBuilder:
 
         def expression(term: Term) -> Expression:
             rest, remainders = self.scope.without_remainders(term)
-            varying = sorted((poly.factors(m), weight) for m, weight in poly.terms_of(rest) if m != ONE)
+            varying = sorted(
+                (poly.factors(m), weight) for m, weight in poly.terms_of(rest) if m != ONE
+            )
             if any(len(symbols) > 1 for symbols, _ in varying):
                 raise ValueError
-            parts = [(w, leaf(symbols[0])) for symbols, w in varying] + [(w, division("mod", q)) for w, q in remainders]
-            summands = [part if weight == 1 else Binary("*", part, weight) for weight, part in parts]
+            parts = [(w, leaf(symbols[0])) for symbols, w in varying] + [
+                (w, division("mod", q)) for w, q in remainders
+            ]
+            summands = [
+                part if weight == 1 else Binary("*", part, weight) for weight, part in parts
+            ]
             constant = poly.constant_part(rest)
-            return reduce(lambda a, b: Binary("+", a, b), summands + [constant] * (bool(constant) or not summands))
+            return reduce(
+                lambda a, b: Binary("+", a, b),
+                summands + [constant] * (bool(constant) or not summands),
+            )
 
         try:
             results = tuple(map(expression, terms))

@@ -29,7 +29,9 @@ class Loop:
         return plain(self.step * view.strides[self.dim])
 
     def factored(self, inner_trips: Term) -> tuple[Loop, Loop]:
-        outer = Loop(self.dim, plain(self.step * inner_trips), poly.exact_quotient(self.trips, inner_trips))
+        outer = Loop(
+            self.dim, plain(self.step * inner_trips), poly.exact_quotient(self.trips, inner_trips)
+        )
         return outer, replace(self, trips=inner_trips)
 
 
@@ -64,19 +66,31 @@ def plan(sizes: Sequence[Term], sides: Sequence[tuple[Layout, Layout]]) -> list[
         if (radix := Radix.of(base))
         for digit in radix.digits[1:]
     ]
-    whole = Nest((0,) * len(sizes), tuple(Loop(dim, 1, size) for dim, size in enumerate(sizes) if size != 1))
+    whole = Nest(
+        (0,) * len(sizes), tuple(Loop(dim, 1, size) for dim, size in enumerate(sizes) if size != 1)
+    )
     for row in rows:
         whole = _factor_dynamic(whole, row)
     target, source = (view for view, _ in sides)
-    return [tiled for nest in _without_carries(whole, rows) or [whole] for tiled in _ordered(nest, target, source)]
+    return [
+        tiled
+        for nest in _without_carries(whole, rows) or [whole]
+        for tiled in _ordered(nest, target, source)
+    ]
 
 
 def _factor_dynamic(nest: Nest, row: Row) -> Nest:
     for loop in nest.loops:
         if not (isinstance(loop.trips, int) and isinstance(row.length, int)):
             period = poly.exact_quotient(row.length, loop.stride(row.view))
-            is_positive = period and all(coefficient > 0 for _, coefficient in poly.terms_of(period))
-            if is_positive and period != 1 and poly.exact_quotient(loop.trips, period) not in (None, 1):
+            is_positive = period and all(
+                coefficient > 0 for _, coefficient in poly.terms_of(period)
+            )
+            if (
+                is_positive
+                and period != 1
+                and poly.exact_quotient(loop.trips, period) not in (None, 1)
+            ):
                 nest = nest.replacing(loop, *loop.factored(period))
     return nest
 
@@ -85,7 +99,9 @@ def _without_carries(whole: Nest, rows: Sequence[Row]) -> list[Nest] | None:
     done, todo = [], [whole]
     while todo:
         nest = todo.pop(0)
-        parts = next((parts for row in rows if (parts := _split_at_carry(nest, row)) != [nest]), [nest])
+        parts = next(
+            (parts for row in rows if (parts := _split_at_carry(nest, row)) != [nest]), [nest]
+        )
         if parts == [nest]:
             done.append(nest)
         elif not parts or len(done) + len(todo) + len(parts) > MOST_BOXES:
@@ -101,7 +117,10 @@ def _split_at_carry(nest: Nest, row: Row) -> list[Nest]:
     start = poly.divide_terms(row.view.address(nest.starts), length)[1]
     moving = [(loop, poly.divide_terms(loop.stride(row.view), length)[1]) for loop in nest.loops]
     moving = [(loop, residue) for loop, residue in moving if residue != 0]
-    if not all(isinstance(n, int) for n in (length, start, *(n for loop, r in moving for n in (loop.trips, r)))):
+    if not all(
+        isinstance(n, int)
+        for n in (length, start, *(n for loop, r in moving for n in (loop.trips, r)))
+    ):
         return [nest]
 
     def span(pairs: Sequence[tuple[Loop, int]]) -> tuple[int, int]:
@@ -110,11 +129,14 @@ def _split_at_carry(nest: Nest, row: Row) -> list[Nest]:
 
     both_ways = ([(loop, r % length), (loop, r % length - length)] for loop, r in moving)
     if any(
-        low // length == high // length for low, high in map(span, itertools.islice(itertools.product(*both_ways), 16))
+        low // length == high // length
+        for low, high in map(span, itertools.islice(itertools.product(*both_ways), 16))
     ):
         return [nest]
     nearest = [(loop, (r + (length - 1) // 2) % length - (length - 1) // 2) for loop, r in moving]
-    nearest = [(loop, -r if 2 * r == length and loop.stride(row.view) < 0 else r) for loop, r in nearest]
+    nearest = [
+        (loop, -r if 2 * r == length and loop.stride(row.view) < 0 else r) for loop, r in nearest
+    ]
     for loop, residue in sorted(nearest, key=lambda pair: -abs(pair[1])):
         ends = span([pair for pair in nearest if pair[0] is not loop])
         room = (length - 1 - end % length if residue > 0 else end % length for end in ends)
@@ -134,15 +156,23 @@ def _split_at_carry(nest: Nest, row: Row) -> list[Nest]:
 
 
 def _fastest(nest: Nest, view: Layout) -> Loop | None:
-    static = [loop for loop in nest.loops if isinstance(loop.stride(view), int) and loop.stride(view)]
+    static = [
+        loop for loop in nest.loops if isinstance(loop.stride(view), int) and loop.stride(view)
+    ]
     return min(static, key=lambda loop: abs(loop.stride(view)), default=None)
 
 
 def _ordered(nest: Nest, target: Layout, source: Layout) -> list[Nest]:
     writing, reading = _fastest(nest, target), _fastest(nest, source)
     pair = [reading, writing] if writing and reading and writing is not reading else []
-    is_tiled = pair and all(isinstance(loop.trips, int) and loop.trips >= _TILED_FROM for loop in pair)
-    if is_tiled and pair[1].stride(source) != 0 and all(isinstance(loop.step, int) for loop in pair):
+    is_tiled = pair and all(
+        isinstance(loop.trips, int) and loop.trips >= _TILED_FROM for loop in pair
+    )
+    if (
+        is_tiled
+        and pair[1].stride(source) != 0
+        and all(isinstance(loop.step, int) for loop in pair)
+    ):
         if ragged := next((loop for loop in pair if loop.trips % TILE), None):
             parts = nest.cut(ragged, ragged.trips - ragged.trips % TILE)
             return [ordered for part in parts for ordered in _ordered(part, target, source)]
@@ -150,11 +180,17 @@ def _ordered(nest: Nest, target: Layout, source: Layout) -> list[Nest]:
         tiles, insides = zip(*(loop.factored(TILE) for loop in pair))
         return [Nest(nest.starts, (*others, *tiles, *insides))]
     loops = _by_stride(nest.loops, target)
-    if reading and abs(reading.stride(source)) == 1 and not (writing and abs(writing.stride(target)) == 1):
+    if (
+        reading
+        and abs(reading.stride(source)) == 1
+        and not (writing and abs(writing.stride(target)) == 1)
+    ):
         loops = [*(loop for loop in loops if loop is not reading), reading]
     return [Nest(nest.starts, tuple(loops))]
 
 
 def _by_stride(loops: Sequence[Loop], view: Layout) -> list[Loop]:
     """Largest stride first. Dynamic strides are taken as large, and keep their order."""
-    return sorted(loops, key=lambda loop: -abs(s) if isinstance(s := loop.stride(view), int) else -math.inf)
+    return sorted(
+        loops, key=lambda loop: -abs(s) if isinstance(s := loop.stride(view), int) else -math.inf
+    )

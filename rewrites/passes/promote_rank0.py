@@ -7,7 +7,15 @@ from dataclasses import dataclass, replace
 
 from ...analysis import Proof
 from ...analysis.outcomes import Obstacle
-from ...analysis.proofs.rank0 import Member, Slot, demoted, is_rank0, promoted, prove_promotion, slots_of
+from ...analysis.proofs.rank0 import (
+    Member,
+    Slot,
+    demoted,
+    is_rank0,
+    promoted,
+    prove_promotion,
+    slots_of,
+)
 from ...ir import Operation, Value
 from ...ir.affine import AffineMap
 from ...ir.attributes import AffineMapAttr, LiteralAttr, SymbolAttr, TypeAttr
@@ -24,7 +32,9 @@ class Promote(Proposal):
     changed: list[Operation]
 
     def prove(self, draft: Draft) -> Proof:
-        return prove_promotion(draft.context.rank0_groups, self.values, self.changed, draft.context.dominance)
+        return prove_promotion(
+            draft.context.rank0_groups, self.values, self.changed, draft.context.dominance
+        )
 
     def touched(self, draft: Draft) -> Sequence[Operation]:
         return self.changed
@@ -65,7 +75,9 @@ def _promote_value(value: Value, draft: Draft) -> None:
         assert user.block
         with draft.at(user.block, user):
             if isinstance(user, memref.Access) and user.index_map:
-                user.attributes["map"] = AffineMapAttr(AffineMap(user.index_map.dims, user.index_map.symbols, (0,)))
+                user.attributes["map"] = AffineMapAttr(
+                    AffineMap(user.index_map.dims, user.index_map.symbols, (0,))
+                )
             elif isinstance(user, memref.Access):
                 user.operand_fields[-1].assign(user, [draft.index(0)])
             elif isinstance(user, views.View) and not isinstance(user, views.ReinterpretCast):
@@ -80,7 +92,9 @@ def _propose(members: Sequence[Member], draft: Draft) -> Promote:
     slots = [member for member in members if isinstance(member, Slot)]
     makers = [value.op or (value.block and value.block.parent) for value in values]
     users = [user for value in values for user in value.users]
-    changed = [op for op in dict.fromkeys([*(slot.symbol for slot in slots), *makers, *users]) if op]
+    changed = [
+        op for op in dict.fromkeys([*(slot.symbol for slot in slots), *makers, *users]) if op
+    ]
     before = draft.context.quote(changed)
     for op in changed:
         _remember(op, draft)
@@ -88,7 +102,9 @@ def _propose(members: Sequence[Member], draft: Draft) -> Promote:
         _promote_slot(slot)
     for value in values:
         _promote_value(value, draft)
-    public = dict.fromkeys(slot.symbol for slot in slots if slot.symbol.visibility in (None, "public"))
+    public = dict.fromkeys(
+        slot.symbol for slot in slots if slot.symbol.visibility in (None, "public")
+    )
     if public:
         names = ", ".join(str(SymbolAttr(symbol.symbol)) for symbol in public)
         code, message = (
@@ -103,7 +119,9 @@ def _propose(members: Sequence[Member], draft: Draft) -> Promote:
 
 @pattern("promote-rank0", (func.Function, memref.Global, memref.Allocation))
 def promote(op: func.Function | memref.Global | memref.Allocation, draft: Draft) -> Answer:
-    seeds: Sequence[Member] = [op.result] * is_rank0(op.type) if isinstance(op, memref.Allocation) else slots_of(op)
+    seeds: Sequence[Member] = (
+        [op.result] * is_rank0(op.type) if isinstance(op, memref.Allocation) else slots_of(op)
+    )
     members: dict[Member, None] = {}
     obstacles = []
     for seed in seeds:
@@ -119,7 +137,11 @@ def promote(op: func.Function | memref.Global | memref.Allocation, draft: Draft)
 @pattern("unroll-rank0-copy", memref.Copy)
 def unroll_copy(copy: memref.Copy, draft: Draft) -> Answer:
     """A copy ties the ranks of two buffers together; a load and a store do not."""
-    return unroll(copy, draft, ()) if all(is_rank0(operand.type) for operand in copy.operands) else None
+    return (
+        unroll(copy, draft, ())
+        if all(is_rank0(operand.type) for operand in copy.operands)
+        else None
+    )
 
 
 PREPARATION = [unroll_copy]

@@ -32,7 +32,10 @@ class Scalarize(Proposal):
     def prove(self, draft: Draft) -> Proof:
         dominance = draft.context.dominance
         for op in self.widened:
-            for changed in (op, *(block.last for region in op.regions for block in region.blocks if block.last)):
+            for changed in (
+                op,
+                *(block.last for region in op.regions for block in region.blocks if block.last),
+            ):
                 if problem := first_problem(changed, dominance):
                     raise refuted(f"the new {changed.name} is not valid: {problem}")
         for load, value in self.replacements.items():
@@ -44,7 +47,12 @@ class Scalarize(Proposal):
         outermost = [op for op in self.widened if op.block is self.buffer.block]
         return [
             *outermost,
-            *(user for load in self.replacements for user in load.results[0].users if user.block is self.buffer.block),
+            *(
+                user
+                for load in self.replacements
+                for user in load.results[0].users
+                if user.block is self.buffer.block
+            ),
         ]
 
     def apply(self, draft: Draft) -> Iterable[Operation]:
@@ -78,7 +86,9 @@ class _Threading:
         if cell in state:
             return state[cell]
         scalar = element_of(self.type) if isinstance(self.type, VectorType) else self.type
-        is_signless = isinstance(scalar, IndexType) or (isinstance(scalar, IntegerType) and not scalar.signedness)
+        is_signless = isinstance(scalar, IndexType) or (
+            isinstance(scalar, IntegerType) and not scalar.signedness
+        )
         if not is_signless and not isinstance(scalar, FloatType):
             message = f"{self.cells.buffer.result} may be read before it is written, and {self.type} has no constant"
             raise Obstacle("no-initial-value", message, self.cells.buffer)
@@ -125,21 +135,33 @@ class _Threading:
 
 
 def _is_small(op: Operation | None) -> bool:
-    if not isinstance(op, memref.Allocation) or not isinstance(op.parent, func.Function | scf.Structured):
+    if not isinstance(op, memref.Allocation) or not isinstance(
+        op.parent, func.Function | scf.Structured
+    ):
         return False
-    return op.type.is_identity and op.type.has_static_shape and 0 < math.prod(op.type.shape) <= MOST_ELEMENTS
+    return (
+        op.type.is_identity
+        and op.type.has_static_shape
+        and 0 < math.prod(op.type.shape) <= MOST_ELEMENTS
+    )
 
 
 def _cells(buffer: memref.Allocation) -> Cells | None:
     """None for a buffer that is used as an array, which is no miss."""
     accesses = (user for user in buffer.result.users if isinstance(user, memref.Access))
     is_array = any(cell_of(access, buffer.type.shape) is None for access in accesses)
-    return None if is_array and math.prod(buffer.type.shape) > 1 else Cells(buffer, ignoring=memref.Copy)
+    return (
+        None
+        if is_array and math.prod(buffer.type.shape) > 1
+        else Cells(buffer, ignoring=memref.Copy)
+    )
 
 
 @pattern("unroll-copy", memref.Copy)
 def unroll_copy(copy: memref.Copy, draft: Draft) -> Answer:
-    if copy.source is copy.target or not all(isinstance(operand.type, MemRefType) for operand in copy.operands):
+    if copy.source is copy.target or not all(
+        isinstance(operand.type, MemRefType) for operand in copy.operands
+    ):
         return None
     for buffer in (operand.op for operand in copy.operands):
         if isinstance(buffer, memref.Allocation) and _is_small(buffer):
@@ -152,9 +174,15 @@ def unroll_copy(copy: memref.Copy, draft: Draft) -> Answer:
 @pattern("scalarize", memref.Allocation)
 def scalarize(buffer: memref.Allocation, draft: Draft) -> Answer:
     users = buffer.result.users
-    if not _is_small(buffer) or not (cells := _cells(buffer)) or any(isinstance(user, memref.Copy) for user in users):
+    if (
+        not _is_small(buffer)
+        or not (cells := _cells(buffer))
+        or any(isinstance(user, memref.Copy) for user in users)
+    ):
         return None
-    before = draft.context.quote([buffer, *filter(None, (user.ancestor_in(buffer.block) for user in users))])
+    before = draft.context.quote(
+        [buffer, *filter(None, (user.ancestor_in(buffer.block) for user in users))]
+    )
     threading = _Threading(cells, draft)
     threading.through(buffer.block, {})
     return Scalarize(

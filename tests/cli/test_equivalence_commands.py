@@ -27,7 +27,10 @@ def test_run_takes_arguments_as_one_word_or_many(args):
 
 def test_run_tells_undefined_from_undecided():
     status, _, err = unview("run", CASE, "--args", "18")
-    assert (status, err.startswith(f"{CASE}:5:3: undefined behaviour: memref.copy: element 20")) == (1, True)
+    assert (
+        status,
+        err.startswith(f"{CASE}:5:3: undefined behaviour: memref.copy: element 20"),
+    ) == (1, True)
     assert unview("run", CASE, "--steps", "1")[0] == 3
 
 
@@ -37,13 +40,20 @@ def test_check_gives_the_worst_verdict_as_json(tmp_path):
     status, out, _ = unview("check", before, "-", "--json", stdin=text.format("%y"))
     report = json.loads(out)
     assert (status, report["verdict"]) == (1, "refuted")
-    assert [(each["function"], each["verdict"]) for each in report["functions"]] == [("a", "proved"), ("b", "refuted")]
+    assert [(each["function"], each["verdict"]) for each in report["functions"]] == [
+        ("a", "proved"),
+        ("b", "refuted"),
+    ]
     assert sorted(report["functions"][1]["args"].split()) == ["0", "1"]
     assert unview("check", before, "-", "--function", "a", stdin=text.format("%y"))[0] == 0
 
 
 @pytest.mark.parametrize(
-    "text", ["", "func.func @f(%n: i8) {\n%z = arith.subi %n, %n : i8\n%q = arith.divsi %n, %z : i8\nreturn\n}"]
+    "text",
+    [
+        "",
+        "func.func @f(%n: i8) {\n%z = arith.subi %n, %n : i8\n%q = arith.divsi %n, %z : i8\nreturn\n}",
+    ],
 )
 def test_check_does_not_pass_what_it_could_not_compare(tmp_path, text):
     (path := tmp_path / "f.mlir").write_text(text)

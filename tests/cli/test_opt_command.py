@@ -89,7 +89,9 @@ def test_a_file_can_be_rewritten_in_place_whatever_its_comments_are_in(tmp_path)
 
 
 def test_a_closed_pipe_ends_quietly():
-    with subprocess.Popen(COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as process:
         process.stdout.close()
         process.stdin.write(CONCAT.read_bytes())
         process.stdin.close()
@@ -103,7 +105,9 @@ def test_ctrl_c_ends_quietly():
     with subprocess.Popen(
         COMMAND, stdin=subprocess.PIPE, stderr=subprocess.PIPE, preexec_fn=restore_interrupts
     ) as process:
-        process.stdin.write(b" " * (1 << 20))  # more than a pipe holds, so this returns once the command is reading
+        process.stdin.write(
+            b" " * (1 << 20)
+        )  # more than a pipe holds, so this returns once the command is reading
         process.stdin.flush()
         process.send_signal(signal.SIGINT)
         process.stdin.close()
@@ -112,6 +116,8 @@ def test_ctrl_c_ends_quietly():
 
 def test_help_imports_nothing_heavy():
     probe = "import sys, unview.cli; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", probe], text=True, capture_output=True).stdout.split()
+    loaded = subprocess.run(
+        [sys.executable, "-c", probe], text=True, capture_output=True
+    ).stdout.split()
     assert "click" in loaded
     assert not {"sympy", "networkx", "hypothesis", "jinja2", "unview.ir"} & set(loaded)

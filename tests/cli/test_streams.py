@@ -18,12 +18,16 @@ def shell(tmp_path):
 
     def run(script, **options):
         prelude = f'unview() {{ "{sys.executable}" -m unview.cli "$@"; }}; '
-        return subprocess.run(["sh", "-c", prelude + script], cwd=tmp_path, text=True, capture_output=True, **options)
+        return subprocess.run(
+            ["sh", "-c", prelude + script], cwd=tmp_path, text=True, capture_output=True, **options
+        )
 
     return run
 
 
-@pytest.mark.parametrize("command", ["opt in.mlir", "run in.mlir", "check --json in.mlir in.mlir", "--help"])
+@pytest.mark.parametrize(
+    "command", ["opt in.mlir", "run in.mlir", "check --json in.mlir in.mlir", "--help"]
+)
 def test_a_short_write_is_an_error(shell, command):
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (8, 8))
@@ -34,9 +38,13 @@ def test_a_short_write_is_an_error(shell, command):
     assert done.stderr.endswith(": error: File too large\n")
 
 
-@pytest.mark.parametrize(("path", "number"), [("/dev/stdout", 1), ("/dev/stderr", 2), ("/dev/fd/3", 3)])
+@pytest.mark.parametrize(
+    ("path", "number"), [("/dev/stdout", 1), ("/dev/stderr", 2), ("/dev/fd/3", 3)]
+)
 def test_output_to_a_descriptor_keeps_the_file_behind_it(shell, tmp_path, path, number):
-    done = shell(f"{{ echo a >&{number}; unview opt in.mlir -o {path}; echo b >&{number}; }} {number}> out")
+    done = shell(
+        f"{{ echo a >&{number}; unview opt in.mlir -o {path}; echo b >&{number}; }} {number}> out"
+    )
     assert (done.returncode, (tmp_path / "out").read_text()) == (0, f"a\n{SEVEN}b\n")
 
 

@@ -5,7 +5,17 @@ import re
 
 import pytest
 from support import ROOT, mlir_opt, needs_iree, needs_llvm, tool
-from unview.ir import INDEX, Builder, InputError, IntegerType, MemRefType, Module, Operation, parse, verify
+from unview.ir import (
+    INDEX,
+    Builder,
+    InputError,
+    IntegerType,
+    MemRefType,
+    Module,
+    Operation,
+    parse,
+    verify,
+)
 from unview.ir.core import Effect
 from unview.ir.dialects import func
 from unview.ir.fields import RANKED, Operand, Result
@@ -46,7 +56,9 @@ def test_generic_form_means_the_same_to_mlir():
 def test_rewrites_keep_the_spelling_of_head():
     module = parse(HEAD)
     assert optimize(module).applied
-    assert "%0 = memref.load %m[%sum] alignment(4) nontemporal(true) invariant(true) {a.b}" in str(module)
+    assert "%0 = memref.load %m[%sum] alignment(4) nontemporal(true) invariant(true) {a.b}" in str(
+        module
+    )
     tool("iree-opt", text=str(module))
 
 
@@ -70,7 +82,8 @@ def test_how_a_file_was_saved_does_not_matter(text, save):
 
 def test_opaque_op_uses_what_it_names_and_its_names_are_avoided():
     text = CONCAT.replace(
-        "  return", "  %r = my.op %first, %a {\n    %c0 = my.inner\n  } : i32\n  my.other %r\n  return"
+        "  return",
+        "  %r = my.op %first, %a {\n    %c0 = my.inner\n  } : i32\n  my.other %r\n  return",
     )
     module = parse(text)
     optimize(module)
@@ -116,7 +129,9 @@ ERRORS = [
 
 
 @pytest.mark.parametrize(
-    ("text", "place", "cause"), ERRORS, ids=[f"{k}-{cause}" for k, (_, _, cause) in enumerate(ERRORS)]
+    ("text", "place", "cause"),
+    ERRORS,
+    ids=[f"{k}-{cause}" for k, (_, _, cause) in enumerate(ERRORS)],
 )
 def test_bad_input_gets_a_located_error(text, place, cause):
     with pytest.raises(InputError) as caught:
@@ -129,7 +144,11 @@ def mutations(text, rng, count):
     tokens = re.findall(r"\s+|[\w%#@^!.]+|.", text)
     for _ in range(count):
         changed, at = list(tokens), rng.randrange(len(tokens))
-        is_like = [token for token in tokens if token[0] == tokens[at][0] or (token.isdigit() and tokens[at].isdigit())]
+        is_like = [
+            token
+            for token in tokens
+            if token[0] == tokens[at][0] or (token.isdigit() and tokens[at].isdigit())
+        ]
         changed[at : at + rng.choice([1, 1, 1, 2, 5, len(tokens)])] = rng.choice(
             [[], [rng.choice(tokens)], [rng.choice(is_like)]]
         )
@@ -139,7 +158,9 @@ def mutations(text, rng, count):
 @pytest.mark.parametrize("generic", [False, True], ids=["custom", "generic"])
 def test_mutated_input_gives_an_error_or_a_faithful_round_trip(generic):
     rng, accepted = random.Random(1), 0
-    for path in [ROOT / "tests/ir/text/syntax.mlir"] * 6 + sorted((ROOT / "tests/cases").glob("*.mlir")):
+    for path in [ROOT / "tests/ir/text/syntax.mlir"] * 6 + sorted(
+        (ROOT / "tests/cases").glob("*.mlir")
+    ):
         for text in mutations(parse(path.read_text()).text(generic), rng, 50):
             try:
                 module = parse(text)
@@ -176,6 +197,10 @@ def test_one_class_adds_an_op(monkeypatch):
     text = "func.func @f(%m: memref<4xi8>) {\n  %s = my.checksum %m : memref<4xi8>\n  return\n}\n"
     module = parse(text)
     (op,) = (op for op in module.walk() if isinstance(op, Checksum))
-    assert (str(module), op.result.type, list(op.effects())) == (text, INDEX, [(op.buffer, Effect.READ)])
+    assert (str(module), op.result.type, list(op.effects())) == (
+        text,
+        INDEX,
+        [(op.buffer, Effect.READ)],
+    )
     with pytest.raises(InputError, match="must be a ranked memref"):
         parse(text.replace("memref<4xi8>", "i8"))

@@ -25,7 +25,12 @@ def show(browser, tmp_path):
     file, events = tmp_path / "log.html", []
     page = browser.new_page()
     for kind in ("console", "pageerror", "dialog", "request"):
-        page.on(kind, lambda event, kind=kind: events.append((kind, event.url if kind == "request" else str(event))))
+        page.on(
+            kind,
+            lambda event, kind=kind: events.append(
+                (kind, event.url if kind == "request" else str(event))
+            ),
+        )
 
     def show(text):
         file.write_text(text, encoding="utf-8")
@@ -38,7 +43,9 @@ def show(browser, tmp_path):
 
 
 def _functions(page):
-    return [remark.get_attribute("data-function") for remark in page.locator(".remark:visible").all()]
+    return [
+        remark.get_attribute("data-function") for remark in page.locator(".remark:visible").all()
+    ]
 
 
 def test_filters(show):
@@ -68,15 +75,21 @@ def test_a_long_group_starts_short_and_unfolds(show):
 
 def test_before_and_after_sit_side_by_side_in_both_themes(show):
     page = show(render(stored(), "html"))
-    before, after = (page.locator(f"[data-function='@pad'] .{side}") for side in ("before", "after"))
+    before, after = (
+        page.locator(f"[data-function='@pad'] .{side}") for side in ("before", "after")
+    )
     assert "memref.copy" in before.inner_text() and "memref.copy" not in after.inner_text()
     left, right = before.bounding_box(), after.bounding_box()
     assert left["y"] == right["y"] and left["x"] + left["width"] < right["x"]
-    assert "saves 32 bytes" in page.inner_text("main") and "blocked by func.call" in page.inner_text("main")
+    assert "saves 32 bytes" in page.inner_text(
+        "main"
+    ) and "blocked by func.call" in page.inner_text("main")
     reds = []
     for scheme in ("light", "dark"):
         page.emulate_media(color_scheme=scheme)
-        reds.append(page.evaluate("+getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0]"))
+        reds.append(
+            page.evaluate("+getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0]")
+        )
     assert reds[0] > 200 and reds[1] < 50
 
 
@@ -99,7 +112,9 @@ def test_an_empty_log_says_so(show):
 
 
 def test_a_notebook_gets_a_working_page_and_no_styles(show):
-    page = show(f"<!doctype html><meta charset=utf-8><link rel=icon href=data:,>{stored()._repr_html_()}")
+    page = show(
+        f"<!doctype html><meta charset=utf-8><link rel=icon href=data:,>{stored()._repr_html_()}"
+    )
     assert page.locator("style, script, h1").count() == 0
     frame = page.frame_locator("iframe")
     frame.locator("[name=outcome]").select_option("missed")

@@ -18,12 +18,17 @@ from unview.rewrites import Log, optimize
 
 def test_text_reads_as_diagnostics_and_ends_with_a_count():
     lines = render(stored(), "txt").splitlines()
-    at = lines.index("mixed.mlir:6:3: remark: applied: the copy from %in to %out is now 2 loops [copy-elided]")
+    at = lines.index(
+        "mixed.mlir:6:3: remark: applied: the copy from %in to %out is now 2 loops [copy-elided]"
+    )
     assert lines[at + 1] == "  out[1 + i, 2 + j] = in[i, j] for i < 2, j < 3"
     assert any(line.startswith("  assumes view-within-base: ") for line in lines)
     assert "  saves 32 bytes" in lines
     assert "mixed.mlir:25:3: note: blocked by func.call" in lines
-    assert lines[-1] == "3 rewrites applied, 3 proved, 1 missed; views 3 -> 1; copies 3 -> 0; bytes allocated 32 -> 0"
+    assert (
+        lines[-1]
+        == "3 rewrites applied, 3 proved, 1 missed; views 3 -> 1; copies 3 -> 0; bytes allocated 32 -> 0"
+    )
 
 
 def test_color_adds_only_color():
@@ -38,7 +43,9 @@ def test_json_reads_back_whole(make):
 
 
 def test_every_field_of_schema_1_is_read_and_still_written():
-    assert json.loads(render(stored(), "json")) == json.loads((HERE / "mixed.schema1.json").read_text())
+    assert json.loads(render(stored(), "json")) == json.loads(
+        (HERE / "mixed.schema1.json").read_text()
+    )
 
 
 def test_unknown_json_fields_are_ignored():
@@ -79,13 +86,24 @@ def test_sarif_has_what_code_scanning_requires(make):
     rules = {rule["id"]: rule for rule in run["tool"]["driver"]["rules"]}
     assert run["tool"]["driver"]["name"] and run["results"]
     for result in run["results"]:
-        assert all(rules[result["ruleId"]][key]["text"] for key in ("shortDescription", "fullDescription", "help"))
+        assert all(
+            rules[result["ruleId"]][key]["text"]
+            for key in ("shortDescription", "fullDescription", "help")
+        )
         place = result["locations"][0]["physicalLocation"]
         assert re.fullmatch(r"[\w./%~-]+", place["artifactLocation"]["uri"], re.ASCII)
-        assert unquote(place["artifactLocation"]["uri"], errors="surrogateescape") == make().remarks[0].location.file
-        assert all(place["region"][key] >= 1 for key in ("startLine", "startColumn", "endLine", "endColumn"))
+        assert (
+            unquote(place["artifactLocation"]["uri"], errors="surrogateescape")
+            == make().remarks[0].location.file
+        )
+        assert all(
+            place["region"][key] >= 1
+            for key in ("startLine", "startColumn", "endLine", "endColumn")
+        )
         assert result["message"]["text"]
-    fingerprints = {result["partialFingerprints"]["primaryLocationLineHash"] for result in run["results"]}
+    fingerprints = {
+        result["partialFingerprints"]["primaryLocationLineHash"] for result in run["results"]
+    }
     assert len(fingerprints) == len(run["results"])
 
 
@@ -94,7 +112,9 @@ def test_sarif_shows_misses_and_assumptions_on_their_lines():
         return location["physicalLocation"]["region"]["startLine"]
 
     results = _run(stored())["results"]
-    found = [(result["ruleId"], result["level"], line(result["locations"][0])) for result in results]
+    found = [
+        (result["ruleId"], result["level"], line(result["locations"][0])) for result in results
+    ]
     assert found == [("view-escapes", "warning", 24), ("view-within-base", "note", 12)]
     assert line(results[0]["relatedLocations"][0]) == 25
 
@@ -103,12 +123,19 @@ def test_sarif_warns_of_a_changed_public_signature():
     text = "func.func @outer(%a: memref<f32>) { return }\nfunc.func private @inner(%a: memref<f32>) { return }"
     log = optimize(parse(text), "promote-rank0")
     (result,) = _run(log)["results"]
-    assert len(log.applied) == 2 and result["level"] == "warning" and "@outer" in result["message"]["text"]
+    assert (
+        len(log.applied) == 2
+        and result["level"] == "warning"
+        and "@outer" in result["message"]["text"]
+    )
 
 
 def test_a_sarif_alert_survives_a_move_even_to_no_line():
     (miss,) = stored().missed
-    remarks = (replace(miss, location=Location("a", line), message=f"see line {line + 1}") for line in (7, 0))
+    remarks = (
+        replace(miss, location=Location("a", line), message=f"see line {line + 1}")
+        for line in (7, 0)
+    )
     here, moved = (_run(Log([remark]))["results"][0] for remark in remarks)
     assert here["partialFingerprints"] == moved["partialFingerprints"]
     assert moved["locations"][0]["physicalLocation"]["region"]["startLine"] == 1
@@ -125,7 +152,9 @@ def test_no_format_passes_on_a_control_character(format_):
 
 
 def test_a_name_cannot_forge_a_line_of_the_text_log():
-    assert render(with_text("a\rb"), "txt").count("\n") == render(with_text("ab"), "txt").count("\n")
+    assert render(with_text("a\rb"), "txt").count("\n") == render(with_text("ab"), "txt").count(
+        "\n"
+    )
     assert not re.search("^# h", render(with_text(HOSTILE), "txt"), re.MULTILINE)
 
 
@@ -133,9 +162,13 @@ def test_logs_do_not_depend_on_the_run_or_the_folder(tmp_path, monkeypatch):
     def logs(seed):
         folder = tmp_path / seed
         folder.mkdir()
-        (folder / "in.mlir").write_bytes((HERE / "mixed.mlir").read_bytes().replace(b"@pad", b'@"<b>\\1B\xff`"'))
+        (folder / "in.mlir").write_bytes(
+            (HERE / "mixed.mlir").read_bytes().replace(b"@pad", b'@"<b>\\1B\xff`"')
+        )
         monkeypatch.setenv("PYTHONHASHSEED", seed)
-        done = unview("opt", folder / "in.mlir", "-o", "out", *(f"--log=log.{x}" for x in FORMATS), cwd=folder)
+        done = unview(
+            "opt", folder / "in.mlir", "-o", "out", *(f"--log=log.{x}" for x in FORMATS), cwd=folder
+        )
         assert done.returncode == 0, done.stderr
         return [(folder / f"log.{suffix}").read_text(encoding="utf-8") for suffix in FORMATS]
 

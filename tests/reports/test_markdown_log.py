@@ -17,11 +17,15 @@ from unview.rewrites import Log, optimize
 
 def _page(log):
     cmark = pytest.importorskip("cmarkgfm")
-    return cmark.github_flavored_markdown_to_html(render(log, "md"), options=cmark.Options.CMARK_OPT_UNSAFE)
+    return cmark.github_flavored_markdown_to_html(
+        render(log, "md"), options=cmark.Options.CMARK_OPT_UNSAFE
+    )
 
 
 def _many(remark, count):
-    return [replace(remark, location=Location("many.mlir", line, 1)) for line in range(1, count + 1)]
+    return [
+        replace(remark, location=Location("many.mlir", line, 1)) for line in range(1, count + 1)
+    ]
 
 
 def _left_out(text, what):
@@ -58,7 +62,11 @@ def test_like_rewrites_share_a_heading():
     ]
 
 
-@given(st.lists(st.sampled_from([*HOSTILE.split(" "), *" `\n.,;:a1-"]), min_size=1, max_size=6).map("".join))
+@given(
+    st.lists(st.sampled_from([*HOSTILE.split(" "), *" `\n.,;:a1-"]), min_size=1, max_size=6).map(
+        "".join
+    )
+)
 @example(HOSTILE)
 @settings(max_examples=150)
 def test_user_text_stays_text(text):
@@ -74,17 +82,23 @@ def test_user_text_stays_text(text):
 
 def test_a_long_log_accounts_for_every_remark():
     (miss,), (saving, copy, _) = stored().missed, stored().applied
-    text = render(Log([*_many(miss, 1500), *_many(copy, 1500), saving, replace(miss, code="rare")]), "md")
+    text = render(
+        Log([*_many(miss, 1500), *_many(copy, 1500), saving, replace(miss, code="rare")]), "md"
+    )
     assert 60_000 < len(text) <= 65_000
     misses, rewrites = text.split("### Rewrites")
     assert misses.count("\n- `") + _left_out(text, "missed") == 1501
     assert rewrites.count("\n- `") == _left_out(text, "listed") > 100
-    assert rewrites.count("```diff") + _left_out(text, "listed") + _left_out(text, "applied") == 1501
+    assert (
+        rewrites.count("```diff") + _left_out(text, "listed") + _left_out(text, "applied") == 1501
+    )
     assert "`rare`" in misses and "saving 32 bytes" in rewrites
     assert text.count("<details>") == text.count("</details>")
 
 
-@pytest.mark.parametrize("text", ["`" * 70_000, "𝒙<" * 400, "line\n" * 5_000], ids=["ticks", "wide", "tall"])  # noqa: RUF001
+@pytest.mark.parametrize(
+    "text", ["`" * 70_000, "𝒙<" * 400, "line\n" * 5_000], ids=["ticks", "wide", "tall"]
+)
 def test_any_log_fits(text):
     log = sum((with_text(f"{number}{text}") for number in range(12)), Log())
     markdown = render(log, "md")
@@ -93,7 +107,9 @@ def test_any_log_fits(text):
 
 @needs_shared
 def test_densenet_fits_a_comment_and_a_small_page():
-    log = optimize(parse((SHARED / "models/net_densenet121.casts.mlir").read_text(), "densenet.mlir"))
+    log = optimize(
+        parse((SHARED / "models/net_densenet121.casts.mlir").read_text(), "densenet.mlir")
+    )
     text = render(log, "md")
     assert len(text) <= 65_000 and "> Left out" in text
     assert len(render(log, "html").encode()) < 3_000_000

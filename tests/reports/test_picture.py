@@ -14,7 +14,9 @@ def _rows(view):
     cells = {(y, x): "~" for x, y in picture.dots if not picture.is_whole}
     for kind, runs in picture.runs.items():
         mark = {"in": "#", "out": "."}[kind]
-        cells |= {(y, x + step): mark for x, y, length in runs for step in range(0, length, picture.cell)}
+        cells |= {
+            (y, x + step): mark for x, y, length in runs for step in range(0, length, picture.cell)
+        }
     lines = sorted({y for y, _ in cells})
     return ["".join(cells[place] for place in sorted(cells) if place[0] == line) for line in lines]
 
@@ -26,10 +28,16 @@ def _rows(view):
 )
 def test_a_small_picture_marks_exactly_the_elements_of_the_view(shape, dims, offset):
     sizes, strides = tuple(size for size, _ in dims), tuple(stride for _, stride in dims)
-    covered = {offset + sum(i * s for i, s in zip(index, strides)) for index in product(*map(range, sizes))}
+    covered = {
+        offset + sum(i * s for i, s in zip(index, strides)) for index in product(*map(range, sizes))
+    }
     planes, rows, columns = shape
     expected = [
-        "".join(".#"[(p * rows + i) * columns + j in covered] for p in range(planes) for j in range(columns))
+        "".join(
+            ".#"[(p * rows + i) * columns + j in covered]
+            for p in range(planes)
+            for j in range(columns)
+        )
         for i in range(rows)
     ]
     assert _rows(Footprint("target", "%b", (1, *shape), offset, sizes, strides)) == expected

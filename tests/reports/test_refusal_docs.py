@@ -13,7 +13,9 @@ from unview.rewrites.passes.elide_copies import KEPT_CONTIGUOUS
 PAGE = (ROOT / "docs/refusals.md").read_text()
 ENTRIES = {
     code: (language, example)
-    for code, language, example in re.findall(r"^### `([\w-]+)`\n\n\w.*?^```(\w+)\n(.*?)^```", PAGE, re.M | re.S)
+    for code, language, example in re.findall(
+        r"^### `([\w-]+)`\n\n\w.*?^```(\w+)\n(.*?)^```", PAGE, re.M | re.S
+    )
 }
 
 
@@ -26,7 +28,13 @@ def _codes_in_source():
 
 
 def test_the_page_has_exactly_the_codes_of_the_source():
-    assert ENTRIES.keys() == {*_codes_in_source(), KEPT_CONTIGUOUS, "index-overflow", VIEW_WITHIN_BASE, NO_ALIAS}
+    assert ENTRIES.keys() == {
+        *_codes_in_source(),
+        KEPT_CONTIGUOUS,
+        "index-overflow",
+        VIEW_WITHIN_BASE,
+        NO_ALIAS,
+    }
 
 
 @pytest.mark.parametrize("code", ENTRIES)
@@ -44,12 +52,18 @@ def test_the_example_gives_its_code(code):
             assume_no_alias="// flags: --assume-no-alias" in example,
             no_assume="// flags: --no-assume" in example,
         )
-    found = {remark.code for remark in log.missed} | {name for remark in log.applied for name in remark.assumptions}
+    found = {remark.code for remark in log.missed} | {
+        name for remark in log.applied for name in remark.assumptions
+    }
     assert found == {code}
 
 
 @needs_llvm
 def test_the_examples_are_valid_mlir():
     # The example of an op in an unknown custom form is one that mlir-opt cannot read.
-    examples = [text for code, (language, text) in ENTRIES.items() if language == "mlir" and code != "opaque-use"]
+    examples = [
+        text
+        for code, (language, text) in ENTRIES.items()
+        if language == "mlir" and code != "opaque-use"
+    ]
     mlir_opt("// -----\n".join(examples), "--split-input-file")

@@ -54,7 +54,9 @@ def test_each_op_is_offered_a_bounded_number_of_times():
         module = parse(
             f"func.func @f(%m: memref<?xi8>, %i: index) {{\n%v = memref.cast %m : memref<?xi8> to memref<4xi8>\n{loads}return\n}}"
         )
-        assert len(optimize(module, Pass("watched", [watch, *fold_views.PATTERNS])).applied) == copies
+        assert (
+            len(optimize(module, Pass("watched", [watch, *fold_views.PATTERNS])).applied) == copies
+        )
         return len(seen)
 
     assert offers(200) == 10 * offers(20)

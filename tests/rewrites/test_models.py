@@ -44,7 +44,8 @@ def generic(text):
 
 
 @pytest.mark.parametrize(
-    "folder", ["cases", "models", *(f"public/{path.name}" for path in sorted((SHARED / "public").glob("*")))]
+    "folder",
+    ["cases", "models", *(f"public/{path.name}" for path in sorted((SHARED / "public").glob("*")))],
 )
 def test_every_file_round_trips(folder):
     paths = [
@@ -53,7 +54,9 @@ def test_every_file_round_trips(folder):
         if not path.name.startswith("net_") or "squeezenet" in path.name
     ]
     texts = [path.read_text() for path in paths]
-    outputs = [str(module) for path, text in zip(paths, texts) for module in parse_split(text, path.name)]
+    outputs = [
+        str(module) for path, text in zip(paths, texts) for module in parse_split(text, path.name)
+    ]
     expected = generic(SPLIT_MARKER.join(texts))
     assert generic(SPLIT_MARKER.join(outputs)) == expected
     assert generic(SPLIT_MARKER.join(map(str, parse_split(expected, "generic")))) == expected
@@ -74,25 +77,36 @@ def test_models_round_trip_as_head_prints_them_and_lose_more_than_it_removes():
 
 
 @pytest.mark.parametrize(
-    "name", [name for name in MODELS if "gru_dealloc" not in name and (name in SMALL or "casts" in name)]
+    "name",
+    [name for name in MODELS if "gru_dealloc" not in name and (name in SMALL or "casts" in name)],
 )
 def test_no_view_and_no_strided_copy_is_left(name):
     module, log = optimized(name, "default")
     text = str(module)
     assert log.after.views == 0
-    assert all(value.type.is_identity for op in module.walk() if isinstance(op, memref.Copy) for value in op.operands)
+    assert all(
+        value.type.is_identity
+        for op in module.walk()
+        if isinstance(op, memref.Copy)
+        for value in op.operands
+    )
     assert name.startswith("dyn_") or not re.search("divsi|remsi", text)
     assert not re.search(
-        r"arith\.(addi|subi) .*%c0\b.*index|arith\.muli .*%c1\b.*index", text.replace("arith.subi %c0", "")
+        r"arith\.(addi|subi) .*%c0\b.*index|arith\.muli .*%c1\b.*index",
+        text.replace("arith.subi %c0", ""),
     )
     constants = re.findall(r"arith\.constant (.*)", text)
     assert len(constants) == len(set(constants))
 
 
-@pytest.mark.parametrize(("name", "share"), [("net_squeezenet.casts.mlir", 0.22), ("net_densenet121.casts.mlir", 0.30)])
+@pytest.mark.parametrize(
+    ("name", "share"), [("net_squeezenet.casts.mlir", 0.22), ("net_densenet121.casts.mlir", 0.30)]
+)
 def test_bytes_allocated_fall(name, share):
     log = optimized(name, "default")[1]
-    assert log.before.bytes_allocated - log.after.bytes_allocated == sum(remark.bytes_saved for remark in log.applied)
+    assert log.before.bytes_allocated - log.after.bytes_allocated == sum(
+        remark.bytes_saved for remark in log.applied
+    )
     assert log.after.bytes_allocated <= (1 - share) * log.before.bytes_allocated
     assert not any(remark.assumptions for remark in log.remarks)
 
@@ -105,7 +119,9 @@ def test_compiled_output_is_the_same(name):
 
 @pytest.mark.parametrize("name", [name for name in SMALL if name.startswith(NOT_FOR_C)])
 def test_what_blocks_c_is_named(name):
-    blockers = [remark for remark in optimized(name, "emitc")[1].missed if remark.pass_name == "check-emitc"]
+    blockers = [
+        remark for remark in optimized(name, "emitc")[1].missed if remark.pass_name == "check-emitc"
+    ]
     assert blockers
     assert all(remark.location.line for remark in blockers)
 
@@ -122,7 +138,9 @@ for file, buffer in zip(files, buffers):
 """
 
 
-@pytest.mark.parametrize("name", [name for name in STATIC if "views" in name and not name.startswith(NOT_FOR_C)])
+@pytest.mark.parametrize(
+    "name", [name for name in STATIC if "views" in name and not name.startswith(NOT_FOR_C)]
+)
 def test_compiled_c_matches_the_original_under_llvm(name, tmp_path):
     module, log = optimized(name, "emitc")
     assert not [remark for remark in log.missed if remark.pass_name == "check-emitc"]
@@ -130,11 +148,26 @@ def test_compiled_c_matches_the_original_under_llvm(name, tmp_path):
     source = tool("bash", SHARED / "tools/to_c.sh", tmp_path / "model.mlir").replace(
         "void entry(", 'extern "C" void entry('
     )
-    tool("g++", "-O1", "-w", "-shared", "-fPIC", "-x", "c++", "-", "-o", tmp_path / "c.so", text=source)
+    tool(
+        "g++",
+        "-O1",
+        "-w",
+        "-shared",
+        "-fPIC",
+        "-x",
+        "c++",
+        "-",
+        "-o",
+        tmp_path / "c.so",
+        text=source,
+    )
     reference = same_output()
     (function,) = reference.callable_functions(read(name))
     call, buffers = reference.bind(
-        reference.build(reference.with_entries(read(name), [function]), tmp_path / "llvm.so", "-O1"), function
+        reference.build(
+            reference.with_entries(read(name), [function]), tmp_path / "llvm.so", "-O1"
+        ),
+        function,
     )
     files = [tmp_path / f"{k}.bin" for k in range(len(buffers))]
     for file, buffer in zip(files, buffers):

@@ -56,7 +56,9 @@ BUILDER_BUGS = {
     "subi": lambda self, a, b: Draft.addi(self, a, b),
     "muli": lambda self, a, b: self.index(a),
     "index": lambda self, n, index=Draft.index: index(self, 5 if n == 6 else n),
-    "store": lambda self, value, buffer, indices, store=Draft.store: store(self, value, buffer, indices[::-1]),
+    "store": lambda self, value, buffer, indices, store=Draft.store: store(
+        self, value, buffer, indices[::-1]
+    ),
 }
 
 
@@ -76,7 +78,9 @@ def test_refutation_gives_a_witness():
 def test_bug_in_scalarize_is_refused(monkeypatch):
     text = (ROOT / "tests/rewrites/passes/to_scalars.mlir").read_text().split("// -----")[0]
     widen = scalarize._Threading._widen
-    monkeypatch.setattr(scalarize._Threading, "_widen", lambda self, op, state: widen(self, op, state) and {})
+    monkeypatch.setattr(
+        scalarize._Threading, "_widen", lambda self, op, state: widen(self, op, state) and {}
+    )
     module = parse(text)
     assert [remark.code for remark in optimize(module, "scalarize").remarks] == ["proof-refuted"]
     assert str(module) == str(parse(text))
@@ -88,7 +92,9 @@ def test_integer_rewrite_is_proved_modulo_the_width(factor, code):
     def double(op, builder):
         return Replace([builder.muli(op.lhs, factor)])
 
-    module = parse("func.func @f(%x: index) -> index {\n%y = arith.addi %x, %x : index\nreturn %y : index\n}")
+    module = parse(
+        "func.func @f(%x: index) -> index {\n%y = arith.addi %x, %x : index\nreturn %y : index\n}"
+    )
     assert [remark.code for remark in optimize(module, double).remarks] == [code]
 
 
@@ -98,25 +104,30 @@ def test_division_that_may_be_by_zero_is_refused():
         builder.divsi(1, op.indices[0])
         return Replace([builder.load(op.memref, op.indices)])
 
-    text = (
-        "func.func @f(%m: memref<4xi8>, %i: index) -> i8 {\n%x = memref.load %m[%i] : memref<4xi8>\nreturn %x : i8\n}"
-    )
-    assert [remark.code for remark in optimize(parse(text), needless_division).remarks] == ["proof-unknown"]
+    text = "func.func @f(%m: memref<4xi8>, %i: index) -> i8 {\n%x = memref.load %m[%i] : memref<4xi8>\nreturn %x : i8\n}"
+    assert [remark.code for remark in optimize(parse(text), needless_division).remarks] == [
+        "proof-unknown"
+    ]
 
 
 def test_spent_budget_is_a_refusal(monkeypatch):
     monkeypatch.setattr(facts_module, "PROOF_STEPS", 0)
-    log = optimize(parse((ROOT / "tests/cases/dynamic_cast_offset.mlir").read_text()), "elide-copies")
+    log = optimize(
+        parse((ROOT / "tests/cases/dynamic_cast_offset.mlir").read_text()), "elide-copies"
+    )
     assert [remark.code for remark in log.remarks] == ["proof-budget"]
 
 
 small = st.integers(-3, 3)
-polynomials = st.lists(st.tuples(small, st.lists(st.integers(0, 3), max_size=2)), min_size=1, max_size=4)
+polynomials = st.lists(
+    st.tuples(small, st.lists(st.integers(0, 3), max_size=2)), min_size=1, max_size=4
+)
 
 
 @settings(max_examples=600)
 @given(
-    st.lists(st.tuples(small, st.integers(0, 4)), min_size=3, max_size=3), st.lists(polynomials, min_size=3, max_size=5)
+    st.lists(st.tuples(small, st.integers(0, 4)), min_size=3, max_size=3),
+    st.lists(polynomials, min_size=3, max_size=5),
 )
 def test_a_proved_inequality_holds_at_every_point(ranges, shapes):
     def build(shape, values):
@@ -130,7 +141,8 @@ def test_a_proved_inequality_holds_at_every_point(ranges, shapes):
     for shape in given_shapes:
         facts.assume(build(shape, symbols))
     points = [
-        (*p, build(dividend, p) // (p[0] + shift)) for p in itertools.product(*(range(a, a + n + 1) for a, n in ranges))
+        (*p, build(dividend, p) // (p[0] + shift))
+        for p in itertools.product(*(range(a, a + n + 1) for a, n in ranges))
     ]
     values = [build(goal, p) for p in points if all(build(shape, p) >= 0 for shape in given_shapes)]
     assume(values)
@@ -139,11 +151,16 @@ def test_a_proved_inequality_holds_at_every_point(ranges, shapes):
     assert not facts.witness(build(goal, symbols) - min(values))
 
 
-@given(st.lists(st.tuples(st.integers(-9, 9), small, st.integers(0, 3)), max_size=4), st.integers(-20, 20))
+@given(
+    st.lists(st.tuples(st.integers(-9, 9), small, st.integers(0, 3)), max_size=4),
+    st.integers(-20, 20),
+)
 def test_diophantine_search_matches_enumeration(unknowns, total):
     weights, ranges = [w for w, _, _ in unknowns], [(low, low + n) for _, low, n in unknowns]
     points = itertools.product(*(range(low, high + 1) for low, high in ranges))
-    assert is_solvable(weights, ranges, total) == any(sum(w * x for w, x in zip(weights, p)) == total for p in points)
+    assert is_solvable(weights, ranges, total) == any(
+        sum(w * x for w, x in zip(weights, p)) == total for p in points
+    )
 
 
 def test_a_proved_copy_matches_enumeration():
@@ -171,7 +188,9 @@ def test_a_proved_copy_matches_enumeration():
         i0, i1, j0, j1, *forms = (a + b for a, b in zip(right, nudges))
 
         def indices(i, j, add, multiply):
-            return [add(forms[2 * k], multiply(x, forms[2 * k + 1])) for k, x in enumerate((i, j, i, j))]
+            return [
+                add(forms[2 * k], multiply(x, forms[2 * k + 1])) for k, x in enumerate((i, j, i, j))
+            ]
 
         @pattern("guess", memref.Copy)
         def guess(copy, builder):
@@ -180,8 +199,12 @@ def test_a_proved_copy_matches_enumeration():
                 builder.store(builder.load(copy.source, at[:2]), copy.target.op.source, at[2:])
             return Replace()
 
-        moves = [indices(i, j, int.__add__, int.__mul__) for i in range(i0, i1) for j in range(j0, j1)]
-        is_right = sorted(moves) == [[i, j, top + i, left + j] for i in range(rows) for j in range(columns)]
+        moves = [
+            indices(i, j, int.__add__, int.__mul__) for i in range(i0, i1) for j in range(j0, j1)
+        ]
+        is_right = sorted(moves) == [
+            [i, j, top + i, left + j] for i in range(rows) for j in range(columns)
+        ]
         is_proved = bool(optimize(module, guess).applied)
         assert is_right or not is_proved
         outcomes.add(is_proved)
@@ -194,7 +217,9 @@ def test_z3_confirms_a_sample_of_claims(monkeypatch):
     claims, holds = [], Facts.holds
 
     def recording(self, goal):
-        if (proved := holds(self, goal)) and self.interval(poly.plain(goal))[0] < 0:  # it took more than plain bounds
+        if (proved := holds(self, goal)) and self.interval(poly.plain(goal))[
+            0
+        ] < 0:  # it took more than plain bounds
             claims.append((list(self.bounds), list(self.relations), dict(self.quotients), goal))
         return proved
 
@@ -212,7 +237,8 @@ def test_z3_confirms_a_sample_of_claims(monkeypatch):
 
         def term(polynomial, symbols=symbols):
             return z3.IntVal(0) + sum(
-                c * math.prod(symbols[s] for s in poly.factors(m)) for m, c in poly.terms_of(polynomial)
+                c * math.prod(symbols[s] for s in poly.factors(m))
+                for m, c in poly.terms_of(polynomial)
             )
 
         solver = z3.Solver()

@@ -13,7 +13,8 @@ M = "memref<4xi32>"
 
 def verdict(signature, before, after, around=("", ""), **options):
     texts = (
-        f"func.func @f{signature} {{\n{CONSTANTS}{body}\n}}\n{rest}" for body, rest in zip((before, after), around)
+        f"func.func @f{signature} {{\n{CONSTANTS}{body}\n}}\n{rest}"
+        for body, rest in zip((before, after), around)
     )
     (found,) = check(*map(parse, texts), **options)
     return found
@@ -29,7 +30,10 @@ def test_our_rewrite_of_a_static_copy_is_proved_and_a_moved_offset_is_refuted():
     text = (ROOT / "tests/cases/copy_into_padded_buffer.mlir").read_text()
     (right,) = check(parse(text), parse(rewritten(text)))
     assert (right.status, right.assumptions) == ("proved", ())
-    (wrong,) = check(parse(text), parse(rewritten(text.replace("[9]", "[10]").replace("offset: 9", "offset: 10"))))
+    (wrong,) = check(
+        parse(text),
+        parse(rewritten(text.replace("[9]", "[10]").replace("offset: 9", "offset: 10"))),
+    )
     assert (wrong.status, wrong.before, wrong.after) == ("refuted", "1000", "2009")
     assert "%frame[1, 2]" in wrong.message
 
@@ -62,7 +66,11 @@ def test_a_difference_under_one_shift_of_aliased_arguments_is_found():
     big = "memref<40xi32>"
     store = f"%i = arith.constant 29 : index\nmemref.store %one, %a[%i] : {big}\n"
     load = f"%x = memref.load %b[%c1] : {big}\n"
-    pair = f"(%a: {big}, %b: {big}) -> i32", f"{store}{load}return %x : i32", f"{load}{store}return %x : i32"
+    pair = (
+        f"(%a: {big}, %b: {big}) -> i32",
+        f"{store}{load}return %x : i32",
+        f"{load}{store}return %x : i32",
+    )
     found = verdict(*pair)
     assert (found.status, found.args) == ("refuted", "arg1:in=arg0:shift=28")
     promised = verdict(*pair, assume_no_alias=True)
@@ -81,7 +89,12 @@ def test_the_refuting_input_is_shrunk_and_can_be_run():
     before = "%r = arith.constant false\nreturn %r : i1"
     after = "%k = arith.constant 37 : index\n%r = arith.cmpi sgt, %n, %k : index\nreturn %r : i1"
     found = verdict("(%n: index, %x: f32, %m: memref<?x?xf32>) -> i1", before, after)
-    assert (found.status, found.args, found.before, found.after) == ("refuted", "38 0.0 arg2:sizes=0,0", "0", "1")
+    assert (found.status, found.args, found.before, found.after) == (
+        "refuted",
+        "38 0.0 arg2:sizes=0,0",
+        "0",
+        "1",
+    )
 
 
 def test_after_going_wrong_is_located_in_after():
@@ -96,10 +109,21 @@ LOAD = f"%x = memref.load %m[%c0] : {M}\n"
 NEW = f"%t = memref.alloc() : {M}\n"
 NOT_PROVED = {
     "a new division": ("(%n: i32)", "return", "%q = arith.divsi %one, %n : i32\nreturn"),
-    "a store of the same value": (f"(%m: {M})", f"{LOAD}return", f"{LOAD}memref.store %x, %m[%c0] : {M}\nreturn"),
+    "a store of the same value": (
+        f"(%m: {M})",
+        f"{LOAD}return",
+        f"{LOAD}memref.store %x, %m[%c0] : {M}\nreturn",
+    ),
     "a freed argument": (f"(%m: {M})", f"{LOAD}return", f"memref.dealloc %m : {M}\nreturn"),
-    "poison for a value": ("() -> i32", "return %one : i32", f"{NEW}%x = memref.load %t[%c0] : {M}\nreturn %x : i32"),
-    "the sign of zero": ("() -> f32", *(f"%z = arith.constant {z} : f32\nreturn %z : f32" for z in ("0.0", "-0.0"))),
+    "poison for a value": (
+        "() -> i32",
+        "return %one : i32",
+        f"{NEW}%x = memref.load %t[%c0] : {M}\nreturn %x : i32",
+    ),
+    "the sign of zero": (
+        "() -> f32",
+        *(f"%z = arith.constant {z} : f32\nreturn %z : f32" for z in ("0.0", "-0.0")),
+    ),
     "one buffer for two": (
         f"() -> ({M}, {M})",
         f"{NEW}%u = memref.alloc() : {M}\nreturn %t, %u : {M}, {M}",
@@ -137,14 +161,23 @@ def test_a_new_promise_is_not_proved(after):
 
 def test_anything_refines_poison():
     assert (
-        verdict("() -> i32", f"{NEW}%x = memref.load %t[%c0] : {M}\nreturn %x : i32", "return %one : i32").status
+        verdict(
+            "() -> i32",
+            f"{NEW}%x = memref.load %t[%c0] : {M}\nreturn %x : i32",
+            "return %one : i32",
+        ).status
         == "proved"
     )
 
 
 def test_other_contents_in_a_mutable_global_are_refuted():
-    around = [f"memref.global @g : {M} = dense<{literal}>" for literal in ("1", "[1, 1, 1, 1]", "[1, 1, 2, 1]")]
-    assert [verdict("()", "return", "return", (around[0], other)).status for other in around[1:]] == [
+    around = [
+        f"memref.global @g : {M} = dense<{literal}>"
+        for literal in ("1", "[1, 1, 1, 1]", "[1, 1, 2, 1]")
+    ]
+    assert [
+        verdict("()", "return", "return", (around[0], other)).status for other in around[1:]
+    ] == [
         "proved",
         "refuted",
     ]
@@ -164,7 +197,9 @@ def test_an_op_without_meaning_on_one_path_is_unknown():
 
 
 def test_a_missing_function_is_refuted_and_another_signature_is_not_compared():
-    before = parse("func.func @f() { return }\nfunc.func @g(%n: index) { return }\nfunc.func private @h() { return }")
+    before = parse(
+        "func.func @f() { return }\nfunc.func @g(%n: index) { return }\nfunc.func private @h() { return }"
+    )
     found = check(before, parse("func.func @g(%n: i32) { return }"))
     assert [(each.function, each.status) for each in found] == [("f", "refuted"), ("g", "unknown")]
 
@@ -180,11 +215,18 @@ def test_our_rewrites_of_static_programs_are_proved(program):
 @needs_shared
 def test_the_verdicts_of_mlir_tv():
     folder = SHARED / "public/mlir-tv"
-    ours = {"proved": "correct", "tested": "correct", "refuted": "incorrect", "vacuous": "correct-source-always-ub"}
+    ours = {
+        "proved": "correct",
+        "tested": "correct",
+        "refuted": "incorrect",
+        "vacuous": "correct-source-always-ub",
+    }
     rows = list(csv.DictReader((folder / "VERDICTS.tsv").read_text().splitlines(), delimiter="\t"))
     differing = []
     for row in rows:
-        pair = (parse((folder / f"{row['case']}.{side}.mlir").read_text()) for side in ("src", "tgt"))
+        pair = (
+            parse((folder / f"{row['case']}.{side}.mlir").read_text()) for side in ("src", "tgt")
+        )
         (found,) = check(*pair, assume_no_alias=row["args"] == "-memref-inputs-simple")
         differing += [row["case"]] * (ours.get(found.status) != row["expected"])
     # To mlir-tv, reading memory that was never written is undefined. Here it gives poison.
@@ -194,5 +236,7 @@ def test_the_verdicts_of_mlir_tv():
 
 def test_a_changed_function_of_another_dialect_is_not_passed_over():
     text = "llvm.func @g() -> i32 {\n  %0 = llvm.mlir.constant(1 : i32) : i32\n  llvm.return %0 : i32\n}"
-    assert [verdict.status for verdict in check(parse(text), parse(text.replace("(1 ", "(2 ")))] == ["unknown"]
+    assert [
+        verdict.status for verdict in check(parse(text), parse(text.replace("(1 ", "(2 ")))
+    ] == ["unknown"]
     assert not check(parse(text), parse(text))

@@ -56,12 +56,17 @@ def test_metadata_wraps_to_the_index_width():
 
 def test_bytes_follow_the_data_layout():
     big = fault("big_endian_ignored")
-    assert [run(parse(each)).results for each in (big, big.replace('"big"', '"little"'))] == [[0], [1]]
+    assert [run(parse(each)).results for each in (big, big.replace('"big"', '"little"'))] == [
+        [0],
+        [1],
+    ]
 
 
 @pytest.mark.parametrize(("op", "divisor"), [("divui", 0), ("divsi", -1), ("remsi", -1)])
 def test_a_poison_dividend_may_be_undefined(op, divisor):
-    text = fault("poison_divided_by_zero").replace("divui", op).replace("0 : i32", f"{divisor} : i32")
+    text = (
+        fault("poison_divided_by_zero").replace("divui", op).replace("0 : i32", f"{divisor} : i32")
+    )
     with pytest.raises(UndefinedBehavior, match=f"divided by {divisor}"):
         run(parse(text))
 
@@ -85,7 +90,14 @@ def test_the_bits_of_a_computed_nan_neither_prove_nor_refute():
     fixed = "func.func @f() -> i32 {{\n%b = arith.constant {} : i32\nreturn %b : i32\n}}"
     assert statuses(computed, fixed.format(0xFFC00000)) == ["unknown"]
     assert statuses(fixed.format(0x7FC00000), computed) == ["tested"]
-    assert type(run(parse(computed.replace("-> i32", "-> f32").replace("%b : i32", "%n : f32"))).results[0]) is float
+    assert (
+        type(
+            run(
+                parse(computed.replace("-> i32", "-> f32").replace("%b : i32", "%n : f32"))
+            ).results[0]
+        )
+        is float
+    )
 
 
 @pytest.mark.parametrize(
@@ -105,7 +117,12 @@ def test_a_conversion_of_the_wrong_kind_is_rejected(op, source, result):
 @pytest.mark.parametrize(
     ("view", "source", "right", "wrong"),
     [
-        ("collapse_shape %m [] : {} into", "memref<1xf32>", "memref<f32>", "memref<f32, strided<[]>>"),
+        (
+            "collapse_shape %m [] : {} into",
+            "memref<1xf32>",
+            "memref<f32>",
+            "memref<f32, strided<[]>>",
+        ),
         (
             "expand_shape %m [[0, 1]] output_shape [2, 2] : {} into",
             "memref<4xf32, strided<[1]>>",
@@ -137,7 +154,9 @@ def over_all(name, values, source, result, arity=1):
     for k in range(arity):
         literal = ", ".join(row[k] for row in rows)
         tables.append(f"memref.global constant @c{k} : {column} = dense<[{literal}]>\n")
-        loads.append(f"%g{k} = memref.get_global @c{k} : {column}\n%x{k} = affine.load %g{k}[%i] : {column}\n")
+        loads.append(
+            f"%g{k} = memref.get_global @c{k} : {column}\n%x{k} = affine.load %g{k}[%i] : {column}\n"
+        )
     operands = ", ".join(f"%x{k}" for k in range(arity))
     types = source if source == result else f"{source} to {result}"
     return f"""{"".join(tables)}// args:
@@ -165,13 +184,18 @@ def test_float_ops_agree_with_llvm_on_edge_values(tmp_path):
         texts += [over_all(name, edges, type_, type_) for name in names]
         # At 1 and -1 these are inexact, and the last bit is up to the math library.
         exact = edges[:2] + edges[4:]
-        texts += [over_all(f"math.{name}", exact, type_, type_) for name in ("exp", "sinh", "cosh", "tanh")]
+        texts += [
+            over_all(f"math.{name}", exact, type_, type_)
+            for name in ("exp", "sinh", "cosh", "tanh")
+        ]
         names = [*binary.split(), "math.copysign", "math.powf"]
         texts += [over_all(name, edges, type_, type_, 2) for name in names]
         texts.append(over_all("math.fma", edges, type_, type_, 3))
         texts.append(over_all("arith.bitcast", edges, type_, f"i{format_.bits}"))
         integers = [str(n) for n in ((1 << 53) + (1 << 29) + 1, (1 << 53) + 1, -1, -(1 << 63))]
-        texts += [over_all(f"arith.{name}", integers, "i64", type_) for name in ("sitofp", "uitofp")]
+        texts += [
+            over_all(f"arith.{name}", integers, "i64", type_) for name in ("sitofp", "uitofp")
+        ]
     halfway = [repr(1 + 2.0**-11 + 2.0**-40), "65520.0", "1.0e-8"]
     texts += [over_all("arith.truncf", halfway, "f64", type_) for type_ in ("f16", "f32")]
     assert disagreements_with_llvm(texts, tmp_path, ["--convert-math-to-llvm"]) == {}

@@ -19,12 +19,16 @@ from unview.rewrites import pattern
 
 def script(body):
     """A tool that has the program in `text`."""
-    return shlex.join([sys.executable, "-S", "-c", f"import os, re, sys\ntext = sys.stdin.read()\n{body}"])
+    return shlex.join(
+        [sys.executable, "-S", "-c", f"import os, re, sys\ntext = sys.stdin.read()\n{body}"]
+    )
 
 
 @pytest.fixture(scope="module")
 def first_500():
-    return [program for batch in range(500 // BATCH_SIZE) for program in generate(programs(), 0, batch)]
+    return [
+        program for batch in range(500 // BATCH_SIZE) for program in generate(programs(), 0, batch)
+    ]
 
 
 @pytest.mark.parametrize("name", PLANTED)
@@ -50,7 +54,11 @@ def test_a_pattern_that_raises_is_a_crash():
         raise KeyError("oops")
 
     (finding,) = fuzz([broken], examples=10).findings
-    assert (finding.kind, "oops" in finding.message, finding.program.count("memref.copy")) == ("crash", True, 1)
+    assert (finding.kind, "oops" in finding.message, finding.program.count("memref.copy")) == (
+        "crash",
+        True,
+        1,
+    )
 
 
 def test_one_kind_of_finding_does_not_hide_another(tmp_path):
@@ -60,8 +68,15 @@ def test_one_kind_of_finding_does_not_hide_another(tmp_path):
         "if 'memref.collapse_shape' in text: text += '}'\n"
         "print(re.sub('memref.copy.*', '', text))"
     )
-    campaign = fuzz(against=tool, examples=30, strategy=partial(programs, elements=["i32"]), out=tmp_path)
-    assert {finding.kind for finding in campaign.findings} == {"crash", "error", "invalid output", "wrong output"}
+    campaign = fuzz(
+        against=tool, examples=30, strategy=partial(programs, elements=["i32"]), out=tmp_path
+    )
+    assert {finding.kind for finding in campaign.findings} == {
+        "crash",
+        "error",
+        "invalid output",
+        "wrong output",
+    }
     assert sorted(tmp_path.iterdir()) == sorted(finding.path for finding in campaign.findings)
 
 
@@ -73,7 +88,9 @@ def test_a_hang_is_a_finding_and_leaves_no_process(tmp_path):
     assert finding.kind == "hang"
 
     def survivors():
-        states = subprocess.run(["ps", "-o", "stat=", "-p", ",".join(ids.read_text().split())], capture_output=True)
+        states = subprocess.run(
+            ["ps", "-o", "stat=", "-p", ",".join(ids.read_text().split())], capture_output=True
+        )
         return [state for state in states.stdout.split() if not state.startswith(b"Z")]
 
     for _ in range(100):
@@ -83,25 +100,34 @@ def test_a_hang_is_a_finding_and_leaves_no_process(tmp_path):
 
 def test_a_saved_finding_stands_alone(tmp_path):
     out = tmp_path / "it's here"
-    done = unview("fuzz", "--against", "sed /memref.copy/d", "--examples", 3, "--out", out, cwd=tmp_path)
+    done = unview(
+        "fuzz", "--against", "sed /memref.copy/d", "--examples", 3, "--out", out, cwd=tmp_path
+    )
     assert done.returncode == 1
     assert os.listdir(tmp_path) == [out.name]
     path = next(out.iterdir())
     lines = path.read_text().splitlines()
     assert f"{path}:1:1: wrong output: " in done.stderr
     assert lines[0].startswith("// args:") and "format 1" in lines[2]
-    again = subprocess.run(lines[3].removeprefix("// reproduce: "), shell=True, capture_output=True, text=True)
+    again = subprocess.run(
+        lines[3].removeprefix("// reproduce: "), shell=True, capture_output=True, text=True
+    )
     assert (again.returncode, "refuted" in again.stderr) == (1, True)
 
 
 def test_the_promise_of_no_alias_is_saved_with_a_finding(monkeypatch, tmp_path):
     done = unview("fuzz", "--against", "true", "--examples", 1, "--assume-no-alias", cwd=tmp_path)
     assert done.returncode == 1
-    assert "| unview check --assume-no-alias " in next((tmp_path / "findings").iterdir()).read_text()
+    assert (
+        "| unview check --assume-no-alias " in next((tmp_path / "findings").iterdir()).read_text()
+    )
 
     monkeypatch.setattr(Passes, "rewrite", lambda self, text, before, trial: None)
     (finding,) = fuzz(examples=1, assume_no_alias=True).findings
-    assert "unview opt -p default --assume-no-alias FILE | unview check --assume-no-alias FILE -" in finding.program
+    assert (
+        "unview opt -p default --assume-no-alias FILE | unview check --assume-no-alias FILE -"
+        in finding.program
+    )
 
 
 def test_a_program_whose_arguments_overlap_is_not_held_against_the_promise():
@@ -120,7 +146,18 @@ def test_a_program_whose_arguments_overlap_is_not_held_against_the_promise():
 
 def test_the_same_seed_gives_the_same_run_in_any_number_of_processes(tmp_path):
     runs = [
-        unview("fuzz", "-p", "fold-views", "--examples", 60, "--seed", seed, "--jobs", jobs, cwd=tmp_path).stderr
+        unview(
+            "fuzz",
+            "-p",
+            "fold-views",
+            "--examples",
+            60,
+            "--seed",
+            seed,
+            "--jobs",
+            jobs,
+            cwd=tmp_path,
+        ).stderr
         for seed, jobs in ((5, 1), (5, 2), (6, 1))
     ]
     assert "60 programs" in runs[0] and "fold-access" in runs[0]
@@ -142,7 +179,9 @@ def test_a_campaign_on_a_dask_cluster_is_the_same_campaign():
 
 
 def test_output_that_cannot_be_run_is_counted_and_is_no_finding(tmp_path):
-    done = unview("fuzz", "--against", "sed 's/^  return/  gpu.barrier\\n&/'", "--examples", 3, cwd=tmp_path)
+    done = unview(
+        "fuzz", "--against", "sed 's/^  return/  gpu.barrier\\n&/'", "--examples", 3, cwd=tmp_path
+    )
     assert done.returncode == 3
     assert "3  gpu.barrier has no known meaning" in done.stderr
 
@@ -150,7 +189,12 @@ def test_output_that_cannot_be_run_is_counted_and_is_no_finding(tmp_path):
 @needs_iree
 def test_the_load_that_upstream_miscompiles_is_found():
     upstream = Tool.from_command("iree-opt --memref-elide-reinterpret-cast", timeout=120)
-    generated = (program for batch in range(4) for program in generate(programs_for_tools(), 0, batch))
+    generated = (
+        program for batch in range(4) for program in generate(programs_for_tools(), 0, batch)
+    )
     trials = (try_program(program, upstream) for program in generated)
     # Where no copy is gone, only loads were rewritten.
-    assert any(trial.failure and trial.failure.kind == "wrong output" and not trial.removed for trial in trials)
+    assert any(
+        trial.failure and trial.failure.kind == "wrong output" and not trial.removed
+        for trial in trials
+    )

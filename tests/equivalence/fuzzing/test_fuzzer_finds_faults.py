@@ -29,7 +29,9 @@ def assume_any_base_holds_its_views(monkeypatch):
 
 def see_only_direct_calls(monkeypatch):
     named_by = callers.symbols_named_by
-    monkeypatch.setattr(callers, "symbols_named_by", lambda op: named_by(op) if isinstance(op, func.Call) else ())
+    monkeypatch.setattr(
+        callers, "symbols_named_by", lambda op: named_by(op) if isinstance(op, func.Call) else ()
+    )
 
 
 def see_late_regions_only_in_the_buffers_block(monkeypatch):
@@ -60,7 +62,10 @@ def take_a_bitcast_of_a_memref_for_arithmetic(monkeypatch):
 
 def trust_any_static_target_above_its_guard(monkeypatch):
     def is_static(case):
-        return all(case.scope.layout(value).is_static for value in (case.home, base_of(case.home), case.anchor))
+        return all(
+            case.scope.layout(value).is_static
+            for value in (case.home, base_of(case.home), case.anchor)
+        )
 
     monkeypatch.setattr(forwarding, "_is_valid_without_the_copy", is_static)
 
@@ -75,11 +80,15 @@ def trust_subview_indices_that_are_off_by_one(monkeypatch):
     def believed(argument):
         if not isinstance(argument, elements.Element) or argument.indices is None:
             return argument
-        return dataclasses.replace(argument, address=plain(argument.layout.address(argument.indices)))
+        return dataclasses.replace(
+            argument, address=plain(argument.layout.address(argument.indices))
+        )
 
     monkeypatch.setattr(views.Subview, "source_indices", off_by_one)
     monkeypatch.setattr(elements, "_is_same_address", lambda *_: True)
-    monkeypatch.setattr(emitted.Reading, "same_element", lambda *arguments: same_element(*map(believed, arguments)))
+    monkeypatch.setattr(
+        emitted.Reading, "same_element", lambda *arguments: same_element(*map(believed, arguments))
+    )
 
 
 # Each fault, with a word that a program needs to show it. Programs without the word are skipped, to

@@ -14,10 +14,31 @@ from unview.rewrites import optimize
 FEATURES = [
     *(
         rf"memref\.{op} "
-        for op in ("reinterpret_cast", "subview", "collapse_shape", "expand_shape", "transpose", "cast")
+        for op in (
+            "reinterpret_cast",
+            "subview",
+            "collapse_shape",
+            "expand_shape",
+            "transpose",
+            "cast",
+        )
     ),
-    *(rf"memref\.{op}\b" for op in ("extract_strided_metadata", "view", "dim", "alloca", "dealloc", "get_global")),
-    *map(re.escape, ("affine.load", "affine.store", "linalg.fill", "func.call", "scf.if", "iter_args", "arith.select")),
+    *(
+        rf"memref\.{op}\b"
+        for op in ("extract_strided_metadata", "view", "dim", "alloca", "dealloc", "get_global")
+    ),
+    *map(
+        re.escape,
+        (
+            "affine.load",
+            "affine.store",
+            "linalg.fill",
+            "func.call",
+            "scf.if",
+            "iter_args",
+            "arith.select",
+        ),
+    ),
     *(re.escape(f"x{element}") for element in ALL_ELEMENTS),
     r"memref<(\d+x){5}",  # rank 5
     r"memref<i32>",
@@ -31,8 +52,14 @@ FEATURES = [
     r"memref.copy (%\w+), \1 ",
     r"// args:.*:in=arg",
     r"// args:.*:strides=",
-    *map(re.escape, ("scf.while", "scf.execute_region", "cf.cond_br", "func.call_indirect", "call @exit")),
-    *map(re.escape, ('"async.execute"', '"arith.bitcast"', '"memref.alloca_scope"', "memref.alloca_scope {")),
+    *map(
+        re.escape,
+        ("scf.while", "scf.execute_region", "cf.cond_br", "func.call_indirect", "call @exit"),
+    ),
+    *map(
+        re.escape,
+        ('"async.execute"', '"arith.bitcast"', '"memref.alloca_scope"', "memref.alloca_scope {"),
+    ),
     r"\^head\d+\(.*memref",
     r"\^join\d+\(.*memref",
     r"scf.while.*memref",
@@ -52,11 +79,17 @@ FEATURES = [
 
 
 def test_programs_are_defined_and_varied():
-    texts = [program.text for batch in range(10) for program in generate(programs(max_statements=4), 0, batch)]
+    texts = [
+        program.text
+        for batch in range(10)
+        for program in generate(programs(max_statements=4), 0, batch)
+    ]
     for text in texts:
         run(parse(text))
     assert len(set(texts)) > 480
-    assert [feature for feature in FEATURES if not any(re.search(feature, text) for text in texts)] == []
+    assert [
+        feature for feature in FEATURES if not any(re.search(feature, text) for text in texts)
+    ] == []
 
 
 @settings(max_examples=50)
@@ -69,7 +102,9 @@ def test_options_narrow_the_programs(program):
 @pytest.mark.parametrize("option", ["static", "views_only"])
 def test_plain_programs_have_only_structured_control_flow(option):
     for program in generate(programs(**{option: True}), 0, 0):
-        assert not re.search(r'call|\bcf\.|scf.while|async|bitcast|alloca_scope| loc\(|"func', program.text)
+        assert not re.search(
+            r'call|\bcf\.|scf.while|async|bitcast|alloca_scope| loc\(|"func', program.text
+        )
 
 
 def test_only_a_cast_that_leaves_an_argument_of_several_elements_breaks_the_assumption():
@@ -113,7 +148,11 @@ def test_every_view_inside_an_indexable_base_is_removed(program):
     module = parse(program.text)
     log = optimize(module)
     # An extract_strided_metadata may stay for a dynamic offset or stride, as long as nothing uses its pointer.
-    left = [op for op in module.walk() if isinstance(op, View) and (op.result.is_used or len(op.results) == 1)]
+    left = [
+        op
+        for op in module.walk()
+        if isinstance(op, View) and (op.result.is_used or len(op.results) == 1)
+    ]
     assert not left, [remark.message for remark in log.missed]
 
 

@@ -18,7 +18,9 @@ from unview.rewrites import optimize
 def distinct(strategy, count, wanted=lambda text: True):
     found = {}
     for batch in itertools.count():
-        found |= dict.fromkeys(program.text for program in generate(strategy, 0, batch) if wanted(program.text))
+        found |= dict.fromkeys(
+            program.text for program in generate(strategy, 0, batch) if wanted(program.text)
+        )
         if len(found) >= count:
             return list(found)[:count]
 
@@ -30,13 +32,19 @@ def test_the_cases_run_as_under_llvm(tmp_path):
     folded = [text for text in texts if "output_shape [%rows, %cols]" in text]
     assert len(texts) >= 13 and len(folded) == 1
     (tmp_path / "folded").mkdir()
-    assert not native.disagreements_with_llvm([text for text in texts if text not in folded], tmp_path)
-    assert not native.disagreements_with_llvm(folded, tmp_path / "folded", ["--fold-memref-alias-ops"])
+    assert not native.disagreements_with_llvm(
+        [text for text in texts if text not in folded], tmp_path
+    )
+    assert not native.disagreements_with_llvm(
+        folded, tmp_path / "folded", ["--fold-memref-alias-ops"]
+    )
 
 
 def with_harmless_exit(text):
     """All programs run in one process, which a real `exit` would end."""
-    return text.replace("func.func private @exit(i32)", "func.func private @exit(%status: i32) { return }")
+    return text.replace(
+        "func.func private @exit(i32)", "func.func private @exit(%status: i32) { return }"
+    )
 
 
 def with_regions_run_at_once(text):
@@ -62,7 +70,11 @@ def runs_natively(text):
 
 @needs_llvm
 def test_500_generated_programs_run_as_under_llvm(tmp_path, monkeypatch):
-    monkeypatch.setattr(native, "mlir_opt", lambda source, *flags: mlir_opt(with_regions_run_at_once(source), *flags))
+    monkeypatch.setattr(
+        native,
+        "mlir_opt",
+        lambda source, *flags: mlir_opt(with_regions_run_at_once(source), *flags),
+    )
     texts = distinct(programs(elements=STOCK_ELEMENTS, custom_form=True), 500, runs_natively)
     features = (
         "cf.cond_br",
@@ -80,13 +92,17 @@ def test_500_generated_programs_run_as_under_llvm(tmp_path, monkeypatch):
 
 @needs_llvm
 def test_mlir_22_accepts_every_kind_of_program():
-    mlir_opt("\n// -----\n".join(distinct(programs(elements=STOCK_ELEMENTS), 300)), "--split-input-file")
+    mlir_opt(
+        "\n// -----\n".join(distinct(programs(elements=STOCK_ELEMENTS), 300)), "--split-input-file"
+    )
 
 
 @needs_llvm
 def test_a_disagreement_would_be_seen(tmp_path, monkeypatch):
     text = (ROOT / "tests/cases/negative_stride.mlir").read_text()
-    monkeypatch.setattr(native, "mlir_opt", lambda source, *flags: mlir_opt(source.replace("-2", "-1"), *flags))
+    monkeypatch.setattr(
+        native, "mlir_opt", lambda source, *flags: mlir_opt(source.replace("-2", "-1"), *flags)
+    )
     assert "arg1[6]" in native.disagreements_with_llvm([text], tmp_path)[text]
 
 
@@ -106,4 +122,6 @@ def test_static_programs_give_the_same_bytes_as_c(tmp_path):
     for module in modules:
         optimize(module, "emitc")
     assert sum("strided<[-" in text or ", -" in text for text in texts) >= 10
-    assert not native.disagreements_with_c(texts, list(map(str, modules)), SHARED / "tools/to_c.sh", tmp_path)
+    assert not native.disagreements_with_c(
+        texts, list(map(str, modules)), SHARED / "tools/to_c.sh", tmp_path
+    )

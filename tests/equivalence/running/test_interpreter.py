@@ -20,7 +20,10 @@ def cast(name, source, offset, sizes, strides, element="i32"):
 
 
 def copy_between(first, second):
-    (a, a_type), (b, b_type) = cast("%a", "memref<8xi32>", *first), cast("%b", "memref<8xi32>", *second)
+    (a, a_type), (b, b_type) = (
+        cast("%a", "memref<8xi32>", *first),
+        cast("%b", "memref<8xi32>", *second),
+    )
     return f"{a}{b}memref.copy %a, %b : {a_type} to {b_type}"
 
 
@@ -49,7 +52,11 @@ UNDEFINED = {
 
 @pytest.mark.parametrize(("message", "body"), UNDEFINED.items(), ids=list(UNDEFINED))
 def test_undefined_behavior_is_reported_at_its_op(message, body):
-    module = function("(%m: memref<8xi32>)", f"{body}\nreturn", "memref.global constant @g : memref<8xi32> = dense<1>")
+    module = function(
+        "(%m: memref<8xi32>)",
+        f"{body}\nreturn",
+        "memref.global constant @g : memref<8xi32> = dense<1>",
+    )
     with pytest.raises(UndefinedBehavior) as caught:
         run(module)
     assert message in caught.value.message
@@ -98,7 +105,13 @@ def test_a_huge_buffer_costs_only_what_is_touched():
 def test_an_alloca_dies_with_its_function():
     callee = "func.func private @g() -> memref<i32> {\n%t = memref.alloca() : memref<i32>\nreturn %t : memref<i32>\n}"
     with pytest.raises(UndefinedBehavior, match="freed"):
-        run(function("()", "%t = call @g() : () -> memref<i32>\nmemref.load %t[] : memref<i32>\nreturn", callee))
+        run(
+            function(
+                "()",
+                "%t = call @g() : () -> memref<i32>\nmemref.load %t[] : memref<i32>\nreturn",
+                callee,
+            )
+        )
 
 
 def through_bytes(written, read):
@@ -119,7 +132,14 @@ def test_a_view_of_bytes_is_little_endian():
 
 
 @pytest.mark.parametrize(
-    "type_", ["2xcomplex<f32>", "2xvector<2x!llvm.ptr<3>>", "3x!quant.uniform<i8:f32, 0.5:3>", "3xi3", "2xf8E8M0FNU"]
+    "type_",
+    [
+        "2xcomplex<f32>",
+        "2xvector<2x!llvm.ptr<3>>",
+        "3x!quant.uniform<i8:f32, 0.5:3>",
+        "3xi3",
+        "2xf8E8M0FNU",
+    ],
 )
 def test_values_survive_a_trip_through_bytes(type_):
     given, returned = through_bytes(type_, type_)
@@ -162,7 +182,9 @@ def test_control_flow_and_globals():
       ^done(%r: index):
         return %sum, %r : f32, index"""
     module = function(
-        "(%n: index, %x: f32) -> (f32, index)", body, "memref.global @g : memref<2xf32> = dense<[0.5, 1.5]>"
+        "(%n: index, %x: f32) -> (f32, index)",
+        body,
+        "memref.global @g : memref<2xf32> = dense<[0.5, 1.5]>",
     )
     outcome = run(module, args="5 0.25")
     assert (outcome.results, outcome.globals) == ([2.75, 8], {"@g": [2.75, 2.75]})
@@ -174,17 +196,26 @@ def test_control_flow_and_globals():
     [
         ("dense<[1.0, 0x7F800000]>", ""),
         ('dense<"0x0000803F0000807F">', ""),
-        ("dense_resource<blob>", '{-#\ndialect_resources: { builtin: { blob: "0x040000000000803F0000807F" } }\n#-}'),
+        (
+            "dense_resource<blob>",
+            '{-#\ndialect_resources: { builtin: { blob: "0x040000000000803F0000807F" } }\n#-}',
+        ),
     ],
 )
 def test_each_spelling_of_a_constant(literal, footer):
     body = "%g = memref.get_global @g : memref<2xf32>\nreturn %g : memref<2xf32>"
-    module = function("() -> memref<2xf32>", body, f"memref.global constant @g : memref<2xf32> = {literal}\n{footer}")
+    module = function(
+        "() -> memref<2xf32>",
+        body,
+        f"memref.global constant @g : memref<2xf32> = {literal}\n{footer}",
+    )
     assert run(module).results == [[1.0, math.inf]]
 
 
 def test_index_is_as_wide_as_the_data_layout_says():
-    text = "func.func @f(%n: index) -> index {\n%r = arith.muli %n, %n : index\nreturn %r : index\n}"
+    text = (
+        "func.func @f(%n: index) -> index {\n%r = arith.muli %n, %n : index\nreturn %r : index\n}"
+    )
     narrow = f"module attributes {{dlti.dl_spec = #dlti.dl_spec<index = 32 : i64>}} {{\n{text}\n}}"
     assert [run(parse(each), args="65536").results for each in (text, narrow)] == [[1 << 32], [0]]
 

@@ -13,7 +13,9 @@ INPUTS = ROOT / "tests/faults/reading"
 ONLY_HEAD = {"token_type", "vector_delinearize"}
 GENERIC = "--mlir-print-op-generic"
 FORMS = {"custom": (), "generic": (GENERIC,), "debuginfo": ("--mlir-print-debuginfo",)}
-ARGUMENTS = "%m: memref<4xf32>, %n: memref<5xf32>, %i: index, %x: f32, %k: i32, %c: i1, %v: vector<4xf32>"
+ARGUMENTS = (
+    "%m: memref<4xf32>, %n: memref<5xf32>, %i: index, %x: f32, %k: i32, %c: i1, %v: vector<4xf32>"
+)
 
 
 def function(body):
@@ -35,7 +37,9 @@ def test_valid_files_are_read_and_rewritten(path):
 @needs_llvm
 @pytest.mark.parametrize("flags", FORMS.values(), ids=FORMS)
 def test_valid_files_mean_the_same_in_each_form(flags):
-    texts = [path.read_text() for path in sorted(INPUTS.glob("*.mlir")) if path.stem not in ONLY_HEAD]
+    texts = [
+        path.read_text() for path in sorted(INPUTS.glob("*.mlir")) if path.stem not in ONLY_HEAD
+    ]
     check_every_part(SPLIT_MARKER.join(texts), flags, len(texts))
 
 
@@ -54,14 +58,18 @@ def check_every_part(source, flags, count):
         assert len(modules) == count
         if pipeline == "default":
             printed = SPLIT_MARKER.join(map(str, modules))
-            assert mlir_opt(printed, "--split-input-file", GENERIC) == mlir_opt(text, "--split-input-file", GENERIC)
+            assert mlir_opt(printed, "--split-input-file", GENERIC) == mlir_opt(
+                text, "--split-input-file", GENERIC
+            )
         for module in modules:
             optimize(module, pipeline)
         mlir_opt(SPLIT_MARKER.join(map(str, modules)), "--split-input-file")
 
 
 def test_the_location_of_an_induction_variable_is_kept():
-    assert '%i loc("model.py":3:5) = 0' in str(parse((INPUTS / "affine_for_debuginfo.mlir").read_text()))
+    assert '%i loc("model.py":3:5) = 0' in str(
+        parse((INPUTS / "affine_for_debuginfo.mlir").read_text())
+    )
 
 
 @pytest.mark.parametrize(
@@ -103,7 +111,14 @@ def test_a_mistake_is_not_taken_for_an_unknown_clause(body, cause):
         parse(function(body), "in.mlir")
 
 
-def overwrite(name, source, source_type, body="linalg.yield %a : f32", target="%m", target_type="memref<4xf32>"):
+def overwrite(
+    name,
+    source,
+    source_type,
+    body="linalg.yield %a : f32",
+    target="%m",
+    target_type="memref<4xf32>",
+):
     region = f"({{ ^bb0(%a: f32, %b: f32): {body} }})"
     segments = "<{operandSegmentSizes = array<i32: 1, 1>}>"
     return f'"linalg.{name}"({source}, {target}) {segments} {region} : ({source_type}, {target_type}) -> ()'
@@ -128,7 +143,9 @@ def test_a_generic_op_that_is_not_modelled_is_unknown_and_unchanged(op, is_known
 def switch(values, count):
     sizes = f"case_operand_segments = array<i32: {', '.join(['0'] * count)}>"
     properties = f"{sizes}, case_values = {values}, operandSegmentSizes = array<i32: 1, 0, 0>"
-    return f'"cf.switch"(%k)[{", ".join(["^a"] * (count + 1))}] <{{{properties}}}> : (i32) -> ()\n^a:'
+    return (
+        f'"cf.switch"(%k)[{", ".join(["^a"] * (count + 1))}] <{{{properties}}}> : (i32) -> ()\n^a:'
+    )
 
 
 def parallel(groups):
@@ -143,10 +160,16 @@ INVALID = [
     ('"scf.if"(%c) ({ "my.end"() : () -> () }, {}) : (i1) -> ()', "its terminator"),
     ("scf.yield\n^a:", "not in func.func"),
     ("scf.for %j = %i to %i step %i { scf.condition(%c) }", "belongs in scf.while"),
-    ("scf.while : () -> () { scf.condition(%c) } do { scf.condition(%c) }", "must end in scf.yield"),
+    (
+        "scf.while : () -> () { scf.condition(%c) } do { scf.condition(%c) }",
+        "must end in scf.yield",
+    ),
     ('"scf.execute_region"() ({ ^bb0(%a: f32): scf.yield }) : () -> ()', "takes no arguments"),
     ("scf.parallel (%a) = (%i, %i) to (%i) step (%i) {}", "a lower and an upper bound"),
-    ("%r = scf.parallel (%a) = (%i) to (%i) step (%i) init (%x) -> f32 {}", "a reduction for each result"),
+    (
+        "%r = scf.parallel (%a) = (%i) to (%i) step (%i) init (%x) -> f32 {}",
+        "a reduction for each result",
+    ),
     (parallel("dense<[2, 0]> : tensor<2xi32>"), "'lowerBoundsGroups' does not match"),
     (switch("dense<[1]> : vector<1xi32>", 2), "one integer for each case"),
     (switch("dense<1.5> : vector<1xf32>", 1), "one integer for each case"),
@@ -163,7 +186,9 @@ def test_what_passes_rely_on_is_verified(body, cause):
 
 
 def test_switch_cases_may_be_a_blob_or_unsigned():
-    assert first_op(parse(function(switch('dense<"0x0100000000010000"> : vector<2xi32>', 2)))).cases == [1, 256]
+    assert first_op(
+        parse(function(switch('dense<"0x0100000000010000"> : vector<2xi32>', 2)))
+    ).cases == [1, 256]
     text = "func.func @f(%k: i64) {\ncf.switch %k : i64, [default: ^a, 18446744073709551615: ^a]\n^a:\nreturn\n}"
     assert " -1: ^a" in str(parse(text))
 
@@ -180,7 +205,9 @@ def test_views_that_depend_on_each_other_in_dead_code_are_left_alone():
 def test_an_opaque_op_uses_a_later_value_only_if_it_could_and_does_not_define_it():
     def operands(inside, order):
         blocks = f"cf.br {order[0]}\n^use:\nmy.op {{\n{inside}\n}}\ncf.br {order[1]}\n"
-        module = parse(function(f"{blocks}^def:\n%z = arith.constant 0 : index\ncf.br {order[2]}\n^end:"))
+        module = parse(
+            function(f"{blocks}^def:\n%z = arith.constant 0 : index\ncf.br {order[2]}\n^end:")
+        )
         return [str(value) for op in module.walk() if op.is_opaque for value in op.operands]
 
     definition_first, use_first = ("^def", "^end", "^use"), ("^use", "^def", "^end")
@@ -209,12 +236,20 @@ def test_the_data_layout_is_read_through_aliases():
 @pytest.mark.parametrize(
     ("op", "arguments", "outcome"),
     [
-        ("%r = affine.linearize_index disjoint [%a, %b] by (3, 5) : index", "-1 4", "result 0 = -1"),
+        (
+            "%r = affine.linearize_index disjoint [%a, %b] by (3, 5) : index",
+            "-1 4",
+            "result 0 = -1",
+        ),
         ("%r = affine.linearize_index disjoint [%a, %b] by (3, 5) : index", "0 5", "not disjoint"),
         ("%r = affine.linearize_index disjoint [%a, %b] by (3, 5) : index", "3 0", "not disjoint"),
         ("%r = affine.linearize_index [%a, %b] by (3, 5) : index", "3 5", "result 0 = 20"),
         ("%r = affine.linearize_index [%a, %b] by (8) : index", f"{2**62} 0", "overflows"),
-        ("%r:2 = affine.delinearize_index %a into (%b, %b) : index, index", f"1 {2**32}", "overflows"),
+        (
+            "%r:2 = affine.delinearize_index %a into (%b, %b) : index, index",
+            f"1 {2**32}",
+            "overflows",
+        ),
     ],
 )
 def test_linearizing_keeps_its_promises(op, arguments, outcome):

@@ -65,7 +65,9 @@ def test_output_and_remarks(part):
         for code in codes.split()
     ]
     assert sorted((r.location.line, r.outcome, r.code) for r in log.remarks) == sorted(expected)
-    assert {name for remark in log.remarks for name in remark.assumptions} == set(part.lines("assumes"))
+    assert {name for remark in log.remarks for name in remark.assumptions} == set(
+        part.lines("assumes")
+    )
     assert re.search(".*".join(map(re.escape, part.lines("has"))), output, re.DOTALL), output
     assert not [text for text in part.lines("lacks") if text in output], output
     assert str(parse(output)) == output
@@ -77,14 +79,21 @@ def test_output_and_remarks(part):
 
 @needs_llvm
 def test_mlir_accepts_every_input_and_output():
-    mlir_opt("\n// -----\n".join(text for part in PARTS for text in (part.text, part.run()[0])), "--split-input-file")
+    mlir_opt(
+        "\n// -----\n".join(text for part in PARTS for text in (part.text, part.run()[0])),
+        "--split-input-file",
+    )
 
 
 @each([part for part in PARTS if part.lines("guard")])
 def test_hazard_gets_through_without_its_guard(part, monkeypatch):
     removed = part.lines("guard")[0].split()
     assert set(removed) <= {guard.__name__ for guard in forwarding.GUARDS}
-    monkeypatch.setattr(forwarding, "GUARDS", [guard for guard in forwarding.GUARDS if guard.__name__ not in removed])
+    monkeypatch.setattr(
+        forwarding,
+        "GUARDS",
+        [guard for guard in forwarding.GUARDS if guard.__name__ not in removed],
+    )
     output, log = part.run()
     assert log.applied
     if not part.lines("unchecked"):
@@ -95,7 +104,11 @@ def test_assume_no_alias_is_listed_where_it_decides():
     part = next(part for part in PARTS if part.name.endswith(":arguments_may_alias"))
     module = parse(part.text)
     (remark,) = optimize(module, "forward-copies", assume_no_alias=True).remarks
-    assert (remark.code, remark.assumptions, remark.bytes_saved) == ("forwarded-into-target", ("no-alias",), 8)
+    assert (remark.code, remark.assumptions, remark.bytes_saved) == (
+        "forwarded-into-target",
+        ("no-alias",),
+        8,
+    )
 
 
 def test_assume_no_alias_does_not_cover_calls_inside_the_module():
@@ -107,7 +120,9 @@ def test_assume_no_alias_does_not_cover_calls_inside_the_module():
     assert not optimize(parse(part.text + caller), "forward-copies", assume_no_alias=True).applied
 
 
-@pytest.mark.parametrize("path", sorted((ROOT / "tests/cases").glob("*.mlir")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path", sorted((ROOT / "tests/cases").glob("*.mlir")), ids=lambda path: path.stem
+)
 def test_case_loses_its_casts_and_keeps_its_meaning(path):
     module = parse(path.read_text())
     optimize(module)

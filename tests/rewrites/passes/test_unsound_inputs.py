@@ -28,7 +28,9 @@ def test_the_right_code_stays(path):
     assert expected and all(line in str(module) for line in expected), str(module)
     assert set(re.findall(r"// missed: (\S+)", text)) <= {remark.code for remark in log.missed}
     assert not any(remark.assumptions for remark in log.remarks)
-    assert "refuted" not in {verdict.status for verdict in check(parse(text), parse(str(module)), steps=20_000)}
+    assert "refuted" not in {
+        verdict.status for verdict in check(parse(text), parse(str(module)), steps=20_000)
+    }
 
 
 @needs_llvm
@@ -51,7 +53,9 @@ func.func @f(%i: index) -> i32 {
 }"""
 
 
-@pytest.mark.parametrize(("passed", "code"), [("%whole", "access-folded"), ("%part", "may-leave-base")])
+@pytest.mark.parametrize(
+    ("passed", "code"), [("%whole", "access-folded"), ("%part", "may-leave-base")]
+)
 def test_a_cast_in_a_callee_is_proved_from_its_callers(passed, code):
     log = optimize(parse(CALLEE.replace("PASSED", passed)), "fold-views")
     assert [(r.code, r.assumptions) for r in log.remarks if r.function == "at"] == [(code, ())]
@@ -59,7 +63,11 @@ def test_a_cast_in_a_callee_is_proved_from_its_callers(passed, code):
 
 @pytest.mark.parametrize(
     "mention",
-    ['"demo.table"() {entry = @m::@f} : () -> ()', "demo.launch @f", '"demo.op"() <{to = [@"f"]}> : () -> ()'],
+    [
+        '"demo.table"() {entry = @m::@f} : () -> ()',
+        "demo.launch @f",
+        '"demo.op"() <{to = [@"f"]}> : () -> ()',
+    ],
 )
 def test_nothing_is_assumed_of_a_function_that_is_named(mention):
     text = re.sub(r"func.func @\w+", "func.func @f", DYNAMIC_CAST)
@@ -89,19 +97,27 @@ def test_wrong_indices_from_a_view_op_are_not_believed(monkeypatch):
       return %x : i32
     }"""
     right = views.Subview.source_indices
-    monkeypatch.setattr(views.Subview, "source_indices", lambda *given: [index + 1 for index in right(*given)])
+    monkeypatch.setattr(
+        views.Subview, "source_indices", lambda *given: [index + 1 for index in right(*given)]
+    )
     module = parse(text)
     assert optimize(module).applied
     assert "arith.addi %i, %c2" in str(module)
 
 
 def test_a_long_chain_of_dead_views_is_erased():
-    casts = "".join(f"%v{k + 1} = memref.cast %v{k} : memref<4xi8> to memref<4xi8>\n" for k in range(1100))
-    assert optimize(parse(f"func.func @f(%v0: memref<4xi8>) {{\n{casts}return\n}}")).after.views == 0
+    casts = "".join(
+        f"%v{k + 1} = memref.cast %v{k} : memref<4xi8> to memref<4xi8>\n" for k in range(1100)
+    )
+    assert (
+        optimize(parse(f"func.func @f(%v0: memref<4xi8>) {{\n{casts}return\n}}")).after.views == 0
+    )
 
 
 def test_a_long_chain_of_affine_applies_is_an_index():
-    applies = "".join(f"%i{k + 1} = affine.apply affine_map<(d) -> ((d + 1) mod 4)>(%i{k})\n" for k in range(1200))
+    applies = "".join(
+        f"%i{k + 1} = affine.apply affine_map<(d) -> ((d + 1) mod 4)>(%i{k})\n" for k in range(1200)
+    )
     module = parse(f"""func.func @f(%m: memref<8xi8>, %y: i8) {{
       %v = memref.subview %m[2] [4] [1] : memref<8xi8> to memref<4xi8, strided<[1], offset: 2>>
       affine.for %i0 = 0 to 4 {{
