@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from enum import Flag, auto
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, overload
 
+from .accesses import TOUCH, Effect, MemoryAccess
 from .attributes import Attribute, Attributes
+from .journal import Recorded, owned_by
 from .source import InputError, Location, Source
 from .types import BufferType, Type
 
@@ -17,30 +18,26 @@ if TYPE_CHECKING:
     from .text.printer import Printer
 
 
-class Effect(Flag):
-    """What an op may do to the memory behind one of its operands."""
-
-    NONE = 0
-    READ = auto()
-    WRITE = auto()
-    FREE = auto()
-    CAPTURE = auto()  # keeps the address, so that other code may reach the memory later
-    ALL = READ | WRITE | FREE | CAPTURE
+Op = TypeVar("Op", bound="Operation")
 
 
-class Value:
+class StillUsed(ValueError):
+    """An op was erased while one of its values had a use."""
+
+
+class Value(Recorded):
     """An SSA value: the result of an op, or the argument of a block."""
 
-    __slots__ = ("_users", "index", "name", "owner", "type")
+    type: Type
+    owner: Operation | Block | None
+    index: int
+    name: str
+    _users: dict[Operation, int]
 
     def __init__(
         self, type: Type, owner: Operation | Block | None, index: int = 0, name: str = ""
     ) -> None:
-        self.type = type
-        self.owner = owner
-        self.index = index
-        self.name = name
-        self._users: dict[Operation, int] = {}
+        vars(self).update(type=type, owner=owner, index=index, name=name, _users={})
 
     @property
     def users(self) -> list[Operation]:
@@ -78,16 +75,27 @@ class Value:
 _ORDER_GAP = 1 << 40
 
 
-class Block:
-    __slots__ = ("arguments", "first", "label", "last", "locations", "region")
+class Block(Recorded):
+    """A list of ops, and the values that it is entered with."""
+
+    containers = ("arguments", "locations")
+    arguments: list[Value]
+    locations: dict[int, str]  # the arguments' `loc(...)`
+    label: str
+    region: Region | None
+    first: Operation | None
+    last: Operation | None
 
     def __init__(self, argument_types: Iterable[Type] = (), label: str = "") -> None:
-        self.arguments = [Value(type_, self, k) for k, type_ in enumerate(argument_types)]
-        self.locations: dict[int, str] = {}  # the arguments' `loc(...)`
-        self.label = label
-        self.region: Region | None = None
-        self.first: Operation | None = None
-        self.last: Operation | None = None
+        arguments = [Value(type_, self, k) for k, type_ in enumerate(argument_types)]
+        vars(self).update(
+            arguments=owned_by(self, arguments),
+            locations=owned_by(self, {}),
+            label=label,
+            region=None,
+            first=None,
+            last=None,
+        )
 
     @property
     def parent(self) -> Operation | None:
@@ -115,8 +123,20 @@ class Block:
 
     def insert(self, op: Operation, before: Operation | None = None) -> None:
         """Puts a detached op ahead of `before`, or at the end."""
+        if op.block:
+            raise ValueError(f"{op.name} is in a block already; use move_before")
         previous = before.previous if before else self.last
-        op.block, op.previous, op.next = self, previous, before
+        if not before:
+            order = previous.order + _ORDER_GAP if previous else 0
+        elif not previous:
+            order = before.order - _ORDER_GAP
+        else:
+            # Ops are mostly added one after another, so most of the room is left behind a new one.
+            order = previous.order + max((before.order - previous.order) >> 6, 1)
+        op.will_change()
+        vars(op).update(
+            block=self, previous=previous, next=before, order=order, placements=op.placements + 1
+        )
         if previous:
             previous.next = op
         else:
@@ -125,24 +145,20 @@ class Block:
             before.previous = op
         else:
             self.last = op
-        if not before:
-            op.order = previous.order + _ORDER_GAP if previous else 0
-        elif not previous:
-            op.order = before.order - _ORDER_GAP
-        elif (room := before.order - previous.order) > 1:
-            # Ops are mostly added one after another, so most of the room is left behind the new one.
-            op.order = previous.order + max(room >> 6, 1)
-        else:
+        if before and order == before.order:
             for position, sibling in enumerate(self):
                 sibling.order = position * _ORDER_GAP
 
 
-class Region:
-    __slots__ = ("blocks", "parent")
+class Region(Recorded):
+    """The blocks that an op holds. The first is the entry."""
+
+    containers = ("blocks",)
+    parent: Operation | None
+    blocks: list[Block]
 
     def __init__(self, blocks: Iterable[Block] = ()) -> None:
-        self.parent: Operation | None = None
-        self.blocks: list[Block] = []
+        vars(self).update(parent=None, blocks=owned_by(self, []))
         for block in blocks:
             self.append(block)
 
@@ -151,7 +167,7 @@ class Region:
         self.blocks.append(block)
 
 
-class Operation:
+class Operation(Recorded):
     """An operation. A subclass declares one op whole: its fields, syntax, verifier, effects and meaning."""
 
     registry: ClassVar[dict[str, type[Operation]]] = {}
@@ -174,12 +190,33 @@ class Operation:
     is_opaque: ClassVar[bool] = False  # kept as text
     is_known: ClassVar[bool] = True
     needs_terminators: ClassVar[bool] = True
+    runs_in_place: ClassVar[bool] = False  # its regions have run by the time that it ends
+    forbids_overlap: ClassVar[bool] = False  # it is undefined if what it reads and writes overlap
+    cached: ClassVar[tuple[str, ...]] = ()  # cached properties, which an edit makes stale
+
+    containers = ("results", "attributes", "regions", "successors")
+    operands: tuple[Value, ...]
+    segments: tuple[int, ...]  # how many operands each field has
+    results: list[Value]
+    attributes: dict[str, Attribute]
+    regions: list[Region]
+    successors: list[Block]
+    block: Block | None
+    previous: Operation | None
+    next: Operation | None
+    order: int  # grows along the block
+    placements: int  # how often it has been put into a block
+    origin: tuple[Source, int] | None
+    loc: str  # the trailing `loc(...)`
+    spelling: frozenset[str]  # the choices of form that the text made
 
     def __init_subclass__(cls) -> None:
         from .fields import declare
 
         declare(cls)
         if vars(cls).get("name"):
+            if other := Operation.registry.get(cls.name):
+                raise ValueError(f"the op {cls.name} is declared already, by {other.__qualname__}")
             Operation.registry[cls.name] = cls
 
     def __init__(
@@ -191,25 +228,44 @@ class Operation:
         successors: Iterable[Block] = (),
         segments: Sequence[int] = (),
     ) -> None:
-        self.operands: tuple[Value, ...] = ()
-        self.segments = tuple(segments)  # how many operands each field has
-        if operands:
-            self.set_operands(operands)
-        self.results = (
-            [Value(type_, self, k) for k, type_ in enumerate(result_types)] if result_types else []
+        results = [Value(type_, self, k) for k, type_ in enumerate(result_types)]
+        vars(self).update(
+            operands=(),
+            segments=tuple(segments),
+            results=owned_by(self, results),
+            attributes=owned_by(self, dict(attributes or {})),
+            regions=owned_by(self, list(regions)),
+            successors=owned_by(self, list(successors)),
+            block=None,
+            previous=None,
+            next=None,
+            order=0,
+            placements=0,
+            origin=None,
+            loc="",
+            spelling=frozenset(),
         )
-        self.attributes: dict[str, Attribute] = dict(attributes) if attributes else {}
-        self.regions = list(regions)
+        self.set_operands(operands)
         for region in self.regions:
             region.parent = self
-        self.successors = list(successors)
-        self.block: Block | None = None
-        self.previous: Operation | None = None
-        self.next: Operation | None = None
-        self.order = 0
-        self.origin: tuple[Source, int] | None = None
-        self.loc = ""  # the trailing `loc(...)`
-        self.spelling: frozenset[str] = frozenset()  # the choices of form that the text made
+
+    def __setattr__(self, name: str, value: object) -> None:
+        if name == "operands" and isinstance(value, Iterable):
+            self.set_operands(value)
+        else:
+            super().__setattr__(name, value)
+
+    def will_change(self) -> None:
+        """Also drops what was worked out from the op as it is."""
+        Recorded.will_change(self)
+        for name in self.cached:
+            vars(self).pop(name, None)
+
+    def restore(self, saved: Recorded) -> None:
+        """Also takes back the op's uses."""
+        assert isinstance(saved, Operation)
+        self.set_operands(saved.operands)
+        super().restore(saved)
 
     @classmethod
     def create(
@@ -252,14 +308,38 @@ class Operation:
         raise NotImplementedError(f"{self.name} has no known meaning")
 
     def effects(self) -> Iterator[tuple[Value, Effect]]:
-        """What the op itself may do to each memref operand. What it passes on is in `flows`."""
-        for field in self.operand_fields:
-            if field.effect:
-                yield from (
-                    (value, field.effect)
-                    for value in field.values(self)
-                    if isinstance(value.type, BufferType)
-                )
+        """What the op itself may do to each memref operand. What it passes on is in `flows`.
+
+        An operand whose field declares no effect may be read, written, freed and kept.
+        """
+        declared = [(v, field.effect) for field in self.operand_fields for v in field.values(self)]
+        for value, effect in declared or [(value, None) for value in self.operands]:
+            if isinstance(value.type, BufferType) and effect != Effect.NONE:
+                yield value, effect or Effect.ALL
+
+    def accesses(self) -> Sequence[MemoryAccess]:
+        """What the op itself does to memory. Unless a subclass says where, that may be anywhere."""
+        return [MemoryAccess(value, effect) for value, effect in self.effects()]
+
+    @property
+    def is_transparent(self) -> bool:
+        """Whether the op does nothing but read its accesses' values, run its region, and write."""
+        return False
+
+    @property
+    def ambient(self) -> Effect:
+        """What the op may do to memory that it is not given, but that other code can reach."""
+        if self.is_pure or self.runs_in_place or (self.is_terminator and self.is_known):
+            return Effect.NONE
+        buffers = [value for value in self.operands if isinstance(value.type, BufferType)]
+        is_declared = buffers and all(access.effect != Effect.ALL for access in self.accesses())
+        return Effect.NONE if is_declared and not self.regions else TOUCH
+
+    @property
+    def may_stop(self) -> bool:
+        """Whether the next op may never run, or this one does something that can be seen outside."""
+        is_exit = self.is_terminator and self.is_known and not self.successors
+        return not (self.is_pure or self.is_transparent or self.runs_in_place or is_exit)
 
     def flows(self) -> Iterator[tuple[Value, Value]]:
         """Pairs (from, to) where the op makes `to` the very value `from`."""
@@ -300,11 +380,17 @@ class Operation:
             op = home.region.parent if home and home.region else None
         return op
 
-    def walk(self) -> list[Operation]:
-        """This op and all inside it, in the order of the text."""
+    @overload
+    def walk(self) -> list[Operation]: ...
+
+    @overload
+    def walk(self, kind: type[Op] | tuple[type[Op], ...]) -> list[Op]: ...
+
+    def walk(self, kind: type[Op] | tuple[type[Op], ...] | None = None) -> Sequence[Operation]:
+        """This op and all inside it, in the order of the text; or only those of the class `kind`."""
         found: list[Operation] = []
         self._collect(found)
-        return found
+        return found if kind is None else [op for op in found if isinstance(op, kind)]
 
     def _collect(self, found: list[Operation]) -> None:
         found.append(self)
@@ -328,13 +414,15 @@ class Operation:
         ]
 
     def set_operands(self, operands: Iterable[Value]) -> None:
+        """Replaces all the operands. `segments` stays as it is."""
+        self.will_change()
+        former, vars(self)["operands"] = self.operands, tuple(operands)
         for value in self.operands:
+            value._users[self] = value._users.get(self, 0) + 1
+        for value in former:
             value._users[self] -= 1
             if not value._users[self]:
                 del value._users[self]
-        self.operands = tuple(operands)
-        for value in self.operands:
-            value._users[self] = value._users.get(self, 0) + 1
 
     def replace_operand(self, old: Value, new: Value) -> None:
         self.set_operands([new if value is old else value for value in self.operands])
@@ -362,14 +450,9 @@ class Operation:
         twins: dict[Any, Any] = {}
         for op in self.walk():
             twin = twins[op] = object.__new__(type(op))
-            vars(twin).update(
-                vars(op),
-                operands=(),
-                attributes=dict(op.attributes),
-                block=None,
-                previous=None,
-                next=None,
-            )
+            vars(twin).update(vars(op), operands=(), block=None, previous=None, next=None)
+            vars(twin).update(results=[], attributes={}, regions=[], successors=[])
+            twin.attributes = op.attributes
             twin.results = [
                 Value(value.type, twin, value.index, value.name) for value in op.results
             ]
@@ -388,9 +471,8 @@ class Operation:
         return twins[self]
 
     def erase(self) -> None:
-        for op in self.walk():
-            op.set_operands(())
-            op.detach()
+        """Takes the op out of the IR for good. Raises StillUsed if another op uses its values."""
+        erase_together([self])
 
     def __str__(self) -> str:
         from .text.printer import print_op
@@ -401,6 +483,18 @@ class Operation:
         return f"<{self.name} at {self.location}>"
 
 
+def erase_together(ops: Iterable[Operation]) -> None:
+    """Erases ops that may use one another. Raises StillUsed if any other op uses their values."""
+    doomed = dict.fromkeys(inner for op in ops for inner in op.walk())
+    for value in (value for op in doomed for value in op.defined_values()):
+        for user in value._users:
+            if user not in doomed and user.block:
+                raise StillUsed(f"{value} is erased while {user.name} still uses it")
+    for op in doomed:
+        op.set_operands(())
+        op.detach()
+
+
 class UnknownOp(Operation):
     """An op in generic form that is not declared. It may do anything to what it is given."""
 
@@ -409,7 +503,11 @@ class UnknownOp(Operation):
     properties = ""  # the text of `<{...}>`
 
     def effects(self) -> Iterator[tuple[Value, Effect]]:
-        return ((value, Effect.ALL) for value in self.operands)
+        return ((v, Effect.ALL) for v in self.operands if isinstance(v.type, BufferType))
+
+    @property
+    def ambient(self) -> Effect:
+        return TOUCH
 
 
 class OpaqueOp(UnknownOp):

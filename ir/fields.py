@@ -77,7 +77,7 @@ class Typed(Field):
     position = 0
 
     def __init__(
-        self, constraint: Kind | Type | TypeRule = ANY, effect: Effect = Effect.NONE
+        self, constraint: Kind | Type | TypeRule = ANY, effect: Effect | None = None
     ) -> None:
         self.kind = constraint if isinstance(constraint, Kind) else ANY
         self.rule: TypeRule | None = None

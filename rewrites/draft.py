@@ -8,6 +8,7 @@ from typing import TypeVar
 from ..analysis.proofs.replacement import computation
 from ..ir import INDEX, Block, Builder, Operation, Value
 from ..ir.attributes import IntegerAttr, LiteralAttr
+from ..ir.core import erase_together
 from ..ir.dialects import arith, scf
 from .context import Context, home_of
 
@@ -117,8 +118,7 @@ class Draft(Builder):
     def discard(self) -> None:
         while self._undo:
             self._undo.pop()()
-        for op in self.added:
-            op.erase()
+        erase_together(self.added)
 
 
 def _certainly_runs(op: Operation) -> bool:

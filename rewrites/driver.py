@@ -206,8 +206,9 @@ class Driver:
             sources = dict.fromkeys(
                 value.op for inner in inside for value in inner.operands if value.op
             )
-            op.erase()
             for inner in inside:
+                inner.set_operands(())
+                inner.detach()
                 for pattern in self._patterns(inner):
                     self.remarks.pop((inner, pattern.name), None)
             doomed += filter(_is_dead, sources)

@@ -105,7 +105,7 @@ def sources_of(value: Value) -> list[Value] | None:
     """The values that control flow or a call may hand over as `value`; None if any is unknown."""
     if function := function_of_argument(value):
         calls = Callers.around(function).all_calls(function)
-        return calls and [call.operands[value.index] for call in calls]
+        return [call.operands[value.index] for call in calls] if calls else None
     holder = value.op or (value.block and value.block.parent)
     if holder is None:
         return None

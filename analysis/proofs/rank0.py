@@ -120,7 +120,7 @@ class Rank0Groups:
         is_made_plainly = isinstance(
             maker, memref.Allocation | arith.Select | func.Function | scf.Structured
         )
-        if not (is_made_plainly or self.targets.get(maker)) or not all(
+        if not (is_made_plainly or (maker and self.targets.get(maker))) or not all(
             op and op.is_known for op in exits
         ):  # type: ignore[arg-type]
             raise Obstacle(

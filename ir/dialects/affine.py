@@ -208,8 +208,12 @@ class For(scf.Loop):
     step = Property(IntegerAttr)
     lower_inputs = Operands(INDEX)
     upper_inputs = Operands(INDEX)
-    initial = Operands()
+    initial = Operands(effect=Effect.NONE)
     outputs = Results()
+
+    def sides(self) -> list[tuple[AffineMap, Sequence[Value]]]:
+        """The maps of the lower and the upper bound, each with its operands."""
+        return [(self.lower_map, self.lower_inputs), (self.upper_map, self.upper_inputs)]
 
     @classmethod
     def parse(cls, parser: Parser, pending: Pending) -> None:

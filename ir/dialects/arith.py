@@ -10,7 +10,7 @@ from types import UnionType
 from typing import Any, ClassVar
 
 from ..attributes import IntegerAttr, LiteralAttr, OpaqueAttr
-from ..core import Operation, Value
+from ..core import Effect, Operation, Value
 from ..fields import FLOATS, INTEGERS, Choice, Flags, Keyword, Operand, Property, Result, like
 from ..floats import FLOAT_FORMATS, FloatFormat, has_free_bits
 from ..semantics import POISON, Machine, Undefined, wrap
@@ -418,8 +418,8 @@ class Select(Operation):
     syntax = " $condition, $if_true, $if_false$attrs : type($result)"
     is_pure = True
     condition = Operand(INTEGERS)
-    if_true = Operand(like("result"))
-    if_false = Operand(like("result"))
+    if_true = Operand(like("result"), Effect.NONE)
+    if_false = Operand(like("result"), Effect.NONE)
     result = Result()
 
     @classmethod

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ..attributes import IntegersAttr, LiteralAttr, StringAttr
-from ..core import Block, Operation, Value
+from ..core import Block, Effect, Operation, Value
 from ..fields import INTEGERS, Operand, Operands, Property
 from ..semantics import Machine, Undefined, wrap
 from ..text.parser import Parser, Pending
@@ -62,7 +62,7 @@ class Jump(Operation):
 class Branch(Jump):
     name = "cf.br"
     successor_count = 1
-    values = Operands()
+    values = Operands(effect=Effect.NONE)
 
     def passed(self) -> list[Sequence[Value]]:
         return [self.values]
@@ -81,8 +81,8 @@ class ConditionalBranch(Jump):
     successor_count = 2
     weights = Property(IntegersAttr, "branch_weights", optional=True)
     condition = Operand(I1)
-    if_true = Operands()
-    if_false = Operands()
+    if_true = Operands(effect=Effect.NONE)
+    if_false = Operands(effect=Effect.NONE)
 
     def passed(self) -> list[Sequence[Value]]:
         return [self.if_true, self.if_false]
@@ -116,8 +116,8 @@ class Switch(Jump):
     case_sizes = Property(IntegersAttr, "case_operand_segments")
     case_literal = Property(LiteralAttr, "case_values", optional=True)
     flag = Operand(INTEGERS)
-    if_default = Operands()
-    if_case = Operands()
+    if_default = Operands(effect=Effect.NONE)
+    if_case = Operands(effect=Effect.NONE)
 
     def passed(self) -> list[Sequence[Value]]:
         values = iter(self.if_case)
@@ -179,6 +179,10 @@ class Assert(Operation):
     syntax = " $condition, $message$attrs"
     message = Property(StringAttr, "msg")
     condition = Operand(I1)
+
+    @property
+    def ambient(self) -> Effect:
+        return Effect.NONE
 
     def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
         if not machine.known(operands[0]):

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from ..accesses import MemoryAccess, moving
 from ..core import Block, Effect, Operation, Region, Value
 from ..fields import Operands, Results
 from ..semantics import Machine
 from ..text.parser import Parser, Pending, Unsupported
-from ..types import MemRefType
+from ..types import BufferType, MemRefType, element_of
 from .memref import differ
 
 # MLIR takes an op's indexing maps from this attribute, if it is there.
@@ -29,6 +30,7 @@ class Overwrite(Operation):
 
     syntax = "$attrs ins($inputs : type($inputs)) outs($outputs : type($outputs))"
     region_count = 1
+    runs_in_place = True
     inputs = Operands(effect=Effect.READ)
     outputs = Operands(effect=Effect.WRITE)
     tensors = Results()
@@ -70,10 +72,22 @@ class Overwrite(Operation):
             return False
         return isinstance(body.first, Yield) and list(body.first.operands) == body.arguments[:1]
 
+    @property
+    def is_transparent(self) -> bool:
+        return self.is_plain and not isinstance(element_of(self.outputs[0].type), BufferType)
+
     def effects(self) -> Iterator[tuple[Value, Effect]]:
-        return (
-            super().effects() if self.is_plain else ((value, Effect.ALL) for value in self.operands)
-        )
+        if self.is_transparent:
+            return super().effects()
+        return ((v, Effect.ALL) for v in self.operands if isinstance(v.type, BufferType))
+
+    def accesses(self) -> Sequence[MemoryAccess]:
+        if not self.is_transparent:
+            return super().accesses()
+        (source,), (target,) = self.inputs, self.outputs
+        if isinstance(self, Copy):
+            return moving(self.regions[0].blocks[0].arguments[0], source, target)
+        return [MemoryAccess.of_each_element(target, Effect.WRITE, is_certain=True, value=source)]
 
     def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
         if not self.is_plain:

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
+from .. import types
+from ..accesses import MemoryAccess, identity_map, moving
 from ..affine import AffineMap
 from ..attributes import (
     UNIT,
@@ -23,7 +25,7 @@ from ..layout import DYNAMIC, Layout
 from ..semantics import Machine, Undefined
 from ..text.parser import Parser, Pending
 from ..text.printer import Printer
-from ..types import INDEX, IntegerType, MemRefType, Strided, TensorType, agree
+from ..types import INDEX, BufferType, IntegerType, MemRefType, Strided, TensorType, agree
 from .arith import Constant
 from .builtin import SymbolUser
 
@@ -68,6 +70,19 @@ class Allocation(Operation):
     symbols = Operands(INDEX)
     hints = Hints(" {} = {}", "alignment")
     result = Result(RANKED)
+
+    @property
+    def ambient(self) -> Effect:
+        return Effect.NONE
+
+    @property
+    def may_stop(self) -> bool:
+        return False
+
+    @property
+    def alignment(self) -> int:
+        """The alignment that the op asks for, in bytes; 0 if it asks for none."""
+        return self.attributes["alignment"].value if "alignment" in self.attributes else 0
 
     @property
     def type(self) -> MemRefType:
@@ -116,6 +131,10 @@ class Dealloc(Operation):
     syntax = " $memref$attrs : type($memref)"
     memref = Operand(MEMREF, Effect.FREE)
 
+    @property
+    def may_stop(self) -> bool:
+        return False
+
     def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
         machine.free(machine.known(operands[0]))
         return ()
@@ -127,6 +146,31 @@ class Access(Operation):
     is_store: ClassVar[bool] = False
     memref: Operand
     indices: Operands
+
+    @property
+    def element(self) -> Value:
+        """The value that is loaded or stored."""
+        return self.operands[0] if self.is_store else self.results[0]
+
+    def accesses(self) -> Sequence[MemoryAccess]:
+        effect, indices = Effect.WRITE if self.is_store else Effect.READ, tuple(self.indices)
+        index_map = self.index_map or identity_map(len(indices))
+        access = MemoryAccess(self.memref, effect, index_map, indices, (), True, self.element)
+        if self.is_transparent:
+            return [access]
+        return [access, MemoryAccess(self.element, Effect.CAPTURE)]
+
+    @property
+    def is_transparent(self) -> bool:
+        return not (self.is_store and isinstance(self.element.type, BufferType))
+
+    @property
+    def ambient(self) -> Effect:
+        return Effect.NONE
+
+    @property
+    def may_stop(self) -> bool:
+        return False
 
     @property
     def index_map(self) -> AffineMap | None:
@@ -169,9 +213,28 @@ class Store(Access):
 
 class Copy(Operation):
     name = "memref.copy"
+    forbids_overlap = True
     syntax = " $source, $target$attrs : type($source) to type($target)"
     source = Operand(MEMREF, Effect.READ)
     target = Operand(MEMREF, Effect.WRITE)
+
+    def accesses(self) -> Sequence[MemoryAccess]:
+        if not self.is_transparent:
+            return super().accesses()
+        element = Value(types.element_of(self.source.type), None)
+        return moving(element, self.source, self.target)
+
+    @property
+    def is_transparent(self) -> bool:
+        return all(isinstance(operand.type, MemRefType) for operand in self.operands)
+
+    @property
+    def ambient(self) -> Effect:
+        return Effect.NONE
+
+    @property
+    def may_stop(self) -> bool:
+        return False
 
     def verify(self) -> Iterator[str]:
         source, target = self.source.type, self.target.type
@@ -201,7 +264,7 @@ class Dim(Operation):
     syntax = "$attrs $source, $dimension : type($source)"
     is_pure = True
     result_hint = "dim"
-    source = Operand(MEMREF)
+    source = Operand(MEMREF, Effect.NONE)
     dimension = Operand(INDEX)
     result = Result(INDEX)
 
@@ -225,7 +288,7 @@ class Rank(Operation):
     name = "memref.rank"
     syntax = " $source$attrs : type($source)"
     is_pure = True
-    source = Operand(MEMREF)
+    source = Operand(MEMREF, Effect.NONE)
     result = Result(INDEX)
 
     def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
@@ -238,6 +301,10 @@ class ExtractPointer(Operation):
     source = Operand(MEMREF, Effect.CAPTURE)
     result = Result(INDEX)
 
+    @property
+    def may_stop(self) -> bool:
+        return False
+
     def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
         return [machine.pointer(machine.known(operands[0]))]
 
@@ -248,7 +315,7 @@ class ByteView(Operation):
     name = "memref.view"
     syntax = " $source[$shift][$sizes]$attrs : type($source) to type($result)"
     is_pure = True
-    source = Operand(RANKED, Effect.ALL)
+    source = Operand(RANKED, Effect.NONE)
     shift = Operand(INDEX)
     sizes = Operands(INDEX)
     result = Result(RANKED)
@@ -284,6 +351,14 @@ class Global(Operation):
     type = Property(TypeAttr)
     initial = Property(key="initial_value", optional=True)
     hints = Hints(" {} = {}", "alignment")
+
+    @property
+    def ambient(self) -> Effect:
+        return Effect.NONE
+
+    @property
+    def may_stop(self) -> bool:
+        return False
 
     @classmethod
     def parse(cls, parser: Parser, pending: Pending) -> None:

@@ -12,7 +12,7 @@ from ..fields import INTEGERS, Indices, Keyword, Operand, Operands, Property, Re
 from ..semantics import Machine, Undefined
 from ..text.parser import Parser, Pending, Unsupported
 from ..text.printer import Printer
-from ..types import I1, INDEX, IndexType, IntegerType
+from ..types import I1, INDEX, BufferType, IndexType, IntegerType
 
 
 class Yield(Operation):
@@ -20,13 +20,14 @@ class Yield(Operation):
     syntax = "$attrs{? $values : type($values)?}"
     is_terminator = True
     parent_names = ("scf.for", "scf.if", "scf.while", "scf.execute_region", "scf.index_switch")
-    values = Operands()
+    values = Operands(effect=Effect.NONE)
 
     def effects(self) -> Iterator[tuple[Value, Effect]]:
         is_followed = isinstance(self.parent, Structured) and not isinstance(
             self.parent, ParallelLoop
         )
-        return iter(()) if is_followed else ((value, Effect.ALL) for value in self.operands)
+        buffers = (value for value in self.operands if isinstance(value.type, BufferType))
+        return iter(()) if is_followed else ((value, Effect.ALL) for value in buffers)
 
 
 def yielded(region: Region) -> list[Sequence[Value]]:
@@ -39,6 +40,7 @@ class Structured(Operation):
 
     region_count = 1
     has_single_blocks: ClassVar[bool] = True
+    runs_in_place = True
     outputs: Results
 
     @property
@@ -120,7 +122,7 @@ class For(Loop):
     lower = Operand(INTEGERS)
     upper = Operand(like("lower"))
     step = Operand(like("lower"))
-    initial = Operands()
+    initial = Operands(effect=Effect.NONE)
     outputs = Results()
 
     @classmethod
@@ -217,14 +219,18 @@ class Condition(Operation):
     is_terminator = True
     parent_names = ("scf.while",)
     condition = Operand(I1)
-    values = Operands()
+    values = Operands(effect=Effect.NONE)
 
 
 class While(Structured):
     name = "scf.while"
     region_count = 2
-    initial = Operands()
+    initial = Operands(effect=Effect.NONE)
     outputs = Results()
+
+    @property
+    def may_stop(self) -> bool:
+        return True  # it may never end
 
     @classmethod
     def parse(cls, parser: Parser, pending: Pending) -> None:
@@ -396,6 +402,7 @@ class ParallelLoop(Structured):
 
 class Reduce(Operation):
     name = "scf.reduce"
+    runs_in_place = True
     is_terminator = True
     parent_names = ("scf.parallel",)
     region_count = None
@@ -462,6 +469,7 @@ class Parallel(ParallelLoop):
 
 class InParallel(Operation):
     name = "scf.forall.in_parallel"
+    runs_in_place = True
     is_terminator = True
     parent_names = ("scf.forall",)
     region_count = 1

@@ -10,12 +10,20 @@ from ..core import Operation, Value
 from ..fields import VECTOR, Indices, Operand, Result, like
 from ..semantics import POISON, Machine
 from ..types import VectorType, agree
+from .arith import constant_of
 
 
 class Positioned(Operation):
     is_pure = True
     vector: Operand
     position: Indices
+
+    @property
+    def known_position(self) -> list[int | Value]:
+        """The position, with each constant as a number."""
+        return [
+            entry if (known := constant_of(entry)) is None else known for entry in self.position
+        ]
 
     @property
     def is_modelled(self) -> bool:
@@ -55,6 +63,20 @@ class Extract(Positioned):
     vector = Operand(VECTOR)
     position = Indices("static_position")
     result = Result()
+
+    @property
+    def inserted_value(self) -> Value | None:
+        """The value that a chain of inserts put exactly where this op reads."""
+        wanted, source = self.known_position, self.vector.op
+        while isinstance(source, Insert):
+            written = source.known_position
+            if written == wanted:
+                return source.value if source.value.type == self.result.type else None
+            pairs = zip(written, wanted)
+            if not any(isinstance(a, int) and isinstance(b, int) and a != b for a, b in pairs):
+                return None
+            source = source.vector.op
+        return None
 
     def verify(self) -> Iterator[str]:
         return self.verify_part(self.result)

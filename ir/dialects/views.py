@@ -52,6 +52,10 @@ class View(Operation):
         """For a relative view, the element of the source that an element of the result is."""
         return indices
 
+    def margins(self, source: Layout, index: Index) -> Iterator[Number]:
+        """The rules of `check` for a view that has elements, as numbers that are at least zero."""
+        return iter(())
+
     def check(self, source: Layout, result: Layout, index: Index) -> None:
         """Raises Undefined if these run-time descriptors break the op's rules."""
 
@@ -137,7 +141,7 @@ class ReinterpretCast(View):
     name = "memref.reinterpret_cast"
     syntax = " $source to offset: [$offsets], sizes: [$sizes], strides: [$strides]$attrs : type($source) to type($result)"
     is_relative = False
-    source = Operand(MEMREF)
+    source = Operand(MEMREF, Effect.NONE)
     offsets = Indices("static_offsets")
     sizes = Indices("static_sizes")
     strides = Indices("static_strides")
@@ -169,12 +173,19 @@ class ReinterpretCast(View):
 
 class Subview(View):
     name = "memref.subview"
+    cached = ("kept",)
     syntax = " $source[$offsets] [$sizes] [$steps]$attrs : type($source) to type($result)"
-    source = Operand(RANKED)
+    source = Operand(RANKED, Effect.NONE)
     offsets = Indices("static_offsets")
     sizes = Indices("static_sizes")
     steps = Indices("static_strides")
     result = Result(RANKED)
+
+    def margins(self, source: Layout, index: Index) -> Iterator[Number]:
+        for limit, *entries in zip(source.sizes, self.offsets, self.sizes, self.steps):
+            first, size, step = map(index, entries)
+            for end in (first, first + (size - 1) * step):
+                yield from (end, limit - 1 - end)
 
     def _unreduced(self, source: Layout, index: Index) -> Layout:
         strides = tuple(stride * index(step) for stride, step in zip(source.strides, self.steps))
@@ -270,6 +281,7 @@ def _has_identity_map(type_: MemRefType) -> bool:
 
 class Reshape(View):
     reassociation = Property(ArrayAttr)
+    cached = ("groups",)
 
     @cached_property
     def groups(self) -> list[list[int]]:
@@ -310,8 +322,17 @@ class Reshape(View):
 class CollapseShape(Reshape):
     name = "memref.collapse_shape"
     syntax = " $source $reassociation$attrs : type($source) into type($result)"
-    source = Operand(RANKED)
+    source = Operand(RANKED, Effect.NONE)
     result = Result(RANKED)
+
+    def margins(self, source: Layout, index: Index) -> Iterator[Number]:
+        for group in self.groups:
+            run = source.strides[self._innermost(group)]
+            for dim in reversed(group):
+                if source.sizes[dim] != 1:  # it binds only a dimension of several elements
+                    excess = (source.strides[dim] - run) * (source.sizes[dim] - 1)
+                    yield from (excess, -excess)
+                run = run * source.sizes[dim]
 
     def _innermost(self, group: list[int]) -> int:
         return next(
@@ -376,9 +397,15 @@ class ExpandShape(Reshape):
     syntax = (
         " $source $reassociation output_shape [$sizes]$attrs : type($source) into type($result)"
     )
-    source = Operand(RANKED)
+    source = Operand(RANKED, Effect.NONE)
     sizes = Indices("static_output_shape")
     result = Result(RANKED)
+
+    def margins(self, source: Layout, index: Index) -> Iterator[Number]:
+        sizes = [index(size) for size in self.sizes]
+        products = [math.prod(sizes[dim] for dim in group) for group in self.groups]
+        for product, size in zip(products, source.sizes) if products else [(math.prod(sizes), 1)]:
+            yield from (product - size, size - product)
 
     def _inferred_strides(self, source: Layout) -> tuple[Number, ...]:
         shape = ranked(self.result).shape
@@ -430,7 +457,7 @@ class ExpandShape(Reshape):
 class Transpose(View):
     name = "memref.transpose"
     permutation = Property(AffineMapAttr)
-    source = Operand(RANKED)
+    source = Operand(RANKED, Effect.NONE)
     result = Result(RANKED)
 
     @classmethod
@@ -473,7 +500,7 @@ class Transpose(View):
 class Cast(View):
     name = "memref.cast"
     syntax = " $source$attrs : type($source) to type($result)"
-    source = Operand(MEMREF)
+    source = Operand(MEMREF, Effect.NONE)
     result = Result(MEMREF)
 
     def verify(self) -> Iterator[str]:
@@ -505,6 +532,10 @@ class AssumeAlignment(Operation):
     memref = Operand(RANKED, Effect.CAPTURE)
     outputs = Results()
 
+    @property
+    def may_stop(self) -> bool:
+        return False
+
     @classmethod
     def parse(cls, parser: Parser, pending: Pending) -> None:
         parser.syntax(cls, "$memref,", pending)
@@ -535,7 +566,7 @@ class ExtractMetadata(View):
     syntax = " $source : type($source) -> type($result), type($numbers)$attrs"
     is_relative = False
     result_hint = "metadata"
-    source = Operand(RANKED)
+    source = Operand(RANKED, Effect.NONE)
     result = Result(RANKED)
     numbers = Results(INDEX)
 

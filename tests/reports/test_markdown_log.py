@@ -97,7 +97,9 @@ def test_a_long_log_accounts_for_every_remark():
 
 
 @pytest.mark.parametrize(
-    "text", ["`" * 70_000, "𝒙<" * 400, "line\n" * 5_000], ids=["ticks", "wide", "tall"]
+    "text",
+    ["`" * 70_000, "𝒙<" * 400, "line\n" * 5_000],
+    ids=["ticks", "wide", "tall"],  # noqa: RUF001
 )
 def test_any_log_fits(text):
     log = sum((with_text(f"{number}{text}") for number in range(12)), Log())

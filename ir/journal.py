@@ -1,0 +1,137 @@
+"""Records edits to the IR, so that any of them can be undone and none is hidden.
+
+Every value, block, region and op is `Recorded`. While a journal is open, the first change to one
+of them saves a snapshot of it. Nothing else is kept: what an edit did is found by comparing each
+snapshot with the object as it is now.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import ClassVar, Concatenate, ParamSpec, Self, TypeVar, cast
+
+Item = TypeVar("Item")
+Key = TypeVar("Key")
+Result = TypeVar("Result")
+Arguments = ParamSpec("Arguments")
+Container = TypeVar("Container")
+
+_OPEN: ContextVar[Journal | None] = ContextVar("journal", default=None)
+
+
+class Recorded:
+    """A part of the IR. Assigning to it, or editing a list or dict that it holds, is journaled."""
+
+    containers: ClassVar[tuple[str, ...]] = ()  # the attributes that hold a list or a dict
+
+    def __setattr__(self, name: str, value: object) -> None:
+        self.will_change()
+        if name in self.containers:
+            value = owned_by(self, value)
+        object.__setattr__(self, name, value)
+
+    def will_change(self) -> None:
+        """Tells the open journal, if there is one, to keep this object's present state."""
+        if (journal := _OPEN.get()) is not None:
+            journal.save(self)
+
+    def snapshot(self) -> Self:
+        """A stand-in that keeps this object's present fields. It is not part of the IR."""
+        saved = object.__new__(type(self))
+        fields = vars(saved)
+        fields.update(vars(self))
+        for name in self.containers:
+            fields[name] = fields[name].copy()
+        return saved
+
+    def restore(self, saved: Recorded) -> None:
+        """Takes back the fields of a snapshot."""
+        fields = vars(self)
+        fields.clear()
+        fields.update(vars(saved))
+        for name in self.containers:
+            fields[name] = owned_by(self, fields[name])
+
+
+def _announced(
+    edit: Callable[Concatenate[Container, Arguments], Result],
+) -> Callable[Concatenate[Container, Arguments], Result]:
+    def announcing(
+        container: Container, /, *arguments: Arguments.args, **keywords: Arguments.kwargs
+    ) -> Result:
+        cast("_OwnedList[object]", container).owner.will_change()
+        return edit(container, *arguments, **keywords)
+
+    return announcing
+
+
+class _OwnedList(list[Item]):
+    __slots__ = ("owner",)
+    owner: Recorded
+
+    def __reduce__(self) -> tuple[type, tuple[list[Item]]]:
+        return list, (list(self),)  # a copy belongs to nobody
+
+
+class _OwnedDict(dict[Key, Item]):
+    __slots__ = ("owner",)
+    owner: Recorded
+
+    def __reduce__(self) -> tuple[type, tuple[dict[Key, Item]]]:
+        return dict, (dict(self),)
+
+
+_EDITS = "__setitem__ __delitem__ pop clear"
+for _name in f"{_EDITS} __iadd__ __imul__ append extend insert remove reverse sort".split():
+    setattr(_OwnedList, _name, _announced(getattr(list, _name)))
+for _name in f"{_EDITS} __ior__ popitem setdefault update".split():
+    setattr(_OwnedDict, _name, _announced(getattr(dict, _name)))
+
+
+def owned_by(owner: Recorded, items: Container) -> Container:
+    """A copy of a list or a dict that tells `owner` before it is edited."""
+    container = _OwnedDict(items) if isinstance(items, dict) else _OwnedList(cast("list", items))
+    container.owner = owner
+    return cast("Container", container)
+
+
+Part = TypeVar("Part", bound=Recorded)
+
+
+class Journal:
+    """The state that each edited part of the IR had when the journal was opened."""
+
+    def __init__(self) -> None:
+        self._snapshots: dict[Recorded, Recorded] = {}
+
+    @contextmanager
+    def recording(self) -> Iterator[Self]:
+        """Records each edit that is made inside the `with`."""
+        token = _OPEN.set(self)
+        try:
+            yield self
+        finally:
+            _OPEN.reset(token)
+
+    def save(self, part: Recorded) -> None:
+        """Keeps the state of `part`, unless an earlier one is kept already."""
+        if part not in self._snapshots:
+            self._snapshots[part] = part.snapshot()
+
+    def __bool__(self) -> bool:
+        return bool(self._snapshots)
+
+    def touched(self, kind: type[Part]) -> list[Part]:
+        """The parts of one kind that were assigned to. Some may be as they were."""
+        return [part for part in self._snapshots if isinstance(part, kind)]
+
+    def former(self, part: Part) -> Part:
+        """`part` as it was, to be read and not edited."""
+        return cast("Part", self._snapshots.get(part, part))
+
+    def undo(self) -> None:
+        """Puts everything back as it was. `touched` still lists it."""
+        for part, saved in self._snapshots.items():
+            part.restore(saved)
