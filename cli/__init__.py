@@ -63,7 +63,7 @@ def _described(error: Exception) -> str:
     if isinstance(error, OSError):
         return printable(f"{error.filename or 'unview'}: error: {error.strerror or error}")
     if isinstance(error, PipelineError):
-        return f"unview: error: {error}"
+        return printable(f"unview: error: {error}")
     raise error
 
 

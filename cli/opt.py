@@ -46,16 +46,19 @@ class _Stopwatch:
 def _list_passes(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
     if not wanted:
         return
-    from ..rewrites.pipeline import PASSES, PIPELINES
+    from ..ir.source import printable
+    from ..rewrites.registry import PASSES, PIPELINES, load_installed_passes
 
+    for problem in load_installed_passes():
+        click.echo(printable(f"unview: warning: {problem}"), err=True)
     click.echo("Passes:")
-    for name, entry in PASSES.items():
-        click.echo(f"  {name:18}{entry.summary}")
-        for option, meaning in entry.options.items():
-            click.echo(f"    {{{option}}}  {meaning}")
+    for name, registration in PASSES.items():
+        click.echo(f"  {name:17} {registration.summary}".rstrip())
+        for option in registration.options.values():
+            click.echo(f"    {option.usage}  {option.meaning}".rstrip())
     click.echo("Pipelines:")
-    for name, members in PIPELINES.items():
-        click.echo(f"  {name:18}{members or 'read, verify and print'}")
+    for name, pipeline in PIPELINES.items():
+        click.echo(f"  {name:17} {','.join(pipeline.members) or 'read, verify and print'}")
     ctx.exit()
 
 
@@ -104,6 +107,7 @@ def _list_passes(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
     metavar="N",
     help="Stop after N rewrites, to bisect.",
 )
+@click.option(*_both("verify-each"), is_flag=True, help="Verify the IR after each pass.")
 @click.option(
     "--print-ir-after-all",
     *_both("mlir-print-ir-after-all"),
@@ -165,7 +169,7 @@ def opt(
         left = None if limit is None else limit - len(log.applied)
         context = Context(module, flags["assume_no_alias"], left, flags["no_assume"])
         context.quotes_ir = bool(set(formats.values()) - {"txt"})
-        log += run_passes(pipeline, context, after_pass)
+        log += run_passes(pipeline, context, after_pass, flags["verify_each"])
     result = SPLIT_MARKER.join(module.text(flags["generic"]) for module in modules)
     stopwatch.lap("print")
     files = {

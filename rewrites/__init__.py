@@ -3,6 +3,7 @@
 from .driver import DidNotConverge, Pass
 from .patterns import Pattern, Refusal, Replace, pattern
 from .pipeline import PipelineError, optimize
+from .registry import register_pass
 from .remarks import Log, Remark
 
 __all__ = [
@@ -16,4 +17,5 @@ __all__ = [
     "Replace",
     "optimize",
     "pattern",
+    "register_pass",
 ]

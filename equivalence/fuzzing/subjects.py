@@ -74,13 +74,15 @@ class Passes:
     assume_no_alias: bool = False
 
     def rewrite(self, text: str, before: Module, trial: Trial) -> None:
-        from ...rewrites import optimize
+        from ...rewrites import PipelineError, optimize
 
         module = before.clone()
         try:
             with ONE_THREAD:
                 log = optimize(module, self.passes, assume_no_alias=self.assume_no_alias)
             trial.output = str(module)
+        except PipelineError:
+            raise  # a worker that lacks the pass has found no fault in it
         except Exception as error:
             frame = traceback.extract_tb(error.__traceback__)[-1]
             place = f"{os.path.basename(frame.filename)}:{frame.lineno}"
