@@ -198,15 +198,27 @@ class Wrapping(IntegerBinary):
 
 
 class AddI(Wrapping):
-    name, function, result_hint = "arith.addi", operator.add, "sum"
+    """Adds integers."""
+
+    name = "arith.addi"
+    function = operator.add
+    result_hint = "sum"
 
 
 class SubI(Wrapping):
-    name, function, result_hint = "arith.subi", operator.sub, "difference"
+    """Subtracts integers."""
+
+    name = "arith.subi"
+    function = operator.sub
+    result_hint = "difference"
 
 
 class MulI(Wrapping):
-    name, function, result_hint = "arith.muli", operator.mul, "product"
+    """Multiplies integers."""
+
+    name = "arith.muli"
+    function = operator.mul
+    result_hint = "product"
 
 
 class Shift(IntegerBinary):
@@ -228,6 +240,14 @@ class Shift(IntegerBinary):
 
 def _truncated(dividend: int, divisor: int) -> int:
     return abs(dividend) // abs(divisor) * (-1 if (dividend < 0) != (divisor < 0) else 1)
+
+
+def _truncated_remainder(dividend: int, divisor: int) -> int:
+    return dividend - _truncated(dividend, divisor) * divisor
+
+
+def _rounded_up(dividend: int, divisor: int) -> int:
+    return -(-dividend // divisor)
 
 
 class Division(IntegerBinary):
@@ -258,41 +278,130 @@ class Division(IntegerBinary):
 
 
 class DivSI(Division):
-    name, function, result_hint = "arith.divsi", _truncated, "quotient"
+    """Signed division that rounds towards zero."""
+
+    name = "arith.divsi"
+    function = _truncated
+    result_hint = "quotient"
 
 
 class RemSI(Division):
-    name, function, result_hint = "arith.remsi", lambda a, b: a - _truncated(a, b) * b, "remainder"
+    """The signed remainder, which has the sign of the dividend."""
+
+    name = "arith.remsi"
+    function = _truncated_remainder
+    result_hint = "remainder"
 
 
-def declare_ops(base: type[Operation], functions: dict[str, Any], **members: Any) -> None:
-    """Declares ops that differ only in their name and function."""
-    for name, function in functions.items():
-        type(
-            name.partition(".")[2].title(), (base,), {"name": name, "function": function, **members}
-        )
+class FloorDivSI(Division):
+    """Signed division that rounds down."""
+
+    name = "arith.floordivsi"
+    function = operator.floordiv
 
 
-declare_ops(
-    Division, {"arith.floordivsi": operator.floordiv, "arith.ceildivsi": lambda a, b: -(-a // b)}
-)
-declare_ops(
-    Division,
-    {
-        "arith.divui": operator.floordiv,
-        "arith.remui": operator.mod,
-        "arith.ceildivui": lambda a, b: -(-a // b),
-    },
-    is_unsigned=True,
-)
-declare_ops(
-    IntegerBinary,
-    {"arith.andi": operator.and_, "arith.ori": operator.or_, "arith.xori": operator.xor},
-)
-declare_ops(IntegerBinary, {"arith.minsi": min, "arith.maxsi": max})
-declare_ops(IntegerBinary, {"arith.minui": min, "arith.maxui": max}, is_unsigned=True)
-declare_ops(Shift, {"arith.shli": operator.lshift, "arith.shrsi": operator.rshift})
-declare_ops(Shift, {"arith.shrui": operator.rshift}, is_unsigned=True)
+class CeilDivSI(Division):
+    """Signed division that rounds up."""
+
+    name = "arith.ceildivsi"
+    function = _rounded_up
+
+
+class DivUI(Division):
+    """Unsigned division that rounds down."""
+
+    name = "arith.divui"
+    function = operator.floordiv
+    is_unsigned = True
+
+
+class RemUI(Division):
+    """The unsigned remainder."""
+
+    name = "arith.remui"
+    function = operator.mod
+    is_unsigned = True
+
+
+class CeilDivUI(Division):
+    """Unsigned division that rounds up."""
+
+    name = "arith.ceildivui"
+    function = _rounded_up
+    is_unsigned = True
+
+
+class AndI(IntegerBinary):
+    """Bitwise and."""
+
+    name = "arith.andi"
+    function = operator.and_
+
+
+class OrI(IntegerBinary):
+    """Bitwise or."""
+
+    name = "arith.ori"
+    function = operator.or_
+
+
+class XOrI(IntegerBinary):
+    """Bitwise exclusive or."""
+
+    name = "arith.xori"
+    function = operator.xor
+
+
+class MinSI(IntegerBinary):
+    """The smaller of two signed integers."""
+
+    name = "arith.minsi"
+    function = min
+
+
+class MaxSI(IntegerBinary):
+    """The larger of two signed integers."""
+
+    name = "arith.maxsi"
+    function = max
+
+
+class MinUI(IntegerBinary):
+    """The smaller of two unsigned integers."""
+
+    name = "arith.minui"
+    function = min
+    is_unsigned = True
+
+
+class MaxUI(IntegerBinary):
+    """The larger of two unsigned integers."""
+
+    name = "arith.maxui"
+    function = max
+    is_unsigned = True
+
+
+class ShLI(Shift):
+    """Shifts left."""
+
+    name = "arith.shli"
+    function = operator.lshift
+
+
+class ShRSI(Shift):
+    """Shifts right, and fills with the sign bit."""
+
+    name = "arith.shrsi"
+    function = operator.rshift
+
+
+class ShRUI(Shift):
+    """Shifts right, and fills with zeros."""
+
+    name = "arith.shrui"
+    function = operator.rshift
+    is_unsigned = True
 
 
 class FloatOp(Elementwise):
@@ -352,21 +461,68 @@ class NumberExtreme(FloatBinary):
         return a == b == 0 and math.copysign(1, a) != math.copysign(1, b)
 
 
-declare_ops(
-    NumberExtreme, {"arith.maxnumf": _extreme(max, False), "arith.minnumf": _extreme(min, False)}
-)
-declare_ops(
-    FloatBinary,
-    {
-        "arith.addf": operator.add,
-        "arith.subf": operator.sub,
-        "arith.mulf": operator.mul,
-        "arith.divf": float_divide,
-        "arith.remf": math.fmod,
-        "arith.maximumf": _extreme(max, True),
-        "arith.minimumf": _extreme(min, True),
-    },
-)
+class MaxNumF(NumberExtreme):
+    """The larger float. A NaN is ignored."""
+
+    name = "arith.maxnumf"
+    function = _extreme(max, spreads_nan=False)
+
+
+class MinNumF(NumberExtreme):
+    """The smaller float. A NaN is ignored."""
+
+    name = "arith.minnumf"
+    function = _extreme(min, spreads_nan=False)
+
+
+class AddF(FloatBinary):
+    """Adds floats."""
+
+    name = "arith.addf"
+    function = operator.add
+
+
+class SubF(FloatBinary):
+    """Subtracts floats."""
+
+    name = "arith.subf"
+    function = operator.sub
+
+
+class MulF(FloatBinary):
+    """Multiplies floats."""
+
+    name = "arith.mulf"
+    function = operator.mul
+
+
+class DivF(FloatBinary):
+    """Divides floats."""
+
+    name = "arith.divf"
+    function = float_divide
+
+
+class RemF(FloatBinary):
+    """The remainder of floats, which has the sign of the dividend."""
+
+    name = "arith.remf"
+    function = math.fmod
+
+
+class MaximumF(FloatBinary):
+    """The larger float, or NaN if either is NaN."""
+
+    name = "arith.maximumf"
+    function = _extreme(max, spreads_nan=True)
+
+
+class MinimumF(FloatBinary):
+    """The smaller float, or NaN if either is NaN."""
+
+    name = "arith.minimumf"
+    function = _extreme(min, spreads_nan=True)
+
 
 _RELATIONS = {
     "eq": operator.eq,
@@ -460,7 +616,10 @@ def _lanes(type_: Type) -> object:
 
 
 class Conversion(Elementwise):
-    syntax = " $source$rounding$non_negative$exact$overflow$fastmath$attrs : type($source) to type($result)"
+    syntax = (
+        " $source$rounding$non_negative$exact$overflow$fastmath$attrs"
+        " : type($source) to type($result)"
+    )
     rounding = Choice("roundingmode", _ROUNDING, I32, optional=True)
     non_negative = Keyword("nneg", "nonNeg")
     exact = Keyword("exact", "isExact")
@@ -530,28 +689,85 @@ def _with_index(source: Type, target: Type) -> bool:
     return {type(source), type(target)} == {IntegerType, IndexType}
 
 
-declare_ops(
-    Conversion,
-    {
-        "arith.index_cast": _with_index,
-        "arith.extsi": _between(IntegerType, IntegerType, operator.lt),
-        "arith.trunci": _between(IntegerType, IntegerType, operator.gt),
-        "arith.sitofp": _between(IntegerType, FloatType),
-        "arith.fptosi": _between(FloatType, IntegerType),
-        "arith.extf": _between(FloatType, FloatType, operator.lt),
-        "arith.truncf": _between(FloatType, FloatType, operator.gt),
-    },
-)
-declare_ops(
-    Conversion,
-    {
-        "arith.index_castui": _with_index,
-        "arith.extui": _between(IntegerType, IntegerType, operator.lt),
-        "arith.uitofp": _between(IntegerType, FloatType),
-        "arith.fptoui": _between(FloatType, IntegerType),
-    },
-    is_unsigned=True,
-)
+class IndexCast(Conversion):
+    """Converts to or from `index`, and extends with the sign bit."""
+
+    name = "arith.index_cast"
+    function = _with_index
+
+
+class ExtSI(Conversion):
+    """Widens an integer with its sign bit."""
+
+    name = "arith.extsi"
+    function = _between(IntegerType, IntegerType, operator.lt)
+
+
+class TruncI(Conversion):
+    """Keeps the low bits of an integer."""
+
+    name = "arith.trunci"
+    function = _between(IntegerType, IntegerType, operator.gt)
+
+
+class SIToFP(Conversion):
+    """Converts a signed integer to a float."""
+
+    name = "arith.sitofp"
+    function = _between(IntegerType, FloatType)
+
+
+class FPToSI(Conversion):
+    """Converts a float to a signed integer, rounding towards zero."""
+
+    name = "arith.fptosi"
+    function = _between(FloatType, IntegerType)
+
+
+class ExtF(Conversion):
+    """Widens a float."""
+
+    name = "arith.extf"
+    function = _between(FloatType, FloatType, operator.lt)
+
+
+class TruncF(Conversion):
+    """Rounds a float to a narrower format."""
+
+    name = "arith.truncf"
+    function = _between(FloatType, FloatType, operator.gt)
+
+
+class IndexCastUI(Conversion):
+    """Converts to or from `index`, and extends with zeros."""
+
+    name = "arith.index_castui"
+    function = _with_index
+    is_unsigned = True
+
+
+class ExtUI(Conversion):
+    """Widens an integer with zeros."""
+
+    name = "arith.extui"
+    function = _between(IntegerType, IntegerType, operator.lt)
+    is_unsigned = True
+
+
+class UIToFP(Conversion):
+    """Converts an unsigned integer to a float."""
+
+    name = "arith.uitofp"
+    function = _between(IntegerType, FloatType)
+    is_unsigned = True
+
+
+class FPToUI(Conversion):
+    """Converts a float to an unsigned integer, rounding towards zero."""
+
+    name = "arith.fptoui"
+    function = _between(FloatType, IntegerType)
+    is_unsigned = True
 
 
 class Bitcast(Conversion):

@@ -14,7 +14,6 @@ from .arith import (
     FloatBinary,
     FloatOp,
     FloatUnary,
-    declare_ops,
     float_divide,
     float_format,
 )
@@ -59,26 +58,234 @@ def _fused_multiply_add(a: float, b: float, c: float) -> float | Fraction:
     return Fraction(a) * Fraction(b) + Fraction(c) or a * b + c
 
 
-_AS_IN_PYTHON = "sqrt cbrt sin cos tan asin acos atan tanh asinh acosh erf erfc"
-declare_ops(
-    FloatUnary,
-    {
-        **{f"math.{name}": getattr(math, name) for name in _AS_IN_PYTHON.split()},
-        **{
-            f"math.{name}": _saturating(getattr(math, name))
-            for name in ("exp", "exp2", "expm1", "cosh")
-        },
-        **{f"math.{name}": _logarithm(getattr(math, name)) for name in ("log", "log2", "log10")},
-        **{f"math.{name}": _rounding(getattr(math, name)) for name in ("floor", "ceil", "trunc")},
-        "math.sinh": _saturating(math.sinh, float),
-        "math.log1p": _logarithm(math.log1p, -1),
-        "math.atanh": lambda x: x * math.inf if abs(x) == 1 else math.atanh(x),
-        "math.rsqrt": lambda x: float_divide(1, math.sqrt(x)),
-        "math.roundeven": _rounding(round),
-        "math.round": _rounding(lambda x: int(abs(x)) + (abs(x) % 1 >= 0.5)),
-    },
-)
-declare_ops(FloatBinary, {"math.atan2": math.atan2, "math.powf": _power})
+def _inverse_tanh(x: float) -> float:
+    return x * math.inf if abs(x) == 1 else math.atanh(x)
+
+
+def _reciprocal_root(x: float) -> float:
+    return float_divide(1, math.sqrt(x))
+
+
+def _nearest_magnitude(x: float) -> int:
+    whole, fraction = divmod(abs(x), 1)
+    return int(whole) + 1 if fraction >= 0.5 else int(whole)
+
+
+class Sqrt(FloatUnary):
+    """The square root."""
+
+    name = "math.sqrt"
+    function = math.sqrt
+
+
+class Rsqrt(FloatUnary):
+    """One over the square root."""
+
+    name = "math.rsqrt"
+    function = _reciprocal_root
+
+
+class Cbrt(FloatUnary):
+    """The cube root."""
+
+    name = "math.cbrt"
+    function = math.cbrt
+
+
+class Sin(FloatUnary):
+    """The sine."""
+
+    name = "math.sin"
+    function = math.sin
+
+
+class Cos(FloatUnary):
+    """The cosine."""
+
+    name = "math.cos"
+    function = math.cos
+
+
+class Tan(FloatUnary):
+    """The tangent."""
+
+    name = "math.tan"
+    function = math.tan
+
+
+class Asin(FloatUnary):
+    """The inverse sine."""
+
+    name = "math.asin"
+    function = math.asin
+
+
+class Acos(FloatUnary):
+    """The inverse cosine."""
+
+    name = "math.acos"
+    function = math.acos
+
+
+class Atan(FloatUnary):
+    """The inverse tangent."""
+
+    name = "math.atan"
+    function = math.atan
+
+
+class Sinh(FloatUnary):
+    """The hyperbolic sine."""
+
+    name = "math.sinh"
+    function = _saturating(math.sinh, sign=float)
+
+
+class Cosh(FloatUnary):
+    """The hyperbolic cosine."""
+
+    name = "math.cosh"
+    function = _saturating(math.cosh)
+
+
+class Tanh(FloatUnary):
+    """The hyperbolic tangent."""
+
+    name = "math.tanh"
+    function = math.tanh
+
+
+class Asinh(FloatUnary):
+    """The inverse hyperbolic sine."""
+
+    name = "math.asinh"
+    function = math.asinh
+
+
+class Acosh(FloatUnary):
+    """The inverse hyperbolic cosine."""
+
+    name = "math.acosh"
+    function = math.acosh
+
+
+class Atanh(FloatUnary):
+    """The inverse hyperbolic tangent."""
+
+    name = "math.atanh"
+    function = _inverse_tanh
+
+
+class Erf(FloatUnary):
+    """The error function."""
+
+    name = "math.erf"
+    function = math.erf
+
+
+class Erfc(FloatUnary):
+    """One minus the error function."""
+
+    name = "math.erfc"
+    function = math.erfc
+
+
+class Exp(FloatUnary):
+    """e to the power of the operand."""
+
+    name = "math.exp"
+    function = _saturating(math.exp)
+
+
+class Exp2(FloatUnary):
+    """Two to the power of the operand."""
+
+    name = "math.exp2"
+    function = _saturating(math.exp2)
+
+
+class ExpM1(FloatUnary):
+    """e to the power of the operand, minus one."""
+
+    name = "math.expm1"
+    function = _saturating(math.expm1)
+
+
+class Log(FloatUnary):
+    """The natural logarithm."""
+
+    name = "math.log"
+    function = _logarithm(math.log)
+
+
+class Log2(FloatUnary):
+    """The logarithm to base two."""
+
+    name = "math.log2"
+    function = _logarithm(math.log2)
+
+
+class Log10(FloatUnary):
+    """The logarithm to base ten."""
+
+    name = "math.log10"
+    function = _logarithm(math.log10)
+
+
+class Log1p(FloatUnary):
+    """The natural logarithm of one plus the operand."""
+
+    name = "math.log1p"
+    function = _logarithm(math.log1p, pole=-1)
+
+
+class Floor(FloatUnary):
+    """Rounds down to a whole number."""
+
+    name = "math.floor"
+    function = _rounding(math.floor)
+
+
+class Ceil(FloatUnary):
+    """Rounds up to a whole number."""
+
+    name = "math.ceil"
+    function = _rounding(math.ceil)
+
+
+class Trunc(FloatUnary):
+    """Rounds towards zero, to a whole number."""
+
+    name = "math.trunc"
+    function = _rounding(math.trunc)
+
+
+class RoundEven(FloatUnary):
+    """Rounds to the nearest whole number; a tie goes to the even one."""
+
+    name = "math.roundeven"
+    function = _rounding(round)
+
+
+class Round(FloatUnary):
+    """Rounds to the nearest whole number; a tie goes away from zero."""
+
+    name = "math.round"
+    function = _rounding(_nearest_magnitude)
+
+
+class Atan2(FloatBinary):
+    """The angle of the point (rhs, lhs)."""
+
+    name = "math.atan2"
+    function = math.atan2
+
+
+class PowF(FloatBinary):
+    """The first operand to the power of the second."""
+
+    name = "math.powf"
+    function = _power
 
 
 class AbsF(FloatUnary):
@@ -105,7 +312,10 @@ class CopySign(FloatBinary):
 
 
 class Fma(FloatOp):
-    name, function = "math.fma", _fused_multiply_add
+    """`a * b + c`, rounded once."""
+
+    name = "math.fma"
+    function = _fused_multiply_add
     syntax = " $a, $b, $c$rounding$fastmath$attrs : type($result)"
     a = Operand(like("result"))
     b = Operand(like("result"))
@@ -122,12 +332,46 @@ class IntegerUnary(Elementwise):
         return type(self).function(operands[0], bits)
 
 
-declare_ops(
-    IntegerUnary,
-    {
-        "math.absi": lambda x, bits: abs(x),
-        "math.ctpop": lambda x, bits: (x % (1 << bits)).bit_count(),
-        "math.ctlz": lambda x, bits: bits - (x % (1 << bits)).bit_length(),
-        "math.cttz": lambda x, bits: (x & -x).bit_length() - 1 if x else bits,
-    },
-)
+class AbsI(IntegerUnary):
+    """The absolute value of an integer."""
+
+    name = "math.absi"
+
+    @staticmethod
+    def function(value: int, bits: int) -> int:
+        """The result, for an operand that is `bits` wide."""
+        return abs(value)
+
+
+class CtPop(IntegerUnary):
+    """Counts the bits that are set."""
+
+    name = "math.ctpop"
+
+    @staticmethod
+    def function(value: int, bits: int) -> int:
+        """The result, for an operand that is `bits` wide."""
+        return (value % (1 << bits)).bit_count()
+
+
+class CtLz(IntegerUnary):
+    """Counts the leading zero bits."""
+
+    name = "math.ctlz"
+
+    @staticmethod
+    def function(value: int, bits: int) -> int:
+        """The result, for an operand that is `bits` wide."""
+        return bits - (value % (1 << bits)).bit_length()
+
+
+class CtTz(IntegerUnary):
+    """Counts the trailing zero bits."""
+
+    name = "math.cttz"
+
+    @staticmethod
+    def function(value: int, bits: int) -> int:
+        """The result, for an operand that is `bits` wide."""
+        lowest_set_bit = value & -value
+        return lowest_set_bit.bit_length() - 1 if value else bits
