@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Generic, TypeVar
 
 from .affine import AffineMap, AffineSet
 from .types import I1, I64, IntegerType, Strided, Type, element_of
+
+Held = TypeVar("Held", covariant=True)
 
 BARE_NAME = re.compile(r"[A-Za-z_][\w$.]*", re.ASCII)
 # In a list of static numbers, this stands for "the next SSA operand".
@@ -20,20 +22,18 @@ _ESCAPES = {b"n": b"\n", b"t": b"\t"}
 
 def quote(text: str) -> str:
     raw = text.encode(errors="surrogateescape")
-    return (
-        '"'
-        + "".join(chr(b) if 32 <= b < 127 and b not in b'"\\' else f"\\{b:02X}" for b in raw)
-        + '"'
-    )
+    return '"' + "".join(map(_escaped, raw)) + '"'
+
+
+def _escaped(byte: int) -> str:
+    is_plain = 32 <= byte < 127 and byte not in b'"\\'
+    return chr(byte) if is_plain else f"\\{byte:02X}"
 
 
 def unquote(literal: str) -> str:
     def byte(escape: re.Match[bytes]) -> bytes:
-        return (
-            bytes.fromhex(escape[1].decode())
-            if len(escape[1]) == 2
-            else _ESCAPES.get(escape[1], escape[1])
-        )
+        code = escape[1]
+        return bytes.fromhex(code.decode()) if len(code) == 2 else _ESCAPES.get(code, code)
 
     raw = literal[1:-1].encode(errors="surrogateescape")
     return re.sub(rb"\\([0-9a-fA-F]{2}|.)", byte, raw).decode(errors="surrogateescape")
@@ -44,8 +44,8 @@ def bare_or_quoted(name: str) -> str:
 
 
 @dataclass(frozen=True)
-class Attribute:
-    value: Any
+class Attribute(Generic[Held]):
+    value: Held
     spelling: str = field(default="", kw_only=True, compare=False, repr=False)
 
     def canonical(self) -> str:
@@ -56,20 +56,19 @@ class Attribute:
 
 
 @dataclass(frozen=True)
-class OpaqueAttr(Attribute):
+class OpaqueAttr(Attribute[str]):
     """An attribute that is kept as text. In `value`, its aliases are expanded."""
 
     value: str
-    alias_digest: str = field(
-        default="", repr=False
-    )  # stands for the aliases that were too long to expand
+    # Stands for the aliases that were too long to expand.
+    alias_digest: str = field(default="", repr=False)
 
 
 UNIT = OpaqueAttr("unit")
 
 
 @dataclass(frozen=True)
-class IntegerAttr(Attribute):
+class IntegerAttr(Attribute[int]):
     value: int
     type: Type = I64
 
@@ -78,7 +77,7 @@ class IntegerAttr(Attribute):
 
 
 @dataclass(frozen=True)
-class LiteralAttr(Attribute):
+class LiteralAttr(Attribute[str]):
     """A typed literal that is decoded only when a program runs: a float, or `dense<...>` and its kin."""
 
     value: str
@@ -109,39 +108,39 @@ class LiteralAttr(Attribute):
         return values if len(values) == shape[0] else None
 
 
-class StringAttr(Attribute):
+class StringAttr(Attribute[str]):
     def canonical(self) -> str:
         return quote(self.value)
 
 
-class SymbolAttr(Attribute):
+class SymbolAttr(Attribute[str]):
     def canonical(self) -> str:
         return "@" + bare_or_quoted(self.value)
 
 
-class TypeAttr(Attribute):
+class TypeAttr(Attribute[Type]):
     value: Type
 
 
-class StridedAttr(Attribute):
+class StridedAttr(Attribute[Strided]):
     value: Strided
 
 
-class AffineMapAttr(Attribute):
+class AffineMapAttr(Attribute[AffineMap]):
     value: AffineMap
 
     def canonical(self) -> str:
         return f"affine_map<{self.value}>"
 
 
-class AffineSetAttr(Attribute):
+class AffineSetAttr(Attribute[AffineSet]):
     value: AffineSet
 
     def canonical(self) -> str:
         return f"affine_set<{self.value}>"
 
 
-class ArrayAttr(Attribute):
+class ArrayAttr(Attribute[tuple[Attribute, ...]]):
     value: tuple[Attribute, ...]
 
     def canonical(self) -> str:
@@ -149,7 +148,7 @@ class ArrayAttr(Attribute):
 
 
 @dataclass(frozen=True)
-class IntegersAttr(Attribute):
+class IntegersAttr(Attribute[tuple[int, ...]]):
     """`array<i64: 1, 2>`."""
 
     value: tuple[int, ...]
@@ -159,7 +158,7 @@ class IntegersAttr(Attribute):
         return f"array<{self.element}{': ' if self.value else ''}{', '.join(map(str, self.value))}>"
 
 
-class DictAttr(Attribute):
+class DictAttr(Attribute[tuple[tuple[str, Attribute], ...]]):
     value: tuple[tuple[str, Attribute], ...]
 
     def canonical(self) -> str:

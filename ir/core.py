@@ -1,18 +1,20 @@
-"""Values, blocks, regions and operations."""
+"""Operations: what an op class may declare, and how an op is edited."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, cast, overload
 
 from .accesses import TOUCH, Effect, MemoryAccess
 from .attributes import Attribute, Attributes
+from .blocks import Block, Region, Value
+from .copying import Copyable
 from .journal import Recorded, owned_by
 from .source import InputError, Location, Source
 from .types import BufferType, Type
 
 if TYPE_CHECKING:
-    from .fields import Field, Operands, Results
+    from .fields import Field, OperandField, ResultField
     from .semantics import Machine
     from .text.parser import Parser, Pending
     from .text.printer import Printer
@@ -25,149 +27,7 @@ class StillUsed(ValueError):
     """An op was erased while one of its values had a use."""
 
 
-class Value(Recorded):
-    """An SSA value: the result of an op, or the argument of a block."""
-
-    type: Type
-    owner: Operation | Block | None
-    index: int
-    name: str
-    _users: dict[Operation, int]
-
-    def __init__(
-        self, type: Type, owner: Operation | Block | None, index: int = 0, name: str = ""
-    ) -> None:
-        vars(self).update(type=type, owner=owner, index=index, name=name, _users={})
-
-    @property
-    def users(self) -> list[Operation]:
-        return list(self._users)
-
-    @property
-    def is_used(self) -> bool:
-        return bool(self._users)
-
-    @property
-    def op(self) -> Operation | None:
-        """The op that defines this value, if it is a result."""
-        return self.owner if isinstance(self.owner, Operation) else None
-
-    @property
-    def block(self) -> Block | None:
-        return self.owner.block if isinstance(self.owner, Operation) else self.owner
-
-    @property
-    def is_pinned(self) -> bool:
-        """Whether an opaque op names this value, so that no other value can take its place."""
-        return any(user.is_opaque for user in self._users)
-
-    def replace_uses(self, replacement: Value) -> None:
-        for user in self.users:
-            user.replace_operand(self, replacement)
-
-    def __str__(self) -> str:
-        return f"%{self.name}"
-
-    def __repr__(self) -> str:
-        return f"<{self} : {self.type}>"
-
-
-_ORDER_GAP = 1 << 40
-
-
-class Block(Recorded):
-    """A list of ops, and the values that it is entered with."""
-
-    containers = ("arguments", "locations")
-    arguments: list[Value]
-    locations: dict[int, str]  # the arguments' `loc(...)`
-    label: str
-    region: Region | None
-    first: Operation | None
-    last: Operation | None
-
-    def __init__(self, argument_types: Iterable[Type] = (), label: str = "") -> None:
-        arguments = [Value(type_, self, k) for k, type_ in enumerate(argument_types)]
-        vars(self).update(
-            arguments=owned_by(self, arguments),
-            locations=owned_by(self, {}),
-            label=label,
-            region=None,
-            first=None,
-            last=None,
-        )
-
-    @property
-    def parent(self) -> Operation | None:
-        return self.region.parent if self.region else None
-
-    def __iter__(self) -> Iterator[Operation]:
-        """The op that was just yielded may be erased."""
-        op = self.first
-        while op:
-            following = op.next
-            yield op
-            op = following
-
-    def empty_twin(self) -> Block:
-        twin = Block(label=self.label)
-        twin.arguments = [
-            Value(value.type, twin, value.index, value.name) for value in self.arguments
-        ]
-        twin.locations = dict(self.locations)
-        return twin
-
-    def add_argument(self, type_: Type, name: str = "") -> Value:
-        self.arguments.append(Value(type_, self, len(self.arguments), name))
-        return self.arguments[-1]
-
-    def insert(self, op: Operation, before: Operation | None = None) -> None:
-        """Puts a detached op ahead of `before`, or at the end."""
-        if op.block:
-            raise ValueError(f"{op.name} is in a block already; use move_before")
-        previous = before.previous if before else self.last
-        if not before:
-            order = previous.order + _ORDER_GAP if previous else 0
-        elif not previous:
-            order = before.order - _ORDER_GAP
-        else:
-            # Ops are mostly added one after another, so most of the room is left behind a new one.
-            order = previous.order + max((before.order - previous.order) >> 6, 1)
-        op.will_change()
-        vars(op).update(
-            block=self, previous=previous, next=before, order=order, placements=op.placements + 1
-        )
-        if previous:
-            previous.next = op
-        else:
-            self.first = op
-        if before:
-            before.previous = op
-        else:
-            self.last = op
-        if before and order == before.order:
-            for position, sibling in enumerate(self):
-                sibling.order = position * _ORDER_GAP
-
-
-class Region(Recorded):
-    """The blocks that an op holds. The first is the entry."""
-
-    containers = ("blocks",)
-    parent: Operation | None
-    blocks: list[Block]
-
-    def __init__(self, blocks: Iterable[Block] = ()) -> None:
-        vars(self).update(parent=None, blocks=owned_by(self, []))
-        for block in blocks:
-            self.append(block)
-
-    def append(self, block: Block) -> None:
-        block.region = self
-        self.blocks.append(block)
-
-
-class Operation(Recorded):
+class Operation(Copyable):
     """An operation. A subclass declares one op whole: its fields, syntax, verifier, effects and meaning."""
 
     registry: ClassVar[dict[str, type[Operation]]] = {}
@@ -175,13 +35,11 @@ class Operation(Recorded):
     name: str = ""
     syntax: ClassVar[str] = ""
     fields: ClassVar[dict[str, Field]] = {}
-    operand_fields: ClassVar[tuple[Operands, ...]] = ()
-    result_fields: ClassVar[tuple[Results, ...]] = ()
+    operand_fields: ClassVar[tuple[OperandField, ...]] = ()
+    result_fields: ClassVar[tuple[ResultField, ...]] = ()
     region_count: ClassVar[int | None] = 0
     successor_count: ClassVar[int | None] = 0
-    parent_names: ClassVar[
-        tuple[str, ...]
-    ] = ()  # the known ops that it may stand in; empty for any
+    parent_names: ClassVar[tuple[str, ...]] = ()  # the known ops that may hold it; empty for any
     result_hint: ClassVar[str] = "v"
 
     is_pure: ClassVar[bool] = False  # no effect but its results
@@ -211,7 +69,7 @@ class Operation(Recorded):
     spelling: frozenset[str]  # the choices of form that the text made
 
     def __init_subclass__(cls) -> None:
-        from .fields import declare
+        from .declaring import declare
 
         declare(cls)
         if vars(cls).get("name"):
@@ -258,6 +116,10 @@ class Operation(Recorded):
     def will_change(self) -> None:
         """Also drops what was worked out from the op as it is."""
         Recorded.will_change(self)
+        if self.cached:
+            self._drop_caches()
+
+    def _drop_caches(self) -> None:
         for name in self.cached:
             vars(self).pop(name, None)
 
@@ -266,13 +128,24 @@ class Operation(Recorded):
         assert isinstance(saved, Operation)
         self.set_operands(saved.operands)
         super().restore(saved)
+        self._drop_caches()
+
+    def _holder(self) -> Copyable | None:
+        return self.block
+
+    def _held(self) -> Sequence[Copyable]:
+        return [*self.results, *self.regions]
 
     @classmethod
     def create(
-        cls, *, attributes: Attributes | None = None, regions: Iterable[Region] = (), **fields: Any
+        cls,
+        *,
+        attributes: Attributes | None = None,
+        regions: Iterable[Region] = (),
+        **fields: object,
     ) -> Self:
         """Builds a detached op from its fields. Result types that follow from the operands may be left out."""
-        from .fields import build
+        from .declaring import build
 
         return build(cls, fields, attributes, regions)
 
@@ -361,11 +234,10 @@ class Operation(Recorded):
         return self.origin[0].location(self.origin[1]) if self.origin else Location()
 
     def error(self, message: str) -> InputError:
-        return (
-            self.origin[0].error(message, self.origin[1])
-            if self.origin
-            else InputError(message, Location())
-        )
+        if not self.origin:
+            return InputError(message, Location())
+        source, offset = self.origin
+        return source.error(message, offset)
 
     def ancestors(self) -> Iterator[Operation]:
         op = self.parent
@@ -416,7 +288,8 @@ class Operation(Recorded):
     def set_operands(self, operands: Iterable[Value]) -> None:
         """Replaces all the operands. `segments` stays as it is."""
         self.will_change()
-        former, vars(self)["operands"] = self.operands, tuple(operands)
+        former = self.operands
+        vars(self)["operands"] = tuple(operands)
         for value in self.operands:
             value._users[self] = value._users.get(self, 0) + 1
         for value in former:
@@ -447,28 +320,32 @@ class Operation(Recorded):
 
     def clone(self) -> Self:
         """A detached copy of this op and all inside it. It uses the same outer values."""
-        twins: dict[Any, Any] = {}
-        for op in self.walk():
-            twin = twins[op] = object.__new__(type(op))
-            vars(twin).update(vars(op), operands=(), block=None, previous=None, next=None)
-            vars(twin).update(results=[], attributes={}, regions=[], successors=[])
-            twin.attributes = op.attributes
-            twin.results = [
-                Value(value.type, twin, value.index, value.name) for value in op.results
-            ]
-            twin.regions = [
-                Region(block.empty_twin() for block in region.blocks) for region in op.regions
-            ]
+        originals = self.walk()
+        twins = {op: op._empty_twin() for op in originals}
+        values: dict[Value, Value] = {}
+        blocks: dict[Block | None, Block] = {}
+        for op, twin in twins.items():
+            values.update(zip(op.defined_values(), twin.defined_values()))
             for region, copied in zip(op.regions, twin.regions):
-                copied.parent = twin
-                twins.update(zip(region.blocks, copied.blocks))
-            twins.update(zip(op.defined_values(), twin.defined_values()))
+                blocks.update(zip(region.blocks, copied.blocks))
+        for op, twin in twins.items():
             if op is not self:
-                twins[op.block].insert(twin)
-        for op in self.walk():
-            twins[op].set_operands([twins.get(value, value) for value in op.operands])
-            twins[op].successors = [twins.get(block, block) for block in op.successors]
-        return twins[self]
+                blocks[op.block].insert(twin)
+            twin.set_operands([values.get(value, value) for value in op.operands])
+            twin.successors = [blocks.get(block, block) for block in op.successors]
+        return cast("Self", twins[self])
+
+    def _empty_twin(self) -> Self:
+        """A copy without operands or successors, whose blocks hold no ops."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self), operands=(), block=None, previous=None, next=None)
+        vars(twin).update(results=[], attributes={}, regions=[], successors=[])
+        twin.attributes = dict(self.attributes)
+        twin.results = [Value(value.type, twin, value.index, value.name) for value in self.results]
+        twin.regions = [Region(map(Block.empty_twin, region.blocks)) for region in self.regions]
+        for region in twin.regions:
+            region.parent = twin
+        return twin
 
     def erase(self) -> None:
         """Takes the op out of the IR for good. Raises StillUsed if another op uses its values."""

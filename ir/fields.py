@@ -2,30 +2,29 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Generic, Literal, TypeVar, cast, overload
 
 from . import types
 from .attributes import (
     NEXT_OPERAND,
     UNIT,
     Attribute,
-    Attributes,
     IntegerAttr,
     IntegersAttr,
     OpaqueAttr,
     SymbolAttr,
 )
-from .core import Effect, Operation, Region, Value
+from .core import Effect, Operation, Value
 from .types import Type
 
 if TYPE_CHECKING:
-    from .text.parser import Parser, Pending
+    from .text.parser import Parser, Pending, Use
     from .text.printer import Printer
 
-Op = TypeVar("Op", bound=Operation)
+Held = TypeVar("Held", covariant=True)  # what a field gives
+Given = TypeVar("Given")
 # Gives a field's type from the types of the op's other fields, which it asks for by name.
 TypeRule = Callable[[Callable[[str], Type]], Type]
 
@@ -99,15 +98,14 @@ class Typed(Field):
                 yield f"'{self.name}' must be {wanted}, not {value.type}"
 
 
-class Operands(Typed):
+class OperandField(Typed):
+    """What the fields that hold operands share."""
+
     def values(self, op: Operation) -> tuple[Value, ...]:
         if self.is_single:
             return (op.operands[self.position],)
         start = sum(op.segments[: self.position])
         return op.operands[start : start + op.segments[self.position]]
-
-    def __get__(self, op: Any, owner: type) -> Any:
-        return self.values(op)
 
     def assign(self, op: Operation, values: Sequence[Value]) -> None:
         groups = [
@@ -123,21 +121,28 @@ class Operands(Typed):
         return printer.values(self.values(op))
 
 
-class Operand(Operands):
+class Operands(OperandField):
+    """A list of operands."""
+
+    def __get__(self, op: Operation, owner: type) -> tuple[Value, ...]:
+        return self.values(op)
+
+
+class Operand(OperandField):
     is_single = True
 
-    def __get__(self, op: Any, owner: type) -> Value:
+    def __get__(self, op: Operation, owner: type) -> Value:
         return op.operands[self.position]  # single operands come first
 
 
-class Indices(Operands):
+class Indices(OperandField):
     """A list in which each entry is a literal or an SSA value."""
 
     def __init__(self, key: str) -> None:
         super().__init__(types.INDEX)
         self.key = key
 
-    def __get__(self, op: Any, owner: type) -> tuple[int | Value, ...]:
+    def __get__(self, op: Operation, owner: type) -> tuple[int | Value, ...]:
         dynamic = iter(self.values(op))
         return tuple(
             next(dynamic) if entry == NEXT_OPERAND else entry
@@ -151,12 +156,10 @@ class Indices(Operands):
         )
 
     def parse(self, parser: Parser, pending: Pending) -> None:
-        empty = parser.at(("]", ")"))
-        entries = (
-            []
-            if empty
-            else parser.separated(lambda: parser.use() if parser.at("%") else parser.integer())
-        )
+        def read_entry() -> Use | int:
+            return parser.use() if parser.at("%") else parser.integer()
+
+        entries = [] if parser.at(("]", ")")) else parser.separated(read_entry)
         pending.operands[self.name] = [entry for entry in entries if not isinstance(entry, int)]
         pending.attributes[self.key] = self.literals(entries)
 
@@ -174,26 +177,49 @@ class Indices(Operands):
         yield from super().verify(op)
 
 
-class Results(Typed):
+class ResultField(Typed):
+    """What the fields that hold results share."""
+
     def values(self, op: Operation) -> Sequence[Value]:
         return op.results[self.position :]
 
-    def __get__(self, op: Any, owner: type) -> Any:
+
+class Results(ResultField):
+    """The op's remaining results."""
+
+    def __get__(self, op: Operation, owner: type) -> Sequence[Value]:
         return self.values(op)
 
 
-class Result(Results):
+class Result(ResultField):
     is_single = True
 
     def values(self, op: Operation) -> Sequence[Value]:
         return op.results[self.position : self.position + 1]
 
-    def __get__(self, op: Any, owner: type) -> Value:
+    def __get__(self, op: Operation, owner: type) -> Value:
         return op.results[self.position]
 
 
-class Property(Field):
+class Property(Field, Generic[Held]):
     """An attribute that the op requires. The field gives its Python value."""
+
+    @overload
+    def __init__(
+        self: Property[Given],
+        kind: type[Attribute[Given]],
+        key: str = "",
+        *,
+        optional: Literal[False] = False,
+    ) -> None: ...
+
+    @overload
+    def __init__(
+        self: Property[Given | None], kind: type[Attribute[Given]], key: str = "", *, optional: bool
+    ) -> None: ...
+
+    @overload
+    def __init__(self: Property[object], *, key: str = "", optional: bool = False) -> None: ...
 
     def __init__(
         self, kind: type[Attribute] = Attribute, key: str = "", *, optional: bool = False
@@ -203,9 +229,9 @@ class Property(Field):
     def __set_name__(self, owner: type, name: str) -> None:
         self.name, self.key = name, self.key or name
 
-    def __get__(self, op: Any, owner: type) -> Any:
+    def __get__(self, op: Operation, owner: type) -> Held:
         attribute = op.attributes.get(self.key)
-        return attribute and attribute.value
+        return cast("Held", attribute and attribute.value)
 
     def parse(self, parser: Parser, pending: Pending) -> None:
         pending.attributes[self.key] = (
@@ -221,18 +247,26 @@ class Property(Field):
             yield f"needs the attribute '{self.key}' ({self.kind.__name__})"
 
 
-class Choice(Property):
+class Choice(Property[Held]):
     """An enumeration: a word in custom form, a number in generic form."""
+
+    @overload
+    def __init__(self: Choice[str], key: str, words: str, type_: Type = ...) -> None: ...
+
+    @overload
+    def __init__(
+        self: Choice[str | None], key: str, words: str, type_: Type = ..., *, optional: bool
+    ) -> None: ...
 
     def __init__(
         self, key: str, words: str, type_: Type = types.I64, *, optional: bool = False
     ) -> None:
-        super().__init__(IntegerAttr, key, optional=optional)
+        self.kind, self.key, self.optional = IntegerAttr, key, optional
         self.words, self.type = words.split(), type_
 
-    def __get__(self, op: Any, owner: type) -> Any:
+    def __get__(self, op: Operation, owner: type) -> Held:
         attribute = op.attributes.get(self.key)
-        return attribute and self.words[attribute.value]
+        return cast("Held", attribute and self.words[attribute.value])
 
     def parse(self, parser: Parser, pending: Pending) -> None:
         for number, word in enumerate(self.words):
@@ -247,18 +281,30 @@ class Choice(Property):
 
     def verify(self, op: Operation) -> Iterator[str]:
         yield from super().verify(op)
-        if self.key in op.attributes and op.attributes[self.key].value not in range(
-            len(self.words)
-        ):
+        attribute = op.attributes.get(self.key)
+        if attribute and attribute.value not in range(len(self.words)):
             yield f"'{self.key}' is out of range"
 
 
-class Keyword(Property):
-    """A unit attribute that is spelt as a word. In generic form, MLIR may give it as `true` or `false`."""
+class _Worded(Property[Held]):
+    """An optional attribute that a word introduces."""
 
     def __init__(self, word: str, key: str = "") -> None:
-        super().__init__(OpaqueAttr, key or word, optional=True)
+        self.kind, self.key, self.optional = OpaqueAttr, key or word, True
         self.word = word
+
+    def verify(self, op: Operation) -> Iterator[str]:
+        attribute = op.attributes.get(self.key)
+        is_boolean = isinstance(attribute, IntegerAttr) and attribute.type == types.I1
+        return iter(()) if is_boolean else super().verify(op)
+
+
+class Keyword(_Worded[bool]):
+    """A unit attribute that is spelt as a word. In generic form, it may be `true` or `false`."""
+
+    def __get__(self, op: Operation, owner: type) -> bool:
+        attribute = op.attributes.get(self.key)
+        return bool(attribute and attribute.value)
 
     def parse(self, parser: Parser, pending: Pending) -> None:
         if parser.accept(self.word):
@@ -267,21 +313,14 @@ class Keyword(Property):
     def print(self, printer: Printer, op: Operation) -> str:
         return f" {self.word}" if getattr(op, self.name) else ""
 
-    def verify(self, op: Operation) -> Iterator[str]:
-        attribute = op.attributes.get(self.key)
-        is_boolean = isinstance(attribute, IntegerAttr) and attribute.type == types.I1
-        return iter(()) if is_boolean else super().verify(op)
 
-
-class Flags(Keyword):
+class Flags(_Worded[str]):
     """`overflow<nsw>` or `fastmath<fast>`. The field gives the text between the brackets, or "" for none."""
 
-    def __get__(self, op: Any, owner: type) -> Any:
-        flags = (
-            str(op.attributes[self.key].value).partition("<")[2][:-1]
-            if self.key in op.attributes
-            else ""
-        )
+    def __get__(self, op: Operation, owner: type) -> str:
+        if self.key not in op.attributes:
+            return ""
+        flags = str(op.attributes[self.key].value).partition("<")[2][:-1]
         return "" if flags == "none" else flags
 
     def parse(self, parser: Parser, pending: Pending) -> None:
@@ -290,64 +329,3 @@ class Flags(Keyword):
 
     def print(self, printer: Printer, op: Operation) -> str:
         return f" {self.word}<{flags}>" if (flags := getattr(op, self.name)) else ""
-
-
-def declare(cls: type[Operation]) -> None:
-    cls.fields = {
-        name: f
-        for base in reversed(cls.__mro__)
-        for name, f in vars(base).items()
-        if isinstance(f, Field)
-    }
-    cls.operand_fields = tuple(
-        field for field in cls.fields.values() if isinstance(field, Operands)
-    )
-    cls.result_fields = tuple(field for field in cls.fields.values() if isinstance(field, Results))
-    for group in (cls.operand_fields, cls.result_fields):
-        for position, field in enumerate(group):
-            field.position = position
-        if any(
-            later.is_single and not first.is_single for first, later in itertools.pairwise(group)
-        ):
-            raise TypeError(
-                f"{cls.__name__} must declare its single operands and results ahead of its lists"
-            )
-
-
-def build(
-    cls: type[Op], given: dict[str, Any], attributes: Attributes | None, regions: Iterable[Region]
-) -> Op:
-    if strangers := given.keys() - cls.fields.keys():
-        raise TypeError(
-            f"{cls.name} has no field '{min(strangers)}'; it has {', '.join(cls.fields)}"
-        )
-    owned = dict(attributes or {})
-    groups: list[Sequence[Value]] = []
-    for name, field in cls.fields.items():
-        if isinstance(field, Indices):
-            owned[field.key] = field.literals(given.get(name, ()))
-            groups.append([entry for entry in given.get(name, ()) if not isinstance(entry, int)])
-        elif isinstance(field, Operands):
-            groups.append([given[name]] if field.is_single else given.get(name, ()))
-        elif isinstance(field, Choice) and name in given:
-            owned[field.key] = IntegerAttr(field.words.index(given[name]), field.type)
-        elif isinstance(field, Property) and name in given:
-            owned[field.key] = (
-                given[name] if isinstance(given[name], Attribute) else field.kind(given[name])
-            )
-
-    def type_of(name: str) -> Type:
-        field = cls.fields[name]
-        if name in given:
-            return given[name].type if isinstance(field, Operands) else given[name]
-        if not isinstance(field, Typed) or not field.rule:
-            raise TypeError(f"{cls.name} needs the type of its result, as '{name}'")
-        return field.rule(type_of)
-
-    results = [
-        t
-        for f in cls.result_fields
-        for t in ([type_of(f.name)] if f.is_single else given.get(f.name, ()))
-    ]
-    operands = [value for group in groups for value in group]
-    return cls(operands, results, owned, regions, segments=[len(group) for group in groups])

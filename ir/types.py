@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, SupportsIndex
 
 from .affine import AffineMap, Number, slope
 from .floats import FLOAT_FORMATS
@@ -335,6 +335,10 @@ class OpaqueType(Type):
 
     def canonical(self) -> str:
         return self.text
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[object, ...]:
+        # UNSTATED is told by its identity, which a copy must keep.
+        return "UNSTATED" if self is UNSTATED else super().__reduce_ex__(protocol)
 
 
 class StoredType(Type):

@@ -90,7 +90,7 @@ class Module(Operation):
 class SymbolUser(Operation):
     """An op that refers to a symbol of the nearest module."""
 
-    symbol: Property
+    symbol: Property[str]
 
     def verify_target(self, target: Operation) -> Iterator[str]:
         raise NotImplementedError

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 from ..attributes import UNIT, ArrayAttr, Attribute, DictAttr, StringAttr, SymbolAttr, TypeAttr
 from ..core import Block, Effect, Operation, Region, Value
@@ -28,7 +28,7 @@ class Function(Operation):
     region_count = 1
     is_isolated = True
     symbol = Property(StringAttr, "sym_name")
-    type = Property(TypeAttr, "function_type")
+    type = cast("Property[FunctionType]", Property(TypeAttr, "function_type"))
     visibility = Property(StringAttr, "sym_visibility", optional=True)
     argument_attributes = Property(ArrayAttr, "arg_attrs", optional=True)
     result_attributes = Property(ArrayAttr, "res_attrs", optional=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 from .. import types
 from ..accesses import MemoryAccess, identity_map, moving
@@ -348,7 +348,7 @@ class Global(Operation):
     visibility = Property(StringAttr, "sym_visibility", optional=True)
     is_constant = Keyword("constant")
     symbol = Property(StringAttr, "sym_name")
-    type = Property(TypeAttr)
+    type = cast("Property[MemRefType]", Property(TypeAttr))
     initial = Property(key="initial_value", optional=True)
     hints = Hints(" {} = {}", "alignment")
 

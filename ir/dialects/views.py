@@ -470,8 +470,15 @@ class Transpose(View):
         tail = printer.syntax(self, "$attrs : type($source) to type($result)")
         return f" {printer.value(self.source)} {self.permutation}{tail}"
 
-    def describe(self, source: Layout, index: Index) -> Layout:
+    @property
+    def order(self) -> list[int]:
+        """The source dimension of each result dimension."""
         order = self.permutation.permutation
+        assert order is not None
+        return order
+
+    def describe(self, source: Layout, index: Index) -> Layout:
+        order = self.order
         return Layout(
             source.offset,
             tuple(source.sizes[d] for d in order),
@@ -481,7 +488,7 @@ class Transpose(View):
     def source_indices(
         self, indices: Sequence[Number], source: Layout, index: Index, divide: FloorDivide
     ) -> Sequence[Number]:
-        return [indices[self.permutation.permutation.index(dim)] for dim in range(len(indices))]
+        return [indices[self.order.index(dim)] for dim in range(len(indices))]
 
     def verify(self) -> Iterator[str]:
         yield from super().verify()
