@@ -4,13 +4,14 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
+from types import ModuleType
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 UNVIEW = str(Path(sys.executable).with_name("unview"))
 
 
-def llvm_harness() -> Any:
+def llvm_harness() -> ModuleType:
+    """The module that compiles MLIR with LLVM and calls the result."""
     sys.path.append(str(SHARED / "tools"))
     import same_output
 
@@ -18,7 +19,10 @@ def llvm_harness() -> Any:
 
 
 def best_times(calls: Sequence[Callable[[], object]], rounds: int) -> list[float]:
-    """The least time of each call. They take turns, so that a busy moment hits all of them alike."""
+    """The least time of each call.
+
+    They take turns, so that a busy moment hits all of them alike.
+    """
     best = [float("inf")] * len(calls)
     for _ in range(rounds):
         for position, call in enumerate(calls):
@@ -29,6 +33,7 @@ def best_times(calls: Sequence[Callable[[], object]], rounds: int) -> list[float
 
 
 def print_table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Prints a Markdown table, each row as soon as it is known."""
     print("| " + " | ".join(heading) + " |\n" + "|---" * len(heading) + "|")
     for row in rows:
         print("| " + " | ".join(map(str, row)) + " |", flush=True)

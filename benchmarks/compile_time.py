@@ -1,4 +1,7 @@
-"""Times `unview opt` as a whole process: beside iree-opt and xdsl-opt, at ten times the size, and on hard input."""
+"""Times `unview opt` as a whole process.
+
+It runs beside iree-opt and xdsl-opt, at ten times the size, and on hard input.
+"""
 
 import os
 import re
@@ -52,6 +55,8 @@ def tenfold(text: str) -> tuple[str, str]:
 
 
 def rows(folder: Path) -> Iterator[list[str]]:
+    """Each measurement as a row of the table. Inputs are written into `folder`."""
+
     def saved(name: str, text: str) -> Path:
         (folder / name).write_text(text)
         return folder / name
@@ -59,11 +64,10 @@ def rows(folder: Path) -> Iterator[list[str]]:
     def row(
         name: str, found: tuple[float, float], base: tuple[float, float] | None = None, of: str = ""
     ) -> list[str]:
-        ratio = (
-            f"{found[0] / base[0]:.1f}x the time and {found[1] / base[1]:.1f}x the memory of {of}"
-            if base
-            else ""
-        )
+        ratio = ""
+        if base:
+            seconds, memory = found[0] / base[0], found[1] / base[1]
+            ratio = f"{seconds:.1f}x the time and {memory:.1f}x the memory of {of}"
         return [name, f"{found[0]:.2f}", f"{found[1]:.0f}", ratio]
 
     generic = folder / "generic.mlir"  # head does not read the model's spelling of `alignment`
@@ -77,9 +81,8 @@ def rows(folder: Path) -> Iterator[list[str]]:
         yield row(
             "`xdsl-opt`, read and print only", *measure(["xdsl-opt", generic]), iree, "`iree-opt`"
         )
-    for name, text in zip(
-        ("ten such functions", "one function ten times as long"), tenfold(MODEL.read_text())
-    ):
+    names = "ten such functions", "one function ten times as long"
+    for name, text in zip(names, tenfold(MODEL.read_text())):
         yield row(name, *measure([UNVIEW, "opt", saved("large.mlir", text)]), ours, "`unview opt`")
     bare, help_ = measure([sys.executable, "-c", "import click"], [UNVIEW, "--help"], rounds=10)
     yield row("`unview --help`", help_, bare, "importing click")

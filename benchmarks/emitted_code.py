@@ -1,4 +1,4 @@
-"""Times the loops that unview emits, under LLVM -O3, beside stock `memref.copy` and `linalg.copy` lowered to loops."""
+"""Times unview's loops under LLVM -O3, beside `memref.copy` and `linalg.copy` lowered to loops."""
 
 import math
 import tempfile
@@ -24,15 +24,17 @@ ELEMENTS_PER_CALL = 4_000_000
 
 
 def program(name: str, op: str) -> str:
+    """MLIR that repeats one of `COPIES`, written with `op`."""
     shape, offset, sizes, strides = COPIES[name]
     base, source = (f"memref<{'x'.join(map(str, dims))}xf32>" for dims in (shape, sizes))
     view = f"{source[:-1]}, strided<{strides}, offset: {offset}>>"
     copy = f"memref.copy %a, %v : {source} to {view}"
     if op == "linalg.copy":
         copy = f"linalg.copy ins(%a : {source}) outs(%v : {view})"
+    layout = f"offset: [{offset}], sizes: {sizes}, strides: {strides}"
     return f"""
 func.func private @once(%a: {source}, %b: {base}) attributes {{no_inline}} {{
-  %v = memref.reinterpret_cast %b to offset: [{offset}], sizes: {sizes}, strides: {strides} : {base} to {view}
+  %v = memref.reinterpret_cast %b to {layout} : {base} to {view}
   {copy}
   return
 }}
@@ -45,14 +47,14 @@ func.func @repeated(%a: {source}, %b: {base}) {{
 
 
 def rows(folder: Path) -> Iterator[list[str]]:
+    """The speed-ups for each of `COPIES`. Libraries are built in `folder`."""
     harness = llvm_harness()
     for number, name in enumerate(COPIES):
         ours = parse(program(name, "memref.copy"))
         assert optimize(ours).after.views == 0
         bound = []
-        for variant, text in enumerate(
-            [str(ours), program(name, "linalg.copy"), program(name, "memref.copy")]
-        ):
+        texts = [str(ours), program(name, "linalg.copy"), program(name, "memref.copy")]
+        for variant, text in enumerate(texts):
             (function,) = harness.callable_functions(text)
             library = harness.build(
                 harness.with_entries(text, [function]), folder / f"{number}_{variant}.so", "-O3"

@@ -1,7 +1,7 @@
-"""Counts what each pipeline clears in ../shared/models, and measures the four networks before and after.
+"""Counts what each pipeline clears in ../shared/models, and measures the four networks.
 
 models.py coverage   views left and programs that reach object code, beside upstream's pass
-models.py networks   bytes allocated, bytes copied and run time; also checks that the outputs are the same
+models.py networks   bytes allocated, bytes copied and run time; also compares the outputs
 """
 
 import math
@@ -20,15 +20,20 @@ from unview.rewrites import optimize
 VIEW = re.compile(
     r"memref\.(reinterpret_cast|subview|expand_shape|collapse_shape|transpose|cast)\b|strided<"
 )
-UPSTREAM = "mlir-opt-22 --mlir-print-op-generic | iree-opt --memref-elide-reinterpret-cast --mlir-print-op-generic"
+UPSTREAM = (
+    "mlir-opt-22 --mlir-print-op-generic"
+    " | iree-opt --memref-elide-reinterpret-cast --mlir-print-op-generic"
+)
 
 
 def rewritten(text: str, passes: str) -> Module:
+    """The module that the passes make of a text."""
     optimize(module := parse(text), passes)
     return module
 
 
 def shell(command: str, text: str) -> str | None:
+    """What a command prints when it reads `text`, or None if it fails."""
     done = subprocess.run(
         ["bash", "-o", "pipefail", "-c", command], input=text, text=True, capture_output=True
     )
@@ -36,6 +41,7 @@ def shell(command: str, text: str) -> str | None:
 
 
 def coverage() -> Iterator[list[object]]:
+    """For each tool and stage, how many models lose their views and how many compile."""
     to_object = f"bash '{SHARED}/tools/to_c.sh' - | g++ -w -c -x c++ - -o /dev/null"
     for tool, stage in (("upstream", "casts"), ("unview", "casts"), ("unview", "views")):
         cleared = compiled = 0
@@ -51,6 +57,7 @@ def coverage() -> Iterator[list[object]]:
 
 
 def bytes_copied(module: Module) -> int:
+    """The total size of the copies in the module's text."""
     copies = (op for op in module.walk() if isinstance(op, memref.Copy))
     return sum(
         math.prod(op.source.type.shape) * op.source.type.element.size_in_bytes(DataLayout())
@@ -59,22 +66,19 @@ def bytes_copied(module: Module) -> int:
 
 
 def networks(folder: Path) -> Iterator[list[object]]:
+    """The figures of each network, before and after. Libraries are built in `folder`."""
     harness = llvm_harness()
     for path in sorted(SHARED.glob("models/net_*.casts.mlir")):
         text = path.read_text()
-        # The copies that are left are counted before the strided ones become loops, since those still move data.
+        # Copies are counted before the strided ones become loops, since those still move data.
         copied = bytes_copied(parse(text)), bytes_copied(rewritten(text, "forward-copies"))
         log = optimize(module := parse(text))
         (function,) = harness.callable_functions(text)
-        bound = [
-            harness.bind(
-                harness.build(
-                    harness.with_entries(each, [function]), folder / f"{path.stem}{k}.so", "-O3"
-                ),
-                function,
-            )
-            for k, each in enumerate((text, str(module)))
-        ]
+        bound = []
+        for variant, each in enumerate((text, str(module))):
+            path_of_library = folder / f"{path.stem}{variant}.so"
+            library = harness.build(harness.with_entries(each, [function]), path_of_library, "-O3")
+            bound.append(harness.bind(library, function))
         before, after = best_times([call for call, _ in bound], rounds=3)
         assert list(map(bytes, bound[0][1])) == list(map(bytes, bound[1][1]))
         allocated = log.before.bytes_allocated, log.after.bytes_allocated

@@ -1,4 +1,7 @@
-"""The `unview` command. Each subcommand imports what it needs when it runs, so that `--help` is quick."""
+"""The `unview` command.
+
+Each subcommand imports what it needs when it runs, so that `--help` is quick.
+"""
 
 from __future__ import annotations
 
@@ -23,14 +26,14 @@ _BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
 class _Unview(click.Group):
     """Ends every expected failure with a message and a status."""
 
-    def main(self, *args: Any, **kwargs: Any) -> Any:
+    def main(self, *args: Any, **kwargs: Any) -> Any:  # click overloads it, so it takes anything
         prepare_standard_streams()
         try:
             return super().main(*args, **kwargs)
         except (OSError, ValueError, RuntimeError) as error:
             _stop(_described(error), _BAD_INPUT)
 
-    def invoke(self, ctx: click.Context) -> Any:
+    def invoke(self, ctx: click.Context) -> object:
         # Click would give each of these the status 1, which here means a finding.
         try:
             return super().invoke(ctx)
@@ -47,9 +50,8 @@ def _stop(message: str, status: int) -> NoReturn:
         try:
             stream.flush()
         except OSError:
-            os.dup2(
-                os.open(os.devnull, os.O_WRONLY), stream.fileno()
-            )  # Python flushes it again at exit
+            # Python flushes it again at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     raise SystemExit(status)
 
 

@@ -6,7 +6,7 @@ import json
 import shlex
 import sys
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -43,7 +43,8 @@ def check(
 ) -> None:
     """Decide whether AFTER behaves as BEFORE does, wherever BEFORE is defined.
 
-    Each function is proved or tested (exit status 0), refuted (1), or vacuous or unknown (3). One file may be "-".
+    Each function is proved or tested (exit status 0), refuted (1), or vacuous or unknown (3). One
+    file may be "-".
     """
     from ..equivalence.checking import verdicts
     from ..ir import InputError, parse
@@ -62,23 +63,19 @@ def check(
         raise InputError(str(error), old.location) from None
     status = verdicts.worst(found)
     if as_json:
-        send(
-            sys.stdout.buffer,
-            json.dumps({"verdict": status, "functions": list(map(_entry, found))}, indent=2) + "\n",
-        )
+        document = {"verdict": status, "functions": list(map(_entry, found))}
+        send(sys.stdout.buffer, json.dumps(document, indent=2) + "\n")
     elif not found:
-        click.echo(
-            f"{old.location}: unknown: there is no function with a body to compare", err=True
-        )
-    for verdict in () if as_json else found:
-        click.echo(
-            f"{verdict.location}: {printable(f'@{verdict.function}: {verdict.status}: {verdict.message}')}",
-            err=True,
-        )
-        if verdict.args:
-            click.echo(printable(f"  with --args {shlex.quote(verdict.args)}"), err=True)
+        message = "there is no function with a body to compare"
+        click.echo(f"{old.location}: unknown: {message}", err=True)
+    else:
+        for verdict in found:
+            line = f"{verdict.location}: @{verdict.function}: {verdict.status}: {verdict.message}"
+            click.echo(printable(line), err=True)
+            if verdict.args:
+                click.echo(printable(f"  with --args {shlex.quote(verdict.args)}"), err=True)
     raise SystemExit(_EXIT_STATUS[status])
 
 
-def _entry(verdict: Verdict) -> dict[str, Any]:
+def _entry(verdict: Verdict) -> dict[str, object]:
     return {"verdict" if key == "status" else key: value for key, value in asdict(verdict).items()}

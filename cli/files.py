@@ -22,25 +22,25 @@ _MOST_LINKS = 40
 def prepare_standard_streams() -> None:
     """Makes every read and write of a standard stream either succeed in full or raise OSError.
 
-    Python gives None for a closed stream, and an unbuffered one drops what a short write leaves over.
+    Python gives None for a closed stream, and an unbuffered one drops what a short write leaves
+    over.
     """
     for descriptor, name in enumerate(("stdin", "stdout", "stderr")):
         stream, mode = getattr(sys, name), "r" if name == "stdin" else "w"
         if stream is None:
-            # Opened the wrong way round, it fails as a closed one does, and no other file can take its number.
+            # Opened the wrong way round, it fails as a closed one does, and no other file can take
+            # its number.
             os.dup2(os.open(os.devnull, os.O_WRONLY if mode == "r" else os.O_RDONLY), descriptor)
         elif not isinstance(getattr(stream, "buffer", None), io.RawIOBase):
             continue
         # Whoever closes standard error wants no messages, and still the right exit status.
         is_silenced = stream is None and name == "stderr"
-        raw = io.FileIO(
-            os.open(os.devnull, os.O_WRONLY) if is_silenced else descriptor, mode, closefd=False
-        )
+        target = os.open(os.devnull, os.O_WRONLY) if is_silenced else descriptor
+        raw = io.FileIO(target, mode, closefd=False)
         raw.name = f"<{name}>"
         buffer = io.BufferedReader(raw) if mode == "r" else io.BufferedWriter(raw)
-        setattr(
-            sys, name, io.TextIOWrapper(buffer, "utf-8", "backslashreplace", line_buffering=True)
-        )
+        text_stream = io.TextIOWrapper(buffer, "utf-8", "backslashreplace", line_buffering=True)
+        setattr(sys, name, text_stream)
 
 
 @contextmanager
@@ -57,13 +57,11 @@ def display_name(path: str) -> str:
     if path == "-":
         return "<stdin>"
     file = Path(path)
-    if file.is_absolute():
-        return (
-            file.relative_to(Path.cwd()).as_posix()
-            if file.is_relative_to(Path.cwd())
-            else file.name
-        )
-    return file.as_posix()
+    if not file.is_absolute():
+        return file.as_posix()
+    if file.is_relative_to(Path.cwd()):
+        return file.relative_to(Path.cwd()).as_posix()
+    return file.name
 
 
 def read_text(path: str) -> tuple[str, str]:
@@ -80,9 +78,8 @@ def read_text(path: str) -> tuple[str, str]:
             data += chunk
             is_too_large = len(data) > MAX_FILE_BYTES
     if is_too_large:
-        raise InputError(
-            f"the file is larger than the limit of {MAX_FILE_BYTES >> 30} GiB", Location(name, 1, 1)
-        )
+        message = f"the file is larger than the limit of {MAX_FILE_BYTES >> 30} GiB"
+        raise InputError(message, Location(name, 1, 1))
     return data.decode("utf-8-sig", "surrogateescape"), name
 
 
@@ -108,18 +105,15 @@ def write_all(texts: Mapping[str, str]) -> None:
         for path in (path for path in texts if path not in streams):
             with _blaming(path):
                 final = os.path.realpath(path)
-                descriptor, temporary = tempfile.mkstemp(
-                    dir=os.path.dirname(final), prefix=".unview-"
-                )
+                folder = os.path.dirname(final)
+                descriptor, temporary = tempfile.mkstemp(dir=folder, prefix=".unview-")
                 staged[temporary] = final
                 with open(descriptor, "wb") as stream:
                     send(stream, texts[path])
-                os.chmod(
-                    temporary,
-                    stat.S_IMODE(os.stat(final).st_mode)
-                    if os.path.exists(final)
-                    else 0o666 & ~umask,
-                )
+                if os.path.exists(final):
+                    os.chmod(temporary, stat.S_IMODE(os.stat(final).st_mode))
+                else:
+                    os.chmod(temporary, 0o666 & ~umask)
         for path in streams:
             with _blaming(path), _open_in_place(path) as stream:
                 send(stream, texts[path])
@@ -138,7 +132,7 @@ def _is_replaceable(path: str) -> bool:
 
 
 def _descriptor_behind(path: str) -> re.Match[str] | None:
-    """Follows links one by one, since `realpath` goes past the descriptor to the file that it has open."""
+    """Follows links one by one, since `realpath` goes past a descriptor to its open file."""
     for _ in range(_MOST_LINKS):
         folder = os.path.realpath(os.path.dirname(path))
         path = os.path.join(folder, os.path.basename(path))
@@ -151,7 +145,6 @@ def _descriptor_behind(path: str) -> re.Match[str] | None:
 def _open_in_place(path: str) -> BinaryIO:
     found = _descriptor_behind(path)
     if found and found["process"] in (None, str(os.getpid())):
-        return open(
-            int(found["number"]), "wb", closefd=False
-        )  # opening it anew would lose its place in the file
+        # Opening it anew would lose its place in the file.
+        return open(int(found["number"]), "wb", closefd=False)
     return open(path, "ab")

@@ -8,7 +8,7 @@ import signal
 import sys
 import time
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -20,14 +20,12 @@ _PROGRESS_STEPS = 1000
 
 class _Seconds(click.FloatRange):
     def convert(
-        self, value: Any, param: click.Parameter | None, ctx: click.Context | None
+        self, value: float, param: click.Parameter | None, ctx: click.Context | None
     ) -> float:
         seconds = super().convert(value, param, ctx)
-        return (
-            seconds
-            if math.isfinite(seconds)
-            else self.fail(f"{seconds} is not a number of seconds.", param, ctx)
-        )
+        if not math.isfinite(seconds):
+            self.fail(f"{seconds} is not a number of seconds.", param, ctx)
+        return seconds
 
 
 def _leave_quietly_on_interrupt() -> None:
@@ -87,7 +85,8 @@ def fuzz(
 ) -> None:
     """Try random, well-defined programs on passes or on an outside tool.
 
-    Each result is run beside its program. Exits with 1 if there is a finding, and with 3 if no result could be run.
+    Each result is run beside its program. Exits with 1 if there is a finding, and with 3 if no
+    result could be run.
     """
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
@@ -118,10 +117,8 @@ def fuzz(
         )
 
         def advance(so_far: Campaign) -> None:
-            done = min(
-                max(so_far.programs / wanted, (time.monotonic() - started) / (seconds or math.inf)),
-                1,
-            )
+            time_spent = (time.monotonic() - started) / (seconds or math.inf)
+            done = min(max(so_far.programs / wanted, time_spent), 1)
             bar.update(int(done * _PROGRESS_STEPS) - bar.pos, f"{so_far.programs} programs")
 
         try:
@@ -154,7 +151,7 @@ def _summary(campaign: Campaign) -> list[str]:
         return [f"{title}:", *(f"{count:8}  {name}" for name, count in rows)] if rows else []
 
     def counted(count: int, noun: str) -> str:
-        return f"{count} {noun}{'s' * (count != 1)}"
+        return f"1 {noun}" if count == 1 else f"{count} {noun}s"
 
     return [
         *table("rewrites by pattern", campaign.applied),

@@ -7,11 +7,11 @@ import gc
 import os
 import sys
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -19,7 +19,7 @@ from .files import display_name, read_text, send, write_all
 
 if TYPE_CHECKING:
     from ..ir import Module
-    from ..rewrites import Log
+    from ..rewrites import Log, Pass, Remark
 
 _UPSTREAM_PASS = "elide-copies,fold-views,cleanup"
 
@@ -30,7 +30,7 @@ def _both(name: str) -> tuple[str, str]:
 
 class _Stopwatch:
     def __init__(self) -> None:
-        self.seconds: dict[str, float] = Counter()  # type: ignore[assignment]
+        self.seconds: dict[str, float] = defaultdict(float)
         self._last = time.perf_counter()
 
     def lap(self, stage: str) -> None:
@@ -136,41 +136,52 @@ def _list_passes(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
     *_both("allow-unregistered-dialect"), is_flag=True, expose_value=False, help="Always on."
 )
 def opt(
-    file: str, output: str, passes: tuple[str, ...], logs: tuple[str, ...], **flags: Any
+    file: str,
+    output: str,
+    passes: tuple[str, ...],
+    logs: tuple[str, ...],
+    generic: bool,
+    split: bool,
+    fail_on_missed: bool,
+    assume_no_alias: bool,
+    no_assume: bool,
+    max_rewrites: int | None,
+    verify_each: bool,
+    dump: bool,
+    timing: bool,
+    upstream: bool,
 ) -> None:
     """Apply passes to FILE, or to standard input, and print the result."""
     from ..ir.text.reading import SPLIT_MARKER, parse, parse_split
     from ..rewrites import Log
     from ..rewrites.context import Context
-    from ..rewrites.passes.elide_copies import KEPT_CONTIGUOUS
     from ..rewrites.pipeline import resolve, run_passes
 
     formats = _log_formats(logs, file, output)
-    pipeline = resolve([_UPSTREAM_PASS] * flags["upstream"] + list(passes) or "default")
+    names = [_UPSTREAM_PASS, *passes] if upstream else passes
+    pipeline = resolve(names or "default")
     # The IR lives until the process ends, so looking for garbage in it is wasted time, then too.
     gc.disable()
     atexit.register(gc.freeze)
     stopwatch = _Stopwatch()
     text, name = read_text(file)
-    modules = parse_split(text, name) if flags["split"] else [parse(text, name)]
+    modules = parse_split(text, name) if split else [parse(text, name)]
     stopwatch.lap("read")
 
     def after_pass(pass_name: str, module: Module) -> None:
         stopwatch.lap(pass_name)
-        if flags["dump"]:
-            send(
-                sys.stderr.buffer,
-                f"// -----// IR Dump After {pass_name} //----- //\n{module.text(flags['generic'])}\n",
-            )
+        if dump:
+            heading = f"// -----// IR Dump After {pass_name} //----- //"
+            send(sys.stderr.buffer, f"{heading}\n{module.text(generic)}\n")
             stopwatch.lap("print")
 
-    log, limit = Log(), flags["max_rewrites"]
+    log = Log()
     for module in modules:
-        left = None if limit is None else limit - len(log.applied)
-        context = Context(module, flags["assume_no_alias"], left, flags["no_assume"])
+        left = None if max_rewrites is None else max_rewrites - len(log.applied)
+        context = Context(module, assume_no_alias, left, no_assume)
         context.quotes_ir = bool(set(formats.values()) - {"txt"})
-        log += run_passes(pipeline, context, after_pass, flags["verify_each"])
-    result = SPLIT_MARKER.join(module.text(flags["generic"]) for module in modules)
+        log += run_passes(pipeline, context, after_pass, verify_each)
+    result = SPLIT_MARKER.join(module.text(generic) for module in modules)
     stopwatch.lap("print")
     files = {
         path: _rendered(log, file, format_) for path, format_ in formats.items() if path != "-"
@@ -179,28 +190,29 @@ def opt(
     if output == "-":
         send(sys.stdout.buffer, result)
     stopwatch.lap("write")
-    gated = {pass_.name for pass_ in pipeline if flags["fail_on_missed"] and not pass_.is_optional}
-    failures = [
-        remark
-        for remark in log.missed
-        if remark.pass_name in gated and remark.code != KEPT_CONTIGUOUS
-    ]
+    failures = _gate_failures(log, pipeline) if fail_on_missed else []
     blockers = [remark for remark in log.missed if remark.pass_name == "check-emitc"]
     if "-" in logs:
-        click.echo(
-            _rendered(log, file, "txt", color=sys.stderr.isatty() and "NO_COLOR" not in os.environ),
-            err=True,
-            nl=False,
-        )
+        color = sys.stderr.isatty() and "NO_COLOR" not in os.environ
+        click.echo(_rendered(log, file, "txt", color), err=True, nl=False)
     else:
         for remark in failures or blockers:
             click.echo(str(remark), err=True)
         for note in _assumption_notes(log):
             click.echo(note, err=True)
-    if flags["timing"]:
+    if timing:
         click.echo(stopwatch, err=True)
     if failures:
         raise SystemExit(1)
+
+
+def _gate_failures(log: Log, pipeline: Sequence[Pass]) -> list[Remark]:
+    """The misses that `--fail-on-missed` counts."""
+    from ..rewrites.passes.elide_copies import KEPT_CONTIGUOUS
+
+    gated = {pass_.name for pass_ in pipeline if not pass_.is_optional}
+    misses = (remark for remark in log.missed if remark.code != KEPT_CONTIGUOUS)
+    return [remark for remark in misses if remark.pass_name in gated]
 
 
 def _assumption_notes(log: Log) -> Iterator[str]:

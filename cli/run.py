@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -13,6 +13,7 @@ from .files import read_text, send
 
 if TYPE_CHECKING:
     from ..equivalence.running.execution import Execution
+    from ..equivalence.running.values import RuntimeValue
     from ..ir import Type
 
 
@@ -38,7 +39,8 @@ def run(
     """Call a function, and print its results and each buffer that it changed.
 
     WORDS are the scalar arguments in order, and then any memref that is not the default, as in
-    'arg0:sizes=2,3:strides=1,2'. Exits with 1 at undefined behaviour, and with 3 if the run cannot go on.
+    'arg0:sizes=2,3:strides=1,2'. Exits with 1 at undefined behaviour, and with 3 if the run cannot
+    go on.
     """
     from ..equivalence.running.execution import first_call
     from ..equivalence.running.interpreter import Stopped, UndefinedBehavior
@@ -71,15 +73,13 @@ def _report(execution: Execution) -> Iterator[str]:
     from ..equivalence.running.values import show
     from ..ir.semantics import MemRef
 
-    def shown(value: Any, type_: Type) -> str:
+    def shown(value: RuntimeValue, type_: Type) -> str:
         if not isinstance(value, MemRef):
             return show(value, type_)
         elements = execution.elements(value)
-        return (
-            "freed"
-            if elements is None
-            else _nested([show(e, value.element) for e in elements], value.layout.sizes)
-        )
+        if elements is None:
+            return "freed"
+        return _nested([show(each, value.element) for each in elements], value.layout.sizes)
 
     function = execution.function
     for position, (value, type_) in enumerate(zip(execution.results, function.type.results)):
@@ -95,4 +95,5 @@ def _nested(words: Sequence[str], sizes: Sequence[int]) -> str:
     if not sizes or not words:
         return words[0] if words else "[]"
     step = math.prod(sizes[1:])
-    return f"[{', '.join(_nested(words[start : start + step], sizes[1:]) for start in range(0, len(words), step))}]"
+    rows = (_nested(words[start : start + step], sizes[1:]) for start in range(0, len(words), step))
+    return f"[{', '.join(rows)}]"

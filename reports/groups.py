@@ -11,6 +11,8 @@ from .prose import is_name, tokens
 
 @dataclass(frozen=True)
 class Group:
+    """Like remarks, under one heading."""
+
     title: str
     remarks: list[Remark]
 
@@ -22,7 +24,7 @@ def misses(log: Log) -> list[Group]:
 
 
 def rewrites(log: Log) -> list[Group]:
-    """Rewrites are alike if their messages differ only in names and numbers. Groups keep the order of the log."""
+    """The rewrites whose messages differ only in names and numbers, in the order of the log."""
     return [Group(_common(remarks), remarks) for remarks in _grouped(log.applied, _kind)]
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import asdict
-from typing import Any
+from typing import Any, TypeVar
 
 from ..analysis import Proof
 from ..ir import Location
@@ -13,19 +13,18 @@ from ..rewrites.remarks import APPLIED, Blame, Census, Footprint
 
 SCHEMA = 1
 
+JsonObject = dict[str, Any]  # what a file holds has no type until it has been read
+Record = TypeVar("Record", Census, Footprint, Location, Proof, Remark)
+
 
 def render_json(log: Log) -> str:
+    """The whole log, in a form that `read_json` reads back."""
     summary = {"before": asdict(log.before), "after": asdict(log.after)}
-    return (
-        json.dumps(
-            {"schema": SCHEMA, "summary": summary, "remarks": [*map(_fields, log.remarks)]},
-            indent=2,
-        )
-        + "\n"
-    )
+    document = {"schema": SCHEMA, "summary": summary, "remarks": list(map(_fields, log.remarks))}
+    return json.dumps(document, indent=2) + "\n"
 
 
-def _fields(remark: Remark) -> dict[str, Any]:
+def _fields(remark: Remark) -> dict[str, object]:
     fields = {
         "pass": remark.pass_name,
         "pattern": remark.pattern,
@@ -48,24 +47,27 @@ def _fields(remark: Remark) -> dict[str, Any]:
 
 
 def read_json(text: str) -> Log:
-    """The log that `render(log, "json")` wrote. Fields that this version does not know are ignored."""
+    """The log that `render(log, "json")` wrote.
+
+    Fields that this version does not know are ignored.
+    """
     data = json.loads(text)
     try:
         if data["schema"] != SCHEMA:
             raise ValueError(
-                f"the log has schema {data['schema']!r}, and this version of unview reads schema {SCHEMA}"
+                f"the log has schema {data['schema']!r}, "
+                f"and this version of unview reads schema {SCHEMA}"
             )
-        counts = (
-            _record(Census, data.get("summary", {}).get(when, {})) for when in ("before", "after")
-        )
-        return Log([_remark(fields) for fields in data["remarks"]], *counts)
+        summary = data.get("summary", {})
+        before, after = (_record(Census, summary.get(when, {})) for when in ("before", "after"))
+        return Log([_remark(fields) for fields in data["remarks"]], before, after)
     except KeyError as error:
         raise ValueError(f"this is not an unview log: the field {error} is missing") from None
     except (TypeError, AttributeError) as error:
         raise ValueError(f"this is not an unview log: {error}") from None
 
 
-def _remark(fields: dict[str, Any]) -> Remark:
+def _remark(fields: JsonObject) -> Remark:
     proof, blame = fields.get("proof"), fields.get("blame")
     nested = {
         "pass_name": fields["pass"],
@@ -78,8 +80,10 @@ def _remark(fields: dict[str, Any]) -> Remark:
     return _record(Remark, fields | nested)
 
 
-def _record(kind: Any, fields: dict[str, Any]) -> Any:
-    known = {key: value for key, value in fields.items() if key in kind.__dataclass_fields__}
-    return kind(
-        **{key: tuple(value) if isinstance(value, list) else value for key, value in known.items()}
-    )
+def _record(kind: type[Record], fields: JsonObject) -> Record:
+    known: JsonObject = {
+        key: tuple(value) if isinstance(value, list) else value
+        for key, value in fields.items()
+        if key in kind.__dataclass_fields__
+    }
+    return kind(**known)

@@ -54,18 +54,15 @@ class _Entry:
     @cached_property
     def title(self) -> str:
         maps = "; ".join(summary.index_map(self.remark))
-        return (
-            prose.html_code(_clipped(maps))
-            if maps
-            else prose.as_html(_clipped(self.remark.message))
-        )
+        if maps:
+            return prose.html_code(_clipped(maps))
+        return prose.as_html(_clipped(self.remark.message))
 
     @cached_property
     def body(self) -> str:
         remark = self.remark
-        saving = (
-            f", saving {summary.counted(remark.bytes_saved, 'byte')}" if remark.bytes_saved else ""
-        )
+        saved = summary.counted(remark.bytes_saved, "byte")
+        saving = f", saving {saved}" if remark.bytes_saved else ""
         opening = f"At {self.place}, {prose.as_markdown(_clipped(remark.message))}{saving}:"
         parts = [opening, _block("diff", [sign + line for sign, line in summary.diff(remark)])]
         if maps := summary.index_map(remark):
@@ -82,6 +79,7 @@ _Section = tuple[Group, list[_Entry]]
 
 
 def render_markdown(log: Log) -> str:
+    """As much of the log as fits in `LIMIT` bytes."""
     file = summary.only_file(log)
     missed, applied = (
         [(group, [_Entry(remark, file) for remark in group.remarks]) for group in sort(log)]
@@ -114,9 +112,10 @@ def render_markdown(log: Log) -> str:
 
 
 def _steps(sections: list[_Section]) -> list[tuple[_Entry, int]]:
-    """What to show, the most wanted first: one whole example of each group, a line for each remark, then the rest.
+    """What to show, the most wanted first.
 
-    Within each of those stages the groups get equal room, so a frequent remark cannot crowd out a rare one.
+    One whole example of each group comes first, then a line for each remark, then the rest. Within
+    each stage the groups get equal room, so a frequent remark cannot crowd out a rare one.
     """
     ranked = []
     for _, (first, *rest) in sections:
@@ -124,7 +123,7 @@ def _steps(sections: list[_Section]) -> list[tuple[_Entry, int]]:
         stages = [
             ([first], _FULL if is_rewrite else _BRIEF),
             (rest, _BRIEF),
-            (rest * is_rewrite, _FULL),
+            (rest if is_rewrite else [], _FULL),
         ]
         for stage, (entries, level) in enumerate(stages):
             room = accumulate(
@@ -159,21 +158,24 @@ def _summary(log: Log, file: str | None) -> str:
 
 
 def _left_out(missed: list[_Section], applied: list[_Section]) -> Iterator[str]:
-    misses, rewrites = (
-        Counter(e.level for _, entries in part for e in entries) for part in (missed, applied)
-    )
+    misses = Counter(entry.level for _, entries in missed for entry in entries)
+    rewrites = Counter(entry.level for _, entries in applied for entry in entries)
     counts = [
         ("", misses[_HIDDEN], "missed rewrite"),
         ("", rewrites[_HIDDEN], "applied rewrite"),
         ("the diff and proof of ", rewrites[_BRIEF], "listed rewrite"),
     ]
     if parts := [prefix + summary.counted(count, noun) for prefix, count, noun in counts if count]:
-        yield f"> Left out to fit a comment: {'; '.join(parts)}. The HTML and JSON logs have everything.\n"
+        yield (
+            f"> Left out to fit a comment: {'; '.join(parts)}. "
+            "The HTML and JSON logs have everything.\n"
+        )
 
 
 def _misses(group: Group, entries: list[_Entry]) -> str:
     lines = [entry.brief for entry in entries if entry.level]
-    text = f"**{_code(group.title)}**: {summary.counted(len(entries), 'op')}\n\n{''.join(lines[:_UNFOLDED_MISSES])}"
+    heading = f"**{_code(group.title)}**: {summary.counted(len(entries), 'op')}"
+    text = f"{heading}\n\n{''.join(lines[:_UNFOLDED_MISSES])}"
     if len(entries) > _UNFOLDED_MISSES and len(lines) >= _UNFOLDED_MISSES:
         rest = "".join(lines[_UNFOLDED_MISSES:]) + _more(entries)
         return f"{text}\n{_folded(f'{len(entries) - _UNFOLDED_MISSES:,} more', rest)}"
@@ -183,7 +185,8 @@ def _misses(group: Group, entries: list[_Entry]) -> str:
 def _rewrites(group: Group, entries: list[_Entry]) -> str:
     first = entries[0].remark
     notes = ", ".join([first.pass_name, *(f"assumes {name}" for name in first.assumptions)])
-    title = f"<b>{len(entries):,} &times;</b> {prose.as_html(_clipped(group.title))} ({prose.as_html(_clipped(notes))})"
+    what, how = prose.as_html(_clipped(group.title)), prose.as_html(_clipped(notes))
+    title = f"<b>{len(entries):,} &times;</b> {what} ({how})"
     if len(entries) == 1:
         return _folded(title, entries[0].body)
     whole = [_folded(entry.title, entry.body) for entry in entries if entry.level == _FULL]
@@ -207,8 +210,10 @@ def _code(text: str) -> str:
 def _block(language: str, lines: list[str]) -> str:
     lines = [*map(_clipped, lines)]
     count = bisect_left([*accumulate(map(len, lines))], _BLOCK)
-    rest = [f"… {summary.counted(len(lines) - count, 'more line')} left out"] * (count < len(lines))
-    text = "\n".join(lines[:count] + rest)
+    shown = lines[:count]
+    if count < len(lines):
+        shown.append(f"… {summary.counted(len(lines) - count, 'more line')} left out")
+    text = "\n".join(shown)
     return f"{prose.fence(text, 3)}{language}\n{text}\n{prose.fence(text, 3)}"
 
 

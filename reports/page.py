@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 
 def render_html(log: Log) -> str:
+    """The whole log as a page, with its styles and script inside it."""
     return _template().render(
         log=log,
         file=summary.only_file(log),
@@ -29,7 +30,8 @@ def notebook_html(log: Log) -> str:
     """The page in a sandboxed frame, so that its styles and script cannot reach the notebook."""
     style = "width: 100%; height: 640px; border: 0; resize: vertical"
     page = html.escape(render_html(log))
-    return f'<iframe title="unview log" sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
+    attributes = f'title="unview log" sandbox="allow-scripts" style="{style}" srcdoc="{page}"'
+    return f"<iframe {attributes}></iframe>"
 
 
 @cache

@@ -1,7 +1,8 @@
 """Lays out a picture of a buffer, with the elements of a view marked.
 
-The last two dimensions are rows and columns, and the others number the planes. A long dimension keeps only the indices
-near its ends and near the view's edges. So every cell stands for one real element, however large the buffer is.
+The last two dimensions are rows and columns, and the others number the planes. A long dimension
+keeps only the indices near its ends and near the view's edges. So every cell stands for one real
+element, however large the buffer is.
 """
 
 from __future__ import annotations
@@ -25,15 +26,17 @@ Axis = list[int | None]  # None stands for indices that are skipped
 
 @dataclass
 class Picture:
-    """Coordinates are pixels. A run is `(x, y, length)`: cells side by side, with `y` through their middle."""
+    """What to draw, in pixels.
+
+    A run is `(x, y, length)`: cells side by side, with `y` through their middle. `runs` has the
+    keys "in", "out" and "unsure".
+    """
 
     cell: int
     is_whole: bool
     width: int = 0
     height: int = 0
-    runs: dict[str, list[tuple[int, int, int]]] = field(
-        default_factory=dict
-    )  # by "in", "out" or "unsure"
+    runs: dict[str, list[tuple[int, int, int]]] = field(default_factory=dict)
     labels: list[tuple[int, int, str, str]] = field(default_factory=list)  # x, y, anchor, text
     dots: list[tuple[int, int]] = field(default_factory=list)
 
@@ -43,20 +46,17 @@ def _covers(view: Footprint, address: int) -> bool | None:
 
 
 def _landmarks(view: Footprint) -> list[int]:
-    """The view's lowest and highest address, and where each of its dimensions ends and takes its first step."""
-    first = view.offset + sum(
-        (size - 1) * min(stride, 0) for size, stride in zip(view.sizes, view.strides)
-    )
-    dims = sorted(
-        (abs(stride), size - 1) for size, stride in zip(view.sizes, view.strides) if size > 1
-    )
+    """The view's lowest and highest address, and each dimension's end and first step."""
+    axes = list(zip(view.sizes, view.strides))
+    first = view.offset + sum((size - 1) * min(stride, 0) for size, stride in axes)
+    dims = sorted((abs(stride), size - 1) for size, stride in axes if size > 1)
     spans = [stride * last for stride, last in dims]
-    return [
-        first + distance for distance in (0, sum(spans), *spans, *(stride for stride, _ in dims))
-    ]
+    steps = [stride for stride, _ in dims]
+    return [first + distance for distance in (0, sum(spans), *spans, *steps)]
 
 
 def draw(view: Footprint) -> Picture:
+    """The picture of a view in its buffer."""
     return _draw(replace(view, role="", base=""))
 
 
@@ -92,7 +92,8 @@ def _draw(view: Footprint) -> Picture:
             picture.labels.append((left + slot * cell + cell // 2, top - 4, "middle", text))
         _draw_plane(picture, view, (left, top), plane * rows * columns, columns, ys, xs)
         name = _plane_name(view.shape, plane * rows * columns, long[-2:]) if lengths[0] > 1 else ""
-        picture.labels += [(left, bottom + _LINE_HEIGHT + 1, "start", name)] * bool(name)
+        if name:
+            picture.labels.append((left, bottom + _LINE_HEIGHT + 1, "start", name))
         left += max(cell * len(xs), _DIGIT_WIDTH * len(name)) + _PLANE_GAP
     picture.width, picture.height = left, bottom + (_LINE_HEIGHT + 5 if lengths[0] > 1 else 2)
     return picture
@@ -128,22 +129,21 @@ def _indices(address: int, shape: Sequence[int]) -> list[int]:
 
 
 def _plane_name(shape: Sequence[int], address: int, drawn: Sequence[int]) -> str:
-    return f"[{','.join(':' if dim in drawn else str(index) for dim, index in enumerate(_indices(address, shape)))}]"
+    indices = enumerate(_indices(address, shape))
+    return f"[{','.join(':' if dim in drawn else str(index) for dim, index in indices)}]"
 
 
 def _shortened(length: int, marks: Iterable[int], most: int) -> Axis:
     near = list(dict.fromkeys(marks))[:most]
     # Planes are wide, so of their neighbours only those outside the view are drawn.
-    around = (
-        [min(near) - 1, max(near) + 1]
-        if most <= 2
-        else [mark + step for mark in near for step in (-1, 1)]
-    )
+    if most <= 2:
+        around = [min(near) - 1, max(near) + 1]
+    else:
+        around = [mark + step for mark in near for step in (-1, 1)]
     axis: Axis = []
     following = 0
-    for index in sorted(
-        {index for index in (0, length - 1, *near, *around) if 0 <= index < length}
-    ):
+    shown = {index for index in (0, length - 1, *near, *around) if 0 <= index < length}
+    for index in sorted(shown):
         skipped = index - following
         axis += [index] if skipped == 0 else [following if skipped == 1 else None, index]
         following = index + 1

@@ -1,7 +1,8 @@
 """Tells the plain words of a message from the names in it.
 
-Whatever is not a plain word is set as code. That is how names should look, and it is also the only escape that GitHub
-honours: a backslash does not stop `@name` from mentioning someone, or `#12` and `www.x.y` from becoming links.
+Whatever is not a plain word is set as code. That is how names should look, and it is also the only
+escape that GitHub honours: a backslash does not stop `@name` from mentioning someone, or `#12` and
+`www.x.y` from becoming links.
 """
 
 from __future__ import annotations
@@ -23,6 +24,7 @@ def tokens(text: str) -> list[str]:
 
 
 def is_name(token: str) -> bool:
+    """Whether a token is anything but a plain word, a number or punctuation."""
     return not (_PLAIN.fullmatch(token) or _SEPARATOR.fullmatch(token))
 
 
@@ -31,20 +33,25 @@ def _runs(text: str) -> list[tuple[bool, str]]:
 
 
 def as_html(text: str) -> str:
+    """A message as HTML, with its names set as code."""
     return "".join(html_code(run) if name else run for name, run in _runs(text))
 
 
 def as_markdown(text: str) -> str:
+    """A message as Markdown, with its names set as code."""
     return "".join(markdown_code(run) if name else run for name, run in _runs(text))
 
 
 def html_code(text: str) -> str:
+    """Any text as an HTML code span."""
     return f"<code>{html.escape(printable(text))}</code>"
 
 
 def markdown_code(text: str) -> str:
+    """Any text as a Markdown code span."""
     text = printable(text)
-    ticks, pad = fence(text, 1), " " * ("`" in text or not text)
+    ticks = fence(text, 1)
+    pad = " " if "`" in text or not text else ""
     return f"{ticks}{pad}{text}{pad}{ticks}"
 
 

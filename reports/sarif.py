@@ -1,4 +1,4 @@
-"""What needs someone's attention, as SARIF 2.1.0 for GitHub code scanning: misses, assumptions, changed signatures."""
+"""Misses, assumptions and changed signatures, as SARIF 2.1.0 for GitHub code scanning."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import quote
 
 from ..ir import Location
@@ -29,6 +29,7 @@ class _Finding(NamedTuple):
 
 
 def render_sarif(log: Log) -> str:
+    """The remarks that need someone's attention, as a SARIF document."""
     findings = list(_findings(log))
     rules = {finding.rule: _rule(finding) for finding in findings}
     seen: Counter[str] = Counter()
@@ -47,10 +48,8 @@ def render_sarif(log: Log) -> str:
 
 def _findings(log: Log) -> Iterator[_Finding]:
     for remark in log.missed:
-        code, level = (
-            printable(remark.code),
-            "note" if remark.code == KEPT_CONTIGUOUS else "warning",
-        )
+        code = printable(remark.code)
+        level = "note" if remark.code == KEPT_CONTIGUOUS else "warning"
         description = f"unview left an op as it was, for the reason {code}."
         yield _Finding(remark, code, level, f"Missed rewrite: {code}", description, remark.message)
     for remark in log.applied:
@@ -58,14 +57,8 @@ def _findings(log: Log) -> Iterator[_Finding]:
             description = (
                 "A public symbol has a new type, so code outside this module must change with it."
             )
-            yield _Finding(
-                remark,
-                remark.code,
-                "warning",
-                "Public signature changed",
-                description,
-                remark.message,
-            )
+            title = "Public signature changed"
+            yield _Finding(remark, remark.code, "warning", title, description, remark.message)
         for name in map(printable, remark.assumptions):
             description = (
                 f"A rewrite is proved under the assumption {name}: {summary.meaning(name)}."
@@ -74,29 +67,22 @@ def _findings(log: Log) -> Iterator[_Finding]:
             yield _Finding(remark, name, "note", f"Assumption: {name}", description, message)
 
 
-def _rule(finding: _Finding) -> dict[str, Any]:
+def _rule(finding: _Finding) -> dict[str, object]:
+    advice = "unview's docs/refusals.md has advice on refusals and assumptions."
     return {
         "id": finding.rule,
         "shortDescription": {"text": finding.title},
         "fullDescription": {"text": finding.description},
-        "help": {
-            "text": f"{finding.description} unview's docs/refusals.md has advice on refusals and assumptions."
-        },
+        "help": {"text": f"{finding.description} {advice}"},
         "defaultConfiguration": {"level": finding.level},
     }
 
 
-def _result(finding: _Finding, seen: Counter[str]) -> dict[str, Any]:
+def _result(finding: _Finding, seen: Counter[str]) -> dict[str, object]:
     remark = finding.remark
     # Line numbers are no part of the fingerprint, so an alert survives edits above it.
-    identity = json.dumps(
-        [
-            remark.location.file,
-            remark.function,
-            finding.rule,
-            re.sub(r"line \d+", "", finding.message),
-        ]
-    )
+    message = re.sub(r"line \d+", "", finding.message)
+    identity = json.dumps([remark.location.file, remark.function, finding.rule, message])
     digest = hashlib.sha256(identity.encode()).hexdigest()[:16]
     seen[digest] += 1
     location = _location(remark.location)
@@ -122,7 +108,7 @@ def _message(text: str) -> dict[str, str]:
     return {key: form.replace("{", "{{").replace("}", "}}") for key, form in forms.items()}
 
 
-def _location(location: Location) -> dict[str, Any]:
+def _location(location: Location) -> dict[str, object]:
     line, column = max(location.line, 1), max(location.column, 1)
     return {
         "physicalLocation": {

@@ -17,10 +17,12 @@ _ASSUMPTIONS = {
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    """A number with its noun, such as "1 op" or "1,200 ops"."""
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def meaning(assumption: str) -> str:
+    """An assumption in plain words."""
     return _ASSUMPTIONS.get(assumption, "stated by the pattern")
 
 
@@ -30,13 +32,16 @@ def assumptions(log: Log) -> Counter[str]:
 
 
 def proved(log: Log) -> int:
+    """How many rewrites have a proof."""
     return sum(
         remark.proof is not None and remark.proof.status == "proved" for remark in log.applied
     )
 
 
 def headline(log: Log) -> str:
-    return f"{counted(len(log.applied), 'rewrite')} applied, {proved(log):,} proved, {len(log.missed):,} missed"
+    """The totals of a log, in one line."""
+    rewrites = counted(len(log.applied), "rewrite")
+    return f"{rewrites} applied, {proved(log):,} proved, {len(log.missed):,} missed"
 
 
 def census(log: Log) -> list[tuple[str, int, int]]:
@@ -48,21 +53,21 @@ def census(log: Log) -> list[tuple[str, int, int]]:
 
 
 def only_file(log: Log) -> str | None:
-    """The file that all the remarks are about, if there is one. It is then named once, not on every line."""
+    """The file that all the remarks are about, if there is one, so that it is named only once."""
     files = {remark.location.file for remark in log.remarks}
     return files.pop() if len(files) == 1 else None
 
 
 def place(location: Location, file: str | None) -> str:
+    """A location, shortened to its line if it is in `file`."""
     return f"line {location.line}" if location.file == file else str(location)
 
 
 def untold_blame(remark: Remark) -> Blame | None:
     """The op in the way, unless the message already says which it is and where."""
     blame = remark.blame
-    return (
-        None if blame and f"{blame.op} on line {blame.location.line}" in remark.message else blame
-    )
+    is_told = blame and f"{blame.op} on line {blame.location.line}" in remark.message
+    return None if is_told else blame
 
 
 def index_map(remark: Remark) -> list[str]:

@@ -13,6 +13,7 @@ from . import summary
 
 
 def render_text(log: Log, color: bool = False) -> str:
+    """Each remark as a diagnostic, and then the totals."""
     style = click.style if color else lambda text, **_: text
     lines = [line for remark in log.remarks for line in _lines(remark, style)]
     changes = "; ".join(
@@ -28,7 +29,8 @@ def _lines(remark: Remark, style: Callable[..., str]) -> Iterator[str]:
         fg="green" if remark.outcome == APPLIED else "yellow",
     )
     place = style(f"{remark.location}:", bold=True)
-    yield f"{place} {label} {printable(remark.message)} {style(f'[{printable(remark.code)}]', dim=True)}"
+    code = style(f"[{printable(remark.code)}]", dim=True)
+    yield f"{place} {label} {printable(remark.message)} {code}"
     details = [
         *summary.index_map(remark),
         *([f"saves {summary.counted(remark.bytes_saved, 'byte')}"] if remark.bytes_saved else []),
@@ -36,4 +38,5 @@ def _lines(remark: Remark, style: Callable[..., str]) -> Iterator[str]:
     ]
     yield from (f"  {printable(detail)}" for detail in details)
     if blame := remark.blame:
-        yield f"{style(f'{blame.location}:', bold=True)} {style('note:', fg='cyan')} blocked by {printable(blame.op)}"
+        place = style(f"{blame.location}:", bold=True)
+        yield f"{place} {style('note:', fg='cyan')} blocked by {printable(blame.op)}"

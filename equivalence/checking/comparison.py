@@ -1,4 +1,7 @@
-"""Whether one run refines another: wherever the first is defined, the second is defined and equal, bit for bit."""
+"""Whether one run refines another.
+
+Wherever the first is defined, the second must be defined and equal, bit for bit.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +9,6 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from ...ir.dialects.func import Function
 from ...ir.dialects.memref import Global
@@ -20,7 +22,7 @@ from ..running.inputs import globals_of
 from ..running.interfaces import fixes_descriptor, same_memory
 from ..running.interpreter import Inconclusive, Interpreter, Undecided, UndefinedBehavior
 from ..running.memory import Allocation, addresses
-from ..running.values import refines, show
+from ..running.values import RuntimeValue, refines, show
 
 # Loops take many more steps than the one copy that they replace.
 _STEP_RATIO = 40
@@ -30,6 +32,8 @@ _MAX_NAMED_ELEMENTS = 1 << 16
 
 @dataclass(frozen=True)
 class Difference:
+    """A way in which AFTER fails to refine BEFORE."""
+
     message: str
     location: Location
     before: str | None = None  # the two values, where it is a value that differs
@@ -57,15 +61,12 @@ def interface_difference(before: Function, after: Function) -> Difference | None
             raise Undecided(f"the type was {before.type}, and is now {after.type}", after.location)
     newer = globals_of(after)
     for name, old_global in globals_of(before).items():
-        if not (new_global := newer.get(name)) or (
-            old_global.is_constant and new_global.is_constant
-        ):
+        new_global = newer.get(name)
+        if not new_global or (old_global.is_constant and new_global.is_constant):
             continue
         if not is_comparable(old_global.type, new_global.type):
-            raise Undecided(
-                f"{name} was a {old_global.type}, and is now a {new_global.type}",
-                new_global.location,
-            )
+            message = f"{name} was a {old_global.type}, and is now a {new_global.type}"
+            raise Undecided(message, new_global.location)
         literals = [
             getattr(op.attributes.get("initial_value"), "value", None)
             for op in (old_global, new_global)
@@ -74,17 +75,16 @@ def interface_difference(before: Function, after: Function) -> Difference | None
         is_alike = literals[0] == literals[1] and (same_order or old_global.type == new_global.type)
         if is_alike and "dense_resource" not in str(literals[0]):
             continue
-        if not all(
-            map(refines, _starting_cells(before, old_global), _starting_cells(after, new_global))
-        ):
+        old_cells = _starting_cells(before, old_global)
+        if not all(map(refines, old_cells, _starting_cells(after, new_global))):
             return Difference(f"{name} starts with other contents", new_global.location)
     return None
 
 
-def _starting_cells(function: Function, declaration: Global) -> list[Any]:
+def _starting_cells(function: Function, declaration: Global) -> list[RuntimeValue]:
     machine = Interpreter(function)
 
-    def read() -> list[Any]:
+    def read() -> list[RuntimeValue]:
         allocation = machine.declared_global(declaration)
         machine.spend(allocation.length)
         return [allocation[cell] for cell in range(allocation.length)]
@@ -93,14 +93,17 @@ def _starting_cells(function: Function, declaration: Global) -> list[Any]:
 
 
 def rerun(old: Execution, after: Function) -> Execution:
-    """Sets AFTER up with the inputs of a finished run, and with no more memory than that run showed to exist."""
+    """Sets AFTER up with a finished run's inputs, and only the memory that it showed to exist."""
     lengths = {name: allocation.length for name, allocation in old.shared.items()}
     steps = old.steps * _STEP_RATIO + _SPARE_STEPS
     return Execution(after, old.inputs, steps, terms=old.machine.terms, lengths=lengths)
 
 
 def difference(old: Execution, new: Execution) -> Difference | None:
-    """Runs `new`, and gives the first way in which it fails to refine the finished `old`. Raises Undecided."""
+    """Runs `new`, and gives the first way in which it fails to refine `old`.
+
+    `old` must have finished. Raises Undecided.
+    """
     found = _first_difference(old, new)
     if found and old.machine.had_choice:
         message = f"BEFORE has several right outcomes, and the one tried differs: {found.message}"
@@ -112,9 +115,8 @@ def _first_difference(old: Execution, new: Execution) -> Difference | None:
     try:
         new.finish()
     except UndefinedBehavior as error:
-        return Difference(
-            f"AFTER is undefined where BEFORE is not: {error.message}", error.location
-        )
+        message = f"AFTER is undefined where BEFORE is not: {error.message}"
+        return Difference(message, error.location)
     return new.machine.located(lambda: next(_Comparison(old, new).differences(), None))
 
 
@@ -122,24 +124,25 @@ class _Comparison:
     def __init__(self, old: Execution, new: Execution) -> None:
         self.old, self.new = old, new
         self.location = new.function.location
-        self.twins: dict[
-            Allocation, Allocation
-        ] = {}  # the buffers that the call made and handed out
+        # The buffers that the call made and handed out.
+        self.twins: dict[Allocation, Allocation] = {}
+
+    def difference(self, message: str) -> Difference:
+        return Difference(message, self.location)
 
     def differences(self) -> Iterator[Difference]:
         before, after = self.old.machine.exit_status, self.new.machine.exit_status
-        if (before is None) != (after is None):
-            side = "AFTER" if before is None else "BEFORE"
-            yield Difference(f"only {side} calls @exit", self.location)
-        elif before is None:
+        if before is None and after is None:
             yield from self.after_return()
+        elif before is None or after is None:
+            side = "AFTER" if before is None else "BEFORE"
+            yield self.difference(f"only {side} calls @exit")
         else:
             yield from self.values("the exit status", before, after, I32)
 
     def after_return(self) -> Iterator[Difference]:
-        for k, (a, b, type_) in enumerate(
-            zip(self.old.results, self.new.results, self.old.function.type.results)
-        ):
+        results = zip(self.old.results, self.new.results, self.old.function.type.results)
+        for k, (a, b, type_) in enumerate(results):
             is_reshaped = type_ != self.new.function.type.results[k] and fixes_descriptor(type_)
             if is_reshaped and isinstance(a, MemRef) and isinstance(b, MemRef):
                 b = replace(b, layout=a.layout, index_map=a.index_map)
@@ -152,36 +155,33 @@ class _Comparison:
             elif old.kind == "global" and old.cells:
                 is_public = declared[name].visibility in (None, "public")
                 if is_public or self._is_shared_with_argument(name):
-                    yield Difference(
-                        f"BEFORE writes {name}, which AFTER does not have", self.location
-                    )
+                    yield self.difference(f"BEFORE writes {name}, which AFTER does not have")
 
     def _is_shared_with_argument(self, name: str) -> bool:
         return any(getattr(given, "host", None) == name for given in self.old.inputs.arguments)
 
     def liberties(self, old: Allocation, new: Allocation) -> Iterator[Difference]:
-        """A caller may pass a freed buffer that BEFORE does not use, or a constant that BEFORE only reads."""
+        """A caller may pass a freed buffer that BEFORE ignores, or a constant that it reads."""
         if old.kind == "argument" and new.was_used and not old.was_used:
-            yield Difference(
-                f"AFTER uses {self.label(old)}, which BEFORE does not: it may be freed",
-                self.location,
+            yield self.difference(
+                f"AFTER uses {self.label(old)}, which BEFORE does not: it may be freed"
             )
         if old.kind == "argument" and new.cells and not old.cells and old.is_live:
-            yield Difference(
-                f"AFTER writes {self.label(old)}, which BEFORE does not: it may be constant",
-                self.location,
+            yield self.difference(
+                f"AFTER writes {self.label(old)}, which BEFORE does not: it may be constant"
             )
 
-    def values(self, place: str, a: Any, b: Any, type_: Type) -> Iterator[Difference]:
+    def values(
+        self, place: str, a: RuntimeValue, b: RuntimeValue, type_: Type
+    ) -> Iterator[Difference]:
         if isinstance(a, MemRef) and isinstance(b, MemRef) and self.same_view(a, b):
             yield from self.handed_out(place, a, b)
         elif not refines(a, b):
             before, after = show(a, type_), show(b, type_)
             if has_free_bits(b):
                 after += " with unspecified bits"
-            yield Difference(
-                f"{place} is {before} in BEFORE, and {after} in AFTER", self.location, before, after
-            )
+            message = f"{place} is {before} in BEFORE, and {after} in AFTER"
+            yield Difference(message, self.location, before, after)
 
     def same_view(self, a: MemRef, b: MemRef) -> bool:
         old, new = a.allocation, b.allocation
@@ -189,12 +189,9 @@ class _Comparison:
             return True
         if old.kind != new.kind or (old.kind in ("argument", "global") and old.name != new.name):
             return False
-        same_place = (a.byte_shift, a.index_map, a.element) == (
-            b.byte_shift,
-            b.index_map,
-            b.element,
-        )
-        return same_place and _essence(a.layout) == _essence(b.layout)
+        if (a.byte_shift, a.index_map, a.element) != (b.byte_shift, b.index_map, b.element):
+            return False
+        return _essence(a.layout) == _essence(b.layout)
 
     def handed_out(self, place: str, a: MemRef, b: MemRef) -> Iterator[Difference]:
         """The caller can cast a buffer that it is given, so the whole allocation counts."""
@@ -202,13 +199,9 @@ class _Comparison:
         if old.kind in ("argument", "global") or not old.is_live or self.twins.get(old) is new:
             return
         if old.kind == "heap" and (old in self.twins or new in self.twins.values()):
-            yield Difference(
-                f"{place} shares its buffer with another value on one side only", self.location
-            )
+            yield self.difference(f"{place} shares its buffer with another value on one side only")
         elif new.length < old.length or new.element != old.element:
-            yield Difference(
-                f"{place} has a smaller or different allocation in AFTER", self.location
-            )
+            yield self.difference(f"{place} has a smaller or different allocation in AFTER")
         else:
             self.twins[old] = new
             yield from self.contents(old, new, (place, a))
@@ -217,17 +210,15 @@ class _Comparison:
         self, old: Allocation, new: Allocation, seen_as: tuple[str, MemRef] | None = None
     ) -> Iterator[Difference]:
         if old.is_live and not new.is_live:
-            yield Difference(
-                f"{seen_as[0] if seen_as else self.label(old)} is freed in AFTER only",
-                self.location,
+            yield self.difference(
+                f"{seen_as[0] if seen_as else self.label(old)} is freed in AFTER only"
             )
         elif old.is_live:
             # Two constants may differ where nothing was written.
             is_constant = old.kind == "constant"
             self.new.machine.spend(old.length if is_constant else 0)
-            for cell in (
-                range(old.length) if is_constant else sorted(old.cells.keys() | new.cells.keys())
-            ):
+            written = sorted(old.cells.keys() | new.cells.keys())
+            for cell in range(old.length) if is_constant else written:
                 if not refines(a := old[cell], b := new[cell]):
                     yield from self.values(self.element_name(old, cell, seen_as), a, b, old.element)
 
@@ -239,24 +230,16 @@ class _Comparison:
     def element_name(
         self, allocation: Allocation, cell: int, seen_as: tuple[str, MemRef] | None
     ) -> str:
-        views = (
-            [seen_as]
-            if seen_as
-            else list(zip(map(str, self.old.function.entry.arguments), self.old.arguments))
-        )
+        function = self.old.function
+        arguments = zip(map(str, function.entry.arguments), self.old.arguments)
+        views: list[tuple[str, RuntimeValue]] = [seen_as] if seen_as else list(arguments)
         if allocation.kind == "global":
-            views.append(
-                (
-                    allocation.name,
-                    self.old.machine.global_memref(self.old.function, allocation.name[1:]),
-                )
-            )
+            whole = self.old.machine.global_memref(function, allocation.name[1:])
+            views.append((allocation.name, whole))
         for name, view in views:
-            if (
-                isinstance(view, MemRef)
-                and view.allocation is allocation
-                and view.element == allocation.element
-            ):
+            if not isinstance(view, MemRef) or view.allocation is not allocation:
+                continue
+            if view.element == allocation.element:
                 address = cell - self.old.machine.memory.placement(view)[0]
                 if (indices := _indices_of(address, view)) is not None:
                     return f"{name}{list(indices)}"
@@ -271,12 +254,9 @@ def _indices_of(address: int, view: MemRef) -> Sequence[int] | None:
     return next((indices for found, indices in pairs if found == address), None)
 
 
-def _essence(layout: Layout) -> tuple[Any, ...]:
+def _essence(layout: Layout) -> tuple[object, ...]:
     """A descriptor without the numbers that reach no element."""
     if 0 in layout.sizes:
         return layout.sizes
-    return (
-        layout.offset,
-        layout.sizes or (1,),
-        [stride for size, stride in zip(*layout[1:]) if size != 1],
-    )
+    strides = [stride for size, stride in zip(layout.sizes, layout.strides) if size != 1]
+    return layout.offset, layout.sizes or (1,), strides

@@ -7,16 +7,15 @@ import math
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
 from ...ir.attributes import IntegerAttr, IntegersAttr
 from ...ir.dialects.builtin import data_layout_of
 from ...ir.dialects.func import Function
 from ...ir.floats import FLOAT_FORMATS
-from ...ir.layout import DYNAMIC, Layout
+from ...ir.layout import DYNAMIC, Dynamic, Layout
 from ...ir.types import BufferType, FloatType, MemRefType, Type
-from ..running.encoding import Number
 from ..running.inputs import (
+    Argument,
     Buffer,
     Inputs,
     above_base,
@@ -26,36 +25,23 @@ from ..running.inputs import (
     shape_of,
 )
 from ..running.memory import span
-from ..running.values import from_number
+from ..running.values import NumericType, from_number
 
 _SHIFTS_PER_PAIR = 64
 _LARGEST_SIZE = 1 << 20
-_FLOATS = (
-    0.0,
-    1.0,
-    -1.0,
-    -0.0,
-    0.5,
-    3.0,
-    0.1,
-    1e30,
-    -1e-30,
-    math.inf,
-    -math.inf,
-    math.nan,
-    -math.nan,
-)
+_FINITE_FLOATS = (0.0, 1.0, -1.0, -0.0, 0.5, 3.0, 0.1, 1e30, -1e-30)
+_FLOATS = (*_FINITE_FLOATS, math.inf, -math.inf, math.nan, -math.nan)
 
 
 def numbers_in(functions: Sequence[Function]) -> list[int]:
-    """The integers that the functions' text mentions, and their neighbours: behaviour changes at these."""
+    """The integers that the functions mention, and their neighbours: behaviour changes at these."""
     found: set[int] = set()
     for op in (op for function in functions for op in function.walk()):
         for attribute in op.attributes.values():
-            if isinstance(attribute, IntegerAttr | IntegersAttr):
-                found.update(
-                    [attribute.value] if isinstance(attribute, IntegerAttr) else attribute.value
-                )
+            if isinstance(attribute, IntegerAttr):
+                found.add(attribute.value)
+            elif isinstance(attribute, IntegersAttr):
+                found.update(attribute.value)
         for value in op.defined_values():
             if isinstance(value.type, MemRefType) and value.type.layout:
                 found.update(
@@ -77,10 +63,11 @@ class Sampler:
         self.defined: list[Inputs] = []
 
     def inputs(self) -> Iterator[Inputs]:
+        """Inputs without end, the plainest first."""
         # One size for every `?`, and one value for every scalar, satisfies most functions.
         for size, number in itertools.product((4, 1, 7), (0, 1, 2, 4)):
             buffers = [
-                [size if stated is DYNAMIC else stated for stated in shape_of(type_)]
+                [size if isinstance(stated, Dynamic) else stated for stated in shape_of(type_)]
                 for type_ in self.types
             ]
             yield Inputs(tuple(map(self._plain, self.types, buffers, itertools.repeat(number))))
@@ -93,44 +80,42 @@ class Sampler:
             else:
                 yield Inputs(tuple(self._argument(type_, sizes) for type_ in self.types), seed)
 
-    def _plain(self, type_: Type, sizes: Sequence[int], number: int) -> Any:
+    def _plain(self, type_: Type, sizes: Sequence[int], number: int) -> Argument:
         if isinstance(type_, BufferType):
             return plain_buffer(type_, sizes)
-        return from_number(number, type_, self.layout) if isinstance(type_, Number) else None
+        return from_number(number, type_, self.layout) if isinstance(type_, NumericType) else None
 
     def _size(self) -> int:
         mentioned = self.random.choice(self.numbers) + self.random.choice((0, 0, 2))
         return self.random.choice((1, 2, 3, 4, 5, 8, 0, *[min(abs(mentioned), _LARGEST_SIZE)] * 3))
 
-    def _argument(self, type_: Type, sizes: Sequence[int]) -> Any:
+    def _argument(self, type_: Type, sizes: Sequence[int]) -> Argument:
         choose = self.random.choice
         if isinstance(type_, BufferType):
             return self._buffer(type_, sizes)
-        if not isinstance(type_, Number):
+        if not isinstance(type_, NumericType):
             return None
         if isinstance(type_, FloatType):
-            return from_number(
-                choose(_FLOATS) if FLOAT_FORMATS[type_.name].exponent else self._size(),
-                type_,
-                self.layout,
-            )
+            number = choose(_FLOATS) if FLOAT_FORMATS[type_.name].exponent else self._size()
+            return from_number(number, type_, self.layout)
         top = 1 << type_.bits(self.layout) >> 1
         extreme = choose((-1, -2, top - 1, -top, self.random.randrange(2 * top + 1)))
         small = choose(sizes), self.random.randrange(max(sizes) + 1), self.random.randrange(10)
-        return from_number(
-            choose((0, 1, *small, *small, choose(self.numbers), choose(self.numbers), extreme)),
-            type_,
-            self.layout,
-        )
+        mentioned = choose(self.numbers), choose(self.numbers)
+        return from_number(choose((0, 1, *small, *small, *mentioned, extreme)), type_, self.layout)
 
     def _buffer(self, type_: BufferType, sizes: Sequence[int]) -> Buffer:
         choose = self.random.choice
-        shape: Sequence[Any] = (
-            type_.shape if isinstance(type_, MemRefType) else (DYNAMIC,) * choose((1, 2, 0, 3))
-        )
-        turn = self.random.randrange(len(sizes)) * (self.random.random() < 0.3)
-        chosen: list[Any] = [
-            sizes[(k + turn) % len(sizes)] if n is DYNAMIC else n for k, n in enumerate(shape)
+        if isinstance(type_, MemRefType):
+            shape: Sequence[int | Dynamic] = type_.shape
+        else:
+            shape = (DYNAMIC,) * choose((1, 2, 0, 3))
+        turn = self.random.randrange(len(sizes))
+        if self.random.random() >= 0.3:
+            turn = 0
+        chosen = [
+            sizes[(k + turn) % len(sizes)] if isinstance(n, Dynamic) else n
+            for k, n in enumerate(shape)
         ]
         plain = plain_buffer(type_, chosen)
         stated = getattr(type_, "layout", None)
@@ -140,17 +125,18 @@ class Sampler:
         order = list(reversed(range(len(strides))))
         for dim in self.random.sample(order, len(order)) if self.random.random() < 0.3 else order:
             if stated.strides[dim] is DYNAMIC:
-                strides[dim] = run * choose(
-                    (1, 1, 1, 1, 1, 1, 0, -1 if stated.offset is DYNAMIC else 2)
-                )
+                unusual = -1 if stated.offset is DYNAMIC else 2
+                strides[dim] = run * choose((1, 1, 1, 1, 1, 1, 0, unusual))
             run = max(run, abs(strides[dim]) * plain.layout.sizes[dim]) + choose((0, 0, 1, 3))
-        return Buffer(
-            above_base(Layout(stated.offset, plain.layout.sizes, tuple(strides)), choose((0, 1, 3)))
-        )
+        layout = Layout(stated.offset, plain.layout.sizes, tuple(strides))
+        return Buffer(above_base(layout, choose((0, 1, 3))))
 
 
 def overlapping(function: Function, inputs: Inputs, used: set[str]) -> Iterator[Inputs]:
-    """Lays each used buffer over each other one that it may share memory with. Each pair's best shifts come first."""
+    """Lays each used buffer over each other one that it may share memory with.
+
+    Each pair's best shifts come first.
+    """
     types = function.type.inputs
     buffers = {
         k: b for k, b in enumerate(inputs.arguments) if isinstance(b, Buffer) and f"arg{k}" in used
@@ -184,19 +170,17 @@ def _shifts(room: int) -> list[int]:
 
 
 def _toward_zero(number: int) -> list[int]:
-    half = abs(number) // 2 * (1 if number > 0 else -1)
-    return [
-        n
-        for n in dict.fromkeys((0, 1, half, number - (1 if number > 0 else -1)))
-        if abs(n) < abs(number)
-    ]
+    sign = 1 if number > 0 else -1
+    candidates = dict.fromkeys((0, 1, abs(number) // 2 * sign, number - sign))
+    return [n for n in candidates if abs(n) < abs(number)]
 
 
 def simpler(inputs: Inputs, types: Sequence[Type]) -> Iterator[Inputs]:
+    """The inputs that are one step simpler than these."""
     if inputs.seed:
         yield replace(inputs, seed=0)
     for position, (value, type_) in enumerate(zip(inputs.arguments, types)):
-        options: list[Any] = _toward_zero(value) if isinstance(value, int) else []
+        options: list[Argument] = [*_toward_zero(value)] if isinstance(value, int) else []
         if isinstance(value, float) and repr(value) not in ("0.0", "1.0"):
             options = [0.0, 1.0]
         if isinstance(value, Buffer):
@@ -206,9 +190,8 @@ def simpler(inputs: Inputs, types: Sequence[Type]) -> Iterator[Inputs]:
                 *(replace(value, shift=n) for n in _toward_zero(value.shift)),
             ]
             options += [plain_buffer(type_, sizes)]
-            for dim in (
-                dim for dim, size in enumerate(shape_of(type_)[: len(sizes)]) if size is DYNAMIC
-            ):
+            shape = shape_of(type_)[: len(sizes)]
+            for dim in (dim for dim, size in enumerate(shape) if size is DYNAMIC):
                 options += [
                     plain_buffer(type_, (*sizes[:dim], n, *sizes[dim + 1 :]))
                     for n in _toward_zero(sizes[dim])

@@ -1,4 +1,4 @@
-"""Decides, for each function, whether AFTER refines BEFORE: by proof where it can, and otherwise by tests."""
+"""Decides, for each function, whether AFTER refines BEFORE: by proof, or else by tests."""
 
 from __future__ import annotations
 
@@ -36,7 +36,10 @@ _SHRINK_ATTEMPTS = 300
 
 @dataclass(frozen=True)
 class Verdict:
-    """What `check` found for one function. `args` is the input that refutes it, as `run` takes it."""
+    """What `check` found for one function.
+
+    `args` is the input that refutes it, as `run` takes it.
+    """
 
     function: str
     status: Status
@@ -53,9 +56,8 @@ class _Tests:
     def __init__(self, before: Function, after: Function, steps: int) -> None:
         self.before, self.after, self.steps = before, after, steps
         self.sampler = Sampler(before, numbers_in([*reached_from(before), *reached_from(after)]))
-        self.passed: dict[
-            Inputs, tuple[int, set[str]]
-        ] = {}  # the steps that each took, and the buffers that it used
+        # The steps that each took, and the buffers that it used.
+        self.passed: dict[Inputs, tuple[int, set[str]]] = {}
         self.undefined: UndefinedBehavior | None = None
         self.skipped: Stopped | None = None  # an input that says nothing either way
         self.undecided: Stopped | None = None
@@ -122,16 +124,16 @@ class _Tests:
         ):
             stated = []
         found = self.search(itertools.chain(stated, self.sampler.inputs()), _ATTEMPTS, _TESTS)
-        if (
-            not (found or self.passed) and self.undefined
-        ):  # it may need more memory than its arguments span
+        # It may need more memory than its arguments span.
+        if not (found or self.passed) and self.undefined:
             self.may_grow = True
             found = self.search(
                 itertools.chain(stated, self.sampler.inputs()), _ATTEMPTS // 4, _TESTS
             )
         if found or assume_no_alias:
             return found
-        # The longest runs are the likeliest to show an overlap, but the plainest come first among equals.
+        # The longest runs are the likeliest to show an overlap, but the plainest come first among
+        # equals.
         longest = sorted(self.passed, key=lambda inputs: -self.passed[inputs][0])
         chosen = dict.fromkeys(
             [*list(self.passed)[:1], *longest[:: len(longest) // _OVERLAPPED_INPUTS + 1]]
@@ -166,7 +168,8 @@ def _verdict(
     tests = _Tests(before, after, steps)
     if by_run is not None and (prover.assume_no_alias or not by_run) and tests.passes_once():
         return proved(by_run, 1)
-    # The tests come before the prover, which also proves our rewrites, so that they are a second opinion on it.
+    # The tests come before the prover, which also proves our rewrites, so that they are a second
+    # opinion on it.
     if refutation := tests.refutation(prover.assume_no_alias):
         inputs, found = refutation
         args = inputs.spelling(before.type.inputs)
@@ -185,7 +188,7 @@ def _verdict(
         return proved(assumptions, count, replayed)
     if stop:
         return Verdict(name, "unknown", stop.message, stop.location, (), count)
-    message = f"no difference in {count} input{'s' * (count != 1)}"
+    message = f"no difference in {count} {'input' if count == 1 else 'inputs'}"
     return Verdict(
         name,
         "tested",
@@ -204,9 +207,12 @@ def check(
     assume_no_alias: bool = False,
     steps: int = CHECK_STEPS,
 ) -> list[Verdict]:
-    """Compares each function of `before` with its namesake, or only `function`. Raises ValueError for a bad name.
+    """Compares each function of `before` with its namesake, or only `function`.
 
-    A private function that has callers is compared through them, since a pass may rely on what they pass.
+    Raises ValueError for a bad name.
+
+    A private function that has callers is compared through them, since a pass may rely on what they
+    pass.
     """
     old, new = functions_of(before), functions_of(after)
     if function is None:
@@ -249,7 +255,7 @@ def _changed_unknown_ops(before: Module, after: Module) -> list[Verdict]:
 
 
 def _unknown_definitions(module: Module) -> dict[Hashable, Operation]:
-    """Each unknown op of a module that has a body, or that such an op names, by place and meaning."""
+    """Each unknown op of a module that has a body or is named by one, by place and meaning."""
     ops = [op for op in module.walk() if not op.is_known and isinstance(op.parent, Module)]
     with_body = {op for op in ops if op.regions or "{" in getattr(op, "text", "")}
     named = {symbol for op in with_body for symbol in _SYMBOL.findall(str(op))}
@@ -262,5 +268,6 @@ def _unknown_definitions(module: Module) -> dict[Hashable, Operation]:
 
 
 def worst(verdicts: Iterable[Verdict]) -> Status:
+    """The least reassuring status among the verdicts, or "unknown" if there are none."""
     ranks = [BEST_FIRST.index(verdict.status) for verdict in verdicts]
     return BEST_FIRST[max(ranks)] if ranks else "unknown"

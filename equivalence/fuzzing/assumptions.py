@@ -21,16 +21,12 @@ def has_overlapping_arguments(inputs: Inputs) -> bool:
 
 
 def is_bare_pointer(type_: Type) -> bool:
-    """Whether the type has at most one element, so that it says nothing of how large the
-    buffer is.
-    """
+    """Whether the type has at most one element, and so says nothing of the buffer's size."""
     return isinstance(type_, MemRefType) and type_.has_static_shape and math.prod(type_.shape) <= 1
 
 
 def leaves_an_argument(module: Module, inputs: Inputs) -> bool:
-    """Whether the run makes a cast that reaches outside an argument of the entry function, bare
-    pointers apart.
-    """
+    """Whether a cast in the run leaves an entry argument that is not a bare pointer."""
     function = function_named(module.clone(), None)
     watchers: list[_Watcher] = []
     for op in function.walk():
@@ -50,9 +46,7 @@ def _start_of_chain(value: Value) -> Value:
 
 
 class _Watcher(Operation):
-    """Takes a view and its base, and notes whether the view ever has an element that the base has
-    not.
-    """
+    """Takes a view and its base, and notes whether the view ever reaches outside the base."""
 
     saw_escape = False
 

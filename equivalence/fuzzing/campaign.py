@@ -1,6 +1,4 @@
-"""A fuzzing campaign: batches of generated programs, tried in order of their number wherever they
-ran.
-"""
+"""A fuzzing campaign: batches of generated programs, judged in order wherever they ran."""
 
 from __future__ import annotations
 
@@ -17,7 +15,7 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar, cast
 
 from ..generating.strategies import Program, programs, programs_for_tools
 from .findings import Finding, Findings
@@ -25,6 +23,8 @@ from .subjects import ONE_THREAD, Subject, Trial, subject_of, try_program
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
+
+    from ...rewrites.pipeline import Passes
 
 T = TypeVar("T")
 
@@ -76,7 +76,7 @@ def generate(strategy: SearchStrategy[Program], seed: int, batch: int) -> list[P
         database=None,
         deadline=None,
         phases=[hypothesis.Phase.generate],
-        suppress_health_check=list[Any](hypothesis.HealthCheck),
+        suppress_health_check=cast("list[hypothesis.HealthCheck]", list(hypothesis.HealthCheck)),
     )
     @hypothesis.given(strategy)
     def collect(program: Program) -> None:
@@ -134,7 +134,7 @@ def _in_order(
 
 
 def fuzz(
-    passes: Any = "default",
+    passes: Passes = "default",
     *,
     against: str | None = None,
     examples: int | None = None,
@@ -148,8 +148,7 @@ def fuzz(
     out: str | os.PathLike[str] | None = None,
     progress: Callable[[Campaign], None] | None = None,
 ) -> Campaign:
-    """Tries generated programs on passes or patterns, or on the command `against`, and shrinks what
-    fails.
+    """Tries generated programs on passes, or on the command `against`, and shrinks what fails.
 
     The search ends after `examples` programs or `seconds`, whichever is first; shrinking follows
     it. `strategy` makes the strategy to draw from, such as `functools.partial(programs,

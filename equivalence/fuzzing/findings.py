@@ -37,23 +37,25 @@ class Finding:
 
 
 def _bug_of(trial: Trial) -> Bug:
-    """Wrong outputs all look alike, so they are told apart by the kinds of op that the subject took
-    away.
+    """What tells one bug from another.
+
+    Wrong outputs all look alike, so they go by the kinds of op that the subject took away.
     """
     assert trial.failure
-    return (
-        *trial.failure.signature,
-        *(trial.removed if trial.failure.kind == "wrong output" else ()),
-    )
+    removed = trial.removed if trial.failure.kind == "wrong output" else ()
+    return (*trial.failure.signature, *removed)
 
 
 class Findings:
+    """The smallest failing program so far for each likely bug, saved in `folder`."""
+
     def __init__(self, subject: Subject, seed: int, folder: Path | None) -> None:
         self.subject, self.seed, self.folder = subject, seed, folder
         self.smallest: dict[Bug, Example] = {}
         self.counts: Counter[Bug] = Counter()
 
     def add(self, program: Program, trial: Trial, count: int = 1) -> None:
+        """Counts a failure, and keeps its program if that is the smallest of its bug."""
         bug = _bug_of(trial)
         alike = [known for known in self.smallest if known[0] == bug[0]]
         if bug not in self.smallest and len(alike) == _BUGS_PER_KIND:
@@ -65,13 +67,12 @@ class Findings:
             self._saved(bug)  # at once, so that an interrupted campaign loses nothing
 
     def shrinking_tasks(self) -> list[Callable[[], Example]]:
-        calls = _SHRINK_CALLS[type(self.subject)]
-        return [
-            Shrinker(
-                *example, self.subject, _SHRINK_CALLS_ON_HANG if bug[0] == "hang" else calls
-            ).shrink
-            for bug, example in self.smallest.items()
-        ]
+        """A call for each bug that shrinks its program. They may run in other processes."""
+        tasks = []
+        for bug, example in self.smallest.items():
+            calls = _SHRINK_CALLS_ON_HANG if bug[0] == "hang" else _SHRINK_CALLS[type(self.subject)]
+            tasks.append(Shrinker(*example, self.subject, calls).shrink)
+        return tasks
 
     def finish(self, shrunk: Iterable[Example]) -> list[Finding]:
         """Once they are small, several examples may turn out to be one bug."""
@@ -85,20 +86,17 @@ class Findings:
         return list(map(self._saved, self.smallest))
 
     def _path(self, bug: Bug) -> Path | None:
-        digest = hashlib.sha256(
-            ascii((bug, self.subject.command(""), self.seed)).encode()
-        ).hexdigest()[:8]
+        identity = ascii((bug, self.subject.command(""), self.seed))
+        digest = hashlib.sha256(identity.encode()).hexdigest()[:8]
         return self.folder and self.folder / f"{bug[0].replace(' ', '-')}-{digest}.mlir"
 
     def _saved(self, bug: Bug) -> Finding:
         (program, trial), path = self.smallest[bug], self._path(bug)
         assert trial.failure
         kind, message = trial.failure.kind, trial.failure.message
-        file = (
-            os.path.join(os.curdir, path)
-            if path and str(path).startswith("-")
-            else str(path or "FILE")
-        )
+        file = str(path or "FILE")
+        if file.startswith("-"):
+            file = os.path.join(os.curdir, file)
         args, _, body = program.text.partition("\n")
         comments = [
             f"{kind}: {message}",
@@ -106,11 +104,8 @@ class Findings:
         ]
         if command := self.subject.command(file):
             check = shlex.join(["unview", "check", *promise_flags(self.subject), file, "-"])
-            comments.append(
-                f"reproduce: {command} | {check}"
-                if kind.endswith("output")
-                else f"reproduce: {command}"
-            )
+            line = f"{command} | {check}" if kind.endswith("output") else command
+            comments.append(f"reproduce: {line}")
         text = "\n".join([args, *(f"// {printable(comment)}" for comment in comments), body])
         if path:
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,6 +1,4 @@
-"""Makes a failing program smaller by editing its IR, within a fixed number of calls to
-the subject.
-"""
+"""Makes a failing program smaller by editing its IR, within a budget of calls to the subject."""
 
 from __future__ import annotations
 
@@ -8,7 +6,6 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
 from ...ir.attributes import TypeAttr
 from ...ir.core import OpaqueOp, Operation, Value
@@ -20,7 +17,7 @@ from ...ir.types import INDEX, FunctionType, MemRefType
 from ..generating.forms import make_plain
 from ..generating.strategies import Program
 from ..running.execution import function_named, functions_of, stated_inputs
-from ..running.inputs import Buffer, Inputs, plain_buffer
+from ..running.inputs import Argument, Buffer, Inputs, plain_buffer
 from ..running.interpreter import Stopped
 from .flow_edits import drop_unreachable_blocks, flow_edits
 from .subjects import Subject, Trial, reference_run, try_program
@@ -39,7 +36,7 @@ class _Candidate:
         self.module: Module = parse(program.text)
         self.entry = function_named(self.module, None)
         inputs = stated_inputs(self.entry)
-        self.given: dict[Value, Any] = dict(
+        self.given: dict[Value, Argument] = dict(
             zip(self.entry.entry.arguments, inputs.arguments if inputs else ())
         )
 
@@ -47,15 +44,12 @@ class _Candidate:
         return [op for op in self.module.walk() if op.parent and op.parent is not self.module]
 
     def outcomes(self) -> list[Operation | int]:
-        """What the program does that can be seen: each op with an effect, and the position of each
-        result.
-        """
+        """What can be seen of the program: each op with an effect, and each result's position."""
         effects = [
             op for op in self.ops() if not op.results and not op.is_terminator and not op.regions
         ]
-        effects = [
-            op for op in effects if op.name != "async.await"
-        ]  # without it there would be a race
+        # Without an await there would be a race.
+        effects = [op for op in effects if op.name != "async.await"]
         effects += [op for op in self.ops() if op.name.startswith("linalg.") and op.regions]
         return [*effects, *range(len(self.entry.type.results))]
 
@@ -65,9 +59,8 @@ class _Candidate:
             if isinstance(op, Operation):
                 op.erase()
         for end in self.entry.returns():
-            end.operand_fields[0].assign(
-                end, [value for k, value in enumerate(end.operands) if k not in dropped]
-            )
+            kept = [value for k, value in enumerate(end.operands) if k not in dropped]
+            end.operand_fields[0].assign(end, kept)
 
     def simplifications(self) -> Iterator[Callable[[], None]]:
         """Each edit that may make the program simpler."""
@@ -79,12 +72,10 @@ class _Candidate:
             elif isinstance(op, arith.Elementwise) and op.operands[0].type == op.results[0].type:
                 yield partial(op.results[0].replace_uses, op.operands[0])
         for argument, value in self.given.items():
-            if argument.type == INDEX:
-                yield lambda argument=argument, value=value: self.make_constant(argument, value)
+            if argument.type == INDEX and isinstance(value, int):
+                yield partial(self.make_constant, argument, value)
             elif isinstance(value, Buffer) and value.host:
-                yield lambda argument=argument, value=value: self.given.update(
-                    {argument: Buffer(value.layout)}
-                )
+                yield partial(self.given.update, {argument: Buffer(value.layout)})
 
     def _bypasses(self, op: Operation) -> Iterator[Callable[[], None]]:
         """Replaces a memref that the op gives with one that it takes, or with a new argument."""
@@ -102,9 +93,8 @@ class _Candidate:
         self.given[argument] = plain_buffer(value.type)
 
     def make_constant(self, argument: Value, number: int) -> None:
-        self.entry.entry.insert(
-            constant := arith.Constant.integer(number, INDEX), self.entry.entry.first
-        )
+        constant = arith.Constant.integer(number, INDEX)
+        self.entry.entry.insert(constant, self.entry.entry.first)
         argument.replace_uses(constant.result)
 
     def _sweep(self) -> bool:
@@ -129,9 +119,8 @@ class _Candidate:
                 dead.append(op)
         for op in dead:
             op.erase()
-        by_value = {
-            op.symbol for op in self.ops() if isinstance(op, func.Constant)
-        }  # their types must stay
+        # The type of a function that is taken as a value must stay.
+        by_value = {op.symbol for op in self.ops() if isinstance(op, func.Constant)}
         functions = [
             function for name, function in functions_of(self.module).items() if name not in by_value
         ]
@@ -162,29 +151,23 @@ class _Candidate:
             argument.index = position
         if function is self.entry:
             moved = {f"arg{old}": f"arg{new}" for new, old in enumerate(kept)}
-            self.given = {
-                argument: replace(value, host=moved.get(value.host, value.host))
-                if isinstance(value, Buffer)
-                else value
-                for argument, value in (
-                    (argument, self.given[argument]) for argument in block.arguments
-                )
-            }
+            self.given = {argument: self.given[argument] for argument in block.arguments}
+            for argument, value in self.given.items():
+                if isinstance(value, Buffer):
+                    self.given[argument] = replace(value, host=moved.get(value.host, value.host))
         ends = function.returns()  # an edit may have left a loop with no way out
         results = tuple(value.type for value in ends[0].operands) if ends else function.type.results
-        function.attributes["function_type"] = TypeAttr(
-            FunctionType(tuple(a.type for a in block.arguments), results)
-        )
+        inputs = tuple(argument.type for argument in block.arguments)
+        function.attributes["function_type"] = TypeAttr(FunctionType(inputs, results))
         return is_changed
 
     def _share_constants(self) -> None:
         block, first = self.entry.entry, {}
         for op in self.entry.walk():
-            if (
-                isinstance(op, arith.Constant)
-                and first.setdefault(op.attributes["value"], op) is not op
-            ):
-                op.result.replace_uses(first[op.attributes["value"]].result)
+            if isinstance(op, arith.Constant):
+                shared = first.setdefault(op.attributes["value"], op)
+                if shared is not op:
+                    op.result.replace_uses(shared.result)
         for op in reversed(first.values()):
             op.detach()
             block.insert(op, block.first)
@@ -200,6 +183,8 @@ class _Candidate:
 
 
 class Shrinker:
+    """Holds the smallest program so far that fails as the first did, and the calls left."""
+
     def __init__(self, program: Program, trial: Trial, subject: Subject, calls: int) -> None:
         self.program, self.trial, self.subject, self.calls = program, trial, subject, calls
         self.seen = {program.text}
@@ -207,6 +192,7 @@ class Shrinker:
         self.steps = 2 * reference_run(parse(program.text)).steps + _SPARE_STEPS
 
     def accept(self, candidate: _Candidate) -> bool:
+        """Takes the candidate's program if it still fails in the same way, and says if it did."""
         program = candidate.program()
         if self.calls <= 0 or program.text in self.seen:
             return False
@@ -216,34 +202,40 @@ class Shrinker:
         except (InputError, Stopped):  # the edit broke the program, and the subject never saw it
             return False
         self.calls -= 1
-        if not (
-            trial.failure
-            and self.trial.failure
-            and trial.failure.signature == self.trial.failure.signature
-        ):
+        wanted = self.trial.failure
+        if not (trial.failure and wanted and trial.failure.signature == wanted.signature):
             return False
         self.program, self.trial = program, trial
         return True
 
     def drop_outcomes(self) -> None:
+        """Tries the program without some of its effects and results, in ever shorter runs."""
         count = len(_Candidate(self.program).outcomes())
         while count:
-            count, start = (count + 1) // 2 if count > 1 else 0, 0
-            while self.calls > 0 and start < len(
-                (candidate := _Candidate(self.program)).outcomes()
-            ):
-                candidate.drop(start, max(count, 1))
-                start += 0 if self.accept(candidate) else max(count, 1)
+            count = (count + 1) // 2 if count > 1 else 0
+            start, length = 0, max(count, 1)
+            while self.calls > 0:
+                candidate = _Candidate(self.program)
+                if start >= len(candidate.outcomes()):
+                    break
+                candidate.drop(start, length)
+                if not self.accept(candidate):
+                    start += length
 
     def simplify(self) -> None:
+        """Tries each simplifying edit in turn."""
         position = 0
-        while self.calls > 0 and position < len(
-            edits := list((candidate := _Candidate(self.program)).simplifications())
-        ):
+        while self.calls > 0:
+            candidate = _Candidate(self.program)
+            edits = list(candidate.simplifications())
+            if position >= len(edits):
+                break
             edits[position]()
-            position += not self.accept(candidate)
+            if not self.accept(candidate):
+                position += 1
 
     def shrink(self) -> tuple[Program, Trial]:
+        """Edits until nothing helps or no call is left, and gives the program and its trial."""
         previous = None
         while previous is not self.program:
             previous = self.program

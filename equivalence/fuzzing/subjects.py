@@ -14,8 +14,9 @@ import threading
 import time
 import traceback
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 from ...ir.dialects.builtin import Module
 from ...ir.source import InputError
@@ -26,6 +27,9 @@ from ..running.execution import Execution, function_named, functions_of, stated_
 from ..running.inputs import parse_inputs
 from ..running.interpreter import DEFAULT_STEPS, OutOfSteps, Undecided
 from .assumptions import has_overlapping_arguments, leaves_an_argument
+
+if TYPE_CHECKING:
+    from ...rewrites.pipeline import Passes as PassList
 
 Kind = Literal["wrong output", "invalid output", "crash", "error", "hang"]
 
@@ -41,15 +45,14 @@ _CRASH_REPORT = re.compile(
 
 
 class Failure(Exception):
+    """What went wrong with a program. Failures of one kind and one `cause` are one bug."""
+
     def __init__(self, kind: Kind, message: str, cause: str = "") -> None:
-        """Failures of one kind and one `cause` are taken to be the same bug."""
         super().__init__(kind, message, cause)
         self.kind: Kind = kind
         self.message = message
-        self.signature = (
-            kind,
-            cause or " ".join(re.findall(r"(?<![%\w])[A-Za-z_.]{2,}", message)[:8]),
-        )
+        words = re.findall(r"(?<![%\w])[A-Za-z_.]{2,}", message)
+        self.signature = kind, cause or " ".join(words[:8])
 
 
 @dataclass
@@ -70,10 +73,11 @@ class Trial:
 class Passes:
     """Our own passes or a user's patterns, run in this process."""
 
-    passes: Any
+    passes: PassList
     assume_no_alias: bool = False
 
     def rewrite(self, text: str, before: Module, trial: Trial) -> None:
+        """Runs the passes, and puts their output and counts in `trial`. Raises Failure."""
         from ...rewrites import PipelineError, optimize
 
         module = before.clone()
@@ -94,11 +98,16 @@ class Passes:
         }
 
     def is_rewritten(self, before: Module, after: Module, trial: Trial) -> bool:
+        """Whether any pattern applied."""
         return bool(trial.applied)
 
     def command(self, file: str) -> str | None:
-        names = [self.passes] if isinstance(self.passes, str) else self.passes
-        if not all(isinstance(name, str) for name in names):
+        """The command that repeats a trial on `file`, unless a pass has no name."""
+        items = self.passes
+        if isinstance(items, str) or not isinstance(items, Sequence):
+            items = [items]
+        names = [item for item in items if isinstance(item, str)]
+        if len(names) < len(items):
             return None
         return shlex.join(["unview", "opt", "-p", ",".join(names), *promise_flags(self), file])
 
@@ -113,23 +122,23 @@ class Tool:
 
     @staticmethod
     def from_command(command: str, timeout: float, assume_no_alias: bool = False) -> Tool:
+        """Raises ValueError for a command that cannot be split or found."""
         try:
             words = shlex.split(command)
         except ValueError as error:
-            raise ValueError(
-                f"the command cannot be split into words: {str(error).lower()}"
-            ) from None
+            message = f"the command cannot be split into words: {str(error).lower()}"
+            raise ValueError(message) from None
         if not words or not shutil.which(words[0]):
             raise ValueError(f"there is no command '{words[0] if words else ''}'")
-        if operator := next(
-            (word for word in words if word in ("|", "<", ">", "&&", "||", ";")), None
-        ):
+        operators = (word for word in words if word in ("|", "<", ">", "&&", "||", ";"))
+        if operator := next(operators, None):
             raise ValueError(
                 f"no shell runs the command, so '{operator}' means nothing; write: sh -c '...'"
             )
         return Tool(tuple(words), timeout, assume_no_alias)
 
     def rewrite(self, text: str, before: Module, trial: Trial) -> None:
+        """Feeds the text to the command, and puts its output in `trial`. Raises Failure."""
         # Files, not pipes: a tool that floods its output or leaves a child behind cannot block us.
         with (
             tempfile.TemporaryFile() as given,
@@ -149,9 +158,8 @@ class Tool:
                 process.wait()
             out.seek(0)
             err.seek(0)
-            trial.output, errors = (
-                file.read(MAX_OUTPUT_BYTES).decode(errors="replace") for file in (out, err)
-            )
+            trial.output = out.read(MAX_OUTPUT_BYTES).decode(errors="replace")
+            errors = err.read(MAX_OUTPUT_BYTES).decode(errors="replace")
         lines = [line.strip() for line in errors.splitlines() if line.strip()]
         telling = next(filter(_COMPLAINT.search, lines), lines[0] if lines else "")
         telling = re.sub(r"^\S*:\d+:\d+: (error: )?", "", telling)[:300]
@@ -173,12 +181,11 @@ class Tool:
         raise Failure("hang", f"no answer in {self.timeout:g} seconds")
 
     def is_rewritten(self, before: Module, after: Module, trial: Trial) -> bool:
-        """A tool renames values and respells ops even when it changes nothing, so the ops' names
-        are compared.
-        """
+        """Compares the ops' names, since a tool respells even what it does not change."""
         return [op.name for op in before.walk()] != [op.name for op in after.walk()]
 
     def command(self, file: str) -> str | None:
+        """The command that repeats a trial on `file`."""
         return f"{shlex.join(self.words)} < {shlex.quote(file)}"
 
 
@@ -191,7 +198,7 @@ def promise_flags(subject: Subject) -> list[str]:
 
 
 def subject_of(
-    passes: Any, against: str | None = None, timeout: float = 0, assume_no_alias: bool = False
+    passes: PassList, against: str | None = None, timeout: float = 0, assume_no_alias: bool = False
 ) -> Subject:
     """Raises ValueError for a pass or a command that does not exist."""
     if against is not None:
@@ -205,9 +212,8 @@ def subject_of(
 def reference_run(module: Module, steps: int = DEFAULT_STEPS) -> Execution:
     """Raises Stopped if the program is not defined for the inputs on its `// args:` line."""
     function = function_named(module, None)
-    return Execution(
-        function, stated_inputs(function) or parse_inputs("", function), steps
-    ).finish()
+    inputs = stated_inputs(function) or parse_inputs("", function)
+    return Execution(function, inputs, steps).finish()
 
 
 def try_program(program: Program, subject: Subject, steps: int = DEFAULT_STEPS) -> Trial:
@@ -240,25 +246,23 @@ def _judge(subject: Subject, before: Module, old: Execution, trial: Trial) -> No
             raise Undecided(f"{unknown.name} has no known meaning", unknown.location)
         raise Failure("invalid output", f"the output has no function @{old.function.symbol}")
     found = interface_difference(old.function, function) or difference(old, rerun(old, function))
-    if found and subject.assume_no_alias and has_overlapping_arguments(old.inputs):
+    if not found:
+        return
+    if subject.assume_no_alias and has_overlapping_arguments(old.inputs):
         trial.undecided = "the program breaks the assumption no-alias"
-    elif (
-        found and "view-within-base" in trial.assumptions and leaves_an_argument(before, old.inputs)
-    ):
+    elif "view-within-base" in trial.assumptions and leaves_an_argument(before, old.inputs):
         trial.undecided = "the program breaks the assumption view-within-base"
-    elif found:
-        old_ops, new_ops = (
-            Counter(op.name for op in each.walk() if not op.is_pure) for each in (before, after)
-        )
+    else:
+        old_ops = Counter(op.name for op in before.walk() if not op.is_pure)
+        new_ops = Counter(op.name for op in after.walk() if not op.is_pure)
         trial.removed = tuple(sorted(old_ops - new_ops))
         raise Failure("wrong output", found.message, "other" if found.before is None else "value")
 
 
 def assert_refines(
-    program: Program, passes: Any = "default", *, assume_no_alias: bool = False
+    program: Program, passes: PassList = "default", *, assume_no_alias: bool = False
 ) -> None:
-    """Runs passes or patterns on a program, and raises AssertionError unless the result behaves as
-    the program did.
+    """Runs passes on a program, and raises AssertionError unless the result behaves as it did.
 
     With `assume_no_alias` the passes get that promise; draw the program from
     `programs(assume_no_alias=True)`.

@@ -21,11 +21,10 @@ def can_copy(source: Handle, target: Handle) -> bool:
     written = target.cells()
     if not target.storage.is_writable or len(set(written)) != len(written):
         return False
-    return (
-        source.storage is not target.storage
-        or (read := source.cells()) == written
-        or not set(read) & set(written)
-    )
+    if source.storage is not target.storage:
+        return True
+    read = source.cells()
+    return read == written or not set(read) & set(written)
 
 
 class AccessWriter(PointerWriter):
@@ -51,9 +50,8 @@ class AccessWriter(PointerWriter):
         source = self.shaped(self.sizes())
         target = self.target_for(source)
         if not self.options.is_plain and self.is_arithmetic and self.sketch.one_in(20):
-            self.emit(
-                f"linalg.copy ins({source.name} : {source.type}) outs({target.name} : {target.type})"
-            )
+            ins, outs = f"{source.name} : {source.type}", f"{target.name} : {target.type}"
+            self.emit(f"linalg.copy ins({ins}) outs({outs})")
         else:
             self.move(source, target)
 
@@ -66,15 +64,12 @@ class AccessWriter(PointerWriter):
         rank, is_known = len(whole.sizes), isinstance(position, int)
         kept, steps = range(1, rank), [1] * rank
         shape, rest = (1, *whole.type.shape[1:]), [0] * (rank - 1)
-        type_ = self.memref_type(
-            window(whole.stated, [position if is_known else DYNAMIC, *rest], shape, steps, kept)
-        )
-        layout = window(
-            whole.layout, [position if is_known else 0, *rest], (1, *whole.sizes[1:]), steps, kept
-        )
-        lists = (
-            f"[{joined([position, *rest])}] [{self.entries(shape, (1, *whole.sizes[1:]))}] {steps}"
-        )
+        sizes = (1, *whole.sizes[1:])
+        first = position if isinstance(position, int) else DYNAMIC
+        stated = window(whole.stated, [first, *rest], shape, steps, kept)
+        type_ = self.memref_type(stated)
+        layout = window(whole.layout, [first if is_known else 0, *rest], sizes, steps, kept)
+        lists = f"[{joined([position, *rest])}] [{self.entries(shape, sizes)}] {steps}"
         handle = self.view(whole, f"subview {whole.name}{lists}", type_, layout)
         return handle if is_known else self.levels[-1].handles.pop()
 
@@ -114,12 +109,9 @@ class AccessWriter(PointerWriter):
         for size in sizes:
             counters = [
                 (name, trips)
-                for s in self.levels
-                for name, trips, affine in s.counters
-                if affine >= is_affine
-            ]
-            counters = [
-                (name, trips) for name, trips in counters if trips <= size and not is_constant
+                for level in self.levels
+                for name, trips, affine in level.counters
+                if (affine or not is_affine) and trips <= size and not is_constant
             ]
             number = size - 1 - self.sketch.below(size)
             if counters and not self.sketch.one_in(4):
@@ -131,32 +123,31 @@ class AccessWriter(PointerWriter):
             elif is_constant or (size == 1 and not self.sketch.one_in(4)) or self.sketch.one_in(2):
                 found.append(str(number) if is_affine else self.constant(number))
             else:
-                found.append(
-                    f"symbol({self.unknown(number)})" if is_affine else self.unknown(number)
-                )
+                name = self.unknown(number)
+                found.append(f"symbol({name})" if is_affine else name)
         return found
 
     def load(self, handle: Handle, at: Sequence[str], is_affine: bool = False) -> str:
         """Adds a load, and gives its result."""
-        op = f"{'affine' if is_affine else 'memref'}.load {handle.name}[{joined(at)}] : {handle.type}"
+        dialect = "affine" if is_affine else "memref"
+        op = f"{dialect}.load {handle.name}[{joined(at)}] : {handle.type}"
         if not is_affine and not self.options.static and self.sketch.one_in(16):
             types = joined([handle.type, *["index"] * len(at)])
             operands = joined([handle.name, *at])
-            op = f'"memref.load"({operands}) {{nontemporal = true}} : ({types}) -> {self.sketch.element}'
+            signature = f"({types}) -> {self.sketch.element}"
+            op = f'"memref.load"({operands}) {{nontemporal = true}} : {signature}'
         return self.define("x", op)
 
     def store(self, value: str, handle: Handle, at: Sequence[str], is_affine: bool = False) -> None:
         """Adds a store."""
-        self.emit(
-            f"{'affine' if is_affine else 'memref'}.store {value}, {handle.name}[{joined(at)}] : {handle.type}"
-        )
+        dialect = "affine" if is_affine else "memref"
+        self.emit(f"{dialect}.store {value}, {handle.name}[{joined(at)}] : {handle.type}")
 
     def value(self) -> str:
         """An element from the inputs."""
         element = self.sketch.element
-        if known := [
-            name for level in self.levels for name, type_ in level.elements if type_ == element
-        ]:
+        in_sight = (pair for level in self.levels for pair in level.elements)
+        if known := [name for name, type_ in in_sight if type_ == element]:
             return self.changed(self.sketch.pick(known))
         value = self.load(self.argument((1,)), [self.constant(0)])
         self.levels[-1].elements.append((value, element))
@@ -166,23 +157,19 @@ class AccessWriter(PointerWriter):
         """Another element that depends on this one."""
         element = self.sketch.element
         if _INTEGER.fullmatch(element):
-            mask = self.define(
-                "mask", f"arith.constant {1 if element in ('i1', 'i2', 'i3') else 5} : {element}"
-            )
+            bits = 1 if element in ("i1", "i2", "i3") else 5
+            mask = self.define("mask", f"arith.constant {bits} : {element}")
             return self.define("x", f"arith.xori {value}, {mask} : {element}")
         if _FLOAT.fullmatch(element):
             return self.define("x", f"arith.negf {value} : {element}")
         if not (vector := _VECTOR.fullmatch(element)):
             return value
         first, second, third = (self.sketch.below(int(vector[1])) for _ in range(3))
-        lane = self.define("lane", f"vector.extract {value}[{first}] : {vector[2]} from {element}")
-        mixed = self.define(
-            "x", f"vector.insert {lane}, {value} [{second}] : {vector[2]} into {element}"
-        )
-        lane = self.define("lane", f"vector.extract {mixed}[{third}] : {vector[2]} from {element}")
-        return self.define(
-            "x", f"vector.insert {lane}, {mixed} [{first}] : {vector[2]} into {element}"
-        )
+        out_of, into = f"{vector[2]} from {element}", f"{vector[2]} into {element}"
+        lane = self.define("lane", f"vector.extract {value}[{first}] : {out_of}")
+        mixed = self.define("x", f"vector.insert {lane}, {value} [{second}] : {into}")
+        lane = self.define("lane", f"vector.extract {mixed}[{third}] : {out_of}")
+        return self.define("x", f"vector.insert {lane}, {mixed} [{first}] : {into}")
 
     def observe(self, value: str, type_: str) -> None:
         """Makes a value part of the outcome."""
@@ -191,9 +178,8 @@ class AccessWriter(PointerWriter):
         elif type_ == self.sketch.element:
             self.store(value, self.argument((1,)), [self.constant(0)])
         elif _INTEGER.fullmatch(element := self.sketch.element):
-            self.observe(
-                self.define("x", f"arith.index_cast {value} : index to {element}"), element
-            )
+            converted = self.define("x", f"arith.index_cast {value} : index to {element}")
+            self.observe(converted, element)
 
     def read(self, handle: Handle, is_constant: bool = False) -> None:
         """Makes some element part of the outcome."""
@@ -209,10 +195,12 @@ class AccessWriter(PointerWriter):
 
     def touch(self, handle: Handle, is_constant: bool = False) -> None:
         """Reads or writes some element, if there is one."""
-        if not handle.is_empty:
-            (self.write if handle.storage.is_writable and self.sketch.one_in(2) else self.read)(
-                handle, is_constant
-            )
+        if handle.is_empty:
+            return
+        if handle.storage.is_writable and self.sketch.one_in(2):
+            self.write(handle, is_constant)
+        else:
+            self.read(handle, is_constant)
 
     def access(self) -> None:
         """A load, a store, or a loop nest of both."""
@@ -225,12 +213,9 @@ class AccessWriter(PointerWriter):
             self.elementwise(self.shaped(sizes), self.shaped(sizes, writable=True))
 
     def probe(self) -> None:
-        """At times, reads through a view that was made for something else, so that one view has
-        uses of two kinds.
-        """
-        if (
-            views := [handle for handle in self.sources(False) if handle.viewed]
-        ) and self.sketch.one_in(2):
+        """At times reads through a view made for something else, so that it has two uses."""
+        views = [handle for handle in self.sources(False) if handle.viewed]
+        if views and self.sketch.one_in(2):
             self.read(self.sketch.pick(views))
 
     @contextmanager
@@ -268,9 +253,8 @@ class AccessWriter(PointerWriter):
         """Stores one value in every element."""
         value = self.value()
         if self.is_arithmetic and not self.options.static and self.sketch.one_in(2):
-            self.emit(
-                f"linalg.fill ins({value} : {self.sketch.element}) outs({target.name} : {target.type})"
-            )
+            ins, outs = f"{value} : {self.sketch.element}", f"{target.name} : {target.type}"
+            self.emit(f"linalg.fill ins({ins}) outs({outs})")
         else:
             with self.each_element(target.sizes, False) as at:
                 self.store(value, target, at)
@@ -280,10 +264,8 @@ class AccessWriter(PointerWriter):
         handle = self.shaped(self.sizes())
         if handle.sizes and (handle.is_empty or self.sketch.one_in(2)):
             dimension = self.constant(self.sketch.below(len(handle.sizes)))
-            self.observe(
-                self.define("size", f"memref.dim {handle.name}, {dimension} : {handle.type}"),
-                "index",
-            )
+            size = self.define("size", f"memref.dim {handle.name}, {dimension} : {handle.type}")
+            self.observe(size, "index")
         else:
             self.observe_metadata(handle)
 

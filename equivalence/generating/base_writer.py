@@ -1,15 +1,12 @@
-"""The buffers at which chains of views start: arguments, allocations, globals and pools
-of bytes.
-"""
+"""The buffers at which chains of views start: arguments, allocations, globals and byte pools."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
-from ...ir.affine import AffineMap, Binary, Input
+from ...ir.affine import AffineMap, Binary, Expression, Input
 from ...ir.layout import DYNAMIC, Layout
 from ...ir.types import MemRefType
 from ..running.inputs import Buffer, above_base
@@ -22,6 +19,10 @@ BYTES = {"i8": 1, "i16": 2, "i32": 4, "i64": 8, "f32": 4, "f64": 8, "index": 8}
 
 class BaseWriter(FlowWriter):
     """Writes buffers that are not views of another."""
+
+    def shaped(self, sizes: Sizes, writable: bool = False, depth: int = 0) -> Handle:
+        """A memref of these sizes. Here it is a base; ViewWriter adds chains of views."""
+        return self.base(sizes, writable)
 
     def sizes(self) -> Sizes:
         """Sizes of any rank that the options allow."""
@@ -60,9 +61,8 @@ class BaseWriter(FlowWriter):
         if self.caller or self.options.static:
             return self.argument(sizes)
         layout = Layout.row_major(sizes) if is_dense or kind < 6 else self.spread(sizes, writable)
-        return self.entry_argument(
-            layout, self.type_of(layout, is_dense or kind < 6), sketch.one_in(8)
-        )
+        type_ = self.type_of(layout, is_dense or kind < 6)
+        return self.entry_argument(layout, type_, sketch.one_in(8))
 
     def argument(self, sizes: Sizes) -> Handle:
         """A static buffer that nothing else reaches."""
@@ -80,13 +80,11 @@ class BaseWriter(FlowWriter):
     def entry_argument(self, layout: Layout, type_: MemRefType, may_alias: bool) -> Handle:
         """A new memref argument of the entry function."""
         needed = span(layout)
-        if may_alias and (
-            hosts := [h.storage for h in self.handles() if self.can_host(h.storage, needed)]
-        ):
+        hosts = [h.storage for h in self.handles() if self.can_host(h.storage, needed)]
+        if may_alias and hosts:
             host = self.sketch.pick(hosts)
-            return self.argument_in(
-                host, self.sketch.below(host.length - needed + 1), layout, type_
-            )
+            shift = self.sketch.below(host.length - needed + 1)
+            return self.argument_in(host, shift, layout, type_)
         return self.argument_in(None, 0, layout, type_)
 
     def can_host(self, storage: Storage, length: int) -> bool:
@@ -102,9 +100,7 @@ class BaseWriter(FlowWriter):
     def argument_in(
         self, host: Storage | None, shift: int, layout: Layout, type_: MemRefType
     ) -> Handle:
-        """An argument of the entry function, `shift` elements into the host, or else in a storage
-        of its own.
-        """
+        """An entry argument, `shift` elements into the host, or else in a storage of its own."""
         storage = host or Storage(f"arg{len(self.parameters)}", span(layout), self.sketch.element)
         name = self.parameter("m", type_, Buffer(layout, (), host.name if host else "", shift))
         self.levels[0].handles.append(
@@ -113,17 +109,17 @@ class BaseWriter(FlowWriter):
         return self.levels[0].handles[-1]
 
     def spread(self, sizes: Sizes, is_injective: bool) -> Layout:
-        """Any strides: the dimensions in some order, with gaps, and at times backwards or standing
-        still.
-        """
+        """Strides in any order, with gaps, and at times backwards or standing still."""
         sketch, strides, run = self.sketch, [0] * len(sizes), self.sketch.pick((1, 1, 1, 2, 3))
         order = range(len(sizes) - 1, -1, -1)
         for dim in sketch.shuffled(order) if sketch.one_in(2) else order:
             twist = sketch.below(12)
-            strides[dim] = run * (
-                -1 if twist == 11 else 0 if twist == 10 and not is_injective else 1
-            )
-            run = run * max(sizes[dim], 1) + (twist in (8, 9)) * (twist - 7)
+            if twist == 11:
+                strides[dim] = -run
+            elif twist != 10 or is_injective:
+                strides[dim] = run
+            gap = {8: 1, 9: 2}.get(twist, 0)
+            run = run * max(sizes[dim], 1) + gap
         return above_base(Layout(DYNAMIC, sizes, tuple(strides)), sketch.pick((0, 0, 1, 2, 5)))
 
     def reordered(self, sizes: Sizes, is_injective: bool) -> Layout:
@@ -131,11 +127,8 @@ class BaseWriter(FlowWriter):
         order = self.sketch.shuffled(range(len(sizes)))
         dense = Layout.row_major([max(sizes[dim], 1) for dim in reversed(order)]).strides[::-1]
         twists = (1,) * 6 + (-1, 1 if is_injective else 0)
-        return Layout(
-            0,
-            sizes,
-            tuple(dense[order.index(dim)] * self.sketch.pick(twists) for dim in range(len(sizes))),
-        )
+        strides = (dense[order.index(dim)] * self.sketch.pick(twists) for dim in range(len(sizes)))
+        return Layout(0, sizes, tuple(strides))
 
     def type_of(self, layout: Layout, is_identity: bool) -> MemRefType:
         """A type for the layout, which may hide parts of it."""
@@ -157,13 +150,11 @@ class BaseWriter(FlowWriter):
         kind = sketch.below(6)
         op = "memref.alloca" if kind in (3, 4) else "memref.alloc"
         text = f"{op}({joined(dynamic)}) : {type_}"
-        if (
-            kind == 5 and not self.options.static
-        ):  # only the generic form of a hint suits every version of MLIR
-            attributes = (
-                f"{{alignment = 64 : i64, operandSegmentSizes = array<i32: {len(dynamic)}, 0>}}"
-            )
-            text = f'"{op}"({joined(dynamic)}) {attributes} : ({joined(["index"] * len(dynamic))}) -> {type_}'
+        if kind == 5 and not self.options.static:
+            # Only the generic form of a hint suits every version of MLIR.
+            segments = f"operandSegmentSizes = array<i32: {len(dynamic)}, 0>"
+            signature = f"({joined(['index'] * len(dynamic))}) -> {type_}"
+            text = f'"{op}"({joined(dynamic)}) {{alignment = 64 : i64, {segments}}} : {signature}'
         name, layout = self.define("t", text), layout or Layout.row_major(sizes)
         if kind in (1, 2, 5):
             self.levels[-1].on_exit.append(lambda: self.emit(f"memref.dealloc {name} : {type_}"))
@@ -176,9 +167,7 @@ class BaseWriter(FlowWriter):
         return self.mirrored(self.allocation(sizes, layout))
 
     def mirrored(self, handle: Handle) -> Handle:
-        """Fills a local buffer from an argument, and mostly copies it back at the end, so that its
-        contents matter.
-        """
+        """Fills a local buffer from an argument, and mostly copies it back, so that it matters."""
         outside = self.argument(handle.sizes)
         self.move(outside, handle)
         if not self.sketch.one_in(4):
@@ -196,12 +185,12 @@ class BaseWriter(FlowWriter):
         has_literal = sketch.element in BYTES
         is_constant = has_literal and not writable and sketch.one_in(2)
         value = f"dense<{_nested([k % 100 + 1 for k in range(count)], sizes, sketch.element)}>"
-        head = f'memref.global "private" {"constant " * is_constant}{symbol} : {type_}'
+        keyword = "constant " if is_constant else ""
+        head = f'memref.global "private" {keyword}{symbol} : {type_}'
         sketch.declarations.append(f"{head} = {value if has_literal else 'uninitialized'}")
         name = self.define("global", f"memref.get_global {symbol} : {type_}")
-        return self.keep(
-            Handle(name, type_, layout, Storage(symbol, count, sketch.element, not is_constant))
-        )
+        storage = Storage(symbol, count, sketch.element, not is_constant)
+        return self.keep(Handle(name, type_, layout, storage))
 
     @property
     def has_byte_views(self) -> bool:
@@ -242,7 +231,7 @@ def _shares_storage(handle: Handle, others: Sequence[Handle]) -> bool:
 
 
 def _linear_map(layout: Layout) -> AffineMap:
-    expression: Any = layout.offset
+    expression: Expression = layout.offset
     for dim, stride in enumerate(layout.strides):
         expression = Binary("+", Binary("*", Input(dim), stride), expression)
     return AffineMap(len(layout.strides), 0, (expression,))
@@ -250,6 +239,7 @@ def _linear_map(layout: Layout) -> AffineMap:
 
 def _nested(numbers: Sequence[int], sizes: Sizes, element: str) -> str:
     if not sizes:
-        return f"{numbers[0]}{'.0' * element.startswith('f')}"
+        return f"{numbers[0]}.0" if element.startswith("f") else str(numbers[0])
     step = len(numbers) // sizes[0]
-    return f"[{joined([_nested(numbers[k * step : (k + 1) * step], sizes[1:], element) for k in range(sizes[0])])}]"
+    rows = (numbers[k * step : (k + 1) * step] for k in range(sizes[0]))
+    return f"[{joined([_nested(row, sizes[1:], element) for row in rows])}]"

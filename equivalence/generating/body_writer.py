@@ -1,6 +1,4 @@
-"""The statements of a generated function: temporaries, work in the background, loops, branches and
-calls.
-"""
+"""The statements of a generated function: temporaries, background work, control flow and calls."""
 
 from __future__ import annotations
 
@@ -23,11 +21,8 @@ class BodyWriter(AccessWriter):
     def statement(self) -> None:
         """Writes a statement of any kind that the options allow."""
         options = self.options
-        kinds: list[Callable[[], None]] = [self.copy, self.access] * 6 + [
-            self.copy_within,
-            self.copy_rows,
-        ]
-        kinds.append(self.inspect)
+        kinds: list[Callable[[], None]] = [self.copy, self.access] * 6
+        kinds += [self.copy_within, self.copy_rows, self.inspect]
         if self.depth < 2:
             kinds += [self.nested] * 2
         if self.depth < 2 and not options.views_only:
@@ -50,9 +45,7 @@ class BodyWriter(AccessWriter):
                 self.statement()
 
     def callee(self) -> BodyWriter:
-        """The writer of a private function, whose memrefs are any of the caller's, so that they may
-        alias.
-        """
+        """The writer of a private function, whose memrefs are the caller's and so may alias."""
         callee = BodyWriter(self.sketch, self)
         callee.depth = self.depth
         return callee
@@ -64,9 +57,7 @@ class BodyWriter(AccessWriter):
         self.invoke(callee)
 
     def call_in_place(self) -> None:
-        """Passes one memref as both the input and the output of a function that works through a
-        temporary.
-        """
+        """Passes one memref as both input and output of a function that uses a temporary."""
         data, callee = self.shaped(self.full_sizes(), writable=True), self.callee()
         source, target = callee.passed(data), callee.passed(data)
         buffer = callee.allocation(data.sizes)
@@ -79,9 +70,7 @@ class BodyWriter(AccessWriter):
         self.invoke(callee)
 
     def never_run(self) -> None:
-        """An op that we only know as text, between two uses of its memref, on a path that is not
-        taken.
-        """
+        """An op known only as text, between two uses of its memref, on a path that is not taken."""
         handle = self.shaped(self.full_sizes())
         self.touch(handle)
         self.opaque_use(handle)
@@ -136,11 +125,10 @@ class BodyWriter(AccessWriter):
         A second buffer lets both sides use the same data with no race.
         """
         sketch, sizes = self.sketch, self.full_sizes()
-        data = (
-            self.shaped(sizes, writable=True)
-            if sketch.one_in(6)
-            else self.local(sizes, is_dense=False)
-        )
+        if sketch.one_in(6):
+            data = self.shaped(sizes, writable=True)
+        else:
+            data = self.local(sizes, is_dense=False)
         if sketch.one_in(6):
             with self.in_background(data):
                 self.statement()
@@ -160,15 +148,11 @@ class BodyWriter(AccessWriter):
     # Temporaries
 
     def disturb(self, handles: Sequence[Handle]) -> None:
-        """At times, does something to one of these buffers that a pass which forwards a copy must
-        respect.
-        """
+        """At times does something to one of the buffers that forwarding a copy must respect."""
         if not self.sketch.one_in(4):
             return
-        handle, kind = (
-            self.sketch.pick(handles),
-            self.sketch.below(8 if self.options.is_plain else 9),
-        )
+        handle = self.sketch.pick(handles)
+        kind = self.sketch.below(8 if self.options.is_plain else 9)
         if kind < 4 or handle.is_empty:
             self.touch(handle)
         elif kind == 4 and not (self.caller or self.options.static):
@@ -183,14 +167,11 @@ class BodyWriter(AccessWriter):
             self.move(handle, self.target_for(handle))
 
     def temporary(self, target: Handle | None = None) -> None:
-        """Fills a buffer and copies it into a target, which is made before it, after it, or is a
-        temporary too.
-        """
+        """Fills a buffer and copies it into a target: an older or newer buffer, or a temporary."""
         sketch, sizes = self.sketch, target.sizes if target else self.full_sizes()
         target = target or (None if sketch.one_in(3) else self.shaped(sizes, writable=True))
-        buffer = self.allocation(
-            sizes, space="1" if not self.options.static and sketch.one_in(20) else ""
-        )
+        space = "1" if not self.options.static and sketch.one_in(20) else ""
+        buffer = self.allocation(sizes, space=space)
         involved = [buffer, *([target, target.base] if target else [])]
         kind = sketch.below(7)
         if kind == 0:
@@ -201,9 +182,8 @@ class BodyWriter(AccessWriter):
                 self.temporary(self.part(buffer, position))
             self.depth -= 1
         else:
-            source = (
-                sketch.pick(involved[1:]) if target and sketch.one_in(4) else self.shaped(sizes)
-            )
+            is_involved = target and sketch.one_in(4)
+            source = sketch.pick(involved[1:]) if is_involved else self.shaped(sizes)
             involved += [source, source.base]
             if kind < 3 or source.sizes != sizes or not can_copy(source, buffer):
                 self.elementwise(source, buffer)
@@ -220,9 +200,7 @@ class BodyWriter(AccessWriter):
         self.disturb([*involved, target])
 
     def checked_result(self) -> None:
-        """Computes into a buffer, and only then checks the indices that say where the
-        result goes.
-        """
+        """Computes into a buffer, and only then checks the indices of the result's place."""
         sizes = self.full_sizes()
         buffer = self.allocation(sizes)
         if self.sketch.one_in(2):
@@ -231,9 +209,10 @@ class BodyWriter(AccessWriter):
             self.fill(buffer)
         is_in_pool = self.has_byte_views and not self.sketch.one_in(4)
         with self.checking_indices():
-            target = (
-                self.slot(sizes, is_local=True) if is_in_pool else self.shaped(sizes, writable=True)
-            )
+            if is_in_pool:
+                target = self.slot(sizes, is_local=True)
+            else:
+                target = self.shaped(sizes, writable=True)
         self.transfer(buffer, target)
         self.move(target, self.argument(sizes))
 
@@ -251,11 +230,8 @@ class BodyWriter(AccessWriter):
                 for _ in range(self.sketch.below(3)):
                     regions.enter_context(self.sometimes())
                 value = self.load(buffer, self.position(buffer.sizes, False, is_constant=True))
-                self.store(
-                    self.changed(value),
-                    buffer,
-                    self.position(buffer.sizes, False, is_constant=True),
-                )
+                value = self.changed(value)
+                self.store(value, buffer, self.position(buffer.sizes, False, is_constant=True))
                 self.touch(buffer, is_constant=not self.sketch.one_in(10))
         self.read(buffer, is_constant=True)
 

@@ -44,9 +44,7 @@ class FlowWriter(Writer):
 
     @contextmanager
     def room_for_blocks(self) -> Iterator[None]:
-        """The bodies of `scf` and `affine` ops have one block, so further blocks need a region of
-        their own.
-        """
+        """Opens a region for further blocks if needed: `scf` and `affine` bodies have only one."""
         if self.levels[-1].takes_blocks:
             yield
             return
@@ -145,9 +143,8 @@ class FlowWriter(Writer):
             return initial.renamed(last)
         is_in_blocks = self.levels[-1].takes_blocks and sketch.one_in(2)
         state = _Carried(initial, current, last)
-        with (self._counting_blocks if is_in_blocks else self._counting_while)(
-            counter, trips, state
-        ):
+        form = self._counting_blocks if is_in_blocks else self._counting_while
+        with form(counter, trips, state):
             state.following = step(initial.renamed(current)).name
         return initial.renamed(last)
 
@@ -160,21 +157,16 @@ class FlowWriter(Writer):
 
     def _next_trip(self, counter: str, state: _Carried | None) -> str:
         following = self.define("i", f"arith.addi {counter}, {self.constant(1)} : index")
-        return (
-            f"{following}, {state.following} : index, {state.initial.type}"
-            if state
-            else f"{following} : index"
-        )
+        if state:
+            return f"{following}, {state.following} : index, {state.initial.type}"
+        return f"{following} : index"
 
     @contextmanager
     def _counting_while(
         self, counter: str, trips: int, state: _Carried | None = None
     ) -> Iterator[None]:
-        upper, tested, held = (
-            self._upper_bound(trips),
-            self.sketch.fresh("%i"),
-            self.sketch.fresh("%state"),
-        )
+        upper = self._upper_bound(trips)
+        tested, held = self.sketch.fresh("%i"), self.sketch.fresh("%state")
         results, starts = self.sketch.fresh("%trips"), f"{tested} = {self.constant(0)}"
         types, passed, arguments = "index", tested, f"{counter}: index"
         if state:
@@ -203,10 +195,8 @@ class FlowWriter(Writer):
                 type_ = state.initial.type
                 starts = f"{zero}, {state.initial.name} : index, {type_}"
                 arguments += f", {state.current}: {type_}"
-                leaving, arriving = (
-                    f"{end}({state.current} : {type_})",
-                    f"{end}({state.last}: {type_})",
-                )
+                leaving = f"{end}({state.current} : {type_})"
+                arriving = f"{end}({state.last}: {type_})"
             self.emit(f"cf.br {head}({starts})")
             self.start_block(f"{head}({arguments})")
             goes_on = self.define("more", f"arith.cmpi slt, {counter}, {upper} : index")
@@ -255,12 +245,10 @@ class FlowWriter(Writer):
         fires = self.sketch.one_in(10 if self.options.for_tools else 2)
         given = number + _FAR_OUTSIDE if fires else number
         name = self.parameter("n", INDEX, self.caller.unknown(given) if self.caller else given)
-        with self._under(
-            self.define("bad", f"arith.cmpi ne, {name}, {self.constant(number)} : index")
-        ):
-            self.emit(
-                f"func.call @exit({self.define('status', 'arith.constant 3 : i32')}) : (i32) -> ()"
-            )
+        is_bad = self.define("bad", f"arith.cmpi ne, {name}, {self.constant(number)} : index")
+        with self._under(is_bad):
+            status = self.define("status", "arith.constant 3 : i32")
+            self.emit(f"func.call @exit({status}) : (i32) -> ()")
         if _EXIT not in self.sketch.declarations:
             self.sketch.declarations.append(_EXIT)
         return name
@@ -268,9 +256,7 @@ class FlowWriter(Writer):
 
 @dataclass
 class _Carried:
-    """The names of a loop's memref: in a trip, after the loop, and as a trip hands it to
-    the next.
-    """
+    """The names of a loop's memref: in a trip, after the loop, and as a trip hands it on."""
 
     initial: Handle
     current: str

@@ -22,9 +22,7 @@ def in_generic_form(text: str) -> str:
 
 
 def with_debug_info(text: str) -> str:
-    """The program with a location on each op and block argument: in place, or as an alias above or
-    below.
-    """
+    """The program with a location on each op and block argument, in place or as an alias."""
     module = parse(text)
     above: list[str] = []
     below: list[str] = []

@@ -1,6 +1,4 @@
-"""Memrefs whose chain of views is broken: they come out of a choice, a loop, a call or a
-bitcast.
-"""
+"""Memrefs whose chain of views is broken by a choice, a loop, a call or a bitcast."""
 
 from __future__ import annotations
 
@@ -8,7 +6,6 @@ from dataclasses import replace
 
 from ...ir.layout import DYNAMIC, Layout
 from ...ir.types import OpaqueType
-from .flow_writer import FlowWriter
 from .view_writer import Maker, ViewWriter
 from .writer import Handle, Sizes
 
@@ -16,9 +13,7 @@ _SAME_WIDTH = {"i32": "f32", "f32": "i32", "i64": "f64", "f64": "i64"}
 
 
 class PointerWriter(ViewWriter):
-    """Hands memrefs and bare base pointers on, so that a pass cannot see their allocation from
-    their uses.
-    """
+    """Hands memrefs and base pointers on, so that a pass cannot see their allocation."""
 
     def makers(self) -> list[Maker]:
         """Adds the ways that break the chain."""
@@ -32,10 +27,9 @@ class PointerWriter(ViewWriter):
         if kind == 2:
             return self.carry(handle, self.sketch.below(3), lambda current: current)
         if kind == 3:
-            callee = FlowWriter(self.sketch, self)
-            callee.results.append(
-                (callee.parameter("m", handle.type, handle.name), str(handle.type))
-            )
+            callee = type(self)(self.sketch, self)
+            parameter = callee.parameter("m", handle.type, handle.name)
+            callee.results.append((parameter, str(handle.type)))
             return handle.renamed(self.invoke(callee))
         if kind >= 4 and (other_element := self._same_width()):
             return self._bitcast(self._bitcast(handle, other_element), handle.element)
@@ -45,9 +39,8 @@ class PointerWriter(ViewWriter):
         """A memref of the same type, in another storage if one can be had."""
         if handle.type == self.memref_type(Layout.row_major(handle.sizes), True):
             return self.argument(handle.sizes)
-        return self.sketch.pick(
-            [other for other in self.handles() if other.type == handle.type] or [handle]
-        )
+        alike = [other for other in self.handles() if other.type == handle.type]
+        return self.sketch.pick(alike or [handle])
 
     def _same_width(self) -> str | None:
         """The element type that the statement's memrefs may be bitcast to and from."""
@@ -77,15 +70,12 @@ class PointerWriter(ViewWriter):
         room = source.storage.length - source.shift
         layout = Layout.row_major(self.sketch.pick([(1,), (), (min(room, 2),), (min(room, 3),)]))
         if kind == 3 and not self.caller and self.can_host(source.storage, 1):
-            return self.argument_in(
-                source.storage, source.shift, layout, self.memref_type(layout, True)
-            )
+            type_ = self.memref_type(layout, True)
+            return self.argument_in(source.storage, source.shift, layout, type_)
         return self.laid_over(source, layout, layout.numbers)
 
     def from_pointer(self, sizes: Sizes, writable: bool, depth: int) -> Handle:
-        """Makes a memref again from its base pointer alone, as the code behind a bare-pointer
-        interface does.
-        """
+        """Remakes a memref from its base pointer, as code behind a bare-pointer interface does."""
         if self.caller and not self.sketch.one_in(3):
             source = self.caller.shaped(sizes, writable, depth)
             pointer = self.passed(self.caller.pointer_to(source))

@@ -33,12 +33,12 @@ class Program:
     """MLIR text whose function `@f` is defined for the inputs on its `// args:` line."""
 
     text: str
-    leaves_base: bool = (
-        False  # a cast in it reaches outside an argument of `@f` that is not a bare pointer
-    )
+    # Whether a cast in it reaches outside an argument of `@f` that is not a bare pointer.
+    leaves_base: bool = False
 
     def __repr__(self) -> str:
-        return f'Program("""\n{self.text}"""{", leaves_base=True" * self.leaves_base})'
+        flag = ", leaves_base=True" if self.leaves_base else ""
+        return f'Program("""\n{self.text}"""{flag})'
 
 
 def write_program(draw_below: Callable[[int], int], options: Options) -> Program:
@@ -54,7 +54,8 @@ def write_program(draw_below: Callable[[int], int], options: Options) -> Program
     if not (options.custom_form or options.is_plain):
         text = in_generic_form(text) if sketch.one_in(10) else text
         text = with_debug_info(text) if sketch.one_in(10) else text
-    inputs = Inputs(tuple(given for _, _, given in writer.parameters))
+    # Only a callee is given names.
+    inputs = Inputs(tuple(given for _, _, given in writer.parameters if not isinstance(given, str)))
     words = inputs.spelling([type_ for _, type_, _ in writer.parameters])
     return Program(f"// args: {words}".rstrip() + f"\n{text}", sketch.leaves_base)
 
@@ -78,26 +79,15 @@ def programs(
     nothing. With `custom_form`, `static` or `views_only`, no program is printed in generic form or
     with debug information.
     """
-    if (
-        isinstance(elements, str)
-        or not 0 < len(elements) <= 100
-        or not 1 <= max_rank <= 8
-        or max_statements < 1
-    ):
+    has_elements = not isinstance(elements, str) and 0 < len(elements) <= 100
+    if not has_elements or not 1 <= max_rank <= 8 or max_statements < 1:
         raise ValueError(
             "programs need a list of 1 to 100 elements, a max_rank from 1 to 8, and a statement"
         )
-    return _programs(
-        Options(
-            tuple(elements),
-            max_rank,
-            static,
-            views_only,
-            max_statements,
-            assume_no_alias,
-            custom_form,
-        )
+    options = Options(
+        tuple(elements), max_rank, static, views_only, max_statements, assume_no_alias, custom_form
     )
+    return _programs(options)
 
 
 def _programs(options: Options) -> SearchStrategy[Program]:
@@ -114,9 +104,7 @@ def _programs(options: Options) -> SearchStrategy[Program]:
 
 
 def programs_for_tools(*, assume_no_alias: bool = False) -> SearchStrategy[Program]:
-    """Starting a process costs more than any program does, so these are long; and MLIR itself takes
-    their types.
-    """
+    """Programs whose types MLIR itself takes. They are long, since a process is slow to start."""
     options = Options(
         STOCK_ELEMENTS,
         max_rank=5,

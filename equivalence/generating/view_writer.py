@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
 
 from ...ir.affine import AffineMap, Input
 from ...ir.layout import DYNAMIC, Layout
@@ -14,7 +13,7 @@ from ..fuzzing.assumptions import is_bare_pointer
 from ..running.inputs import above_base
 from ..running.memory import span
 from .base_writer import BaseWriter
-from .writer import Handle, Sizes, joined
+from .writer import Handle, Sizes, Stated, joined
 
 _MAX_CHAIN = 4
 _ROOMY = 60  # elements, past which a chain stops enlarging its base
@@ -76,12 +75,8 @@ class ViewWriter(BaseWriter):
         # MLIR tells which unit dimension is dropped by the source's strides, and gets lost if steps
         # change them.
         is_ambiguous = len(kept) < len(taken) and 1 in sizes
-        steps = [
-            1
-            if is_ambiguous or math.prod(sizes) > _ROOMY
-            else sketch.pick((1, 1, 1, 1, 1, 2, 2, 3, -1))
-            for _ in taken
-        ]
+        is_dense = is_ambiguous or math.prod(sizes) > _ROOMY
+        steps = [1 if is_dense else sketch.pick((1, 1, 1, 1, 1, 2, 2, 3, -1)) for _ in taken]
         reaches = [max(size - 1, 0) * abs(step) + 1 for size, step in zip(taken, steps)]
         fitting = [
             h
@@ -93,13 +88,14 @@ class ViewWriter(BaseWriter):
             source = sketch.pick(fitting)
         else:
             for dim in range(len(reaches)):
-                reaches[dim] += sketch.below(
-                    4 if math.prod(reaches) <= _ROOMY else 1 + (len(reaches) < 3)
-                )
+                if math.prod(reaches) <= _ROOMY:
+                    reaches[dim] += sketch.below(4)
+                elif len(reaches) < 3:
+                    reaches[dim] += sketch.below(2)
             source = self.shaped(tuple(reaches), writable, depth)
         reaches = [max(size - 1, 0) * abs(step) + 1 for size, step in zip(taken, steps)]
         offsets = [
-            sketch.below(size - reach + 1) + (reach - 1) * (step < 0)
+            sketch.below(size - reach + 1) + (reach - 1 if step < 0 else 0)
             for size, reach, step in zip(source.sizes, reaches, steps)
         ]
         steps = [step if size else 1 for size, step in zip(taken, steps)]
@@ -118,17 +114,11 @@ class ViewWriter(BaseWriter):
             f"[{self.entries(*pair)}]" for pair in zip(stated, (offsets, taken, steps))
         )
         type_ = self.memref_type(window(source.stated, *stated, kept))
-        return self.view(
-            source,
-            f"subview {source.name}{lists}",
-            type_,
-            window(source.layout, offsets, taken, steps, kept),
-        )
+        layout = window(source.layout, offsets, taken, steps, kept)
+        return self.view(source, f"subview {source.name}{lists}", type_, layout)
 
     def settled(self, source: Handle) -> Handle:
-        """The source with static strides, from which MLIR can tell which unit dimension a subview
-        drops.
-        """
+        """The source with static strides, from which MLIR can tell which unit dimension goes."""
         if DYNAMIC not in source.stated.strides:
             return source
         type_ = self.memref_type(source.stated._replace(strides=source.layout.strides))
@@ -139,9 +129,8 @@ class ViewWriter(BaseWriter):
         if len(sizes) < 2:
             return None
         order = self.sketch.shuffled(range(len(sizes) - 1, -1, -1))
-        source = self.shaped(
-            tuple(sizes[order.index(dim)] for dim in range(len(sizes))), writable, depth
-        )
+        unordered = tuple(sizes[order.index(dim)] for dim in range(len(sizes)))
+        source = self.shaped(unordered, writable, depth)
         stated, layout = (
             Layout(
                 each.offset,
@@ -151,9 +140,8 @@ class ViewWriter(BaseWriter):
             for each in (source.stated, source.layout)
         )
         map_ = AffineMap(len(order), 0, tuple(map(Input, order)))
-        return self.view(
-            source, f"transpose {source.name} {map_}", self.memref_type(stated), layout
-        )
+        type_ = self.memref_type(stated)
+        return self.view(source, f"transpose {source.name} {map_}", type_, layout)
 
     def expanded(self, sizes: Sizes, writable: bool, depth: int) -> Handle | None:
         """A memref of lower rank, with dimensions split."""
@@ -167,34 +155,31 @@ class ViewWriter(BaseWriter):
             groups = []
         if len(groups) == len(sizes):
             return None
-        source = self.shaped(
-            tuple(math.prod(sizes[dim] for dim in group) for group in groups), writable, depth
-        )
-        shape: list[Any] = list(sizes)
+        coarse = tuple(math.prod(sizes[dim] for dim in group) for group in groups)
+        source = self.shaped(coarse, writable, depth)
+        shape: list[Stated] = list(sizes)
         for group, size in zip(groups, source.type.shape):
             if size is DYNAMIC:
                 shape[self.sketch.pick(group)] = DYNAMIC
         stated, layout = _split(source.stated, groups, shape), _split(source.layout, groups, sizes)
         op = f"expand_shape {source.name} {groups} output_shape [{self.entries(shape, sizes)}]"
-        return self.view(
-            source, op, self.memref_type(stated, _counts_as_identity(source)), layout, "into"
-        )
+        type_ = self.memref_type(stated, _counts_as_identity(source))
+        return self.view(source, op, type_, layout, "into")
 
     def factors(self, size: int, count: int) -> Sizes:
         """`count` numbers whose product is `size`."""
         found = []
         for _ in range(count - 1):
-            found.append(
-                self.sketch.pick([d for d in (*range(2, min(size, 13)), size, 1) if size % d == 0])
-            )
+            divisors = [d for d in (*range(2, min(size, 13)), size, 1) if size % d == 0]
+            found.append(self.sketch.pick(divisors))
             size //= found[-1]
         return (size, *found) if count else ()
 
     def collapsed(self, sizes: Sizes, writable: bool, depth: int) -> Handle | None:
         """A memref of higher rank, with dimensions merged."""
-        fine: list[int] = (
-            [] if sizes else [1] * min(1 + self.sketch.below(2), self.options.max_rank)
-        )
+        fine: list[int] = []
+        if not sizes:
+            fine = [1] * min(1 + self.sketch.below(2), self.options.max_rank)
         groups: list[list[int]] = []
         for dim, size in enumerate(sizes):
             room = self.options.max_rank - len(fine) - (len(sizes) - dim - 1)
@@ -206,11 +191,9 @@ class ViewWriter(BaseWriter):
         source = self.shaped(tuple(fine), writable, depth)
         if not _can_merge(source, groups):
             source = self.argument(tuple(fine))
-        stated, layout = (
-            _merged(each, source.type.shape, groups) for each in (source.stated, source.layout)
-        )
-        # MLIR states no stride for a group whose innermost size is dynamic, since that size may be
-        # 1.
+        stated = _merged(source.stated, source.type.shape, groups)
+        layout = _merged(source.layout, source.type.shape, groups)
+        # MLIR states no stride for a group whose innermost size is dynamic: that size may be 1.
         inner = [_innermost(source.type.shape, group) for group in groups]
         hidden = [
             source.type.shape[dim] is DYNAMIC and dim != group[0]
@@ -239,9 +222,8 @@ class ViewWriter(BaseWriter):
         layout = Layout(0, (), ())
         type_ = self.memref_type(layout, True, source.type.space)
         types = joined([type_, *["index"] * count])
-        self.emit(
-            f"{name}:{count + 1} = memref.extract_strided_metadata {source.name} : {source.type} -> {types}"
-        )
+        op = f"memref.extract_strided_metadata {source.name} : {source.type} -> {types}"
+        self.emit(f"{name}:{count + 1} = {op}")
         pointer = Handle(f"{name}#0", type_, layout, source.storage, source.shift, source.base)
         return pointer, [f"{name}#{k + 1}" for k in range(count)]
 
@@ -263,40 +245,32 @@ class ViewWriter(BaseWriter):
     def reinterpreted(self, sizes: Sizes, writable: bool, depth: int) -> Handle:
         """Any layout, laid over a buffer that has room for it."""
         sketch = self.sketch
-        layout = (
-            Layout.row_major(sizes)
-            if sketch.one_in(4) and 0 not in sizes
-            else self.spread(sizes, writable)
-        )
+        is_dense = sketch.one_in(4) and 0 not in sizes
+        layout = Layout.row_major(sizes) if is_dense else self.spread(sizes, writable)
         style = sketch.below(3)
-        layout = above_base(
-            (self.reordered(sizes, writable) if style == 1 else layout)._replace(offset=DYNAMIC)
-        )
+        if style == 1:
+            layout = self.reordered(sizes, writable)
+        layout = above_base(layout._replace(offset=DYNAMIC))
         needed, known = max(span(layout), 1), self.sources(writable)
         if style == 0 and known:
             source = sketch.pick(known)
-        elif (
-            style == 1 and 0 not in sizes
-        ):  # the same elements as the source has, but in other places
+        elif style == 1 and 0 not in sizes:
+            # The same elements as the source has, but in other places.
             source = self.shaped(self.with_other_unit_sizes(sizes), writable, depth)
         else:
             count = needed + sketch.pick((0, 1, 2, 3, 7, needed))
             rank = min(sketch.pick((2, 1, 3)), self.options.max_rank)
             source = self.shaped(self.factors(count, rank), writable, depth)
-        placed = self.placed(layout, source) or self.placed(
-            self.window_of(source.base, sizes), source
-        )
+        placed = self.placed(layout, source)
+        placed = placed or self.placed(self.window_of(source.base, sizes), source)
         if not placed:
-            source = self.base(
-                self.factors(needed, min(2, self.options.max_rank)), writable, is_dense=True
-            )
+            roomy = self.factors(needed, min(2, self.options.max_rank))
+            source = self.base(roomy, writable, is_dense=True)
             placed = layout
         return self.laid_over(source, placed, self.veil(placed.numbers))
 
-    def laid_over(self, source: Handle, layout: Layout, stated: Sequence[Any]) -> Handle:
-        """A cast of the source's base pointer to a layout, whose numbers the type gives as
-        `stated`.
-        """
+    def laid_over(self, source: Handle, layout: Layout, stated: Sequence[Stated]) -> Handle:
+        """A cast of the source's base pointer to a layout, which the type gives as `stated`."""
         sketch, base, rank = self.sketch, source.base, len(layout.sizes)
         if base.is_entry_argument and not is_bare_pointer(base.type):
             sketch.leaves_base |= not set(layout.addresses()) <= set(base.layout.addresses())
@@ -304,12 +278,10 @@ class ViewWriter(BaseWriter):
         stated_layout = Layout(stated[0], tuple(stated[1 : rank + 1]), tuple(stated[rank + 1 :]))
         type_ = self.memref_type(stated_layout, is_identity)
         assert type_.layout
-        entries = list(
-            map(
-                self.entries,
-                ([type_.layout.offset], *type_.layout[1:]),
-                ([layout.offset], *layout[1:]),
-            )
+        entries = (
+            self.entries([type_.layout.offset], [layout.offset]),
+            self.entries(type_.layout.sizes, layout.sizes),
+            self.entries(type_.layout.strides, layout.strides),
         )
         if not self.options.is_plain and sketch.one_in(24):
             source = self.unranked(source)
@@ -317,9 +289,8 @@ class ViewWriter(BaseWriter):
 
     def unranked(self, source: Handle) -> Handle:
         """The source, cast to an unranked type."""
-        spelling = (
-            f"memref<*x{self.sketch.element}{source.type.space and ', ' + source.type.space}>"
-        )
+        space = f", {source.type.space}" if source.type.space else ""
+        spelling = f"memref<*x{self.sketch.element}{space}>"
         name = self.define("any", f"memref.cast {source.name} : {source.type} to {spelling}")
         return replace(
             source, name=name, type=replace(source.type, spelling=spelling), viewed=source.base
@@ -333,9 +304,7 @@ class ViewWriter(BaseWriter):
         return tuple(found)
 
     def window_of(self, base: Handle, sizes: Sizes) -> Layout:
-        """Runs each dimension along one of the base's, in any order, so that it may fit a base with
-        gaps.
-        """
+        """Runs each dimension along one of the base's, so that it may fit a base with gaps."""
         unused, strides = self.sketch.shuffled(range(len(base.sizes))), []
         for size in sizes:
             dim = next((dim for dim in unused if base.sizes[dim] >= size > 1), None)
@@ -344,9 +313,7 @@ class ViewWriter(BaseWriter):
         return above_base(Layout(DYNAMIC, sizes, tuple(strides)))
 
     def placed(self, layout: Layout, source: Handle) -> Layout | None:
-        """Slides a layout that starts at the base pointer to where it fits the source's base, if it
-        does.
-        """
+        """Slides a layout from the base pointer to where it fits the source's base, if it does."""
         room = source.storage.length - source.shift - max(span(layout), 1)
         if room < 0 or (self.options.views_only and not _is_indexable(source.base)):
             return None
@@ -360,9 +327,8 @@ class ViewWriter(BaseWriter):
         ]
         if not slides:
             return None
-        return layout._replace(
-            offset=layout.offset + (self.sketch.pick(slides) if self.sketch.below(3) else slides[0])
-        )
+        slide = self.sketch.pick(slides) if self.sketch.below(3) else slides[0]
+        return layout._replace(offset=layout.offset + slide)
 
 
 def _reinterpretation(source: str, offset: object, sizes: str, strides: str) -> str:
@@ -373,9 +339,9 @@ def _reinterpretation(source: str, offset: object, sizes: str, strides: str) -> 
 
 def window(
     source: Layout,
-    offsets: Sequence[Any],
-    sizes: Sequence[Any],
-    steps: Sequence[Any],
+    offsets: Sequence[Stated],
+    sizes: Sequence[Stated],
+    steps: Sequence[Stated],
     kept: Sequence[int],
 ) -> Layout:
     """The layout of a subview."""
@@ -392,17 +358,17 @@ def _counts_as_identity(source: Handle) -> bool:
     return source.type.is_identity or (source.stated.offset, source.stated.strides) == (0, (1,))
 
 
-def _split(source: Layout, groups: Sequence[Sequence[int]], sizes: Sequence[Any]) -> Layout:
+def _split(source: Layout, groups: Sequence[Sequence[int]], sizes: Sequence[Stated]) -> Layout:
     runs = (Layout.row_major([sizes[dim] for dim in group]).strides for group in groups)
     strides = tuple(stride * step for stride, run in zip(source.strides, runs) for step in run)
     return Layout(source.offset, tuple(sizes), strides or (1,) * len(sizes))
 
 
-def _innermost(shape: Sequence[Any], group: Sequence[int]) -> int:
+def _innermost(shape: Sequence[Stated], group: Sequence[int]) -> int:
     return next((dim for dim in reversed(group) if shape[dim] != 1), group[0])
 
 
-def _merged(source: Layout, shape: Sequence[Any], groups: Sequence[Sequence[int]]) -> Layout:
+def _merged(source: Layout, shape: Sequence[Stated], groups: Sequence[Sequence[int]]) -> Layout:
     sizes = tuple(math.prod(source.sizes[dim] for dim in group) for group in groups)
     return Layout(
         source.offset, sizes, tuple(source.strides[_innermost(shape, group)] for group in groups)
@@ -416,6 +382,5 @@ def _can_merge(source: Handle, groups: Sequence[Sequence[int]]) -> bool:
         stated is DYNAMIC and size == 1 for stated, size in zip(source.type.shape, source.sizes)
     ):
         return False
-    return (
-        _merged(source.layout, source.type.shape, groups).addresses() == source.layout.addresses()
-    )
+    merged = _merged(source.layout, source.type.shape, groups)
+    return merged.addresses() == source.layout.addresses()

@@ -1,6 +1,4 @@
-"""Writes the text of a generated function, and tracks what each of its values will be
-when it runs.
-"""
+"""Writes the text of a generated function, and tracks what its values will be when it runs."""
 
 from __future__ import annotations
 
@@ -8,13 +6,16 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Self, TypeVar
 
-from ...ir.layout import DYNAMIC, Layout
+from ...ir.layout import DYNAMIC, Dynamic, Layout
 from ...ir.types import INDEX, MemRefType, OpaqueType, Strided, Type
+from ..running.inputs import Buffer
 
 T = TypeVar("T")
 Sizes = tuple[int, ...]
+Stated = int | Dynamic  # a number as a type gives it
+Given = int | Buffer | str  # an input of the entry function, or else the caller's operand
 
 
 @dataclass(frozen=True)
@@ -92,8 +93,9 @@ class Sketch:
 
 @dataclass(eq=False)
 class Storage:
-    """An allocation, named as on the `// args:` line if the caller can see it, and otherwise after
-    its value.
+    """An allocation.
+
+    It is named as on the `// args:` line if the caller can see it, and otherwise after its value.
     """
 
     name: str
@@ -120,9 +122,7 @@ class Handle:
         return str(self.type.element)
 
     def renamed(self, name: str) -> Handle:
-        """Another value with this descriptor, from which no chain of views leads back to
-        this one.
-        """
+        """Another value with this descriptor, from which no chain of views leads back here."""
         return Handle(name, self.type, self.layout, self.storage, self.shift)
 
     @property
@@ -159,13 +159,12 @@ class Level:
     handles: list[Handle] = field(default_factory=list)
     elements: list[tuple[str, str]] = field(default_factory=list)  # name and type
     constants: dict[int, str] = field(default_factory=dict)
-    counters: list[tuple[str, int, bool]] = field(
-        default_factory=list
-    )  # name, trips, and whether it is affine
+    # Each loop counter's name, its trips, and whether it is affine.
+    counters: list[tuple[str, int, bool]] = field(default_factory=list)
     on_exit: list[Callable[[], None]] = field(default_factory=list)
 
 
-def joined(entries: Sequence[Any]) -> str:
+def joined(entries: Sequence[object]) -> str:
     """The entries with commas between them."""
     return ", ".join(map(str, entries))
 
@@ -173,13 +172,11 @@ def joined(entries: Sequence[Any]) -> str:
 class Writer:
     """The lines, parameters and results of one function."""
 
-    def __init__(self, sketch: Sketch, caller: Any = None) -> None:
+    def __init__(self, sketch: Sketch, caller: Self | None = None) -> None:
         self.sketch = sketch
         self.options = sketch.options
         self.caller = caller  # it supplies each parameter, when the parameter is first needed
-        self.parameters: list[
-            tuple[str, Type, Any]
-        ] = []  # name, type, and the input or the caller's operand
+        self.parameters: list[tuple[str, Type, Given]] = []
         self.results: list[tuple[str, str]] = []
         self.lines: list[str] = []
         self.levels = [Level(takes_blocks=True)]
@@ -195,7 +192,7 @@ class Writer:
         self.emit(f"{name} = {op}")
         return name
 
-    def parameter(self, hint: str, type_: Type, given: Any) -> str:
+    def parameter(self, hint: str, type_: Type, given: Given) -> str:
         """Adds a parameter, which will be passed `given`."""
         self.parameters.append((self.sketch.fresh(f"%{hint}"), type_, given))
         return self.parameters[-1][0]
@@ -235,15 +232,12 @@ class Writer:
     def text(self, head: str) -> str:
         """Finishes the function, and gives its text."""
         self.leave_level()
-        names, types = (
-            joined([name for name, _ in self.results]),
-            joined([type_ for _, type_ in self.results]),
-        )
+        names = joined([name for name, _ in self.results])
+        types = joined([type_ for _, type_ in self.results])
         self.emit(f"return {names} : {types}" if self.results else "return")
         parameters = joined([f"{name}: {type_}" for name, type_, _ in self.parameters])
-        return "\n".join(
-            [f"{head}({parameters}){f' -> ({types})' if types else ''} {{", *self.lines, "}"]
-        )
+        arrow = f" -> ({types})" if types else ""
+        return "\n".join([f"{head}({parameters}){arrow} {{", *self.lines, "}"])
 
     def handles(self) -> list[Handle]:
         """The memrefs that the statement may use, newest first."""
@@ -269,9 +263,8 @@ class Writer:
         for level in self.levels:
             if number in level.constants:
                 return level.constants[number]
-        name = self.levels[-1].constants[number] = self.define(
-            "k", f"arith.constant {number} : index"
-        )
+        name = self.define("k", f"arith.constant {number} : index")
+        self.levels[-1].constants[number] = name
         return name
 
     def unknown(self, number: int) -> str:
@@ -289,23 +282,16 @@ class Writer:
 
     def condition(self, holds: bool) -> str:
         """An `i1` that no pass can see the value of."""
-        return self.define(
-            "flag", f"arith.cmpi ne, {self.unknown(int(holds))}, {self.constant(0)} : index"
-        )
+        value, zero = self.unknown(int(holds)), self.constant(0)
+        return self.define("flag", f"arith.cmpi ne, {value}, {zero} : index")
 
-    def veil(self, numbers: Sequence[int]) -> tuple[Any, ...]:
-        """The numbers as a type or an op states them: mostly all static, and otherwise some of them
-        `?`.
-        """
+    def veil(self, numbers: Sequence[int]) -> tuple[Stated, ...]:
+        """The numbers as a type or an op states them: mostly all static, at times some `?`."""
         if self.options.static or not self.sketch.one_in(4):
             return tuple(numbers)
         return tuple(DYNAMIC if self.sketch.one_in(2) else number for number in numbers)
 
-    def entries(self, stated: Sequence[Any], numbers: Sequence[int]) -> str:
+    def entries(self, stated: Sequence[Stated], numbers: Sequence[int]) -> str:
         """An op's list of numbers, with a value for each that is `?` in `stated`."""
-        return joined(
-            [
-                self.index(number) if known is DYNAMIC else number
-                for known, number in zip(stated, numbers)
-            ]
-        )
+        pairs = zip(stated, numbers)
+        return joined([self.index(n) if known is DYNAMIC else n for known, n in pairs])

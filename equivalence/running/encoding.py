@@ -6,22 +6,31 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Literal
 
 from ...ir.attributes import LiteralAttr
 from ...ir.floats import FLOAT_FORMATS
 from ...ir.semantics import POISON, wrap
-from ...ir.types import DataLayout, FloatType, IndexType, IntegerType, StoredType, Type, element_of
-from .values import Term, Terms, from_number, from_pattern, is_symbolic, parts_of, to_pattern
-
-Number = IntegerType | IndexType | FloatType
+from ...ir.types import DataLayout, FloatType, IntegerType, StoredType, Type, element_of
+from .values import (
+    NumericType,
+    RuntimeValue,
+    Scalar,
+    Symbolic,
+    Terms,
+    from_number,
+    from_pattern,
+    is_symbolic,
+    parts_of,
+    to_pattern,
+)
 
 
 @dataclass(frozen=True)
 class Fragment:
     """One byte of a value that has no bits to show, such as a pointer."""
 
-    value: Any
+    value: RuntimeValue
     type: Type
     position: int
 
@@ -30,6 +39,7 @@ class Fragment:
 
 
 def size_of(type_: Type, layout: DataLayout) -> int:
+    """The size in bytes. Raises NotImplementedError if it is not known."""
     if (size := type_.size_in_bytes(layout)) is None:
         raise NotImplementedError(f"the size of {type_} is not known")
     return size
@@ -37,7 +47,7 @@ def size_of(type_: Type, layout: DataLayout) -> int:
 
 def _part_size(type_: Type, layout: DataLayout) -> int:
     size = size_of(type_, layout)
-    if isinstance(type_, Number) and type_.bits(layout) != 8 * size:
+    if isinstance(type_, NumericType) and type_.bits(layout) != 8 * size:
         raise NotImplementedError(f"how a vector packs its {type_} lanes into bytes is not known")
     return size
 
@@ -50,7 +60,7 @@ def _part_offsets(type_: Type, layout: DataLayout) -> list[int]:
     return [k // lanes * row + k % lanes * size for k in range(count)]
 
 
-def _byte_order(type_: Number, layout: DataLayout) -> Literal["little", "big"]:
+def _byte_order(type_: NumericType, layout: DataLayout) -> Literal["little", "big"]:
     if layout.is_little_endian:
         return "little"
     if type_.bits(layout) != 8 * size_of(type_, layout):
@@ -58,31 +68,36 @@ def _byte_order(type_: Number, layout: DataLayout) -> Literal["little", "big"]:
     return "big"
 
 
-def to_bytes(value: Any, type_: Type, layout: DataLayout, terms: Terms | None) -> list[Any]:
+def to_bytes(
+    value: RuntimeValue, type_: Type, layout: DataLayout, terms: Terms | None
+) -> list[RuntimeValue]:
+    """What each byte of a value's place in memory holds: a number, poison, or a part of it."""
     size = size_of(type_, layout)
     if value is POISON:
         return [POISON] * size
-    if terms and type(value) is Term:
+    if terms and type(value) is Symbolic:
         return [terms.make(("byte", type_, k), value) for k in range(size)]
     if isinstance(type_, StoredType):
         return to_bytes(type_.pack(value), type_.storage, layout, terms)
     if parts := parts_of(type_):
-        found = [POISON] * size
+        assert isinstance(value, tuple)
+        found: list[RuntimeValue] = [POISON] * size
         for start, part in zip(_part_offsets(type_, layout), value):
             piece = to_bytes(part, parts[0], layout, terms)
             found[start : start + len(piece)] = piece
         return found
-    if isinstance(type_, Number):
-        return [
-            wrap(byte, 8)
-            for byte in to_pattern(value, type_, layout).to_bytes(size, _byte_order(type_, layout))
-        ]
+    if isinstance(type_, NumericType):
+        data = to_pattern(value, type_, layout).to_bytes(size, _byte_order(type_, layout))
+        return [wrap(byte, 8) for byte in data]
     return [Fragment(value, type_, k) for k in range(size)]
 
 
-def from_bytes(pieces: Sequence[Any], type_: Type, layout: DataLayout, terms: Terms | None) -> Any:
+def from_bytes(
+    pieces: Sequence[RuntimeValue], type_: Type, layout: DataLayout, terms: Terms | None
+) -> RuntimeValue:
+    """The value that these bytes make up, or poison if they make up none of this type."""
     first = pieces[0] if pieces else POISON
-    if type(first) is Term and first.head == ("byte", type_, 0):
+    if type(first) is Symbolic and first.head == ("byte", type_, 0):
         whole = first.operands[0]
     else:
         whole = first.value if isinstance(first, Fragment) and first.type == type_ else POISON
@@ -99,15 +114,15 @@ def from_bytes(pieces: Sequence[Any], type_: Type, layout: DataLayout, terms: Te
     if isinstance(type_, StoredType):
         stored = from_bytes(pieces, type_.storage, layout, terms)
         return stored if stored is POISON else type_.unpack(stored)
-    if isinstance(type_, Number) and all(isinstance(piece, int) for piece in pieces):
-        data = bytes(piece & 255 for piece in pieces)
+    data = bytes(piece & 255 for piece in pieces if isinstance(piece, int))
+    if isinstance(type_, NumericType) and len(data) == len(pieces):
         return from_pattern(int.from_bytes(data, _byte_order(type_, layout)), type_, layout)
     return POISON  # a pointer is not made of integers, nor an integer of pointers
 
 
-def from_word(word: str, type_: Type, layout: DataLayout) -> Any:
+def from_word(word: str, type_: Type, layout: DataLayout) -> Scalar:
     """Reads one number as MLIR writes it. Raises ValueError."""
-    if not isinstance(type_, Number):
+    if not isinstance(type_, NumericType):
         raise ValueError(f"a value of type {type_} cannot be written as a number")
     if word.lstrip("-").startswith("0x"):
         return from_pattern(int(word, 16), type_, layout)
@@ -121,15 +136,19 @@ def from_word(word: str, type_: Type, layout: DataLayout) -> Any:
 
 def elements_of(
     literal: LiteralAttr, footer: Sequence[str], layout: DataLayout
-) -> Callable[[int], Any]:
-    """The element at each row-major position of a `dense` or `dense_resource` literal, decoded when it is asked for."""
+) -> Callable[[int], RuntimeValue]:
+    """The element at each row-major position of a `dense` or `dense_resource` literal.
+
+    An element is decoded only when it is asked for.
+    """
     element, count = element_of(literal.type), math.prod(getattr(literal.type, "shape", None) or ())
     kind, _, body = literal.value.removesuffix(">").partition("<")
     part, width = parts_of(element) or (element, 1)
     unreadable = NotImplementedError(f"this {kind} literal of type {literal.type} cannot be read")
     blob = re.fullmatch(r'\s*"0x((?:[0-9a-fA-F]{2})*+)"\s*', body)
     if kind == "dense_resource":  # its first four bytes give the alignment
-        entry = rf'(?<![\w$.]){re.escape(body.strip())}\s*:\s*"0x[0-9a-fA-F]{{8}}((?:[0-9a-fA-F]{{2}})*+)"'
+        name = rf"(?<![\w$.]){re.escape(body.strip())}"
+        entry = name + r'\s*:\s*"0x[0-9a-fA-F]{8}((?:[0-9a-fA-F]{2})*+)"'
         blob = re.search(entry, "\n".join(footer))
     if blob:
         data, size = bytes.fromhex(blob[1]), size_of(element, layout)
@@ -142,7 +161,7 @@ def elements_of(
     if kind != "dense" or len(words) not in (width, width * count):
         raise unreadable
 
-    def at(position: int) -> Any:
+    def at(position: int) -> RuntimeValue:
         start = position * width % len(words)
         try:
             values = [from_word(word, part, layout) for word in words[start : start + width]]

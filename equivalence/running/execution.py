@@ -17,14 +17,15 @@ from .inputs import Buffer, Inputs, globals_of, parse_inputs, plain_buffer, writ
 from .interfaces import fixes_descriptor
 from .interpreter import DEFAULT_STEPS, Interpreter, describe
 from .memory import Allocation, span
-from .values import Terms, sample
+from .values import RuntimeValue, Terms, sample
 
 
 class Execution:
     """One call of a function.
 
-    `lengths` gives the number of elements in the arguments' allocations, where that is not just what they span.
-    With `may_grow`, each is as long as the function needs. Mutable globals hold any contents, unless `is_first_call`.
+    `lengths` gives the number of elements in the arguments' allocations, where that is not just
+    what they span. With `may_grow`, each is as long as the function needs. Mutable globals hold any
+    contents, unless `is_first_call`.
     """
 
     def __init__(
@@ -43,30 +44,31 @@ class Execution:
         self.machine = Interpreter(function, steps, terms)
         self.shared = self.machine.shared
         self.machine.located(lambda: self._place_globals(is_first_call))
-        self.arguments: list[Any] = self.machine.located(self._place_arguments)
+        self.arguments: list[RuntimeValue] = self.machine.located(self._place_arguments)
         for name, allocation in self.shared.items():
             if allocation.kind == "argument":
-                allocation.length, allocation.may_grow = (
-                    (lengths or {}).get(name, allocation.length),
-                    may_grow,
-                )
-        self.results: Sequence[Any] = ()
+                allocation.length = (lengths or {}).get(name, allocation.length)
+                allocation.may_grow = may_grow
+        self.results: Sequence[RuntimeValue] = ()
 
     def finish(self) -> Execution:
+        """Runs the call, and returns this execution. Raises Stopped if it does not end."""
         self.results = self.machine.start(self.arguments)
         return self
 
     @property
     def steps(self) -> int:
+        """How many steps have been spent."""
         return self.machine.budget - self.machine.steps_left
 
-    def _contents(self, name: str, element: Type) -> Callable[[int], Any]:
+    def _contents(self, name: str, element: Type) -> Callable[[int], RuntimeValue]:
         machine, seed = self.machine, self.inputs.seed
         if terms := machine.terms:
             return lambda cell: terms.unknown(element, name, cell)
-        first = 1000 * (
-            int(name[3:]) + 1 if name[0] != "@" else 100 + zlib.crc32(ascii(name).encode()) % 900
-        )
+        if name.startswith("@"):
+            first = 1000 * (100 + zlib.crc32(ascii(name).encode()) % 900)
+        else:
+            first = 1000 * (int(name.removeprefix("arg")) + 1)
         return lambda cell: sample(element, first + cell, seed, machine.data_layout)
 
     def _place_globals(self, is_first_call: bool) -> None:
@@ -76,18 +78,15 @@ class Execution:
                 if not op.is_constant:
                     self.shared[name] = self.machine.declared_global(op)
                 continue
-            length, contents = (
-                span(*describe(op.type, op.type.shape, ())),
-                self._contents(name, op.type.element),
-            )
+            length = span(*describe(op.type, op.type.shape, ()))
+            contents = self._contents(name, op.type.element)
             kind = "constant" if op.is_constant else "global"
             self.shared[name] = Allocation(name, kind, op.type.element, length, contents)
 
-    def _place_arguments(self) -> list[Any]:
+    def _place_arguments(self) -> list[RuntimeValue]:
         machine, values = self.machine, []
-        for position, (given, type_) in enumerate(
-            zip(self.inputs.arguments, self.function.type.inputs)
-        ):
+        pairs = zip(self.inputs.arguments, self.function.type.inputs)
+        for position, (given, type_) in enumerate(pairs):
             name = f"arg{position}"
             if isinstance(given, Buffer):
                 assert isinstance(type_, BufferType)
@@ -112,20 +111,19 @@ class Execution:
         self.machine.check_sizes(layout.sizes)
         self.machine.spend(math.prod(layout.sizes) if index_map else 0)
         if name not in self.shared:
-            self.shared[name] = Allocation(
-                name, "argument", type_.element, 0, self._contents(name, type_.element)
-            )
+            contents = self._contents(name, type_.element)
+            self.shared[name] = Allocation(name, "argument", type_.element, 0, contents)
         allocation = self.shared[name]
         if allocation.kind == "argument":
             allocation.length = max(allocation.length, buffer.shift + span(layout, index_map))
         shift = buffer.shift * (type_.element.size_in_bytes(self.machine.data_layout) or 1)
         return MemRef(allocation, type_.element, layout, shift, index_map=index_map)
 
-    def elements(self, memref: MemRef) -> list[Any] | None:
+    def elements(self, memref: MemRef) -> list[RuntimeValue] | None:
         """The contents in row-major order; None once the buffer is freed."""
         machine = self.machine
 
-        def read() -> list[Any]:
+        def read() -> list[RuntimeValue]:
             machine.spend(math.prod(memref.layout.sizes))
             return machine.memory.read(memref, machine.memory.cells(memref))
 
@@ -139,9 +137,8 @@ def functions_of(module: Module) -> dict[str, Function]:
         if isinstance(op, Function) and not op.is_declaration:
             found[op.symbol] = op
         elif isinstance(op, Module):
-            label = op.symbol or sum(
-                isinstance(earlier, Module) for earlier in list(module.body)[:position]
-            )
+            earlier = list(module.body)[:position]
+            label = op.symbol or sum(isinstance(other, Module) for other in earlier)
             found |= {f"{label}::{name}": function for name, function in functions_of(op).items()}
     return found
 
@@ -158,9 +155,8 @@ def function_named(module: Module, name: str | None) -> Function:
                 f"there is no function @{name.removeprefix('@')} with a body; there is {names}"
             )
         return functions[name.removeprefix("@")]
-    first, *others = [
-        function for function in functions.values() if function.is_public
-    ] or functions.values()
+    public = [function for function in functions.values() if function.is_public]
+    first, *others = public or functions.values()
     if others:
         raise ValueError(f"name the function to run: {names}")
     return first
@@ -176,6 +172,7 @@ def stated_inputs(function: Function) -> Inputs | None:
 
 
 def first_call(module: Module, name: str | None, args: str | None, steps: int) -> Execution:
+    """Runs a function as a new process would, with each global at its initial value."""
     function = function_named(module, name)
     inputs = (args is None and stated_inputs(function)) or parse_inputs(args or "", function)
     return Execution(function, inputs, steps, is_first_call=True).finish()
@@ -183,8 +180,12 @@ def first_call(module: Module, name: str | None, args: str | None, steps: int) -
 
 @dataclass(frozen=True)
 class Outcome:
-    """What a call leaves behind. A memref appears as the flat list of its elements, or None if it was freed."""
+    """What a call leaves behind.
 
+    A memref appears as the flat list of its elements, or None if it was freed.
+    """
+
+    # The caller knows the function's types, and should not have to narrow what it gets.
     results: list[Any]
     arguments: list[Any]
     globals: dict[str, list[Any] | None]
@@ -197,13 +198,15 @@ def run(
     *,
     steps: int = DEFAULT_STEPS,
 ) -> Outcome:
-    """Calls a function, with arguments spelt as on an `// args:` line, and by default taken from that line.
+    """Calls a function.
 
-    Raises UndefinedBehavior or Undecided if the call does not finish, and ValueError for a bad name or argument.
+    The arguments are spelt as on an `// args:` line, and by default taken from that line. Raises
+    UndefinedBehavior or Undecided if the call does not finish, and ValueError for a bad name or
+    argument.
     """
     execution = first_call(module, function, args, steps)
 
-    def seen(value: Any) -> Any:
+    def seen(value: RuntimeValue) -> Any:
         return _plain(execution.elements(value) if isinstance(value, MemRef) else value)
 
     written = {name: seen(memref) for name, memref in written_globals(execution).items()}
@@ -212,14 +215,17 @@ def run(
     )
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> object:
     """With a Python float for each NaN."""
-    if type(value) in (list, tuple):
-        return type(value)(map(_plain, value))
+    if type(value) is list:
+        return list(map(_plain, value))
+    if type(value) is tuple:
+        return tuple(map(_plain, value))
     return float(value) if isinstance(value, float) else value
 
 
 def written_globals(execution: Execution) -> dict[str, MemRef]:
+    """The memref of each global that the call wrote, by `@name`."""
     names = [
         name for name, held in execution.shared.items() if held.kind == "global" and held.cells
     ]

@@ -5,17 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TypeAlias
 
 from ...ir.affine import AffineMap
 from ...ir.core import Operation
 from ...ir.dialects.builtin import data_layout_of, enclosing_module
 from ...ir.dialects.func import Function
 from ...ir.dialects.memref import Global, differ
-from ...ir.layout import DYNAMIC, Layout
+from ...ir.floats import NaN
+from ...ir.layout import DYNAMIC, Dynamic, Layout
 from ...ir.types import BufferType, MemRefType, Type
-from .encoding import Number, from_word
-from .values import Token, from_number, is_unusual_nan, show
+from .encoding import from_word
+from .values import NumericType, Scalar, Token, from_number, is_unusual_nan, show
 
 DEFAULT_SIZE = 4
 _ARGS_LINE = re.compile(r"^[ \t]*// args:(.*)$", re.MULTILINE)
@@ -25,7 +26,10 @@ _BUFFER_KEYS = ("sizes", "strides", "offset", "symbols", "in", "shift")
 
 @dataclass(frozen=True)
 class Buffer:
-    """A memref argument. With a `host`, its base pointer is `shift` elements into that argument or global."""
+    """A memref argument.
+
+    With a `host`, its base pointer is `shift` elements into that argument or global.
+    """
 
     layout: Layout
     symbols: tuple[int, ...] = ()  # of a layout map that is not strided
@@ -33,14 +37,21 @@ class Buffer:
     shift: int = 0
 
 
+Argument: TypeAlias = "Buffer | Scalar | None"
+
+
 @dataclass(frozen=True)
 class Inputs:
-    """A `Buffer` or a number for each argument; None leaves the value to `seed`, which also fills the memory."""
+    """A `Buffer` or a number for each argument.
 
-    arguments: tuple[Any, ...]
+    None leaves the value to `seed`, which also fills the memory.
+    """
+
+    arguments: tuple[Argument, ...]
     seed: int = 0
 
-    def with_argument(self, position: int, value: Any) -> Inputs:
+    def with_argument(self, position: int, value: Argument) -> Inputs:
+        """These inputs with one argument changed."""
         return replace(
             self, arguments=(*self.arguments[:position], value, *self.arguments[position + 1 :])
         )
@@ -50,7 +61,7 @@ class Inputs:
         words = [
             _word(value, type_)
             for value, type_ in zip(self.arguments, types)
-            if isinstance(type_, Number)
+            if isinstance(type_, NumericType)
         ]
         for position, (buffer, type_) in enumerate(zip(self.arguments, types)):
             if isinstance(buffer, Buffer) and (fields := _fields(buffer, type_)):
@@ -58,8 +69,10 @@ class Inputs:
         return " ".join([*words, *([f"seed={self.seed}"] if self.seed else [])])
 
 
-def _word(value: Any, type_: Type) -> str:
-    if is_unusual_nan(value, type_):
+def _word(value: Argument, type_: Type) -> str:
+    if value is None or isinstance(value, Buffer):
+        return str(value)
+    if isinstance(value, NaN) and is_unusual_nan(value, type_):
         return hex(value.pattern)
     return hex(value.identity) if isinstance(value, Token) else show(value, type_)
 
@@ -79,20 +92,19 @@ def _fields(buffer: Buffer, type_: Type) -> str:
     )
 
 
-def shape_of(type_: Type) -> tuple[Any, ...]:
+def shape_of(type_: Type) -> tuple[int | Dynamic, ...]:
+    """The sizes that a type states. An unranked memref counts as one `?`."""
     return type_.shape if isinstance(type_, MemRefType) else (DYNAMIC,)
 
 
 def plain_buffer(type_: Type, sizes: Sequence[int] | None = None) -> Buffer:
     """A buffer that is as near to row-major as its type allows."""
     if sizes is None:
-        sizes = [DEFAULT_SIZE if size is DYNAMIC else size for size in shape_of(type_)]
+        sizes = [DEFAULT_SIZE if isinstance(size, Dynamic) else size for size in shape_of(type_)]
     if not isinstance(type_, MemRefType) or type_.is_identity or not (stated := type_.layout):
         placement = getattr(type_, "placement", None)
-        return Buffer(
-            Layout.row_major(sizes),
-            (1,) * placement.symbols if isinstance(placement, AffineMap) else (),
-        )
+        symbols = (1,) * placement.symbols if isinstance(placement, AffineMap) else ()
+        return Buffer(Layout.row_major(sizes), symbols)
     strides, run = [], 1
     for size, stride in zip(reversed(sizes), reversed(stated.strides)):
         strides.insert(0, run if stride is DYNAMIC else stride)
@@ -104,12 +116,12 @@ def above_base(layout: Layout, margin: int = 0) -> Layout:
     """Chooses a dynamic offset that leaves room for negative strides."""
     if layout.offset is not DYNAMIC:
         return layout
-    return layout._replace(
-        offset=margin - (0 if 0 in layout.sizes else layout._replace(offset=0).extent()[0])
-    )
+    lowest = 0 if 0 in layout.sizes else layout._replace(offset=0).extent()[0]
+    return layout._replace(offset=margin - lowest)
 
 
 def globals_of(function: Function) -> dict[str, Global]:
+    """The globals of the function's module, by `@name`."""
     module = enclosing_module(function)
     return {f"@{op.symbol}": op for op in (module.body if module else ()) if isinstance(op, Global)}
 
@@ -129,11 +141,11 @@ def written_above(function: Operation) -> str | None:
 def parse_inputs(text: str, function: Function) -> Inputs:
     """Reads the words of an `// args:` line. A scalar that is left out is 0. Raises ValueError."""
     types, layout = function.type.inputs, data_layout_of(function)
-    arguments: list[Any] = [
+    arguments: list[Argument] = [
         plain_buffer(type_) if isinstance(type_, BufferType) else None for type_ in types
     ]
     scalars = [
-        (position, type_) for position, type_ in enumerate(types) if isinstance(type_, Number)
+        (position, type_) for position, type_ in enumerate(types) if isinstance(type_, NumericType)
     ]
     for position, type_ in scalars:
         arguments[position] = from_number(0, type_, layout)
@@ -143,11 +155,11 @@ def parse_inputs(text: str, function: Function) -> Inputs:
             if word.startswith("seed="):
                 (seed,) = _integers(word.removeprefix("seed="), 1)
             elif found := _BUFFER_WORD.fullmatch(word):
-                if int(found[1]) >= len(types) or not isinstance(
-                    type_ := types[int(found[1])], BufferType
-                ):
+                position = int(found[1])
+                type_ = types[position] if position < len(types) else None
+                if not isinstance(type_, BufferType):
                     raise ValueError(f"argument {found[1]} is not a memref; arguments count from 0")
-                arguments[int(found[1])] = _parse_buffer(found[2], type_)
+                arguments[position] = _parse_buffer(found[2], type_)
             elif scalar := next(waiting, None):
                 arguments[scalar[0]] = _parse_scalar(word, scalar[1], function)
             else:
@@ -158,7 +170,7 @@ def parse_inputs(text: str, function: Function) -> Inputs:
     return Inputs(tuple(arguments), seed)
 
 
-def _parse_scalar(word: str, type_: Type, function: Function) -> Any:
+def _parse_scalar(word: str, type_: Type, function: Function) -> Scalar:
     try:
         return from_word(word, type_, data_layout_of(function))
     except ValueError:
@@ -196,7 +208,7 @@ def _parse_buffer(text: str, type_: BufferType) -> Buffer:
     return Buffer(layout, numbers("symbols", usual.symbols), fields.get("in", ""), shift)
 
 
-def _check_hosts(arguments: Sequence[Any], function: Function) -> None:
+def _check_hosts(arguments: Sequence[Argument], function: Function) -> None:
     types = function.type.inputs
     hosts = {
         f"arg{k}": types[k]
@@ -205,18 +217,17 @@ def _check_hosts(arguments: Sequence[Any], function: Function) -> None:
     }
     hosts |= {name: op.type for name, op in globals_of(function).items() if not op.is_constant}
     for position, buffer in enumerate(arguments):
-        if (
-            isinstance(buffer, Buffer)
-            and buffer.host
-            and not may_share(types[position], hosts.get(buffer.host))
-        ):
+        if not isinstance(buffer, Buffer) or not buffer.host:
+            continue
+        if not may_share(types[position], hosts.get(buffer.host)):
             raise ValueError(
-                f"arg{position} cannot be in '{buffer.host}': that must be a mutable global, or an argument with "
-                "memory of its own, and have the same element type and memory space"
+                f"arg{position} cannot be in '{buffer.host}': that must be a mutable global, or an "
+                "argument with memory of its own, and have the same element type and memory space"
             )
 
 
 def may_share(first: Type, second: Type | None) -> bool:
+    """Whether buffers of the two types can lie in one allocation."""
     return (
         isinstance(first, BufferType)
         and isinstance(second, BufferType)

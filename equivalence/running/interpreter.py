@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any
+from typing import TypeVar, cast
 
 from ...ir.affine import AffineMap
-from ...ir.attributes import UNIT, IntegerAttr, LiteralAttr, SymbolAttr
+from ...ir.attributes import UNIT, Attribute, IntegerAttr, LiteralAttr, SymbolAttr
 from ...ir.core import Operation, Region, Value
 from ...ir.dialects import arith, cf, func, linalg, scf
 from ...ir.dialects import memref as memref_ops
@@ -16,10 +16,12 @@ from ...ir.layout import DYNAMIC, Layout
 from ...ir.semantics import POISON, MemRef, Undefined, wrap
 from ...ir.source import Location, printable
 from ...ir.types import I32, INDEX, FunctionType, MemRefType, TensorType, Type, VectorType
-from .encoding import Fragment, Number, elements_of, from_word
+from .encoding import Fragment, elements_of, from_word
 from .memory import Allocation, IndexMap, Memory, addresses, span
 from .unknown_ops import YIELDS, Task, complete, evaluate_unknown
-from .values import Term, Terms, Token, is_symbolic, parts_of
+from .values import NumericType, RuntimeValue, Symbolic, Terms, Token, is_symbolic, parts_of
+
+T = TypeVar("T")
 
 DEFAULT_STEPS = 1_000_000
 _RETURNING = (func.Return, scf.Yield, scf.Condition, scf.Reduce, scf.InParallel, linalg.Yield)
@@ -47,7 +49,7 @@ class Undecided(Stopped):
 
 
 class OutOfSteps(Undecided):
-    pass
+    """The step budget is spent, or the calls nest too deeply."""
 
 
 class Inconclusive(Undecided):
@@ -86,7 +88,10 @@ def describe(
 
 
 class Interpreter:
-    """One run. With `terms`, values may be symbolic, as long as no address or branch depends on them."""
+    """One run.
+
+    With `terms`, values may be symbolic, as long as no address or branch depends on them.
+    """
 
     def __init__(
         self, function: func.Function, steps: int = DEFAULT_STEPS, terms: Terms | None = None
@@ -100,24 +105,22 @@ class Interpreter:
         self.memory = Memory(self.data_layout, terms)
         self.terms = terms
         self.budget = self.steps_left = steps
-        self.shared: dict[
-            str, Allocation
-        ] = {}  # what the caller can see: arguments' buffers, and globals
-        self.risks: set[Hashable] = (
-            set()
-        )  # what is undefined for some of the inputs that the terms stand for
+        # What the caller can see: arguments' buffers, and globals.
+        self.shared: dict[str, Allocation] = {}
+        # What is undefined for some of the inputs that the terms stand for.
+        self.risks: set[Hashable] = set()
         self.op: Operation = function
-        self.values: dict[Value, Any] = {}
+        self.values: dict[Value, RuntimeValue] = {}
         self.tasks: list[Task] = []  # those that have not run yet
-        self.exit_status: Any = None  # what the program passed to `exit`, if it called that
+        self.exit_status: RuntimeValue | None = None  # what the program passed to `exit`
         self._chose = False
         self._stack: list[Allocation] = []
         self._pointers: dict[Allocation, int] = {}
 
-    def start(self, arguments: Sequence[Any]) -> Sequence[Any]:
+    def start(self, arguments: Sequence[RuntimeValue]) -> Sequence[RuntimeValue]:
         """Calls the function. There are no results if the program calls `exit`."""
 
-        def call() -> Sequence[Any]:
+        def call() -> Sequence[RuntimeValue]:
             results = self._invoke(self.function, arguments)
             while self.tasks:
                 complete(self, self.tasks[0])
@@ -128,7 +131,7 @@ class Interpreter:
         except _Exited:
             return ()
 
-    def located(self, action: Callable[[], Any]) -> Any:
+    def located(self, action: Callable[[], T]) -> T:
         """Does something that may stop the run, and says at which op it did."""
         try:
             return action()
@@ -137,9 +140,8 @@ class Interpreter:
         except NotImplementedError as error:
             raise Undecided(str(error), self.op.location) from None
         except _Spent:
-            raise OutOfSteps(
-                f"the run needs more than {self.budget} steps", self.op.location
-            ) from None
+            message = f"the run needs more than {self.budget} steps"
+            raise OutOfSteps(message, self.op.location) from None
         except RecursionError:
             raise OutOfSteps("the calls nest too deeply", self.op.location) from None
 
@@ -149,15 +151,18 @@ class Interpreter:
 
     @property
     def had_choice(self) -> bool:
-        """Whether this is one of several right runs, as when the bits of a computed NaN are read."""
+        """Whether this is one of several right runs, as when a computed NaN's bits are read."""
         return self._chose or self.memory.fixed_a_nan
 
     def spend(self, steps: int) -> None:
+        """Takes steps from the budget, and ends the run if it has too few."""
         if steps > self.steps_left:
             raise _Spent
         self.steps_left -= steps
 
-    def _invoke(self, function: func.Function, arguments: Sequence[Any]) -> Sequence[Any]:
+    def _invoke(
+        self, function: func.Function, arguments: Sequence[RuntimeValue]
+    ) -> Sequence[RuntimeValue]:
         if function.is_declaration:
             if function.symbol == "exit" and function.type == _EXIT_TYPE:
                 self.exit_status = arguments[0]
@@ -167,8 +172,8 @@ class Interpreter:
         return self.run_in_frame(function.regions[0], arguments, {})
 
     def run_in_frame(
-        self, region: Region, arguments: Sequence[Any], values: dict[Value, Any]
-    ) -> Sequence[Any]:
+        self, region: Region, arguments: Sequence[RuntimeValue], values: dict[Value, RuntimeValue]
+    ) -> Sequence[RuntimeValue]:
         """Runs a region that sees `values`, and frees its stack buffers at the end."""
         caller = self.values, self._stack
         self.values, self._stack = values, []
@@ -178,7 +183,8 @@ class Interpreter:
         self.values, self._stack = caller
         return results
 
-    def run(self, region: Region, arguments: Sequence[Any] = ()) -> Sequence[Any]:
+    def run(self, region: Region, arguments: Sequence[RuntimeValue] = ()) -> Sequence[RuntimeValue]:
+        """Runs a region, and returns the operands of the terminator that leaves it."""
         values, block, outer = self.values, region.blocks[0], self.op
         while True:
             values.update(zip(block.arguments, arguments))
@@ -204,12 +210,16 @@ class Interpreter:
             taken = op.choose(self)
             block, arguments = op.successors[taken], [values[value] for value in op.passed()[taken]]
 
-    def call(self, op: Operation, symbol: str, arguments: Sequence[Any]) -> Sequence[Any]:
+    def call(
+        self, op: Operation, symbol: str, arguments: Sequence[RuntimeValue]
+    ) -> Sequence[RuntimeValue]:
+        """Calls a function of the module by name, and returns its results."""
         if not isinstance(callee := self.symbols.get(symbol), func.Function):
             raise NotImplementedError(f"{SymbolAttr(symbol)} has no known meaning")
         return self._invoke(callee, arguments)
 
-    def known(self, value: Any) -> Any:
+    def known(self, value: T | None) -> T:
+        """A value that decides an address or a branch, and so cannot be poison or symbolic."""
         if type(value) is int or type(value) is MemRef:
             return value
         if value is POISON:
@@ -217,12 +227,14 @@ class Interpreter:
         raise NotImplementedError(f"{self.op.name} depends on a value that is not known")
 
     def index(self, number: int | Value) -> int:
+        """A literal, or the known value of an operand."""
         value = number if isinstance(number, int) else self.values[number]
-        return value if type(value) is int else self.known(value)
+        return value if type(value) is int else cast(int, self.known(value))
 
     def compute(
-        self, op: Operation, function: Callable[..., Any], operands: Sequence[Any]
-    ) -> Sequence[Any]:
+        self, op: Operation, function: Callable[..., RuntimeValue], operands: Sequence[RuntimeValue]
+    ) -> Sequence[RuntimeValue]:
+        """Applies an op's function of whole values, minding poison and symbolic operands."""
         if any(type(operand) is not int and type(operand) is not float for operand in operands):
             if self.terms and any(map(is_symbolic, operands)):
                 return [self._term(op, operands, self.terms)]
@@ -242,47 +254,41 @@ class Interpreter:
         except (TypeError, ArithmeticError, ValueError, AssertionError):
             raise NotImplementedError(f"{op.name} has no known meaning on these values") from None
 
-    def _term(self, op: Operation, operands: Sequence[Any], terms: Terms) -> Term:
+    def _term(self, op: Operation, operands: Sequence[RuntimeValue], terms: Terms) -> Symbolic:
         attributes = frozenset(op.attributes.items())
         types = tuple(value.type for value in (*op.operands, *op.results))
         term = terms.make((op.name, attributes, types, self.data_layout.index_bits), *operands)
-        if op.can_fail and not (
-            isinstance(op, arith.Division) and type(operands[1]) is int and operands[1] > 0
-        ):
+        divisor = operands[1] if isinstance(op, arith.Division) else None
+        if op.can_fail and not (type(divisor) is int and divisor > 0):
             self.risks.add(term)
         return term
 
-    def constant(self, literal: Any) -> Any:
+    def constant(self, literal: Attribute) -> RuntimeValue:
+        """The value that the attribute of an `arith.constant` stands for."""
         type_ = getattr(literal, "type", None)
-        if isinstance(literal, IntegerAttr) and isinstance(type_, Number):
+        if isinstance(literal, IntegerAttr) and isinstance(type_, NumericType):
             return wrap(literal.value, type_.bits(self.data_layout))
-        if (
-            isinstance(literal, LiteralAttr)
-            and isinstance(type_, VectorType)
-            and (parts := parts_of(type_))
-        ):
+        parts = parts_of(type_) if isinstance(type_, VectorType) else None
+        if parts and isinstance(literal, LiteralAttr):
             return tuple(map(elements_of(literal, self.footer, self.data_layout), range(parts[1])))
         try:
             return from_word(str(literal.value), type_ or INDEX, self.data_layout)
         except ValueError:
-            raise NotImplementedError(
-                f"this constant of type {type_} has no known meaning"
-            ) from None
+            message = f"this constant of type {type_} has no known meaning"
+            raise NotImplementedError(message) from None
 
     def allocate(
         self, op: Operation, type_: MemRefType, sizes: Sequence[int], symbols: Sequence[int]
     ) -> MemRef:
+        """A new buffer, which holds poison. One made by `memref.alloca` ends with its frame."""
         if any(size < 0 for size in sizes):
             raise Undefined(f"the sizes {list(sizes)} include a negative one")
         self.check_sizes(sizes)
         layout, index_map = describe(type_, sizes, symbols)
         self.spend(math.prod(sizes) if index_map else 0)
         length = span(layout, index_map)
-        if (
-            length * (type_.element.size_in_bytes(self.data_layout) or 1)
-            >> self.data_layout.index_bits - 1
-            > 0
-        ):
+        size_in_bytes = length * (type_.element.size_in_bytes(self.data_layout) or 1)
+        if size_in_bytes >= 1 << (self.data_layout.index_bits - 1):
             raise Undefined(f"the sizes {list(sizes)} overflow an index")
         kind = "stack" if isinstance(op, memref_ops.Alloca) else "heap"
         allocation = Allocation(str(op.results[0]), kind, type_.element, length)
@@ -316,6 +322,7 @@ class Interpreter:
         return allocation
 
     def global_memref(self, op: Operation, symbol: str) -> MemRef:
+        """The memref of a global, which gets its memory when it is first named."""
         if not isinstance(declaration := self.symbols.get(symbol), memref_ops.Global):
             raise NotImplementedError(f"{SymbolAttr(symbol)} has no known meaning")
         if f"@{symbol}" not in self.shared:
@@ -325,6 +332,7 @@ class Interpreter:
         return MemRef(self.shared[f"@{symbol}"], type_.element, layout, index_map=index_map)
 
     def free(self, memref: MemRef) -> None:
+        """Frees the allocation under a memref."""
         self.memory.free(memref)
 
     def _cell(self, memref: MemRef, indices: Sequence[int]) -> tuple[int]:
@@ -332,11 +340,8 @@ class Interpreter:
         if self.terms:
             allocation = memref.allocation
             # A hint is a promise, which the caller's buffer or the allocator may break.
-            place = (
-                allocation.name if allocation.name in self.shared else None,
-                allocation.alignment,
-                cell,
-            )
+            owner = allocation.name if allocation.name in self.shared else None
+            place = owner, allocation.alignment, cell
             hints = self.op.attributes
             self.risks.update(
                 (key, hints[key].value, *place)
@@ -345,39 +350,45 @@ class Interpreter:
             )
         return (cell,)
 
-    def load(self, memref: MemRef, indices: Sequence[int]) -> Any:
+    def load(self, memref: MemRef, indices: Sequence[int]) -> RuntimeValue:
+        """Reads one element."""
         return self.memory.read(memref, self._cell(memref, indices))[0]
 
-    def store(self, memref: MemRef, indices: Sequence[int], value: Any) -> None:
+    def store(self, memref: MemRef, indices: Sequence[int], value: RuntimeValue) -> None:
+        """Writes one element."""
         self.memory.write(memref, self._cell(memref, indices), (value,))
 
     def copy(self, source: MemRef, target: MemRef) -> None:
+        """Copies every element, at a step for each."""
         self.spend(max(math.prod(source.layout.sizes), math.prod(target.layout.sizes)))
         for operand, memref in zip(self.op.operands, (source, target)):
             if getattr(operand.type, "is_identity", False) and not _is_contiguous(memref.layout):
+                strides = list(memref.layout.strides)
                 raise Undefined(
-                    f"{operand} has no layout in its type, but has the strides {list(memref.layout.strides)}"
+                    f"{operand} has no layout in its type, but has the strides {strides}"
                 )
         self.memory.copy(source, target)
 
-    def fill(self, target: MemRef, value: Any) -> None:
+    def fill(self, target: MemRef, value: RuntimeValue) -> None:
+        """Writes one value to every element, at a step for each."""
         self.spend(math.prod(target.layout.sizes))
         cells = self.memory.cells(target)
         self.memory.write(target, cells, [value] * len(cells))
 
     def pointer(self, memref: MemRef) -> int:
+        """The base pointer as a number. Different allocations lie far apart."""
         if self.terms:
             raise NotImplementedError("an address is taken as a number")
         if memref.allocation not in self._pointers:
-            # The caller's buffers are in the same places in every run, whichever address is asked for first.
+            # The caller's buffers are in the same places in every run, whichever is asked for
+            # first.
             self._pointers = self._pointers or {
                 held: k for k, held in enumerate(self.shared.values())
             }
             self._pointers.setdefault(memref.allocation, len(self._pointers))
         bits = self.data_layout.index_bits
-        return wrap(
-            (self._pointers[memref.allocation] + 1 << bits * 2 // 3) + memref.byte_shift, bits
-        )
+        start = (self._pointers[memref.allocation] + 1) << (bits * 2 // 3)
+        return wrap(start + memref.byte_shift, bits)
 
 
 def _alignment(op: Operation) -> int:
@@ -391,7 +402,7 @@ def _is_contiguous(layout: Layout) -> bool:
     )
 
 
-def _spread(value: Any, type_: Type) -> Any:
+def _spread(value: RuntimeValue, type_: Type) -> RuntimeValue:
     """Poison in a vector stays in its lanes."""
     parts = parts_of(type_) if value is POISON and isinstance(type_, VectorType) else None
     return (POISON,) * parts[1] if parts else value

@@ -7,7 +7,7 @@ import itertools
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 from ...ir.affine import AffineMap
 from ...ir.floats import has_free_bits
@@ -15,7 +15,7 @@ from ...ir.layout import Layout
 from ...ir.semantics import POISON, MemRef, Undefined, floor_divide
 from ...ir.types import DataLayout, IntegerType, Type
 from .encoding import from_bytes, size_of, to_bytes
-from .values import Terms
+from .values import RuntimeValue, Terms
 
 IndexMap = tuple[AffineMap, tuple[int, ...]]
 MAX_MAPPED_ELEMENTS = 1 << 18
@@ -30,21 +30,23 @@ class Allocation:
     kind: Literal["argument", "global", "constant", "heap", "stack"]
     element: Type
     length: int
-    initial: Callable[[int], Any] = lambda cell: POISON
+    initial: Callable[[int], RuntimeValue] = lambda cell: POISON
     may_grow: bool = False  # the caller's buffer is as long as the function needs
     alignment: int = 0
-    cells: dict[int, Any] = field(default_factory=dict)
+    cells: dict[int, RuntimeValue] = field(default_factory=dict)
     is_live: bool = True
     was_read: bool = False
 
-    def __getitem__(self, cell: int) -> Any:
+    def __getitem__(self, cell: int) -> RuntimeValue:
         return self.cells[cell] if cell in self.cells else self.initial(cell)
 
     @property
     def was_used(self) -> bool:
+        """Whether the run read, wrote or freed it."""
         return self.was_read or bool(self.cells) or not self.is_live
 
     def admit(self, lowest: int, highest: int, writes: bool) -> None:
+        """Notes an access to a range of cells. Raises Undefined if it is not allowed."""
         if not self.is_live:
             raise Undefined(f"{self.name} is used after it was freed")
         if self.may_grow:
@@ -80,6 +82,7 @@ def _box(index_map: IndexMap, sizes: tuple[int, ...]) -> Layout:
 
 
 def addresses(layout: Layout, index_map: IndexMap | None) -> list[int]:
+    """Each element's distance from the base pointer, in row-major order."""
     if index_map:
         return [mapped_address(index_map, layout.sizes, point) for point in _points(layout.sizes)]
     return [] if 0 in layout.sizes else layout.addresses()
@@ -108,22 +111,22 @@ class Memory:
             if rest or memref.byte_shift % cell_size:
                 raise NotImplementedError(f"{memref.allocation.name} is used in parts of elements")
             return memref.byte_shift // cell_size, width
-        return memref.byte_shift and memref.byte_shift // (
-            memref.element.size_in_bytes(self.data_layout) or 1
-        ), 1
+        if not memref.byte_shift:
+            return 0, 1
+        return memref.byte_shift // (memref.element.size_in_bytes(self.data_layout) or 1), 1
 
     def cell(self, memref: MemRef, indices: Sequence[int]) -> int:
+        """The first cell of one element. Raises Undefined if an index is out of bounds."""
         sizes = memref.layout.sizes
         for dim, (index, size) in enumerate(zip(indices, sizes)):
             if not 0 <= index < size:
                 raise Undefined(
                     f"the index {index} is out of bounds in dimension {dim}, of size {size}"
                 )
-        address = (
-            mapped_address(memref.index_map, sizes, indices)
-            if memref.index_map
-            else memref.layout.address(indices)
-        )
+        if memref.index_map:
+            address = mapped_address(memref.index_map, sizes, indices)
+        else:
+            address = memref.layout.address(indices)
         start, width = self.placement(memref)
         return start + address * width
 
@@ -132,7 +135,8 @@ class Memory:
         start, width = self.placement(memref)
         return [start + address * width for address in addresses(memref.layout, memref.index_map)]
 
-    def read(self, memref: MemRef, cells: Sequence[int]) -> list[Any]:
+    def read(self, memref: MemRef, cells: Sequence[int]) -> list[RuntimeValue]:
+        """The elements that start at these cells."""
         allocation, element = memref.allocation, memref.element
         if not cells:
             return []
@@ -144,7 +148,8 @@ class Memory:
         pieces = (self._read_bytes(allocation, range(cell, cell + width)) for cell in cells)
         return [from_bytes(piece, element, self.data_layout, self.terms) for piece in pieces]
 
-    def write(self, memref: MemRef, cells: Sequence[int], values: Sequence[Any]) -> None:
+    def write(self, memref: MemRef, cells: Sequence[int], values: Sequence[RuntimeValue]) -> None:
+        """Stores a value in the element that starts at each cell."""
         allocation, element = memref.allocation, memref.element
         if not cells:
             return
@@ -157,17 +162,17 @@ class Memory:
             pieces = self._bytes_of(value, element)
             allocation.cells.update(enumerate(self._as_cells(pieces, allocation.element), cell))
 
-    def _read_bytes(self, allocation: Allocation, cells: range) -> list[Any]:
+    def _read_bytes(self, allocation: Allocation, cells: range) -> list[RuntimeValue]:
         held, type_ = [allocation[cell] for cell in cells], allocation.element
         if type_ == _BYTE:
             return held
         return [byte for value in held for byte in self._bytes_of(value, type_)]
 
-    def _bytes_of(self, value: Any, type_: Type) -> list[Any]:
+    def _bytes_of(self, value: RuntimeValue, type_: Type) -> list[RuntimeValue]:
         self.fixed_a_nan |= has_free_bits(value)
         return to_bytes(value, type_, self.data_layout, self.terms)
 
-    def _as_cells(self, pieces: list[Any], type_: Type) -> list[Any]:
+    def _as_cells(self, pieces: list[RuntimeValue], type_: Type) -> list[RuntimeValue]:
         if type_ == _BYTE:
             return pieces
         size = size_of(type_, self.data_layout)
@@ -175,6 +180,7 @@ class Memory:
         return [from_bytes(group, type_, self.data_layout, self.terms) for group in groups]
 
     def copy(self, source: MemRef, target: MemRef) -> None:
+        """Does a `memref.copy`. Raises Undefined if the sizes differ or the elements overlap."""
         if source.layout.sizes != target.layout.sizes:
             raise Undefined(
                 f"the sizes {list(source.layout.sizes)} and {list(target.layout.sizes)} differ"

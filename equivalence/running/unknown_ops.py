@@ -7,13 +7,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ...ir.core import Operation, Value
+from ...ir.semantics import MemRef
 from ...ir.types import BufferType, FloatType, IntegerType
+from .values import RuntimeValue
 
 if TYPE_CHECKING:
     from .interpreter import Interpreter
+
+Values = Sequence[RuntimeValue]
+Operands = Sequence["RuntimeValue | None"]  # None if it is defined later, as an unknown op allows
 
 YIELDS = ("async.yield", "memref.alloca_scope.return")
 
@@ -23,10 +28,10 @@ class Task:
     """The token of an `async.execute`. Its region runs as late as it may."""
 
     op: Operation
-    values: dict[Value, Any]  # as they were when the task was made
+    values: dict[Value, RuntimeValue]  # as they were when the task was made
 
 
-def evaluate_unknown(machine: Interpreter, op: Operation, operands: Sequence[Any]) -> Sequence[Any]:
+def evaluate_unknown(machine: Interpreter, op: Operation, operands: Operands) -> Values:
     """The results of an unknown op. Raises NotImplementedError if it has no meaning here."""
     meaning = None if op.is_opaque else _MEANINGS.get(op.name)
     results = meaning(machine, op, operands) if meaning else None
@@ -51,7 +56,7 @@ def _has_plain_body(op: Operation) -> bool:
     return len(blocks) == 1 and not blocks[0].arguments and blocks[0].last is not None
 
 
-def _execute(machine: Interpreter, op: Operation, _: Sequence[Any]) -> Sequence[Any] | None:
+def _execute(machine: Interpreter, op: Operation, _: Operands) -> Values | None:
     # One order of the tasks can refute, but proves nothing.
     if machine.terms or not _has_plain_body(op):
         return None
@@ -60,17 +65,17 @@ def _execute(machine: Interpreter, op: Operation, _: Sequence[Any]) -> Sequence[
     return [task]
 
 
-def _await(machine: Interpreter, _: Operation, operands: Sequence[Any]) -> Sequence[Any] | None:
+def _await(machine: Interpreter, _: Operation, operands: Operands) -> Values | None:
     for token in operands:
         complete(machine, token)
     return []
 
 
-def _alloca_scope(machine: Interpreter, op: Operation, _: Sequence[Any]) -> Sequence[Any] | None:
+def _alloca_scope(machine: Interpreter, op: Operation, _: Operands) -> Values | None:
     return machine.run_in_frame(op.regions[0], (), machine.values) if _has_plain_body(op) else None
 
 
-def _bitcast(machine: Interpreter, op: Operation, operands: Sequence[Any]) -> Sequence[Any] | None:
+def _bitcast(machine: Interpreter, op: Operation, operands: Operands) -> Values | None:
     if len(op.operands) != 1 or len(op.results) != 1:
         return None
     source, target = op.operands[0].type, op.results[0].type
@@ -81,11 +86,12 @@ def _bitcast(machine: Interpreter, op: Operation, operands: Sequence[Any]) -> Se
         return None
     if old.inherent_bits != new.inherent_bits or replace(source, element=new) != target:
         return None
-    return [replace(machine.known(operands[0]), element=new)]
+    memref = machine.known(operands[0])
+    return [replace(memref, element=new)] if isinstance(memref, MemRef) else None
 
 
 # Each gives None for a form of its op that it does not cover.
-_MEANINGS: dict[str, Callable[[Interpreter, Operation, Sequence[Any]], Sequence[Any] | None]] = {
+_MEANINGS: dict[str, Callable[[Interpreter, Operation, Operands], Values | None]] = {
     "async.execute": _execute,
     "async.await": _await,
     "memref.alloca_scope": _alloca_scope,

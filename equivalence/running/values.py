@@ -7,7 +7,7 @@ import struct
 import zlib
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, TypeAlias
 
 from ...ir.floats import FLOAT_FORMATS, NaN
 from ...ir.semantics import POISON, MemRef, wrap
@@ -23,7 +23,17 @@ from ...ir.types import (
     VectorType,
 )
 
+if TYPE_CHECKING:
+    from .encoding import Fragment
+    from .unknown_ops import Task
+
 MAX_LANES = 1 << 16
+
+NumericType = IntegerType | IndexType | FloatType
+Scalar: TypeAlias = "int | float | Pointer | Token"
+# What an SSA value or a cell of memory holds, unless it is POISON. A vector or a complex number is
+# a tuple of its parts.
+RuntimeValue: TypeAlias = "Scalar | tuple[RuntimeValue, ...] | MemRef | Symbolic | Fragment | Task"
 
 
 @dataclass(frozen=True)
@@ -47,35 +57,45 @@ class Token:
         return f"#{self.identity}"
 
 
-class Term:
-    """A value that depends on the inputs. A `Terms` table makes each one once, so equal terms are identical."""
+class Symbolic:
+    """A value that depends on the inputs.
+
+    A `Terms` table makes each one once, so equal terms are identical.
+    """
 
     __slots__ = ("head", "operands")
 
-    def __init__(self, head: Hashable, operands: Sequence[Any]) -> None:
+    def __init__(self, head: Hashable, operands: Sequence[RuntimeValue]) -> None:
         self.head = head
         self.operands = operands
 
 
 class Terms:
+    """The table of one comparison's symbolic values, which both of its runs share."""
+
     def __init__(self) -> None:
-        self._made: dict[Hashable, Term] = {}
+        self._made: dict[Hashable, Symbolic] = {}
 
-    def make(self, head: Hashable, *operands: Any) -> Term:
-        return self._made.setdefault((head, exact(operands)), Term(head, operands))
+    def make(self, head: Hashable, *operands: RuntimeValue) -> Symbolic:
+        """The one value that stands for `head` applied to the operands."""
+        return self._made.setdefault((head, exact(operands)), Symbolic(head, operands))
 
-    def unknown(self, type_: Type, *name: Hashable) -> Any:
-        """Any value of a type. A vector has a term for each lane, so that lanes can be moved one by one."""
+    def unknown(self, type_: Type, *name: Hashable) -> RuntimeValue:
+        """Any value of a type.
+
+        A vector has a term for each lane, so that lanes can be moved one by one.
+        """
         if isinstance(type_, VectorType) and (shape := parts_of(type_)):
             return tuple(self.make((*name, lane)) for lane in range(shape[1]))
         return self.make(name)
 
 
-def is_symbolic(value: Any) -> bool:
-    return type(value) is Term or (type(value) is tuple and any(map(is_symbolic, value)))
+def is_symbolic(value: RuntimeValue) -> bool:
+    """Whether the value, or a part of it, depends on the inputs."""
+    return type(value) is Symbolic or (type(value) is tuple and any(map(is_symbolic, value)))
 
 
-def exact(value: Any) -> Any:
+def exact(value: RuntimeValue) -> Hashable:
     """A stand-in whose equality is bit for bit: -0.0 is not 0.0, and a NaN equals itself."""
     if isinstance(value, NaN):
         return "nan", value.pattern, value.has_free_sign, value.has_free_payload
@@ -84,15 +104,15 @@ def exact(value: Any) -> Any:
     return tuple(map(exact, value)) if type(value) is tuple else value
 
 
-def refines(before: Any, after: Any) -> bool:
+def refines(before: RuntimeValue, after: RuntimeValue) -> bool:
     """Whether `after` is a value that `before` may be: any for poison, and else the same bits."""
     if before is after or before is POISON:
         return True
     if type(before) is tuple:
         after = (POISON,) * len(before) if after is POISON else after
-        return (
-            type(after) is tuple and len(before) == len(after) and all(map(refines, before, after))
-        )
+        if type(after) is not tuple or len(before) != len(after):
+            return False
+        return all(map(refines, before, after))
     if isinstance(before, NaN) and before.has_free_payload and isinstance(after, NaN):
         same_sign = math.copysign(1, before) == math.copysign(1, after) and not after.has_free_sign
         return before.has_free_sign or same_sign
@@ -106,9 +126,8 @@ def parts_of(type_: Type) -> tuple[Type, int] | None:
     return (type_.element, 2) if isinstance(type_, ComplexType) else None
 
 
-def from_pattern(
-    pattern: int, type_: IntegerType | IndexType | FloatType, layout: DataLayout
-) -> Any:
+def from_pattern(pattern: int, type_: NumericType, layout: DataLayout) -> Scalar:
+    """The value that has these bits."""
     if not isinstance(type_, FloatType):
         return wrap(pattern, type_.bits(layout))
     format_ = FLOAT_FORMATS[type_.name]
@@ -116,19 +135,22 @@ def from_pattern(
     return format_.decode(pattern) if format_.exponent else Token(pattern)
 
 
-def to_pattern(value: Any, type_: IntegerType | IndexType | FloatType, layout: DataLayout) -> int:
+def to_pattern(value: RuntimeValue, type_: NumericType, layout: DataLayout) -> int:
+    """The bits of a number, as an unsigned integer."""
     if not isinstance(type_, FloatType):
+        assert isinstance(value, int)
         return value & (1 << type_.bits(layout)) - 1
     if isinstance(value, Token):
         return value.identity
+    assert isinstance(value, int | float)
     return FLOAT_FORMATS[type_.name].encode(value)
 
 
-def sample(type_: Type, number: int, seed: int, layout: DataLayout) -> Any:
+def sample(type_: Type, number: int, seed: int, layout: DataLayout) -> RuntimeValue:
     """A value for the input cell `number`.
 
-    Seed 0 gives the number itself where it fits, so that a value shows where it came from. Odd seeds give small
-    values, which can serve as indices. The other seeds give any bits.
+    Seed 0 gives the number itself where it fits, so that a value shows where it came from. Odd
+    seeds give small values, which can serve as indices. The other seeds give any bits.
     """
     if isinstance(type_, StoredType):
         return type_.unpack(sample(type_.storage, number, seed, layout))
@@ -136,7 +158,7 @@ def sample(type_: Type, number: int, seed: int, layout: DataLayout) -> Any:
         return tuple(sample(parts[0], number * parts[1] + k, seed, layout) for k in range(parts[1]))
     if isinstance(type_, PointerType):
         return Pointer(type_.space, number)
-    if not isinstance(type_, IntegerType | IndexType | FloatType):
+    if not isinstance(type_, NumericType):
         return Token(number)
     is_float = isinstance(type_, FloatType)
     if not seed and type_.bits(layout) >= (32 if is_float else 16):
@@ -149,20 +171,21 @@ def sample(type_: Type, number: int, seed: int, layout: DataLayout) -> Any:
     return 0.0 if isinstance(value, float) and math.isnan(value) else value
 
 
-def from_number(
-    number: float, type_: IntegerType | IndexType | FloatType, layout: DataLayout
-) -> Any:
+def from_number(number: float, type_: NumericType, layout: DataLayout) -> Scalar:
+    """The value of a type that a Python number rounds or wraps to."""
     if isinstance(type_, FloatType) and (format_ := FLOAT_FORMATS[type_.name]).exponent:
         return format_.decode(format_.encode(number))
     return from_pattern(int(number), type_, layout)
 
 
-def show(value: Any, type_: Type) -> str:
+def show(value: RuntimeValue, type_: Type) -> str:
+    """A value as messages and `unview run` print it."""
     if value is POISON:
         return "poison"
     if isinstance(value, MemRef):
         offset, sizes, strides = value.layout
-        return f"{value.allocation.name} at offset {offset}, sizes {list(sizes)}, strides {list(strides)}"
+        shape = f"sizes {list(sizes)}, strides {list(strides)}"
+        return f"{value.allocation.name} at offset {offset}, {shape}"
     if isinstance(value, tuple) and (parts := parts_of(type_)):
         return f"({', '.join(show(part, parts[0]) for part in value)})"
     if isinstance(value, int) and isinstance(type_, IntegerType):
@@ -173,7 +196,7 @@ def show(value: Any, type_: Type) -> str:
     return str(value)
 
 
-def is_unusual_nan(value: Any, type_: Type) -> bool:
+def is_unusual_nan(value: RuntimeValue, type_: Type) -> bool:
     """Whether a value is a NaN with fixed bits, other than those that the word `nan` stands for."""
     if not isinstance(value, NaN) or value.has_free_payload or not isinstance(type_, FloatType):
         return False
