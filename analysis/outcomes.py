@@ -18,6 +18,7 @@ class Proof:
     assumptions: tuple[str, ...] = ()
     index_map: str = ""
     status: str = "proved"
+    method: str = ""  # which kind of proof it is; docs/rfc/proof-method.md lists them
 
 
 class Obstacle(Exception):

@@ -68,10 +68,12 @@ class _Entry:
         if maps := summary.index_map(remark):
             parts += ["Index map:", _block("text", maps)]
         if proof := remark.proof:
-            parts += [
-                f"Proof ({prose.as_markdown(_clipped(proof.status))}):",
-                _block("text", list(proof.obligations)),
-            ]
+            heading = f"Proof ({prose.as_markdown(_clipped(proof.status))})"
+            if proof.method:
+                heading += (
+                    f", by {_code(proof.method)}, that {summary.method_meaning(proof.method)}"
+                )
+            parts += [f"{heading}:", _block("text", list(proof.obligations))]
         return "\n\n".join(parts) + "\n"
 
 

@@ -14,6 +14,13 @@ _ASSUMPTIONS = {
     VIEW_WITHIN_BASE: "a view with a dynamic offset, size or stride stays inside its base",
     NO_ALIAS: "memref arguments overlap neither one another nor a global",
 }
+_METHODS = {
+    "checker": "the old and the new code read the same values and leave the same memory",
+    "copy": "the new code moves exactly the elements that the copy moved",
+    "access": "the new op reaches the same element, or gives the same value, as the old one",
+    "scalarize": "each load is replaced by the value that its element held",
+    "promote-rank0": "the code is the same, with one element in place of rank 0",
+}
 
 
 def counted(number: int, noun: str) -> str:
@@ -24,6 +31,11 @@ def counted(number: int, noun: str) -> str:
 def meaning(assumption: str) -> str:
     """An assumption in plain words."""
     return _ASSUMPTIONS.get(assumption, "stated by the pattern")
+
+
+def method_meaning(method: str) -> str:
+    """What a kind of proof shows, in plain words."""
+    return _METHODS.get(method, "the obligations below hold")
 
 
 def assumptions(log: Log) -> Counter[str]:

@@ -36,7 +36,7 @@ def with_text(text):
         assumptions=(text,),
         before=text,
         after=f"new {text}",
-        proof=Proof((text,), (text,), text, text),
+        proof=Proof((text,), (text,), text, text, text),
         footprints=(Footprint("target", text, (4,), 1, (2,), (1,)),),
     )
     return Log([missed, applied, applied])

@@ -43,9 +43,11 @@ def test_json_reads_back_whole(make):
 
 
 def test_every_field_of_schema_1_is_read_and_still_written():
-    assert json.loads(render(stored(), "json")) == json.loads(
-        (HERE / "mixed.schema1.json").read_text()
-    )
+    expected = json.loads((HERE / "mixed.schema1.json").read_text())
+    for remark in expected["remarks"]:
+        if "proof" in remark:
+            remark["proof"]["method"] = ""  # the one field that the schema has gained
+    assert json.loads(render(stored(), "json")) == expected
 
 
 def test_unknown_json_fields_are_ignored():

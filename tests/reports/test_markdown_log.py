@@ -98,8 +98,8 @@ def test_a_long_log_accounts_for_every_remark():
 
 @pytest.mark.parametrize(
     "text",
-    ["`" * 70_000, "𝒙<" * 400, "line\n" * 5_000],
-    ids=["ticks", "wide", "tall"],  # noqa: RUF001
+    ["`" * 70_000, "\U0001d499<" * 400, "line\n" * 5_000],
+    ids=["ticks", "wide", "tall"],
 )
 def test_any_log_fits(text):
     log = sum((with_text(f"{number}{text}") for number in range(12)), Log())
