@@ -1,6 +1,6 @@
 """The edits with which the shrinker takes control flow out of a program.
 
-Their results may be invalid.
+Their results may be invalid, and an edit raises StillUsed if it would leave a use with no value.
 """
 
 from __future__ import annotations
@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from ...ir.core import Block, Operation, Region, Value
+from ...ir.core import Block, Operation, Region, Value, erase_together
 from ...ir.dialects import arith, cf, func, scf
 
 
@@ -99,10 +99,7 @@ def drop_unreachable_blocks(region: Region) -> None:
     reached = region.blocks[:1]
     for block in reached:
         reached += [target for target in dict.fromkeys(_targets(block)) if target not in reached]
-    for block in region.blocks:
-        if block not in reached:
-            for op in block:
-                op.erase()
+    erase_together(op for block in region.blocks if block not in reached for op in block)
     region.blocks = [block for block in region.blocks if block in reached]
 
 

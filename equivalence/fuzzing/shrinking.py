@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 
 from ...ir.attributes import TypeAttr
-from ...ir.core import OpaqueOp, Operation, Value
+from ...ir.core import OpaqueOp, Operation, StillUsed, Value
 from ...ir.dialects import arith, func, memref, scf
 from ...ir.dialects.builtin import Module, SymbolUser
 from ...ir.source import InputError
@@ -191,9 +191,13 @@ class Shrinker:
         # An edit may make a loop endless, which should not take long to find out.
         self.steps = 2 * reference_run(parse(program.text)).steps + _SPARE_STEPS
 
-    def accept(self, candidate: _Candidate) -> bool:
-        """Takes the candidate's program if it still fails in the same way, and says if it did."""
-        program = candidate.program()
+    def accept(self, candidate: _Candidate, edit: Callable[[], None]) -> bool:
+        """Edits the candidate, takes it if it still fails in the same way, and says if it did."""
+        try:
+            edit()
+            program = candidate.program()
+        except StillUsed:
+            return False
         if self.calls <= 0 or program.text in self.seen:
             return False
         self.seen.add(program.text)
@@ -218,8 +222,7 @@ class Shrinker:
                 candidate = _Candidate(self.program)
                 if start >= len(candidate.outcomes()):
                     break
-                candidate.drop(start, length)
-                if not self.accept(candidate):
+                if not self.accept(candidate, partial(candidate.drop, start, length)):
                     start += length
 
     def simplify(self) -> None:
@@ -230,8 +233,7 @@ class Shrinker:
             edits = list(candidate.simplifications())
             if position >= len(edits):
                 break
-            edits[position]()
-            if not self.accept(candidate):
+            if not self.accept(candidate, edits[position]):
                 position += 1
 
     def shrink(self) -> tuple[Program, Trial]:
