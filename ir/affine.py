@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
-# An int when a program runs, a polynomial when it is proved.
-Number = Any
+# An int when a program runs, DYNAMIC in a type, a polynomial when it is proved. One formula serves
+# all three, and each caller knows which it gets back, so a union would only call for casts.
+Number: TypeAlias = Any
 FloorDivide = Callable[[Number, Number], Number]
 
 
@@ -21,6 +22,8 @@ class Input:
 
 @dataclass(frozen=True)
 class Binary:
+    """Two expressions and the operator between them."""
+
     operator: str  # + - * floordiv ceildiv mod
     left: Expression
     right: Expression
@@ -32,6 +35,7 @@ Expression = int | Input | Binary
 def evaluate(
     expression: Expression, dims: Sequence[Number], symbols: Sequence[Number], divide: FloorDivide
 ) -> Number:
+    """The value of an expression. `divide` is floor division for this kind of number."""
     if isinstance(expression, int):
         return expression
     if isinstance(expression, Input):
@@ -54,6 +58,7 @@ def evaluate(
 
 
 def divides(expression: Expression) -> bool:
+    """Whether the expression has a `floordiv`, a `ceildiv` or a `mod` in it."""
     return isinstance(expression, Binary) and (
         expression.operator not in "+-*" or divides(expression.left) or divides(expression.right)
     )
@@ -66,13 +71,14 @@ def slope(expression: Expression, dim: int, dims: int, symbols: Sequence[Number]
     left, right = (slope(side, dim, dims, symbols) for side in (expression.left, expression.right))
     if expression.operator != "*":
         return left + right if expression.operator == "+" else left - right
-    factor, rate = (
-        (expression.right, left) if has_dimension(expression.left) else (expression.left, right)
-    )
-    return rate * evaluate(factor, [0] * dims, symbols, divmod)
+    origin = [0] * dims
+    if has_dimension(expression.left):
+        return left * evaluate(expression.right, origin, symbols, divmod)
+    return right * evaluate(expression.left, origin, symbols, divmod)
 
 
 def has_dimension(expression: Expression) -> bool:
+    """Whether the expression names a dimension."""
     if isinstance(expression, Binary):
         return has_dimension(expression.left) or has_dimension(expression.right)
     return isinstance(expression, Input) and not expression.is_symbol
@@ -85,6 +91,7 @@ def _default_name(input_: Input) -> str:
 def show(
     expression: Expression, name: Callable[[Input], str] = _default_name, binding: int = 0
 ) -> str:
+    """The expression as MLIR text. `binding` is the strength of the operator around it."""
     if isinstance(expression, int):
         return str(expression)
     if isinstance(expression, Input):
@@ -97,11 +104,14 @@ def show(
 
 @dataclass(frozen=True)
 class AffineMap:
+    """A function from dimensions and symbols to a list of affine expressions."""
+
     dims: int
     symbols: int
     results: tuple[Expression, ...]
 
     def apply(self, inputs: Sequence[Number], divide: FloorDivide) -> list[Number]:
+        """The results for `inputs`, which are the dimensions and then the symbols."""
         return [
             evaluate(result, inputs[: self.dims], inputs[self.dims :], divide)
             for result in self.results
@@ -109,22 +119,23 @@ class AffineMap:
 
     @property
     def divides(self) -> bool:
+        """Whether any result has a `floordiv`, a `ceildiv` or a `mod` in it."""
         return any(map(divides, self.results))
 
     @property
     def is_identity(self) -> bool:
+        """Whether it gives its dimensions as they are, and has no symbols."""
         return not self.symbols and self.results == tuple(map(Input, range(self.dims)))
 
     @property
     def permutation(self) -> list[int] | None:
+        """The dimension that each result is; None unless each appears exactly once."""
         order = [r.position for r in self.results if isinstance(r, Input) and not r.is_symbol]
-        return (
-            order
-            if len(self.results) == self.dims and sorted(order) == list(range(self.dims))
-            else None
-        )
+        has_each_once = len(self.results) == self.dims and sorted(order) == list(range(self.dims))
+        return order if has_each_once else None
 
     def header(self) -> str:
+        """The inputs as MLIR text: `(d0, d1)[s0]`."""
         symbols = f"[{', '.join(f's{k}' for k in range(self.symbols))}]" if self.symbols else ""
         return f"({', '.join(f'd{k}' for k in range(self.dims))}){symbols}"
 
@@ -134,7 +145,7 @@ class AffineMap:
 
 @dataclass(frozen=True)
 class AffineSet:
-    """The points at which each result of `constraints` is at least zero, or exactly zero for an equality."""
+    """The points at which each constraint is at least zero, or exactly zero for an equality."""
 
     constraints: AffineMap
     equalities: tuple[bool, ...]

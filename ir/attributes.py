@@ -21,6 +21,7 @@ _ESCAPES = {b"n": b"\n", b"t": b"\t"}
 
 
 def quote(text: str) -> str:
+    """The text as a string literal of MLIR."""
     raw = text.encode(errors="surrogateescape")
     return '"' + "".join(map(_escaped, raw)) + '"'
 
@@ -31,6 +32,8 @@ def _escaped(byte: int) -> str:
 
 
 def unquote(literal: str) -> str:
+    """The text that a string literal of MLIR stands for."""
+
     def byte(escape: re.Match[bytes]) -> bytes:
         code = escape[1]
         return bytes.fromhex(code.decode()) if len(code) == 2 else _ESCAPES.get(code, code)
@@ -40,15 +43,19 @@ def unquote(literal: str) -> str:
 
 
 def bare_or_quoted(name: str) -> str:
+    """The name, in quotes if MLIR needs them."""
     return name if BARE_NAME.fullmatch(name) else quote(name)
 
 
 @dataclass(frozen=True)
 class Attribute(Generic[Held]):
+    """A constant that an op carries. `value` is what it means, `spelling` how it was written."""
+
     value: Held
     spelling: str = field(default="", kw_only=True, compare=False, repr=False)
 
     def canonical(self) -> str:
+        """The attribute as MLIR text, however it was spelt."""
         return str(self.value)
 
     def __str__(self) -> str:
@@ -69,6 +76,8 @@ UNIT = OpaqueAttr("unit")
 
 @dataclass(frozen=True)
 class IntegerAttr(Attribute[int]):
+    """`4 : i32`, or `true`."""
+
     value: int
     type: Type = I64
 
@@ -78,7 +87,7 @@ class IntegerAttr(Attribute[int]):
 
 @dataclass(frozen=True)
 class LiteralAttr(Attribute[str]):
-    """A typed literal that is decoded only when a program runs: a float, or `dense<...>` and its kin."""
+    """A float, or `dense<...>` and its kin. It is decoded only when a program runs."""
 
     value: str
     type: Type
@@ -109,24 +118,34 @@ class LiteralAttr(Attribute[str]):
 
 
 class StringAttr(Attribute[str]):
+    """A string in quotes."""
+
     def canonical(self) -> str:
         return quote(self.value)
 
 
 class SymbolAttr(Attribute[str]):
+    """`@name`. The value has no `@`."""
+
     def canonical(self) -> str:
         return "@" + bare_or_quoted(self.value)
 
 
 class TypeAttr(Attribute[Type]):
+    """A type that stands as an attribute."""
+
     value: Type
 
 
 class StridedAttr(Attribute[Strided]):
+    """`strided<[4, 1], offset: 2>`."""
+
     value: Strided
 
 
 class AffineMapAttr(Attribute[AffineMap]):
+    """`affine_map<(d0) -> (d0 + 1)>`."""
+
     value: AffineMap
 
     def canonical(self) -> str:
@@ -134,6 +153,8 @@ class AffineMapAttr(Attribute[AffineMap]):
 
 
 class AffineSetAttr(Attribute[AffineSet]):
+    """`affine_set<(d0) : (d0 >= 0)>`."""
+
     value: AffineSet
 
     def canonical(self) -> str:
@@ -141,6 +162,8 @@ class AffineSetAttr(Attribute[AffineSet]):
 
 
 class ArrayAttr(Attribute[tuple[Attribute, ...]]):
+    """`[a, b]`: a list of attributes."""
+
     value: tuple[Attribute, ...]
 
     def canonical(self) -> str:
@@ -159,6 +182,8 @@ class IntegersAttr(Attribute[tuple[int, ...]]):
 
 
 class DictAttr(Attribute[tuple[tuple[str, Attribute], ...]]):
+    """`{key = value}`. The value holds the pairs in order."""
+
     value: tuple[tuple[str, Attribute], ...]
 
     def canonical(self) -> str:
@@ -166,6 +191,7 @@ class DictAttr(Attribute[tuple[tuple[str, Attribute], ...]]):
 
 
 def show_entries(entries: Iterable[tuple[str, Attribute]]) -> str:
+    """The entries as an attribute dictionary of MLIR."""
     shown = (
         bare_or_quoted(key) + ("" if value == UNIT else f" = {value}") for key, value in entries
     )

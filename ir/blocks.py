@@ -29,10 +29,12 @@ class Value(Copyable):
 
     @property
     def users(self) -> list[Operation]:
+        """The ops that have this value as an operand, each once."""
         return list(self._users)
 
     @property
     def is_used(self) -> bool:
+        """Whether any op has this value as an operand."""
         return bool(self._users)
 
     @property
@@ -42,6 +44,7 @@ class Value(Copyable):
 
     @property
     def block(self) -> Block | None:
+        """The block in which this value is defined."""
         owner = self.owner
         return owner if owner is None or isinstance(owner, Block) else owner.block
 
@@ -51,6 +54,7 @@ class Value(Copyable):
         return any(user.is_opaque for user in self._users)
 
     def replace_uses(self, replacement: Value) -> None:
+        """Makes every user take `replacement` in place of this value."""
         for user in self.users:
             user.replace_operand(self, replacement)
 
@@ -110,6 +114,7 @@ class Block(Copyable):
 
     @property
     def parent(self) -> Operation | None:
+        """The op that holds this block."""
         return self.region.parent if self.region else None
 
     def __iter__(self) -> Iterator[Operation]:
@@ -127,6 +132,7 @@ class Block(Copyable):
         return [*self.arguments, *self]
 
     def empty_twin(self) -> Block:
+        """A block with the same label and arguments of the same types, but no ops."""
         twin = Block(label=self.label)
         twin.arguments = [
             Value(value.type, twin, value.index, value.name) for value in self.arguments
@@ -135,6 +141,7 @@ class Block(Copyable):
         return twin
 
     def add_argument(self, type_: Type, name: str = "") -> Value:
+        """Adds an argument after the others, and returns it."""
         self.arguments.append(Value(type_, self, len(self.arguments), name))
         return self.arguments[-1]
 
@@ -151,9 +158,9 @@ class Block(Copyable):
             # Ops are mostly added one after another, so most of the room is left behind a new one.
             order = previous.order + max((before.order - previous.order) >> 6, 1)
         op.will_change()
-        vars(op).update(
-            block=self, previous=previous, next=before, order=order, placements=op.placements + 1
-        )
+        fields = vars(op)
+        fields["block"], fields["previous"], fields["next"] = self, previous, before
+        fields["order"], fields["placements"] = order, op.placements + 1
         if previous:
             previous.next = op
         else:
@@ -180,6 +187,7 @@ class Region(Copyable):
             self.append(block)
 
     def append(self, block: Block) -> None:
+        """Adds a block after the others."""
         block.region = self
         self.blocks.append(block)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, cast, overload
+from typing import TYPE_CHECKING, ClassVar, Self, TypeVar, cast, overload
 
 from .accesses import TOUCH, Effect, MemoryAccess
 from .attributes import Attribute, Attributes
@@ -15,7 +15,7 @@ from .types import BufferType, Type
 
 if TYPE_CHECKING:
     from .fields import Field, OperandField, ResultField
-    from .semantics import Machine
+    from .semantics import Machine, RuntimeValue
     from .text.parser import Parser, Pending
     from .text.printer import Printer
 
@@ -28,7 +28,10 @@ class StillUsed(ValueError):
 
 
 class Operation(Copyable):
-    """An operation. A subclass declares one op whole: its fields, syntax, verifier, effects and meaning."""
+    """An operation.
+
+    A subclass declares one op whole: its fields, syntax, verifier, effects and meaning.
+    """
 
     registry: ClassVar[dict[str, type[Operation]]] = {}
 
@@ -59,14 +62,14 @@ class Operation(Copyable):
     attributes: dict[str, Attribute]
     regions: list[Region]
     successors: list[Block]
-    block: Block | None
-    previous: Operation | None
-    next: Operation | None
-    order: int  # grows along the block
-    placements: int  # how often it has been put into a block
-    origin: tuple[Source, int] | None
-    loc: str  # the trailing `loc(...)`
-    spelling: frozenset[str]  # the choices of form that the text made
+    block: Block | None = None
+    previous: Operation | None = None
+    next: Operation | None = None
+    order: int = 0  # grows along the block
+    placements: int = 0  # how often it has been put into a block
+    origin: tuple[Source, int] | None = None
+    loc: str = ""  # the trailing `loc(...)`
+    spelling: frozenset[str] = frozenset()  # the choices of form that the text made
 
     def __init_subclass__(cls) -> None:
         from .declaring import declare
@@ -87,22 +90,13 @@ class Operation(Copyable):
         segments: Sequence[int] = (),
     ) -> None:
         results = [Value(type_, self, k) for k, type_ in enumerate(result_types)]
-        vars(self).update(
-            operands=(),
-            segments=tuple(segments),
-            results=owned_by(self, results),
-            attributes=owned_by(self, dict(attributes or {})),
-            regions=owned_by(self, list(regions)),
-            successors=owned_by(self, list(successors)),
-            block=None,
-            previous=None,
-            next=None,
-            order=0,
-            placements=0,
-            origin=None,
-            loc="",
-            spelling=frozenset(),
-        )
+        fields = vars(self)
+        fields["operands"] = ()
+        fields["segments"] = tuple(segments)
+        fields["results"] = owned_by(self, results)
+        fields["attributes"] = owned_by(self, dict(attributes or {}))
+        fields["regions"] = owned_by(self, list(regions))
+        fields["successors"] = owned_by(self, list(successors))
         self.set_operands(operands)
         for region in self.regions:
             region.parent = self
@@ -144,7 +138,10 @@ class Operation(Copyable):
         regions: Iterable[Region] = (),
         **fields: object,
     ) -> Self:
-        """Builds a detached op from its fields. Result types that follow from the operands may be left out."""
+        """Builds a detached op from its fields.
+
+        Result types that follow from the operands may be left out.
+        """
         from .declaring import build
 
         return build(cls, fields, attributes, regions)
@@ -153,9 +150,10 @@ class Operation(Copyable):
 
     @property
     def is_modelled(self) -> bool:
-        """False for a valid form that this class does not describe; the parser then keeps the op as unknown.
+        """False for a valid form that the class does not describe, which is kept as unknown.
 
-        It is asked of a detached op that has its results, regions and required attributes. Types are not yet checked.
+        It is asked of a detached op that has its results, regions and required attributes. Types
+        are not yet checked.
         """
         return True
 
@@ -166,6 +164,7 @@ class Operation(Copyable):
 
     @classmethod
     def parse(cls, parser: Parser, pending: Pending) -> None:
+        """Reads the custom form, after the op's name, into `pending`."""
         parser.syntax(cls, cls.syntax, pending)
 
     def print(self, printer: Printer) -> str:
@@ -176,7 +175,7 @@ class Operation(Copyable):
         """Yields what is wrong, beyond the rules that the fields state."""
         return iter(())
 
-    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+    def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
         """The op's meaning: its results, given its operands."""
         raise NotImplementedError(f"{self.name} has no known meaning")
 
@@ -210,7 +209,7 @@ class Operation(Copyable):
 
     @property
     def may_stop(self) -> bool:
-        """Whether the next op may never run, or this one does something that can be seen outside."""
+        """Whether the next op may never run, or this one has an effect that is seen outside."""
         is_exit = self.is_terminator and self.is_known and not self.successors
         return not (self.is_pure or self.is_transparent or self.runs_in_place or is_exit)
 
@@ -220,26 +219,30 @@ class Operation(Copyable):
 
     @property
     def can_fail(self) -> bool:
-        """Whether a pure op is undefined for some operands, so that it must not run where it did not."""
+        """Whether a pure op is undefined for some operands, and so must not be speculated."""
         return False
 
     # Structure
 
     @property
     def parent(self) -> Operation | None:
+        """The op that holds this one in a region."""
         return self.block.region.parent if self.block and self.block.region else None
 
     @property
     def location(self) -> Location:
+        """Where the op stands in the text that it was read from."""
         return self.origin[0].location(self.origin[1]) if self.origin else Location()
 
     def error(self, message: str) -> InputError:
+        """An error that points at this op, for the caller to raise."""
         if not self.origin:
             return InputError(message, Location())
         source, offset = self.origin
         return source.error(message, offset)
 
     def ancestors(self) -> Iterator[Operation]:
+        """The ops around this one, from the nearest outwards."""
         op = self.parent
         while op:
             yield op
@@ -259,7 +262,7 @@ class Operation(Copyable):
     def walk(self, kind: type[Op] | tuple[type[Op], ...]) -> list[Op]: ...
 
     def walk(self, kind: type[Op] | tuple[type[Op], ...] | None = None) -> Sequence[Operation]:
-        """This op and all inside it, in the order of the text; or only those of the class `kind`."""
+        """This op and all inside it, in the order of the text, or only those of class `kind`."""
         found: list[Operation] = []
         self._collect(found)
         return found if kind is None else [op for op in found if isinstance(op, kind)]
@@ -298,9 +301,11 @@ class Operation(Copyable):
                 del value._users[self]
 
     def replace_operand(self, old: Value, new: Value) -> None:
+        """Takes `new` wherever `old` is an operand."""
         self.set_operands([new if value is old else value for value in self.operands])
 
     def detach(self) -> None:
+        """Takes the op out of its block. It keeps its operands, and may be inserted again."""
         if not (block := self.block):
             return
         if self.previous:
@@ -314,6 +319,7 @@ class Operation(Copyable):
         self.block = self.previous = self.next = None
 
     def move_before(self, anchor: Operation) -> None:
+        """Moves the op to just ahead of `anchor`, which may be in another block."""
         assert anchor.block
         self.detach()
         anchor.block.insert(self, anchor)
@@ -388,7 +394,10 @@ class UnknownOp(Operation):
 
 
 class OpaqueOp(UnknownOp):
-    """An op in a custom form that is not declared. Its operands are the outer values that its text names."""
+    """An op in a custom form that is not declared.
+
+    Its operands are the outer values that its text names.
+    """
 
     is_opaque = True
     text = ""

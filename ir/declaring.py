@@ -13,6 +13,7 @@ from .types import Type
 
 
 def declare(cls: type[Operation]) -> None:
+    """Gathers the fields of an op class, those of its bases too, and numbers them."""
     cls.fields = {
         name: f
         for base in reversed(cls.__mro__)
@@ -36,6 +37,7 @@ def declare(cls: type[Operation]) -> None:
 def build(
     cls: type[Op], given: dict[str, Any], attributes: Attributes | None, regions: Iterable[Region]
 ) -> Op:
+    """A detached op whose fields are as `given`, by name."""
     if strangers := given.keys() - cls.fields.keys():
         raise TypeError(
             f"{cls.name} has no field '{min(strangers)}'; it has {', '.join(cls.fields)}"

@@ -6,6 +6,8 @@ from .core import Block, Operation, Region, Value
 
 
 class Dominance:
+    """Says which definitions are certain to have run by the time that an op does."""
+
     def __init__(self) -> None:
         self._trees: dict[Region, dict[Block, Block]] = {}
 

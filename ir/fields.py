@@ -1,4 +1,7 @@
-"""The fields that an op class declares. Each one reads, writes, checks and gives access to its part of the op."""
+"""The fields that an op class declares.
+
+Each one reads, writes, checks and gives access to its part of the op.
+"""
 
 from __future__ import annotations
 
@@ -31,6 +34,8 @@ TypeRule = Callable[[Callable[[str], Type]], Type]
 
 @dataclass(frozen=True)
 class Kind:
+    """A set of types that a field accepts, with the words that an error uses for it."""
+
     description: str
     test: Callable[[Type], bool]
 
@@ -47,14 +52,18 @@ FLOATS = Kind("a float type", lambda t: isinstance(types.element_of(t), types.Fl
 
 
 def like(name: str) -> TypeRule:
+    """The rule that a field has the type of the field `name`."""
     return lambda type_of: type_of(name)
 
 
 def element_of(name: str) -> TypeRule:
+    """The rule that a field has the element type of the field `name`."""
     return lambda type_of: types.element_of(type_of(name))
 
 
 class Field:
+    """One named part of an op, declared as an attribute of its class."""
+
     name = ""
     key = ""  # the attribute that it owns, if any
 
@@ -62,16 +71,21 @@ class Field:
         self.name = name
 
     def parse(self, parser: Parser, pending: Pending) -> None:
+        """Reads the field's text into `pending`."""
         raise NotImplementedError
 
     def print(self, printer: Printer, op: Operation) -> str:
+        """The field's text in the custom form of `op`."""
         raise NotImplementedError
 
     def verify(self, op: Operation) -> Iterator[str]:
+        """Yields what is wrong with this part of `op`."""
         return iter(())
 
 
 class Typed(Field):
+    """A field that holds values. `constraint` is a kind, a type, or a rule such as `like`."""
+
     is_single = False
     position = 0
 
@@ -85,6 +99,7 @@ class Typed(Field):
         self.effect = effect
 
     def values(self, op: Operation) -> Sequence[Value]:
+        """The values that the field holds in `op`."""
         raise NotImplementedError
 
     def verify(self, op: Operation) -> Iterator[str]:
@@ -108,6 +123,7 @@ class OperandField(Typed):
         return op.operands[start : start + op.segments[self.position]]
 
     def assign(self, op: Operation, values: Sequence[Value]) -> None:
+        """Replaces this field's operands in `op`, and keeps the others."""
         groups = [
             values if field.name == self.name else field.values(op) for field in op.operand_fields
         ]
@@ -129,6 +145,8 @@ class Operands(OperandField):
 
 
 class Operand(OperandField):
+    """One operand. `effect` is what the op may do to it if it is a memref; by default, anything."""
+
     is_single = True
 
     def __get__(self, op: Operation, owner: type) -> Value:
@@ -151,6 +169,7 @@ class Indices(OperandField):
 
     @staticmethod
     def literals(entries: Iterable[object]) -> IntegersAttr:
+        """The attribute for these entries, in which a marker stands for each SSA value."""
         return IntegersAttr(
             tuple(entry if isinstance(entry, int) else NEXT_OPERAND for entry in entries)
         )
@@ -192,6 +211,8 @@ class Results(ResultField):
 
 
 class Result(ResultField):
+    """One result."""
+
     is_single = True
 
     def values(self, op: Operation) -> Sequence[Value]:
@@ -315,7 +336,10 @@ class Keyword(_Worded[bool]):
 
 
 class Flags(_Worded[str]):
-    """`overflow<nsw>` or `fastmath<fast>`. The field gives the text between the brackets, or "" for none."""
+    """`overflow<nsw>` or `fastmath<fast>`.
+
+    The field gives the text between the brackets, or "" for none.
+    """
 
     def __get__(self, op: Operation, owner: type) -> str:
         if self.key not in op.attributes:

@@ -9,7 +9,10 @@ from .affine import Number
 
 
 class Dynamic:
-    """The `?` of a type. It absorbs arithmetic, so that one formula serves types, runs and proofs."""
+    """The `?` of a type.
+
+    It absorbs arithmetic, so that one formula serves types, runs and proofs.
+    """
 
     def __add__(self, other: Number) -> Number:
         return self
@@ -31,7 +34,10 @@ DYNAMIC = Dynamic()
 
 
 class Layout(NamedTuple):
-    """Element `i` is at `offset + sum(i[k] * strides[k])`, counted in elements from the base pointer."""
+    """Where the elements of a memref are.
+
+    Element `i` is at `offset + sum(i[k] * strides[k])`, counted in elements from the base pointer.
+    """
 
     offset: Number
     sizes: tuple[Number, ...]
@@ -39,6 +45,7 @@ class Layout(NamedTuple):
 
     @staticmethod
     def row_major(sizes: Sequence[Number]) -> Layout:
+        """The layout without gaps in which the last index varies fastest."""
         strides, run = [], 1
         for size in reversed(sizes):
             strides.append(run)
@@ -46,30 +53,32 @@ class Layout(NamedTuple):
         return Layout(0, tuple(sizes), tuple(reversed(strides)))
 
     def address(self, indices: Sequence[Number]) -> Number:
+        """Where the element at `indices` is."""
         address = self.offset
         for index, stride in zip(indices, self.strides):
-            if (
-                not isinstance(index, int) or index
-            ):  # polynomial arithmetic is dear, and most indices are 0
-                address = address + (
-                    index if isinstance(stride, int) and stride == 1 else index * stride
-                )
+            # Polynomial arithmetic is dear, and most indices are 0.
+            if isinstance(index, int) and index == 0:
+                continue
+            is_unit = isinstance(stride, int) and stride == 1
+            address = address + (index if is_unit else index * stride)
         return address
 
     @property
     def numbers(self) -> tuple[Number, ...]:
+        """The offset, then the sizes, then the strides."""
         return (self.offset, *self.sizes, *self.strides)
 
     @property
     def is_static(self) -> bool:
+        """Whether every number is an int."""
         return set(map(type, self.numbers)) == {int}
 
     def extent(self) -> tuple[int, int]:
         """The lowest and the highest address of a static layout that is not empty."""
         reaches = [(size - 1) * stride for size, stride in zip(self.sizes, self.strides)]
-        return self.offset + sum(r for r in reaches if r < 0), self.offset + sum(
-            r for r in reaches if r > 0
-        )
+        lowest = self.offset + sum(reach for reach in reaches if reach < 0)
+        highest = self.offset + sum(reach for reach in reaches if reach > 0)
+        return lowest, highest
 
     def addresses(self) -> list[int]:
         """Every address of a static layout, in row-major order of the indices."""

@@ -11,6 +11,7 @@ _LOOP_NAMES = "ijklmn"
 
 
 def stem(value: Value) -> str:
+    """The name of a value, without the `#1` that marks one of several results."""
     return value.name.partition("#")[0]
 
 
@@ -31,6 +32,7 @@ class Names:
                 self.taken.update(name.partition("#")[0] for name in op.private_names)
 
     def fresh(self, hint: str) -> str:
+        """A name like `hint` that no value has. It then counts as taken."""
         hint = name = "v" if not hint or hint[0].isdigit() else hint
         while name in self.taken or name in self._local:
             self._next[hint] += 1
@@ -39,6 +41,7 @@ class Names:
         return name
 
     def name_new(self, ops: Iterable[Operation]) -> None:
+        """Names each value in these ops that has no name yet."""
         for op in ops:
             for result in op.results:
                 result.name = result.name or self.fresh(op.result_hint)
@@ -64,7 +67,7 @@ class Names:
                 self._name_inside(inner, live, depth + 1)
 
     def after_move(self, op: Operation) -> None:
-        """An op that moves up comes into sight of regions that may use its name for something else."""
+        """Renames the results of a moved op, if a region now in sight may use their names."""
         for result in op.results:
             if self.taken[stem(result)] > 1 or stem(result) in self._local:
                 result.name = self.fresh(stem(result))

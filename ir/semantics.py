@@ -4,14 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from .affine import AffineMap
+from .attributes import Attribute
 from .layout import Layout
 from .types import DataLayout, MemRefType, Type
 
 if TYPE_CHECKING:
     from .core import Operation, Region, Value
+
+
+# What an SSA value holds in a run: an int, a float, a tuple of lanes, a MemRef, POISON, a symbol
+# of the machine's, or a value of a user's own type. The op's verified types say which. The set is
+# open, so no union describes it.
+RuntimeValue: TypeAlias = Any
 
 
 class Undefined(Exception):
@@ -26,38 +33,41 @@ class _Poison:
         return "POISON"
 
 
-POISON: Any = _Poison()
+POISON: RuntimeValue = _Poison()
 
 
 @dataclass(frozen=True)
 class MemRef:
     """A memref at run time: a descriptor over an allocation."""
 
-    allocation: Any
+    allocation: Any  # the machine's own record of the memory
     element: Type
     layout: Layout
     byte_shift: int = 0  # where `memref.view` moved the base pointer
-    index_map: tuple[AffineMap, tuple[int, ...]] | None = (
-        None  # a layout that is not strided, and its symbols
-    )
+    # A layout that is not strided, and its symbols.
+    index_map: tuple[AffineMap, tuple[int, ...]] | None = None
 
 
 def wrap(value: int, bits: int) -> int:
     """The signed reading of the low `bits` of `value`: the form in which integers are held."""
-    half = 1 << bits >> 1
-    return (value + half & (1 << bits) - 1) - half
+    modulus = 1 << bits
+    half = modulus >> 1
+    return (value + half) % modulus - half
 
 
 def floor_divide(dividend: int, divisor: int) -> int:
+    """Division in an affine expression, which is undefined unless the divisor is positive."""
     if divisor <= 0:
         raise Undefined(f"an affine expression divides by {divisor}")
     return dividend // divisor
 
 
 class Machine(Protocol):
+    """The state of a run, as an op's `evaluate` sees it."""
+
     data_layout: DataLayout
 
-    def known(self, value: Any) -> Any:
+    def known(self, value: RuntimeValue) -> RuntimeValue:
         """A value that decides an address or a branch, and so cannot be poison."""
         ...
 
@@ -65,15 +75,19 @@ class Machine(Protocol):
         """A literal, or the known value of an operand."""
         ...
 
-    def run(self, region: Region, arguments: Sequence[Any] = ()) -> Sequence[Any]:
+    def run(self, region: Region, arguments: Sequence[RuntimeValue] = ()) -> Sequence[RuntimeValue]:
         """Runs a region, and returns the operands of the terminator that leaves it."""
         ...
 
-    def call(self, op: Operation, symbol: str, arguments: Sequence[Any]) -> Sequence[Any]: ...
+    def call(
+        self, op: Operation, symbol: str, arguments: Sequence[RuntimeValue]
+    ) -> Sequence[RuntimeValue]:
+        """Runs the function that `symbol` names at `op`, and returns its results."""
+        ...
 
     def compute(
-        self, op: Operation, function: Callable[..., Any], operands: Sequence[Any]
-    ) -> Sequence[Any]:
+        self, op: Operation, function: Callable[..., RuntimeValue], operands: Sequence[RuntimeValue]
+    ) -> Sequence[RuntimeValue]:
         """Applies a function of whole values; poison and symbolic operands are dealt with here."""
         ...
 
@@ -81,22 +95,40 @@ class Machine(Protocol):
         """Records that the run took one of several results that an op may give."""
         ...
 
-    def constant(self, literal: Any) -> Any: ...
+    def constant(self, literal: Attribute) -> RuntimeValue:
+        """The value of a literal attribute."""
+        ...
 
     def allocate(
         self, op: Operation, type_: MemRefType, sizes: Sequence[int], symbols: Sequence[int]
-    ) -> MemRef: ...
+    ) -> MemRef:
+        """New memory. `symbols` are the dynamic numbers of the type's layout."""
+        ...
 
-    def global_memref(self, op: Operation, symbol: str) -> MemRef: ...
+    def global_memref(self, op: Operation, symbol: str) -> MemRef:
+        """The memref of the global that `symbol` names at `op`."""
+        ...
 
-    def free(self, memref: MemRef) -> None: ...
+    def free(self, memref: MemRef) -> None:
+        """Ends the life of the memref's allocation."""
+        ...
 
-    def load(self, memref: MemRef, indices: Sequence[int]) -> Any: ...
+    def load(self, memref: MemRef, indices: Sequence[int]) -> RuntimeValue:
+        """The element at `indices`."""
+        ...
 
-    def store(self, memref: MemRef, indices: Sequence[int], value: Any) -> None: ...
+    def store(self, memref: MemRef, indices: Sequence[int], value: RuntimeValue) -> None:
+        """Writes the element at `indices`."""
+        ...
 
-    def copy(self, source: MemRef, target: MemRef) -> None: ...
+    def copy(self, source: MemRef, target: MemRef) -> None:
+        """Writes each element of `source` to the same indices of `target`."""
+        ...
 
-    def fill(self, target: MemRef, value: Any) -> None: ...
+    def fill(self, target: MemRef, value: RuntimeValue) -> None:
+        """Writes `value` to every element."""
+        ...
 
-    def pointer(self, memref: MemRef) -> int: ...
+    def pointer(self, memref: MemRef) -> int:
+        """The address of the memref's base pointer."""
+        ...

@@ -16,17 +16,18 @@ _EXCERPT_WIDTH = 160
 
 
 def printable(text: str) -> str:
-    """Spells out control characters, so that a user's text cannot drive a terminal or start a new line."""
-    return (
-        text
-        if text.isprintable()
-        else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
-    )
+    """Spells out control characters, so that text cannot drive a terminal or start a line."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
 @dataclass(frozen=True, order=True)
 class Location:
-    """A place in a file. Lines and columns count from 1; line 0 means that the op was built, not read."""
+    """A place in a file.
+
+    Lines and columns count from 1; line 0 means that the op was built, not read.
+    """
 
     file: str = "<built>"
     line: int = 0
@@ -37,6 +38,8 @@ class Location:
 
 
 class Source:
+    """The text of a file, or of the part of one that starts at `first_line`."""
+
     def __init__(self, text: str, file: str, first_line: int = 1) -> None:
         self.text = text
         self.file = file
@@ -47,6 +50,7 @@ class Source:
         return [0, *(newline.end() for newline in re.finditer("\n", self.text))]
 
     def location(self, offset: int) -> Location:
+        """The line and the column of the character at `offset`."""
         line = bisect_right(self._line_starts, offset) - 1
         return Location(self.file, line + self.first_line, offset - self._line_starts[line] + 1)
 
@@ -60,6 +64,7 @@ class Source:
         return f"{head}{tail}\n{' ' * len(head)}^"
 
     def error(self, message: str, offset: int) -> InputError:
+        """An error that points at `offset`, for the caller to raise."""
         return InputError(message, self.location(offset), self.excerpt(offset))
 
 

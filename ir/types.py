@@ -7,16 +7,22 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, ClassVar, SupportsIndex
+from typing import TYPE_CHECKING, ClassVar, SupportsIndex
 
 from .affine import AffineMap, Number, slope
 from .floats import FLOAT_FORMATS
 from .layout import DYNAMIC, Layout
 
+if TYPE_CHECKING:
+    from .semantics import RuntimeValue
+
 
 @dataclass(frozen=True)
 class DataLayout:
-    """The byte order, and the widths in bits of types that have none. Pointers are keyed by their address space."""
+    """The byte order, and the widths in bits of types that have none.
+
+    Pointers are keyed by their address space.
+    """
 
     index_bits: int = 64
     pointer_bits: Mapping[str, int] = field(default_factory=dict)
@@ -78,6 +84,8 @@ class ScalarType(Type):
 
 @dataclass(frozen=True, eq=False)
 class IntegerType(ScalarType):
+    """`i32`, `si8` or `ui8`."""
+
     width: int
     signedness: str = ""  # "s", "u", or signless
 
@@ -93,6 +101,8 @@ class IntegerType(ScalarType):
 
 
 class IndexType(ScalarType):
+    """`index`: an integer as wide as the data layout says."""
+
     def canonical(self) -> str:
         return "index"
 
@@ -102,6 +112,8 @@ class IndexType(ScalarType):
 
 @dataclass(frozen=True, eq=False)
 class FloatType(ScalarType):
+    """`f32`, `bf16` or another float type, by its name in MLIR."""
+
     name: str
 
     def canonical(self) -> str:
@@ -117,7 +129,10 @@ class FloatType(ScalarType):
 
 @dataclass(frozen=True, eq=False)
 class PointerType(ScalarType):
-    """`!llvm.ptr` or `!ptr.ptr`. A pointer is not an integer: it keeps its address space and its identity."""
+    """`!llvm.ptr` or `!ptr.ptr`.
+
+    A pointer is not an integer: it keeps its address space and its identity.
+    """
 
     dialect: str = "llvm"
     space: str = ""
@@ -132,6 +147,8 @@ class PointerType(ScalarType):
 
 @dataclass(frozen=True, eq=False)
 class ComplexType(Type):
+    """`complex<f32>`."""
+
     element: Type
 
     def canonical(self) -> str:
@@ -148,6 +165,8 @@ def _shape(sizes: Iterable[object] | None) -> str:
 
 @dataclass(frozen=True, eq=False)
 class VectorType(Type):
+    """`vector<4x[8]xf32>`. `scalable` holds the dimensions that are in brackets."""
+
     shape: tuple[int, ...]
     element: Type
     scalable: frozenset[int] = frozenset()
@@ -173,12 +192,15 @@ class VectorType(Type):
 
 @dataclass(frozen=True, eq=False)
 class TensorType(Type):
+    """`tensor<4x?xf32>`. The shape is None if the tensor is unranked."""
+
     shape: tuple[Number, ...] | None
     element: Type
     encoding: str = ""
 
     def canonical(self) -> str:
-        return f"tensor<{_shape(self.shape)}{self.element._key}{self.encoding and ', ' + self.encoding}>"
+        encoding = f", {self.encoding}" if self.encoding else ""
+        return f"tensor<{_shape(self.shape)}{self.element._key}{encoding}>"
 
     @property
     def why_not_storable(self) -> str:
@@ -187,6 +209,8 @@ class TensorType(Type):
 
 @dataclass(frozen=True)
 class Strided:
+    """`strided<[4, 1], offset: 2>`: the layout attribute of a memref."""
+
     strides: tuple[Number, ...]
     offset: Number = 0
 
@@ -208,6 +232,8 @@ class BufferType(Type):
 
 @dataclass(frozen=True, eq=False)
 class UnrankedMemRefType(BufferType):
+    """`memref<*xf32>`."""
+
     element: Type
     space: str = ""
 
@@ -217,7 +243,10 @@ class UnrankedMemRefType(BufferType):
 
 @dataclass(frozen=True, eq=False)
 class MemRefType(BufferType):
-    """A ranked memref. `placement` is its layout attribute: None for row-major, text for one that is not known."""
+    """A ranked memref.
+
+    `placement` is its layout attribute: None for row-major, text for one that is not known.
+    """
 
     shape: tuple[Number, ...]
     element: Type
@@ -237,31 +266,35 @@ class MemRefType(BufferType):
             vars(self)["placement"] = None
 
     def canonical(self) -> str:
-        placement = (
-            f"affine_map<{self.placement}>"
-            if isinstance(self.placement, AffineMap)
-            else self.placement
-        )
+        placement = self.placement
+        if isinstance(placement, AffineMap):
+            placement = f"affine_map<{placement}>"
         extras = "".join(f", {extra}" for extra in (placement, self.space) if extra)
         return f"memref<{_shape(self.shape)}{self.element._key}{extras}>"
 
     @property
     def rank(self) -> int:
+        """The number of dimensions."""
         return len(self.shape)
 
     @property
     def is_identity(self) -> bool:
+        """Whether the type has no layout attribute, and so is row-major."""
         return self.placement is None
 
     @property
     def acts_as_identity(self) -> bool:
-        """What MLIR's verifiers mean by identity. It takes in other types, such as `memref<4xi8, strided<[1]>>`."""
+        """What MLIR's verifiers mean by identity.
+
+        It takes in other types, such as `memref<4xi8, strided<[1]>>`.
+        """
         if isinstance(self.placement, AffineMap) and replace(self.placement, symbols=0).is_identity:
             return True
         return self.is_identity or self.layout == Layout(0, self.shape, (1,))
 
     @property
     def has_static_shape(self) -> bool:
+        """Whether no size is `?`."""
         return DYNAMIC not in self.shape
 
     @cached_property
@@ -280,13 +313,15 @@ class MemRefType(BufferType):
         return Layout(offset, self.shape, tuple(strides))
 
     def bytes_held(self, data_layout: DataLayout) -> int | None:
-        """The size of all elements together, if the shape is static and the element's size is known."""
+        """The size of all elements together, if the shape and the element's size are known."""
         size = self.element.size_in_bytes(data_layout)
         return math.prod(self.shape) * size if size is not None and self.has_static_shape else None
 
 
 @dataclass(frozen=True, eq=False)
 class FunctionType(Type):
+    """`(i32, f32) -> i32`."""
+
     inputs: tuple[Type, ...]
     results: tuple[Type, ...]
 
@@ -308,6 +343,8 @@ class FunctionType(Type):
 
 @dataclass(frozen=True, eq=False)
 class TupleType(Type):
+    """`tuple<i32, f32>`."""
+
     members: tuple[Type, ...]
 
     def canonical(self) -> str:
@@ -319,6 +356,8 @@ class TupleType(Type):
 
 
 class NoneType(Type):
+    """`none`."""
+
     def canonical(self) -> str:
         return "none"
 
@@ -356,7 +395,10 @@ class StoredType(Type):
             StoredType.registry[cls.name] = cls
 
     def __init__(self, parameters: str = "") -> None:
-        """Raises ValueError for parameters that are not understood; the type then passes through as unknown."""
+        """Raises ValueError for parameters that are not understood.
+
+        The type then passes through as unknown.
+        """
         vars(self).update(parameters=parameters, spelling="")
 
     @property
@@ -365,11 +407,11 @@ class StoredType(Type):
         """The type that holds a packed value."""
 
     @abstractmethod
-    def pack(self, value: Any) -> Any:
+    def pack(self, value: RuntimeValue) -> RuntimeValue:
         """Turns a value of this type into a value of the storage type."""
 
     @abstractmethod
-    def unpack(self, stored: Any) -> Any:
+    def unpack(self, stored: RuntimeValue) -> RuntimeValue:
         """The inverse of `pack`."""
 
     def canonical(self) -> str:
@@ -399,14 +441,15 @@ UNSTATED = OpaqueType("!unview.unstated")
 
 
 def agree(first: Type, second: Type) -> bool:
-    """Equality, with the benefit of the doubt for dialect types and attributes, which may have several spellings."""
+    """Whether two types may be equal.
+
+    Dialect types and attributes may have several spellings, so they get the benefit of the doubt.
+    """
     if first is second or first == second or UNSTATED in (first, second):
         return True
-    return (
-        type(first) is type(second)
-        and all("!" in t._key or "#" in t._key for t in (first, second))
-        and (getattr(first, "shape", None) == getattr(second, "shape", None))
-    )
+    are_of_dialects = all("!" in type_._key or "#" in type_._key for type_ in (first, second))
+    have_one_shape = getattr(first, "shape", None) == getattr(second, "shape", None)
+    return type(first) is type(second) and are_of_dialects and have_one_shape
 
 
 def element_of(type_: Type) -> Type:

@@ -21,7 +21,8 @@ def verify_with(root: Operation, dominance: Dominance | None) -> None:
     # An op's own rules look at its neighbours, so every op's shape is checked first.
     seen: set[object] = set()
     for op in ops:
-        # Fields look only at types and attributes, and most ops of a model repeat those of an earlier op.
+        # Fields look only at types and attributes, and most ops of a model repeat those of an
+        # earlier op.
         key = op.attributes or (
             type(op),
             op.segments,
@@ -38,6 +39,7 @@ def verify_with(root: Operation, dominance: Dominance | None) -> None:
 
 
 def first_problem(op: Operation, dominance: Dominance) -> str | None:
+    """What is wrong with this op itself, or None if it is valid."""
     return next(_shape_problems(op), None) or next(_meaning_problems(op, dominance), None)
 
 
@@ -92,7 +94,10 @@ def _meaning_problems(op: Operation, dominance: Dominance | None) -> Iterator[st
 
 
 def _may_come_later(value: Value, op: Operation, dominance: Dominance) -> bool:
-    """A use may come before its definition in a block that never runs, in a module, and perhaps in an unknown op."""
+    """Whether the use may come before the definition.
+
+    It may in a block that never runs, in a module, and perhaps in an unknown op.
+    """
     if op.block and op.block is value.block and not dominance.is_reachable(op.block):
         return True
     user, holder = op.ancestor_in(value.block), value.block and value.block.parent

@@ -33,10 +33,12 @@ class Module(Operation):
 
     @classmethod
     def empty(cls) -> Module:
+        """A module with no ops."""
         return cls(regions=[Region([Block()])])
 
     @property
     def body(self) -> Block:
+        """The block that holds the module's ops."""
         return self.regions[0].blocks[0]
 
     @classmethod
@@ -49,9 +51,11 @@ class Module(Operation):
 
     def print(self, printer: Printer) -> str:
         name = f" {SymbolAttr(self.symbol)}" if self.symbol else ""
-        return f"{name}{printer.remaining(self, keyword='attributes')} {printer.region(self.regions[0])}"
+        attributes = printer.remaining(self, keyword="attributes")
+        return f"{name}{attributes} {printer.region(self.regions[0])}"
 
     def text(self, generic: bool = False) -> str:
+        """The whole file as MLIR text. With `generic`, every known op is in generic form."""
         printer = Printer(self, generic)
         ops = self.body if self.is_implied and not generic else [self]
         return "".join(
@@ -62,6 +66,7 @@ class Module(Operation):
         return self.text()
 
     def symbols(self) -> dict[str, Operation]:
+        """The ops directly in the module that define a symbol, by its name."""
         return {
             op.attributes["sym_name"].value: op for op in self.body if "sym_name" in op.attributes
         }
@@ -75,9 +80,9 @@ class Module(Operation):
             if (name := op.attributes.get("sym_name")) and symbols[name.value] is not op:
                 raise symbols[name.value].error(f"{SymbolAttr(name.value)} is already defined")
             for inner in op.walk() if op.is_known and not isinstance(op, Module) else ():
-                if not isinstance(inner, SymbolUser) or not all(
-                    outer.is_known for outer in inner.ancestors()
-                ):
+                if not isinstance(inner, SymbolUser):
+                    continue
+                if not all(outer.is_known for outer in inner.ancestors()):
                     continue
                 target = symbols.get(inner.symbol)
                 if target and target.is_known:
@@ -93,10 +98,12 @@ class SymbolUser(Operation):
     symbol: Property[str]
 
     def verify_target(self, target: Operation) -> Iterator[str]:
+        """Yields what is wrong with `target` as the op that the symbol names."""
         raise NotImplementedError
 
 
 def enclosing_module(op: Operation) -> Module | None:
+    """The nearest module around the op."""
     return next((outer for outer in op.ancestors() if isinstance(outer, Module)), None)
 
 
@@ -117,6 +124,8 @@ def data_layout_of(op: Operation) -> DataLayout:
 
 
 class UnrealizedConversionCast(Operation):
+    """A cast of unknown meaning, left by a conversion that is not finished."""
+
     name = "builtin.unrealized_conversion_cast"
     syntax = "{? $inputs : type($inputs)?} to type($outputs)$attrs"
     inputs = Operands(effect=Effect.ALL)

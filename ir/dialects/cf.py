@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from ..attributes import IntegersAttr, LiteralAttr, StringAttr
 from ..core import Block, Effect, Operation, Value
 from ..fields import INTEGERS, Operand, Operands, Property
-from ..semantics import Machine, Undefined, wrap
+from ..semantics import Machine, RuntimeValue, Undefined, wrap
 from ..text.parser import Parser, Pending
 from ..text.printer import Printer
 from ..types import I1, I64, IntegerType, VectorType
 
 
 class Jump(Operation):
+    """A terminator that passes control, and values, to one of its successors."""
+
     is_terminator = True
 
     def passed(self) -> list[Sequence[Value]]:
@@ -26,21 +27,20 @@ class Jump(Operation):
         return 0
 
     def flows(self) -> Iterator[tuple[Value, Value]]:
-        return (
-            pair
-            for values, block in zip(self.passed(), self.successors)
-            for pair in zip(values, block.arguments)
-        )
+        for values, block in zip(self.passed(), self.successors):
+            yield from zip(values, block.arguments)
 
     def verify(self) -> Iterator[str]:
         for values, block in zip(self.passed(), self.successors):
             if len(values) != len(block.arguments):
-                yield f"^{block.label} takes {len(block.arguments)} values, but {len(values)} are passed"
+                wanted = len(block.arguments)
+                yield f"^{block.label} takes {wanted} values, but {len(values)} are passed"
             if block.region and block is block.region.blocks[0]:
                 yield "cannot branch to the entry block"
 
     @staticmethod
     def parse_target(parser: Parser, pending: Pending, field: str) -> int:
+        """Reads `^block(%a : type)` into `field`, and returns how many values it passes."""
         pending.successors.append(parser.successor())
         if not parser.accept("("):
             return 0
@@ -51,15 +51,18 @@ class Jump(Operation):
         return len(uses)
 
     def print_targets(self, printer: Printer) -> list[str]:
+        """The text of each successor, with the values that it receives."""
+
         def target(values: Sequence[Value], block: Block) -> str:
-            return printer.label(block) + (
-                f"({printer.values(values)} : {printer.types(values)})" if values else ""
-            )
+            passed = f"({printer.values(values)} : {printer.types(values)})" if values else ""
+            return printer.label(block) + passed
 
         return list(map(target, self.passed(), self.successors))
 
 
 class Branch(Jump):
+    """Jumps to its one successor."""
+
     name = "cf.br"
     successor_count = 1
     values = Operands(effect=Effect.NONE)
@@ -77,6 +80,8 @@ class Branch(Jump):
 
 
 class ConditionalBranch(Jump):
+    """Jumps to its first successor if the condition holds, and else to its second."""
+
     name = "cf.cond_br"
     successor_count = 2
     weights = Property(IntegersAttr, "branch_weights", optional=True)
@@ -111,6 +116,8 @@ class ConditionalBranch(Jump):
 
 
 class Switch(Jump):
+    """Jumps to the successor whose case equals `flag`. The first successor is the default."""
+
     name = "cf.switch"
     successor_count = None
     case_sizes = Property(IntegersAttr, "case_operand_segments")
@@ -125,6 +132,7 @@ class Switch(Jump):
 
     @property
     def cases(self) -> list[int]:
+        """The integer of each case, as written."""
         literal = self.attributes.get("case_values")
         return (literal.integers() or []) if isinstance(literal, LiteralAttr) else []
 
@@ -175,6 +183,8 @@ class Switch(Jump):
 
 
 class Assert(Operation):
+    """Stops the program with a message unless the condition holds."""
+
     name = "cf.assert"
     syntax = " $condition, $message$attrs"
     message = Property(StringAttr, "msg")
@@ -184,7 +194,7 @@ class Assert(Operation):
     def ambient(self) -> Effect:
         return Effect.NONE
 
-    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+    def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
         if not machine.known(operands[0]):
             raise Undefined(f"the assertion {self.attributes['msg']} fails")
         return ()

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any, cast
+from typing import cast
 
 from ..attributes import UNIT, ArrayAttr, Attribute, DictAttr, StringAttr, SymbolAttr, TypeAttr
 from ..core import Block, Effect, Operation, Region, Value
 from ..fields import Kind, Operand, Operands, Property, Result, Results
-from ..semantics import Machine
+from ..semantics import Machine, RuntimeValue
 from ..text.parser import Argument, Parser, Pending, Unsupported
 from ..text.printer import Printer
 from ..types import FunctionType, Type, agree
@@ -24,6 +24,8 @@ def _same_types(values: Sequence[Value], wanted: Sequence[Type]) -> bool:
 
 
 class Function(Operation):
+    """A function, or the declaration of one that is defined elsewhere."""
+
     name = "func.func"
     region_count = 1
     is_isolated = True
@@ -41,17 +43,21 @@ class Function(Operation):
 
     @property
     def is_declaration(self) -> bool:
+        """Whether it has no body."""
         return not self.regions[0].blocks
 
     @property
     def is_public(self) -> bool:
+        """Whether code outside the module may call it."""
         return self.visibility in (None, "public")
 
     @property
     def entry(self) -> Block:
+        """The first block, whose arguments are the function's."""
         return self.regions[0].blocks[0]
 
     def returns(self) -> list[Return]:
+        """The ops that leave the function."""
         return [block.last for block in self.regions[0].blocks if isinstance(block.last, Return)]
 
     @classmethod
@@ -65,9 +71,11 @@ class Function(Operation):
             use = parser.use() if parser.at("%") else None
             if use:
                 parser.expect(":")
-            type_, own = parser.type(), parser.attribute() if parser.at("{") else DictAttr(())
+            type_ = parser.type()
+            own = parser.attribute() if parser.at("{") else DictAttr(())
             loc = parser.trailing_location()
-            named.extend([Argument(use, type_, loc)] if use else [])
+            if use:
+                named.append(Argument(use, type_, loc))
             return type_, own
 
         inputs, results = parser.enclosed("(", entry), []
@@ -95,15 +103,16 @@ class Function(Operation):
         body = ""
         if not self.is_declaration:
             body = " " + printer.region(self.regions[0], is_function=True)
+            locations = self.entry.locations
             inputs = [
-                f"{printer.value(argument)}: {text} {self.entry.locations.get(argument.index, '')}".rstrip()
+                f"{printer.value(argument)}: {text} {locations.get(argument.index, '')}".rstrip()
                 for argument, text in zip(self.entry.arguments, inputs)
             ]
-        is_bare = (
-            len(results) == 1 and not self.result_attributes and not results[0].startswith("(")
-        )
-        arrow = f" -> {results[0]}" if is_bare else f" -> ({', '.join(results)})" if results else ""
-        head = f"{' ' + self.visibility if self.visibility else ''} {SymbolAttr(self.symbol)}({', '.join(inputs)})"
+        arrow = f" -> ({', '.join(results)})" if results else ""
+        if len(results) == 1 and not self.result_attributes and not results[0].startswith("("):
+            arrow = f" -> {results[0]}"
+        visibility = f" {self.visibility}" if self.visibility else ""
+        head = f"{visibility} {SymbolAttr(self.symbol)}({', '.join(inputs)})"
         return f"{head}{arrow}{printer.remaining(self, keyword='attributes')}{body}"
 
     def verify(self) -> Iterator[str]:
@@ -124,6 +133,8 @@ class Function(Operation):
 
 
 class Return(Operation):
+    """Leaves a function, with its results."""
+
     name = "func.return"
     syntax = "$attrs{? $values : type($values)?}"
     is_terminator = True
@@ -139,6 +150,8 @@ class Return(Operation):
 
 
 class Call(SymbolUser):
+    """Calls a function by its name."""
+
     name = "func.call"
     symbol = Property(SymbolAttr, "callee")
     arguments = Operands(effect=Effect.ALL)
@@ -163,7 +176,8 @@ class Call(SymbolUser):
     def print(self, printer: Printer) -> str:
         flag = " <no_inline>" if "=no_inline" in self.spelling else ""
         call = f" {SymbolAttr(self.symbol)}({printer.values(self.operands)})"
-        return f"{call}{flag}{printer.remaining(self)} : {printer.signature(self.operands, self.results)}"
+        signature = printer.signature(self.operands, self.results)
+        return f"{call}{flag}{printer.remaining(self)} : {signature}"
 
     def verify_target(self, target: Operation) -> Iterator[str]:
         if not isinstance(target, Function) or not isinstance(target.type, FunctionType):
@@ -174,7 +188,7 @@ class Call(SymbolUser):
         ):
             yield f"{SymbolAttr(self.symbol)} has the type {target.type}"
 
-    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+    def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
         return machine.call(self, self.symbol, operands)
 
 
@@ -194,7 +208,7 @@ class Constant(SymbolUser):
         elif not agree(self.result.type, target.type):
             yield f"{SymbolAttr(self.symbol)} has the type {target.type}"
 
-    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+    def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
         return [SymbolAttr(self.symbol)]
 
 
@@ -222,7 +236,7 @@ class CallIndirect(Operation):
         if not (takes_arguments and _same_types(self.results, signature.results)):
             yield f"{self.callee} has the type {signature}"
 
-    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+    def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
         callee, *arguments = operands
         if not isinstance(callee, SymbolAttr):
             callee = machine.known(callee)

@@ -1,14 +1,16 @@
-"""`linalg.fill` and `linalg.copy` on memrefs. Their other forms, and the other linalg ops, are unknown."""
+"""`linalg.fill` and `linalg.copy` on memrefs.
+
+Their other forms, and the other linalg ops, are unknown.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from ..accesses import MemoryAccess, moving
 from ..core import Block, Effect, Operation, Region, Value
 from ..fields import Operands, Results
-from ..semantics import Machine
+from ..semantics import Machine, RuntimeValue
 from ..text.parser import Parser, Pending, Unsupported
 from ..types import BufferType, MemRefType, element_of
 from .memref import differ
@@ -18,6 +20,8 @@ _CACHED_MAPS = "linalg.memoized_indexing_maps"
 
 
 class Yield(Operation):
+    """Ends the body of a linalg op, with the elements to write."""
+
     name = "linalg.yield"
     syntax = "{? $values : type($values)?}$attrs"
     is_terminator = True
@@ -89,7 +93,7 @@ class Overwrite(Operation):
             return moving(self.regions[0].blocks[0].arguments[0], source, target)
         return [MemoryAccess.of_each_element(target, Effect.WRITE, is_certain=True, value=source)]
 
-    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+    def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
         if not self.is_plain:
             return super().evaluate(machine)
         if isinstance(self, Copy):
@@ -100,14 +104,19 @@ class Overwrite(Operation):
 
 
 class Fill(Overwrite):
+    """Writes one value to every element of a memref."""
+
     name = "linalg.fill"
 
 
 class Copy(Overwrite):
+    """Copies every element of one memref to another."""
+
     name = "linalg.copy"
 
     def verify(self) -> Iterator[str]:
         if self.is_plain:
             source, target = self.inputs[0].type, self.outputs[0].type
+            assert isinstance(source, MemRefType) and isinstance(target, MemRefType)
             if differ(source.shape, target.shape):
                 yield f"the shapes of {source} and {target} differ"

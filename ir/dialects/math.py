@@ -5,10 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 from fractions import Fraction
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from ..fields import INTEGERS, Operand, Result, like
 from ..floats import NaN
+from ..semantics import RuntimeValue
 from .arith import (
     Elementwise,
     FloatBinary,
@@ -294,7 +295,7 @@ class AbsF(FloatUnary):
     name = "math.absf"
     is_bitwise = True
 
-    def scalar(self, bits: int, *operands: Any) -> Any:
+    def scalar(self, bits: int, *operands: RuntimeValue) -> RuntimeValue:
         return float_format(self.result.type).with_sign(operands[0], 1.0)
 
 
@@ -304,10 +305,10 @@ class CopySign(FloatBinary):
     name = "math.copysign"
     is_bitwise = True
 
-    def has_choice(self, *operands: Any) -> bool:
+    def has_choice(self, *operands: RuntimeValue) -> bool:
         return isinstance(operands[1], NaN) and operands[1].has_free_sign
 
-    def scalar(self, bits: int, *operands: Any) -> Any:
+    def scalar(self, bits: int, *operands: RuntimeValue) -> RuntimeValue:
         return float_format(self.result.type).with_sign(*operands)
 
 
@@ -323,12 +324,14 @@ class Fma(FloatOp):
 
 
 class IntegerUnary(Elementwise):
+    """An op on one integer, whose meaning is `function` of the value and its width."""
+
     syntax = " $operand$attrs : type($result)"
     operand = Operand(like("result"))
     result = Result(INTEGERS)
     function: ClassVar[Callable[..., int]]
 
-    def scalar(self, bits: int, *operands: Any) -> Any:
+    def scalar(self, bits: int, *operands: RuntimeValue) -> RuntimeValue:
         return type(self).function(operands[0], bits)
 
 

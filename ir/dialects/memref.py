@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any, ClassVar, cast
+from typing import ClassVar, cast
 
 from .. import types
 from ..accesses import MemoryAccess, identity_map, moving
-from ..affine import AffineMap
+from ..affine import AffineMap, Number
 from ..attributes import (
     UNIT,
     IntegerAttr,
@@ -22,7 +22,7 @@ from ..attributes import (
 from ..core import Effect, Operation, Value
 from ..fields import MEMREF, RANKED, Field, Keyword, Operand, Operands, Property, Result, element_of
 from ..layout import DYNAMIC, Layout
-from ..semantics import Machine, Undefined
+from ..semantics import Machine, RuntimeValue, Undefined
 from ..text.parser import Parser, Pending
 from ..text.printer import Printer
 from ..types import INDEX, BufferType, IntegerType, MemRefType, Strided, TensorType, agree
@@ -64,6 +64,8 @@ class Hints(Field):
 
 
 class Allocation(Operation):
+    """An op that gives new memory, with unknown contents."""
+
     syntax = "($sizes){?[$symbols]?}$hints$attrs : type($result)"
     result_hint = "buffer"
     sizes = Operands(INDEX)
@@ -86,11 +88,13 @@ class Allocation(Operation):
 
     @property
     def type(self) -> MemRefType:
+        """The type of the new memref."""
         assert isinstance(self.result.type, MemRefType)
         return self.result.type
 
     @property
     def shape(self) -> tuple[int | Value, ...]:
+        """Each size: a number, or the operand that gives it."""
         dynamic = iter(self.sizes)
         return tuple(next(dynamic) if size is DYNAMIC else size for size in self.type.shape)
 
@@ -98,35 +102,35 @@ class Allocation(Operation):
         if len(self.sizes) != (wanted := self.type.shape.count(DYNAMIC)):
             yield f"{self.type} has {wanted} dynamic sizes, but {len(self.sizes)} are given"
         placement = self.type.placement
-        wanted = (
-            placement.symbols
-            if isinstance(placement, AffineMap) and not self.type.acts_as_identity
-            else 0
-        )
-        wanted += (
-            (placement.offset, *placement.strides).count(DYNAMIC)
-            if isinstance(placement, Strided)
-            else 0
-        )
+        wanted = 0
+        if isinstance(placement, Strided):
+            wanted = (placement.offset, *placement.strides).count(DYNAMIC)
+        elif isinstance(placement, AffineMap) and not self.type.acts_as_identity:
+            wanted = placement.symbols
         if len(self.symbols) != wanted and not isinstance(placement, str):
             yield f"the layout has {wanted} symbols, but {len(self.symbols)} are given"
 
-    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
-        sizes, symbols = (
-            [machine.index(entry) for entry in group] for group in (self.shape, self.symbols)
-        )
+    def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
+        sizes = [machine.index(size) for size in self.shape]
+        symbols = [machine.index(symbol) for symbol in self.symbols]
         return [machine.allocate(self, self.type, sizes, symbols)]
 
 
 class Alloc(Allocation):
+    """Allocates on the heap."""
+
     name = "memref.alloc"
 
 
 class Alloca(Allocation):
+    """Allocates on the stack, until the function returns."""
+
     name = "memref.alloca"
 
 
 class Dealloc(Operation):
+    """Frees memory that is on the heap."""
+
     name = "memref.dealloc"
     syntax = " $memref$attrs : type($memref)"
     memref = Operand(MEMREF, Effect.FREE)
@@ -135,13 +139,16 @@ class Dealloc(Operation):
     def may_stop(self) -> bool:
         return False
 
-    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+    def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
         machine.free(machine.known(operands[0]))
         return ()
 
 
 class Access(Operation):
-    """A load or a store of one element. Its indices are its `indices` operands, through `index_map` if it has one."""
+    """A load or a store of one element.
+
+    Its indices are its `indices` operands, through `index_map` if it has one.
+    """
 
     is_store: ClassVar[bool] = False
     memref: Operand
@@ -174,6 +181,7 @@ class Access(Operation):
 
     @property
     def index_map(self) -> AffineMap | None:
+        """The map from the `indices` operands to the element's indices, if there is one."""
         return None
 
     def verify(self) -> Iterator[str]:
@@ -182,9 +190,10 @@ class Access(Operation):
             yield f"{type_} needs {type_.rank} indices, but {count} are given"
 
     def position(self, machine: Machine) -> Sequence[int]:
+        """The indices of the element, in a run."""
         return [machine.index(index) for index in self.indices]
 
-    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+    def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
         if not self.is_store:
             return [machine.load(machine.known(operands[0]), self.position(machine))]
         machine.store(machine.known(operands[1]), self.position(machine), operands[0])
@@ -192,6 +201,8 @@ class Access(Operation):
 
 
 class Load(Access):
+    """Reads one element."""
+
     name = "memref.load"
     syntax = " $memref[$indices]$hints$attrs : type($memref)"
     result_hint = "element"
@@ -202,6 +213,8 @@ class Load(Access):
 
 
 class Store(Access):
+    """Writes one element."""
+
     name = "memref.store"
     syntax = " $value, $memref[$indices]$hints$attrs : type($memref)"
     is_store = True
@@ -212,6 +225,8 @@ class Store(Access):
 
 
 class Copy(Operation):
+    """Copies every element of one memref to another of the same shape."""
+
     name = "memref.copy"
     forbids_overlap = True
     syntax = " $source, $target$attrs : type($source) to type($target)"
@@ -247,12 +262,12 @@ class Copy(Operation):
         ):
             yield f"the shapes of {source} and {target} differ"
 
-    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+    def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
         machine.copy(*map(machine.known, operands))
         return ()
 
 
-def differ(first: Sequence[Any], second: Sequence[Any]) -> bool:
+def differ(first: Sequence[Number], second: Sequence[Number]) -> bool:
     """Whether two lists from types cannot describe the same memref."""
     return len(first) != len(second) or any(
         a != b and DYNAMIC not in (a, b) for a, b in zip(first, second)
@@ -260,6 +275,8 @@ def differ(first: Sequence[Any], second: Sequence[Any]) -> bool:
 
 
 class Dim(Operation):
+    """The size of one dimension of a memref."""
+
     name = "memref.dim"
     syntax = "$attrs $source, $dimension : type($source)"
     is_pure = True
@@ -270,14 +287,11 @@ class Dim(Operation):
 
     @property
     def can_fail(self) -> bool:
-        literal = (
-            self.dimension.op.attributes.get("value")
-            if isinstance(self.dimension.op, Constant)
-            else None
-        )
+        definition = self.dimension.op
+        literal = definition.attributes.get("value") if isinstance(definition, Constant) else None
         return not literal or literal.value not in range(getattr(self.source.type, "rank", 0))
 
-    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+    def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
         sizes, dimension = machine.known(operands[0]).layout.sizes, machine.known(operands[1])
         if not 0 <= dimension < len(sizes):
             raise Undefined(f"a memref of rank {len(sizes)} has no dimension {dimension}")
@@ -285,17 +299,21 @@ class Dim(Operation):
 
 
 class Rank(Operation):
+    """The number of dimensions of a memref."""
+
     name = "memref.rank"
     syntax = " $source$attrs : type($source)"
     is_pure = True
     source = Operand(MEMREF, Effect.NONE)
     result = Result(INDEX)
 
-    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+    def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
         return [len(machine.known(operands[0]).layout.sizes)]
 
 
 class ExtractPointer(Operation):
+    """The base pointer of a memref, as an index."""
+
     name = "memref.extract_aligned_pointer_as_index"
     syntax = " $source : type($source) -> type($result)$attrs"
     source = Operand(MEMREF, Effect.CAPTURE)
@@ -305,7 +323,7 @@ class ExtractPointer(Operation):
     def may_stop(self) -> bool:
         return False
 
-    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+    def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
         return [machine.pointer(machine.known(operands[0]))]
 
 
@@ -327,23 +345,25 @@ class ByteView(Operation):
             yield "the source must be a one-dimensional memref of i8 with no layout"
         has_sizes = result.shape.count(DYNAMIC) == len(self.sizes)
         if not result.acts_as_identity or not has_sizes or result.space != source.space:
-            yield "the result must have no layout, the source's memory space, and one operand for each dynamic size"
+            yield (
+                "the result must have no layout, the source's memory space,"
+                " and one operand for each dynamic size"
+            )
 
-    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+    def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
         source, shift, *dynamic = map(machine.known, operands)
         result = self.result.type
         assert isinstance(result, MemRefType)
         layout = Layout.row_major(
             [dynamic.pop(0) if size is DYNAMIC else size for size in result.shape]
         )
-        return [
-            replace(
-                source, element=result.element, layout=layout, byte_shift=source.byte_shift + shift
-            )
-        ]
+        byte_shift = source.byte_shift + shift
+        return [replace(source, element=result.element, layout=layout, byte_shift=byte_shift)]
 
 
 class Global(Operation):
+    """Declares a buffer that lives as long as the program."""
+
     name = "memref.global"
     visibility = Property(StringAttr, "sym_visibility", optional=True)
     is_constant = Keyword("constant")
@@ -383,9 +403,8 @@ class Global(Operation):
         text = f" {quote(self.visibility)}" if self.visibility else ""
         text += f"{printer.syntax(self, '$is_constant')} {SymbolAttr(self.symbol)} : {self.type}"
         if initial := self.attributes.get("initial_value"):
-            text += (
-                f" = {'uninitialized' if initial == UNIT else initial.spelling or initial.value}"
-            )
+            literal = "uninitialized" if initial == UNIT else initial.spelling or initial.value
+            text += f" = {literal}"
         return text + printer.syntax(self, "$hints$attrs")
 
     def verify(self) -> Iterator[str]:
@@ -403,6 +422,8 @@ class Global(Operation):
 
 
 class GetGlobal(SymbolUser):
+    """The memref of a global."""
+
     name = "memref.get_global"
     syntax = " $symbol : type($result)$attrs"
     is_pure = True
@@ -413,5 +434,5 @@ class GetGlobal(SymbolUser):
         if not isinstance(target, Global) or not agree(target.type, self.result.type):
             yield f"{SymbolAttr(self.symbol)} is not a global of type {self.result.type}"
 
-    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+    def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
         return [machine.global_memref(self, self.symbol)]

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from ..core import Operation, Value
 from ..fields import VECTOR, Indices, Operand, Result, like
-from ..semantics import POISON, Machine
+from ..semantics import POISON, Machine, RuntimeValue
 from ..types import VectorType, agree
 from .arith import constant_of
 
 
 class Positioned(Operation):
+    """An op on the part of a vector that a position picks out."""
+
     is_pure = True
     vector: Operand
     position: Indices
@@ -27,23 +28,20 @@ class Positioned(Operation):
 
     @property
     def is_modelled(self) -> bool:
-        return not getattr(
-            self.vector.type, "scalable", None
-        )  # its length is known only at run time
+        # The length of a scalable vector is known only at run time.
+        return not getattr(self.vector.type, "scalable", None)
 
     def verify_part(self, part: Value) -> Iterator[str]:
+        """Yields a problem unless `part` has the type of what is at the position."""
         whole = self.vector.type
         assert isinstance(whole, VectorType)
         if len(self.position) > len(whole.shape):
             yield f"{whole} has no {len(self.position)} dimensions"
-        shape, element = (
-            (part.type.shape, part.type.element)
-            if isinstance(part.type, VectorType)
-            else ((), part.type)
-        )
-        if math.prod(shape) != math.prod(whole.shape[len(self.position) :]) or not agree(
-            element, whole.element
-        ):
+        shape, element = (), part.type
+        if isinstance(part.type, VectorType):
+            shape, element = part.type.shape, part.type.element
+        lane_count = math.prod(whole.shape[len(self.position) :])
+        if math.prod(shape) != lane_count or not agree(element, whole.element):
             yield f"this position of {whole} does not hold a {part.type}"
 
     def lanes(self, machine: Machine) -> slice | None:
@@ -58,6 +56,8 @@ class Positioned(Operation):
 
 
 class Extract(Positioned):
+    """The lane or the smaller vector at a position."""
+
     name = "vector.extract"
     syntax = " $vector[$position]$attrs : type($result) from type($vector)"
     vector = Operand(VECTOR)
@@ -81,7 +81,7 @@ class Extract(Positioned):
     def verify(self) -> Iterator[str]:
         return self.verify_part(self.result)
 
-    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+    def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
         if not (lanes := self.lanes(machine)):
             return [POISON]
         part = lanes if isinstance(self.result.type, VectorType) else lanes.start
@@ -91,6 +91,8 @@ class Extract(Positioned):
 
 
 class Insert(Positioned):
+    """A vector with the part at a position replaced."""
+
     name = "vector.insert"
     syntax = " $value, $vector [$position]$attrs : type($value) into type($vector)"
     value = Operand()
@@ -101,14 +103,16 @@ class Insert(Positioned):
     def verify(self) -> Iterator[str]:
         return self.verify_part(self.value)
 
-    def evaluate(self, machine: Machine, *operands: Any) -> Sequence[Any]:
+    def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
         if not (lanes := self.lanes(machine)):
             return [POISON]
 
-        def spread(value: Any, count: int) -> Any:
+        def spread(value: RuntimeValue, count: int) -> RuntimeValue:
             return (POISON,) * count if value is POISON else value
 
-        def insert(value: Any, vector: Any, *_: Any) -> tuple[Any, ...]:
+        def insert(
+            value: RuntimeValue, vector: RuntimeValue, *_: RuntimeValue
+        ) -> tuple[RuntimeValue, ...]:
             return (
                 *vector[: lanes.start],
                 *(value if is_vector else [value]),
@@ -118,8 +122,7 @@ class Insert(Positioned):
         is_vector = isinstance(self.value.type, VectorType)
         value = spread(operands[0], lanes.stop - lanes.start) if is_vector else operands[0]
         vector = spread(operands[1], math.prod(getattr(self.vector.type, "shape", ())))
-        if isinstance(vector, tuple) and (
-            isinstance(value, tuple) or not is_vector
-        ):  # poison stays in its lanes
+        # Poison stays in its lanes.
+        if isinstance(vector, tuple) and (isinstance(value, tuple) or not is_vector):
             return [insert(value, vector)]
         return machine.compute(self, insert, operands)

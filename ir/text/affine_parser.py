@@ -13,7 +13,10 @@ _RELATION = re.compile(r">=|<=|==")
 
 
 class AffineParser(Scanner):
+    """Reads affine expressions, maps and sets."""
+
     def affine_expression(self, leaf: Callable[[], Input]) -> Expression:
+        """Reads an expression. `leaf` reads one dimension or symbol."""
         depth = self.depth
         total = self._product(leaf)
         while self.at(("+", "-")):
@@ -69,6 +72,7 @@ class AffineParser(Scanner):
         return len(dims), len(symbols), leaf
 
     def affine_map(self) -> AffineMap:
+        """Reads `(d0)[s0] -> (d0 + s0)`."""
         dims, symbols, leaf = self._affine_header()
         self.expect("->")
         return AffineMap(
@@ -76,6 +80,7 @@ class AffineParser(Scanner):
         )
 
     def affine_set(self) -> AffineSet:
+        """Reads `(d0)[s0] : (d0 >= s0)`."""
         dims, symbols, leaf = self._affine_header()
         self.expect(":")
 

@@ -21,6 +21,8 @@ _LABEL = re.compile(rf"\^({SUFFIX_NAME})")
 
 @dataclass(slots=True)
 class Use:
+    """The name of a value, where it stands in the text."""
+
     name: str  # "r#0" is held as "r"
     position: int
     loc: str = ""  # of a name that an op gives to a block argument
@@ -28,6 +30,8 @@ class Use:
 
 @dataclass(slots=True)
 class Argument:
+    """A block argument as it was written."""
+
     use: Use
     type: Type
     loc: str = ""
@@ -59,21 +63,23 @@ class NameParser(TypeParser):
         self.is_in_order = True  # the scopes of names have shown that each value dominates its uses
 
     def use(self) -> Use:
+        """Reads `%name` or `%name#1`."""
         found = self.require(_USE, "an SSA value")
-        return Use(
-            f"{found[1]}#{int(found[2])}" if found[2] and int(found[2]) else found[1], found.start()
-        )
+        name, number = found[1], int(found[2] or 0)
+        return Use(f"{name}#{number}" if number else name, found.start())
 
     def new_name(self) -> Use:
-        """The name of a block argument that its op spells out ahead of the region, with its location."""
+        """Reads the name and location of a block argument that is written ahead of its region."""
         name = self.use()
         name.loc = self.trailing_location()
         return name
 
     def uses(self) -> list[Use]:
+        """Reads a list of names, which may be empty."""
         return self.separated(self.use) if self.at("%") else []
 
     def argument(self) -> Argument:
+        """Reads `%name: type`, and its location."""
         use = self.use()
         self.expect(":")
         return Argument(use, self.type(), self.trailing_location())
@@ -90,6 +96,7 @@ class NameParser(TypeParser):
         return [name for name, _ in pairs], [initial for _, initial in pairs]
 
     def arguments(self, names: Sequence[Use], types_: Sequence[Type]) -> list[Argument]:
+        """Pairs names with types. It is an error if their numbers differ."""
         if len(names) != len(types_):
             self.fail(f"expected {len(names)} types, but found {len(types_)}", self.end - 1)
         return [Argument(name, type_, name.loc) for name, type_ in zip(names, types_)]
@@ -111,7 +118,8 @@ class NameParser(TypeParser):
             self.fail(f"{value} is {value.type}, but is used here as {type_}", at)
 
     def _define(self, value: Value, name: str, at: int) -> None:
-        value.name, key = name, plain_name(name)
+        vars(value)["name"] = name  # the value is new, so the journal need not hear of it
+        key = plain_name(name)
         if key in self.visible:
             self.fail(f"%{key} is already defined", at)
         self.visible[key] = value
@@ -121,6 +129,7 @@ class NameParser(TypeParser):
             placeholder.replace_uses(value)
 
     def successor(self) -> Block:
+        """Reads `^label`, and returns the block, which may be defined later."""
         label = self.require(_LABEL, "a block label")
         return self._block_named(label[1], label.start())
 

@@ -13,9 +13,11 @@ _TOKEN = re.compile(
     rf"(?P<space>(?:\s|//[^\n]*)++)|{STRING}|[%^@#!]{SUFFIX_NAME}|[\w$.]+|->|\{{-#|.",
     re.ASCII | re.DOTALL,
 )
-# An op with no dialect in its name is told from a clause, such as `module(@m)`, by what follows the word.
+# An op with no dialect in its name is told from a clause, such as `module(@m)`, by what follows the
+# word.
 _SHORT_OP_NAME = (
-    r"(?:return|unrealized_conversion_cast)\b(?![ \t]*[(<=\[])|(?:call|constant)\s*[@{]|call_indirect\s*%"
+    r"(?:return|unrealized_conversion_cast)\b(?![ \t]*[(<=\[])"
+    r"|(?:call|constant)\s*[@{]|call_indirect\s*%"
     r"|module\s*(?:[@{]|attributes\b)"
 )
 _OP_NAME = rf"(?:[A-Za-z_][\w$]*\.[\w$.]+|{_SHORT_OP_NAME})"
@@ -34,7 +36,7 @@ _CONTINUES = {",", ":", "=", "->"}
 
 
 def read_opaque(scanner: Scanner) -> tuple[str, list[re.Match[str]]]:
-    """The text from the end of the op's name to the next op, without comments and indented from column 0.
+    """The text from the op's name to the next op, without comments, indented from column 0.
 
     With it come the labels outside its regions, which are its successors.
     """
@@ -74,7 +76,7 @@ def read_opaque(scanner: Scanner) -> tuple[str, list[re.Match[str]]]:
 
 
 def names_defined_in(text: str) -> set[str]:
-    """The names that an opaque op certainly defines for itself: results and block arguments in its regions."""
+    """The names that an opaque op certainly defines: results and arguments in its regions."""
     definitions = (found["names"] for found in _DEFINITIONS.finditer(text) if found["names"])
     return {
         name for definition in definitions for name in VALUE_OR_STRING.findall(definition) if name
@@ -82,7 +84,10 @@ def names_defined_in(text: str) -> set[str]:
 
 
 def end_of_clause(scanner: Scanner, op_start: int) -> int | None:
-    """Reads `word`, `word(...)`, `word<...>`, `word = value` or `<...>`, if one stands outside the op's brackets."""
+    """Reads a clause, if one stands outside the op's brackets.
+
+    That is `word`, `word(...)`, `word<...>`, `word = value` or `<...>`.
+    """
     before = scanner.text[op_start : scanner.position]
     if any(before.count(opener) != before.count(CLOSERS[opener]) for opener in "([{"):
         return None

@@ -1,7 +1,7 @@
 """Sets aside the ops that use a value ahead of its definition.
 
-MLIR allows that in a block that never runs, and in a graph region. Values may then depend on themselves, and an
-analysis that follows operands to their definitions would never end.
+MLIR allows that in a block that never runs, and in a graph region. Values may then depend on
+themselves, and an analysis that follows operands to their definitions would never end.
 """
 
 from __future__ import annotations
@@ -15,11 +15,9 @@ from .parser import SEGMENTS
 def set_aside_early_users(root: Operation, dominance: Dominance) -> None:
     """Makes each such op an unknown one, which ends every chain of definitions."""
     for op in root.walk():
-        if (
-            op.is_known
-            and op.results
-            and any(_is_used_early(value, op, dominance) for value in op.operands)
-        ):
+        if not op.is_known or not op.results:
+            continue
+        if any(_is_used_early(value, op, dominance) for value in op.operands):
             _make_unknown(op)
 
 
@@ -38,12 +36,8 @@ def _make_unknown(op: Operation) -> None:
     unknown = UnknownOp(op.operands, (), op.attributes, op.regions)
     if sum(not field.is_single for field in op.operand_fields) > 1:
         unknown.attributes[SEGMENTS] = IntegersAttr(op.segments, "i32")
-    unknown.name, unknown.origin, unknown.loc, unknown.results = (
-        op.name,
-        op.origin,
-        op.loc,
-        op.results,
-    )
+    unknown.name, unknown.origin, unknown.loc = op.name, op.origin, op.loc
+    unknown.results = op.results
     for result in unknown.results:
         result.owner = unknown
     op.block.insert(unknown, op)

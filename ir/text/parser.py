@@ -22,12 +22,16 @@ _RESULT = re.compile(rf"%({SUFFIX_NAME})(?:\s*:\s*([1-9][0-9]{{0,4}}))?")
 _SINGLE_RESULT = re.compile(rf"%({SUFFIX_NAME}) =")
 _ALIAS = re.compile(rf"([#!]{SUFFIX_NAME})\s*=")
 _METADATA = re.compile(r"\{-#.*?#-\}", re.DOTALL)
+_SHORT_FUNC_NAMES = ("return", "call", "call_indirect", "constant")
 _MOST_UNKNOWN_CLAUSES = 4
 SEGMENTS = "operandSegmentSizes"
 
 
 class Unsupported(Exception):
-    """Raised by an op's `parse` for a valid form that it does not model; the op is then kept as opaque."""
+    """Raised by an op's `parse` for a valid form that it does not model.
+
+    The op is then kept as opaque.
+    """
 
 
 @dataclass(slots=True)
@@ -44,6 +48,8 @@ class Pending:
 
 
 class Parser(NameParser):
+    """Reads ops. An op class's `parse` calls it to read the parts of its custom form."""
+
     def __init__(self, source: Source) -> None:
         super().__init__(source)
         self.header: list[str] = []
@@ -74,7 +80,11 @@ class Parser(NameParser):
         *,
         is_isolated: bool = False,
     ) -> Region:
-        """`arguments` are the entry block's, where the op's syntax names them; `terminator` is added if left out."""
+        """Reads a region.
+
+        `arguments` are the entry block's, where the op's syntax names them; `terminator` is added
+        if left out.
+        """
         start = self.position
         self.expect("{")
         self.enter()
@@ -117,10 +127,11 @@ class Parser(NameParser):
     # Operations
 
     def operation(self) -> Operation:
+        """Reads one op in either form, with its result names and its location."""
         names = self._result_names() if self.at("%") else []
         start = self.position
         op = self._generic() if self.at('"') else self._custom(len(names))
-        op.origin = (self.source, start)
+        vars(op)["origin"] = (self.source, start)  # the op is new, so the journal need not hear
         if self.text.startswith("loc", self.position):
             op.loc = self.trailing_location()
         if names and len(names) != len(op.results):
@@ -144,9 +155,7 @@ class Parser(NameParser):
         start = self.position
         written = name = self.word("an operation")
         if "." not in name:
-            name = (
-                "func." if name in ("return", "call", "call_indirect", "constant") else "builtin."
-            ) + name
+            name = f"func.{name}" if name in _SHORT_FUNC_NAMES else f"builtin.{name}"
             if name.startswith("builtin.") and name not in Operation.registry:
                 self.fail(f"expected an operation, found '{written[:40]}'", start)
         if cls := Operation.registry.get(name):
@@ -171,8 +180,9 @@ class Parser(NameParser):
     ) -> tuple[Pending, bool]:
         """The op's parts, and whether they are all of its text.
 
-        Another version of MLIR may give an op more clauses. They are passed over, provided that the rest is a whole op;
-        otherwise the text is a mistake. An op that carries control flow or a scope must be understood in full.
+        Another version of MLIR may give an op more clauses. They are passed over, provided that the
+        rest is a whole op; otherwise the text is a mistake. An op that carries control flow or a
+        scope must be understood in full.
         """
         name_end, depth = self.end, self.depth
         errors: list[InputError] = []
@@ -198,11 +208,9 @@ class Parser(NameParser):
         def type_of(name: str) -> Type:
             field_ = cls.fields[name]
             assert isinstance(field_, Typed)
-            return (
-                field_.rule(type_of)
-                if field_.rule and name not in pending.types
-                else pending.types[name][0]
-            )
+            if field_.rule and name not in pending.types:
+                return field_.rule(type_of)
+            return pending.types[name][0]
 
         operands, segments = [], []
         for field_ in cls.operand_fields:
@@ -220,11 +228,10 @@ class Parser(NameParser):
                     value if value and value.type is type_ else self._resolve(use, type_)
                 )
             segments.append(len(uses))
-        results = [
-            t
-            for f in cls.result_fields
-            for t in ([type_of(f.name)] if f.is_single else pending.types.get(f.name, ()))
-        ]
+        results: list[Type] = []
+        for field_ in cls.result_fields:
+            name = field_.name
+            results += [type_of(name)] if field_.is_single else pending.types.get(name, ())
         op = cls(
             operands, results, pending.attributes, pending.regions, pending.successors, segments
         )
@@ -293,23 +300,18 @@ class Parser(NameParser):
         sizes = [1 if field_.is_single else count - singles for field_ in fields]
         if len(fields) - singles > 1:
             given = attributes.pop(SEGMENTS, None) or attributes.pop("operand_segment_sizes", None)
-            sizes = (
-                given.value
-                if isinstance(given, IntegersAttr)
-                else self.fail(f"{cls.name} needs '{SEGMENTS}'", at)
-            )
-        fitting = len(sizes) == len(fields) and all(
-            n == 1 if f.is_single else n >= 0 for f, n in zip(fields, sizes)
-        )
-        return (
-            sizes
-            if fitting and sum(sizes) == count
-            else self.fail(f"{cls.name} cannot take these {count} operands", at)
-        )
+            if not isinstance(given, IntegersAttr):
+                self.fail(f"{cls.name} needs '{SEGMENTS}'", at)
+            sizes = given.value
+        each_fits = all(n == 1 if f.is_single else n >= 0 for f, n in zip(fields, sizes))
+        if len(sizes) != len(fields) or not each_fits or sum(sizes) != count:
+            self.fail(f"{cls.name} cannot take these {count} operands", at)
+        return sizes
 
     # Declared syntax
 
     def syntax(self, cls: type[Operation], syntax: str, pending: Pending) -> None:
+        """Reads the text that a syntax string over the fields of `cls` describes."""
         plain = plain_form(cls, syntax)
         found = plain and plain[0].match(self.text, self.position)
         if not (plain and found and self._take_plain(found, plain[1], pending)):
@@ -349,8 +351,10 @@ class Parser(NameParser):
                 self._parts(part.parts, pending)
 
     def optional_attributes(self, pending: Pending, keyword: str = "") -> None:
+        """Reads an attribute dictionary if there is one, after `keyword` if given."""
         if self.accept(keyword) if keyword else self.at("{") and not self.at("{-#"):
             pending.attributes |= self.dictionary()
 
     def arrow_types(self) -> list[Type]:
+        """Reads `-> types`, if it is there."""
         return self.result_types() if self.accept("->") else []

@@ -25,10 +25,13 @@ from .syntax import (
 
 
 def print_op(op: Operation, generic: bool = False) -> str:
+    """The op as MLIR text."""
     return Printer(op, generic).operation(op)
 
 
 class Printer:
+    """Writes the ops in `root`. An op class's `print` calls it for the parts of its custom form."""
+
     def __init__(self, root: Operation, generic: bool = False) -> None:
         self.root = root
         self.generic = generic
@@ -47,11 +50,13 @@ class Printer:
     # Values and types
 
     def value(self, value: Value) -> str:
+        """The value's name, with its `%`. A value that has none is given one."""
         if not value.name and value not in self._renamed:
             self._renamed[value] = self._names.fresh(value.op.result_hint if value.op else "arg")
         return "%" + self._renamed.get(value, value.name)
 
     def values(self, values: Iterable[Value]) -> str:
+        """`%a, %b`."""
         if self._renamed:
             return ", ".join(map(self.value, values))
         return ", ".join(
@@ -79,20 +84,26 @@ class Printer:
         return f"{self.rename_on_clash(argument)} {loc}".rstrip()
 
     def assignments(self, arguments: Sequence[Value], initial: Sequence[Value]) -> str:
-        return f"({', '.join(f'{self.new_name(a)} = {self.value(x)}' for a, x in zip(arguments, initial))})"
+        """`(%a = %x, %b = %y)`."""
+        pairs = (f"{self.new_name(a)} = {self.value(x)}" for a, x in zip(arguments, initial))
+        return f"({', '.join(pairs)})"
 
     def types(self, values: Iterable[Value]) -> str:
+        """The types of the values, with commas between them."""
         return ", ".join([str(value.type) for value in values])
 
     def arrow_types(self, values: Sequence[Value]) -> str:
+        """`-> (types)` after a space, or nothing if there are no values."""
         return f" -> ({self.types(values)})" if values else ""
 
     def signature(self, inputs: Iterable[Value], results: Iterable[Value]) -> Type:
+        """The function type from the types of `inputs` to those of `results`."""
         return FunctionType(
             tuple(value.type for value in inputs), tuple(value.type for value in results)
         )
 
     def label(self, block: Block) -> str:
+        """The block's label, with its `^`. A block that has none is given one."""
         return "^" + (block.label or self._labels.setdefault(block, f"block{len(self._labels)}"))
 
     def remaining(self, op: Operation, *shown: str, keyword: str = "") -> str:
@@ -107,19 +118,24 @@ class Printer:
     # Operations
 
     def operation(self, op: Operation) -> str:
+        """The whole op, with its result names and its location."""
         if isinstance(op, OpaqueOp):
             body = op.name + self._opaque_text(op)
         elif self.generic or "generic" in op.spelling or not op.is_known:
             body = self._generic(op)
         else:
-            dialect, _, short = op.name.partition(".")
-            is_default = (
-                dialect == "func" and short != "func" if self._in_function else short == "module"
-            )
-            body = (short if is_default and "qualified" not in op.spelling else op.name) + op.print(
-                self
-            )
-        return f"{self._results(op)}{body}{op.loc and ' ' + op.loc}"
+            body = self._written_name(op) + op.print(self)
+        loc = f" {op.loc}" if op.loc else ""
+        return f"{self._results(op)}{body}{loc}"
+
+    def _written_name(self, op: Operation) -> str:
+        """The op's name, without its dialect where that is the default one."""
+        dialect, _, short = op.name.partition(".")
+        if self._in_function:
+            is_default = dialect == "func" and short != "func"
+        else:
+            is_default = short == "module"
+        return short if is_default and "qualified" not in op.spelling else op.name
 
     def heading(self, op: Operation) -> str:
         """The op without the contents of its regions."""
@@ -153,15 +169,15 @@ class Printer:
         def current(found: re.Match[str]) -> str:
             return changed.get((found[1] or "").removesuffix("#0"), found[0])
 
-        return (VALUE_OR_STRING.sub(current, op.text) if changed else op.text).replace(
-            "\n", "\n" + self.indent
-        )
+        text = VALUE_OR_STRING.sub(current, op.text) if changed else op.text
+        return text.replace("\n", "\n" + self.indent)
 
     def _generic(self, op: Operation) -> str:
         entries: dict[str, Attribute] = dict(op.attributes)
         if sum(not field.is_single for field in op.operand_fields) > 1:
             entries[SEGMENTS] = IntegersAttr(op.segments, "i32")
-        # Hints stay out of `<{...}>`, where a version that does not know them would drop them silently.
+        # Hints stay out of `<{...}>`, where a version that does not know them would drop them
+        # silently.
         inherent = {SEGMENTS, *(field.key for field in op.fields.values())}
         if "generic" in op.spelling:
             inherent = {key for key in entries if f"<{key}>" in op.spelling}
@@ -169,12 +185,10 @@ class Printer:
         text = f"{quote(op.name)}({self.values(op.operands)})"
         if op.successors:
             text += f"[{', '.join(map(self.label, op.successors))}]"
-        if (
-            properties := op.properties
-            if isinstance(op, UnknownOp)
-            else own and f"<{show_entries(own)}>"
-        ):
-            text += f" {properties}"
+        if isinstance(op, UnknownOp):
+            text += f" {op.properties}" if op.properties else ""
+        elif own:
+            text += f" <{show_entries(own)}>"
         if op.regions:
             text += f" ({', '.join(self.region(region, labelled=True) for region in op.regions)})"
         text += f" {show_entries(entries.items())}" if entries else ""
@@ -188,7 +202,11 @@ class Printer:
         implied: bool = False,
         is_function: bool = False,
     ) -> str:
-        """`labelled` spells out the entry block's arguments; `implied` leaves out a terminator that carries nothing."""
+        """The region in its braces.
+
+        `labelled` spells out the entry block's arguments; `implied` leaves out a terminator that
+        carries nothing.
+        """
         if self._hides_regions:
             return "{ ... }"
         saved = self.indent, self._in_function, self._live, self._added
@@ -200,22 +218,22 @@ class Printer:
                 for a in block.arguments
             ]
             if position or (labelled and (spelt or not block.first)):
-                lines.append(
-                    f"{saved[0]}{self.label(block)}{'(' + ', '.join(spelt) + ')' if spelt else ''}:"
-                )
+                arguments = f"({', '.join(spelt)})" if spelt else ""
+                lines.append(f"{saved[0]}{self.label(block)}{arguments}:")
             for op in block:
-                if not (
-                    implied and op.is_terminator and not (op.operands or op.attributes or op.loc)
-                ):
+                is_bare_terminator = op.is_terminator and not (
+                    op.operands or op.attributes or op.loc
+                )
+                if not (implied and is_bare_terminator):
                     lines.append(self.indent + self.operation(op))
         self._live.difference_update(self._added)
         self.indent, self._in_function, self._live, self._added = saved
         return "\n".join([*lines, self.indent + "}"])
 
     def syntax(self, op: Operation, syntax: str) -> str:
-        return self._parts(
-            op, (compile_syntax if op.attributes else required_parts)(type(op), syntax)
-        )
+        """The text that a syntax string over the op's fields describes."""
+        parts_of = compile_syntax if op.attributes else required_parts
+        return self._parts(op, parts_of(type(op), syntax))
 
     def _parts(self, op: Operation, parts: Sequence[Part]) -> str:
         text = ""

@@ -37,7 +37,10 @@ def _normalised(text: str) -> str:
 def _parse(text: str, file: str, first_line: int) -> Module:
     source = Source(text, file, first_line)
     if source.text.startswith("ML") and source.text[3:4] == "R" and not source.text[2].isascii():
-        message = "this is MLIR bytecode; convert it to text with: mlir-opt --allow-unregistered-dialect FILE -o FILE.mlir"
+        message = (
+            "this is MLIR bytecode; convert it to text with:"
+            " mlir-opt --allow-unregistered-dialect FILE -o FILE.mlir"
+        )
         raise InputError(message, source.location(0))
     parser = Parser(source)
     block = parser.file()

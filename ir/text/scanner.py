@@ -28,98 +28,109 @@ def tidy(text: str) -> str:
     """Text that is kept raw, on one line and without comments."""
     if "\n" not in text and "\t" not in text:
         return text
-    return (
-        _UNTIDY.sub(lambda part: part[1] or " ", text)
-        if '"' in text or "/" in text
-        else " ".join(text.split())
-    )
+    if '"' in text or "/" in text:
+        return _UNTIDY.sub(lambda part: part[1] or " ", text)
+    return " ".join(text.split())
 
 
 class Scanner:
+    """A position in a source, and the ways to read a token there."""
+
     def __init__(self, source: Source) -> None:
         self.source = source
         self.text = source.text
         self.depth = 0
-        self.skipped: dict[
-            int, int
-        ] = {}  # the start and the end of text that is passed over like a space
+        # The start and the end of each text that is passed over like a space.
+        self.skipped: dict[int, int] = {}
         self.advance(0)
 
     def advance(self, end: int) -> None:
+        """Moves to the first token at or after `end`."""
         self.end = end  # of the token just read
         self.position: int = _SPACE.match(self.text, end).end()  # type: ignore[union-attr]
         if self.skipped and self.position in self.skipped:
             self.advance(self.skipped[self.position])
 
     def fail(self, message: str, at: int | None = None) -> NoReturn:
+        """Raises InputError at `at`, or at the present token."""
         raise self.source.error(message, self.position if at is None else at)
 
     def expected(self, what: str) -> NoReturn:
+        """Raises InputError, which says that `what` should stand here."""
         if found := _FOUND.match(self.text, self.position):
             self.fail(f"expected {what}, found '{found[0]}'")
         self.fail(f"expected {what}, found the end of the file", self.end)
 
     def enter(self) -> None:
+        """Goes one level deeper, within the limit. The caller lowers `depth` again."""
         self.depth += 1
         self.check_depth(0, self.position)
 
     def check_depth(self, extra: int, at: int) -> None:
+        """Fails at `at` if `extra` more levels would pass the limit of nesting."""
         if self.depth + extra > MAX_NESTING:
             self.fail(f"nesting is deeper than the limit of {MAX_NESTING}", at)
 
     def at(self, prefix: str | tuple[str, ...]) -> bool:
+        """Whether the text goes on with `prefix`. Nothing is read."""
         return self.text.startswith(prefix, self.position)
 
     def accept(self, token: str) -> bool:
+        """Reads `token` if it is next, and says whether it was."""
         if not self.text.startswith(token, self.position):
             return False
-        if (
-            token[-1].isalpha()
-            and (word := BARE_NAME.match(self.text, self.position))
-            and word[0] != token
-        ):
-            return False
+        if token[-1].isalpha():
+            word = BARE_NAME.match(self.text, self.position)
+            if word and word[0] != token:
+                return False
         self.advance(self.position + len(token))
         return True
 
     def expect(self, *tokens: str) -> None:
+        """Reads each token in turn, or fails."""
         for token in tokens:
             if not self.accept(token):
                 self.expected(f"'{token}'")
 
     def match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        """Reads what `pattern` matches here, if it does."""
         if found := pattern.match(self.text, self.position):
             self.advance(found.end())
         return found
 
     def require(self, pattern: re.Pattern[str], what: str) -> re.Match[str]:
+        """Reads what `pattern` matches here, or fails and asks for `what`."""
         return self.match(pattern) or self.expected(what)
 
     def word(self, what: str = "a name") -> str:
+        """Reads a name that has no quotes."""
         return self.require(BARE_NAME, what)[0]
 
     def string_literal(self) -> str:
+        """Reads a string, and returns it with its quotes and escapes."""
         if self.at('"'):
             return (self.match(_STRING) or self.fail("this string is not closed"))[0]
         self.expected("a string")
 
     def name(self, what: str) -> str:
+        """Reads a name, with or without quotes."""
         return unquote(self.string_literal()) if self.at('"') else self.word(what)
 
     def to_integer(self, digits: str, at: int) -> int:
+        """The value of decimal or hexadecimal digits that stand at `at`."""
         if len(digits) > MAX_NUMBER_LENGTH:
             self.fail(f"this number is longer than the limit of {MAX_NUMBER_LENGTH} digits", at)
         return int(digits, 16 if "x" in digits else 10)
 
     def int64(self, digits: str, at: int) -> int:
+        """As `to_integer`, but fails unless the value fits in 64 bits."""
         value = self.to_integer(digits, at)
-        return (
-            value
-            if -(1 << 63) <= value < 1 << 63
-            else self.fail("this number does not fit in 64 bits", at)
-        )
+        if not -(1 << 63) <= value < 1 << 63:
+            self.fail("this number does not fit in 64 bits", at)
+        return value
 
     def integer(self) -> int:
+        """Reads an integer that fits in 64 bits."""
         found = self.require(_INTEGER, "an integer")
         return self.int64(found[0], found.start())
 
@@ -129,12 +140,14 @@ class Scanner:
         return self.to_integer(found[0], found.start())
 
     def separated(self, item: Callable[[], T]) -> list[T]:
+        """Reads one or more items, with commas between them."""
         items = [item()]
         while self.accept(","):
             items.append(item())
         return items
 
     def enclosed(self, opener: str, item: Callable[[], T]) -> list[T]:
+        """Reads a list in brackets, which may be empty."""
         self.expect(opener)
         if self.accept(CLOSERS[opener]):
             return []

@@ -1,7 +1,8 @@
 """The little language of `Operation.syntax`: one string that both parses and prints an op.
 
-`$name` is a field, `type($name)` its types and `$attrs` the remaining attributes. Anything else is literal.
-A part in `{?` and `?}` is present only when its field is not empty. Optional fields print their own leading space.
+`$name` is a field, `type($name)` its types and `$attrs` the remaining attributes. Anything else is
+literal. A part in `{?` and `?}` is present only when its field is not empty. Optional fields print
+their own leading space.
 """
 
 from __future__ import annotations
@@ -19,24 +20,30 @@ _PART = re.compile(r"\{\?(.*?)\?\}|type\(\$(\w+)\)|\$(\w+)|((?:(?!\{\?|type\(\$|
 
 @dataclass(frozen=True)
 class Literal:
+    """Text that stands for itself, and the tokens that it is read as."""
+
     text: str
     tokens: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class TypeOf:
+    """`type($field)`."""
+
     field: Typed
 
 
 @dataclass(frozen=True)
 class Group:
+    """`{?...?}`: parts that are there only if `field` is not empty. They start with `opener`."""
+
     parts: tuple[Part, ...]
     opener: str
     field: Typed
 
 
 class RemainingAttributes:
-    pass
+    """`$attrs`: the attributes that no field owns."""
 
 
 Part = Literal | TypeOf | Group | RemainingAttributes | Field
@@ -44,6 +51,7 @@ Part = Literal | TypeOf | Group | RemainingAttributes | Field
 
 @cache
 def compile_syntax(cls: type[Operation], syntax: str) -> tuple[Part, ...]:
+    """The parts of a syntax string over the fields of `cls`."""
     parts: list[Part] = []
     for group, typed, name, literal in _PART.findall(syntax):
         if group:
@@ -83,9 +91,10 @@ _NAME = r"%[\w$.-]++(?!#)"
 def plain_form(
     cls: type[Operation], syntax: str
 ) -> tuple[re.Pattern[str], list[TypeOf | Operands]] | None:
-    """One regular expression for the way that most ops are written: on one line, with nothing optional.
+    """A regular expression for how most ops are written: on one line, with nothing optional.
 
-    It has a group for each of the parts that are returned with it. Text that it does not match is parsed part by part.
+    It has a group for each of the parts that are returned with it. Text that it does not match is
+    parsed part by part.
     """
     parts, pieces, captured = compile_syntax(cls, syntax), [], []
     for part in parts:

@@ -18,7 +18,8 @@ from ..types import Type
 from .affine_parser import AffineParser
 from .scanner import STRING, SUFFIX_NAME, tidy
 
-# Types with no alias in them are looked up by their text, which is most of the parser's work on a model.
+# Types with no alias in them are looked up by their text, which is most of the parser's work on a
+# model.
 COMMON_TYPE = r"memref<[\w?]+(?:, strided<[-\w?\[\], :]*>)?>|(?:index|[if]\d+)(?![\w$.])"
 _COMMON_TYPE = re.compile(COMMON_TYPE)
 _INTEGER_TYPE = re.compile(r"([su]?)i([0-9]{1,8})")
@@ -33,6 +34,8 @@ _LONGEST_EXPANSION = 10_000
 
 
 class TypeParser(AffineParser):
+    """Reads types and attributes, and keeps their aliases."""
+
     def __init__(self, source: Source) -> None:
         super().__init__(source)
         self.type_aliases: dict[str, Type] = {}
@@ -42,6 +45,7 @@ class TypeParser(AffineParser):
         self._interned: dict[str, Type] = {}
 
     def type(self) -> Type:
+        """Reads a type."""
         common = _COMMON_TYPE.match(self.text, self.position)
         if common and (known := self._interned.get(common[0])):
             self.advance(common.end())
@@ -55,23 +59,24 @@ class TypeParser(AffineParser):
                 raise
             self.fail(str(problem), start)
         self.depth -= 1
-        if len(parsed.canonical()) > 100 * _LONGEST_EXPANSION:
-            self.fail(
-                f"this type expands to more than the limit of {100 * _LONGEST_EXPANSION} characters",
-                start,
-            )
+        limit = 100 * _LONGEST_EXPANSION
+        if len(parsed.canonical()) > limit:
+            self.fail(f"this type expands to more than the limit of {limit} characters", start)
         written = tidy(self.text[start : self.end])
         if not isinstance(parsed, types.FunctionType) or written[0] == "!":
             parsed = parsed if written == str(parsed) else types.respelt(parsed, written)
         return self._interned.setdefault(written, parsed)
 
     def type_list(self) -> list[Type]:
+        """Reads one or more types, with commas between them."""
         return self.separated(self.type)
 
     def result_types(self) -> list[Type]:
+        """Reads one type, or a list of types in parentheses."""
         return self.enclosed("(", self.type) if self.at("(") else [self.type()]
 
     def function_type(self) -> types.FunctionType:
+        """Reads a type, and fails unless it is that of a function."""
         start = self.position
         parsed = self.type()
         return (
@@ -192,6 +197,7 @@ class TypeParser(AffineParser):
         return attrs.OpaqueAttr(expanded, self._digest_of_aliases(expanded), spelling=written)
 
     def attribute(self) -> Attribute:
+        """Reads an attribute."""
         self.enter()
         parsed = self._attribute()
         self.depth -= 1
@@ -297,10 +303,12 @@ class TypeParser(AffineParser):
         return attrs.StridedAttr(types.Strided(strides, offset))
 
     def symbol(self) -> attrs.SymbolAttr:
+        """Reads `@name`."""
         self.expect("@")
         return attrs.SymbolAttr(self.name("a symbol name"))
 
     def dictionary(self) -> dict[str, Attribute]:
+        """Reads `{key = value, flag}`."""
         entries: dict[str, Attribute] = {}
 
         def entry() -> None:
@@ -313,4 +321,5 @@ class TypeParser(AffineParser):
         return entries
 
     def trailing_location(self) -> str:
+        """Reads `loc(...)` if it is there, and returns its text."""
         return "loc" + self.balanced() if self.accept("loc") else ""

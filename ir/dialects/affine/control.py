@@ -1,0 +1,236 @@
+"""Affine loops and conditions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from ...affine import AffineMap, Input
+from ...attributes import AffineMapAttr, AffineSetAttr, ArrayAttr, IntegerAttr, LiteralAttr
+from ...core import Effect, Value
+from ...fields import (
+    Operands,
+    Property,
+    Results,
+)
+from ...semantics import Machine, RuntimeValue
+from ...text.parser import Parser, Pending, Unsupported
+from ...text.printer import Printer
+from ...types import I32, INDEX, TensorType
+from .. import scf
+from .maps import (
+    apply_map,
+    map_of,
+    miscounted,
+    parse_application,
+    parse_inline_map,
+    print_application,
+    print_inline_map,
+)
+
+
+class Yield(scf.Yield):
+    """Ends a region of an affine op, and hands values back to it."""
+
+    name = "affine.yield"
+    parent_names = ("affine.for", "affine.if", "affine.parallel")
+
+
+class For(scf.Loop):
+    """A loop with a constant step, from the largest lower bound to the smallest upper one."""
+
+    name = "affine.for"
+    lower_map = Property(AffineMapAttr, "lowerBoundMap")
+    upper_map = Property(AffineMapAttr, "upperBoundMap")
+    step = Property(IntegerAttr)
+    lower_inputs = Operands(INDEX)
+    upper_inputs = Operands(INDEX)
+    initial = Operands(effect=Effect.NONE)
+    outputs = Results()
+
+    def sides(self) -> list[tuple[AffineMap, Sequence[Value]]]:
+        """The maps of the lower and the upper bound, each with its operands."""
+        return [(self.lower_map, self.lower_inputs), (self.upper_map, self.upper_inputs)]
+
+    @classmethod
+    def parse(cls, parser: Parser, pending: Pending) -> None:
+        variable = parser.new_name()
+        for token, combiner, side in (("=", "max", "lower"), ("to", "min", "upper")):
+            parser.expect(token)
+            parser.accept(combiner)
+            if parser.at("%"):
+                pending.operands[f"{side}_inputs"] = [parser.use()]
+                pending.attributes[f"{side}BoundMap"] = AffineMapAttr(
+                    AffineMap(0, 1, (Input(0, True),))
+                )
+            elif parser.at(("#", "affine_map")):
+                parse_application(parser, pending, f"{side}BoundMap", f"{side}_inputs")
+            else:
+                pending.attributes[f"{side}BoundMap"] = AffineMapAttr(
+                    AffineMap(0, 0, (parser.integer(),))
+                )
+        pending.attributes["step"] = IntegerAttr(
+            parser.integer() if parser.accept("step") else 1, INDEX
+        )
+        carried = cls.parse_carried(parser, pending)
+        pending.regions.append(
+            parser.region(parser.arguments([variable], [INDEX]) + carried, Yield)
+        )
+        parser.optional_attributes(pending)
+
+    def print(self, printer: Printer) -> str:
+        def bound(key: str, combiner: str, inputs: Sequence[Value]) -> str:
+            map_ = map_of(self, key)
+            first, *others = list(map_.results)
+            if others:
+                return f"{combiner} {print_application(printer, self, key, inputs)}"
+            if not inputs and isinstance(first, int):
+                return str(first)
+            is_plain = len(inputs) == 1 and first == Input(0, True)
+            if is_plain:
+                return printer.value(inputs[0])
+            return print_application(printer, self, key, inputs)
+
+        variable = printer.new_name(self.variable)
+        lower = bound("lowerBoundMap", "max", self.lower_inputs)
+        upper = bound("upperBoundMap", "min", self.upper_inputs)
+        step = "" if self.step == 1 else f" step {self.step}"
+        head = f" {variable} = {lower} to {upper}{step}"
+        body = printer.region(self.regions[0], implied=True)
+        return f"{head}{self.print_carried(printer)} {body}{printer.remaining(self)}"
+
+    def verify(self) -> Iterator[str]:
+        yield from super().verify()
+        yield from miscounted(self.lower_map, self.lower_inputs)
+        yield from miscounted(self.upper_map, self.upper_inputs)
+        if self.step <= 0 or not self.lower_map.results or not self.upper_map.results:
+            yield "needs bounds and a positive step"
+        if self.variable.type != INDEX:
+            yield "its induction variable must be of type index"
+
+    def values_taken(self, machine: Machine) -> range:
+        lower = max(apply_map(self.lower_map, self.lower_inputs, machine))
+        return range(lower, min(apply_map(self.upper_map, self.upper_inputs, machine)), self.step)
+
+
+class Parallel(scf.ParallelLoop):
+    """A nest of parallel loops with affine bounds.
+
+    In custom form, one with a reduction or with several candidates for a bound is opaque.
+    """
+
+    name = "affine.parallel"
+    lower_map = Property(AffineMapAttr, "lowerBoundsMap")
+    upper_map = Property(AffineMapAttr, "upperBoundsMap")
+    lower_groups = Property(LiteralAttr, "lowerBoundsGroups")
+    upper_groups = Property(LiteralAttr, "upperBoundsGroups")
+    step_list = Property(ArrayAttr, "steps")
+    reductions = Property(ArrayAttr)
+    inputs = Operands(INDEX)
+    outputs = Results()
+
+    @property
+    def steps(self) -> list[int]:
+        """The step of each loop."""
+        return [step.value for step in self.step_list]
+
+    def sides(self) -> list[tuple[AffineMap, Sequence[Value]]]:
+        """The maps of the lower and the upper bounds, each with its operands."""
+        count = self.lower_map.dims + self.lower_map.symbols
+        return [(self.lower_map, self.inputs[:count]), (self.upper_map, self.inputs[count:])]
+
+    @property
+    def has_single_bounds(self) -> bool:
+        """Whether no bound is a minimum or a maximum of several."""
+        return len(self.lower_map.results) == len(self.upper_map.results) == len(self.steps)
+
+    def _group_sizes(self, side: str) -> list[int]:
+        """How many results of the side's map each loop takes."""
+        literal = self.attributes[f"{side}BoundsGroups"]
+        return (literal.integers() or []) if isinstance(literal, LiteralAttr) else []
+
+    def bound_counts(self) -> tuple[int, int]:
+        return len(self._group_sizes("lower")), len(self._group_sizes("upper"))
+
+    def bounds(self, machine: Machine) -> Iterable[Sequence[int]]:
+        if not self.has_single_bounds:
+            raise NotImplementedError("affine.parallel with a min or a max has no known meaning")
+        return zip(
+            *(apply_map(map_, operands, machine) for map_, operands in self.sides()), self.steps
+        )
+
+    def verify(self) -> Iterator[str]:
+        yield from super().verify()
+        for map_, operands in self.sides():
+            yield from miscounted(map_, operands)
+        if not all(isinstance(step, int) and step > 0 for step in self.steps):
+            yield "needs positive steps"
+        for side, map_ in (("lower", self.lower_map), ("upper", self.upper_map)):
+            sizes = self._group_sizes(side)
+            if min(sizes, default=1) < 1 or sum(sizes) != len(map_.results):
+                yield f"'{side}BoundsGroups' does not match the results of its map"
+        if any(
+            len(values) != len(self.results)
+            for values in (self.reductions, *scf.yielded(self.regions[0]))
+        ):
+            yield "needs a reduction and a yielded value for each result"
+
+    @classmethod
+    def parse(cls, parser: Parser, pending: Pending) -> None:
+        variables = parser.enclosed("(", parser.new_name)
+        splat = "dense<1>" if variables else "dense<>"
+        ones = LiteralAttr(splat, TensorType((len(variables),), I32))
+        for token, side in (("=", "lower"), ("to", "upper")):
+            parser.expect(token)
+            pending.attributes[f"{side}BoundsMap"], uses = parse_inline_map(parser, "(")
+            pending.attributes[f"{side}BoundsGroups"] = ones
+            pending.operands.setdefault("inputs", []).extend(uses)
+        steps = (
+            parser.enclosed("(", parser.integer) if parser.accept("step") else [1] * len(variables)
+        )
+        if parser.at(("reduce", "->")):
+            raise Unsupported
+        pending.attributes |= {
+            "steps": ArrayAttr(tuple(map(IntegerAttr, steps))),
+            "reductions": ArrayAttr(()),
+        }
+        pending.regions.append(
+            parser.region(parser.arguments(variables, [INDEX] * len(variables)), Yield)
+        )
+        parser.optional_attributes(pending)
+
+    def print(self, printer: Printer) -> str:
+        lower, upper = (print_inline_map(printer, *side) for side in self.sides())
+        steps = f" step ({', '.join(map(str, self.steps))})" if set(self.steps) - {1} else ""
+        variables = ", ".join(map(printer.new_name, self.body.arguments))
+        head = f" ({variables}) = ({lower}) to ({upper}){steps}"
+        return f"{head} {printer.region(self.regions[0], implied=True)}{printer.remaining(self)}"
+
+
+class If(scf.Branching):
+    """Runs its first region if its operands lie in an affine set, and else its second."""
+
+    name = "affine.if"
+    condition = Property(AffineSetAttr)
+    inputs = Operands(INDEX)
+    outputs = Results()
+
+    @classmethod
+    def parse(cls, parser: Parser, pending: Pending) -> None:
+        parse_application(parser, pending, "condition", "inputs")
+        cls.parse_regions(parser, pending, Yield)
+
+    def print(self, printer: Printer) -> str:
+        condition = print_application(printer, self, "condition", self.inputs)
+        return f" {condition}{self.print_regions(printer)}"
+
+    def verify(self) -> Iterator[str]:
+        yield from miscounted(self.condition.constraints, self.inputs)
+        yield from super().verify()
+
+    def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
+        results = zip(
+            apply_map(self.condition.constraints, self.inputs, machine), self.condition.equalities
+        )
+        return self.take(
+            machine, all(result == 0 if equal else result >= 0 for result, equal in results)
+        )

@@ -1,0 +1,155 @@
+"""Loops whose iterations may run in any order."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Self
+
+from ...attributes import IntegersAttr
+from ...core import Block, Effect, Operation, Region, Value
+from ...fields import Indices, Operand, Operands, Results
+from ...text.parser import Parser, Pending, Unsupported
+from ...text.printer import Printer
+from ...types import INDEX
+from .structured import ParallelLoop
+
+
+class Reduce(Operation):
+    """Ends the body of `scf.parallel`. It has a region to combine each of its operands."""
+
+    name = "scf.reduce"
+    runs_in_place = True
+    is_terminator = True
+    parent_names = ("scf.parallel",)
+    region_count = None
+    values = Operands(effect=Effect.ALL)
+
+    @classmethod
+    def parse(cls, parser: Parser, pending: Pending) -> None:
+        parser.syntax(cls, "{?($values : type($values))?}", pending)
+        if pending.operands.get("values"):
+            pending.regions += parser.separated(parser.region)
+        parser.optional_attributes(pending)
+
+    def print(self, printer: Printer) -> str:
+        regions = ",".join(f" {printer.region(region, labelled=True)}" for region in self.regions)
+        return (
+            printer.syntax(self, "{?($values : type($values))?}")
+            + regions
+            + printer.remaining(self)
+        )
+
+
+class ReduceReturn(Operation):
+    """Ends a region of `scf.reduce`, with the combined value."""
+
+    name = "scf.reduce.return"
+    syntax = " $value$attrs : type($value)"
+    is_terminator = True
+    parent_names = ("scf.reduce",)
+    value = Operand(effect=Effect.ALL)
+
+
+class Parallel(ParallelLoop):
+    """A nest of parallel loops, which may reduce values."""
+
+    name = "scf.parallel"
+    syntax = " = ($lowers) to ($uppers) step ($steps){? init ($initial)?}"
+    lowers = Operands(INDEX)
+    uppers = Operands(INDEX)
+    steps = Operands(INDEX)
+    initial = Operands(effect=Effect.ALL)
+    outputs = Results()
+
+    @classmethod
+    def parse(cls, parser: Parser, pending: Pending) -> None:
+        variables = parser.enclosed("(", parser.new_name)
+        super().parse(parser, pending)
+        pending.types["initial"] = pending.types["outputs"] = parser.arrow_types()
+        pending.regions.append(
+            parser.region(parser.arguments(variables, [INDEX] * len(variables)), Reduce)
+        )
+        parser.optional_attributes(pending)
+
+    def print(self, printer: Printer) -> str:
+        head = f" ({', '.join(map(printer.new_name, self.body.arguments))}){super().print(printer)}"
+        body = printer.region(self.regions[0], implied=True)
+        return f"{head}{printer.arrow_types(self.results)} {body}{printer.remaining(self)}"
+
+    def verify(self) -> Iterator[str]:
+        yield from super().verify()
+        reduce = self.body.last
+        assert reduce
+        if (
+            not len(self.initial)
+            == len(self.results)
+            == len(reduce.operands)
+            == len(reduce.regions)
+        ):
+            yield "needs an initial value and a reduction for each result"
+
+
+class InParallel(Operation):
+    """Ends the body of `scf.forall`."""
+
+    name = "scf.forall.in_parallel"
+    runs_in_place = True
+    is_terminator = True
+    parent_names = ("scf.forall",)
+    region_count = 1
+    needs_terminators = False
+
+    @classmethod
+    def implied(cls) -> Self:
+        return cls(regions=[Region([Block()])])
+
+    @classmethod
+    def parse(cls, parser: Parser, pending: Pending) -> None:
+        region = parser.region()
+        pending.regions.append(region if region.blocks else Region([Block()]))
+        parser.optional_attributes(pending)
+
+    def print(self, printer: Printer) -> str:
+        return f" {printer.region(self.regions[0])}{printer.remaining(self)}"
+
+
+class Forall(ParallelLoop):
+    """A nest of parallel loops whose bounds may be literals."""
+
+    name = "scf.forall"
+    syntax = " = ($lowers) to ($uppers) step ($steps)"
+    lowers = Indices("staticLowerBound")
+    uppers = Indices("staticUpperBound")
+    steps = Indices("staticStep")
+    destinations = Operands()
+    outputs = Results()
+
+    @property
+    def shared(self) -> Sequence[Value]:
+        return self.destinations
+
+    @property
+    def is_modelled(self) -> bool:
+        return not self.destinations and not self.results
+
+    @classmethod
+    def parse(cls, parser: Parser, pending: Pending) -> None:
+        variables = parser.enclosed("(", parser.new_name)
+        if parser.at("in"):
+            parser.syntax(cls, " in ($uppers)", pending)
+            pending.attributes["staticLowerBound"] = IntegersAttr((0,) * len(variables))
+            pending.attributes["staticStep"] = IntegersAttr((1,) * len(variables))
+        else:
+            super().parse(parser, pending)
+        if parser.at("shared_outs"):
+            raise Unsupported
+        pending.regions.append(
+            parser.region(parser.arguments(variables, [INDEX] * len(variables)), InParallel)
+        )
+        parser.optional_attributes(pending)
+
+    def print(self, printer: Printer) -> str:
+        is_normal = set(self.lowers) == {0} and set(self.steps) == {1}
+        bounds = printer.syntax(self, " in ($uppers)" if is_normal else self.syntax)
+        head = f" ({', '.join(map(printer.new_name, self.body.arguments))}){bounds}"
+        return f"{head} {printer.region(self.regions[0], implied=True)}{printer.remaining(self)}"

@@ -1,0 +1,24 @@
+"""The memref ops that make a new descriptor over their source's base pointer.
+
+Each has one `describe`, which the verifier applies to types, the interpreter to ints and the prover
+to polynomials.
+"""
+
+from .reshapes import CollapseShape, ExpandShape, Reshape
+from .strided import AssumeAlignment, Cast, ExtractMetadata, ReinterpretCast, Subview, Transpose
+from .view import Index, View, ranked
+
+__all__ = [
+    "AssumeAlignment",
+    "Cast",
+    "CollapseShape",
+    "ExpandShape",
+    "ExtractMetadata",
+    "Index",
+    "ReinterpretCast",
+    "Reshape",
+    "Subview",
+    "Transpose",
+    "View",
+    "ranked",
+]
