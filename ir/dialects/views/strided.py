@@ -185,14 +185,14 @@ class Transpose(View):
         return f" {printer.value(self.source)} {self.permutation}{tail}"
 
     @property
-    def order(self) -> list[int]:
+    def source_dimensions(self) -> list[int]:
         """The source dimension of each result dimension."""
         order = self.permutation.permutation
         assert order is not None
         return order
 
     def describe(self, source: Layout, index: Index) -> Layout:
-        order = self.order
+        order = self.source_dimensions
         return Layout(
             source.offset,
             tuple(source.sizes[d] for d in order),
@@ -202,7 +202,7 @@ class Transpose(View):
     def source_indices(
         self, indices: Sequence[Number], source: Layout, index: Index, divide: FloorDivide
     ) -> Sequence[Number]:
-        return [indices[self.order.index(dim)] for dim in range(len(indices))]
+        return [indices[self.source_dimensions.index(dim)] for dim in range(len(indices))]
 
     def verify(self) -> Iterator[str]:
         yield from super().verify()
