@@ -120,12 +120,16 @@ class LiteralAttr(Attribute[str]):
 class StringAttr(Attribute[str]):
     """A string in quotes."""
 
+    value: str
+
     def canonical(self) -> str:
         return quote(self.value)
 
 
 class SymbolAttr(Attribute[str]):
     """`@name`. The value has no `@`."""
+
+    value: str
 
     def canonical(self) -> str:
         return "@" + bare_or_quoted(self.value)

@@ -138,14 +138,17 @@ class OperandField(Typed):
 
 
 class Operands(OperandField):
-    """A list of operands."""
+    """A list of operands. `constraint` and `effect` are as for `Operand`, and hold for each."""
 
     def __get__(self, op: Operation, owner: type) -> tuple[Value, ...]:
         return self.values(op)
 
 
 class Operand(OperandField):
-    """One operand. `effect` is what the op may do to it if it is a memref; by default, anything."""
+    """One operand. `constraint` is a `Kind`, a type, or a rule such as `like`.
+
+    `effect` is what the op may do to the operand if it is a memref; by default, anything.
+    """
 
     is_single = True
 
@@ -223,7 +226,10 @@ class Result(ResultField):
 
 
 class Property(Field, Generic[Held]):
-    """An attribute that the op requires. The field gives its Python value."""
+    """An attribute of the op, of the class `kind`. The field gives its Python value.
+
+    `key` is its name in MLIR, if that is not the field's. An `optional` one gives None if absent.
+    """
 
     @overload
     def __init__(

@@ -1,5 +1,6 @@
 """Runs the commands and the code in the docs, in a scratch folder that holds the examples."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -34,7 +35,11 @@ def scratch(tmp_path):
 
 @pages_with("python")
 def test_python_samples_run(page, scratch):
-    (scratch / "sample.py").write_text("\n".join(blocks(page, "python")))
+    code = "\n".join(blocks(page, "python"))
+    if not os.environ.get("UNVIEW_REQUIRE_TOOLS"):
+        for package in re.findall(r"^from (iree|xdsl)\b", code, re.MULTILINE):
+            pytest.importorskip(package)
+    (scratch / "sample.py").write_text(code)
     done = subprocess.run(
         [sys.executable, "sample.py"], cwd=scratch, text=True, capture_output=True
     )
