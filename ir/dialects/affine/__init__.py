@@ -1,5 +1,7 @@
 """Affine loops, conditions, accesses and index arithmetic."""
 
+from ...affine import AffineMap
+from ...types import INDEX
 from .control import For, If, Parallel, Yield
 from .indexing import (
     Access,
@@ -16,7 +18,9 @@ from .indexing import (
 from .operands import is_dimension, is_symbol
 
 __all__ = [
+    "INDEX",
     "Access",
+    "AffineMap",
     "Application",
     "Apply",
     "Delinearize",
