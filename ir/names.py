@@ -20,9 +20,8 @@ class Names:
 
     def __init__(self, root: Operation) -> None:
         self.taken: Counter[str] = Counter()
-        self._local: set[str] = (
-            set()
-        )  # used only inside new regions, so sibling regions may use them again
+        # Used only inside new regions, so sibling regions may use them again.
+        self._local: set[str] = set()
         self._next: Counter[str] = Counter()
         for op in root.walk():
             for value in op.defined_values():

@@ -18,9 +18,8 @@ _FUNCTION = Kind("a function", lambda type_: isinstance(type_, FunctionType))
 
 
 def _same_types(values: Sequence[Value], wanted: Sequence[Type]) -> bool:
-    return len(values) == len(wanted) and all(
-        agree(value.type, type_) for value, type_ in zip(values, wanted)
-    )
+    given = [value.type for value in values]
+    return len(given) == len(wanted) and all(map(agree, given, wanted))
 
 
 class Function(Operation):

@@ -269,9 +269,9 @@ class Copy(Operation):
 
 def differ(first: Sequence[Number], second: Sequence[Number]) -> bool:
     """Whether two lists from types cannot describe the same memref."""
-    return len(first) != len(second) or any(
-        a != b and DYNAMIC not in (a, b) for a, b in zip(first, second)
-    )
+    if len(first) != len(second):
+        return True
+    return any(a != b and DYNAMIC not in (a, b) for a, b in zip(first, second))
 
 
 class Dim(Operation):
@@ -413,9 +413,8 @@ class Global(Operation):
         initial = self.attributes.get("initial_value", UNIT)
         if isinstance(initial, LiteralAttr):
             has_shape = getattr(initial.type, "shape", None) == self.type.shape
-            if not has_shape or not agree(
-                getattr(initial.type, "element", initial.type), self.type.element
-            ):
+            element = getattr(initial.type, "element", initial.type)
+            if not has_shape or not agree(element, self.type.element):
                 yield f"its initial value is {initial.type}, which does not fill {self.type}"
         elif not isinstance(initial, OpaqueAttr):
             yield "its initial value must be a literal of elements"

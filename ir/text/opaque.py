@@ -59,7 +59,9 @@ def read_opaque(scanner: Scanner) -> tuple[str, list[re.Match[str]]]:
         if "\n" in space:
             level = sum(closer == "}" for closer, _ in open_)
             continued = (open_[-1][0] != "}") if open_ else token not in ")]}"
-            pieces.append("\n" + "  " * (level + continued - (token[0] == "^" and level > 0)))
+            if token[0] == "^" and level > 0:
+                level -= 1  # a label stands left of its block's ops
+            pieces.append("\n" + "  " * (level + 1 if continued else level))
         else:
             pieces.append(space.replace("\t", " "))
         if token in "([{":

@@ -99,9 +99,9 @@ def plain_form(
     parts, pieces, captured = compile_syntax(cls, syntax), [], []
     for part in parts:
         if isinstance(part, Literal):
-            pieces += (
-                re.escape(token) + r"(?![\w$.])" * token[0].isalpha() for token in part.tokens
-            )
+            for token in part.tokens:
+                word_end = r"(?![\w$.])" if token[0].isalpha() else ""
+                pieces.append(re.escape(token) + word_end)
         elif isinstance(part, TypeOf) and part.field.is_single:
             pieces.append(f"({COMMON_TYPE})")
             captured.append(part)

@@ -79,11 +79,9 @@ class TypeParser(AffineParser):
         """Reads a type, and fails unless it is that of a function."""
         start = self.position
         parsed = self.type()
-        return (
-            parsed
-            if isinstance(parsed, types.FunctionType)
-            else self.fail("expected a function type", start)
-        )
+        if not isinstance(parsed, types.FunctionType):
+            self.fail("expected a function type", start)
+        return parsed
 
     def _new_type(self) -> Type:
         if self.at("("):
@@ -137,13 +135,9 @@ class TypeParser(AffineParser):
             else:
                 placement = extra or placement  # of two attributes, the first is a layout
                 is_number = isinstance(attribute, attrs.IntegerAttr) and attribute.type == types.I64
-                extra = (
-                    ""
-                    if attribute.value == 0
-                    else str(attribute.value)
-                    if is_number
-                    else attribute.canonical()
-                )
+                extra = str(attribute.value) if is_number else attribute.canonical()
+                if attribute.value == 0:  # the default memory space
+                    extra = ""
         if kind == "tensor":
             return types.TensorType(tuple(sizes) if ranked else None, element, extra)
         if not ranked:
@@ -211,11 +205,9 @@ class TypeParser(AffineParser):
             return attrs.DictAttr(tuple(self.dictionary().items()))
         if self.at('"'):
             literal = self.string_literal()
-            return (
-                self._typed_text(start)
-                if self.at(":")
-                else attrs.StringAttr(attrs.unquote(literal), spelling=literal)
-            )
+            if self.at(":"):
+                return self._typed_text(start)
+            return attrs.StringAttr(attrs.unquote(literal), spelling=literal)
         if self.at("@"):
             symbol = self.symbol()
             while self.accept("::"):
@@ -229,14 +221,8 @@ class TypeParser(AffineParser):
             )
             return replace(alias, spelling=name[0])
         if number := self.match(_NUMBER):
-            type_ = (
-                self.type()
-                if self.accept(":")
-                else types.FloatType("f64")
-                if number[1]
-                else types.I64
-            )
-            return self._number(number, type_)
+            default = types.FloatType("f64") if number[1] else types.I64
+            return self._number(number, self.type() if self.accept(":") else default)
         return self._keyword_attribute()
 
     def _number(self, number: re.Match[str], type_: Type) -> Attribute:
@@ -258,21 +244,18 @@ class TypeParser(AffineParser):
     def _keyword_attribute(self) -> Attribute:
         start = self.position
         word = found[0] if (found := self.match(attrs.BARE_NAME)) else ""
-        if word in ("true", "false", "unit"):
-            return (
-                attrs.UNIT if word == "unit" else attrs.IntegerAttr(int(word == "true"), types.I1)
-            )
+        if word == "unit":
+            return attrs.UNIT
+        if word in ("true", "false"):
+            return attrs.IntegerAttr(int(word == "true"), types.I1)
         if word in ("affine_map", "affine_set", "strided"):
             self.expect("<")
             if word == "strided":
                 parsed = self._strided()
+            elif word == "affine_map":
+                parsed = attrs.AffineMapAttr(self.affine_map())
             else:
-                is_map = word == "affine_map"
-                parsed = (
-                    attrs.AffineMapAttr(self.affine_map())
-                    if is_map
-                    else attrs.AffineSetAttr(self.affine_set())
-                )
+                parsed = attrs.AffineSetAttr(self.affine_set())
             self.expect(">")
             return replace(parsed, spelling=tidy(self.text[start : self.end]))
         if word in ("dense", "dense_resource", "sparse"):

@@ -102,9 +102,8 @@ def _between(
     def converts(source: Type, target: Type) -> bool:
         if not (isinstance(source, source_kind) and isinstance(target, target_kind)):
             return False
-        return not widths or widths(
-            *(getattr(each, "inherent_bits", 0) for each in (source, target))
-        )
+        source_bits, target_bits = (getattr(each, "inherent_bits", 0) for each in (source, target))
+        return not widths or widths(source_bits, target_bits)
 
     return converts
 

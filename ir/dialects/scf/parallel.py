@@ -33,11 +33,8 @@ class Reduce(Operation):
 
     def print(self, printer: Printer) -> str:
         regions = ",".join(f" {printer.region(region, labelled=True)}" for region in self.regions)
-        return (
-            printer.syntax(self, "{?($values : type($values))?}")
-            + regions
-            + printer.remaining(self)
-        )
+        head = printer.syntax(self, "{?($values : type($values))?}")
+        return f"{head}{regions}{printer.remaining(self)}"
 
 
 class ReduceReturn(Operation):
@@ -80,12 +77,8 @@ class Parallel(ParallelLoop):
         yield from super().verify()
         reduce = self.body.last
         assert reduce
-        if (
-            not len(self.initial)
-            == len(self.results)
-            == len(reduce.operands)
-            == len(reduce.regions)
-        ):
+        lists = (self.initial, reduce.operands, reduce.regions)
+        if any(len(each) != len(self.results) for each in lists):
             yield "needs an initial value and a reduction for each result"
 
 

@@ -118,9 +118,9 @@ class While(Structured):
 
     def print(self, printer: Printer) -> str:
         head = f" {printer.assignments(self.body.arguments, self.initial)}" if self.initial else ""
-        regions = (
-            f"{printer.region(self.regions[0])} do {printer.region(self.regions[1], labelled=True)}"
-        )
+        before = printer.region(self.regions[0])
+        after = printer.region(self.regions[1], labelled=True)
+        regions = f"{before} do {after}"
         signature = printer.signature(self.initial, self.results)
         return f"{head} : {signature} {regions}{printer.remaining(self, keyword='attributes')}"
 

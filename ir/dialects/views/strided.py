@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 from ...affine import FloorDivide, Number
@@ -87,27 +87,28 @@ class Subview(View):
         result = ranked(self.result)
         sizes = list(map(as_in_type, self.sizes))
         source = ranked(self.source).layout
-        exact = (
-            source
-            and result.layout
-            and (self._unreduced(source, as_in_type).strides, result.layout.strides)
-        )
-        for strides in (exact, None):
+
+        def match(agrees: Callable[[int, int], bool]) -> list[int] | None:
+            """Keeps each dimension that can be the result's next. Only units may be dropped."""
             kept: list[int] = []
             for dim, size in enumerate(sizes):
-                k = len(kept)
+                position = len(kept)
                 if (
-                    k < result.rank
-                    and size == result.shape[k]
-                    and not (strides and strides[0][dim] != strides[1][k])
+                    position < result.rank
+                    and size == result.shape[position]
+                    and agrees(dim, position)
                 ):
                     kept.append(dim)
                 elif size != 1:
-                    break
-            else:
-                if len(kept) == result.rank:
-                    return kept
-        return None
+                    return None
+            return kept if len(kept) == result.rank else None
+
+        if source and result.layout:  # strides tell unit dimensions apart
+            given, stated = self._unreduced(source, as_in_type).strides, result.layout.strides
+            exact = match(lambda dim, position: given[dim] == stated[position])
+            if exact is not None:
+                return exact
+        return match(lambda dim, position: True)
 
     def describe(self, source: Layout, index: Index) -> Layout:
         full, kept = self._unreduced(source, index), self.kept or []
@@ -149,13 +150,10 @@ class Subview(View):
         ):
             if any(isinstance(number, int) and number < 0 for number in (first, size)):
                 yield "the offsets and the sizes must not be negative"
-            ends = (
-                as_in_type(first),
-                as_in_type(first) + (as_in_type(size) - 1) * as_in_type(step),
-            )
-            if limit is not DYNAMIC and any(
-                end is not DYNAMIC and end >= limit > 0 for end in ends
-            ):
+            start = as_in_type(first)
+            ends = (start, start + (as_in_type(size) - 1) * as_in_type(step))
+            known_ends = [end for end in ends if end is not DYNAMIC]
+            if limit is not DYNAMIC and any(end >= limit > 0 for end in known_ends):
                 yield f"runs out of bounds in dimension {dim}, of size {limit}"
         if self.kept is None:
             yield f"{result} does not have the sizes that the op gives"
