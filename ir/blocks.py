@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from .copying import Copyable
-from .journal import Recorded, owned_by
+from .journal import Recorded, owned_dict, owned_list
 from .types import Type
 
 if TYPE_CHECKING:
@@ -104,8 +104,8 @@ class Block(Copyable):
     def __init__(self, argument_types: Iterable[Type] = (), label: str = "") -> None:
         arguments = [Value(type_, self, k) for k, type_ in enumerate(argument_types)]
         vars(self).update(
-            arguments=owned_by(self, arguments),
-            locations=owned_by(self, {}),
+            arguments=owned_list(self, arguments),
+            locations=owned_dict(self, {}),
             label=label,
             region=None,
             first=None,
@@ -162,7 +162,8 @@ class Block(Copyable):
         fields["block"], fields["previous"], fields["next"] = self, previous, before
         fields["order"], fields["placements"] = order, op.placements + 1
         if previous:
-            previous.next = op
+            previous.will_change()
+            vars(previous)["next"] = op  # as an assignment would, with fewer calls
         else:
             self.first = op
         if before:
@@ -182,7 +183,7 @@ class Region(Copyable):
     blocks: list[Block]
 
     def __init__(self, blocks: Iterable[Block] = ()) -> None:
-        vars(self).update(parent=None, blocks=owned_by(self, []))
+        vars(self).update(parent=None, blocks=owned_list(self, []))
         for block in blocks:
             self.append(block)
 

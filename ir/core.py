@@ -9,7 +9,7 @@ from .accesses import TOUCH, Effect, MemoryAccess
 from .attributes import Attribute, Attributes
 from .blocks import Block, Region, Value
 from .copying import Copyable
-from .journal import Recorded, owned_by
+from .journal import Recorded, owned_dict, owned_list
 from .source import InputError, Location, Source
 from .types import BufferType, Type
 
@@ -93,10 +93,10 @@ class Operation(Copyable):
         fields = vars(self)
         fields["operands"] = ()
         fields["segments"] = tuple(segments)
-        fields["results"] = owned_by(self, results)
-        fields["attributes"] = owned_by(self, dict(attributes or {}))
-        fields["regions"] = owned_by(self, list(regions))
-        fields["successors"] = owned_by(self, list(successors))
+        fields["results"] = owned_list(self, results)
+        fields["attributes"] = owned_dict(self, attributes or {})
+        fields["regions"] = owned_list(self, regions)
+        fields["successors"] = owned_list(self, successors)
         self.set_operands(operands)
         for region in self.regions:
             region.parent = self
@@ -105,7 +105,7 @@ class Operation(Copyable):
         if name == "operands" and isinstance(value, Iterable):
             self.set_operands(value)
         else:
-            super().__setattr__(name, value)
+            Recorded.__setattr__(self, name, value)
 
     def will_change(self) -> None:
         """Also drops what was worked out from the op as it is."""

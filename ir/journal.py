@@ -7,7 +7,7 @@ snapshot with the object as it is now.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import ClassVar, Concatenate, ParamSpec, Self, TypeVar, cast
@@ -90,11 +90,25 @@ for _name in f"{_EDITS} __ior__ popitem setdefault update".split():
     setattr(_OwnedDict, _name, _announced(getattr(dict, _name)))
 
 
-def owned_by(owner: Recorded, items: Container) -> Container:
-    """A copy of a list or a dict that tells `owner` before it is edited."""
-    container = _OwnedDict(items) if isinstance(items, dict) else _OwnedList(cast("list", items))
+def owned_list(owner: Recorded, items: Iterable[Item]) -> list[Item]:
+    """A new list that tells `owner` before it is edited."""
+    container = _OwnedList(items)
     container.owner = owner
-    return cast("Container", container)
+    return container
+
+
+def owned_dict(owner: Recorded, items: Mapping[Key, Item]) -> dict[Key, Item]:
+    """A new dict that tells `owner` before it is edited."""
+    container = _OwnedDict(items)
+    container.owner = owner
+    return container
+
+
+def owned_by(owner: Recorded, items: object) -> object:
+    """A copy of a list or a dict that tells `owner` before it is edited."""
+    if isinstance(items, dict):
+        return owned_dict(owner, items)
+    return owned_list(owner, cast("Iterable[object]", items))
 
 
 Part = TypeVar("Part", bound=Recorded)
