@@ -1,5 +1,7 @@
-"""Views, index ranges, aliasing and the prover. The passes call these; only the result of a proof is public."""
+"""Views, index ranges, aliasing and the proofs."""
 
+from .memory.chains import base_of, view_chain
 from .outcomes import Proof
+from .queries import accesses_of, layout_of, may_alias
 
-__all__ = ["Proof"]
+__all__ = ["Proof", "accesses_of", "base_of", "layout_of", "may_alias", "view_chain"]

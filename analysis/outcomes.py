@@ -35,3 +35,8 @@ def unknown(message: str) -> Obstacle:
 
 def refuted(message: str) -> Obstacle:
     return Obstacle("proof-refuted", message)
+
+
+def where(op: Operation) -> str:
+    """An op and its line, for a message."""
+    return f"{op.name} on line {op.location.line}" if op.origin else op.name

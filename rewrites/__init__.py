@@ -1,20 +1,25 @@
 """The pattern driver, the passes and their log."""
 
+from .builder import PatternBuilder
 from .driver import DidNotConverge, Pass
-from .patterns import Pattern, Refusal, Replace, pattern
+from .patterns import Answer, Pattern, Refusal, Replace, Rewritten, module_pass, pattern
 from .pipeline import PipelineError, optimize
 from .registry import register_pass
 from .remarks import Log, Remark
 
 __all__ = [
+    "Answer",
     "DidNotConverge",
     "Log",
     "Pass",
     "Pattern",
+    "PatternBuilder",
     "PipelineError",
     "Refusal",
     "Remark",
     "Replace",
+    "Rewritten",
+    "module_pass",
     "optimize",
     "pattern",
     "register_pass",

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 
-from ..analysis.memory.aliasing import Aliasing
-from ..analysis.memory.callers import Callers
-from ..analysis.proofs.rank0 import Rank0Groups
+from ..analysis.analyses import Analyses
 from ..ir import Block, Module, Operation
 from ..ir.dialects import arith, scf
-from ..ir.dominance import Dominance
 from ..ir.names import Names
+from .passes.rank0_groups import Rank0Groups
 from .snippets import snippet
 
 
@@ -29,6 +27,19 @@ def constant_key(op: arith.Constant) -> Hashable:
     )
 
 
+class _UndoableNames(Names):
+    def mark(self) -> Callable[[], None]:
+        """A function that frees the names that are given out from now on."""
+        count, local, numbers = len(self.taken), set(self._local), self._next.copy()
+
+        def release() -> None:
+            while len(self.taken) > count:
+                self.taken.popitem()
+            self._local, self._next = local, numbers
+
+        return release
+
+
 class Context:
     def __init__(
         self,
@@ -42,23 +53,30 @@ class Context:
         self.assume_no_alias = assume_no_alias
         self.rewrites_left = max_rewrites
         self.quotes_ir = True  # remarks hold the IR before and after, which only some logs show
-        self.dominance = Dominance()
+        self.analyses = Analyses(assume_no_alias)
         self.computed: dict[Hashable, list[Operation]] = {}  # the pure ops that rewrites have added
-        self._names: dict[Operation, Names] = {}
+        self._names: dict[Operation, _UndoableNames] = {}
+        self._naming: dict[Names, Callable[[], None]] = {}
         self._constants: dict[Block, dict[Hashable, arith.Constant]] = {}
 
     def start_pass(self) -> None:
-        Callers.forget()
-        for analysis in ("aliasing", "rank0_groups"):
-            vars(self).pop(analysis, None)
+        """Forgets everything, since the caller may edit the module between passes."""
+        self.analyses = Analyses(self.assume_no_alias)
+        vars(self).pop("rank0_groups", None)
 
     @cached_property
     def rank0_groups(self) -> Rank0Groups:
-        return Rank0Groups(self.module)
+        """The rank-0 memrefs that must change type together."""
+        return Rank0Groups(self.module, self.analyses.callers)
 
-    @cached_property
-    def aliasing(self) -> Aliasing:
-        return Aliasing(self.module, self.assume_no_alias)
+    def keep_names(self) -> None:
+        """The names that were given out so far stay taken."""
+        self._naming.clear()
+
+    def release_names(self) -> None:
+        """Frees the names that an edit took, now that it is undone."""
+        for release in self._naming.values():
+            release()
 
     def quote(self, ops: Iterable[Operation]) -> str:
         return snippet(list(ops)) if self.quotes_ir else ""
@@ -66,8 +84,11 @@ class Context:
     def names(self, op: Operation) -> Names:
         root = next((outer for outer in (op, *op.ancestors()) if outer.is_isolated), self.module)
         if root not in self._names:
-            self._names[root] = Names(root)
-        return self._names[root]
+            self._names[root] = _UndoableNames(root)
+        names = self._names[root]
+        if names not in self._naming:
+            self._naming[names] = names.mark()
+        return names
 
     def constants(self, home: Block) -> dict[Hashable, arith.Constant]:
         """The one constant of each value that the ops under `home` should share. An entry may have been erased."""

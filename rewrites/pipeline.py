@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from ..analysis.memory.callers import Callers
 from ..ir import InputError, Module, verify
 from .context import Context
 from .driver import Driver, Pass
@@ -141,7 +140,6 @@ def run_passes(
             _verify_after(pass_, module)
         if after_pass:
             after_pass(pass_.name, module)
-    Callers.forget()
     log.after = Census.of(module)
     return log
 

@@ -2,7 +2,8 @@
 
 from contextlib import ExitStack
 
-from unview.analysis.memory.scope import Scope, base_of, view_chain
+from unview.analysis.memory.chains import base_of, view_chain
+from unview.analysis.memory.scope import Scope
 from unview.ir import MemRefType
 from unview.ir.dialects import memref
 from unview.ir.layout import Layout

@@ -44,6 +44,6 @@ def unview(*args, stdin="", cwd=None):
 
 def prover_off(monkeypatch):
     from unview.analysis import Proof
-    from unview.rewrites import driver
+    from unview.rewrites import transactions
 
-    monkeypatch.setattr(driver, "prove", lambda proposal, draft: Proof(("not proved",)))
+    monkeypatch.setattr(transactions, "prove", lambda answer, edit, context: Proof(("not proved",)))

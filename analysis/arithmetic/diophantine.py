@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 STEPS = 4000
 
 
-class Undecided(Exception):
+class SearchTooLong(Exception):
     """The search ran out of steps."""
 
 
@@ -40,7 +40,7 @@ def solutions(
             first, last = max(first, -(-near // weight)), min(last, far // weight)
         for found[k] in range(first, last + 1):
             if next(steps, None) is None:
-                raise Undecided
+                raise SearchTooLong
             yield from search(level + 1, left - weight * found[k])
 
     yield from search(0, total)
@@ -60,5 +60,5 @@ def is_solvable(
     merged.pop(0, None)
     try:
         return next(solutions(list(merged), list(merged.values()), total), None) is not None
-    except Undecided:
+    except SearchTooLong:
         return None

@@ -1,327 +1,175 @@
-"""Which memrefs may share an allocation, and what each op may do to memory."""
+"""Which memrefs may share an allocation."""
 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from typing import Literal
 
-from ...ir import Block, Module, Operation, Value
-from ...ir.core import Effect
-from ...ir.dialects import cf, func, memref, scf, views
-from ...ir.dialects.builtin import enclosing_module
-from ...ir.types import BufferType
+from ...ir import Operation, Value
+from ...ir.accesses import Effect, MemoryAccess
+from ...ir.dialects import memref, views
 from ..outcomes import NO_ALIAS
-from .callers import has_one_element, is_given_from_outside
-from .scope import base_of
-
-TOUCH = Effect.READ | Effect.WRITE | Effect.FREE
-BUSY = 128
+from .callers import has_one_element
+from .chains import base_of, deferred_by, function_of_argument, origins_of, targets_of, views_of
+from .effects import Effects
 
 
 @dataclass(frozen=True)
-class Summary:
-    """What a function may do: through each argument, and to memory that it reaches in any other way."""
+class Origin:
+    """Where an allocation comes from. A global is identified by its name, any other by a value."""
 
-    arguments: tuple[Effect, ...]
-    ambient: Effect
-    may_stop: bool
+    kind: Literal["private", "local", "global", "constant", "argument", "promised", "unknown"]
+    identity: Value | str
 
-
-# Where an allocation comes from: an alloc, a global, a function's argument, or None for anywhere that is exposed.
-Origin = memref.Allocation | memref.Global | Value | None
-
-
-def views_of(base: Value) -> Iterator[Value]:
-    """The value and every view that is made from it."""
-    seen = {base}
-    for value in (todo := [base]):
-        yield value
-        for user in value.users:
-            if isinstance(user, views.View) and user.result not in seen:
-                seen.add(user.result)
-                todo.append(user.result)
+    @property
+    def is_exposed(self) -> bool:
+        """Whether code that is not given this allocation may reach it and change it."""
+        return self.kind not in ("private", "constant")
 
 
-def is_busy(base: Value) -> bool:
-    """Whether a buffer has so many uses that looking through them for each copy would take quadratic time."""
-    return len(base.users) > BUSY
+def may_be_one(first: Origin, second: Origin, assumed: set[str] | None) -> bool:
+    """Whether a write to one may reach the other.
 
-
-def deferred_by(op: Operation, buffer: Value) -> Operation | None:
-    """An unknown op around `op` but not around `buffer`. It may run its region later, or beside what follows."""
-    for outer in op.ancestors():
-        if not outer.is_known and not _holds(outer, buffer):
-            return outer
-    return None
-
-
-def _holds(outer: Operation, value: Value) -> bool:
-    holder = value.block and value.block.parent
-    return holder is not None and (holder is outer or outer in holder.ancestors())
-
-
-def is_promised_apart(argument: Value) -> bool:
-    """Whether `--assume-no-alias` covers an argument. What the module itself passes is not the user's to promise."""
-    is_bare_pointer = has_one_element(argument) and any(
-        isinstance(view.op, views.ReinterpretCast) for view in views_of(argument)
-    )
-    return is_given_from_outside(argument) and not is_bare_pointer
+    With `assumed`, arguments are promised apart, and the set is told if that decided.
+    """
+    kinds = {first.kind, second.kind}
+    if "constant" in kinds:
+        return False
+    if first.identity == second.identity or "unknown" in kinds:
+        return first.identity == second.identity or "private" not in kinds
+    if kinds & {"private", "local"} or kinds == {"global"}:
+        return False
+    if assumed is not None and "argument" not in kinds:
+        assumed.add(NO_ALIAS)
+        return False
+    return True
 
 
 class Aliasing:
-    """The graph's nodes are bases, so it stays true while rewrites add and remove views, accesses and copies."""
+    """Remembers where each base comes from, until `forget` is told of an edit."""
 
-    def __init__(self, module: Module, assume_no_alias: bool = False) -> None:
-        self.module = module
+    def __init__(self, effects: Effects, assume_no_alias: bool = False) -> None:
+        self.effects = effects
         self.assume_no_alias = assume_no_alias
-        self._symbols: dict[Module, dict[str, Operation]] = {}
-        self._private: dict[Operation, bool] = {}
-        self._summaries: dict[Operation, Summary] | None = None
+        self._sources: dict[Value, list[Value]] = {}
+        self._stale: list[Value] = []
+        self._origins: dict[Value, Origin] = {}
 
-    @cached_property
-    def _flow(self) -> Any:
-        edges = []
-        for op in self.module.walk():
-            if not op.successors and not any(
-                isinstance(value.type, BufferType) for value in op.defined_values()
-            ):
-                continue
-            pairs = [(op.source, op.result)] if isinstance(op, memref.ByteView) else op.flows()
-            edges += (
-                (base_of(source), target)
-                for source, target in pairs
-                if isinstance(target.type, BufferType)
+    def forget(self, buffer: Value) -> None:
+        """Drops what depends on the uses of `buffer`."""
+        if self._origins:
+            self._stale.append(buffer)  # the IR may not be valid yet, so it is followed later
+
+    def forget_all(self) -> None:
+        """Drops what depends on how memrefs are handed on."""
+        self._sources.clear()
+        self._origins.clear()
+
+    def _sources_of(self, value: Value) -> list[Value]:
+        base = base_of(value)
+        if base not in self._sources:
+            self._sources[base] = origins_of(base)
+        return self._sources[base]
+
+    def origins(self, value: Value) -> list[Origin]:
+        """Each allocation that `value` may be a view of."""
+        while self._stale:
+            if (buffer := self._stale.pop()).block and buffer.block.last:
+                for source in self._sources_of(buffer):
+                    self._origins.pop(source, None)
+        sources = self._sources_of(value)
+        for source in sources:
+            if source not in self._origins:
+                self._origins[source] = self._origin(source)
+        return [self._origins[source] for source in sources]
+
+    def _origin(self, source: Value) -> Origin:
+        callers = self.effects.callers
+        if isinstance(source.op, memref.Allocation):
+            is_kept = any(self._keeps(user, value, source) for user, value in _users_of(source))
+            return Origin("local" if is_kept else "private", source)
+        if isinstance(source.op, memref.GetGlobal):
+            if isinstance(target := callers.target_of(source.op), memref.Global):
+                return Origin("constant" if target.is_constant else "global", target.symbol)
+        elif function_of_argument(source):
+            is_bare_pointer = has_one_element(source) and any(
+                isinstance(view.op, views.ReinterpretCast) for view in views_of(source)
             )
-        if not edges:
-            return {}  # importing networkx takes longer than most runs
-        import networkx
+            # What the module itself passes is not the user's to promise.
+            is_promised = callers.is_given_from_outside(source) and not is_bare_pointer
+            return Origin("promised" if is_promised else "argument", source)
+        return Origin("unknown", source)
 
-        return networkx.DiGraph(edges)
+    def _keeps(self, user: Operation, value: Value, allocation: Value) -> bool:
+        if deferred_by(user, allocation):
+            return True
+        accesses = () if user.is_transparent else self.effects.accesses(user)
+        return any(each.buffer is value and Effect.CAPTURE in each.effect for each in accesses)
 
-    def _connected(self, base: Value, upstream: bool) -> list[Value]:
-        if base not in self._flow:
-            return [base]
-        import networkx
+    def uses(self, base: Value) -> Iterator[tuple[Operation, MemoryAccess]]:
+        """Each access to `base`, or to a value that it flows into."""
+        for user, value in _users_of(base):
+            yield from ((user, each) for each in self.effects.accesses(user) if each.buffer is value)
 
-        return list(
-            networkx.dfs_preorder_nodes(
-                self._flow.reverse(copy=False) if upstream else self._flow, base
-            )
-        )
-
-    def symbols_at(self, op: Operation) -> dict[str, Operation]:
-        module = enclosing_module(op)
-        if module is None or not all(outer.is_known for outer in op.ancestors()):
-            return {}  # an unknown op may be a symbol table of its own
-        if module not in self._symbols:
-            self._symbols[module] = module.symbols()
-        return self._symbols[module]
-
-    def _lookup(self, op: memref.GetGlobal | func.Call) -> Operation | None:
-        return self.symbols_at(op).get(op.symbol)
-
-    def origins(self, value: Value) -> set[Origin]:
-        found: set[Origin] = set()
-        for base in self._connected(base_of(value), upstream=True):
-            op, holder = base.op, base.op or (base.block and base.block.parent)
-            if isinstance(op, memref.Allocation):
-                found.add(op)
-            elif isinstance(op, memref.GetGlobal):
-                found.add(target if isinstance(target := self._lookup(op), memref.Global) else None)
-            elif isinstance(holder, func.Function) and base.block is holder.entry:
-                found.add(base)
-            elif (
-                base not in self._flow
-                or not self._flow.in_degree(base)
-                or _has_unknown_exit(holder)
-            ):
-                found.add(None)
-        return found
-
-    def uses(
-        self, base: Value, among: Callable[[Operation], object] = bool, newest_first: bool = False
-    ) -> Iterator[tuple[Operation, Value, Effect]]:
-        """Each op that acts on `base`, or on a value that it flows into, and that `among` accepts."""
-        for alias in self._connected(base, upstream=False):
-            for value in views_of(alias):
-                for user in filter(among, reversed(value.users) if newest_first else value.users):
-                    for operand, effect in self.effects(user):
-                        if operand is value:
-                            yield user, value, effect
-
-    def is_private(self, origin: Origin) -> bool:
-        """Whether only the ops that `uses` finds can reach this allocation."""
-        if not isinstance(origin, memref.Allocation):
-            return False
-        if origin not in self._private:
-            uses = self.uses(origin.result)
-            self._private[origin] = not any(
-                Effect.CAPTURE in e or deferred_by(op, origin.result) for op, _, e in uses
-            )
-        return self._private[origin]
+    def is_private(self, value: Value) -> bool:
+        """Whether only the ops that `uses` finds can reach the allocation of `value`."""
+        return all(origin.kind == "private" for origin in self.origins(value))
 
     def may_conflict(self, first: Value, second: Value, assumed: set[str]) -> bool:
-        """Whether a write through one may reach the other. Adds to `assumed` if the user's promise decided it."""
-        return any(
-            self._may_be_same(a, b, assumed)
-            for a in self.origins(first)
-            for b in self.origins(second)
-        )
-
-    def _may_be_same(self, first: Origin, second: Origin, assumed: set[str]) -> bool:
-        pair = (first, second)
-        if any(isinstance(origin, memref.Global) and origin.is_constant for origin in pair):
-            return False
-        if first is second or None in pair:
-            return first is second or not any(map(self.is_private, pair))
-        arguments = [origin for origin in pair if isinstance(origin, Value)]
-        if not arguments or any(isinstance(origin, memref.Allocation) for origin in pair):
-            return False
-        if self.assume_no_alias and all(map(is_promised_apart, arguments)):
-            assumed.add(NO_ALIAS)
-            return False
-        return True
-
-    @cached_property
-    def _calls(self) -> list[func.Call]:
-        return [op for op in self.module.walk() if isinstance(op, func.Call)]
-
-    # Effects
-
-    def effects(self, op: Operation) -> Iterable[tuple[Value, Effect]]:
-        if isinstance(op, memref.ByteView):
-            return ()  # the graph follows it
-        if isinstance(op, func.Call) and (summary := self._summary(op)):
-            return (
-                (value, effect) for value, effect in zip(op.operands, summary.arguments) if effect
-            )
-        return op.effects()
-
-    def ambient(self, op: Operation) -> Effect:
-        """What the op may do to exposed memory that it is not given."""
-        if isinstance(op, func.Call):
-            return summary.ambient if (summary := self._summary(op)) else TOUCH
-        return TOUCH if _runs_unknown_code(op) else Effect.NONE
-
-    def may_stop(self, op: Operation) -> bool:
-        """Whether the op after this one may never run."""
-        if isinstance(op, func.Call):
-            return not (summary := self._summary(op)) or summary.may_stop
-        return _runs_unknown_code(op) or isinstance(op, cf.Assert | cf.Jump | scf.While)
-
-    def _summary(self, call: func.Call) -> Summary | None:
-        """None for a declaration and for a function that may call itself: they may do anything."""
-        if self._summaries is None:
-            import networkx
-
-            self._summaries = {}
-            graph = networkx.DiGraph()
-            for site in self._calls:
-                if isinstance(callee := self._lookup(site), func.Function):
-                    graph.add_node(callee)
-                    graph.add_edges_from(
-                        (outer, callee)
-                        for outer in site.ancestors()
-                        if isinstance(outer, func.Function)
-                    )
-            components = networkx.condensation(graph)
-            for component in reversed(list(networkx.topological_sort(components))):
-                function, *others = components.nodes[component]["members"]
-                if not (others or graph.has_edge(function, function) or function.is_declaration):
-                    self._summaries[function] = self._summarise(function)
-        callee = self._lookup(call)
-        return callee and self._summaries.get(callee)
-
-    def _summarise(self, function: func.Function) -> Summary:
-        arguments, ambient, may_stop = (
-            [Effect.NONE] * len(function.entry.arguments),
-            Effect.NONE,
-            False,
-        )
-        for op in function.walk()[1:]:
-            ambient |= self.ambient(op)
-            may_stop |= self.may_stop(op)
-            for value, effect in self.effects(op):
-                for origin in self.origins(value) if isinstance(value.type, BufferType) else ():
-                    if isinstance(origin, Value):
-                        arguments[origin.index] |= effect | _kept_for_later(op, origin)
-                    elif not isinstance(origin, memref.Allocation):
-                        ambient |= effect & TOUCH
-        # What it captures, it may also reach by another route.
-        return Summary(
-            tuple(Effect.ALL if Effect.CAPTURE in e else e for e in arguments), ambient, may_stop
-        )
+        """Whether a write through one may reach the other. Adds to `assumed` if a promise decided."""
+        promise = assumed if self.assume_no_alias else None
+        pairs = itertools.product(self.origins(first), self.origins(second))
+        return any(may_be_one(a, b, promise) for a, b in pairs)
 
     def touches(
         self,
         buffer: Value,
         wanted: Effect,
-        block: Block,
-        first: Operation,
-        last: Operation,
+        span: tuple[Operation, Operation],
         assumed: set[str],
-    ) -> Iterator[tuple[Operation, Value | None]]:
-        """The ops from `first` to `last` of `block`, nested ones too, that may have an effect in `wanted` on `buffer`.
+    ) -> Iterator[tuple[Operation, MemoryAccess | None]]:
+        """The ops in a span of one block, nested ones too, that may have a wanted effect on `buffer`.
 
-        Each comes with the operand that it acts through, or None if it needs none.
+        Each comes with its access, or with None if it needs no operand to reach the buffer.
         """
         origins = self.origins(buffer)
-        if all(isinstance(origin, memref.Global) and origin.is_constant for origin in origins):
-            return
-        is_private = all(map(self.is_private, origins))
-        is_near = is_busy(base_of(buffer)) and not any(
-            itertools.islice(ops_between(first, last), BUSY, None)
-        )
-        if is_private and not is_near:
+        is_exposed = any(origin.is_exposed for origin in origins)
 
-            def is_between(op: Operation) -> bool:
-                top = op.ancestor_in(block)
-                return top is not None and first.order <= top.order <= last.order
+        def is_hazard(base: Value, effect: Effect) -> bool:
+            return bool(effect & wanted) and self.may_conflict(buffer, base, assumed)
 
-            buffers = [origin for origin in origins if isinstance(origin, memref.Allocation)]
-            for each in (
-                sorted(buffers, key=lambda op: op.location) if len(buffers) > 1 else buffers
-            ):
-                yield from (
-                    (op, value)
-                    for op, value, effect in self.uses(each.result, is_between)
-                    if effect & wanted
-                )
-            return
-        for op in ops_between(first, last):
-            for value, effect in self.effects(op):
-                if (
-                    effect & wanted
-                    and isinstance(value.type, BufferType)
-                    and self.may_conflict(buffer, value, assumed)
-                ):
-                    yield op, value
-            if not is_private and self.ambient(op) & wanted:
-                yield op, None
+        for top in ops_between(*span):
+            summary = self.effects.summary(top)
+            is_ambient = is_exposed and bool(summary.ambient & wanted)
+            if not is_ambient and not any(itertools.starmap(is_hazard, summary.bases.items())):
+                continue
+            for op in top.walk():
+                for access in self.effects.accesses(op):
+                    if is_hazard(access.buffer, access.effect):
+                        yield op, access
+                if is_exposed and self.effects.ambient(op) & wanted:
+                    yield op, None
 
 
-def _runs_unknown_code(op: Operation) -> bool:
-    return not op.is_known or isinstance(op, func.CallIndirect)
-
-
-def _kept_for_later(op: Operation, argument: Value) -> Effect:
-    """A region that may run after its function has returned keeps the arguments that it uses."""
-    return Effect.CAPTURE if deferred_by(op, argument) else Effect.NONE
+def _users_of(base: Value) -> Iterator[tuple[Operation, Value]]:
+    """Each op that takes a memref with the allocation of `base`, and that memref."""
+    found = [base]
+    seen = {base}
+    for alias in found:
+        for value in views_of(alias):
+            for user in value.users:
+                yield user, value
+                if not user.is_transparent:
+                    targets = [each for each in targets_of(value, user) if each not in seen]
+                    seen.update(targets)
+                    found += targets
 
 
 def ops_between(first: Operation, last: Operation) -> Iterator[Operation]:
-    """Both ends and all that is nested in them included."""
-    top: Operation | None = first
-    while top and top.order <= last.order:
-        yield from top.walk()
-        top = top.next
-
-
-def _has_unknown_exit(op: Operation | None) -> bool:
-    regions = op.regions if op else ()
-    return any(
-        block.last and not block.last.is_known for region in regions for block in region.blocks
-    )
+    """The ops of one block from `first` to `last`, both included."""
+    op: Operation | None = first
+    while op and op.order <= last.order:
+        yield op
+        op = op.next

@@ -12,9 +12,10 @@ from ...ir.layout import Layout
 from ..arithmetic import polynomials as poly
 from ..arithmetic.polynomials import Term, plain
 from ..outcomes import VIEW_WITHIN_BASE, Obstacle, unknown
-from .callers import has_one_element, is_given_from_outside, spans_its_allocation
+from .callers import has_one_element
+from .chains import base_of, view_chain
 from .locate import Radix, by_strides, locate
-from .scope import Scope, base_of, view_chain
+from .scope import Scope
 
 
 @dataclass(frozen=True)
@@ -88,7 +89,7 @@ def element_at(scope: Scope, value: Value, indices: Sequence[Term]) -> Element:
         raise Obstacle("index-overflow", message, chain[0] if chain else None)
     address, radix = plain(view.address(indices)), Radix.of(own)
     absolute = next((op for op in chain if not op.is_relative), None)
-    is_whole = absolute is None or spans_its_allocation(base)
+    is_whole = absolute is None or scope.callers.spans_its_allocation(base)
     if absolute:
         _check_not_outside(scope, absolute, base, radix, is_whole)
     for size in own.sizes:
@@ -126,7 +127,7 @@ def assume_within_base(scope: Scope, cast: views.View, base: Value) -> None:
     """Takes it that a cast stays inside its base. Raises an Obstacle where that is not ours to assume."""
     if has_one_element(base):
         reason = "a base of one element may be a pointer into a larger buffer"
-    elif not is_given_from_outside(base_of(base)):
+    elif not scope.callers.is_given_from_outside(base_of(base)):
         reason = "that is assumed only of an argument of a function that the module never names"
     else:
         scope.assumptions.add(VIEW_WITHIN_BASE)

@@ -13,7 +13,7 @@ from functools import cached_property, lru_cache
 
 from ...ir.layout import Layout
 from ..arithmetic import polynomials as poly
-from ..arithmetic.diophantine import Undecided, solutions
+from ..arithmetic.diophantine import SearchTooLong, solutions
 from ..arithmetic.facts import Facts
 from ..arithmetic.polynomials import ONE, Term, plain
 
@@ -188,7 +188,7 @@ def by_strides(facts: Facts, base: Layout, address: Term) -> list[Term] | None:
             static.append(dim)
     weights = [base.strides[dim] for dim in static]
     limits = [facts.interval(base.sizes[dim])[1] - 1 for dim in static]
-    with suppress(Undecided):
+    with suppress(SearchTooLong):
         for monomial, coefficient in sorted(poly.terms_of(rest), key=lambda pair: pair[0] == ONE):
             if monomial == ONE:
                 used = [facts.interval(indices[dim]) for dim in static]

@@ -11,8 +11,9 @@ from ...ir.layout import Layout
 from ..arithmetic import polynomials as poly
 from ..arithmetic.diophantine import is_solvable
 from ..arithmetic.polynomials import ONE, plain
+from .chains import base_of
 from .elements import Element
-from .scope import Scope, base_of
+from .scope import Scope
 
 
 def buffer_key(value: Value) -> Hashable:

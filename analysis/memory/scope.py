@@ -15,32 +15,28 @@ from ..arithmetic import polynomials as poly
 from ..arithmetic.facts import Facts
 from ..arithmetic.polynomials import Term, plain
 from ..outcomes import Obstacle, unknown
+from .callers import Callers
+from .chains import view_chain
 
 _DEEPEST_EXPRESSION = 16
 _LONGEST_CHAIN = 1000
 _MOST_TERMS = 24
 
 
-def view_chain(value: Value) -> list[views.View]:
-    """The view ops from a value down to its base, nearest first."""
-    chain: dict[views.View, None] = {}
-    # In a block that never runs, a view may be made of itself.
-    while isinstance(op := value.op, views.View) and value.index == 0 and op not in chain:
-        chain[op] = None
-        value = op.source
-    return list(chain)
-
-
-def base_of(value: Value) -> Value:
-    chain = view_chain(value)
-    return chain[-1].source if chain else value
+def is_ranked(value: Value) -> bool:
+    """Whether `value` is a memref of known rank."""
+    return isinstance(value.type, MemRefType)
 
 
 class Scope(Facts):
     """Each term is the exact signed value. An op that may have wrapped around is a symbol of its own."""
 
-    def __init__(self, site: Operation, *, expands_division: bool = False) -> None:
+    def __init__(
+        self, site: Operation, callers: Callers | None = None, *, expands_division: bool = False
+    ) -> None:
         super().__init__()
+        self.callers = callers or Callers()
+        self.stand_ins: dict[Value, Value] = {}  # values that were shown to be other values
         self.bits = data_layout_of(site).index_bits
         self.largest = (1 << self.bits - 1) - 1
         self.expands_division = expands_division
@@ -56,15 +52,28 @@ class Scope(Facts):
         self._fixed_parts: dict[tuple[Value, int], int] = {}
         self._depth = 0
 
-    @classmethod
-    def at(cls, op: memref.Access | memref.Copy, *, expands_division: bool = False) -> Scope:
-        """The scope of an op that touches memory. A size or an index that can have only one value is a constant."""
-        scope = cls(op, expands_division=expands_division)
+    def resolve(self, value: Value) -> Value:
+        """The value that stands in for `value`, or that itself."""
+        while value in self.stand_ins:
+            value = self.stand_ins[value]
+        return value
+
+    def _anew(self, site: Operation) -> Scope:
+        scope = Scope(site, self.callers, expands_division=self.expands_division)
+        scope.stand_ins = dict(self.stand_ins)
+        return scope
+
+    def at(self, op: memref.Access | memref.Copy) -> Scope:
+        """A new scope for an op that touches memory.
+
+        In it, a size or an index that can have only one value is a constant.
+        """
+        scope = self._anew(op)
         scope._read_operands(op)
         fixed = {symbol: low for symbol, (low, high) in enumerate(scope.bounds) if low == high}
         if not fixed:
             return scope
-        settled = cls(op, expands_division=expands_division)
+        settled = self._anew(op)
         settled._fixed_parts = {
             part: fixed[symbol]
             for symbol, part in scope.descriptor_parts.items()
@@ -95,6 +104,7 @@ class Scope(Facts):
     def term(self, value: int | Value) -> Term:
         if isinstance(value, int):
             return value
+        value = self.resolve(value)
         if value not in self.terms:
             self._depth += 1
             is_shallow = (
@@ -308,6 +318,7 @@ class Scope(Facts):
 
     def layout(self, value: Value) -> Layout:
         """The descriptor of a memref, relative to its base's pointer."""
+        value = self.resolve(value)
         if value in self.layouts:
             return self.layouts[value]
         chain = view_chain(value)
@@ -316,6 +327,11 @@ class Scope(Facts):
                 "proof-budget", f"the chain of views is longer than {_LONGEST_CHAIN}", chain[-1]
             )
         current = chain[-1].source if chain else value
+        for position, op in enumerate(chain):
+            if op.source in self.stand_ins and is_ranked(op.source):
+                chain, current = chain[: position + 1], op.source
+                self.layouts[current] = self.layout(current)
+                break
         layout = self.layouts.get(current)
         if layout is None and isinstance(current.type, MemRefType):
             layout = self.layouts[current] = self._own_layout(current, current.type)

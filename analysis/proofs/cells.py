@@ -1,4 +1,4 @@
-"""The elements of a small local buffer as variables, and a proof that SSA values track them."""
+"""Proves that SSA values have taken the place of a small local buffer, and that all else is as it was."""
 
 from __future__ import annotations
 
@@ -6,159 +6,171 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 
 from ...ir import Block, Operation, Value
-from ...ir.dialects import memref, scf
-from ...ir.dialects.arith import constant_of
+from ...ir.dialects import arith, memref, scf
 from ...ir.semantics import Undefined, floor_divide
-from ..outcomes import Obstacle, Proof, refuted
-from .forwarding import where
+from ..outcomes import Proof, refuted, unknown, where
+from .changes import is_inert
+from .edit import Edit
 
 Cell = tuple[int, ...]
-# The values that are known to equal each element. An element that is missing was never written, so any value will do.
+# The new values that equal each element. An element that is missing is poison, so any value will do.
 State = dict[Cell, frozenset[Value]]
+Positions = dict[Cell, list[int]]
 
 
 def cell_of(access: memref.Access, shape: Sequence[int]) -> Cell | None:
     """The element that an access reaches, if that is constant and in bounds."""
-    operands = [constant_of(index) for index in access.indices]
+    operands = [arith.constant_of(index) for index in access.indices]
     position: Sequence[int | None] = operands
-    if access.index_map:
+    if access.index_map and None in operands:
+        position = [None for _ in shape]
+    elif access.index_map:
         try:
-            position = (
-                [None] * len(shape)
-                if None in operands
-                else access.index_map.apply(operands, floor_divide)
-            )
+            position = access.index_map.apply(operands, floor_divide)
         except Undefined:
             return None
-    cell = tuple(
-        0 if size == 1 and index is None else index for index, size in zip(position, shape)
+    cell: list[int] = []
+    for index, size in zip(position, shape):
+        index = 0 if size == 1 and index is None else index
+        if index is None or not 0 <= index < size:
+            return None
+        cell.append(index)
+    return tuple(cell)
+
+
+def prove_scalarized(edit: Edit) -> Proof:
+    """Follows the stores of the old code, and checks that each load's users get the value stored."""
+    buffers = [op for op in edit.erased if isinstance(op, memref.Allocation)]
+    if len(buffers) != 1 or not buffers[0].type.is_identity or not buffers[0].type.has_static_shape:
+        raise unknown("the edit does not erase exactly one buffer of a static shape")
+    tracking = _Tracking(edit, buffers[0])
+    tracking.through(edit.former(buffers[0]).block, {})
+    tracking.check_the_rest()
+    count = math.prod(buffers[0].type.shape)
+    lines = (
+        f"{buffers[0].result} does not escape; each access names one of its {count} elements",
+        f"each of its {len(tracking.loaded)} loads gets the value last stored there, on every path",
+        "loops and branches only gained values, and every other op is as it was",
     )
-    known = tuple(
-        index for index, size in zip(cell, shape) if index is not None and 0 <= index < size
-    )
-    return known if len(known) == len(shape) else None
+    return Proof(lines, method="scalarize")
 
 
-class Cells:
-    """The accesses to a buffer, by the block that holds them. Raises an Obstacle if there is any other use."""
-
-    def __init__(
-        self, buffer: memref.Allocation, ignoring: type[Operation] | tuple[()] = ()
-    ) -> None:
-        self.buffer = buffer
+class _Tracking:
+    def __init__(self, edit: Edit, buffer: memref.Allocation) -> None:
+        self.edit = edit
         self.cells: dict[Operation, Cell] = {}
-        self.stored_in: dict[Operation, set[Cell]] = {}  # for each op with regions around an access
+        self.stored_in: dict[Operation, set[Cell]] = {}  # for each loop or branch around an access
+        self.loaded: dict[Value, frozenset[Value] | None] = {}  # what equals each old load
         self._relevant: dict[Block | None, set[Operation]] = {}
-        value = buffer.result
-        for user in value.users:
-            if isinstance(user, memref.Dealloc):
-                continue
-            path = self._path(user)
-            if isinstance(user, ignoring):
-                continue
-            if not isinstance(user, memref.Access) or (user.is_store and user.operands[0] is value):
-                raise Obstacle("buffer-escapes", f"{value} is taken whole by {where(user)}", user)
-            if (cell := cell_of(user, buffer.type.shape)) is None:
-                raise Obstacle(
-                    "variable-index",
-                    f"{where(user)} does not index {value} by constants in bounds",
-                    user,
+        self._kept: dict[Operation, Positions] = {}
+        for op in edit.erased:
+            former = edit.former(op)
+            is_freeing = isinstance(former, memref.Dealloc) and former.memref is buffer.result
+            if isinstance(former, memref.Access) and former.memref is buffer.result:
+                self._note_access(op, former, buffer)
+            elif not (op is buffer or is_freeing or is_inert(former)):
+                raise refuted(f"{where(op)} is gone too")
+
+    def _note_access(self, op: Operation, former: memref.Access, buffer: memref.Allocation) -> None:
+        if (cell := cell_of(former, buffer.type.shape)) is None or former.element is buffer.result:
+            raise unknown(f"{where(op)} does not reach one known element")
+        self.cells[op], edit = cell, self.edit
+        while True:
+            self._relevant.setdefault(edit.former(op).block, set()).add(op)
+            if edit.former(op).block is edit.former(buffer).block:
+                return
+            outer = edit.former_parent(op)
+            if not isinstance(outer, scf.Loop | scf.Branching):
+                raise unknown(
+                    f"{where(op)} is reached across control flow other than a for or an if"
                 )
-            if any(result.is_pinned for result in user.results):
-                raise Obstacle(
-                    "opaque-use",
-                    f"an op that is not understood names what {where(user)} loads",
-                    user,
+            op = outer
+            self.stored_in.setdefault(op, set()).update([cell] if former.is_store else [])
+
+    def through(self, block: Block | None, entry: State) -> State:
+        state, former = dict(entry), self.edit.former
+        for op in sorted(self._relevant.get(block, ()), key=lambda op: former(op).order):
+            access = former(op)
+            if not isinstance(access, memref.Access):
+                kept = (
+                    self._loop(op, state) if isinstance(op, scf.Loop) else self._branches(op, state)
                 )
-            self.cells[user] = cell
-            for op in path:
-                self._relevant.setdefault(op.block, set()).add(op)
-            for op in path[1:]:
-                self.stored_in.setdefault(op, set()).update([cell] * user.is_store)
-
-    def _path(self, user: Operation) -> list[Operation]:
-        path = [user]
-        while path[-1].block is not self.buffer.block:
-            outer = path[-1].parent
-            if not isinstance(outer, scf.Loop | scf.Branching) or not _yields_plainly(outer):
-                message = f"{where(user)} reaches {self.buffer.result} across control flow other than a for or an if"
-                raise Obstacle("unstructured-control", message, outer or user)
-            path.append(outer)
-        return path
-
-    def ops_in(self, block: Block | None) -> list[Operation]:
-        return sorted(self._relevant.get(block, ()), key=lambda op: op.order)
-
-
-def _yields_plainly(op: Operation) -> bool:
-    return all(
-        isinstance(block.last, scf.Yield) for region in op.regions for block in region.blocks
-    )
-
-
-def prove_tracked(buffer: memref.Allocation, replacements: Mapping[Operation, Value]) -> Proof:
-    """Follows the stores through the IR as it now stands, and checks that each load is given the value in memory."""
-    cells = Cells(buffer)
-    is_right: dict[Operation, bool] = {}
-
-    def holds(state: State, cell: Cell, value: Value) -> bool:
-        return cell not in state or value in state[cell]
-
-    def through(block: Block | None, entry: State) -> State:
-        state = dict(entry)
-        for op in cells.ops_in(block):
-            if isinstance(op, memref.Access):
-                cell = cells.cells[op]
-                if op.is_store:
-                    state[cell] = frozenset(op.operands[:1])
-                else:
-                    is_right[op] = op in replacements and holds(state, cell, replacements[op])
-                    state |= {cell: state[cell] | {op.results[0]}} if cell in state else {}
+                state |= _values_at(kept, op.results)
+            elif not access.is_store:
+                self.loaded[access.element] = state.get(self.cells[op])
+            elif (stored := self.loaded.get(access.element, frozenset([access.element]))) is None:
+                state.pop(self.cells[op], None)
             else:
-                kept = loop(op, state) if isinstance(op, scf.Loop) else branches(op, state)
-                state |= {
-                    cell: frozenset(op.results[k] for k in positions)
-                    for cell, positions in kept.items()
-                }
+                state[self.cells[op]] = stored
         return state
 
-    def surviving(
-        candidates: Mapping[Cell, Iterable[int]], state: State, values: Sequence[Value]
-    ) -> dict[Cell, list[int]]:
-        return {
-            cell: [k for k in positions if holds(state, cell, values[k])]
-            for cell, positions in candidates.items()
-        }
-
-    def loop(op: scf.Loop, state: State) -> dict[Cell, list[int]]:
-        kept = surviving(
-            dict.fromkeys(cells.stored_in[op], range(len(op.results))), state, op.initial
+    def _loop(self, loop: scf.Loop, state: State) -> Positions:
+        """By induction: the carried values that start as an element, and that the body hands on."""
+        candidates = self._kept.get(loop) or dict.fromkeys(
+            self.stored_in[loop], range(len(loop.results))
         )
-        while True:  # by induction: keep the carried values that the body hands on
-            carried = {
-                cell: frozenset(op.carried[k] for k in positions)
-                for cell, positions in kept.items()
-            }
-            still = surviving(
-                kept, through(op.body, state | carried), scf.yielded(op.regions[0])[0]
-            )
+        kept = _surviving(candidates, state, loop.initial)
+        while True:
+            end = self.through(loop.body, state | _values_at(kept, loop.carried))
+            still = _surviving(kept, end, _handed_on(loop.body))
             if still == kept:
+                self._kept[loop] = kept  # an outer loop's next round can only lose more
                 return kept
             kept = still
 
-    def branches(op: Operation, state: State) -> dict[Cell, list[int]]:
-        kept = {cell: list(range(len(op.results))) for cell in cells.stored_in[op]}
-        for region in op.regions:
-            if region.blocks:
-                kept = surviving(kept, through(region.blocks[0], state), scf.yielded(region)[0])
+    def _branches(self, op: Operation, state: State) -> Positions:
+        kept = {cell: list(range(len(op.results))) for cell in self.stored_in[op]}
+        for block in (block for region in op.regions for block in region.blocks):
+            kept = _surviving(kept, self.through(block, state), _handed_on(block))
         return kept
 
-    through(buffer.block, {})
-    for load in (load for load, right in is_right.items() if not right):
-        raise refuted(f"{where(load)} would not get the value that was last stored")
-    return Proof(
-        (
-            f"{buffer.result} does not escape; each access names one of its {math.prod(buffer.type.shape)} elements",
-            f"each of its {len(is_right)} loads gets the value last stored to that element, on every path",
-        )
-    )
+    def check_the_rest(self) -> None:
+        edit = self.edit
+        for op in (*edit.added, *edit.moved):
+            is_new_exit = op.is_terminator and op.parent in self.stored_in and not op.previous
+            if not isinstance(op, arith.Constant) and not (is_new_exit and not edit.was_in(op)):
+                raise refuted(f"{where(op)} is new, or has moved")
+        if edit.retyped:
+            raise refuted(f"{edit.retyped[0]} has another type")
+        for op in (*edit.rewired, *edit.altered):
+            for old, new in edit.changed_operands(op):
+                equals = self.loaded.get(old, frozenset())
+                if old.type != new.type or (equals is not None and new not in equals):
+                    raise refuted(f"{where(op)} would get {new} in place of {old}")
+        for op in edit.altered:
+            if not self._only_gained_values(op):
+                raise refuted(f"{where(op)} has changed")
+
+    def _only_gained_values(self, op: Operation) -> bool:
+        edit, former = self.edit, self.edit.former(op)
+        if (op.parent if op.is_terminator else op) not in self.stored_in:
+            return False
+        blocks = [block for region in op.regions for block in region.blocks]
+        lists: list[tuple[Sequence[object], Sequence[object]]] = [
+            (former.results, op.results),
+            (edit.former_blocks(op), blocks),
+            (former.segments[:-1], op.segments[:-1]),
+            *((edit.former(block).arguments, block.arguments) for block in blocks),
+        ]
+        has_grown = all(list(new[: len(old)]) == list(old) for old, new in lists)
+        is_alike = op.attributes == former.attributes and op.regions == former.regions
+        return has_grown and is_alike and len(op.operands) >= len(former.operands)
+
+
+def _handed_on(block: Block) -> Sequence[Value]:
+    if not isinstance(block.last, scf.Yield):
+        raise unknown("a block does not end in a yield")
+    return block.last.operands
+
+
+def _values_at(kept: Positions, values: Sequence[Value]) -> State:
+    return {cell: frozenset(values[k] for k in positions) for cell, positions in kept.items()}
+
+
+def _surviving(
+    candidates: Mapping[Cell, Iterable[int]], state: State, values: Sequence[Value]
+) -> Positions:
+    return {
+        cell: [k for k in positions if cell not in state or values[k] in state[cell]]
+        for cell, positions in candidates.items()
+    }

@@ -17,7 +17,7 @@ from ..memory.overlap import is_same_view
 from ..memory.scope import Scope
 from ..outcomes import Proof, refuted, unknown
 from .coverage import Box, Counter, check_partition, infer_box
-from .emitted import Reading, check_harmless
+from .emitted import PROMISES, Reading, check_harmless
 
 
 @dataclass(frozen=True)
@@ -27,11 +27,9 @@ class Move:
     store: memref.Access
 
 
-def prove_copy(
-    copy: memref.Copy, new: Sequence[Operation], *, expands_division: bool = False
-) -> Proof:
+def prove_copy(copy: memref.Copy, new: Sequence[Operation], around: Scope) -> Proof:
     """`new` lists the ops that were added, without those nested in them."""
-    scope = Scope.at(copy, expands_division=expands_division)
+    scope = around.at(copy)
     views = [scope.layout(copy.target), scope.layout(copy.source)]
     if len(views[0].sizes) != len(views[1].sizes):
         raise unknown("the operands differ in rank")
@@ -40,9 +38,12 @@ def prove_copy(
     if not moves:
         check_harmless(pure, ())
         if any(scope.equal(size, 0) for view in views for size in view.sizes):
-            return Proof(("the copy has no elements",))
+            return Proof(("the copy has no elements",), method="copy")
         if is_same_view(scope, copy.source, copy.target):
-            return Proof(("the source and the target are the same elements of the same buffer",))
+            return Proof(
+                ("the source and the target are the same elements of the same buffer",),
+                method="copy",
+            )
         raise refuted("nothing takes the place of the copy")
     check_copy_has_one_meaning(scope, copy)
     boxes, lines, maps, checked, assumptions = [], [], [], set(), set()
@@ -58,7 +59,9 @@ def prove_copy(
     check_harmless(pure, checked)
     lines.insert(0, check_partition(scope, boxes, views))
     lines.append(f"every bound, index and dividend fits a {scope.bits}-bit index")
-    return Proof(tuple(dict.fromkeys(lines)), tuple(sorted(assumptions)), "\n".join(maps))
+    return Proof(
+        tuple(dict.fromkeys(lines)), tuple(sorted(assumptions)), "\n".join(maps), method="copy"
+    )
 
 
 def _moves(
@@ -72,7 +75,7 @@ def _moves(
             yield from inner
         elif not isinstance(op, memref.Access):
             pure.append(op)
-        elif op.attributes.keys() & {"alignment", "invariant"}:
+        elif op.attributes.keys() & PROMISES:
             raise unknown(f"a new {op.name} makes a promise that the copy did not")
         elif op.is_store:
             load = op.operands[0].op
@@ -179,7 +182,7 @@ def _prove_move(reading: Reading, copy: memref.Copy, move: Move) -> tuple[Box, s
 
 
 def _element(scope: Scope, view: Value, accessed: Value, indices: Sequence[Term]) -> Element:
-    if accessed is not view or not isinstance(view.type, MemRefType):
+    if scope.resolve(accessed) is not scope.resolve(view) or not isinstance(view.type, MemRefType):
         return element_at(scope, view, indices)
     layout = scope.layout(view)  # the view stays, so nothing need be known of its base
     for index, size in zip(indices, layout.sizes):

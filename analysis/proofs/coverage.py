@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from ...ir.layout import Layout
 from ..arithmetic import polynomials as poly
-from ..arithmetic.diophantine import Undecided, is_solvable, solutions
+from ..arithmetic.diophantine import SearchTooLong, is_solvable, solutions
 from ..arithmetic.polynomials import Term, plain
 from ..memory.scope import Scope
 from ..outcomes import refuted, unknown
@@ -156,7 +156,7 @@ def _starts(
     for (view, _), gap in sorted(zip(sides, gaps), key=lambda pair: 0 in pair[0][0].strides):
         weights = [stride if high else 0 for stride, (_, high) in zip(view.strides, ranges)]
         if all(isinstance(number, int) for number in (gap, *weights)):
-            with suppress(Undecided):
+            with suppress(SearchTooLong):
                 for starts in solutions(weights, ranges, gap):
                     if all(
                         plain(v.address(starts) - v.offset - g) == 0

@@ -11,6 +11,10 @@ from ..memory.elements import Element, indexable_base
 from ..memory.scope import Scope
 from ..outcomes import Obstacle, refuted, unknown
 
+PROMISES = (
+    "alignment",
+    "invariant",
+)  # hints about an address, which are undefined if they are false
 _DEEPEST_EXPRESSION = 100
 
 
@@ -23,7 +27,7 @@ class Reading:
     """Sums and products may wrap around, so a term is right modulo the index width until it is shown to be in range."""
 
     def __init__(
-        self, scope: Scope, certain: Collection[Block | None], checked: set[Operation]
+        self, scope: Scope, certain: Collection[Block | None] | None, checked: set[Operation]
     ) -> None:
         self.scope = scope
         self.certain = (
@@ -64,6 +68,7 @@ class Reading:
         )
 
     def term(self, value: Value) -> Term:
+        value = self.scope.resolve(value)
         if value in self.scope.terms:
             return self.scope.terms[value]
         if value not in self._terms:
@@ -116,6 +121,8 @@ class Reading:
         return scope.term(value)
 
     def _check_placement(self, op: Operation) -> None:
+        if self.certain is None:  # only the value is wanted
+            return
         if op.can_fail and op.block not in self.certain:
             raise unknown(f"{op.name} may be undefined where the original ops did not run")
         self.checked.add(op)
@@ -132,7 +139,7 @@ class Reading:
     def _apply(self, op: Operation, map_: affine.AffineMap, inputs: Sequence[Value]) -> list[Term]:
         terms = [self.term(value) for value in inputs]
         for term, value in zip(terms, inputs):
-            if value not in self.scope.terms:  # affine arithmetic does not wrap
+            if self.scope.resolve(value) not in self.scope.terms:  # affine arithmetic does not wrap
                 self.require_exact(term, -self.scope.largest - 1, "the value")
         return map_.apply(terms, lambda x, d: self._divide(op, x, d, -self.scope.largest - 1))
 
@@ -144,7 +151,8 @@ class Reading:
     def same_element(self, access: memref.Access, element: Element) -> str:
         """Shows that a new access is in bounds and reaches `element`. Returns the access in ordinary notation."""
         scope, buffer = self.scope, access.memref
-        if buffer is not element.base and indexable_base(buffer) is not element.base:
+        base = scope.resolve(element.base)
+        if scope.resolve(buffer) is not base and scope.resolve(indexable_base(buffer)) is not base:
             raise refuted(f"{buffer} is not a view of {element.base}")
         layout, indices = scope.layout(buffer), self.indices(access)
         bounds, texts = [], [scope.show(index) for index in indices]

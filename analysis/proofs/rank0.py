@@ -1,202 +1,138 @@
-"""Groups the rank-0 memrefs that must change type together, and proves such a change."""
+"""Proves that some `memref<T>` became `memref<1xT>`, and that all else is as it was.
+
+The two types have one element at the same address. So the edit is right if each promoted value is
+only handed on, freed, or accessed at index 0, and if the types still agree everywhere.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
-from ...ir import MemRefType, Module, Operation, Strided, Type, Value
-from ...ir.attributes import SymbolAttr
-from ...ir.dialects import arith, func, memref, scf, views
-from ...ir.dialects.builtin import SymbolUser, enclosing_module
-from ...ir.dominance import Dominance
-from ...ir.verifier import first_problem
-from ..memory.callers import symbols_named_by
-from ..outcomes import Obstacle, Proof, refuted
-from .forwarding import where
+from ...ir import MemRefType, Operation, Type, Value
+from ...ir.attributes import Attribute, LiteralAttr
+from ...ir.dialects import arith, cf, func, memref, scf, views
+from ...ir.dialects.builtin import SymbolUser
+from ...ir.types import FunctionType
+from ..analyses import Analyses
+from ..outcomes import Proof, refuted, where
+from .edit import Edit
 
-
-@dataclass(frozen=True)
-class Slot:
-    """A type in a symbol's signature: a global's, or one argument or result of a function."""
-
-    symbol: func.Function | memref.Global
-    position: int = 0
-    is_result: bool = False
-
-
-Member = Value | Slot
-
-
-def is_rank0(type_: Type) -> bool:
-    return isinstance(type_, MemRefType) and not type_.rank and type_.layout is not None
+# The ops that mean the same for either rank.
+_CARRIERS = (
+    scf.Structured,
+    scf.Yield,
+    scf.Condition,
+    cf.Jump,
+    arith.Select,
+    func.Return,
+    func.Call,
+)
+_MAKERS = (*_CARRIERS, func.Function, memref.Allocation, memref.GetGlobal)
+_USERS = (*_CARRIERS, memref.Access, memref.Dealloc, views.ReinterpretCast)
 
 
-def promoted(type_: Type) -> MemRefType:
-    assert isinstance(type_, MemRefType) and type_.layout
-    return MemRefType(
-        (1,), type_.element, type_.placement and Strided((1,), type_.layout.offset), type_.space
+def prove_promotion(edit: Edit, analyses: Analyses) -> Proof:
+    """The verifier has passed every op that the edit touched."""
+    for op in (*edit.erased, *edit.moved, *edit.added):
+        if not isinstance(op, arith.Constant) and not (op in edit.added and _is_bridge(op, edit)):
+            raise refuted(f"{where(op)} is new, gone, or has moved")
+    for value in edit.retyped:
+        _check_value(value, edit, analyses)
+    for op in (*edit.rewired, *edit.altered):
+        if not (_has_same_operands(op, edit) and _has_same_shape(op, edit)):
+            raise refuted(f"{where(op)} has changed in more than the rank of a memref")
+        _check_attributes(op, edit, analyses)
+    lines = (
+        "each value keeps its one element at the same address",
+        "every access indexes it with 0, all types agree, and every other op is as it was",
     )
+    return Proof(lines, method="promote-rank0")
 
 
-def slots_of(symbol: func.Function | memref.Global) -> list[Slot]:
-    if isinstance(symbol, memref.Global):
-        return [Slot(symbol)] * is_rank0(symbol.type)
-    sides = ((False, symbol.type.inputs), (True, symbol.type.results))
-    return [
-        Slot(symbol, k, is_result)
-        for is_result, types in sides
-        for k, type_ in enumerate(types)
-        if is_rank0(type_)
+def _is_promotion(old: Type, new: Type) -> bool:
+    if not (
+        isinstance(old, MemRefType) and isinstance(new, MemRefType) and old.layout and new.layout
+    ):
+        return False
+    kept = [(t.element, t.space, t.is_identity, t.layout and t.layout.offset) for t in (old, new)]
+    return (old.shape, new.shape, new.layout.strides) == ((), (1,), (1,)) and kept[0] == kept[1]
+
+
+def _are_promotions(old: Sequence[Type], new: Sequence[Type]) -> bool:
+    return len(old) == len(new) and all(a == b or _is_promotion(a, b) for a, b in zip(old, new))
+
+
+def _is_bridge(op: Operation | None, edit: Edit) -> bool:
+    """Whether a view gives a promoted value its old type again."""
+    if not isinstance(op, views.Subview) or op.source not in edit.retyped:
+        return False
+    return op.offsets == (0,) and op.result.type == edit.former(op.source).type
+
+
+def _check_value(value: Value, edit: Edit, analyses: Analyses) -> None:
+    if not _is_promotion(edit.former(value).type, value.type):
+        raise refuted(f"{value.type} is not {edit.former(value).type} with rank 1")
+    maker = value.op or (value.block and value.block.parent)
+    exits = [block.last for region in (maker.regions if maker else ()) for block in region.blocks]
+    if not isinstance(maker, _MAKERS) or not all(op and op.is_known for op in exits):
+        raise refuted(f"the type of {value} is fixed where it is made")
+    for op in (maker, *value.users):
+        is_captured = op.is_terminator and op.accesses() and not isinstance(op, func.Return)
+        is_stored = isinstance(op, memref.Access) and op.is_store and op.element is value
+        is_foreign = op.is_terminator and op.parent is not None and not op.parent.is_known
+        target = analyses.callers.target_of(op) if isinstance(op, SymbolUser) else op
+        is_allowed = op is maker or isinstance(op, _USERS) or _is_bridge(op, edit)
+        if (
+            not is_allowed
+            or is_captured
+            or is_stored
+            or is_foreign
+            or not (target and target.is_known)
+        ):
+            raise refuted(f"{where(op)} depends on the rank of {value}")
+
+
+def _has_same_operands(op: Operation, edit: Edit) -> bool:
+    old, new = edit.former(op).operands, op.operands
+    if isinstance(op, memref.Access) and op.memref in edit.retyped:
+        position = op.index_map.results if op.index_map else map(arith.constant_of, op.indices)
+        return list(position) == [0] and new[: len(old)] == old
+    bridged = [
+        value.op.operands[0] if value.op and _is_bridge(value.op, edit) else value for value in new
     ]
+    return tuple(bridged) == old and op.segments == edit.former(op).segments
 
 
-class Rank0Groups:
-    def __init__(self, root: Module) -> None:
-        import networkx
-
-        self.targets: dict[Operation, Operation | None] = {}
-        self._hidden: dict[str, Operation] = {}  # symbols that an op of unknown meaning mentions
-        tables: dict[Module | None, dict[str, Operation]] = {None: {}}
-        graph = networkx.Graph()
-        for op in root.walk():
-            if isinstance(op, Module):
-                tables[op] = op.symbols()
-            if isinstance(op, SymbolUser):
-                is_plain = all(outer.is_known for outer in op.ancestors())
-                self.targets[op] = tables[enclosing_module(op)].get(op.symbol) if is_plain else None
-            if not (isinstance(op, func.Call | memref.GetGlobal) and self.targets[op]):
-                self._hidden |= dict.fromkeys(symbols_named_by(op), op)
-            graph.add_edges_from(pair for pair in self._links(op) if is_rank0(pair[0].type))
-        order = {member: k for k, member in enumerate(graph)}
-        components = (
-            sorted(members, key=order.__getitem__)
-            for members in networkx.connected_components(graph)
-        )
-        self._groups: dict[Member, list[Member]] = {
-            member: members for members in components for member in members
-        }
-
-    def _links(self, op: Operation) -> Iterator[tuple[Value, Member]]:
-        yield from op.flows()
-        target = self.targets.get(op)
-        if isinstance(op, func.Function) and not op.is_declaration:
-            yield from ((value, Slot(op, k)) for k, value in enumerate(op.entry.arguments))
-        elif isinstance(op, func.Return) and isinstance(function := op.parent, func.Function):
-            yield from ((value, Slot(function, k, True)) for k, value in enumerate(op.operands))
-        elif isinstance(target, func.Function) and isinstance(op, func.Call):
-            yield from ((value, Slot(target, k)) for k, value in enumerate(op.operands))
-            yield from ((value, Slot(target, k, True)) for k, value in enumerate(op.results))
-        elif isinstance(target, memref.Global):
-            yield op.results[0], Slot(target)
-
-    def group(self, member: Member) -> list[Member]:
-        """All that must change with `member`. Raises an Obstacle if some of it cannot."""
-        members = self._groups.get(member, [member])
-        for each in members:
-            if isinstance(each, Slot):
-                self._check_slot(each)
-            else:
-                self._check_value(each)
-        return members
-
-    def _check_slot(self, slot: Slot) -> None:
-        name = str(SymbolAttr(slot.symbol.symbol))
-        if isinstance(slot.symbol, func.Function) and slot.symbol.is_declaration:
-            message = (
-                f"{name} has no body here, so its signature is fixed by code that is elsewhere"
-            )
-            raise Obstacle("external-function", message, slot.symbol)
-        if user := self._hidden.get(slot.symbol.symbol):
-            raise Obstacle(
-                "rank0-use", f"{where(user)} refers to {name}, and may rely on its type", user
-            )
-
-    def _check_value(self, value: Value) -> None:
-        maker = value.op or (value.block and value.block.parent)
-        exits = [
-            block.last for region in (maker.regions if maker else ()) for block in region.blocks
-        ]
-        is_made_plainly = isinstance(
-            maker, memref.Allocation | arith.Select | func.Function | scf.Structured
-        )
-        if not (is_made_plainly or (maker and self.targets.get(maker))) or not all(
-            op and op.is_known for op in exits
-        ):  # type: ignore[arg-type]
-            raise Obstacle(
-                "rank0-use",
-                f"{value} comes from {where(maker) if maker else 'outside'}, which fixes its type",
-                maker,
-            )
-        for user in value.users:
-            passes_on = any(
-                source is value for op in (user, user.parent) if op for source, _ in op.flows()
-            )
-            is_followed = (
-                passes_on
-                and (user.is_terminator or isinstance(user, scf.Structured | arith.Select))
-                and user.is_known
-            )
-            is_access = isinstance(user, memref.Access) and not (
-                user.is_store and user.operands[0] is value
-            )
-            is_return = isinstance(user, func.Return) and isinstance(user.parent, func.Function)
-            if not (
-                is_followed
-                or is_access
-                or is_return
-                or isinstance(user, memref.Dealloc | views.View)
-                or self.targets.get(user)
-            ):
-                raise Obstacle(
-                    "rank0-use", f"{value} is taken by {where(user)}, which needs rank 0", user
-                )
+def _has_same_shape(op: Operation, edit: Edit) -> bool:
+    former, blocks = edit.former(op), [block for region in op.regions for block in region.blocks]
+    parts = [(o.name, o.results, o.regions, o.successors) for o in (former, op)]
+    has_same_arguments = all(block.arguments == edit.former(block).arguments for block in blocks)
+    return parts[0] == parts[1] and blocks == edit.former_blocks(op) and has_same_arguments
 
 
-def prove_promotion(
-    groups: Rank0Groups, values: Sequence[Value], changed: Iterable[Operation], dominance: Dominance
-) -> Proof:
-    """Checks the IR as it now stands. `memref<1xT>` has the one address of `memref<T>`, at index 0."""
-    for op in changed:
-        target = groups.targets.get(op)
-        mismatch = (
-            next(op.verify_target(target), None) if target and isinstance(op, SymbolUser) else None
-        )
-        if problem := first_problem(op, dominance) or mismatch:
-            raise refuted(f"the new {op.name} is not valid: {problem}")
-    for value in values:
-        if not isinstance(value.type, MemRefType) or value.type.shape != (1,):
-            raise refuted(f"{value} does not have one element")
-        for user in value.users:
-            if isinstance(user, memref.Access):
-                position = (
-                    user.index_map.results
-                    if user.index_map
-                    else map(arith.constant_of, user.indices)
-                )
-                if list(position) != [0]:
-                    raise refuted(f"{where(user)} does not index element 0")
-            elif isinstance(user, views.View) and user.is_relative and not is_bridge(user):
-                raise refuted(f"{where(user)} depends on the rank of {value}")
-    return Proof(
-        (
-            "each value keeps its one element at the same address",
-            "every access indexes it with 0, and all types agree",
-        )
-    )
+def _check_attributes(op: Operation, edit: Edit, analyses: Analyses) -> None:
+    old, new = edit.former(op).attributes, op.attributes
+    changed = [key for key in {*old, *new} if old.get(key) != new.get(key)]
+    for key in changed:
+        if key not in old or key not in new or not _is_promoted(op, key, old[key], new[key], edit):
+            raise refuted(f"'{key}' of {where(op)} has changed in more than a rank")
+    if changed and isinstance(op, func.Function | memref.Global):
+        if isinstance(op, func.Function) and op.is_declaration:
+            raise refuted(f"the type of @{op.symbol} is fixed by code that is elsewhere")
+        for user in analyses.callers.mentions(edit.root, op.symbol):
+            target = analyses.callers.target_of(user) if isinstance(user, SymbolUser) else None
+            if not isinstance(user, SymbolUser) or not target or any(user.verify_target(target)):
+                raise refuted(f"{where(user)} may rely on the type of @{op.symbol}")
 
 
-def demoted(type_: MemRefType) -> MemRefType:
-    assert type_.layout
-    return MemRefType(
-        (), type_.element, type_.placement and Strided((), type_.layout.offset), type_.space
-    )
-
-
-def is_bridge(op: views.View) -> bool:
-    """Whether the view is the one element of a promoted value, as a rank-0 memref."""
-    return (
-        isinstance(op, views.Subview)
-        and op.offsets == (0,)
-        and op.result.type == demoted(views.ranked(op.source))
-    )
+def _is_promoted(op: Operation, key: str, old: Attribute, new: Attribute, edit: Edit) -> bool:
+    if isinstance(op, memref.Access):
+        return key == "map" and op.memref in edit.retyped
+    if isinstance(op, memref.Global) and key == "initial_value":
+        if not (isinstance(old, LiteralAttr) and isinstance(new, LiteralAttr)):
+            return False
+        return old.value == new.value and getattr(new.type, "shape", None) == op.type.shape
+    if isinstance(old.value, FunctionType) and isinstance(new.value, FunctionType):
+        sides = (old.value.inputs, new.value.inputs), (old.value.results, new.value.results)
+        return key == "function_type" and all(_are_promotions(*side) for side in sides)
+    return isinstance(op, memref.Global) and key == "type" and _is_promotion(old.value, new.value)

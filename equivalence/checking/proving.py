@@ -2,23 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
-
-from ...analysis.outcomes import NO_ALIAS
+from ...analysis.outcomes import NO_ALIAS, Obstacle
+from ...analysis.proofs.refinement import FunctionProver
 from ...ir.dialects import scf, views
-from ...ir.dialects.builtin import Module, SymbolUser, data_layout_of, enclosing_module
+from ...ir.dialects.builtin import SymbolUser, data_layout_of, enclosing_module
 from ...ir.dialects.func import Function
 from ...ir.types import BufferType
-from ..running.execution import Execution, functions_of
+from ..running.execution import Execution
 from ..running.inputs import Inputs, plain_buffer
 from ..running.interfaces import fixes_descriptor
 from ..running.interpreter import Stopped
 from ..running.values import Terms
 from .comparison import difference, rerun
-
-if TYPE_CHECKING:
-    from ...rewrites import Remark
 
 
 def reached_from(function: Function) -> list[Function]:
@@ -33,45 +28,11 @@ def reached_from(function: Function) -> list[Function]:
     return found
 
 
-class SideBySide:
-    """Proofs by the prover of single rewrites, whose cost does not depend on sizes or on trip counts.
-
-    AFTER is walked beside BEFORE. Failing that, it is walked beside what our own pipelines make of BEFORE, each step
-    of which was proved as it was taken.
-    """
-
-    def __init__(self, before: Module, after: Module, assume_no_alias: bool) -> None:
-        self.before, self.after, self.assume_no_alias = before, after, assume_no_alias
-        self._replays: dict[str, tuple[Module, Sequence[Remark]]] = {"none": (before, ())}
-
-    def _replay(self, pipeline: str) -> tuple[Module, Sequence[Remark]]:
-        from ...rewrites import DidNotConverge, optimize
-
-        if pipeline not in self._replays:
-            module = self.before.clone()
-            try:
-                log = optimize(module, pipeline, assume_no_alias=self.assume_no_alias)
-                self._replays[pipeline] = module, log.applied
-            except DidNotConverge:
-                self._replays[pipeline] = self.before, ()
-        return self._replays[pipeline]
-
-    def prove(self, name: str) -> tuple[list[str], str] | None:
-        """The assumptions, and the pipeline whose proofs it rests on."""
-        from ...analysis.proofs.lockstep import prove_function
-
-        for pipeline in ("none", "default", "emitc"):
-            module, remarks = self._replay(pipeline)
-            old, new = (functions_of(each.clone())[name] for each in (module, self.after))
-            involved = {function.symbol for function in reached_from(old)}
-            if (assumptions := prove_function(old, new)) is not None:
-                relied_on = (
-                    a
-                    for remark in remarks
-                    if remark.function in involved
-                    for a in remark.assumptions
-                )
-                return sorted({*assumptions, *relied_on}), pipeline
+def by_checker(prover: FunctionProver, before: Function, after: Function) -> list[str] | None:
+    """The checker's cost does not depend on sizes or on trip counts."""
+    try:
+        return list(prover.prove(before, after).assumptions)
+    except Obstacle:
         return None
 
 

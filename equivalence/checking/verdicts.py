@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ...analysis.outcomes import NO_ALIAS
+from ...analysis.proofs.refinement import FunctionProver
 from ...analysis.proofs.sameness import Definitions
 from ...ir import Operation
 from ...ir.dialects.builtin import Module, enclosing_module
@@ -19,7 +20,7 @@ from ..running.execution import Execution, function_named, functions_of, stated_
 from ..running.inputs import Buffer, Inputs
 from ..running.interpreter import Inconclusive, OutOfSteps, Stopped, Undecided, UndefinedBehavior
 from .comparison import Difference, difference, interface_difference, rerun
-from .proving import SideBySide, by_symbolic_run, reached_from
+from .proving import by_checker, by_symbolic_run, reached_from
 from .sampling import Sampler, numbers_in, overlapping, simpler
 
 Status = Literal["proved", "tested", "vacuous", "unknown", "refuted"]
@@ -147,7 +148,7 @@ class _Tests:
 
 
 def _verdict(
-    name: str, before: Function, after: Function | None, prover: SideBySide, steps: int
+    name: str, before: Function, after: Function | None, prover: FunctionProver, steps: int
 ) -> Verdict:
     if not after:
         return Verdict(name, "refuted", "AFTER has no body for this function", before.location)
@@ -157,10 +158,8 @@ def _verdict(
     except Undecided as error:
         return Verdict(name, "unknown", error.message, error.location)
 
-    def proved(assumptions: Sequence[str], tests: int, replayed: str = "none") -> Verdict:
-        message = "for all inputs" + (
-            "" if replayed == "none" else f", by the proofs of unview's {replayed} pipeline"
-        )
+    def proved(assumptions: Sequence[str], tests: int) -> Verdict:
+        message = "for all inputs"
         message += f", assuming {', '.join(assumptions)}" if assumptions else ""
         return Verdict(name, "proved", message, before.location, tuple(assumptions), tests)
 
@@ -180,12 +179,9 @@ def _verdict(
     if not (count or stop) and tests.undefined:
         message = f"BEFORE is undefined on every input tried: {tests.undefined.message}"
         return Verdict(name, "vacuous", message, tests.undefined.location)
-    proofs = [
-        proof for proof in (by_run is not None and (by_run, "none"), prover.prove(name)) if proof
-    ]
+    proofs = [proof for proof in (by_run, by_checker(prover, before, after)) if proof is not None]
     if proofs:
-        assumptions, replayed = min(proofs, key=lambda proof: len(proof[0]))
-        return proved(assumptions, count, replayed)
+        return proved(min(proofs, key=len), count)
     if stop:
         return Verdict(name, "unknown", stop.message, stop.location, (), count)
     message = f"no difference in {count} {'input' if count == 1 else 'inputs'}"
@@ -227,7 +223,7 @@ def check(
     else:
         wanted = function_named(before, function)
         names = [name for name, each in old.items() if each is wanted]
-    prover = SideBySide(before, after, assume_no_alias)
+    prover = FunctionProver(assume_no_alias)
     verdicts = [_verdict(name, old[name], new.get(name), prover, steps) for name in names]
     return verdicts + (_changed_unknown_ops(before, after) if function is None else [])
 

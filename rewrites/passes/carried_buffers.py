@@ -2,77 +2,55 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-
-from ...analysis import Proof
 from ...analysis.outcomes import Obstacle
-from ...analysis.proofs.carried import Carried, prove_uncarried
-from ...ir import Operation, Value
+from ...ir import Value
 from ...ir.dialects import memref, scf
 from ...ir.types import BufferType
-from ..draft import Draft
-from ..patterns import Answer, Proposal, pattern
+from ..builder import PatternBuilder
+from ..patterns import Answer, Rewritten, pattern
+from .carried_guards import Carried
 
 
-@dataclass
-class Uncarry(Proposal):
-    carried: Carried
-    buffer: Value
-
-    def prove(self, draft: Draft) -> Proof:
-        return prove_uncarried(self.carried, self.buffer, draft.added, draft.context.aliasing)
-
-    def apply(self, draft: Draft) -> Iterable[Operation]:
-        carried, loop = self.carried, self.carried.loop
-        frees = [] if carried.is_unchanged else carried.frees
-        carried.argument.replace_uses(self.buffer)
-        carried.result.replace_uses(self.buffer)
-        for op in filter(None, (loop, loop.body.last)):
-            field = op.operand_fields[-1]
-            field.assign(
-                op, [value for k, value in enumerate(field.values(op)) if k != carried.position]
-            )
-        for values, position in (
-            (loop.body.arguments, carried.position + 1),
-            (loop.results, carried.position),
-        ):
-            del values[position]
-            for index, value in enumerate(values):
-                value.index = index
-        draft.context.start_pass()  # values now flow differently
-        return frees
+def _stop_carrying(carried: Carried, buffer: Value) -> None:
+    loop, position = carried.loop, carried.position
+    carried.argument.replace_uses(buffer)
+    carried.result.replace_uses(buffer)
+    for op in filter(None, (loop, loop.body.last)):
+        field = op.operand_fields[-1]
+        field.assign(op, [value for k, value in enumerate(field.values(op)) if k != position])
+    del loop.body.arguments[position + 1], loop.results[position]
+    for values in (loop.body.arguments, loop.results):
+        for index, value in enumerate(values):
+            value.index = index
 
 
-def _propose(carried: Carried, draft: Draft) -> Uncarry:
+def _propose(carried: Carried, builder: PatternBuilder) -> Rewritten:
     carried.check_trips()
-    buffer = carried.initial
+    buffer, before = carried.initial, builder.context.quote([carried.loop])
+    message = f"the loop no longer carries {carried.argument}"
     if not carried.is_unchanged:
         try:
             carried.check_reuse()
         except Obstacle:
-            carried.check_read_only(draft.context.aliasing, set())
-            buffer = draft.add(memref.Alloc.create(result=carried.argument.type)).result
-            draft.add(memref.Copy.create(source=carried.initial, target=buffer))
-        with draft.at(carried.loop.body, carried.loop.body.last):
-            draft.add(memref.Copy.create(source=carried.next, target=buffer))
+            carried.check_read_only(builder.context.analyses.aliasing)
+            buffer = builder.add(memref.Alloc.create(result=carried.argument.type)).result
+            builder.add(memref.Copy.create(source=carried.initial, target=buffer))
+        with builder.at(carried.loop.body, carried.loop.body.last):
+            builder.add(memref.Copy.create(source=carried.next, target=buffer))
             if carried.frees:
-                draft.add(memref.Dealloc.create(memref=carried.next))
-    return Uncarry(
-        carried,
-        buffer,
-        code="buffer-uncarried",
-        message=f"the loop no longer carries {carried.argument}",
-    )
+                builder.add(memref.Dealloc.create(memref=carried.next))
+        builder.erase(*carried.frees)
+    _stop_carrying(carried, buffer)
+    return Rewritten(code="buffer-uncarried", message=message, before=before)
 
 
 @pattern("uncarry-buffer", scf.Loop)
-def uncarry_buffer(loop: scf.Loop, draft: Draft) -> Answer:
+def uncarry_buffer(loop: scf.Loop, builder: PatternBuilder) -> Answer:
     obstacles = []
     for position, result in enumerate(loop.results):
         if isinstance(result.type, BufferType) and scf.yielded(loop.regions[0]):
             try:
-                return _propose(Carried(loop, position), draft)
+                return _propose(Carried(loop, position), builder)
             except Obstacle as obstacle:
                 obstacles.append(obstacle)
     if obstacles:

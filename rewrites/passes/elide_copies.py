@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from ...analysis.arithmetic.polynomials import Term, plain, terms_of
+from ...analysis.memory.chains import view_chain
 from ...analysis.memory.elements import (
     check_copy_has_one_meaning,
     element_at,
@@ -22,12 +23,12 @@ from ...analysis.memory.overlap import (
     certainly_overlaps_itself,
     is_same_view,
 )
-from ...analysis.memory.scope import Scope, view_chain
+from ...analysis.memory.scope import Scope
 from ...analysis.outcomes import Obstacle
 from ...ir import MemRefType, Value
 from ...ir.dialects import memref, scf, views
 from ...ir.layout import Layout
-from ..draft import Draft
+from ..builder import PatternBuilder
 from ..patterns import Answer, Pattern, Refusal, Replace
 from ..remarks import Footprint
 from .indices import IndexBuilder
@@ -42,10 +43,10 @@ def patterns(keep_contiguous: bool = False) -> list[Pattern]:
     ]
 
 
-def elide_copy(copy: memref.Copy, draft: Draft, keep_contiguous: bool = False) -> Answer:
+def elide_copy(copy: memref.Copy, builder: PatternBuilder, keep_contiguous: bool = False) -> Answer:
     if copy.source is copy.target:
         return Replace(code="self-copy", message=f"erased a copy of {copy.source} onto itself")
-    scope, operands = Scope.at(copy), (copy.target, copy.source)
+    scope, operands = builder.context.analyses.scope(copy).at(copy), (copy.target, copy.source)
     target, source = map(scope.layout, operands)
     if 0 in (*target.sizes, *source.sizes):
         return Replace(code="empty-copy", message="erased a copy of no elements")
@@ -67,8 +68,8 @@ def elide_copy(copy: memref.Copy, draft: Draft, keep_contiguous: bool = False) -
         sizes,
         [(scope.layout(operand), scope.layout(base)) for operand, base in zip(operands, bases)],
     )
-    build_nests(scope, draft, nests, [0] * len(sizes), operands, bases)
-    count = sum(isinstance(op, scf.For) for added in draft.added for op in added.walk())
+    build_nests(scope, builder, nests, [0] * len(sizes), operands, bases)
+    count = sum(isinstance(op, scf.For) for added in builder.added for op in added.walk())
     how = (
         f"{count} loop{'s' * (count > 1)}"
         if count
@@ -162,7 +163,7 @@ def _views_that_stay(scope: Scope, operands: Sequence[Value]) -> list[Value]:
 
 def build_nests(
     scope: Scope,
-    draft: Draft,
+    builder: PatternBuilder,
     nests: Sequence[Nest],
     indices: Sequence[Term],
     operands: Sequence[Value],
@@ -174,14 +175,14 @@ def build_nests(
             for nest in group:
                 _build_move(
                     scope.fork(),
-                    draft,
+                    builder,
                     [plain(a + b) for a, b in zip(indices, nest.starts)],
                     operands,
                     bases,
                 )
             continue
         (loop,), inside = first, scope.fork()
-        with draft.loop(0, IndexBuilder(scope, draft).value(loop.trips)) as variable:
+        with builder.loop(0, IndexBuilder(scope, builder).value(loop.trips)) as variable:
             counter = inside.symbol("i", 0, max(scope.interval(loop.trips)[1] - 1, 0))
             inside.holders[counter] = variable
             inside.assume_below(counter, loop.trips)
@@ -190,7 +191,7 @@ def build_nests(
             ]
             build_nests(
                 inside,
-                draft,
+                builder,
                 [Nest(nest.starts, nest.loops[1:]) for nest in group],
                 deeper,
                 operands,
@@ -200,7 +201,7 @@ def build_nests(
 
 def _build_move(
     scope: Scope,
-    draft: Draft,
+    builder: PatternBuilder,
     indices: Sequence[Term],
     operands: Sequence[Value],
     bases: Sequence[Value],
@@ -212,15 +213,15 @@ def _build_move(
     target, source = (element.located(scope) if element else indices for element in elements)
     if target is None or source is None:
         raise not_indexable(operands[source is None], bases[source is None])
-    build = IndexBuilder(scope, draft)
-    value = draft.load(bases[1], [build.value(index) for index in source])
-    draft.store(value, bases[0], [build.value(index) for index in target])
+    build = IndexBuilder(scope, builder)
+    value = builder.load(bases[1], [build.value(index) for index in source])
+    builder.store(value, bases[0], [build.value(index) for index in target])
 
 
-def unroll(copy: memref.Copy, draft: Draft, shape: Sequence[int]) -> Replace:
+def unroll(copy: memref.Copy, builder: PatternBuilder, shape: Sequence[int]) -> Replace:
     """A load and a store for each element, on the operands as they are."""
     for position in itertools.product(*map(range, shape)):
-        draft.store(draft.load(copy.source, position), copy.target, position)
+        builder.store(builder.load(copy.source, position), copy.target, position)
     return Replace(
         code="copy-unrolled",
         message=f"the copy from {copy.source} to {copy.target} now moves single elements",

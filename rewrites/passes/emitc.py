@@ -8,8 +8,8 @@ from collections.abc import Iterator, Mapping
 from ...ir import FloatType, IntegerType, MemRefType, Module, Operation, Type
 from ...ir.dialects import affine, arith, cf, func, memref, scf, views
 from ...ir.types import I1, INDEX, BufferType
+from ..builder import PatternBuilder
 from ..context import Context
-from ..draft import Draft
 from ..patterns import Answer, Refusal, pattern
 
 _CONVERTED = (
@@ -102,7 +102,7 @@ def _op_problem(op: Operation, context: Context) -> str | None:
     if isinstance(op, func.Function | memref.Global) and not _C_NAME.fullmatch(op.symbol):
         return "its name is not one that C allows"
     if isinstance(op, func.Call) and (
-        problem := _call_problem(op, context.aliasing.symbols_at(op))
+        problem := _call_problem(op, context.analyses.callers.symbols_at(op))
     ):
         return problem
     returned = (
@@ -131,10 +131,10 @@ def _types(op: Operation) -> Iterator[Type]:
 
 
 @pattern("emitc-blocker", Operation)
-def emitc_blocker(op: Operation, draft: Draft) -> Answer:
+def emitc_blocker(op: Operation, builder: PatternBuilder) -> Answer:
     if op.parent and not isinstance(op.parent, _CONVERTED):
         return None  # its parent is named
-    if problem := _op_problem(op, draft.context):
+    if problem := _op_problem(op, builder.context):
         return Refusal("emitc-op", f"EmitC cannot convert this {op.name}: {problem}")
     for type_ in _types(op):
         if problem := _type_problem(type_):

@@ -4,28 +4,28 @@ from __future__ import annotations
 
 from typing import Any
 
+from ...analysis.memory.chains import view_chain
 from ...analysis.memory.elements import access_indices, element_at, indexable_chain, not_indexable
-from ...analysis.memory.scope import Scope, view_chain
 from ...ir import MemRefType, Operation, Value
 from ...ir.attributes import AffineMapAttr
 from ...ir.dialects import affine, func, memref, views
-from ..draft import Draft
+from ..builder import PatternBuilder
 from ..patterns import Answer, Refusal, Replace, pattern
 from .indices import IndexBuilder
 from .split_loops import split_loop
 
 
 @pattern("fold-access", memref.Access)
-def fold_access(access: memref.Access, draft: Draft) -> Answer:
+def fold_access(access: memref.Access, builder: PatternBuilder) -> Answer:
     if not isinstance(access.memref.op, views.View) or not indexable_chain(access.memref):
         return None
-    scope = Scope.at(access)
+    scope = builder.context.analyses.scope(access).at(access)
     element = element_at(scope, access.memref, access_indices(scope, access))
     if (indices := element.located(scope)) is None:
         raise not_indexable(access.memref, element.base)
-    if split := split_loop(scope, draft, element, indices):
+    if split := split_loop(scope, builder, element, indices):
         return split
-    build = IndexBuilder(scope, draft)
+    build = IndexBuilder(scope, builder)
     attributes = {key: value for key, value in access.attributes.items() if key != "map"}
     if mapped := access.index_map and build.affine_map(indices):
         kind, operands = affine.Store if access.is_store else affine.Load, mapped[1]
@@ -43,15 +43,15 @@ def fold_access(access: memref.Access, draft: Draft) -> Answer:
     )
     verb = "store to" if access.is_store else "load from"
     message = f"the {verb} {access.memref} now indexes {element.base}"
-    return Replace(draft.add(new).results, code="access-folded", message=message)
+    return Replace(builder.add(new).results, code="access-folded", message=message)
 
 
 @pattern("fold-descriptor", (memref.Dim, views.ExtractMetadata))
-def fold_descriptor(op: memref.Dim | views.ExtractMetadata, draft: Draft) -> Answer:
+def fold_descriptor(op: memref.Dim | views.ExtractMetadata, builder: PatternBuilder) -> Answer:
     is_metadata, chain = isinstance(op, views.ExtractMetadata), view_chain(op.source)
     if not (chain or is_metadata):
         return None
-    scope = Scope(op)
+    scope = builder.context.analyses.scope(op)
     if not is_metadata and not (
         isinstance(op.source.type, MemRefType) and isinstance(scope.term(op.operands[1]), int)
     ):
@@ -60,7 +60,7 @@ def fold_descriptor(op: memref.Dim | views.ExtractMetadata, draft: Draft) -> Ans
             f"the dimension or the rank of {op.source} is not a constant",
             chain[0],
         )
-    build, values = IndexBuilder(scope, draft), list[Value | None]()
+    build, values = IndexBuilder(scope, builder), list[Value | None]()
     for result in op.results:
         is_wanted = result.is_used and not isinstance(result.type, MemRefType)
         value = build.value(scope.term(result)) if is_wanted else None
@@ -80,7 +80,7 @@ def _is_handled(user: Operation, view: Value) -> bool:
 
 
 @pattern("report-view", views.View)
-def report_view(op: views.View, draft: Draft) -> Answer:
+def report_view(op: views.View, builder: PatternBuilder) -> Answer:
     user = next((user for user in op.result.users if not _is_handled(user, op.result)), None)
     if user is None:
         is_base = (

@@ -2,30 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-
-from ...analysis import Proof
 from ...analysis.arithmetic import polynomials as poly
-from ...analysis.memory.aliasing import views_of
+from ...analysis.memory.chains import base_of, view_chain, views_of
 from ...analysis.memory.elements import indexable_base
 from ...analysis.memory.locate import Radix
-from ...analysis.memory.scope import Scope, base_of, view_chain
-from ...analysis.outcomes import Obstacle, refuted, unknown
-from ...analysis.proofs.dead_copies import prove_unread
-from ...analysis.proofs.forwarding import (
-    Forwarding,
-    any_element,
-    prove_forwarding,
-    where,
-    whole_temporary,
-)
+from ...analysis.outcomes import Obstacle, where
 from ...ir import MemRefType, Operation, Strided, Value
 from ...ir.dialects import func, memref, scf, views
 from ...ir.dialects.builtin import data_layout_of
-from ...ir.verifier import first_problem
-from ..draft import Draft
-from ..patterns import Answer, Proposal, pattern
+from ..builder import PatternBuilder
+from ..patterns import Answer, Replace, Rewritten, pattern
+from .dead_copies import is_unread
+from .forward_guards import Forwarding, any_element, whole_temporary
 
 
 def _with_its_ops(buffer: memref.Allocation) -> list[Operation]:
@@ -37,54 +25,6 @@ def _bytes(buffer: memref.Allocation) -> int:
     return buffer.type.bytes_held(data_layout_of(buffer)) or 0
 
 
-@dataclass
-class Forward(Proposal):
-    case: Forwarding
-    stand_ins: dict[Value, Value]
-
-    def prove(self, draft: Draft) -> Proof:
-        for user, value in self.case.uses:
-            if not draft.context.dominance.reaches(self.stand_ins[value], user):
-                raise unknown(f"{self.stand_ins[value]} is not defined ahead of {where(user)}")
-            self._check_stays_valid(user, draft)
-        return prove_forwarding(self.case, self.stand_ins, draft.moved)
-
-    def _check_stays_valid(self, user: Operation, draft: Draft) -> None:
-        operands = user.operands
-        user.set_operands([self.stand_ins.get(value, value) for value in operands])
-        problem = first_problem(user, draft.context.dominance)
-        user.set_operands(operands)
-        if problem:
-            raise refuted(f"{where(user)} would not be valid: {problem}")
-
-    def touched(self, draft: Draft) -> Sequence[Operation]:
-        return [
-            self.case.temporary,
-            self.case.copy,
-            *draft.moved,
-            *(user for user, _ in self.case.uses),
-        ]
-
-    def apply(self, draft: Draft) -> Iterable[Operation]:
-        for user, value in self.case.uses:
-            user.replace_operand(value, self.stand_ins[value])
-        return _with_its_ops(self.case.temporary)
-
-
-@dataclass
-class EraseUnread(Proposal):
-    copy: memref.Copy
-    buffer: memref.Allocation | None  # the target's, if the copy is its only access
-
-    def prove(self, draft: Draft) -> Proof:
-        if proof := prove_unread(self.copy, draft.context.aliasing):
-            return proof
-        raise unknown(f"{self.copy.target} may be read")
-
-    def apply(self, draft: Draft) -> Iterable[Operation]:
-        return _with_its_ops(self.buffer) if self.buffer else [self.copy]
-
-
 def _is_straight_line(copy: memref.Copy) -> bool:
     ranked = all(
         isinstance(operand.type, MemRefType) and operand.type.layout for operand in copy.operands
@@ -93,8 +33,8 @@ def _is_straight_line(copy: memref.Copy) -> bool:
 
 
 @pattern("dead-copy", memref.Copy)
-def dead_copy(copy: memref.Copy, draft: Draft) -> Answer:
-    if not _is_straight_line(copy) or not prove_unread(copy, draft.context.aliasing):
+def dead_copy(copy: memref.Copy, builder: PatternBuilder) -> Answer:
+    if not _is_straight_line(copy) or not is_unread(copy, builder.context.analyses):
         return None
     buffer = base_of(copy.target).op
     if not isinstance(buffer, memref.Allocation) or not all(
@@ -105,16 +45,19 @@ def dead_copy(copy: memref.Copy, draft: Draft) -> Answer:
     ):
         buffer = None
     message = f"erased a copy to {copy.target} that nothing reads"
-    return EraseUnread(
-        copy, buffer, code="dead-copy", message=message, bytes_saved=_bytes(buffer) if buffer else 0
-    )
+    if buffer is None:
+        return Replace(code="dead-copy", message=message)
+    ops, saved = _with_its_ops(buffer), _bytes(buffer)
+    before = builder.context.quote(ops)
+    builder.erase(*ops)
+    return Rewritten(code="dead-copy", message=message, before=before, bytes_saved=saved)
 
 
-def _candidate(copy: memref.Copy, draft: Draft, into_target: bool) -> Forwarding | None:
+def _candidate(copy: memref.Copy, builder: PatternBuilder, into_target: bool) -> Forwarding | None:
     anchor, home = copy.operands if into_target else reversed(copy.operands)
     if not _is_straight_line(copy) or not isinstance(base_of(anchor).op, memref.Allocation):
         return None
-    scope = Scope(copy)
+    scope = builder.context.analyses.scope(copy)
     try:
         temporary = whole_temporary(scope, anchor)
         if not temporary or base_of(home) is temporary.result or 0 in scope.layout(anchor).sizes:
@@ -122,13 +65,13 @@ def _candidate(copy: memref.Copy, draft: Draft, into_target: bool) -> Forwarding
         indexable_base(home)
     except Obstacle:  # elide-copies says why this view stays
         return None
-    return Forwarding(copy, temporary, into_target, draft.context.aliasing)
+    return Forwarding(copy, temporary, into_target, builder.context.analyses)
 
 
 @pattern("forward-copy", memref.Copy)
-def forward_copy(copy: memref.Copy, draft: Draft) -> Answer:
+def forward_copy(copy: memref.Copy, builder: PatternBuilder) -> Answer:
     cases = [
-        case for into_target in (True, False) if (case := _candidate(copy, draft, into_target))
+        case for into_target in (True, False) if (case := _candidate(copy, builder, into_target))
     ]
     obstacles = []
     for case in cases:
@@ -140,14 +83,14 @@ def forward_copy(copy: memref.Copy, draft: Draft) -> Answer:
         except Obstacle as obstacle:
             obstacles.append(obstacle)
         else:
-            return _propose(case, draft, layouts, to_move)
+            return _propose(case, builder, layouts, to_move)
     if obstacles:
         raise obstacles[0]
     return None
 
 
 def _check_no_division(case: Forwarding) -> None:
-    scope = Scope(case.copy)
+    scope = case.analyses.scope(case.copy)
     if (
         view_chain(case.home)
         and any_element(scope, case.home)[1].located(scope, may_divide=False) is None
@@ -205,14 +148,16 @@ def _needed_earlier(value: Value, first: Operation) -> list[Operation]:
 
 def _propose(
     case: Forwarding,
-    draft: Draft,
+    builder: PatternBuilder,
     layouts: dict[Value, tuple[int, tuple[int, ...], tuple[int, ...]] | None],
     to_move: list[Operation],
-) -> Forward:
+) -> Rewritten:
     first, temporary, base = case.span[0], case.temporary, base_of(case.home)
-    before = draft.context.quote([temporary, case.copy, *to_move, *(user for user, _ in case.uses)])
+    before = builder.context.quote(
+        [temporary, case.copy, *to_move, *(user for user, _ in case.uses)]
+    )
     for op in to_move:
-        draft.move(op, first)
+        builder.move(op, first)
     stand_ins = dict.fromkeys(layouts, case.home)
     for view, layout in layouts.items():
         if layout:
@@ -223,8 +168,8 @@ def _propose(
             cast = views.ReinterpretCast.create(
                 source=base, offsets=[offset], sizes=sizes, strides=strides, result=type_
             )
-            with draft.at(case.block, first):
-                stand_ins[view] = draft.add(cast).result
+            with builder.at(case.block, first):
+                stand_ins[view] = builder.add(cast).result
     if case.into_target:
         code, message = (
             "forwarded-into-target",
@@ -235,9 +180,11 @@ def _propose(
             "forwarded-from-source",
             f"what read {temporary.result} now reads {base} directly",
         )
-    return Forward(
-        case, stand_ins, code=code, message=message, before=before, bytes_saved=_bytes(temporary)
-    )
+    for user, value in case.uses:
+        user.replace_operand(value, stand_ins[value])
+    saved = _bytes(temporary)
+    builder.erase(*_with_its_ops(temporary))
+    return Rewritten(code=code, message=message, before=before, bytes_saved=saved)
 
 
 PATTERNS = [dead_copy, forward_copy]

@@ -11,22 +11,24 @@ from ...analysis.memory.scope import Scope
 from ...ir import INDEX, MemRefType, Value
 from ...ir.affine import AffineMap, Binary, Expression, Input
 from ...ir.dialects import affine, memref, views
-from ..draft import Draft
+from ..builder import PatternBuilder
 
 
 class IndexBuilder:
-    def __init__(self, scope: Scope, draft: Draft) -> None:
+    def __init__(self, scope: Scope, builder: PatternBuilder) -> None:
         self.scope = scope
-        self.draft = draft
+        self.builder = builder
 
     def value(self, term: Term) -> Value:
         if isinstance(term := plain(term), int):
-            return self.draft.index(term)
+            return self.builder.index(term)
         if holder := self.scope.holders.get(term):
             return holder
-        draft, constant = self.draft, poly.constant_part(term)
+        builder, constant = self.builder, poly.constant_part(term)
         if holder := self.scope.holders.get(term - constant):
-            return draft.addi(holder, constant) if constant > 0 else draft.subi(holder, -constant)
+            return (
+                builder.addi(holder, constant) if constant > 0 else builder.subi(holder, -constant)
+            )
         rest, remainders = self.scope.without_remainders(term)
         parts = [
             (weight, self._product(poly.factors(m)))
@@ -34,42 +36,44 @@ class IndexBuilder:
             if m != ONE
         ]
         parts += [
-            (weight, draft.remsi(*map(self.value, self.scope.quotients[q])))
+            (weight, builder.remsi(*map(self.value, self.scope.quotients[q])))
             for weight, q in remainders
         ]
         if constant := poly.constant_part(rest):
-            parts.append((1 if constant > 0 else -1, draft.index(abs(constant))))
+            parts.append((1 if constant > 0 else -1, builder.index(abs(constant))))
         # Summing from the outermost loop inward lets each partial sum sit outside the loops that it does not need.
         parts.sort(key=lambda part: (_depth(part[1]), part[0] < 0))
         first = next((k for k, (weight, _) in enumerate(parts) if weight > 0), None)
-        total = draft.index(0) if first is None else self._scaled(*parts.pop(first))
+        total = builder.index(0) if first is None else self._scaled(*parts.pop(first))
         for weight, value in parts:
-            total = (draft.addi if weight > 0 else draft.subi)(total, self._scaled(weight, value))
+            total = (builder.addi if weight > 0 else builder.subi)(
+                total, self._scaled(weight, value)
+            )
         return total
 
     def _scaled(self, weight: int, value: Value) -> Value:
-        return value if abs(weight) == 1 else self.draft.muli(value, abs(weight))
+        return value if abs(weight) == 1 else self.builder.muli(value, abs(weight))
 
     def _product(self, symbols: Sequence[int]) -> Value:
         holder = self.scope.holders.get(poly.from_terms([(poly.monomial_of(tuple(symbols)), 1)]))
-        return holder or reduce(self.draft.muli, sorted(map(self._symbol, symbols), key=_depth))
+        return holder or reduce(self.builder.muli, sorted(map(self._symbol, symbols), key=_depth))
 
     def _symbol(self, symbol: int) -> Value:
         if holder := self.scope.holders.get(poly.ring().gens[symbol]):
             return holder
         if symbol in self.scope.quotients:
-            return self.draft.divsi(*map(self.value, self.scope.quotients[symbol]))
+            return self.builder.divsi(*map(self.value, self.scope.quotients[symbol]))
         base, position = self.scope.descriptor_parts[symbol]
         type_ = views.ranked(base)
         if 1 <= position <= type_.rank:
-            return self.draft.hoist(
-                memref.Dim.create(source=base, dimension=self.draft.index(position - 1))
+            return self.builder.hoist(
+                memref.Dim.create(source=base, dimension=self.builder.index(position - 1))
             ).result
         pointer, numbers = (
             MemRefType((), type_.element, space=type_.space),
             [INDEX] * (1 + 2 * type_.rank),
         )
-        return self.draft.hoist(
+        return self.builder.hoist(
             views.ExtractMetadata.create(source=base, result=pointer, numbers=numbers)
         ).numbers[position]
 

@@ -3,73 +3,32 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 
-from ...analysis import Proof
-from ...analysis.outcomes import Obstacle, refuted
-from ...analysis.proofs.cells import Cell, Cells, cell_of, prove_tracked
+from ...analysis.outcomes import Obstacle
+from ...analysis.proofs.cells import Cell, cell_of
 from ...ir import Block, FloatType, IntegerType, MemRefType, Operation, Value, VectorType
 from ...ir.attributes import IntegerAttr, LiteralAttr
 from ...ir.dialects import affine, func, memref, scf
 from ...ir.dialects.builtin import data_layout_of
 from ...ir.types import IndexType, element_of
-from ...ir.verifier import first_problem
-from ..draft import Draft
-from ..patterns import Answer, Proposal, pattern
+from ..builder import PatternBuilder
+from ..patterns import Answer, Scalarized, pattern
+from .buffer_cells import Cells
 from .elide_copies import unroll
 
 MOST_ELEMENTS = 16
 
 
-@dataclass
-class Scalarize(Proposal):
-    buffer: memref.Allocation
-    replacements: dict[Operation, Value]
-    widened: list[Operation]
-
-    def prove(self, draft: Draft) -> Proof:
-        dominance = draft.context.dominance
-        for op in self.widened:
-            for changed in (
-                op,
-                *(block.last for region in op.regions for block in region.blocks if block.last),
-            ):
-                if problem := first_problem(changed, dominance):
-                    raise refuted(f"the new {changed.name} is not valid: {problem}")
-        for load, value in self.replacements.items():
-            if value.type != load.results[0].type or not dominance.reaches(value, load):
-                raise refuted(f"{value} cannot stand in for {load.results[0]}")
-        return prove_tracked(self.buffer, self.replacements)
-
-    def touched(self, draft: Draft) -> Sequence[Operation]:
-        outermost = [op for op in self.widened if op.block is self.buffer.block]
-        return [
-            *outermost,
-            *(
-                user
-                for load in self.replacements
-                for user in load.results[0].users
-                if user.block is self.buffer.block
-            ),
-        ]
-
-    def apply(self, draft: Draft) -> Iterable[Operation]:
-        for load, value in reversed(self.replacements.items()):  # a value may be an earlier load
-            load.results[0].replace_uses(value)
-        return [self.buffer, *self.buffer.result.users]
-
-
 class _Threading:
     """Adds a carried value for each element that a loop or a condition stores to. The memory ops stay for now."""
 
-    def __init__(self, cells: Cells, draft: Draft) -> None:
+    def __init__(self, cells: Cells, builder: PatternBuilder) -> None:
         self.cells = cells
-        self.draft = draft
+        self.builder = builder
         self.type = cells.buffer.type.element
         self.replacements: dict[Operation, Value] = {}
-        self.widened: list[Operation] = []
 
     def through(self, block: Block | None, entry: dict[Cell, Value]) -> dict[Cell, Value]:
         state = dict(entry)
@@ -97,28 +56,19 @@ class _Threading:
             zero = LiteralAttr(f"dense<{literal}>", self.type)
         else:
             zero = IntegerAttr(0, scalar) if is_signless else LiteralAttr(literal, scalar)
-        return self.draft.constant(zero)
+        return self.builder.constant(zero)
 
     def _append_operands(self, op: Operation, values: Sequence[Value]) -> None:
-        operands, segments = op.operands, op.segments
-
-        def restore() -> None:
-            op.set_operands(operands)
-            op.segments = segments
-
-        op.operand_fields[-1].assign(op, [*op.operand_fields[-1].values(op), *values])
-        self.draft.on_discard(restore)
+        field = op.operand_fields[-1]
+        field.assign(op, [*field.values(op), *values])
 
     def _new_value(self, values: list[Value], owner: Operation | Block) -> Value:
-        name = self.draft.context.names(self.cells.buffer).fresh(self.cells.buffer.result.name)
+        name = self.builder.context.names(self.cells.buffer).fresh(self.cells.buffer.result.name)
         values.append(Value(self.type, owner, len(values), name))
-        self.draft.on_discard(values.pop)
         return values[-1]
 
     def _widen(self, op: Operation, state: dict[Cell, Value]) -> dict[Cell, Value]:
         stored, inside = sorted(self.cells.stored_in[op]), dict(state)
-        if stored:
-            self.widened.append(op)
         if isinstance(op, scf.Loop):
             self._append_operands(op, [self._value(state, cell) for cell in stored])
             inside |= {cell: self._new_value(op.body.arguments, op.body) for cell in stored}
@@ -126,7 +76,6 @@ class _Threading:
             otherwise = Block()
             otherwise.insert((affine.Yield if isinstance(op, affine.If) else scf.Yield).create())
             op.regions[1].append(otherwise)
-            self.draft.on_discard(op.regions[1].blocks.pop)
         for block in (block for region in op.regions for block in region.blocks):
             end = self.through(block, inside)
             assert block.last
@@ -158,7 +107,7 @@ def _cells(buffer: memref.Allocation) -> Cells | None:
 
 
 @pattern("unroll-copy", memref.Copy)
-def unroll_copy(copy: memref.Copy, draft: Draft) -> Answer:
+def unroll_copy(copy: memref.Copy, builder: PatternBuilder) -> Answer:
     if copy.source is copy.target or not all(
         isinstance(operand.type, MemRefType) for operand in copy.operands
     ):
@@ -167,12 +116,12 @@ def unroll_copy(copy: memref.Copy, draft: Draft) -> Answer:
         if isinstance(buffer, memref.Allocation) and _is_small(buffer):
             with suppress(Obstacle):  # reported at the buffer
                 if _cells(buffer):
-                    return unroll(copy, draft, buffer.type.shape)
+                    return unroll(copy, builder, buffer.type.shape)
     return None
 
 
 @pattern("scalarize", memref.Allocation)
-def scalarize(buffer: memref.Allocation, draft: Draft) -> Answer:
+def scalarize(buffer: memref.Allocation, builder: PatternBuilder) -> Answer:
     users = buffer.result.users
     if (
         not _is_small(buffer)
@@ -180,20 +129,17 @@ def scalarize(buffer: memref.Allocation, draft: Draft) -> Answer:
         or any(isinstance(user, memref.Copy) for user in users)
     ):
         return None
-    before = draft.context.quote(
+    before = builder.context.quote(
         [buffer, *filter(None, (user.ancestor_in(buffer.block) for user in users))]
     )
-    threading = _Threading(cells, draft)
+    threading = _Threading(cells, builder)
     threading.through(buffer.block, {})
-    return Scalarize(
-        buffer,
-        threading.replacements,
-        threading.widened,
-        code="scalarized",
-        message=f"{buffer.result} now lives in SSA values",
-        before=before,
-        bytes_saved=buffer.type.bytes_held(data_layout_of(buffer)) or 0,
-    )
+    for load, value in reversed(threading.replacements.items()):  # a value may be an earlier load
+        load.results[0].replace_uses(value)
+    saved = buffer.type.bytes_held(data_layout_of(buffer)) or 0
+    builder.erase(buffer, *users)
+    message = f"{buffer.result} now lives in SSA values"
+    return Scalarized(code="scalarized", message=message, before=before, bytes_saved=saved)
 
 
 PATTERNS = [unroll_copy, scalarize]

@@ -18,7 +18,7 @@ from unview.equivalence import check, programs
 from unview.ir import parse
 from unview.ir.dialects import arith, memref
 from unview.rewrites import Replace, optimize, pattern
-from unview.rewrites.draft import Draft
+from unview.rewrites.builder import PatternBuilder
 from unview.rewrites.passes import scalarize
 
 WINDOWS = """
@@ -52,11 +52,11 @@ def test_planted_bug_is_refused_and_is_a_real_bug(bug, monkeypatch):
 
 
 BUILDER_BUGS = {
-    "addi": lambda self, a, b: Draft.muli(self, a, b),
-    "subi": lambda self, a, b: Draft.addi(self, a, b),
+    "addi": lambda self, a, b: PatternBuilder.muli(self, a, b),
+    "subi": lambda self, a, b: PatternBuilder.addi(self, a, b),
     "muli": lambda self, a, b: self.index(a),
-    "index": lambda self, n, index=Draft.index: index(self, 5 if n == 6 else n),
-    "store": lambda self, value, buffer, indices, store=Draft.store: store(
+    "index": lambda self, n, index=PatternBuilder.index: index(self, 5 if n == 6 else n),
+    "store": lambda self, value, buffer, indices, store=PatternBuilder.store: store(
         self, value, buffer, indices[::-1]
     ),
 }
@@ -64,7 +64,7 @@ BUILDER_BUGS = {
 
 @pytest.mark.parametrize("method", BUILDER_BUGS)
 def test_bug_in_the_builder_is_refused(method, monkeypatch):
-    monkeypatch.setattr(Draft, method, BUILDER_BUGS[method])
+    monkeypatch.setattr(PatternBuilder, method, BUILDER_BUGS[method])
     log = optimize(parse(WINDOWS), "elide-copies")
     assert [remark.code[:6] for remark in log.remarks] == ["proof-"]
 

@@ -4,18 +4,19 @@ import dataclasses
 import functools
 
 import pytest
+from support import prover_off
+from unview.analysis import base_of
 from unview.analysis.arithmetic.polynomials import plain
-from unview.analysis.memory import aliasing, callers, elements
-from unview.analysis.memory.scope import base_of
+from unview.analysis.memory import aliasing, callers, chains, effects, elements
 from unview.analysis.outcomes import VIEW_WITHIN_BASE
-from unview.analysis.proofs import emitted, forwarding
+from unview.analysis.proofs import emitted
 from unview.equivalence import programs
 from unview.equivalence.fuzzing.campaign import BATCH_SIZE, generate
 from unview.equivalence.fuzzing.shrinking import Shrinker
 from unview.equivalence.fuzzing.subjects import Passes, try_program
 from unview.ir import parse
-from unview.ir.core import Effect
 from unview.ir.dialects import arith, func, views
+from unview.rewrites.passes import forward_guards as forwarding
 
 LIMIT = 5000
 
@@ -35,17 +36,18 @@ def see_only_direct_calls(monkeypatch):
 
 
 def see_late_regions_only_in_the_buffers_block(monkeypatch):
-    deferred_by = aliasing.deferred_by
+    deferred_by = chains.deferred_by
 
     def in_one_block(op, buffer):
         return deferred_by(op, buffer) if op.ancestor_in(buffer.block) else None
 
     monkeypatch.setattr(aliasing, "deferred_by", in_one_block)
     monkeypatch.setattr(forwarding, "deferred_by", in_one_block)
+    prover_off(monkeypatch)  # the checker is a second line of defence
 
 
 def miss_late_regions_in_callees(monkeypatch):
-    monkeypatch.setattr(aliasing, "_kept_for_later", lambda op, argument: Effect.NONE)
+    monkeypatch.setattr(effects, "deferred_by", lambda op, argument: None)
 
 
 def take_a_bitcast_of_a_memref_for_arithmetic(monkeypatch):
@@ -55,6 +57,7 @@ def take_a_bitcast_of_a_memref_for_arithmetic(monkeypatch):
     def rewrite_as_arithmetic(self, text, before, trial):
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(arith.Conversion, "is_modelled", True)
+            patch.setattr(arith.Conversion, "accesses", lambda op: [], raising=False)
             rewrite(self, text, parse(text), trial)
 
     monkeypatch.setattr(Passes, "rewrite", rewrite_as_arithmetic)
@@ -68,6 +71,7 @@ def trust_any_static_target_above_its_guard(monkeypatch):
         )
 
     monkeypatch.setattr(forwarding, "_is_valid_without_the_copy", is_static)
+    prover_off(monkeypatch)
 
 
 def trust_subview_indices_that_are_off_by_one(monkeypatch):

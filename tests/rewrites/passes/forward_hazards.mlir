@@ -1,4 +1,4 @@
-// Each part names the guard that stops it. Without that guard, the rewrite is applied.
+// Each part names the guard that stops it. Without that guard, the checker refuses the rewrite.
 // passes: forward-copies
 
 // guard: _home_undisturbed

@@ -13,11 +13,11 @@ import re
 from dataclasses import dataclass
 
 import pytest
-from support import ROOT, mlir_opt, needs_llvm
-from unview.analysis.proofs import forwarding
+from support import ROOT, mlir_opt, needs_llvm, prover_off
 from unview.equivalence import check
 from unview.ir import parse
 from unview.rewrites import optimize
+from unview.rewrites.passes import forward_guards as forwarding
 
 
 @dataclass
@@ -86,7 +86,7 @@ def test_mlir_accepts_every_input_and_output():
 
 
 @each([part for part in PARTS if part.lines("guard")])
-def test_hazard_gets_through_without_its_guard(part, monkeypatch):
+def test_the_checker_stops_a_hazard_that_its_guard_does_not(part, monkeypatch):
     removed = part.lines("guard")[0].split()
     assert set(removed) <= {guard.__name__ for guard in forwarding.GUARDS}
     monkeypatch.setattr(
@@ -94,6 +94,10 @@ def test_hazard_gets_through_without_its_guard(part, monkeypatch):
         "GUARDS",
         [guard for guard in forwarding.GUARDS if guard.__name__ not in removed],
     )
+    output, log = part.run()
+    assert [remark.code[:6] for remark in log.remarks] == ["proof-"]
+    assert output == str(parse(part.text))
+    prover_off(monkeypatch)
     output, log = part.run()
     assert log.applied
     if not part.lines("unchecked"):

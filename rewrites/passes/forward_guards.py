@@ -1,33 +1,26 @@
-"""Proves that a temporary buffer may live in the other operand of its copy."""
+"""Decides whether a temporary may live in the other operand of its copy, and says why not."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from ...analysis.analyses import Analyses
+from ...analysis.arithmetic.polynomials import Term, plain
+from ...analysis.memory.aliasing import Aliasing, ops_between
+from ...analysis.memory.chains import base_of, deferred_by, views_of
+from ...analysis.memory.elements import Element, check_layout_agrees, element_at
+from ...analysis.memory.locate import Radix, locate
+from ...analysis.memory.overlap import are_disjoint, certainly_apart, certainly_overlaps_itself
+from ...analysis.memory.scope import Scope
+from ...analysis.memory.sites import indices_at
+from ...analysis.outcomes import Obstacle, refuted, unknown, where
+from ...analysis.proofs.emitted import PROMISES
 from ...ir import Block, Operation, Value
-from ...ir.core import Effect
-from ...ir.dialects import affine, linalg, memref, views
-from ...ir.layout import Layout
-from ..arithmetic.polynomials import Term, plain
-from ..memory.aliasing import TOUCH, Aliasing, deferred_by, ops_between, views_of
-from ..memory.elements import (
-    Element,
-    access_indices,
-    check_layout_agrees,
-    element_at,
-    indexable_base,
-)
-from ..memory.locate import Radix, locate
-from ..memory.overlap import are_disjoint, certainly_apart, certainly_overlaps_itself
-from ..memory.scope import Scope, base_of
-from ..outcomes import Obstacle, Proof, refuted, unknown
-
-
-def where(op: Operation) -> str:
-    return f"{op.name} on line {op.location.line}" if op.origin else op.name
+from ...ir.accesses import TOUCH, Effect, MemoryAccess
+from ...ir.dialects import affine, memref, views
 
 
 def whole_temporary(scope: Scope, operand: Value) -> memref.Allocation | None:
@@ -47,12 +40,10 @@ def whole_temporary(scope: Scope, operand: Value) -> memref.Allocation | None:
 
 
 def takes_any_layout(op: Operation, value: Value) -> bool:
-    """Whether the op only reaches elements through `value`, so that a view of the same shape serves as well."""
-    if isinstance(op, memref.Access):
-        return not (op.is_store and op.operands[0] is value)
-    return isinstance(op, memref.Copy | memref.Dim) or (
-        isinstance(op, linalg.Overwrite) and op.is_plain
-    )
+    """Whether the op only reaches elements through `value`, so that any view of its shape will do."""
+    accesses = [access for access in op.accesses() if access.buffer is value]
+    is_indexed = bool(accesses) and all(access.index_map for access in accesses)
+    return isinstance(op, memref.Dim) or (is_indexed and len(accesses) >= op.operands.count(value))
 
 
 def any_element(scope: Scope, value: Value) -> tuple[list[Term], Element]:
@@ -72,7 +63,7 @@ class Forwarding:
     copy: memref.Copy
     temporary: memref.Allocation
     into_target: bool
-    aliasing: Aliasing
+    analyses: Analyses
     assumed: set[str] = field(default_factory=set)
     _placements: dict[Value, tuple[Scope, list[Term], Term]] = field(default_factory=dict)
 
@@ -91,7 +82,7 @@ class Forwarding:
 
     @cached_property
     def scope(self) -> Scope:
-        return Scope(self.copy)
+        return self.analyses.scope(self.copy)
 
     @cached_property
     def all_uses(self) -> list[tuple[Operation, Value]]:
@@ -120,7 +111,7 @@ class Forwarding:
     def placement(self, view: Value) -> tuple[Scope, list[Term], Term]:
         """Symbolic indices of a view of the temporary, and the address in the home to which the copy ties them."""
         if view not in self._placements:
-            scope = Scope(self.copy)
+            scope = self.analyses.scope(self.copy)
             check_layout_agrees(scope, view)
             indices, element = any_element(scope, view)
             anchor = scope.layout(self.anchor)
@@ -136,27 +127,27 @@ class Forwarding:
             )
         return self._placements[view]
 
-    def check(self) -> list[str]:
-        """Raises an Obstacle at the first hazard. Returns the facts that the rewrite rests on."""
-        return list(self._facts)
+    @property
+    def aliasing(self) -> Aliasing:
+        """Which buffers may share memory."""
+        return self.analyses.aliasing
 
-    @cached_property
-    def _facts(self) -> list[str]:
-        # Only pure ops and allocations move between the proposal and its proof, and no guard depends on where they are.
-        return [fact for guard in GUARDS for fact in guard(self)]
+    def check(self) -> None:
+        """Raises an Obstacle at the first hazard."""
+        for guard in GUARDS:
+            guard(self)
 
 
-def _same_memory_space(case: Forwarding) -> Iterator[str]:
+def _same_memory_space(case: Forwarding) -> None:
     if getattr(case.home.type, "space", None) != case.temporary.type.space:
         raise Obstacle(
             "memory-space",
             f"{case.temporary.result} and {case.home} are in different memory spaces",
             case.temporary,
         )
-    yield "both buffers are in one memory space"
 
 
-def _only_element_accesses(case: Forwarding) -> Iterator[str]:
+def _only_element_accesses(case: Forwarding) -> None:
     for user, value in case.uses:
         if (
             isinstance(user, memref.Dim)
@@ -174,10 +165,9 @@ def _only_element_accesses(case: Forwarding) -> Iterator[str]:
                 f"{value} is also taken by {where(user)}, which may keep or compare its address",
                 user,
             )
-    yield f"{case.temporary.result} is only loaded, stored and copied; its address is never taken"
 
 
-def _not_deferred(case: Forwarding) -> Iterator[str]:
+def _not_deferred(case: Forwarding) -> None:
     for user, value in case.uses:
         if outer := deferred_by(user, case.temporary.result):
             raise Obstacle(
@@ -185,7 +175,6 @@ def _not_deferred(case: Forwarding) -> Iterator[str]:
                 f"{value} is used inside {where(outer)}, which may run its region later",
                 outer,
             )
-    yield from ()
 
 
 def _feeds_affine(value: Value) -> bool:
@@ -199,26 +188,24 @@ def _feeds_affine(value: Value) -> bool:
     return False
 
 
-def _no_address_promises(case: Forwarding) -> Iterator[str]:
+def _no_address_promises(case: Forwarding) -> None:
     for user, value in case.uses:
-        if hints := sorted(user.attributes.keys() & {"alignment", "invariant"}):
+        if hints := sorted(user.attributes.keys() & PROMISES):
             raise Obstacle(
                 "access-hint",
                 f"{where(user)} promises '{hints[0]}' of {value}, which {case.home} may not keep",
                 user,
             )
-    yield from ()
 
 
-def _copied_once_for_each_fill(case: Forwarding) -> Iterator[str]:
+def _copied_once_for_each_fill(case: Forwarding) -> None:
     if case.into_target and case.temporary.block is not case.block:
         holder = case.block.parent
         message = f"the copy is conditional or in a loop, so it may not run exactly once for each {case.temporary.result}"
         raise Obstacle("conditional-copy", message, holder)
-    yield from ()
 
 
-def _used_on_one_side(case: Forwarding) -> Iterator[str]:
+def _used_on_one_side(case: Forwarding) -> None:
     for user, value in case.uses:
         top = user.ancestor_in(case.block)
         if case.into_target and (top is None or top.order >= case.copy.order):
@@ -231,11 +218,9 @@ def _used_on_one_side(case: Forwarding) -> Iterator[str]:
                 f"{where(user)} may use {value} when the copy has not just run",
                 user,
             )
-    side = "before" if case.into_target else "after"
-    yield f"every use of {case.temporary.result} comes {side} the copy, in its block"
 
 
-def _holds_only_the_copy(case: Forwarding) -> Iterator[str]:
+def _holds_only_the_copy(case: Forwarding) -> None:
     if not case.into_target:
         for user, value in case.uses:
             if any(
@@ -244,16 +229,15 @@ def _holds_only_the_copy(case: Forwarding) -> Iterator[str]:
                 raise Obstacle(
                     "temporary-written", f"{value} is also written, by {where(user)}", user
                 )
-        yield f"nothing but the copy writes {case.temporary.result}"
 
 
-def _home_undisturbed(case: Forwarding) -> Iterator[str]:
+def _home_undisturbed(case: Forwarding) -> None:
     wanted = TOUCH if case.into_target else Effect.WRITE | Effect.FREE
-    disjoint = 0
-    for op, value in case.aliasing.touches(case.home, wanted, case.block, *case.span, case.assumed):
+    for op, access in case.aliasing.touches(case.home, wanted, case.span, case.assumed):
+        value = access and access.buffer
         if op is case.copy:
             continue
-        if not (value and _is_disjoint(case.home, op, value)):
+        if not (access and _is_disjoint(case, op, access)):
             via = f", through {value}" if value and value is not case.home else ""
             if (
                 value
@@ -272,32 +256,27 @@ def _home_undisturbed(case: Forwarding) -> Iterator[str]:
                 f"{where(op)} may change {case.home} before its copy is read{via}",
                 op,
             )
-        disjoint += 1
-    verb = "reads, writes or frees" if case.into_target else "writes or frees"
-    yield f"nothing else {verb} {case.home} while {case.temporary.result} is in use"
-    if disjoint:
-        yield f"other accesses to {base_of(case.home)} in that time ({disjoint}) share no element with it"
 
 
 def _are_outside_buffers(case: Forwarding, value: Value) -> bool:
-    origins = case.aliasing.origins(value) | case.aliasing.origins(case.home)
-    return not case.aliasing.assume_no_alias and all(
-        isinstance(origin, Value | memref.Global) for origin in origins
-    )
+    origins = [*case.aliasing.origins(value), *case.aliasing.origins(case.home)]
+    is_promisable = all(origin.kind in ("promised", "global") for origin in origins)
+    return is_promisable and not case.aliasing.assume_no_alias
 
 
-def _is_disjoint(home: Value, op: Operation, value: Value) -> bool:
-    if base_of(value) is not base_of(home) or not takes_any_layout(op, value):
+def _is_disjoint(case: Forwarding, op: Operation, access: MemoryAccess) -> bool:
+    home, value = case.home, access.buffer
+    if base_of(value) is not base_of(home) or access.index_map is None:
         return False
-    scope = Scope(op)
+    scope = case.analyses.scope(op)
     try:
         check_layout_agrees(scope, value)
         if certainly_apart(scope.layout(home), scope.layout(value)):
             return True
-        if isinstance(op, memref.Access):
-            other = element_at(scope, value, access_indices(scope, op))
-        else:
+        if access.space:
             other = any_element(scope, value)[1]
+        else:
+            other = element_at(scope, value, indices_at(scope, access, ()))
         return are_disjoint(scope, any_element(scope, home)[1], other) and not scope.assumptions
     except Obstacle:
         return False
@@ -312,7 +291,8 @@ def _is_valid_without_the_copy(case: Forwarding) -> bool:
     if not (home.is_static and whole.is_static and anchor.is_static and home.sizes == anchor.sizes):
         return False
     lowest, highest = home.extent()
-    frees = (op for op, _, effect in case.aliasing.uses(allocation.result) if Effect.FREE in effect)
+    uses = case.aliasing.uses(allocation.result)
+    frees = (op for op, access in uses if Effect.FREE in access.effect)
     tops = (op.ancestor_in(case.block) for op in frees)
     is_alive = all(
         top and top.order > case.copy.order and allocation.block is case.block for top in tops
@@ -320,19 +300,20 @@ def _is_valid_without_the_copy(case: Forwarding) -> bool:
     return is_alive and lowest >= 0 and highest < math.prod(whole.sizes)
 
 
-def _copy_is_reached(case: Forwarding) -> Iterator[str]:
+def _copy_is_reached(case: Forwarding) -> None:
     """The target may be valid only because a check before the copy has passed."""
     if case.into_target and not _is_valid_without_the_copy(case):
-        for op in filter(case.aliasing.may_stop, ops_between(*case.span)):
+        effects = case.analyses.effects
+        tops = (op for op in ops_between(*case.span) if effects.summary(op).may_stop)
+        for op in (inner for top in tops for inner in top.walk() if effects.may_stop(inner)):
             raise Obstacle(
                 "copy-not-reached",
                 f"{where(op)} may stop the program before the copy shows {case.home} to be valid",
                 op,
             )
-    yield from ()
 
 
-def _copy_is_defined(case: Forwarding) -> Iterator[str]:
+def _copy_is_defined(case: Forwarding) -> None:
     scope = case.scope
     for operand in case.copy.operands:
         check_layout_agrees(scope, operand)
@@ -343,10 +324,9 @@ def _copy_is_defined(case: Forwarding) -> Iterator[str]:
             "overlap",
             "the copy overlaps itself; that is undefined, so the program probably has a bug",
         )
-    yield from ()
 
 
-GUARDS: list[Callable[[Forwarding], Iterator[str]]] = [
+GUARDS: list[Callable[[Forwarding], None]] = [
     _copy_is_defined,
     _same_memory_space,
     _only_element_accesses,
@@ -358,40 +338,3 @@ GUARDS: list[Callable[[Forwarding], Iterator[str]]] = [
     _home_undisturbed,
     _copy_is_reached,
 ]
-
-
-def prove_forwarding(
-    case: Forwarding, stand_ins: Mapping[Value, Value], moved: Sequence[Operation]
-) -> Proof:
-    """`stand_ins` maps each view of the temporary that is accessed to the view of `home` that replaces it."""
-    facts, maps = case.check(), []
-    for op in moved:
-        if not (op.is_pure or isinstance(op, memref.Allocation)):
-            raise unknown(f"{op.name} has effects, so it cannot move")
-    for view in dict.fromkeys(value for _, value in case.uses):
-        new = stand_ins[view]
-        if view is case.anchor and new is case.home:
-            scope = Scope(case.copy)
-            indices, element = any_element(scope, new)
-            maps.append(_index_map(scope, view, indices, new, element.address))
-            continue
-        scope, indices, address = case.placement(view)
-        layout: Layout = scope.layout(new)
-        if base_of(new) is not base_of(case.home) or layout.sizes != scope.layout(view).sizes:
-            raise refuted(f"{new} is not a view of {base_of(case.home)} with the shape of {view}")
-        if not scope.equal(layout.address(indices), address):
-            raise refuted(
-                f"{new} is at {scope.show(layout.address(indices))}, but the copy uses {scope.show(address)}"
-            )
-        maps.append(_index_map(scope, view, indices, new, address))
-        facts.append(f"{new} has the addresses to which the copy ties the elements of {view}")
-    return Proof(tuple(facts), tuple(sorted(case.assumed)), "\n".join(maps))
-
-
-def _index_map(
-    scope: Scope, view: Value, indices: Sequence[Term], new: Value, address: Term
-) -> str:
-    base = indexable_base(new)
-    position = locate(scope, scope.layout(base), address, may_divide=False)
-    home, position = (new, indices) if position is None else (base, position)
-    return f"{view.name}[{', '.join(map(scope.show, indices))}] = {home.name}[{', '.join(map(scope.show, position))}]"

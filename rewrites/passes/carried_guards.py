@@ -1,16 +1,17 @@
-"""Proves that one buffer, refilled at the end of each trip, may replace a memref that a loop carries."""
+"""Decides whether one buffer, refilled on each trip, may replace a memref that a loop carries."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
+from ...analysis.memory.aliasing import Aliasing
+from ...analysis.memory.chains import deferred_by, views_of
+from ...analysis.outcomes import Obstacle, where
 from ...ir import MemRefType, Operation, Value
-from ...ir.core import Effect
+from ...ir.accesses import Effect
 from ...ir.dialects import memref, scf, views
-from ..memory.aliasing import Aliasing, deferred_by, views_of
-from ..outcomes import Obstacle, Proof, refuted
-from .forwarding import takes_any_layout, where
+from .forward_guards import takes_any_layout
 
 
 def _in_the_way(user: Operation, value: Value, why: str) -> Obstacle:
@@ -25,13 +26,10 @@ def _in_the_way(user: Operation, value: Value, why: str) -> Obstacle:
 class Carried:
     loop: scf.Loop
     position: int
-    added: Sequence[Operation] = ()  # by the rewrite; these are checked one by one
 
     def _uses(self, value: Value) -> Iterator[tuple[Operation, Value]]:
         uses = ((user, view) for view in views_of(value) for user in view.users)
-        return (
-            use for use in uses if not isinstance(use[0], views.View) and use[0] not in self.added
-        )
+        return (use for use in uses if not isinstance(use[0], views.View))
 
     @property
     def initial(self) -> Value:
@@ -75,13 +73,13 @@ class Carried:
             ):
                 raise _in_the_way(user, view, "takes {} as a whole")
 
-    def check_trips(self) -> str:
+    def check_trips(self) -> None:
         """Each trip hands on a buffer of its own, and nothing else keeps that or the one that it was given."""
         for value in (self.argument, self.result):
             for user in (user for user in value.users if user.is_opaque):
                 raise _in_the_way(user, value, "names {} in text that is not understood")
         if self.is_unchanged:
-            return f"every trip hands on {self.initial} itself"
+            return
         fresh, type_ = self.next.op, self.argument.type
         if not isinstance(fresh, memref.Allocation) or fresh.block is not self.loop.body:
             raise _in_the_way(self.loop, self.next, "hands on {}, which the trip does not allocate")
@@ -91,9 +89,8 @@ class Carried:
             )
         self._check_plain(self.next, [self.loop.body.last])
         self._check_plain(self.argument, self.frees)
-        return f"each trip allocates {self.next} and hands it on; nothing else keeps it or {self.argument}"
 
-    def check_reuse(self) -> str:
+    def check_reuse(self) -> None:
         """The initial buffer belongs to the loop alone, so it can be the one buffer."""
         first, fresh = self.initial.op, self.next.op
         if (
@@ -112,9 +109,8 @@ class Carried:
                 self.result,
                 [user for user in self.result.users if isinstance(user, memref.Dealloc)],
             )
-        return f"{self.initial} is not used once the loop starts, so it holds the state"
 
-    def check_read_only(self, aliasing: Aliasing, assumed: set[str]) -> str:
+    def check_read_only(self, aliasing: Aliasing) -> None:
         """The state is only read, and the initial buffer does not change meanwhile, so a copy of that will do."""
         block, last = self.loop.block, self.loop
         assert block
@@ -127,44 +123,8 @@ class Carried:
                 raise _in_the_way(user, view, "may change or outlive {}")
             last = max(last, top, key=lambda op: op.order)
         for op, _ in aliasing.touches(
-            self.initial, Effect.WRITE | Effect.FREE, block, self.loop, last, assumed
+            self.initial, Effect.WRITE | Effect.FREE, (self.loop, last), set()
         ):
             raise _in_the_way(
                 op, self.initial, "may change {} while the state may still be that buffer"
             )
-        return f"the state is only read, and {self.initial} does not change while it is"
-
-
-def prove_uncarried(
-    carried: Carried, buffer: Value, added: Sequence[Operation], aliasing: Aliasing
-) -> Proof:
-    assumed: set[str] = set()
-    carried = replace(carried, added=added)
-    facts, loop, end = [carried.check_trips()], carried.loop, carried.loop.body.last
-    wanted: list[tuple[str, tuple[Value, ...], Operation | None]] = []
-    if not carried.is_unchanged:
-        facts.append(
-            carried.check_reuse()
-            if buffer is carried.initial
-            else carried.check_read_only(aliasing, assumed)
-        )
-        facts.append(f"{carried.next} is copied to {buffer} after the trip's last access to either")
-        wanted = [("memref.copy", (carried.next, buffer), end)] + [
-            ("memref.dealloc", (carried.next,), end)
-        ] * bool(carried.frees)
-    if buffer is not carried.initial:
-        wanted = [
-            ("memref.alloc", (), loop),
-            ("memref.copy", (carried.initial, buffer), loop),
-            *wanted,
-        ]
-
-    def next_old_op(op: Operation | None) -> Operation | None:
-        return next_old_op(op.next) if op and op in added else op
-
-    is_new = buffer is carried.initial or (
-        buffer.op in added and buffer.type == carried.argument.type
-    )
-    if not is_new or [(op.name, op.operands, next_old_op(op)) for op in added] != wanted:
-        raise refuted("the new ops do not hand the state from one trip to the next")
-    return Proof(tuple(facts), tuple(sorted(assumed)))

@@ -1,0 +1,103 @@
+"""Where a memref comes from and where it goes: its views, and the control flow that hands it on."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ...ir import Operation, Value
+from ...ir.dialects import func, memref, views
+
+
+def view_chain(value: Value) -> list[views.View]:
+    """The view ops from a value down to its base, nearest first."""
+    chain: dict[views.View, None] = {}
+    # In a block that never runs, a view may be made of itself.
+    while isinstance(op := value.op, views.View) and value.index == 0 and op not in chain:
+        chain[op] = None
+        value = op.source
+    return list(chain)
+
+
+def base_of(value: Value) -> Value:
+    """The memref at the start of a value's chain of views. Addresses count from its pointer."""
+    chain = view_chain(value)
+    return chain[-1].source if chain else value
+
+
+def views_of(base: Value) -> Iterator[Value]:
+    """The value and every view that is made from it."""
+    found = [base]
+    seen = {base}
+    for value in found:
+        yield value
+        for user in value.users:
+            if isinstance(user, views.View) and user.result not in seen:
+                seen.add(user.result)
+                found.append(user.result)
+
+
+def function_of_argument(value: Value) -> func.Function | None:
+    """The function that takes `value` as an argument, if it is one."""
+    holder = value.block.parent if value.op is None and value.block else None
+    return holder if isinstance(holder, func.Function) and value.block is holder.entry else None
+
+
+def sources_of(value: Value) -> list[Value] | None:
+    """The values that control flow may hand over as `value`; None if any is unknown."""
+    block = value.block
+    if value.op is None and block and block.region and block is not block.region.blocks[0]:
+        carriers = [
+            op for other in block.region.blocks if (op := other.last) and block in op.successors
+        ]
+    elif holder := value.op or (block and block.parent):
+        exits = (block.last for region in holder.regions for block in region.blocks)
+        carriers = [holder, *filter(None, exits)]
+    else:
+        return None
+    if not all(op.is_known for op in carriers):
+        return None
+    flows = (pair for op in carriers for pair in op.flows())
+    return [source for source, target in flows if target is value] or None
+
+
+def targets_of(value: Value, user: Operation) -> list[Value]:
+    """The values as which `user` hands `value` on, or in which it keeps its allocation."""
+    if isinstance(user, memref.ByteView):
+        return [user.result]
+    carriers = [user, user.parent] if user.is_terminator and user.parent else [user]
+    return [target for op in carriers for source, target in op.flows() if source is value]
+
+
+def origins_of(value: Value) -> list[Value]:
+    """The memrefs whose allocation `value` may have: allocations, globals, arguments, and unknowns."""
+    origins: list[Value] = []
+    found = [base_of(value)]
+    seen = set(found)
+    for base in found:
+        if isinstance(base.op, memref.ByteView):
+            sources = [base.op.source]
+        else:
+            sources = None if function_of_argument(base) else sources_of(base)
+        if sources is None:
+            origins.append(base)
+        for source in map(base_of, sources or ()):
+            if source not in seen:
+                seen.add(source)
+                found.append(source)
+    return origins
+
+
+def is_inside(value: Value, outer: Operation) -> bool:
+    """Whether `value` is defined in a region of `outer`."""
+    holder = value.block and value.block.parent
+    return holder is not None and (holder is outer or outer in holder.ancestors())
+
+
+def deferred_by(op: Operation, buffer: Value) -> Operation | None:
+    """An op around `op`, but not around `buffer`, that may run its region later or beside others."""
+    for outer in op.ancestors():
+        if outer.is_isolated:
+            break
+        if not outer.runs_in_place and not is_inside(buffer, outer):
+            return outer
+    return None

@@ -1,0 +1,90 @@
+"""Names the buffers of the old and the new code in one way, and says which may share memory."""
+
+from __future__ import annotations
+
+import itertools
+from dataclasses import replace
+
+from ...ir import Operation, Value
+from ...ir.dialects import memref
+from ..memory.aliasing import Aliasing, Origin, may_be_one
+from ..memory.chains import base_of, is_inside
+from ..memory.scope import Scope
+
+
+class Bases:
+    """A buffer is named by its base on the old side, where it has one.
+
+    `partners` pairs each new allocation and argument with the old one that it stands for. Code under
+    `concurrent`, a parallel loop or an unknown op, shares whatever is defined outside it.
+    """
+
+    def __init__(
+        self,
+        aliasing: Aliasing,
+        partners: dict[Value, Value],
+        concurrent: Operation | None,
+        assumed: set[str] | None,
+    ) -> None:
+        self.aliasing = aliasing
+        self.partners = partners
+        self.concurrent = concurrent
+        self.assumed = assumed
+        self.relocated: set[Value] = set()  # partners that need not have the same address
+        self._new_partner = {old: new for new, old in partners.items()}
+        self._globals: dict[str, Value] = {}
+        self._origins: dict[Value, list[Origin]] = {}
+        self._conflicts: dict[tuple[Value, Value], bool] = {}
+
+    def name(self, scope: Scope, buffer: Value) -> Value:
+        """The one value that stands for the base pointer of `buffer`, on either side."""
+        base = base_of(scope.resolve(buffer))
+        while (other := scope.resolve(base)) is not base:
+            base = base_of(other)
+        if isinstance(base.op, memref.GetGlobal):
+            return self._globals.setdefault(base.op.symbol, base)
+        return base
+
+    def origins(self, base: Value) -> list[Origin]:
+        """Each allocation that `base` may be in."""
+        if base not in self._origins:
+            self._origins[base] = list(map(self._on_both_sides, self.aliasing.origins(base)))
+        return self._origins[base]
+
+    def _on_both_sides(self, origin: Origin) -> Origin:
+        if not isinstance(origin.identity, Value):
+            return origin
+        old = self.partners.get(origin.identity, origin.identity)
+        new = self._new_partner.get(old, old)
+        kinds = [self.aliasing.origins(value)[0].kind for value in (old, new)]
+        is_exposed = "local" in kinds or (kinds[0] == "private" and self.is_shared(new))
+        return replace(origin, identity=old, kind="local" if is_exposed else kinds[0])
+
+    def is_shared(self, base: Value) -> bool:
+        """Whether code that runs at the same time can see `base`."""
+        return self.concurrent is not None and not is_inside(base, self.concurrent)
+
+    def is_exposed(self, base: Value) -> bool:
+        """Whether code that is not given `base` may reach it."""
+        return any(origin.is_exposed for origin in self.origins(base))
+
+    def conflict(self, first: Value, second: Value) -> bool:
+        """Whether a write through one may reach the other."""
+        if first is second:
+            return True
+        if (first, second) not in self._conflicts:
+            pairs = itertools.product(self.origins(first), self.origins(second))
+            self._conflicts[first, second] = any(may_be_one(a, b, self.assumed) for a, b in pairs)
+        return self._conflicts[first, second]
+
+    def conflict_now(self, first: Value, second: Value) -> bool:
+        """As `conflict`, for the values that the two have at one moment."""
+        is_fresh = _is_made_after(first, second) or _is_made_after(second, first)
+        return not is_fresh and self.conflict(first, second)
+
+
+def _is_made_after(base: Value, argument: Value) -> bool:
+    """A block's argument cannot be what the block goes on to allocate."""
+    if argument.op is not None or not isinstance(base.op, memref.Allocation):
+        return False
+    return base.op.ancestor_in(argument.block) is not None

@@ -1,0 +1,224 @@
+"""Narrows an edit to the code that the checker must walk.
+
+Three things keep the walk short. A pure op that is defined everywhere may be added, moved or erased
+anywhere, as only its users matter. An op that was merely handed an equal scalar counts as unchanged,
+and the equality is proved once. And the walk first covers only the *window* of ops from the first
+change to the last.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from ...ir import Block, Operation, Value
+from ...ir.dialects import memref, scf
+from ...ir.types import BufferType
+from ..memory.effects import Effects
+from .edit import Edit
+from .emitted import needs_check
+
+
+@dataclass(frozen=True)
+class Span:
+    """A run of ops of one block, as it was and as it is."""
+
+    block: Block
+    old: Sequence[Operation]
+    new: Sequence[Operation]
+
+
+class Changes:
+    """The changes of an edit that bear on what the program does."""
+
+    def __init__(self, edit: Edit, effects: Effects) -> None:
+        self.edit = edit
+        self.effects = effects
+        self.replaced: dict[Value, Value] = {}  # scalars that must be shown equal
+        self.dirty: dict[Operation, None] = dict.fromkeys(edit.altered)  # ops in both programs
+        for op in edit.rewired:
+            self._note_rewired(op)
+        self.dirty |= dict.fromkeys(op for op in edit.moved if not self._floats(op))
+        self._add_users_of_other_memrefs()
+        for op in self.dirty:
+            kept = (value for value in edit.former(op).results if value.owner is op)
+            self.replaced |= {v: v for v in kept if any(u not in self.dirty for u in v.users)}
+        self.dirty |= {op: None for v in self.replaced if (op := v.op) and edit.is_in(op)}
+        self.added = [op for op in edit.added if not self._floats(op)]
+        self.erased = [
+            op
+            for op in edit.erased
+            if not is_inert(edit.former(op)) or any(value in self.replaced for value in op.results)
+        ]
+
+    def _floats(self, op: Operation) -> bool:
+        return is_inert(op) and not needs_check(op)
+
+    def _note_rewired(self, op: Operation) -> None:
+        pairs = self.edit.changed_operands(op)
+        is_substitution = all(
+            old.op is not None
+            and not old.is_used
+            and old.type == new.type
+            and not isinstance(old.type, BufferType)
+            and self.replaced.get(old, new) is new
+            for old, new in pairs
+        )
+        if is_substitution and len(dict(pairs)) == len(set(pairs)):
+            self.replaced.update(pairs)
+        else:
+            self.dirty[op] = None
+
+    def _add_users_of_other_memrefs(self) -> None:
+        """A memref that may now be another one changes each op that takes it."""
+        former = self.edit.former
+        found = [
+            op
+            for op in self.dirty
+            if op.operands != former(op).operands
+            or op in self.edit.altered
+            or (isinstance(op, memref.Allocation) and op.block is not former(op).block)
+        ]
+        seen = set(found)
+        for op in found:
+            buffers = (value for value in op.results if isinstance(value.type, BufferType))
+            for user in (user for value in buffers for user in value.users):
+                if user not in seen and self.edit.was_in(user):
+                    seen.add(user)
+                    found.append(user)
+                    self.dirty[user] = None
+
+    def by_holder(self) -> dict[Operation, Anchors]:
+        """The changes, by the function or the module that holds them."""
+        groups: dict[Operation, Anchors] = {}
+        sides = [(self.erased, True), (self.dirty, True), (self.dirty, False), (self.added, False)]
+        for ops, is_old in sides:
+            for op in ops:
+                path = list(self._path(op, is_old))
+                holder = path[-1].parent if not is_old else self.edit.former_parent(path[-1])
+                anchors = groups.setdefault(holder or op, Anchors(self, holder or op, [], []))
+                (anchors.old if is_old else anchors.new).append(path[::-1])
+        return groups
+
+    def _path(self, op: Operation, is_old: bool) -> Iterator[Operation]:
+        """The op, and each one around it inside its function."""
+        outer: Operation | None = op
+        while outer and (outer is op or not outer.is_isolated):
+            yield outer
+            outer = self.edit.former_parent(outer) if is_old else outer.parent
+
+
+@dataclass(frozen=True)
+class Anchors:
+    """The changes in one function, each as its path from the outermost op down."""
+
+    changes: Changes
+    holder: Operation
+    old: list[list[Operation]]
+    new: list[list[Operation]]
+
+    def _common_depth(self) -> int:
+        """How many ops lie around all of the changes, in both programs."""
+        first, *others = [*self.old, *self.new]
+        depth = 0
+        while all(
+            len(path) > depth + 1 and path[depth] is first[depth] for path in (first, *others)
+        ):
+            if len(self._blocks_at(depth + 1)) > 1:
+                break
+            depth += 1
+        return depth
+
+    def _blocks_at(self, depth: int) -> set[Block | None]:
+        former = self.changes.edit.former
+        return {former(p[depth]).block for p in self.old} | {p[depth].block for p in self.new}
+
+    def window(self) -> Span | None:
+        """The ops from the first change to the last; None if these are in several blocks."""
+        depth, former = self._common_depth(), self.changes.edit.former
+        (block, *others) = self._blocks_at(depth)
+        if others or block is None:
+            return None
+        old, new = ({path[depth] for path in paths} for paths in (self.old, self.new))
+
+        def stays(op: Operation) -> bool:
+            is_placed = op.block is block and op.placements == former(op).placements
+            return is_placed and op not in old and op not in new
+
+        def nearest(
+            start: Operation, step: Callable[[Operation], Operation | None]
+        ) -> Operation | None:
+            op: Operation | None = start
+            while op and not stays(op):
+                op = step(op)
+            return op
+
+        ahead: list[Operation | None] = []
+        behind: list[Operation | None] = []
+        for ops, view in ((old, former), (new, lambda op: op)):
+            if ordered := sorted(ops, key=lambda op, view=view: view(op).order):
+                ahead.append(nearest(ordered[0], lambda op, view=view: view(op).previous))
+                behind.append(nearest(ordered[-1], lambda op, view=view: view(op).next))
+        start = None if None in ahead else min(filter(None, ahead), key=lambda op: op.order)
+        end = None if None in behind else max(filter(None, behind), key=lambda op: op.order)
+        first = former(start).next if start else former(block).first
+        old_ops = _until(first, end, lambda op: former(op).next)
+        new_ops = _until(start.next if start else block.first, end, lambda op: op.next)
+        return Span(block, old_ops, new_ops)
+
+    def boundary(self) -> tuple[Operation, list[Span]]:
+        """The nearest op around the changes that is not run in order with its neighbours, and the
+        blocks of its region. That is the function, unless a parallel or unknown op lies between."""
+        path = [*self.old, *self.new][0]
+        depth = self._common_depth()
+        while depth and is_sequential(path[depth - 1]):
+            depth -= 1
+        blocks = [block for block in self._blocks_at(depth) if block]
+        region = blocks[0].region
+        assert region and all(block.region is region for block in blocks)
+        spans = [Span(b, list(self.changes.edit.former_ops(b)), list(b)) for b in region.blocks]
+        return path[depth - 1] if depth else self.holder, spans
+
+    def containers(self) -> set[Operation]:
+        """The ops that changed, and those around them."""
+        return {op for path in (*self.old, *self.new) for op in path}
+
+
+def is_inert(op: Operation) -> bool:
+    """Whether an op only computes its results."""
+    return op.is_pure and not op.regions and not op.accesses()
+
+
+def is_sequential(op: Operation) -> bool:
+    """Whether an op's regions run in order with the ops around it."""
+    return op.runs_in_place and not isinstance(op, scf.ParallelLoop)
+
+
+def _until(
+    first: Operation | None, end: Operation | None, step: Callable[[Operation], Operation | None]
+) -> list[Operation]:
+    ops: list[Operation] = []
+    while first and first is not end:
+        ops.append(first)
+        first = step(first)
+    return ops
+
+
+def affected_ops(edit: Edit, seeds: Iterable[Operation], spans: Sequence[Span]) -> list[Operation]:
+    """The old ops of the spans that changed, or that use a value of one that did."""
+    tops = {op for span in spans for op in span.old}
+    blocks = {span.block for span in spans}
+
+    def top_of(op: Operation | None) -> Operation | None:
+        while op and edit.former(op).block not in blocks:
+            op = edit.former_parent(op)
+        return op if op in tops else None
+
+    found = list(dict.fromkeys(filter(None, map(top_of, seeds))))
+    seen = set(found)
+    for op in found:
+        for user in (user for value in edit.former(op).results for user in value.users):
+            if (top := top_of(user)) and top not in seen:
+                seen.add(top)
+                found.append(top)
+    return found

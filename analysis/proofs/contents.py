@@ -1,0 +1,190 @@
+"""What memory holds, as a stack of layers, and whether two stacks hold the same.
+
+Each write adds a layer over a region of one base. A *cursor* is a base at one moment. To find what
+an element holds, a cursor goes down the stack. A move only relabels: it sends the cursor on to the
+move's source. It ends at a scalar, at the initial contents, at a fresh allocation, or at what a
+statement of the old code computed.
+
+What the new code computes is recorded as a move out of the old code's stack, just after the
+statement that was shown to compute the same. So all cursors end in the old stack, where two are
+equal if they end at the same layer and address.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ...ir import Value
+from ...ir.layout import Layout
+from ..arithmetic.facts import Facts
+from ..memory.boxes import Box, CannotCut, is_empty, same_addresses, split, tidied
+from .bases import Bases
+
+OLD, NEW = 0, 1  # the sides of a box
+_MOST_STEPS = 50_000
+_clock = itertools.count()
+
+
+@dataclass(eq=False)
+class Layer:
+    """The bottom of both stacks: what memory holds where the comparison starts."""
+
+    previous: Layer | None = None
+    is_old: bool = True
+    time: int = field(default_factory=lambda: next(_clock), init=False)
+
+
+@dataclass(eq=False, kw_only=True)
+class Fresh(Layer):
+    """An allocation. It holds poison, which anything refines."""
+
+    base: Value
+
+
+@dataclass(eq=False, kw_only=True)
+class Written(Layer):
+    """A region holds `value`, or what `source` holds at `image`, or else something computed."""
+
+    base: Value
+    region: Layout
+    value: Value | None = None
+    source: Cursor | None = None
+    image: Layout | None = None
+    # For a write that both sides make alike: the old and the new stack ahead of it.
+    ahead: tuple[Layer, Layer] | None = None
+
+
+@dataclass(eq=False, kw_only=True)
+class Barrier(Layer):
+    """Any element of some buffers may have changed.
+
+    On the new side, they then hold what they do in `mirror`, but for those that may share memory
+    with one of `unsure`, of which nothing is known.
+    """
+
+    bases: tuple[Value, ...]
+    covers_exposed: bool = False
+    mirror: Layer | None = None
+    unsure: tuple[Value, ...] = ()
+
+
+class Cursor(NamedTuple):
+    """A base at one moment. It is final once the elements are known to be in that layer's region."""
+
+    layer: Layer
+    base: Value
+    is_final: bool = False
+
+
+Question = tuple[Cursor, Cursor, Box]
+
+
+class Contents:
+    """Compares the two stacks. `same_value` compares an old and a new scalar."""
+
+    def __init__(
+        self, facts: Facts, bases: Bases, same_value: Callable[[Value, Value], bool]
+    ) -> None:
+        self.facts = facts
+        self.bases = bases
+        self.same_value = same_value
+
+    def refines(self, old: Cursor, new: Cursor, box: Box) -> bool:
+        """Whether at each point of `box`, `new` was shown to hold what `old` does."""
+        waiting: list[Question] = [(old, new, tidied(box, may_repeat=True))]
+        asked: set[Question] = set()
+        while waiting:
+            old, new, box = waiting.pop()
+            question = old, new, box = self._settled(old), self._settled(new), box
+            if question in asked or is_empty(box) or isinstance(old.layer, Fresh):
+                continue
+            asked.add(question)
+            if old[:2] == new[:2] and same_addresses(self.facts, *box):
+                continue
+            following = self._simpler_questions(old, new, box)
+            if following is None or len(asked) > _MOST_STEPS:
+                return False
+            waiting += following
+        return True
+
+    def _settled(self, cursor: Cursor) -> Cursor:
+        """Goes down to the first layer that may have changed the base."""
+        layer, base = cursor.layer, cursor.base
+        while layer.previous and not self._affects(layer, base):
+            layer = layer.previous
+        return cursor if layer is cursor.layer else Cursor(layer, base)
+
+    def _affects(self, layer: Layer, base: Value) -> bool:
+        if isinstance(layer, Written):
+            return layer.base is base or self.bases.conflict_now(layer.base, base)
+        if isinstance(layer, Barrier):
+            if layer.covers_exposed and self.bases.is_exposed(base):
+                return True
+            return any(self.bases.conflict(other, base) for other in layer.bases)
+        return isinstance(layer, Fresh) and layer.base is base
+
+    def _simpler_questions(self, old: Cursor, new: Cursor, box: Box) -> list[Question] | None:
+        # The later cursor goes first, so that the two meet as soon as they can.
+        is_new_later = not new.layer.is_old or new.layer.time >= old.layer.time
+        for side in (NEW, OLD) if is_new_later else (OLD, NEW):
+            steps = self._step(new if side == NEW else old, box, side)
+            if steps is not None:
+                return [(old, c, part) if side == NEW else (c, new, part) for c, part in steps]
+        if (first := _scalar_at(old)) and (second := _scalar_at(new)):
+            return [] if self.same_value(first, second) else None
+        if old.base is not new.base or not same_addresses(self.facts, *box):
+            return None
+        return self._below_an_alias(old, new, box) or self._below_a_shared_write(old, new, box)
+
+    def _step(self, cursor: Cursor, box: Box, side: int) -> list[tuple[Cursor, Box]] | None:
+        """Where each piece of the box is to be looked for next; None if the cursor can go no further."""
+        layer, base = cursor.layer, cursor.base
+        if isinstance(layer, Barrier) and layer.mirror:
+            is_unsure = any(self.bases.conflict(other, base) for other in layer.unsure)
+            return None if is_unsure else [(Cursor(layer.mirror, base), box)]
+        if cursor.is_final or not isinstance(layer, Written) or layer.base is not base:
+            return None
+        try:
+            inside, outside = split(self.facts, box, side, layer.region, layer.image)
+        except CannotCut:
+            return None
+        assert layer.previous
+        found = layer.source or Cursor(layer, base, is_final=True)
+        below = Cursor(layer.previous, base)
+        return [(found, piece) for piece in inside] + [(below, piece) for piece in outside]
+
+    def _below_a_shared_write(self, old: Cursor, new: Cursor, box: Box) -> list[Question] | None:
+        """A write that both sides make alike keeps them equal, wherever it goes."""
+        layer = new.layer
+        if not isinstance(layer, Written) or not layer.ahead or not layer.source:
+            return None
+        if self._settled(Cursor(layer.source.layer, old.base)).layer is not old.layer:
+            return None
+        return [(Cursor(layer.ahead[OLD], old.base), Cursor(layer.ahead[NEW], new.base), box)]
+
+    def _below_an_alias(self, old: Cursor, new: Cursor, box: Box) -> list[Question] | None:
+        """After writes through a base that may overlap this one.
+
+        An element is either one that they wrote, and so equal if that base's are, or as it was.
+        """
+        writers = [c.layer.base for c in (old, new) if isinstance(c.layer, Written)]
+        alias = next((writer for writer in writers if writer is not old.base), None)
+        if alias is None:
+            return None
+        questions: list[Question] = []
+        below: list[Cursor] = []
+        for cursor in (old, new):
+            while isinstance(layer := cursor.layer, Written) and layer.base is alias:
+                assert layer.previous
+                region = (layer.region, layer.region)
+                questions.append((Cursor(old.layer, alias), Cursor(new.layer, alias), region))
+                cursor = self._settled(Cursor(layer.previous, cursor.base))
+            below.append(cursor)
+        return [*questions, (below[OLD], below[NEW], box)]
+
+
+def _scalar_at(cursor: Cursor) -> Value | None:
+    return cursor.layer.value if cursor.is_final and isinstance(cursor.layer, Written) else None

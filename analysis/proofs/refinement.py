@@ -1,0 +1,356 @@
+"""The two ways into the checker: an edit from the journal, and a function in two files."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from difflib import SequenceMatcher
+
+from ...ir import Operation, Value
+from ...ir.accesses import Effect
+from ...ir.dialects import func, memref, views
+from ...ir.dialects.builtin import SymbolUser, data_layout_of
+from ..analyses import Analyses
+from ..memory.chains import base_of
+from ..memory.locate import locate
+from ..outcomes import Obstacle, Proof, unknown, where
+from .addresses import SitePair
+from .bases import Bases
+from .changes import Anchors, Changes, Span, affected_ops, is_inert, is_sequential
+from .checker import BlockWalk
+from .copies import prove_copy
+from .edit import Edit
+from .ghosts import Ghosts
+from .old_code import is_fence
+from .regions import BlockPair, Regions
+from .sameness import Definitions
+from .single_access import prove_access
+from .state import Comparison, State
+from .values import Values
+
+_MOST_LINES = 12
+
+Attempt = Callable[[set[str] | None], Proof]
+
+
+def prove_edit(edit: Edit, analyses: Analyses) -> Proof:
+    """Shows that the IR refines what it was before the edit. Raises an Obstacle."""
+    changes = Changes(edit, analyses.effects)
+    _check_no_leak(edit, analyses)
+    proofs = [_prove_anchors(anchors, analyses) for anchors in changes.by_holder().values()]
+    if len(proofs) == 1:
+        return proofs[0]
+    lines = [line for proof in proofs for line in proof.obligations]
+    assumptions = sorted({name for proof in proofs for name in proof.assumptions})
+    lines = lines or ["only pure ops that nothing uses, or that are always defined, changed"]
+    return Proof(tuple(lines), tuple(assumptions), method="checker")
+
+
+def _check_no_leak(edit: Edit, analyses: Analyses) -> None:
+    """A buffer that is still there is still freed."""
+    for op in edit.erased:
+        for access in edit.former(op).accesses():
+            base = access.buffer
+            while isinstance(base.op, views.View):
+                base = edit.former(base.op).source
+            maker = base.op or (base.block and base.block.parent)
+            if access.effect != Effect.FREE or not maker or not edit.is_in(maker):
+                continue
+            is_there = base in maker.defined_values()
+            uses = (each for _, each in analyses.aliasing.uses(base))
+            if is_there and not any(Effect.FREE in each.effect for each in uses):
+                raise unknown(f"{base} would no longer be freed")
+
+
+def _prove_anchors(anchors: Anchors, analyses: Analyses) -> Proof:
+    for op in anchors.containers():
+        if "sym_name" in op.attributes:
+            return _prove_symbols(anchors, analyses)
+    window = anchors.window()
+    first: Obstacle | None = None
+    if window:
+        code = _EditedCode(anchors, [window], analyses)
+        try:
+            if proof := code.by_lemma():
+                return proof
+        except Obstacle as obstacle:
+            first = obstacle if anchors.new else None
+        try:
+            return _with_fewest_assumptions(code.prove_window, analyses)
+        except Obstacle:
+            pass  # what it leaves different may never be read
+    try:
+        code = _EditedCode(anchors, anchors.boundary()[1], analyses)
+        return _with_fewest_assumptions(code.prove_whole, analyses)
+    except Obstacle as obstacle:
+        raise first or obstacle from None
+
+
+def _prove_symbols(anchors: Anchors, analyses: Analyses) -> Proof:
+    """A symbol may come or go if it is private and nothing names it."""
+    edit = anchors.changes.edit
+    for op in {path[0] for path in (*anchors.old, *anchors.new)}:
+        name, visibility = (op.attributes.get(key) for key in ("sym_name", "sym_visibility"))
+        is_private = name and visibility and visibility.value == "private"
+        is_gone_or_new = edit.was_in(op) != edit.is_in(op)
+        if not (name and is_private and is_gone_or_new) or analyses.callers.mentions(
+            edit.root, name.value
+        ):
+            raise unknown(f"{where(op)} is part of the module's interface, and has changed")
+    return Proof(("only private symbols that nothing names came or went",), method="checker")
+
+
+def _with_fewest_assumptions(attempt: Attempt, analyses: Analyses) -> Proof:
+    """A promise is listed only if the proof fails without it."""
+    if not analyses.aliasing.assume_no_alias:
+        return attempt(None)
+    assumed: set[str] = set()
+    proof = attempt(assumed)
+    try:
+        return attempt(None) if assumed else proof
+    except Obstacle:
+        return replace(proof, assumptions=tuple(sorted({*proof.assumptions, *assumed})))
+
+
+class _EditedCode:
+    """Some spans of an edited function, with ghosts for the old ops in them that changed."""
+
+    def __init__(self, anchors: Anchors, spans: Sequence[Span], analyses: Analyses) -> None:
+        self.changes, self.spans, self.analyses = anchors.changes, spans, analyses
+        self.edit = edit = anchors.changes.edit
+        self.containers = anchors.containers()
+        seeds = [*(path[-1] for path in anchors.old), *edit.rewired, *edit.erased]
+        seeds += (op for op in self.containers if edit.was_in(op))
+        self.ghosts = Ghosts(edit, affected_ops(edit, seeds, spans))
+        self.old = [[self.ghosts.ops.get(op, op) for op in span.old] for span in spans]
+        self.anchors = anchors
+
+    def by_lemma(self) -> Proof | None:
+        """One copy or one access has a proof of its own, if all else is as it was."""
+        changes, (span,) = self.changes, self.spans
+        statements = [op for op in span.old if not is_inert(self.edit.former(op))]
+        added = set(self.edit.added)
+        is_replaced = len(statements) == 1 and changes.erased[:1] == changes.erased == statements
+        if (
+            not is_replaced
+            or changes.dirty
+            or not all(op in added or is_inert(op) for op in span.new)
+        ):
+            return None
+        old, inside = self.ghosts.ops[statements[0]], set(span.new)
+        new = [op for op in self.edit.added if op not in inside]
+        new += [op for op in span.new if op in added]
+        effects = [op for op in new if not is_inert(op)]
+        scope = self.analyses.scope(old)
+        if isinstance(old, memref.Copy):
+            return prove_copy(old, new, scope)
+        if not isinstance(old, memref.Access) or len(effects) != 1:
+            return None
+        if list(changes.replaced.values()) not in ([], effects[0].results):
+            return None
+        return prove_access(old, effects[0], [op for op in new if is_inert(op)], scope)
+
+    def _start(self, assumed: set[str] | None, *, sees_every_use: bool) -> tuple[Comparison, State]:
+        edit, ghosts, analyses = self.edit, self.ghosts, self.analyses
+        twins = {op: ghost for op, ghost in ghosts.ops.items() if edit.is_in(op)}
+        partners = {
+            op.result: ghosts.of(op.result) for op in twins if isinstance(op, memref.Allocation)
+        }
+        partners |= {new: ghosts.of(old) for new, old in edit.replaced_allocations().items()}
+        site = (self.old[0] or self.spans[0].new)[0]
+        outer = next((op for op in site.ancestors() if not is_sequential(op)), None)
+        concurrent = outer if outer and not outer.is_isolated else None
+        state = _state(analyses, site, Bases(analyses.aliasing, partners, concurrent, assumed))
+        tracked = self._tracked(state)
+        old_ops = set(ghosts.ops.values())
+        relevant: dict[Value, bool] = {}
+
+        def is_relevant(base: Value) -> bool:
+            if base not in relevant:
+                relevant[base] = any(state.bases.conflict(base, other) for other in tracked)
+            return relevant[base]
+
+        def matters(op: Operation) -> bool:
+            if isinstance(op, memref.Allocation):
+                return is_relevant(op.result)
+            return is_fence(analyses.effects, op) or any(
+                map(is_relevant, analyses.effects.summary(op).bases)
+            )
+
+        comparison = Comparison(
+            analyses.effects,
+            twins,
+            lambda op: op not in self.containers and op not in old_ops and edit.was_in(op),
+            tracked.__contains__,
+            matters,
+            {ghosts.of(old): new for old, new in self.changes.replaced.items()},
+            {ghosts.of(old): new for old, new in edit.successors().items()},
+            {
+                ghost
+                for value, ghost in ghosts.values.items()
+                if value.op is None and value.block and value not in value.block.arguments
+            },
+            sees_every_use,
+        )
+        return comparison, state
+
+    def _tracked(self, state: State) -> dict[Value, None]:
+        """The bases that a changed op reaches or makes."""
+        changes = self.changes
+        olds = (self.ghosts.ops.get(op) for op in (*changes.erased, *changes.dirty))
+        ops = [*filter(None, olds), *(path[-1] for path in self.anchors.new)]
+        bases = [base for op in ops for base in self.analyses.effects.summary(op).bases]
+        bases += [op.result for op in ops if isinstance(op, memref.Allocation)]
+        return dict.fromkeys([*bases, *map(state.name, bases)])
+
+    def prove_window(self, assumed: set[str] | None) -> Proof:
+        """Whatever follows the window must find all as it was."""
+        comparison, state = self._start(assumed, sees_every_use=False)
+        BlockWalk(comparison, state, self.old[0], self.spans[0].new).run()
+        on_both_sides = set(state.bases.partners.values())
+        ghosts = set(self.ghosts.values.values())
+
+        def is_visible(base: Value) -> bool:
+            for origin in state.bases.origins(base):
+                value = origin.identity
+                if origin.kind != "private" or not isinstance(value, Value) or not value.op:
+                    return True
+                if value in on_both_sides or (value not in ghosts and self.edit.was_in(value.op)):
+                    return True
+            return False
+
+        state.require_agreement(is_visible, "after the last changed op")
+        return _proof(comparison, state, "afterwards, each buffer holds what it did")
+
+    def prove_whole(self, assumed: set[str] | None) -> Proof:
+        """At the end, only the memory that others can reach matters."""
+        comparison, state = self._start(assumed, sees_every_use=True)
+        arguments = [(span.block.arguments, span.block.arguments) for span in self.spans]
+        ops = zip(self.old, (span.new for span in self.spans))
+        return _prove_region(comparison, state, list(map(BlockPair, arguments, ops)))
+
+
+def _state(analyses: Analyses, site: Operation, bases: Bases) -> State:
+    scope = analyses.scope(site, expands_division=True)
+    scope.stand_ins.update(bases.partners)
+    return State(Values(scope, bases))
+
+
+def _prove_region(comparison: Comparison, state: State, blocks: Sequence[BlockPair]) -> Proof:
+    if len(blocks) == 1:
+        BlockWalk(comparison, state, *blocks[0].ops).run()
+        exits = [state]
+    else:
+        regions = Regions(comparison, state, blocks, BlockWalk)
+        regions.repeatedly(set(), None)
+        state.values.scope.assumptions.update(*(e.values.scope.assumptions for e in regions.ends))
+        exits = [end for end, block in zip(regions.ends, blocks) if not block.ops[0][-1].successors]
+    for end in exits:
+        end.require_agreement(state.bases.is_exposed, "at the end")
+    return _proof(
+        comparison, state, "at the end, the memory that others can reach holds what it did"
+    )
+
+
+def _proof(comparison: Comparison, state: State, conclusion: str) -> Proof:
+    lines = list(dict.fromkeys(comparison.findings))
+    if len(lines) > _MOST_LINES:
+        lines[_MOST_LINES - 1 :] = [f"and so do {len(lines) - _MOST_LINES + 1} more ops"]
+    renamed = {(p.old.access.buffer, p.new.access.buffer): p for p in comparison.renamed}
+    index_map = "\n".join(_index_map(state, pair) for pair in list(renamed.values())[:_MOST_LINES])
+    assumptions = tuple(sorted(state.values.scope.assumptions))
+    return Proof((*lines, conclusion), assumptions, index_map, method="checker")
+
+
+def _index_map(state: State, pair: SitePair) -> str:
+    """Where an access went and where it goes now, for the log."""
+    scope, old, new = pair.old.place.scope, pair.old, pair.new
+    buffer, indices = new.access.buffer, new.indices or ()
+    base = base_of(buffer)
+    if base is not buffer and pair.box and hasattr(base.type, "shape"):
+        address = scope.layout(buffer).address(indices)
+        if (found := locate(scope, scope.layout(base), address, may_divide=False)) is not None:
+            buffer, indices = base, found
+    sides = ((old.access.buffer, old.indices or ()), (buffer, indices))
+    return " = ".join(f"{value.name}[{', '.join(map(scope.show, at))}]" for value, at in sides)
+
+
+class FunctionProver:
+    """Proves functions of one file against their namesakes in another."""
+
+    def __init__(self, assume_no_alias: bool) -> None:
+        self.assume_no_alias = assume_no_alias
+        self.analyses = Analyses(assume_no_alias)
+        self._symbols: dict[Operation, bool] = {}
+
+    def prove(self, before: func.Function, after: func.Function) -> Proof:
+        """Shows that `after` refines `before`. Raises an Obstacle."""
+        if before.is_declaration or after.is_declaration or before.type != after.type:
+            raise unknown("the signatures differ")
+        if data_layout_of(before) != data_layout_of(after):
+            raise unknown("the data layouts differ")
+        if Definitions(before).resources != Definitions(after).resources:
+            raise unknown("the resources differ")
+        for op in (*before.walk(), *after.walk()):
+            if not op.is_known:
+                raise unknown(f"{where(op)} has no known meaning")
+        self._check_symbols(before, after)
+        blocks = [
+            BlockPair((old.arguments, new.arguments), (list(old), list(new)))
+            for old, new in zip(before.regions[0].blocks, after.regions[0].blocks)
+        ]
+        if len(before.regions[0].blocks) != len(after.regions[0].blocks):
+            raise unknown("the control flow differs")
+        partners = dict(zip(after.entry.arguments, before.entry.arguments))
+        partners |= _guess_allocations(before, after)
+
+        def attempt(assumed: set[str] | None) -> Proof:
+            bases = Bases(self.analyses.aliasing, partners, None, assumed)
+            state = _state(self.analyses, before, bases)
+            return _prove_region(Comparison(self.analyses.effects), state, blocks)
+
+        return _with_fewest_assumptions(attempt, self.analyses)
+
+    def _check_symbols(self, before: func.Function, after: func.Function) -> None:
+        """A symbol is compared by its name, so each one that both sides use must be the same."""
+        target_of = self.analyses.callers.target_of
+        theirs = {op.symbol: target_of(op) for op in after.walk(SymbolUser)}
+        for op in before.walk(SymbolUser):
+            if op.symbol in theirs and not self._is_same(target_of(op), theirs[op.symbol]):
+                raise unknown(f"@{op.symbol} differs in the two files")
+
+    def _is_same(self, old: Operation | None, new: Operation | None) -> bool:
+        if old is None or new is None:
+            return False
+        if old not in self._symbols:
+            self._symbols[old] = False  # a function that calls itself is not proved
+            if (
+                isinstance(old, func.Function)
+                and isinstance(new, func.Function)
+                and not old.is_declaration
+            ):
+                try:
+                    self._symbols[old] = not self.prove(old, new).assumptions
+                except Obstacle:
+                    return False
+            else:
+                self._symbols[old] = Definitions(old).fingerprint(old) == Definitions(
+                    new
+                ).fingerprint(new)
+        return self._symbols[old]
+
+
+def _guess_allocations(before: func.Function, after: func.Function) -> dict[Value, Value]:
+    """Pairs allocations of one kind and type: by name where names were kept, else in order."""
+    old, new = ([op.result for op in each.walk(memref.Allocation)] for each in (before, after))
+    keeps_names = {(v.name, v.type) for v in new} <= {(v.name, v.type) for v in old}
+
+    def keys(values: Sequence[Value]) -> list[object]:
+        return [(type(v.op), v.type, v.name if keeps_names else "") for v in values]
+
+    partners: dict[Value, Value] = {}
+    for start, new_start, size in SequenceMatcher(
+        None, keys(old), keys(new), False
+    ).get_matching_blocks():
+        partners |= zip(new[new_start : new_start + size], old[start : start + size])
+    return partners

@@ -1,0 +1,261 @@
+"""Compares the blocks of two loops, branches or functions, whose bodies differ in more than addresses.
+
+Branches start from the state ahead of them. A block that may run again starts from an invariant:
+each buffer that the region writes is either equal on both sides, or *lost*. All start out equal
+where they can, and the blocks are walked until no more are lost.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ...ir import Operation, Value
+from ...ir.accesses import Effect
+from ...ir.dialects import memref, scf
+from ...ir.layout import Layout
+from ...ir.types import BufferType
+from ..memory.chains import base_of, is_inside
+from ..memory.sites import is_strided
+from ..outcomes import unknown, where
+from .contents import NEW, OLD, Cursor
+from .old_code import OldCode
+from .state import Comparison, State
+from .statements import StatementPair
+from .values import same_types
+
+if TYPE_CHECKING:
+    from .checker import BlockWalk
+
+Walker = Callable[[Comparison, State, Sequence[Operation], Sequence[Operation]], "BlockWalk"]
+
+
+@dataclass(frozen=True)
+class BlockPair:
+    """The arguments and the ops of an old block and of its new counterpart."""
+
+    arguments: tuple[Sequence[Value], Sequence[Value]]
+    ops: tuple[Sequence[Operation], Sequence[Operation]]
+
+
+@dataclass(frozen=True)
+class _Kept:
+    """A buffer of the new code that holds what the old loop's carried memref does, on each trip."""
+
+    buffer: Value
+    layout: Layout
+    first: Value
+    carried: Value
+    handed: Value
+    result: Value
+
+
+class Regions:
+    """The blocks of one op on both sides."""
+
+    def __init__(
+        self, comparison: Comparison, state: State, blocks: Sequence[BlockPair], walker: Walker
+    ) -> None:
+        self.comparison = comparison
+        self.state = state
+        self.blocks = blocks
+        self.walker = walker
+        self.kept: list[_Kept] = []
+        self.ends: list[State] = []
+        summaries = [comparison.effects.summary(op) for b in blocks for ops in b.ops for op in ops]
+        changing = Effect.WRITE | Effect.FREE
+        written = (base for s in summaries for base, effect in s.bases.items() if effect & changing)
+        self.written = dict.fromkeys(map(state.name, written))
+        self.is_ambient = any(Effect.WRITE in summary.ambient for summary in summaries)
+
+    def is_written(self, base: Value) -> bool:
+        """Whether the blocks may change `base`."""
+        bases = self.state.bases
+        if self.is_ambient and bases.is_exposed(base):
+            return True
+        return base in self.written or any(bases.conflict(base, other) for other in self.written)
+
+    def once(self) -> set[Value]:
+        """Walks blocks of which at most one runs, once. Returns the buffers that are then lost."""
+        lost = set(self.state.disagreeing(self.is_written))
+        self.ends = [self._walk(block, self.state.within()) for block in self.blocks]
+        return lost.union(*(end.disagreeing(self.is_written) for end in self.ends))
+
+    def repeatedly(self, lost: set[Value], holder: Operation | None) -> set[Value]:
+        """Walks blocks that may run any number of times, in any order. Adds to `lost`."""
+        lost.update(self.state.disagreeing(self.is_written), (k.buffer for k in self.kept))
+        while True:
+            self.ends, stand_ins = [], dict[Value, Value]()
+            for block in self.blocks:
+                inner = self.state.within()
+                inner.values.scope.stand_ins.update(stand_ins)  # of the blocks that come ahead
+                self._start_from_invariant(inner, lost)
+                self.ends.append(self._walk(block, inner))
+                stand_ins = inner.values.scope.stand_ins
+            found = {base for end in self.ends for base in end.disagreeing(self.is_written)}
+            is_stable = all(base in lost or self._is_renewed(base, holder) for base in found)
+            lost |= found
+            if is_stable:
+                return lost
+
+    def _is_renewed(self, base: Value, holder: Operation | None) -> bool:
+        """Whether each trip has a buffer of its own, which the next trip cannot reach."""
+        arguments = [value for block in self.blocks for side in block.arguments for value in side]
+        bases = self.state.bases
+        if (
+            len(self.blocks) > 1
+            or not isinstance(base.op, memref.Allocation)
+            or bases.is_exposed(base)
+        ):
+            return False
+        is_own = holder is not None and (
+            is_inside(base, holder) or base.op in self.blocks[0].ops[NEW]
+        )
+        return is_own and not any(isinstance(value.type, BufferType) for value in arguments)
+
+    def _start_from_invariant(self, inner: State, lost: set[Value]) -> None:
+        self.forget(inner, lost)
+        inner.obscure(self.written, self.is_ambient)
+        inner.mirror(self.written, self.is_ambient)
+        for kept in self.kept:
+            source = inner.cursor(OLD, kept.carried)
+            inner.write(NEW, kept.buffer, kept.layout, source, kept.layout)
+        # Whatever a block frees may be freed already, by the time before.
+        effects = self.comparison.effects
+        for side, op in self._freeing_ops():
+            if side == OLD:
+                inner.old_frees.append(op)
+                continue
+            twin = self.comparison.twins.get(op, op if self.comparison.is_unchanged(op) else None)
+            freed = [inner.name(a.buffer) for a in effects.accesses(op) if Effect.FREE in a.effect]
+            inner.new_frees += [(base, twin) for base in freed]
+            inner.new_frees += [(None, twin)] if Effect.FREE in effects.ambient(op) else []
+
+    def _freeing_ops(self) -> list[tuple[int, Operation]]:
+        effects = self.comparison.effects
+        ops = (
+            (s, op)
+            for b in self.blocks
+            for s in (OLD, NEW)
+            for top in b.ops[s]
+            for op in top.walk()
+        )
+        return [
+            (side, op)
+            for side, op in ops
+            if any(
+                Effect.FREE in e
+                for e in (effects.ambient(op), *(a.effect for a in effects.accesses(op)))
+            )
+        ]
+
+    def forget(self, state: State, lost: set[Value]) -> None:
+        """Notes that the lost buffers may differ anywhere."""
+        for base in sorted(lost, key=str):
+            is_static = isinstance(base.op, memref.Allocation) and not base.op.operands
+            state.note_difference(base, state.whole(base) if is_static else None)
+
+    def _walk(self, block: BlockPair, inner: State) -> State:
+        old_arguments = [v for v in block.arguments[OLD] if v not in self.comparison.vanished]
+        if not same_types(old_arguments, block.arguments[NEW]):
+            raise unknown("a block takes other values than before")
+        inner.values.identify(old_arguments, block.arguments[NEW])
+        self.walker(self.comparison, inner, *block.ops).run()
+        for kept in self.kept:
+            self.require_kept(inner, kept, kept.handed)
+        return inner
+
+    def require_kept(self, state: State, kept: _Kept, holder: Value) -> None:
+        """Raises an Obstacle unless the new buffer holds what the old `holder` does."""
+        box = state.values.scope.layout(holder), kept.layout
+        if not state.holds_same(state.cursor(OLD, state.name(holder)), kept.buffer, box):
+            raise unknown(f"{kept.buffer} may not hold what {holder} did")
+
+
+def walk_regions(
+    comparison: Comparison,
+    state: State,
+    old: Operation,
+    new: Operation,
+    code: OldCode,
+    walker: Walker,
+) -> None:
+    """Compares two ops by their blocks, and runs both. `old` is the next op of `code`."""
+    if not isinstance(new, scf.Structured) or isinstance(new, scf.ParallelLoop):
+        raise unknown(f"the code inside {where(new)} differs, and it may not run in order")
+    gone = _note_dropped_values(comparison, old)
+    heading = StatementPair(comparison.effects, comparison.twins)
+    heading.dropped = comparison.dropped
+    heading.require_same_heading(state.values, old, new)
+    results = [result for result in old.results if result.index not in gone]
+    if not same_types(results, new.results):
+        raise unknown(f"{where(new)} has other results than before")
+    blocks = [
+        BlockPair((first.arguments, second.arguments), (list(first), list(second)))
+        for region, new_region in zip(old.regions, new.regions)
+        for first, second in zip(region.blocks, new_region.blocks)
+    ]
+    regions = Regions(comparison, state, blocks, walker)
+    regions.kept = _kept_buffers(comparison, state, old, new, gone)
+    for kept in regions.kept:
+        regions.written[kept.buffer] = None
+        regions.require_kept(state, kept, kept.first)
+    runs_once = not isinstance(new, scf.Loop | scf.While) and all(
+        len(r.blocks) < 2 for r in new.regions
+    )
+    lost = (
+        regions.once()
+        if runs_once
+        else regions.repeatedly(comparison.lost.setdefault(old, set()), old)
+    )
+    if comparison.effects.summary(old).may_stop:
+        state.values.settle_awaiting()
+    frees = len(state.old_frees), len(state.new_frees)
+    code.run_next(is_matched=True)
+    code.paired.add(old)
+    regions.forget(state, lost)
+    state.mirror(regions.written, regions.is_ambient)
+    for kept in regions.kept:
+        state.write(
+            NEW, kept.buffer, kept.layout, Cursor(state.tops[OLD], kept.result), kept.layout
+        )
+    for end in regions.ends:
+        state.old_frees += end.old_frees[frees[OLD] :]
+        state.new_frees += [free for free in end.new_frees if free not in state.new_frees]
+        state.values.scope.assumptions |= end.values.scope.assumptions
+    state.values.identify(results, new.results)
+
+
+def _note_dropped_values(comparison: Comparison, old: Operation) -> list[int]:
+    """The positions of the values that an old loop carries and the new one does not."""
+    if not isinstance(old, scf.Loop) or old.body.last is None:
+        return []
+    gone = [k for k, value in enumerate(old.carried) if value in comparison.vanished]
+    comparison.dropped[old] = [len(old.operands) - len(old.initial) + k for k in gone]
+    comparison.dropped[old.body.last] = gone
+    return gone
+
+
+def _kept_buffers(
+    comparison: Comparison, state: State, old: Operation, new: Operation, gone: Sequence[int]
+) -> list[_Kept]:
+    kept: list[_Kept] = []
+    for position in gone:
+        assert isinstance(old, scf.Loop) and old.body.last
+        carried, result = old.carried[position], old.results[position]
+        buffer = comparison.successors.get(carried) or comparison.successors.get(result)
+        if (
+            not buffer
+            or state.values.scope.resolve(carried) is not carried
+            or not is_strided(buffer)
+        ):
+            continue
+        layout = state.values.scope.layout(buffer)
+        is_whole = base_of(buffer) is buffer and not is_inside(buffer, new)
+        if is_whole and buffer.type == carried.type and layout.is_static:
+            handed = old.body.last.operands[position]
+            kept.append(
+                _Kept(state.name(buffer), layout, old.initial[position], carried, handed, result)
+            )
+    return kept

@@ -1,0 +1,48 @@
+"""Questions that a pattern may ask. An answer only guides the pattern: the checker proves afresh."""
+
+from __future__ import annotations
+
+from ..ir import DYNAMIC, Operation, Value
+from ..ir.accesses import MemoryAccess
+from ..ir.layout import Layout
+from .analyses import Analyses
+from .memory.boxes import are_apart
+from .memory.chains import base_of
+from .memory.scope import Scope
+from .memory.sites import is_strided
+
+
+def _scope_of(value: Value) -> Scope:
+    site = value.op or (value.block and value.block.parent)
+    if site is None:
+        raise ValueError(f"{value} is not part of any op")
+    return Scope(site)
+
+
+def layout_of(buffer: Value) -> Layout | None:
+    """The offset, sizes and strides of a memref, counted from the pointer of its base.
+
+    Each number is an int, or `DYNAMIC` if only a run can tell. None if the memref is not strided.
+    """
+    if not is_strided(buffer):
+        return None
+    layout = _scope_of(buffer).layout(buffer)
+    offset, *rest = (n if isinstance(n, int) else DYNAMIC for n in layout.numbers)
+    rank = len(layout.sizes)
+    return Layout(offset, tuple(rest[:rank]), tuple(rest[rank:]))
+
+
+def may_alias(first: Value, second: Value, *, assume_no_alias: bool = False) -> bool:
+    """Whether a write through one memref may change an element of the other."""
+    if not Analyses(assume_no_alias).aliasing.may_conflict(first, second, set()):
+        return False
+    if base_of(first) is not base_of(second) or not (is_strided(first) and is_strided(second)):
+        return True
+    scope = _scope_of(first)
+    return not are_apart(scope, scope.layout(first), scope.layout(second))
+
+
+def accesses_of(op: Operation) -> list[tuple[Operation, MemoryAccess]]:
+    """Each access that an op or one inside it makes, with that op. Calls are looked through."""
+    effects = Analyses().effects
+    return [(inner, access) for inner in op.walk() for access in effects.accesses(inner)]

@@ -1,0 +1,165 @@
+"""One try of one pattern on one op. Its edits are journaled, and undone unless they are proved."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from ..analysis import Proof, view_chain
+from ..analysis.outcomes import Obstacle
+from ..analysis.proofs.cells import prove_scalarized
+from ..analysis.proofs.changes import is_inert
+from ..analysis.proofs.edit import Edit
+from ..analysis.proofs.ghosts import Ghosts
+from ..analysis.proofs.rank0 import prove_promotion
+from ..analysis.proofs.refinement import prove_edit
+from ..analysis.proofs.validity import check_valid, invalid
+from ..ir import Operation
+from ..ir.core import StillUsed
+from ..ir.dialects import arith
+from ..ir.journal import Journal
+from .builder import PatternBuilder
+from .context import Context
+from .patterns import Pattern, Promoted, Refusal, Replace, Rewritten, Scalarized
+
+
+@dataclass(frozen=True)
+class Committed:
+    """An edit that was proved, with the IR before and after it as the log quotes it."""
+
+    answer: Rewritten
+    edit: Edit
+    proof: Proof
+    before: str
+    after: str
+
+
+def prove(answer: Rewritten, edit: Edit, context: Context) -> Proof:
+    """The one gate between an edit and the output. Raises an Obstacle."""
+    check_valid(edit, context.analyses)
+    if isinstance(answer, Scalarized):
+        proof = prove_scalarized(edit)
+    elif isinstance(answer, Promoted):
+        proof = prove_promotion(edit, context.analyses)
+    else:
+        proof = prove_edit(edit, context.analyses)
+    if proof.assumptions and context.no_assume:
+        names = " and ".join(proof.assumptions)
+        message = f"the rewrite is right only under {names}, which --no-assume forbids"
+        raise Obstacle("needs-assumption", message)
+    return proof
+
+
+class Transaction:
+    """Runs a pattern on `root`."""
+
+    def __init__(self, pattern: Pattern, root: Operation, context: Context) -> None:
+        self.pattern = pattern
+        self.root = root
+        self.context = context
+        self.journal = Journal()
+        self.builder = PatternBuilder(root, context)
+
+    def run(self) -> Committed | Refusal | None:
+        """Whatever else comes of it, an exception too, leaves the IR as it was."""
+        outcome: Committed | Refusal | None = None
+        try:
+            outcome = self._attempt()
+        except StillUsed as mistake:
+            outcome = _refusal(invalid(str(mistake)))
+        except Obstacle as obstacle:
+            outcome = _refusal(obstacle)
+        finally:
+            if self.journal and not isinstance(outcome, Committed):
+                self.undo()
+            self.context.keep_names()
+        return outcome
+
+    def undo(self) -> None:
+        """Takes back every edit, and all that was worked out from them."""
+        self.context.analyses.forget(self.journal, self.journal.undo)
+        self.context.release_names()
+
+    def _attempt(self) -> Committed | Refusal | None:
+        with self.journal.recording():
+            answer = self.pattern.function(self.root, self.builder)
+            if not isinstance(answer, Rewritten):
+                return answer if isinstance(answer, Refusal) else None
+            views = self._replace_root(answer) if isinstance(answer, Replace) else []
+            if isinstance(answer, Replace) and not answer.before:
+                answer = replace(answer, before=self.context.quote([*views, self.root]))
+            if isinstance(answer, Replace):
+                self.builder.replace(self.root, answer.values)
+            self._sweep()
+            if not (edit := Edit(self.journal, self.context.module)):
+                return None
+            self._name(edit)
+        self.context.analyses.forget(self.journal)
+        proof = prove(answer, edit, self.context)
+        changed = [*edit.altered, *(op for op in edit.moved if not is_inert(op))]
+        if not isinstance(answer, Replace):
+            changed += edit.rewired
+        before = answer.before or self._quote_former([*edit.erased, *changed], edit)
+        shown = _outermost([*views, *edit.added, *changed, self.root], edit)
+        after = self.context.quote(op for op in shown if not isinstance(op, arith.Constant))
+        return Committed(answer, edit, proof, before, after)
+
+    def _replace_root(self, answer: Replace) -> list[Operation]:
+        """Passes the root's name on to the value that replaces it. Returns the views that it took."""
+        root = self.root
+        if root.block is None:
+            raise invalid(f"Replace is for an op that is still there, and {root.name} is not")
+        for result, value in zip(root.results, answer.values) if len(root.results) == 1 else ():
+            if value and value.op in self.builder.added and value.block is root.block:
+                value.name = value.name or result.name
+        return [view for value in root.operands for view in reversed(view_chain(value))]
+
+    def _sweep(self) -> None:
+        """Erases the pure ops that only erased or altered ops used, and the new ones that none uses."""
+        candidates = list(self.builder.added)
+        for op in self.journal.touched(Operation):
+            former = self.journal.former(op).operands
+            if op.block is None and op is not self.context.module:
+                for inner in op.walk():  # one that was only detached still has its uses
+                    candidates += (value.op for value in inner.operands if value.op)
+                    inner.set_operands(())
+            candidates += (v.op for v in former if v.op and v not in op.operands)
+        while candidates:
+            op = candidates.pop()
+            if op.block and _is_dead(op):
+                candidates += (value.op for value in op.operands if value.op)
+                op.erase()
+
+    def _name(self, edit: Edit) -> None:
+        """New values are named ahead of the proof, so that its lines match the output."""
+        for op in sorted(edit.added, key=self.builder.sequence_of):
+            self.context.names(op).name_new([op])
+        for op in edit.moved:
+            if is_inert(op) or op.block is self.journal.former(op).block:
+                self.context.names(op).after_move(op)
+
+    def _quote_former(self, ops: Iterable[Operation], edit: Edit) -> str:
+        if not self.context.quotes_ir:
+            return ""
+        chosen = dict.fromkeys(ops)
+        tops = [op for op in chosen if edit.former_parent(op) not in chosen]
+        ghosts = Ghosts(edit, tops)
+        return self.context.quote(ghosts.ops[op] for op in tops)
+
+
+def _refusal(obstacle: Obstacle) -> Refusal:
+    return Refusal(obstacle.code, obstacle.message, obstacle.blame)
+
+
+def _is_dead(op: Operation) -> bool:
+    return op.is_pure and not any(result.is_used for result in op.results)
+
+
+def _outermost(ops: Iterable[Operation], edit: Edit) -> list[Operation]:
+    """Those that are in the IR, and not inside one that is quoted in full."""
+    chosen = dict.fromkeys(op for op in ops if op.block and edit.is_in(op))
+    return [
+        op
+        for op in chosen
+        if not any(outer in chosen and not outer.is_isolated for outer in op.ancestors())
+    ]
