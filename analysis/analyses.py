@@ -54,9 +54,15 @@ class Analyses:
     def _update_aliasing(self, op: Operation, former: Operation) -> None:
         values = (*op.operands, *former.operands)
         buffers = [value for value in values if isinstance(value.type, BufferType)]
-        runs_later = any(not outer.runs_in_place and not outer.is_isolated for version in (op, former) for outer in version.ancestors())
+        runs_later = any(
+            not outer.runs_in_place and not outer.is_isolated
+            for version in (op, former)
+            for outer in version.ancestors()
+        )
         has_followers = any(r.is_used for r in op.results if isinstance(r.type, BufferType))
-        is_rerouted = op.is_terminator or (has_followers and former.block and op.operands != former.operands)
+        is_rerouted = op.is_terminator or (
+            has_followers and former.block and op.operands != former.operands
+        )
         if (buffers and is_rerouted) or (runs_later and op.regions):
             self.aliasing.forget_all()
         elif runs_later or not all(_only_reaches_elements(version) for version in (op, former)):

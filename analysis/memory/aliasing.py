@@ -111,7 +111,9 @@ class Aliasing:
     def uses(self, base: Value) -> Iterator[tuple[Operation, MemoryAccess]]:
         """Each access to `base`, or to a value that it flows into."""
         for user, value in _users_of(base):
-            yield from ((user, each) for each in self.effects.accesses(user) if each.buffer is value)
+            yield from (
+                (user, each) for each in self.effects.accesses(user) if each.buffer is value
+            )
 
     def is_private(self, value: Value) -> bool:
         """Whether only the ops that `uses` finds can reach the allocation of `value`."""

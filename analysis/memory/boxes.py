@@ -331,7 +331,9 @@ class _Cutter:
             raise CannotCut
         return [_part(piece, 0, 0, at), _part(piece, 0, at, size - at)]
 
-    def without_digit(self, pieces: Sequence[Box], weight: Term, image_stride: Term, *, is_first: bool) -> list[Box]:
+    def without_digit(
+        self, pieces: Sequence[Box], weight: Term, image_stride: Term, *, is_first: bool
+    ) -> list[Box]:
         """Moves the multiples of `weight` from the rest of the address into the image."""
         done: list[Box] = []
         waiting = [tidied(piece, -1) for piece in pieces]
@@ -346,7 +348,14 @@ class _Cutter:
             remainder = Layout(left, rest.sizes, tuple(residues))
             low, high = _extent(self.facts, remainder)
             if self.facts.holds(low) and self.facts.holds(weight - 1 - high):
-                done.append((*others, digit if is_first else leading, _plus(image, digit, image_stride), remainder))
+                done.append(
+                    (
+                        *others,
+                        digit if is_first else leading,
+                        _plus(image, digit, image_stride),
+                        remainder,
+                    )
+                )
                 continue
             self.spend()
             waiting += self.without_carry(piece, remainder, weight)

@@ -95,6 +95,9 @@ class BlockWalk:
             self._changed(op, twin if twin in self.old.positions else None)
 
     def _changed(self, op: Operation, twin: Operation | None) -> None:
+        if twin and not op.forbids_overlap and not self._spaces(op) <= self._spaces(twin):
+            # Only a copy is known to be able to reach every memory space.
+            raise unknown(f"{where(op)} would reach another memory space")
         guesses = [twin] if twin else self.old.guesses(op)[:_MOST_GUESSES]
         attempts: list[Callable[[], None]] = [
             lambda old=old: self._pair(op, old) for old in guesses
@@ -116,6 +119,10 @@ class BlockWalk:
         raise (
             located or obstacles or [unknown(f"{where(op)} has no counterpart in the old code")]
         )[0]
+
+    def _spaces(self, statement: Operation) -> set[object]:
+        buffers = (each.buffer for op in statement.walk() for each in self.effects.accesses(op))
+        return {buffer.type.space for buffer in buffers if isinstance(buffer.type, BufferType)}
 
     # Twins
 
@@ -188,14 +195,18 @@ class BlockWalk:
         if pair.is_identical and is_in_step and not state.is_suspect(base):
             return True
         if pair.box:
-            return state.holds_same(Cursor(self.old.memory_ahead_of(twin), old_base), base, pair.box)
+            return state.holds_same(
+                Cursor(self.old.memory_ahead_of(twin), old_base), base, pair.box
+            )
         return is_in_step and not state.disagreeing(lambda other: state.bases.conflict(other, base))
 
     def _write_as(self, twin: Operation, writes: Sequence[SitePair], is_in_step: bool) -> None:
         state = self.state
         ahead = state.tops[OLD], state.tops[NEW]
         # What may be written may also stay as it is, so it ends up equal only if it starts so.
-        unsure = [p for p in writes if not p.is_certain and not self._starts_equal(p, twin, is_in_step)]
+        unsure = [
+            p for p in writes if not p.is_certain and not self._starts_equal(p, twin, is_in_step)
+        ]
         for pair in writes:
             if not pair.box and not is_in_step:
                 raise unknown(f"{where(pair.new.op)} may reach any element, and is out of order")

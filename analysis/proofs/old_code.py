@@ -174,7 +174,9 @@ class OldCode:
             state.old_frees.append(op)
         for base in dict.fromkeys(map(self.base, sites)):
             if coming := state.coming.get(base):
-                done = [replace(touch, frees=self._ahead[op][1]) for by, touch in coming if by is op]
+                done = [
+                    replace(touch, frees=self._ahead[op][1]) for by, touch in coming if by is op
+                ]
                 state.past[base] = [*state.past.get(base, ()), *done]
                 state.coming[base] = [(by, touch) for by, touch in coming if by is not op]
 

@@ -180,7 +180,7 @@ class ParallelLoop(Structured):
             yield "needs one step for each induction variable"
         if any(variable.type != INDEX for variable in self.body.arguments[: len(self.steps)]):
             yield "its induction variables must be of type index"
-        if not all(count == len(self.steps) for count in self.bound_counts()):
+        if any(count < len(self.steps) for count in self.bound_counts()):  # MLIR allows more
             yield "needs a lower and an upper bound for each induction variable"
 
     def bound_counts(self) -> tuple[int, int]:

@@ -101,12 +101,13 @@ def test_integer_rewrite_is_proved_modulo_the_width(factor, code):
 def test_division_that_may_be_by_zero_is_refused():
     @pattern("hoist", memref.Load)
     def needless_division(op, builder):
-        builder.divsi(1, op.indices[0])
-        return Replace([builder.load(op.memref, op.indices)])
+        index = op.indices[0]
+        nothing = builder.muli(builder.divsi(1, index), builder.subi(index, index))
+        return Replace([builder.load(op.memref, [builder.addi(index, nothing)])])
 
     text = "func.func @f(%m: memref<4xi8>, %i: index) -> i8 {\n%x = memref.load %m[%i] : memref<4xi8>\nreturn %x : i8\n}"
     assert [remark.code for remark in optimize(parse(text), needless_division).remarks] == [
-        "proof-unknown"
+        "proof-refuted"
     ]
 
 
