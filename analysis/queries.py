@@ -1,4 +1,4 @@
-"""Questions that a pattern may ask. An answer only guides the pattern: the checker proves afresh."""
+"""Questions that a pattern may ask. An answer only guides it: the checker proves afresh."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What the patterns of one run share: options, and indexes of the IR that the driver keeps true as it edits."""
+"""What the patterns of one run share: options, and indexes of the IR that outlast each edit."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from .snippets import snippet
 
 
 def home_of(block: Block) -> Block:
-    """Where constants go: the entry of the nearest region around `block` whose op may not let outer values in."""
+    """Where constants go: the entry of the nearest region that may not let outer values in."""
     while isinstance(parent := block.parent, scf.Structured) and parent.block:
         block = parent.block
     return block.region.blocks[0] if block.region else block
@@ -91,7 +91,7 @@ class Context:
         return names
 
     def constants(self, home: Block) -> dict[Hashable, arith.Constant]:
-        """The one constant of each value that the ops under `home` should share. An entry may have been erased."""
+        """The one constant of each value that ops under `home` share. It may have been erased."""
         if home not in self._constants:
             found = self._constants[home] = {}
             for op in home.parent.walk() if home.parent else ():

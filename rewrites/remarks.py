@@ -58,7 +58,7 @@ class Remark:
 
 @dataclass(frozen=True)
 class Census:
-    """Counts over the text of a module: an op in a loop counts once. Bytes are those of static shapes."""
+    """Counts over a module's text: an op in a loop counts once. Only static shapes have bytes."""
 
     views: int = 0
     copies: int = 0
@@ -104,5 +104,6 @@ class Log:
         )
 
     def _repr_html_(self) -> str:
-        # Notebooks look for this method on the log itself. `reports` builds on this package, so it is found by name.
+        # Notebooks look for this method on the log itself. `reports` builds on this package, so
+        # it is found by name.
         return importlib.import_module("unview.reports").notebook_html(self)

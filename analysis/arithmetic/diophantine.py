@@ -1,4 +1,4 @@
-"""Bounded linear equations over the integers, which is what questions about static addresses come down to."""
+"""Bounded linear equations over the integers. Questions about static addresses come to these."""
 
 from __future__ import annotations
 

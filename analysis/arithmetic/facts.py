@@ -1,7 +1,8 @@
 """What is known about some integer symbols, and a search for what follows from it.
 
-Every step of the search replaces a goal `g >= 0` by one that implies it, so it can fail to find a proof but cannot
-find a false one. Division is never handed to sympy: a quotient is a fresh symbol q with `0 <= x - q*d < d`.
+Every step of the search replaces a goal `g >= 0` by one that implies it, so it can fail to find a
+proof but cannot find a false one. Division is never handed to sympy: a quotient is a fresh symbol
+q with `0 <= x - q*d < d`.
 """
 
 from __future__ import annotations
@@ -64,7 +65,7 @@ class Facts:
         return lowest, highest
 
     def assume(self, fact: Term) -> None:
-        """Takes `fact >= 0` as given. A constant that is false is dropped: dead code proves nothing."""
+        """Takes `fact >= 0` as given. A false constant is dropped: dead code proves nothing."""
         if (
             isinstance(fact, int)
             or isinstance(fact := plain(fact), int)
@@ -128,13 +129,17 @@ class Facts:
         return first == second or (self.holds(first - second) and self.holds(second - first))
 
     def holds(self, goal: Term) -> bool:
-        """Whether `goal >= 0` was shown to follow. Best-first: a goal with fewer terms is nearer to plain bounds."""
+        """Whether `goal >= 0` was shown to follow.
+
+        The search is best-first: a goal with fewer terms is nearer to plain bounds.
+        """
         low, high = self.interval(goal := plain(goal))
         if low >= 0 or high < 0:
             return low >= 0
         order = itertools.count()
         queue, seen = [(0, next(order), 0, goal)], {goal}
-        # A quotient is best judged by what it divides, though that has more terms, so those goals go first.
+        # A quotient is best judged by what it divides, though that has more terms, so those goals
+        # go first.
         unfolded = goal
         while (
             not isinstance(unfolded, int)
@@ -189,7 +194,8 @@ class Facts:
             slope, _ = poly.split_on(goal, symbol)
             if (unfolded := self._without_quotient(goal, symbol)) is not None:
                 yield unfolded
-            # The symbol goes to one of its bounds: everywhere if the whole slope has a sign, else in the focus alone.
+            # The symbol goes to one of its bounds: everywhere if the whole slope has a sign, else
+            # in the focus alone.
             own = poly.from_terms(
                 [(poly.cofactor(focus, poly.monomial_of((symbol,))) or ONE, weight)]
             )
@@ -200,7 +206,7 @@ class Facts:
                     break
 
     def _without_quotient(self, goal: Term, symbol: int) -> Term | None:
-        """The goal times the divisor, with the quotient's share bounded by the dividend, and rounded."""
+        """The goal times the divisor, with the quotient bounded by its dividend, and rounded."""
         if symbol not in self.quotients:
             return None
         (slope, rest), (dividend, divisor) = poly.split_on(goal, symbol), self.quotients[symbol]
@@ -276,7 +282,8 @@ class Facts:
             )
             parts.append((weight, [f"({dividend} % {divisor})"]))
         text = "".join(
-            f" {'-' if c < 0 else '+'} {'*'.join(([] if abs(c) == 1 and names else [str(abs(c))]) + names)}"
+            f" {'-' if c < 0 else '+'} "
+            + "*".join(names if abs(c) == 1 and names else [str(abs(c)), *names])
             for c, names in parts
         )
         text = ("-" if text[1] == "-" else "") + text[3:] if text else "0"
@@ -287,7 +294,7 @@ class Facts:
         return f"({text})" if bracket and (len(parts) > 1 or "*" in text) else text
 
     def without_remainders(self, term: Term) -> tuple[Term, list[tuple[int, int]]]:
-        """Takes out of the term each multiple of a remainder, as (weight, the symbol of its quotient)."""
+        """Takes each multiple of a remainder out of the term, as (weight, quotient's symbol)."""
         found = []
         for symbol in sorted(self.quotients, reverse=True):
             dividend, divisor = self.quotients[symbol]

@@ -69,7 +69,7 @@ def targets_of(value: Value, user: Operation) -> list[Value]:
 
 
 def origins_of(value: Value) -> list[Value]:
-    """The memrefs whose allocation `value` may have: allocations, globals, arguments, and unknowns."""
+    """The allocations, globals, arguments and unknowns whose memory `value` may have."""
     origins: list[Value] = []
     found = [base_of(value)]
     seen = set(found)
@@ -94,7 +94,7 @@ def is_inside(value: Value, outer: Operation) -> bool:
 
 
 def deferred_by(op: Operation, buffer: Value) -> Operation | None:
-    """An op around `op`, but not around `buffer`, that may run its region later or beside others."""
+    """An op around `op`, but not around `buffer`, that may run its region later or in parallel."""
     for outer in op.ancestors():
         if outer.is_isolated:
             break

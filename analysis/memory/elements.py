@@ -1,4 +1,4 @@
-"""Resolves one element of a view to its base, with what follows from that element being accessed."""
+"""Resolves one element of a view to its base, with what follows from its being accessed."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ class Element:
 
 
 def indexable_chain(value: Value) -> list[views.View]:
-    """The views above the lowest memref that can be indexed. A ranked cast of an unranked memref is one."""
+    """The views above the lowest memref that can be indexed, which may be a cast to a rank."""
     chain = view_chain(value)
     if chain and not isinstance(chain[-1].source.type, MemRefType):
         ranked = [k for k, op in enumerate(chain) if isinstance(op.result.type, MemRefType)]
@@ -46,7 +46,7 @@ def indexable_chain(value: Value) -> list[views.View]:
 
 
 def indexable_base(value: Value) -> Value:
-    """Raises an Obstacle if the base is not one whose elements have addresses that fit the index type."""
+    """The lowest memref under `value` that can be indexed. Raises an Obstacle if there is none."""
     chain = indexable_chain(value)
     base = chain[-1].source if chain else value
     if not isinstance(base.type, MemRefType):
@@ -124,7 +124,7 @@ def element_at(scope: Scope, value: Value, indices: Sequence[Term]) -> Element:
 
 
 def assume_within_base(scope: Scope, cast: views.View, base: Value) -> None:
-    """Takes it that a cast stays inside its base. Raises an Obstacle where that is not ours to assume."""
+    """Takes it that a cast stays inside its base. Raises an Obstacle if we may not assume that."""
     if has_one_element(base):
         reason = "a base of one element may be a pointer into a larger buffer"
     elif not scope.callers.is_given_from_outside(base_of(base)):
@@ -141,7 +141,7 @@ def assume_within_base(scope: Scope, cast: views.View, base: Value) -> None:
 
 
 def _is_built_from(scope: Scope, cast: Layout, base: Layout) -> bool:
-    """Whether a cast uses each dynamic part of its base's descriptor, so that only one reading of it is natural."""
+    """Whether a cast uses each dynamic part of its base's descriptor, and so reads only one way."""
     strides = [stride for size, stride in zip(base.sizes, base.strides) if size != 1]
     dynamic = [stride for stride in strides if not isinstance(stride, int)]
     used = set().union(*map(poly.symbols_of, (cast.offset, *cast.strides)))
@@ -163,7 +163,7 @@ def _is_built_from(scope: Scope, cast: Layout, base: Layout) -> bool:
 
 
 def _assume_spelt_indices(scope: Scope, cast: views.View, source: Value, address: Term) -> None:
-    """A cast that is built from its base's own dynamic strides stays within that base at the indices that it spells."""
+    """A cast built from its base's dynamic strides stays within it, at the indices it spells."""
     base = scope.layout(source)
     indices = by_strides(scope, base, address)
     if (
@@ -187,7 +187,7 @@ def _assume_spelt_indices(scope: Scope, cast: views.View, source: Value, address
 def _descend(
     scope: Scope, value: Value, chain: Sequence[views.View], indices: Sequence[Term], is_dense: bool
 ) -> Sequence[Term] | None:
-    """Follows the element down the chain. It is in bounds in each view on the way, or the program is undefined."""
+    """Follows the element down the chain. A defined program has it in bounds in each view."""
 
     def divide(dividend: Term, divisor: Term) -> Term:
         if is_dense or not scope.holds(divisor - 1):  # in a dense base the address says it all
@@ -248,7 +248,7 @@ def _largest_static_number(layout: Layout) -> int:
 
 
 def _extent(scope: Scope, layout: Layout) -> tuple[Term, Term] | None:
-    """The lowest and the highest address of a view that is not empty, if its strides have known signs."""
+    """The lowest and highest address of a view with elements, if its strides have known signs."""
     if layout.is_static:
         return layout.extent()
     low = high = layout.offset
@@ -308,7 +308,10 @@ def is_contiguous(scope: Scope, layout: Layout) -> bool:
 
 
 def check_copy_has_one_meaning(scope: Scope, copy: memref.Copy) -> None:
-    """A copy with an operand that has static gaps is never a `memcpy`, so it obeys the strides of both."""
+    """Raises an Obstacle if a `memcpy` and a copy by strides might move different elements.
+
+    A copy with an operand that has static gaps is never a `memcpy`.
+    """
     layouts = [getattr(operand.type, "layout", None) for operand in copy.operands]
     if not any(
         layout and layout.is_static and not is_contiguous(scope, layout) for layout in layouts
@@ -318,7 +321,10 @@ def check_copy_has_one_meaning(scope: Scope, copy: memref.Copy) -> None:
 
 
 def check_layout_agrees(scope: Scope, value: Value) -> None:
-    """A copy takes a type with no layout as contiguous, whatever strides a cast gave it. Loads and stores do not."""
+    """Raises an Obstacle if a cast gave gaps to a type that has no layout.
+
+    A copy takes such a type as contiguous. Loads and stores do not.
+    """
     type_ = value.type
     cast = next((op for op in view_chain(value) if isinstance(op, views.ReinterpretCast)), None)
     if (
@@ -329,5 +335,6 @@ def check_layout_agrees(scope: Scope, value: Value) -> None:
     ):
         layout = scope.layout(cast.result)
         if 0 not in layout.sizes and not is_contiguous(scope, layout):
-            message = f"{cast.result} has no layout, but its strides may leave gaps; give its type a strided layout"
+            advice = "give its type a strided layout"
+            message = f"{cast.result} has no layout, but its strides may leave gaps; {advice}"
             raise Obstacle("layout-conflict", message, cast)

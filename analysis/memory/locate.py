@@ -32,7 +32,7 @@ class Digit:
 
 @dataclass(frozen=True)
 class Radix:
-    """A base in which each stride spans all the smaller ones. The digits go from the innermost outward."""
+    """A base in which each stride spans all the smaller ones. The innermost digit comes first."""
 
     rank: int
     lowest: Term  # address
@@ -75,7 +75,7 @@ class Radix:
         return found
 
     def long_division(self, facts: Facts, address: Term) -> tuple[list[Term], Term]:
-        """The indices from the outermost digit down, and what is left over, which is zero for an element."""
+        """The indices of an address, and what is left over, which is zero for an element."""
         rest, values = address - self.lowest, []
         for digit in reversed(self.digits):
             values.insert(0, facts.quotient(rest, digit.weight))
@@ -131,7 +131,7 @@ def _candidates(
 
 
 def _by_carrying(facts: Facts, radix: Radix, address: Term, divide: str) -> list[Term] | None:
-    """Peels the digits off from the inside. A digit needs no division if its part of the address cannot carry."""
+    """Peels the digits off from the inside. One that cannot carry needs no division."""
     if not radix.digits:
         return radix.indices([])
     rest, values = poly.exact_quotient(address - radix.lowest, radix.digits[0].weight), []
@@ -178,7 +178,7 @@ def _splits(facts: Facts, term: Term, period: Term) -> Iterator[tuple[Term, Term
 
 
 def by_strides(facts: Facts, base: Layout, address: Term) -> list[Term] | None:
-    """For any strides, dynamic ones too: hands each term of the address to the dimensions whose strides make it up."""
+    """Hands each term of the address to the dimensions whose strides, even dynamic, make it up."""
     indices: list[Term] = [0] * len(base.sizes)
     rest, static = plain(address - base.offset), []
     for dim, (size, stride) in enumerate(zip(base.sizes, base.strides)):

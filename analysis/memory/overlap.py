@@ -72,7 +72,8 @@ def _static_parts_meet(first: Layout, second: Layout, gap: int) -> bool | None:
 def certainly_overlaps_itself(layout: Layout) -> bool:
     strides, ranges = _static_part(layout)
     steps = [(-last, last) for _, last in ranges]
-    # Two elements coincide if some step between indices, taken as positive in its first dimension, goes nowhere.
+    # Two elements coincide if some step between indices goes nowhere. The step is taken as
+    # positive in its first dimension.
     return any(
         is_solvable(strides[k:], [(1, last), *steps[k + 1 :]], 0)
         for k, (_, last) in enumerate(ranges)

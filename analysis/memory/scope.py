@@ -1,4 +1,4 @@
-"""Turns the integers and the memrefs that an op can see into polynomials, with the facts that hold where it runs."""
+"""Turns the integers and memrefs that an op can see into polynomials, with the facts there."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ def is_ranked(value: Value) -> bool:
 
 
 class Scope(Facts):
-    """Each term is the exact signed value. An op that may have wrapped around is a symbol of its own."""
+    """Each term is the exact signed value. An op that may have wrapped is a symbol of its own."""
 
     def __init__(
         self, site: Operation, callers: Callers | None = None, *, expands_division: bool = False
@@ -226,7 +226,7 @@ class Scope(Facts):
             return None
 
     def _divided(self, value: Value, exact: Term) -> Term:
-        """The result of a division stays a symbol, so that rewrites use it and do not divide again."""
+        """A division's result stays a symbol, so that rewrites use it and do not divide again."""
         if self.expands_division or isinstance(exact := plain(exact), int):
             return exact
         low, high = self.interval(exact)
@@ -309,7 +309,8 @@ class Scope(Facts):
             return None
         if position > type_.rank and type_.layout:
             stated = type_.layout.numbers[position]
-            # MLIR versions choose the stride of a view's unit dimension differently, unless the type gives it.
+            # MLIR versions choose the stride of a view's unit dimension differently, unless the
+            # type gives it.
             if stated is not DYNAMIC or (
                 type_.shape[position - type_.rank - 1] == 1 and view_chain(op.source)
             ):

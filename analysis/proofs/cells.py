@@ -1,4 +1,4 @@
-"""Proves that SSA values have taken the place of a small local buffer, and that all else is as it was."""
+"""Proves that SSA values have replaced a small local buffer, and that all else is as it was."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from .changes import is_inert
 from .edit import Edit
 
 Cell = tuple[int, ...]
-# The new values that equal each element. An element that is missing is poison, so any value will do.
+# The new values that equal each element. A missing element is poison, so any value will do.
 State = dict[Cell, frozenset[Value]]
 Positions = dict[Cell, list[int]]
 
@@ -39,7 +39,7 @@ def cell_of(access: memref.Access, shape: Sequence[int]) -> Cell | None:
 
 
 def prove_scalarized(edit: Edit) -> Proof:
-    """Follows the stores of the old code, and checks that each load's users get the value stored."""
+    """Follows the old code's stores, and checks that each load's users get the value stored."""
     buffers = [op for op in edit.erased if isinstance(op, memref.Allocation)]
     if len(buffers) != 1 or not buffers[0].type.is_identity or not buffers[0].type.has_static_shape:
         raise unknown("the edit does not erase exactly one buffer of a static shape")

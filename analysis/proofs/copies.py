@@ -1,6 +1,7 @@
 """Proves that some new ops do what a `memref.copy` does.
 
-Overlapping operands are undefined unless they are the same view, so the order of the moves does not matter.
+Overlapping operands are undefined unless they are the same view, so the order of the moves does
+not matter.
 """
 
 from __future__ import annotations
@@ -133,7 +134,7 @@ def _counter(reading: Reading, loop: scf.Loop) -> Counter | None:
 
 
 def _address(reading: Reading, access: memref.Access) -> Term:
-    """A first look at where an access goes, before the facts that justify its divisions are known."""
+    """A first look at where an access goes, before its divisions can be justified."""
     scope = reading.scope
 
     class Lenient(Reading):
@@ -163,7 +164,8 @@ def _prove_move(reading: Reading, copy: memref.Copy, move: Move) -> tuple[Box, s
     )
     if box is None:
         raise unknown("the loops do not walk the source and the target as the copy does")
-    # From here on the body is taken to run. Its indices are the copy's, as the check of the partition shows.
+    # From here on the body is taken to run. Its indices are the copy's, as the check of the
+    # partition shows.
     for counter in counters:
         scope.assume_below(counter.symbol, counter.trips)
     certain: list[Block | None] = [move.store.block]

@@ -1,4 +1,4 @@
-"""Works out which elements of a copy a loop nest moves, and shows that the nests together move each one once."""
+"""Works out which elements of a copy each loop nest moves, and shows that each is moved once."""
 
 from __future__ import annotations
 
@@ -49,7 +49,7 @@ Box = Sequence[Walk]
 def infer_box(
     scope: Scope, counters: Sequence[Counter], sides: Sequence[tuple[Layout, Term]]
 ) -> Box | None:
-    """Finds indices of the copy that explain the addresses in `sides`, and that the counters enumerate as a box.
+    """The box of the copy's indices that the counters walk, going by the addresses in `sides`.
 
     The caller checks the addresses again, so only the box's shape is relied on.
     """
@@ -58,7 +58,8 @@ def infer_box(
         for view, address in sides
         if not poly.symbols_of(address) & scope.quotients.keys()
     ]
-    # Where the facts pin an index, an address need not show its counter; then the other side alone must do.
+    # Where the facts pin an index, an address need not show its counter. Then the other side
+    # alone must do.
     attempts = (
         _infer_from(scope, counters, sides, chosen) for chosen in (usable, usable[:1], usable[1:])
     )
@@ -118,7 +119,7 @@ def _infer_from(
 
 
 def _walk(loops: list[tuple[Counter, Term]]) -> Walk | None:
-    """None unless the loops count like the digits of a number: each step passes all that the smaller ones reach."""
+    """None unless the loops count like digits: each step passes all that smaller ones reach."""
     walk = Walk(0, ())
     while loops:
         span = walk.span
@@ -127,7 +128,8 @@ def _walk(loops: list[tuple[Counter, Term]]) -> Walk | None:
             for counter, step in loops
             for sign in (1, -1)
         ]
-        # A gap is allowed only after constant trips, so that a loop that never runs cannot shrink the span below zero.
+        # A gap is allowed only after constant trips, so that a loop that never runs cannot shrink
+        # the span below zero.
         clear = [
             entry
             for entry in signed

@@ -24,7 +24,11 @@ def needs_check(op: Operation) -> bool:
 
 
 class Reading:
-    """Sums and products may wrap around, so a term is right modulo the index width until it is shown to be in range."""
+    """Reads new index arithmetic as terms.
+
+    Sums and products may wrap around, so a term is right only modulo the index width until it is
+    shown to be in range.
+    """
 
     def __init__(
         self, scope: Scope, certain: Collection[Block | None] | None, checked: set[Operation]
@@ -94,7 +98,8 @@ class Reading:
             exact = type(op).function(self.term(op.lhs), self.term(op.rhs))
             if op.overflow and ("nuw" in op.overflow or not scope.fits(exact, value)):
                 raise unknown(
-                    f"could not show that {scope.show(exact)} keeps the promise overflow<{op.overflow}>"
+                    f"could not show that {scope.show(exact)} "
+                    f"keeps the promise overflow<{op.overflow}>"
                 )
             self.checked.add(op)
             return exact
@@ -107,7 +112,7 @@ class Reading:
             self.require_exact(result, -scope.largest - 1, "the value")
             self._check_placement(op)
             return result
-        # Any other value may be poison, which cancels out of a polynomial but not out of the program.
+        # Any other value may be poison, which cancels out of a polynomial but not of the program.
         loop = value.block and value.block.parent
         is_counter = (
             op is None
@@ -132,7 +137,8 @@ class Reading:
         self.require_exact(dividend, lowest, "the dividend")
         self._check_placement(op)
         show = self.scope.show
-        note = f"{show(dividend, bracket=True)} / {show(divisor, bracket=True)} divides by a positive number"
+        division = f"{show(dividend, bracket=True)} / {show(divisor, bracket=True)}"
+        note = f"{division} divides by a positive number"
         self.obligations.append(note + ("" if lowest else ", and its dividend is not negative"))
         return self.scope.quotient(dividend, divisor)
 
@@ -149,7 +155,7 @@ class Reading:
         return [self.term(index) for index in access.indices]
 
     def same_element(self, access: memref.Access, element: Element) -> str:
-        """Shows that a new access is in bounds and reaches `element`. Returns the access in ordinary notation."""
+        """Shows that a new access is in bounds and reaches `element`. Returns it as `a[i, j]`."""
         scope, buffer = self.scope, access.memref
         base = scope.resolve(element.base)
         if scope.resolve(buffer) is not base and scope.resolve(indexable_base(buffer)) is not base:

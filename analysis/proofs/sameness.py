@@ -1,4 +1,4 @@
-"""Compares ops of two files by what they say. Printed text will not do: an alias may hide a change."""
+"""Compares ops of two files by what they say. In printed text, an alias may hide a change."""
 
 from __future__ import annotations
 

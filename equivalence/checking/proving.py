@@ -37,7 +37,7 @@ def by_checker(prover: FunctionProver, before: Function, after: Function) -> lis
 
 
 def by_symbolic_run(before: Function, after: Function, steps: int) -> list[str] | None:
-    """Runs both with a term in each scalar and each memory cell. It works if no address or branch depends on one."""
+    """Runs both with a term in each scalar and memory cell. No address or branch may need one."""
     if not all(map(fixes_descriptor, before.type.inputs)):
         return None
     if data_layout_of(before) != data_layout_of(after):
@@ -66,7 +66,7 @@ def by_symbolic_run(before: Function, after: Function, steps: int) -> list[str] 
 
 
 def _overlap_matters(execution: Execution) -> bool:
-    """Whether the run changed one of the caller's buffers and used another, which might be the same memory."""
+    """Whether the run changed one of the caller's buffers and used another that may overlap it."""
     used = [held for held in execution.shared.values() if held.was_used and held.kind != "constant"]
     changed = [held for held in used if held.cells or not held.is_live]
     return any(a is not b and "argument" in (a.kind, b.kind) for a in changed for b in used)

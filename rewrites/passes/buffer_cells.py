@@ -9,7 +9,7 @@ from ...ir.dialects import memref, scf
 
 
 class Cells:
-    """The accesses to a buffer, by the block that holds them. Raises an Obstacle if there is any other use."""
+    """The accesses to a buffer, by block. Raises an Obstacle if there is any other use."""
 
     def __init__(
         self, buffer: memref.Allocation, ignoring: type[Operation] | tuple[()] = ()
@@ -50,7 +50,8 @@ class Cells:
         while path[-1].block is not self.buffer.block:
             outer = path[-1].parent
             if not isinstance(outer, scf.Loop | scf.Branching) or not _yields_plainly(outer):
-                message = f"{where(user)} reaches {self.buffer.result} across control flow other than a for or an if"
+                across = "across control flow other than a for or an if"
+                message = f"{where(user)} reaches {self.buffer.result} {across}"
                 raise Obstacle("unstructured-control", message, outer or user)
             path.append(outer)
         return path

@@ -74,7 +74,7 @@ class Carried:
                 raise _in_the_way(user, view, "takes {} as a whole")
 
     def check_trips(self) -> None:
-        """Each trip hands on a buffer of its own, and nothing else keeps that or the one that it was given."""
+        """Each trip hands on a buffer of its own; nothing else keeps that or the one it got."""
         for value in (self.argument, self.result):
             for user in (user for user in value.users if user.is_opaque):
                 raise _in_the_way(user, value, "names {} in text that is not understood")
@@ -111,7 +111,7 @@ class Carried:
             )
 
     def check_read_only(self, aliasing: Aliasing) -> None:
-        """The state is only read, and the initial buffer does not change meanwhile, so a copy of that will do."""
+        """The state is only read and the initial buffer stays as it is, so a copy of it will do."""
         block, last = self.loop.block, self.loop
         assert block
         self._check_plain(self.result, [])

@@ -86,7 +86,7 @@ def elide_copy(copy: memref.Copy, builder: PatternBuilder, keep_contiguous: bool
 
 
 def _how_factored(size: Term) -> tuple[bool, int]:
-    """Two equal sizes may be spelt differently. A constant, or else a product, gives the better loops."""
+    """Equal sizes may be spelt differently. A constant, or else a product, gives better loops."""
     return isinstance(size, int), sum(
         sum(monomial) + (weight != 1) for monomial, weight in terms_of(size)
     )
@@ -133,7 +133,7 @@ def _why_not(scope: Scope, copy: memref.Copy) -> Refusal | None:
 
 
 def _views_that_stay(scope: Scope, operands: Sequence[Value]) -> list[Value]:
-    """A side that cannot be resolved is accessed through its view, as long as the other side gains."""
+    """A side that cannot be resolved is accessed through its view, if the other side gains."""
     obstacles: dict[Value, Obstacle] = {}
     for operand in operands:
         try:
@@ -169,7 +169,10 @@ def build_nests(
     operands: Sequence[Value],
     bases: Sequence[Value],
 ) -> None:
-    """Nests that start with the same loop share it, so that memory is walked once. Each pair has the target first."""
+    """Builds the loops and their moves. `operands` and `bases` each have the target first.
+
+    Nests that start with the same loop share it, so that memory is walked once.
+    """
     for first, group in itertools.groupby(nests, key=lambda nest: nest.loops[:1]):
         if not first:
             for nest in group:

@@ -1,4 +1,4 @@
-"""`check-emitc`: names each op and type that LLVM 22's conversion to EmitC rejects. It changes nothing."""
+"""`check-emitc`: names each op and type that LLVM 22 cannot convert to EmitC. It edits nothing."""
 
 from __future__ import annotations
 
@@ -39,7 +39,8 @@ _CONVERTED = (
 # Ops that are converted, but not where an operand or the result has this type.
 _NOT_ON = {
     INDEX: "divui remui ceildivui andi ori xori",
-    I1: "addi subi muli floordivsi ceildivsi ceildivui shli shrsi shrui fptosi fptoui extsi index_cast",
+    I1: "addi subi muli floordivsi ceildivsi ceildivui shli shrsi shrui "
+    "fptosi fptoui extsi index_cast",
 }
 _C_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _NO_C_FORM = {

@@ -37,7 +37,8 @@ def fold_access(access: memref.Access, builder: PatternBuilder) -> Answer:
         )
     stored: dict[str, Any] = {"value": access.operands[0]} if access.is_store else {}
     new = kind.create(memref=element.base, indices=operands, attributes=attributes, **stored)
-    # A hint has no custom form that suits every version, so one that changes its op is written in generic form.
+    # A hint has no custom form that suits every version, so one that changes its op is written
+    # in generic form.
     new.spelling = (
         frozenset({"generic"}) if attributes and kind is not type(access) else access.spelling
     )

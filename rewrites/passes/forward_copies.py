@@ -17,7 +17,7 @@ from .forward_guards import Forwarding, any_element, whole_temporary
 
 
 def _with_its_ops(buffer: memref.Allocation) -> list[Operation]:
-    """The allocation, its views and its deallocs: all that is left of a buffer that nothing accesses."""
+    """The allocation, its views and its deallocs: all that is left of an unaccessed buffer."""
     return [buffer, *(user for value in views_of(buffer.result) for user in value.users)]
 
 
@@ -105,7 +105,7 @@ def _check_no_division(case: Forwarding) -> None:
 def _stand_in_layout(
     case: Forwarding, view: Value
 ) -> tuple[int, tuple[int, ...], tuple[int, ...]] | None:
-    """The offset, sizes and strides of the view of the home that replaces `view`; None for the home itself."""
+    """The offset, sizes and strides of the home's view that replaces `view`; None for the home."""
     if view is case.anchor:
         return None
     scope, indices, address = case.placement(view)

@@ -40,7 +40,7 @@ def whole_temporary(scope: Scope, operand: Value) -> memref.Allocation | None:
 
 
 def takes_any_layout(op: Operation, value: Value) -> bool:
-    """Whether the op only reaches elements through `value`, so that any view of its shape will do."""
+    """Whether the op only reaches elements through `value`, so any view of its shape will do."""
     accesses = [access for access in op.accesses() if access.buffer is value]
     is_indexed = bool(accesses) and all(access.index_map for access in accesses)
     return isinstance(op, memref.Dim) or (is_indexed and len(accesses) >= op.operands.count(value))
@@ -58,7 +58,10 @@ def any_element(scope: Scope, value: Value) -> tuple[list[Term], Element]:
 
 @dataclass
 class Forwarding:
-    """`temporary` is to be replaced by `home`. The copy joins `home` with `anchor`, which is the whole temporary."""
+    """The plan to replace `temporary` by `home`.
+
+    The copy joins `home` with `anchor`, which is a view of the whole temporary.
+    """
 
     copy: memref.Copy
     temporary: memref.Allocation
@@ -109,7 +112,7 @@ class Forwarding:
         return min(tops, key=lambda op: op.order), max(tops, key=lambda op: op.order)
 
     def placement(self, view: Value) -> tuple[Scope, list[Term], Term]:
-        """Symbolic indices of a view of the temporary, and the address in the home to which the copy ties them."""
+        """Symbolic indices of a view of the temporary, and the address that they get in `home`."""
         if view not in self._placements:
             scope = self.analyses.scope(self.copy)
             check_layout_agrees(scope, view)
@@ -201,7 +204,10 @@ def _no_address_promises(case: Forwarding) -> None:
 def _copied_once_for_each_fill(case: Forwarding) -> None:
     if case.into_target and case.temporary.block is not case.block:
         holder = case.block.parent
-        message = f"the copy is conditional or in a loop, so it may not run exactly once for each {case.temporary.result}"
+        message = (
+            "the copy is conditional or in a loop, "
+            f"so it may not run exactly once for each {case.temporary.result}"
+        )
         raise Obstacle("conditional-copy", message, holder)
 
 

@@ -41,7 +41,8 @@ class IndexBuilder:
         ]
         if constant := poly.constant_part(rest):
             parts.append((1 if constant > 0 else -1, builder.index(abs(constant))))
-        # Summing from the outermost loop inward lets each partial sum sit outside the loops that it does not need.
+        # Summing from the outermost loop inward lets each partial sum sit outside the loops that
+        # it does not need.
         parts.sort(key=lambda part: (_depth(part[1]), part[0] < 0))
         first = next((k for k, (weight, _) in enumerate(parts) if weight > 0), None)
         total = builder.index(0) if first is None else self._scaled(*parts.pop(first))

@@ -1,4 +1,4 @@
-"""Plans the loop nests of a copy: few boxes, no division where it can be avoided, and unit strides innermost."""
+"""Plans the loop nests of a copy: few boxes, no needless division, unit strides innermost."""
 
 from __future__ import annotations
 
@@ -52,7 +52,7 @@ class Nest:
 
 @dataclass(frozen=True)
 class Row:
-    """A boundary in one side's base: the address carries into an outer index at each multiple of `length`."""
+    """A boundary in one side's base: an address carries outward at each multiple of `length`."""
 
     view: Layout  # relative to the base's lowest address
     length: Term
@@ -112,7 +112,10 @@ def _without_carries(whole: Nest, rows: Sequence[Row]) -> list[Nest] | None:
 
 
 def _split_at_carry(nest: Nest, row: Row) -> list[Nest]:
-    """The nest itself if it never carries over this row, or if only a run can tell; nothing if no split helps."""
+    """Parts of the nest that carry less over this row; none if no split helps.
+
+    The nest stays whole if it never carries, or if only a run can tell.
+    """
     length = row.length
     start = poly.divide_terms(row.view.address(nest.starts), length)[1]
     moving = [(loop, poly.divide_terms(loop.stride(row.view), length)[1]) for loop in nest.loops]
@@ -142,7 +145,8 @@ def _split_at_carry(nest: Nest, row: Row) -> list[Nest]:
         room = (length - 1 - end % length if residue > 0 else end % length for end in ends)
         carry = min(room) // abs(residue) + 1
         period = length // math.gcd(length, residue)
-        # Cutting off a head lines a loop up with the rows, if its steps divide them and the other loops fit in a step.
+        # Cutting off a head lines a loop up with the rows, if its steps divide them and the other
+        # loops fit in a step.
         can_line_up = length % residue == 0 and ends[1] - ends[0] < abs(residue)
         repeats = loop.trips >= 2 * period and (carry == period or not can_line_up)
         if carry >= loop.trips and not repeats:

@@ -22,7 +22,10 @@ MOST_ELEMENTS = 16
 
 
 class _Threading:
-    """Adds a carried value for each element that a loop or a condition stores to. The memory ops stay for now."""
+    """Adds a carried value for each element that a loop or a condition stores to.
+
+    The memory ops stay for now.
+    """
 
     def __init__(self, cells: Cells, builder: PatternBuilder) -> None:
         self.cells = cells
@@ -49,7 +52,10 @@ class _Threading:
             isinstance(scalar, IntegerType) and not scalar.signedness
         )
         if not is_signless and not isinstance(scalar, FloatType):
-            message = f"{self.cells.buffer.result} may be read before it is written, and {self.type} has no constant"
+            message = (
+                f"{self.cells.buffer.result} may be read before it is written, "
+                f"and {self.type} has no constant"
+            )
             raise Obstacle("no-initial-value", message, self.cells.buffer)
         literal = "0" if is_signless else "0.0"
         if scalar is not self.type:
