@@ -33,6 +33,7 @@ from .old_code import OldCode
 from .regions import walk_regions
 from .state import Comparison, State
 from .statements import StatementPair
+from .values import facts_may_be_missing
 
 _MOST_GUESSES = 4
 _MOST_NESTS = 32
@@ -302,8 +303,9 @@ class BlockWalk:
         if moves is None or not all(site.is_exact for site in sites):
             raise _DoesNotApply
         checked: set[Operation] = set()
-        for site in sites:
-            self._check_lone_site(site, checked)
+        with facts_may_be_missing():
+            for site in sites:
+                self._check_lone_site(site, checked)
         for fallible in (o for o in inner if o.is_pure and needs_check(o) and o not in checked):
             raise unknown(f"a new {fallible.name} may be undefined")
         if any(

@@ -222,10 +222,11 @@ class OldCode:
             if not site.is_certain or site.place.defines(self.base(site)):
                 continue
             assert site.region and site.indices is not None
-            if all(scope.holds(size - 1) for size in site.region.sizes):
+            happens = all(scope.holds(size - 1) for size in site.region.sizes)
+            if happens:
                 self._touch(op, self.base(site), Touch(None, False))
             self._touch(op, self.base(site), Touch(site.region, Effect.WRITE in site.effect))
-            if site.op is op and not site.access.space:
+            if happens and not site.place.defines(site.access.buffer):
                 for index, size in zip(site.indices, scope.layout(site.access.buffer).sizes):
                     if site.place.is_outer(index):
                         scope.assume_below(index, size)

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import copy
 from collections import ChainMap
-from collections.abc import Callable, Hashable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Self
 
 from ...ir import DYNAMIC, INDEX, IntegerType, MemRefType, Operation, Value
 from ...ir.dialects import arith, memref, vector, views
 from ...ir.layout import Layout
 from ...ir.types import BufferType
-from ..arithmetic.polynomials import Term
+from ..arithmetic.polynomials import Term, plain
 from ..memory.boxes import point, same_addresses
 from ..memory.chains import view_chain
 from ..memory.scope import Scope
@@ -37,6 +37,17 @@ def same_kind(old: Operation, new: Operation) -> bool:
 def same_types(old: Sequence[Value], new: Sequence[Value]) -> bool:
     """Whether two lists of values have the same types."""
     return [value.type for value in old] == [value.type for value in new]
+
+
+@contextmanager
+def facts_may_be_missing() -> Iterator[None]:
+    """A witness found here refutes nothing, as the old code may be undefined for it too."""
+    try:
+        yield
+    except Obstacle as obstacle:
+        if obstacle.code != "proof-refuted":
+            raise
+        raise unknown(f"could not rule out that {obstacle.message}") from None
 
 
 class Values:
@@ -198,7 +209,9 @@ class Values:
         if same:
             self.identify(same.results, op.results)
         elif isinstance(op, views.View):
-            self._require_defined_view(op)
+            with facts_may_be_missing():
+                self._require_defined_view(op)
+                self._note_exact_offset(op)
         elif isinstance(op, memref.ByteView) and op.operands:
             raise unknown(f"could not show that {where(op)} is defined")
         elif needs_check(op):
@@ -222,10 +235,10 @@ class Values:
         assert isinstance(type_, MemRefType)
         if not type_.layout or (op.is_relative and not is_strided(op.source)):
             raise unknown(f"could not show that {where(op)} is defined")
-        read, reading = self.reader(scope), Reading(scope, None, set())
+        reading = Reading(scope, None, set())
 
         def index(entry: int | Value) -> Term:
-            return entry if isinstance(entry, int) else read(entry)
+            return entry if isinstance(entry, int) else reading.term(entry)
 
         older = [old for old in self._fallible if isinstance(old, views.View)]
         older = [*older, *(view for old in older for view in view_chain(old.source))]
@@ -237,7 +250,7 @@ class Values:
         layout = op.describe(source, index)
         claim = f"that {where(op)} is defined"
         for size, stated in zip(layout.sizes, type_.shape):
-            reading.require(size, claim)
+            reading.require_exact(size, 0, "the size")
             reading.require_equal(size, size if stated is DYNAMIC else stated, claim)
         if 0 in layout.sizes:
             return
@@ -245,12 +258,26 @@ class Values:
         for size in layout.sizes:
             scope.assume(size - 1)
         _assume_defined(scope, older[-4 * _MOST_CANDIDATES :] if is_dynamic else [])
+        for operand in op.operands[1:]:
+            reading.require_exact(index(operand), -scope.largest - 1, "the value")
         places = zip((0, *layout.sizes), (layout.offset, *layout.strides), _places(type_.layout))
         for size, number, stated in places:
             if size != 1 and stated is not DYNAMIC:
                 reading.require_equal(number, stated, claim)
         for margin in op.margins(source, index):
             reading.require(margin, claim)
+
+    def _note_exact_offset(self, op: views.View) -> None:
+        """The offset of a defined view does not wrap, though the scope alone cannot tell."""
+        if isinstance(op, views.Subview) and is_strided(op.result) and len(op.operands) > 1:
+            reading = Reading(self.scope, None, set())
+            exact = op.describe(
+                self.scope.layout(op.source),
+                lambda entry: entry if isinstance(entry, int) else reading.term(entry),
+            )
+            layout = self.scope.layout(op.result)
+            if not isinstance(layout.offset, int):
+                self.scope.layouts[op.result] = layout._replace(offset=plain(exact.offset))
 
 
 def _places(layout: Layout) -> tuple[Term, ...]:
