@@ -15,10 +15,10 @@ _ASSUMPTIONS = {
     NO_ALIAS: "memref arguments overlap neither one another nor a global",
 }
 _METHODS = {
-    "checker": "the old and the new code read the same values and leave the same memory",
+    "checker": "the new code reads the same values, and no later read can tell the difference",
     "copy": "the new code moves exactly the elements that the copy moved",
-    "access": "the new op reaches the same element, or gives the same value, as the old one",
-    "scalarize": "each load is replaced by the value that its element held",
+    "access": "the new load or store reaches the same element as the old one, in bounds",
+    "scalarize": "each load is replaced by the value last stored, and all else is as it was",
     "promote-rank0": "the code is the same, with one element in place of rank 0",
 }
 

@@ -1,18 +1,29 @@
 """Runs the commands and the code in the docs, in a scratch folder that holds the examples."""
 
+import ast
+import importlib
+import inspect
+import json
 import os
 import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from support import ROOT, SHARED, needs_iree, needs_llvm, needs_shared, tool
-from unview.ir import parse
+from unview.ir import Operation, dialects, parse
 from unview.ir.text.reading import parse_split
+from unview.reports.summary import method_meaning
 from unview.rewrites import optimize
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PATTERN_PAGE = ROOT / "docs/writing-a-pattern.md"
+PROOF_PAGE = ROOT / "docs/rfc/proof-method.md"
+needs_pyright = pytest.mark.skipif(
+    not (shutil.which("pyright") or os.environ.get("UNVIEW_REQUIRE_TOOLS")), reason="needs pyright"
+)
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
 
 
@@ -79,6 +90,82 @@ def test_mlir_parses_and_links_lead_somewhere(page):
             assert anchor in [
                 re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
             ]
+
+
+@each_page
+def test_the_paths_that_a_page_names_exist(page):
+    folders = "ir|analysis|rewrites|equivalence|reports|cli|tests|benchmarks|examples|docs"
+    paths = re.findall(rf"(?<![\w/.-])(?:{folders})/[\w/.-]*[\w/]", page.read_text())
+    assert [path for path in paths if not (ROOT / path).exists()] == []
+
+
+@needs_pyright
+def test_the_pattern_samples_have_the_right_types(tmp_path):
+    (tmp_path / "sample.py").write_text("\n".join(blocks(PATTERN_PAGE, "python")))
+    (tmp_path / "unview").symlink_to(ROOT)
+    rules = ["MissingParameterType", "UnknownParameterType", "UnknownVariableType"]
+    config = {"include": ["sample.py"]} | {f"report{rule}": "error" for rule in rules}
+    (tmp_path / "pyrightconfig.json").write_text(json.dumps(config))
+    report = json.loads(tool("pyright", "--outputjson", "--project", tmp_path))
+    assert (report["summary"]["filesAnalyzed"], report["generalDiagnostics"]) == (1, [])
+
+
+def test_the_pattern_samples_use_exported_names_only():
+    nodes = list(ast.walk(ast.parse("\n".join(blocks(PATTERN_PAGE, "python")))))
+    assert not any(isinstance(node, ast.Import) for node in nodes)
+    for node in nodes:
+        match node:
+            case ast.ImportFrom(package, names):
+                assert package.count(".") == 1 or package == dialects.__name__
+                exported = importlib.import_module(package).__all__
+                assert {alias.name for alias in names} <= set(exported)
+            case ast.Attribute(ast.Name(dialect), name) if dialect in dialects.__all__:
+                assert issubclass(getattr(getattr(dialects, dialect), name), Operation)
+
+
+def imported_by(module):
+    """The modules of ours that `module` takes names from, looking through packages."""
+    for node in ast.walk(ast.parse(inspect.getsource(module))):
+        if isinstance(node, ast.ImportFrom) and node.level:
+            source = importlib.import_module(
+                "." * node.level + (node.module or ""), module.__package__
+            )
+            for alias in node.names:
+                thing = getattr(source, alias.name)
+                is_passed_on = inspect.ismodule(thing) or hasattr(source, "__path__")
+                yield (inspect.getmodule(thing) or source) if is_passed_on else source
+
+
+def trusted_files():
+    section = PROOF_PAGE.read_text().partition("## Trusted files")[2]
+    for folder, files in re.findall(r"^\| `([\w/]+/)` \| (.*?) \|", section, re.MULTILINE):
+        if files == "all":
+            yield from (ROOT / folder).rglob("*.py")
+        else:
+            yield from (ROOT / folder / name for name in re.findall(r"`(.*?)`", files))
+
+
+def test_all_that_the_proofs_import_is_listed_as_trusted():
+    reached = [
+        importlib.import_module(f"unview.analysis.proofs.{path.stem}")
+        for path in (ROOT / "analysis/proofs").glob("[!_]*.py")
+    ]
+    for module in reached:
+        reached += set(imported_by(module)).difference(reached)
+    needed = {Path(module.__file__).resolve() for module in reached}
+    trusted = set(trusted_files())
+    assert ROOT / "analysis/arithmetic/diophantine.py" in needed
+    assert needed - trusted == set()
+    assert [path for path in trusted if not path.exists()] == []
+
+
+def test_each_method_of_proof_is_explained():
+    source = "".join(path.read_text() for path in (ROOT / "analysis/proofs").glob("*.py"))
+    methods = set(re.findall(r'method="([\w-]+)"', source))
+    assert set(re.findall(r"^\| `([\w-]+)` \|", PROOF_PAGE.read_text(), re.MULTILINE)) == methods
+    logs = (ROOT / "docs/logs.md").read_text()
+    for method in methods:
+        assert f"| `{method}` | {method_meaning(method).capitalize()}. |" in logs
 
 
 def test_the_readme_shows_the_real_output():
