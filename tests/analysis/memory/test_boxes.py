@@ -1,0 +1,170 @@
+"""Each answer about boxes is held against a list of their addresses.
+
+A layout may have a symbol `n` in it, and an answer must then be right for each value of `n`.
+"""
+
+import itertools
+import random
+from collections import Counter
+
+import pytest
+from unview.analysis.arithmetic import polynomials as poly
+from unview.analysis.arithmetic.facts import Facts
+from unview.analysis.memory.boxes import (
+    CannotCut,
+    are_apart,
+    indices_within,
+    is_one_to_one,
+    same_addresses,
+    split,
+)
+from unview.ir.layout import Layout
+
+static_and_dynamic = pytest.mark.parametrize("is_dynamic", [False, True], ids=["static", "dynamic"])
+
+
+class Case:
+    """Draws layouts from a seed."""
+
+    def __init__(self, seed, is_dynamic):
+        self.random, self.facts, self.is_dynamic = random.Random(seed), Facts(), is_dynamic
+        lowest = self.random.randint(0, 2)
+        self.n = self.facts.symbol("n", lowest, 4)
+        self.values = range(lowest, 5) if is_dynamic else [lowest]
+
+    def number(self, choices):
+        if self.is_dynamic and self.random.random() < 0.25:
+            return self.random.choice([self.n, self.n + 1, 2 * self.n])
+        return self.random.choice(choices)
+
+    def layout(self, sizes=None):
+        """Half have any strides, and half are nested, as those of most views are."""
+        if sizes is None:
+            rank = self.random.randint(0, 3)
+            sizes = tuple(self.number([0, 1, *[2, 3, 4, 5] * 4]) for _ in range(rank))
+        if self.random.random() < 0.5:
+            strides = [self.number(range(-4, 13)) for _ in sizes]
+        else:
+            padded = [size + self.random.choice([0, 0, 1]) for size in sizes]
+            strides = Layout.row_major(padded).strides
+        return Layout(self.number(range(12)), sizes, tuple(map(poly.plain, strides)))
+
+    def near(self, region):
+        """Either a window on the region, which may stick out of it, or any layout."""
+        if self.random.random() < 0.5:
+            return self.layout()
+        start = region.address([self.random.choice([0, 0, 1]) for _ in region.sizes])
+        sizes = tuple(self.random.choice([size, 1, 2]) for size in region.sizes)
+        return Layout(poly.plain(start), sizes, region.strides)
+
+
+def cases(is_dynamic):
+    return (Case(seed, is_dynamic) for seed in range(400 if is_dynamic else 1000))
+
+
+def evaluated(layout, n):
+    def value(term):
+        return sum(weight * n ** len(poly.factors(part)) for part, weight in poly.terms_of(term))
+
+    offset, sizes, strides = layout
+    return Layout(value(offset), tuple(map(value, sizes)), tuple(map(value, strides)))
+
+
+def addresses(layout, n):
+    return evaluated(layout, n).addresses()
+
+
+def points(boxes, n):
+    """How often each tuple of addresses, one for each side, is in the boxes."""
+    return Counter(p for box in boxes for p in zip(*(addresses(side, n) for side in box)))
+
+
+@static_and_dynamic
+def test_split_sorts_each_point_and_gives_it_its_image(is_dynamic):
+    cut_in_two = 0
+    for case in cases(is_dynamic):
+        region = case.layout()
+        asked, image = case.near(region), case.layout(region.sizes)
+        box = (Layout.row_major(asked.sizes), asked)  # the first side numbers the points
+        try:
+            inside, outside = split(case.facts, box, 1, region, image)
+        except CannotCut:
+            continue
+        cut_in_two += bool(inside and outside)
+        for n in case.values:
+            held = set(addresses(region, n))
+            images = list(zip(addresses(region, n), addresses(image, n)))
+            found_in, found_out = points(inside, n), points(outside, n)
+            context = (asked, region, image, n)
+            for number, address in points([box], n):
+                if address in held:
+                    assert any(found_in[number, to] for at, to in images if at == address), context
+                else:
+                    assert found_out[number, address], context
+            # A dynamic piece that turns out empty may add points, which is safe in a question.
+            if not is_dynamic:
+                assert found_in.total() + found_out.total() == points([box], n).total(), context
+    assert cut_in_two >= 20
+
+
+@static_and_dynamic
+def test_regions_that_are_apart_share_no_address(is_dynamic):
+    shown = 0
+    for case in cases(is_dynamic):
+        first = case.layout()
+        second = case.near(first)
+        if are_apart(case.facts, first, second):
+            shown += 1
+            for n in case.values:
+                assert set(addresses(first, n)).isdisjoint(addresses(second, n)), (first, second, n)
+    assert shown >= 50
+
+
+@static_and_dynamic
+def test_a_layout_that_is_one_to_one_repeats_no_address(is_dynamic):
+    shown = 0
+    for case in cases(is_dynamic):
+        layout = case.layout()
+        if is_one_to_one(case.facts, layout):
+            shown += len(layout.sizes) > 1
+            for n in case.values:
+                assert len(set(addresses(layout, n))) == len(addresses(layout, n)), (layout, n)
+    assert shown >= 50
+
+
+@static_and_dynamic
+def test_same_addresses(is_dynamic):
+    shown = 0
+    for case in cases(is_dynamic):
+        first = case.layout()
+        offset, *strides = (
+            number if case.random.random() < 0.7 else case.number(range(4))
+            for number in (first.offset, *first.strides)
+        )
+        second = Layout(offset, first.sizes, tuple(strides))
+        are_same = all(addresses(first, n) == addresses(second, n) for n in case.values)
+        if same_addresses(case.facts, first, second):
+            shown += first != second
+            assert are_same, (first, second)
+        elif not is_dynamic and 0 not in first.sizes:
+            assert not are_same, (first, second)
+    assert shown >= 3
+
+
+@static_and_dynamic
+def test_indices_within_are_in_bounds_and_give_the_address(is_dynamic):
+    shown = 0
+    for case in cases(is_dynamic):
+        region = case.layout()
+        asked = case.near(region)
+        if (indices := indices_within(case.facts, asked, region)) is None:
+            continue
+        shown += bool(indices)
+        for n in case.values:
+            whole = evaluated(region, n)
+            in_bounds = set(itertools.product(*map(range, whole.sizes)))
+            columns = (addresses(layout, n) for layout in (asked, *indices))
+            for address, *index in zip(*columns):
+                assert tuple(index) in in_bounds, (asked, region, n)
+                assert whole.address(index) == address, (asked, region, n)
+    assert shown >= 20
