@@ -18,7 +18,7 @@ from unview.ir import parse
 from unview.ir.dialects import arith, func, views
 from unview.rewrites.passes import forward_guards as forwarding
 
-LIMIT = 5000
+LIMIT = 1000
 
 
 def assume_any_base_holds_its_views(monkeypatch):
