@@ -1,0 +1,428 @@
+"""The passes with one guard, plan or builder broken at a time, and the inputs that show each."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from unview.analysis.memory import elements
+from unview.ir.dialects import arith, memref, vector, views
+from unview.rewrites import PatternBuilder, Refusal, Replace
+from unview.rewrites.passes import (
+    buffer_cells,
+    carried_buffers,
+    cleanup,
+    dead_copies,
+    elide_copies,
+    emitc,
+    fold_views,
+    forward_copies,
+    forward_guards,
+    nests,
+    promote_rank0,
+    rank0_groups,
+    scalarize,
+    split_loops,
+)
+from unview.rewrites.passes.carried_guards import Carried
+from unview.rewrites.passes.indices import IndexBuilder
+
+
+@dataclass(frozen=True)
+class Patch:
+    """Puts `change(original)` in the place of an attribute."""
+
+    owner: object
+    name: str
+    change: Callable
+
+    def apply(self, monkeypatch):
+        monkeypatch.setattr(self.owner, self.name, self.change(getattr(self.owner, self.name)))
+
+
+@dataclass(frozen=True)
+class Mutant:
+    """A fault in `passes`. With the proofs off, it miscompiles the input named `shown_by`."""
+
+    name: str
+    passes: str
+    shown_by: str
+    patches: tuple[Patch, ...]
+
+    def plant(self, monkeypatch):
+        for patch in self.patches:
+            patch.apply(monkeypatch)
+
+
+MUTANTS = []
+
+
+def mutants_of(passes):
+    """A function that adds a mutant of these passes to MUTANTS."""
+    return lambda name, shown_by, *patches: MUTANTS.append(Mutant(name, passes, shown_by, patches))
+
+
+def always(owner, name, result):
+    """The function returns `result` and does nothing else."""
+    return Patch(owner, name, lambda _: lambda *arguments, **keywords: result)
+
+
+def wrapped(owner, name, wrapper):
+    """Calls go to `wrapper(original, *arguments)`."""
+
+    def wrap(original):
+        return lambda *arguments, **keywords: wrapper(original, *arguments, **keywords)
+
+    return Patch(owner, name, wrap)
+
+
+def spoiled(owner, name, spoil):
+    """The function's result goes through `spoil`."""
+
+    def wrapper(original, *arguments, **keywords):
+        return spoil(original(*arguments, **keywords))
+
+    return wrapped(owner, name, wrapper)
+
+
+def wrapped_pattern(module, name, wrapper):
+    """As `wrapped`, for one of the module's PATTERNS."""
+
+    def wrap(pattern):
+        return replace(pattern, function=lambda op, builder: wrapper(pattern.function, op, builder))
+
+    return Patch(
+        module, "PATTERNS", lambda patterns: [wrap(p) if p.name == name else p for p in patterns]
+    )
+
+
+def last_plus_one(numbers):
+    return [*numbers[:-1], numbers[-1] + 1]
+
+
+# Copies that become loops
+
+
+def inner_loops_with(change):
+    def spoil(nest):
+        return replace(nest, loops=(*nest.loops[:-1], *map(change, nest.loops[-1:])))
+
+    return spoiled(elide_copies, "plan", lambda planned: list(map(spoil, planned)))
+
+
+def move_backwards(build, scope, builder, indices, operands, bases):
+    build(scope, builder, indices, operands[::-1], bases[::-1])
+
+
+# `_is_same_address` is the passes' own check of the indices, which would hide the fault.
+INDICES_OFF_BY_ONE = (
+    spoiled(views.Subview, "source_indices", last_plus_one),
+    always(elements, "_is_same_address", True),
+)
+
+add = mutants_of("elide-copies")
+add("views taken for the same", "halves_of_one_buffer", always(elide_copies, "is_same_view", True))
+add("source_indices off by one", "rows_of_a_window", *INDICES_OFF_BY_ONE)
+add("last box lost", "run_over_many_rows", spoiled(elide_copies, "plan", lambda boxes: boxes[:-1]))
+add("short loop", "rows_of_a_window", inner_loops_with(lambda n: replace(n, trips=n.trips - 1)))
+add("long loop", "rows_of_a_window", inner_loops_with(lambda n: replace(n, trips=n.trips + 1)))
+add("loop stands still", "rows_of_a_window", inner_loops_with(lambda n: replace(n, step=0)))
+add(
+    "a cut loses its head",
+    "run_over_many_rows",
+    spoiled(nests.Nest, "cut", lambda parts: parts[1:]),
+)
+add(
+    "tiles overlap",
+    "large_transpose_is_tiled",
+    spoiled(nests.Loop, "factored", lambda pair: (replace(pair[0], step=1), pair[1])),
+)
+add("moves backwards", "rows_of_a_window", wrapped(elide_copies, "_build_move", move_backwards))
+add("store is lost", "rows_of_a_window", always(PatternBuilder, "store", None))
+
+
+# Accesses that go to the base, and the loops that are split for them
+
+
+def swap_results(mapped):
+    return mapped and (replace(mapped[0], results=mapped[0].results[::-1]), mapped[1])
+
+
+def size_plus_one(fold, op, builder):
+    answer = fold(op, builder)
+    if isinstance(answer, Replace):
+        answer.values = [builder.addi(value, 1) for value in answer.values]
+    return answer
+
+
+def split_and_reverse(pick):
+    """Splits the loop, and then reverses the ops that `pick` takes from its body."""
+
+    def wrapper(split, builder, loop, rows, columns):
+        ops, answer = pick(list(loop.body)[:-1]), split(builder, loop, rows, columns)
+        for op in reversed(ops):
+            op.move_before(op.block.last)
+        return answer
+
+    return wrapped(split_loops, "_split", wrapper)
+
+
+def split_with(change):
+    def wrapper(split, builder, loop, rows, columns):
+        return split(builder, loop, *change(rows, columns))
+
+    return wrapped(split_loops, "_split", wrapper)
+
+
+add = mutants_of("fold-views")
+add("source_indices off by one", "load_from_a_window", *INDICES_OFF_BY_ONE)
+add(
+    "indices swapped",
+    "load_from_a_window",
+    spoiled(fold_views, "access_indices", lambda indices: indices[::-1]),
+)
+add(
+    "quotient for remainder",
+    "load_from_a_flattening",
+    Patch(PatternBuilder, "remsi", lambda _: PatternBuilder.divsi),
+)
+add("map reversed", "affine_load_from_a_window", spoiled(IndexBuilder, "affine_map", swap_results))
+add(
+    "op hoisted above its operands",
+    "loop_is_split",
+    always(PatternBuilder, "_is_in_reach", True),
+)
+add("wrong size", "size_of_a_view", wrapped_pattern(fold_views, "fold-descriptor", size_plus_one))
+add("any loop is split", "flat_loop_from_two", always(split_loops, "_is_plain", True))
+add("split loses a row", "loop_is_split", split_with(lambda rows, columns: (rows - 1, columns)))
+add("split adds a row", "loop_is_split", split_with(lambda rows, columns: (rows + 1, columns)))
+add("loop body reversed", "flat_loop_with_two_stores", split_and_reverse(lambda body: body))
+add("two stores reversed", "flat_loop_with_two_stores", split_and_reverse(lambda body: body[-2:]))
+
+
+# Forwarded and dead copies
+
+HAZARDS = {
+    "_copy_is_defined": "target_belies_its_type",
+    "_same_memory_space": "temporary_in_another_space",
+    "_only_element_accesses": "pointer_is_taken",
+    "_copied_once_for_each_fill": "copy_in_a_loop",
+    "_holds_only_the_copy": "copy_is_then_changed",
+    "_used_on_one_side": "written_afterwards",
+    "_not_deferred": "snapshot_is_read_later",
+    "_no_address_promises": "aligned_store",
+    "_home_undisturbed": "arguments_may_alias",
+    "_copy_is_reached": "target_is_checked_first",
+}
+
+
+def without(guard):
+    return Patch(forward_guards, "GUARDS", lambda guards: [g for g in guards if g is not guard])
+
+
+def stand_in_with(change):
+    return spoiled(forward_copies, "_stand_in_layout", lambda layout: layout and change(*layout))
+
+
+add = mutants_of("forward-copies")
+for guard in forward_guards.GUARDS:
+    add(f"no {guard.__name__}", HAZARDS[guard.__name__], without(guard))
+add("all is disjoint", "part_of_the_target_is_read", always(forward_guards, "_is_disjoint", True))
+add(
+    "any target is valid early",
+    "target_is_checked_first",
+    always(forward_guards, "_is_valid_without_the_copy", True),
+)
+add(
+    "target is not moved up",
+    "target_is_made_late",
+    always(forward_copies, "_needed_earlier", []),
+)
+add(
+    "stand-in off by one",
+    "temporary_is_filled_by_halves",
+    stand_in_with(lambda offset, sizes, strides: (offset + 1, sizes, strides)),
+)
+add(
+    "stand-in loses its strides",
+    "temporary_is_filled_by_halves",
+    stand_in_with(lambda offset, sizes, strides: (offset, sizes, (1,) * len(sizes))),
+)
+add("every copy is dead", "rows_of_a_window", always(forward_copies, "is_unread", True))
+add("_comes_earlier is true", "copy_is_read", always(dead_copies, "_comes_earlier", True))
+add("any write overwrites", "copy_is_read", always(dead_copies, "_overwrites", True))
+
+
+# Carried buffers
+
+
+def lose_copy(is_lost):
+    """Erases the new copy for which `is_lost(copy, loop)` holds."""
+
+    def wrapper(propose, carried, builder):
+        answer = propose(carried, builder)
+        copies = [op for op in builder.added if isinstance(op, memref.Copy)]
+        builder.erase(*(copy for copy in copies if is_lost(copy, carried.loop)))
+        return answer
+
+    return wrapped(carried_buffers, "_propose", wrapper)
+
+
+add = mutants_of("uncarry-buffers")
+add("check_trips passes", "swapped_buffers", always(Carried, "check_trips", None))
+add("check_reuse passes", "initial_state_is_read_afterwards", always(Carried, "check_reuse", None))
+add("check_read_only passes", "state_is_written", always(Carried, "check_read_only", None))
+add(
+    "state never changes",
+    "starts_from_an_argument",
+    Patch(Carried, "is_unchanged", lambda _: True),
+)
+add("refill is lost", "recurrent_state", lose_copy(lambda copy, loop: copy.parent is loop))
+add(
+    "initial copy is lost",
+    "starts_from_an_argument",
+    lose_copy(lambda copy, loop: copy.parent is not loop),
+)
+
+
+# Buffers that become scalars
+
+
+def clobber_the_operands_that_were_there(append, threading, op, values):
+    append(threading, op, values)
+    field = op.operand_fields[-1]
+    field.assign(op, [values[0]] * len(field.values(op)))
+
+
+def forget_the_state(widen, threading, op, state):
+    return widen(threading, op, {})
+
+
+def keep_the_state(widen, threading, op, state):
+    widen(threading, op, state)
+    return state
+
+
+def skip_the_last_row(unroll, copy, builder, shape):
+    return unroll(copy, builder, (shape[0] - 1, *shape[1:]))
+
+
+def first_cell(cell):
+    return cell and (0,) * len(cell)
+
+
+threading = scalarize._Threading
+add = mutants_of("scalarize")
+add(
+    "iter_arg clobbered",
+    "cell_beside_an_iter_arg",
+    wrapped(threading, "_append_operands", clobber_the_operands_that_were_there),
+)
+add("initial value lost", "cell_beside_an_iter_arg", wrapped(threading, "_widen", forget_the_state))
+add("loop result ignored", "sum_of_positives", wrapped(threading, "_widen", keep_the_state))
+add("cells confused", "pair_is_swapped_in_a_loop", spoiled(buffer_cells, "cell_of", first_cell))
+add(
+    "accesses reversed",
+    "cell_beside_an_iter_arg",
+    spoiled(buffer_cells.Cells, "ops_in", lambda ops: ops[::-1]),
+)
+add(
+    "any region is looked through",
+    "cell_in_a_region",
+    wrapped(buffer_cells.Cells, "_path", lambda _, cells, user: [user]),
+)
+add("short unrolling", "pair_is_swapped_in_a_loop", wrapped(scalarize, "unroll", skip_the_last_row))
+
+
+# Rank 0
+
+
+def lose_the_initialiser(promote, slot):
+    promote(slot)
+    attributes = slot.symbol.attributes
+    attributes["initial_value"] = replace(attributes["initial_value"], value="dense<0>")
+
+
+def index_by_one(promote, value, builder):
+    promote(value, builder)
+    for user in value.users:
+        with builder.at(user.block, user):
+            user.operand_fields[-1].assign(user, [builder.index(1)])
+
+
+def swap_stored_values(promote, value, builder):
+    promote(value, builder)
+    for store in (user for user in value.users if isinstance(user, memref.Store)):
+        store.replace_operand(store.operands[0], store.block.arguments[-1])
+
+
+def unroll_backwards(unroll, copy, builder, shape):
+    builder.store(builder.load(copy.target, ()), copy.source, ())
+    return Replace()
+
+
+groups = rank0_groups.Rank0Groups
+add = mutants_of("promote-rank0")
+add("any user will do", "rank0_is_copied_to_a_view", always(groups, "_check_value", None))
+add("group is cut short", "rank0_global", spoiled(groups, "group", lambda members: members[-1:]))
+add(
+    "initialiser lost",
+    "rank0_global",
+    wrapped(promote_rank0, "_promote_slot", lose_the_initialiser),
+)
+add("index is one", "rank0_pair", wrapped(promote_rank0, "_promote_value", index_by_one))
+add("wrong value", "rank0_pair", wrapped(promote_rank0, "_promote_value", swap_stored_values))
+add("copy goes backwards", "rank0_pair", wrapped(promote_rank0, "unroll", unroll_backwards))
+
+
+# Cleaning up
+
+
+def erase_stores(erase_dead, op, builder):
+    return Replace() if isinstance(op, memref.Store) else erase_dead(op, builder)
+
+
+def share_the_first_constant(share, op, builder):
+    first = next(each for each in op.block if isinstance(each, arith.Constant))
+    return None if first is op else Replace([first.result])
+
+
+def last_inserted(extract):
+    return extract.vector.op.operands[0]
+
+
+add = mutants_of("cleanup")
+add("a store is dead", "constants_and_lanes", wrapped_pattern(cleanup, "erase-dead", erase_stores))
+add(
+    "all constants are equal",
+    "constants_and_lanes",
+    wrapped_pattern(cleanup, "share-constant", share_the_first_constant),
+)
+add(
+    "constant stays out of reach",
+    "dead_and_repeated",
+    always(PatternBuilder, "bring_in_reach", None),
+)
+add(
+    "any lane will do",
+    "constants_and_lanes",
+    wrapped_pattern(cleanup, "fold-extract", lambda _, op, __: Replace([last_inserted(op)])),
+)
+add(
+    "inserted_value ignores the lane",
+    "constants_and_lanes",
+    Patch(vector.Extract, "inserted_value", lambda _: property(last_inserted)),
+)
+
+
+# `check-emitc` edits nothing, so its one way to miscompile is to start.
+
+
+def erase_the_blocker(name_blocker, op, builder):
+    return Replace() if isinstance(name_blocker(op, builder), Refusal) else None
+
+
+add = mutants_of("check-emitc")
+add(
+    "blocker is erased",
+    "copy_that_emitc_rejects",
+    wrapped_pattern(emitc, "emitc-blocker", erase_the_blocker),
+)
