@@ -242,7 +242,7 @@ def _prove_region(comparison: Comparison, state: State, blocks: Sequence[BlockPa
         exits = [state]
     else:
         regions = Regions(comparison, state, blocks, BlockWalk)
-        regions.repeatedly(set(), None)
+        regions.repeatedly(None)
         state.values.scope.assumptions.update(*(e.values.scope.assumptions for e in regions.ends))
         exits = [end for end, block in zip(regions.ends, blocks) if not block.ops[0][-1].successors]
     for end in exits:

@@ -21,7 +21,7 @@ from ..memory.sites import is_strided
 from ..outcomes import unknown, where
 from .contents import NEW, OLD, Cursor
 from .old_code import OldCode
-from .state import Comparison, State
+from .state import Comparison, Earlier, Free, State
 from .statements import StatementPair
 from .values import same_types
 
@@ -82,22 +82,35 @@ class Regions:
         self.ends = [self._walk(block, self.state.within()) for block in self.blocks]
         return lost.union(*(end.disagreeing(self.is_written) for end in self.ends))
 
-    def repeatedly(self, lost: set[Value], holder: Operation | None) -> set[Value]:
-        """Walks blocks that may run any number of times, in any order. Adds to `lost`."""
+    def repeatedly(self, holder: Operation | None) -> set[Value]:
+        """Walks blocks that may run any number of times, in any order. Returns what is then lost."""
+        # An inner loop is walked again and again, so it starts from what it found the last time.
+        lost = self.comparison.lost.setdefault(holder, set()) if holder else set[Value]()
+        frees = self.comparison.frees.setdefault(holder, {}) if holder else dict[Free, None]()
         lost.update(self.state.disagreeing(self.is_written), (k.buffer for k in self.kept))
         while True:
             self.ends, stand_ins = [], dict[Value, Value]()
             for block in self.blocks:
                 inner = self.state.within()
                 inner.values.scope.stand_ins.update(stand_ins)  # of the blocks that come ahead
-                self._start_from_invariant(inner, lost)
+                self._start_from_invariant(inner, lost, list(frees))
                 self.ends.append(self._walk(block, inner))
                 stand_ins = inner.values.scope.stand_ins
             found = {base for end in self.ends for base in end.disagreeing(self.is_written)}
-            is_stable = all(base in lost or self._is_renewed(base, holder) for base in found)
+            freed = self._frees_of_this_round()
+            news = [*(found - lost), *(free[0] for free in freed if free not in frees)]
             lost |= found
-            if is_stable:
+            frees.update(dict.fromkeys(freed))
+            if all(base and self._is_renewed(base, holder) for base in news):
                 return lost
+
+    def _frees_of_this_round(self) -> list[Free]:
+        """What the blocks may have freed, as the next visit to one of them sees it."""
+        return [
+            (base, Earlier(twin) if isinstance(twin, Operation) else twin)
+            for end in self.ends
+            for base, twin in end.new_frees[len(self.state.new_frees) :]
+        ]
 
     def _is_renewed(self, base: Value, holder: Operation | None) -> bool:
         """Whether each trip has a buffer of its own, which the next trip cannot reach."""
@@ -114,41 +127,15 @@ class Regions:
         )
         return is_own and not any(isinstance(value.type, BufferType) for value in arguments)
 
-    def _start_from_invariant(self, inner: State, lost: set[Value]) -> None:
+    def _start_from_invariant(self, inner: State, lost: set[Value], frees: Sequence[Free]) -> None:
         self.forget(inner, lost)
         inner.obscure(self.written, self.is_ambient)
         inner.mirror(self.written, self.is_ambient)
         for kept in self.kept:
             source = inner.cursor(OLD, kept.carried)
             inner.write(NEW, kept.buffer, kept.layout, source, kept.layout)
-        # Whatever a block frees may be freed already, by the time before.
-        effects = self.comparison.effects
-        for side, op in self._freeing_ops():
-            if side == OLD:
-                inner.old_frees.append(op)
-                continue
-            twin = self.comparison.twins.get(op, op if self.comparison.is_unchanged(op) else None)
-            freed = [inner.name(a.buffer) for a in effects.accesses(op) if Effect.FREE in a.effect]
-            inner.new_frees += [(base, twin) for base in freed]
-            inner.new_frees += [(None, twin)] if Effect.FREE in effects.ambient(op) else []
-
-    def _freeing_ops(self) -> list[tuple[int, Operation]]:
-        effects = self.comparison.effects
-        ops = (
-            (s, op)
-            for b in self.blocks
-            for s in (OLD, NEW)
-            for top in b.ops[s]
-            for op in top.walk()
-        )
-        return [
-            (side, op)
-            for side, op in ops
-            if any(
-                Effect.FREE in e
-                for e in (effects.ambient(op), *(a.effect for a in effects.accesses(op)))
-            )
-        ]
+        inner.new_frees += frees
+        inner.old_frees += [twin for _, twin in frees if twin]
 
     def forget(self, state: State, lost: set[Value]) -> None:
         """Notes that the lost buffers may differ anywhere."""
@@ -204,11 +191,7 @@ def walk_regions(
     runs_once = not isinstance(new, scf.Loop | scf.While) and all(
         len(r.blocks) < 2 for r in new.regions
     )
-    lost = (
-        regions.once()
-        if runs_once
-        else regions.repeatedly(comparison.lost.setdefault(old, set()), old)
-    )
+    lost = regions.once() if runs_once else regions.repeatedly(old)
     if comparison.effects.summary(old).may_stop:
         state.values.settle_awaiting()
     frees = len(state.old_frees), len(state.new_frees)
@@ -222,7 +205,7 @@ def walk_regions(
         )
     for end in regions.ends:
         state.old_frees += end.old_frees[frees[OLD] :]
-        state.new_frees += [free for free in end.new_frees if free not in state.new_frees]
+        state.new_frees += end.new_frees[frees[NEW] :]
         state.values.scope.assumptions |= end.values.scope.assumptions
     state.values.identify(results, new.results)
 

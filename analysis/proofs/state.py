@@ -30,6 +30,18 @@ class Touch:
     frees: int | None = None  # how many frees came ahead of it; None while it is yet to come
 
 
+@dataclass(frozen=True)
+class Earlier:
+    """An op as it ran on some earlier visit to its block, which says nothing of this visit."""
+
+    op: Operation
+
+
+# The base that the new code may have freed (None for any exposed one), and the old op that frees
+# the same (None if there is none).
+Free = tuple[Value | None, Operation | Earlier | None]
+
+
 @dataclass
 class Comparison:
     """What is known of the two programs ahead of the walk, and what the walk finds.
@@ -50,6 +62,7 @@ class Comparison:
     findings: list[str] = field(default_factory=list)
     renamed: list[SitePair] = field(default_factory=list)
     lost: dict[Operation, set[Value]] = field(default_factory=dict)  # for each loop; see `regions`
+    frees: dict[Operation, dict[Free, None]] = field(default_factory=dict)  # likewise
     dropped: dict[Operation, Sequence[int]] = field(default_factory=dict)  # operands that are gone
 
 
@@ -63,11 +76,10 @@ class State:
         self.tops = [start, start]
         # The regions in which the two sides may differ; None stands for the whole allocation.
         self.pending: dict[Value, list[Layout] | None] = {}
-        self.old_frees: list[Operation] = []
-        # Each base that the new code may have freed (None for any exposed one), with the old op
-        # that frees the same.
-        self.new_frees: list[tuple[Value | None, Operation | None]] = []
-        self.allocated: set[Value] = set()  # by the new code, since the comparison started
+        self.old_frees: list[Operation | Earlier] = []
+        self.new_frees: list[Free] = []
+        # What the new code has allocated, each with the number of frees that came ahead of it.
+        self.allocated: dict[Value, int] = {}
         self.past: dict[Value, list[Touch]] = {}
         self.coming: dict[Value, list[tuple[Operation, Touch]]] = {}
         self.one_to_one: list[Layout] = []
@@ -117,8 +129,7 @@ class State:
         """Starts a buffer afresh."""
         self.tops[side] = Fresh(self.tops[side], side == OLD, base=base)
         if side == NEW:
-            self.allocated.add(base)
-            self.new_frees = [free for free in self.new_frees if free[0] is not base]
+            self.allocated[base] = len(self.new_frees)
 
     def write(
         self,
@@ -208,11 +219,11 @@ class State:
 
     # Memory that exists
 
-    def frees_of(self, base: Value) -> list[Operation | None]:
+    def frees_of(self, base: Value) -> list[Operation | Earlier | None]:
         """For each time that the new code may have freed `base`, the old op that does so too."""
         return [
             twin
-            for freed, twin in self.new_frees
+            for freed, twin in self.new_frees[self.allocated.get(base, 0) :]
             if (self.bases.is_exposed(base) if freed is None else self.bases.conflict(freed, base))
         ]
 

@@ -61,10 +61,11 @@ def _problem(op: Operation, edit: Edit, analyses: Analyses) -> str | None:
         is_listed = value.index < len(siblings) and siblings[value.index] is value
         if not holder or not is_listed or not edit.is_in(holder):
             return f"{value} is used, but is not defined any more"
-    if op.is_opaque and not all(analyses.dominance.reaches(v, op) for v in op.operands):
-        former = edit.former(op)
-        if op.operands != former.operands or any(v.op in edit.moved for v in op.operands):
-            return "it names a value that is not defined ahead of it"
+    # The verifier lets an unknown op's region be a graph, but an edit may not count on that.
+    for value in (v for v in op.operands if not analyses.dominance.reaches(v, op)):
+        is_new_use = not edit.was_in(op) or value not in edit.former(op).operands
+        if is_new_use or any(each in edit.moved for each in (value.op, op, *op.ancestors())):
+            return f"{value} is used ahead of its definition"
     if op.is_known and has_all_parts(op) and not op.is_modelled:
         return "it has a form that is not understood"
     if problem := first_problem(op, analyses.dominance):

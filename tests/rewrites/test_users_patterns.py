@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 import users_patterns
 from support import mlir_opt, needs_llvm, prover_off
-
 from unview.equivalence import check
 from unview.ir import RANKED, Operand, Operation, parse
 from unview.ir.dialects import arith, memref

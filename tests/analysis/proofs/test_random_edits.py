@@ -6,7 +6,6 @@ from collections import Counter
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from support import prover_off
-
 from unview.equivalence import programs
 from unview.equivalence.fuzzing.subjects import Passes, try_program
 from unview.ir import INDEX, MemRefType, parse
