@@ -30,10 +30,12 @@ class Obstacle(Exception):
 
 
 def unknown(message: str) -> Obstacle:
+    """The obstacle of a proof that was not found. The rewrite may still be right."""
     return Obstacle("proof-unknown", message)
 
 
 def refuted(message: str) -> Obstacle:
+    """The obstacle of a proof that found the rewrite to break an obligation."""
     return Obstacle("proof-refuted", message)
 
 

@@ -19,14 +19,17 @@ def solutions(
     if any(low > high for low, high in ranges):
         return
     order = sorted(range(len(weights)), key=lambda k: -abs(weights[k]))
-    # What the unknowns after each one can still add up to.
+    # For the unknowns from each level on: their least and greatest sum, and what divides each sum.
     reach = [(0, 0, 0)]
     for k in reversed(order):
-        ends, (low, high, common) = [weights[k] * end for end in ranges[k]], reach[0]
+        ends = [weights[k] * end for end in ranges[k]]
+        low, high, common = reach[0]
         reach.insert(0, (low + min(ends), high + max(ends), math.gcd(common, weights[k])))
-    found, steps = [0] * len(weights), iter(range(STEPS))
+    found = [0] * len(weights)
+    steps = 0
 
     def search(level: int, left: int) -> Iterator[list[int]]:
+        nonlocal steps
         low, high, common = reach[level]
         if not low <= left <= high or (common and left % common):
             return
@@ -34,14 +37,18 @@ def solutions(
             yield list(found)
             return
         k = order[level]
-        weight, (first, last), (low, high, _) = weights[k], ranges[k], reach[level + 1]
-        if weight:
+        weight = weights[k]
+        first, last = ranges[k]
+        if weight:  # keep to the values that leave a sum which the other unknowns can reach
+            low, high, _ = reach[level + 1]
             near, far = (left - high, left - low) if weight > 0 else (left - low, left - high)
             first, last = max(first, -(-near // weight)), min(last, far // weight)
-        for found[k] in range(first, last + 1):
-            if next(steps, None) is None:
+        for value in range(first, last + 1):
+            steps += 1
+            if steps > STEPS:
                 raise SearchTooLong
-            yield from search(level + 1, left - weight * found[k])
+            found[k] = value
+            yield from search(level + 1, left - weight * value)
 
     yield from search(0, total)
 
@@ -49,7 +56,7 @@ def solutions(
 def is_solvable(
     weights: Sequence[int], ranges: Sequence[tuple[int, int]], total: int
 ) -> bool | None:
-    """None if the search ran out of steps."""
+    """Whether `solutions` has any; None if the search ran out of steps."""
     merged: dict[int, tuple[int, int]] = {}  # unknowns of one weight add up to a single range
     for weight, (low, high) in zip(weights, ranges):
         if low > high:

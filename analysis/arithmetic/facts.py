@@ -11,7 +11,7 @@ import copy
 import heapq
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Self
 
 from ..outcomes import Obstacle
@@ -23,32 +23,40 @@ SEARCH_STEPS = 60
 PROOF_STEPS = 20_000
 WITNESS_STEPS = 600
 
+# A number this large comes from the width of a type, not from a shape or a loop.
+HUGE = 1 << 30
+
 
 class Facts:
+    """Integer symbols, each with a name and bounds, and inequalities that hold between them."""
+
     def __init__(self) -> None:
         self.names: list[str] = []
         self.bounds: list[tuple[int, int]] = []
         self.relations: list[Term] = []  # each is at least zero
-        self.quotients: dict[int, tuple[Term, Term]] = {}
-        self._related: set[int] = set()
+        self.quotients: dict[int, tuple[Term, Term]] = {}  # symbol -> dividend, divisor
+        self._related: set[int] = set()  # the symbols that occur in a relation
         self._spent = [0]  # shared with every fork
 
     def fork(self) -> Self:
+        """A copy that can learn more without changing this one. The two share one budget."""
         twin = copy.copy(self)
-        vars(twin).update(
-            {k: v.copy() for k, v in vars(self).items() if type(v) in (list, dict, set)}
-        )
+        for name, field in vars(self).items():
+            if type(field) in (list, dict, set):
+                setattr(twin, name, field.copy())
         twin._spent = self._spent
         return twin
 
     def symbol(self, name: str, low: int, high: int) -> Term:
+        """A new symbol that lies in the closed range from `low` to `high`."""
         if len(self.names) == poly.SYMBOL_LIMIT:
             raise Obstacle("proof-budget", f"the proof needs more than {poly.SYMBOL_LIMIT} symbols")
         self.names.append(name)
         self.bounds.append((low, high))
-        return poly.ring().gens[len(self.names) - 1]
+        return poly.variable(len(self.names) - 1)
 
     def interval(self, term: Term) -> tuple[int, int]:
+        """A closed range that holds the term, going by the bounds of its symbols alone."""
         if isinstance(term, int):
             return term, term
         lowest = highest = 0
@@ -66,30 +74,39 @@ class Facts:
 
     def assume(self, fact: Term) -> None:
         """Takes `fact >= 0` as given. A false constant is dropped: dead code proves nothing."""
-        if (
-            isinstance(fact, int)
-            or isinstance(fact := plain(fact), int)
-            or self.interval(fact)[0] >= 0
-        ):
+        fact = plain(fact)
+        if isinstance(fact, int) or self.interval(fact)[0] >= 0:
             return
         fact = _tightened(fact)
-        constant, varying = (
-            poly.constant_part(fact),
-            [(m, c) for m, c in terms_of(fact) if m != ONE],
-        )
+        constant, varying = poly.constant_part(fact), poly.varying_terms(fact)
         if len(varying) == 1:
-            symbols, sign = factors(varying[0][0]), varying[0][1]
+            monomial, sign = varying[0]
+            symbols = factors(monomial)
             if len(symbols) == 1:
-                low, high = self.bounds[symbols[0]]
-                narrowed = (max(low, -constant), high) if sign > 0 else (low, min(high, constant))
-                self.bounds[symbols[0]] = narrowed if narrowed[0] <= narrowed[1] else (low, high)
+                self._narrow(symbols[0], sign, constant)
                 return
-            if sign > 0 > constant and all(self.bounds[symbol][0] >= 0 for symbol in symbols):
-                for symbol in symbols:
-                    self.assume(poly.ring().gens[symbol] - 1)
+            is_positive = sign > 0 and constant < 0
+            if is_positive and all(self.bounds[symbol][0] >= 0 for symbol in symbols):
+                for symbol in symbols:  # a positive product has no factor that is zero
+                    self.assume(poly.variable(symbol) - 1)
         if fact not in self.relations:
             self.relations.append(fact)
             self._related |= poly.symbols_of(fact)
+
+    def _narrow(self, symbol: int, sign: int, constant: int) -> None:
+        """Takes `sign * symbol + constant >= 0` into the symbol's bounds, unless it is false."""
+        low, high = self.bounds[symbol]
+        if sign > 0:
+            low = max(low, -constant)
+        else:
+            high = min(high, constant)
+        if low <= high:
+            self.bounds[symbol] = (low, high)
+
+    def assume_equal(self, first: Term, second: Term) -> None:
+        """Takes `first == second` as given."""
+        self.assume(first - second)
+        self.assume(second - first)
 
     def assume_below(self, term: Term, limit: Term) -> None:
         """Takes `0 <= term < limit` as given."""
@@ -107,7 +124,7 @@ class Facts:
             return dividend
         for symbol, operands in self.quotients.items():
             if operands == (dividend, divisor):
-                return poly.ring().gens[symbol]
+                return poly.variable(symbol)
         (low, high), (least, most) = self.interval(dividend), self.interval(divisor)
         low = 0 if low < 0 and self.holds(dividend) else low
         corners = [x // max(d, 1) for x in (low, high) for d in (least, most)]
@@ -120,12 +137,14 @@ class Facts:
     # Deciding
 
     def is_below(self, term: Term, limit: Term) -> bool:
+        """Whether `0 <= term < limit` was shown to follow."""
         low, high = self.interval(term)
-        return (low >= 0 or self.holds(term)) and (
-            high < self.interval(limit)[0] or self.holds(limit - 1 - term)
-        )
+        if low < 0 and not self.holds(term):
+            return False
+        return high < self.interval(limit)[0] or self.holds(limit - 1 - term)
 
     def equal(self, first: Term, second: Term) -> bool:
+        """Whether two terms were shown to have the same value."""
         return first == second or (self.holds(first - second) and self.holds(second - first))
 
     def holds(self, goal: Term) -> bool:
@@ -133,20 +152,17 @@ class Facts:
 
         The search is best-first: a goal with fewer terms is nearer to plain bounds.
         """
-        low, high = self.interval(goal := plain(goal))
+        goal = plain(goal)
+        low, high = self.interval(goal)
         if low >= 0 or high < 0:
             return low >= 0
         order = itertools.count()
-        queue, seen = [(0, next(order), 0, goal)], {goal}
+        queue = [(0, next(order), 0, goal)]  # cost, order of arrival, depth, goal
+        seen = {goal}
         # A quotient is best judged by what it divides, though that has more terms, so those goals
         # go first.
-        unfolded = goal
-        while (
-            not isinstance(unfolded, int)
-            and (simpler := self._without_quotient(unfolded, max(poly.symbols_of(unfolded))))
-            is not None
-        ):
-            if self.interval(unfolded := _tightened(simpler))[0] >= 0:
+        for unfolded in self._unfoldings(goal):
+            if self.interval(unfolded)[0] >= 0:
                 return True
             if not isinstance(unfolded, int):
                 seen.add(unfolded)
@@ -162,12 +178,18 @@ class Facts:
                     return True
                 if high >= 0 and stronger not in seen:
                     seen.add(stronger)
-                    size = sum(len(factors(monomial)) for monomial in stronger)
-                    is_wild = poly.constant_part(stronger) < -(1 << 30)
-                    heapq.heappush(
-                        queue, (size + depth + 20 * is_wild, next(order), depth + 1, stronger)
-                    )
+                    cost = _difficulty(stronger) + depth
+                    heapq.heappush(queue, (cost, next(order), depth + 1, stronger))
         return False
+
+    def _unfoldings(self, goal: Term) -> Iterator[Term]:
+        """Ever stronger goals, for as long as the newest symbol is a quotient that can go."""
+        while not isinstance(goal, int):
+            simpler = self._without_quotient(goal, max(poly.symbols_of(goal)))
+            if simpler is None:
+                return
+            goal = _tightened(simpler)
+            yield goal
 
     def _spend(self) -> None:
         self._spent[0] += 1
@@ -176,13 +198,12 @@ class Facts:
 
     def _stronger_goals(self, goal: Term) -> Iterator[Term]:
         """Goals that imply this one, each without the monomial that holds its newest symbol."""
-        open_ = [
-            m for m in goal if len(factors(m)) > 1 or (m != ONE and factors(m)[0] in self._related)
-        ]
-        if not open_:
+        unsettled = [monomial for monomial in goal if not self._is_settled_by_bounds(monomial)]
+        if not unsettled:
             return
-        focus = max(open_, key=lambda monomial: factors(monomial)[::-1])
+        focus = max(unsettled, key=lambda monomial: factors(monomial)[::-1])
         weight = int(goal[focus])
+        # Subtract a multiple of a relation that is not negative, so that the focus cancels.
         for fact in self.relations:
             for monomial, coefficient in fact.items():
                 rest = poly.cofactor(focus, monomial) if monomial != ONE else None
@@ -190,108 +211,106 @@ class Facts:
                     scale = abs(int(coefficient))
                     yield goal * scale - fact.mul_term((rest, sign * abs(weight))) + (scale - 1)
         for symbol in set(factors(focus)):
-            single = poly.ring().gens[symbol]
-            slope, _ = poly.split_on(goal, symbol)
             if (unfolded := self._without_quotient(goal, symbol)) is not None:
                 yield unfolded
             # The symbol goes to one of its bounds: everywhere if the whole slope has a sign, else
             # in the focus alone.
-            own = poly.from_terms(
-                [(poly.cofactor(focus, poly.monomial_of((symbol,))) or ONE, weight)]
-            )
-            for part in (slope, own):
-                low, high = self.interval(part)
+            whole_slope, _ = poly.split_on(goal, symbol)
+            other_factors = poly.cofactor(focus, poly.monomial_of((symbol,))) or ONE
+            for slope in (whole_slope, poly.from_terms([(other_factors, weight)])):
+                low, high = self.interval(slope)
                 if low >= 0 or high <= 0:
-                    yield goal - part * (single - self.bounds[symbol][low < 0])
+                    least, most = self.bounds[symbol]
+                    worst = least if low >= 0 else most
+                    yield goal - slope * (poly.variable(symbol) - worst)
                     break
+
+    def _is_settled_by_bounds(self, monomial: Monomial) -> bool:
+        """Whether the monomial is 1, or a symbol of which only the bounds are known."""
+        symbols = factors(monomial)
+        return not symbols or (len(symbols) == 1 and symbols[0] not in self._related)
 
     def _without_quotient(self, goal: Term, symbol: int) -> Term | None:
         """The goal times the divisor, with the quotient bounded by its dividend, and rounded."""
         if symbol not in self.quotients:
             return None
-        (slope, rest), (dividend, divisor) = poly.split_on(goal, symbol), self.quotients[symbol]
+        slope, rest = poly.split_on(goal, symbol)
         if not isinstance(slope, int):
             return None
-        return (
-            slope * (dividend if slope < 0 else dividend - divisor + 1) + divisor * (rest + 1) - 1
-        )
+        dividend, divisor = self.quotients[symbol]
+        worst_product = dividend if slope < 0 else dividend - divisor + 1  # of quotient and divisor
+        return slope * worst_product + divisor * (rest + 1) - 1
 
     def _sign(self, monomial: Monomial) -> int:
+        """1 if the monomial is never negative, -1 if it is never positive, and 0 if unknown."""
         sign = 1
         for symbol in factors(monomial):
             low, high = self.bounds[symbol]
-            sign *= 1 if low >= 0 else -1 if high <= 0 else 0
+            if low < 0 < high:
+                return 0
+            if low < 0:
+                sign = -sign
         return sign
 
     def witness(self, goal: Term) -> str | None:
         """Values that meet every fact and make the goal negative, if a short search finds some."""
-        if isinstance(goal := plain(goal), int):
+        goal = plain(goal)
+        if isinstance(goal, int):
             return "always" if goal < 0 else None
-        due: dict[int, list[Term]] = {}
+        due: dict[int, list[Term]] = {}  # the facts that can be checked once a symbol has a value
         for fact in (*self.relations, -1 - goal):
             due.setdefault(max(poly.symbols_of(fact)), []).append(fact)
-        point, steps = [0] * len(self.names), iter(range(WITNESS_STEPS))
+        point = [0] * len(self.names)
+        steps = 0
 
         def extend(symbol: int) -> bool:
+            nonlocal steps
             if symbol == len(point):
                 return True
-            low, high = self.bounds[symbol]
-            if symbol in self.quotients:
-                dividend, divisor = (poly.value_at(term, point) for term in self.quotients[symbol])
-                candidates = [dividend // divisor] if divisor > 0 else []
-            else:
-                candidates = [
-                    *([low, high] if high - low < 1 << 30 else []),
-                    1,
-                    0,
-                    2,
-                    5,
-                    -1,
-                    low + 1,
-                    high,
-                ]
-            for candidate in dict.fromkeys(c for c in candidates if low <= c <= high):
+            for candidate in self._values_to_try(symbol, point):
                 point[symbol] = candidate
-                if next(steps, None) is None:
+                steps += 1
+                if steps > WITNESS_STEPS:
                     return False
-                if all(poly.value_at(fact, point) >= 0 for fact in due.get(symbol, ())) and extend(
-                    symbol + 1
-                ):
+                is_possible = all(poly.value_at(fact, point) >= 0 for fact in due.get(symbol, ()))
+                if is_possible and extend(symbol + 1):
                     return True
             return False
 
         if not extend(0):
             return None
-        return "at " + ", ".join(
-            f"{self.names[s]} = {point[s]}" for s in sorted(poly.symbols_of(goal))
-        )
+        symbols = sorted(poly.symbols_of(goal))
+        return "at " + ", ".join(f"{self.names[symbol]} = {point[symbol]}" for symbol in symbols)
+
+    def _values_to_try(self, symbol: int, point: Sequence[int]) -> list[int]:
+        """A few values for a symbol, where `point` has those of the older ones."""
+        low, high = self.bounds[symbol]
+        if symbol in self.quotients:
+            dividend, divisor = (poly.value_at(term, point) for term in self.quotients[symbol])
+            values = [dividend // divisor] if divisor > 0 else []
+        else:
+            ends = [low, high] if high - low < HUGE else []
+            values = [*ends, 1, 0, 2, 5, -1, low + 1, high]
+        return [value for value in dict.fromkeys(values) if low <= value <= high]
 
     def show(self, term: Term, bracket: bool = False) -> str:
         """The term in ordinary notation, with `x - q*d` written as a remainder."""
         if isinstance(term, int):
             return str(term)
-        parts = []
-        term, remainders = self.without_remainders(term)
-        for monomial, coefficient in sorted(
-            terms_of(term), key=lambda pair: (pair[1] < 0, factors(pair[0]))
-        ):
-            parts.append((coefficient, [self.names[symbol] for symbol in factors(monomial)]))
+        rest, remainders = self.without_remainders(term)
+        negatives_last = sorted(terms_of(rest), key=lambda pair: (pair[1] < 0, factors(pair[0])))
+        summands = [
+            (coefficient, [self.names[symbol] for symbol in factors(monomial)])
+            for monomial, coefficient in negatives_last
+        ]
         for weight, symbol in remainders:
-            dividend, divisor = (
-                self.show(operand, bracket=True) for operand in self.quotients[symbol]
-            )
-            parts.append((weight, [f"({dividend} % {divisor})"]))
-        text = "".join(
-            f" {'-' if c < 0 else '+'} "
-            + "*".join(names if abs(c) == 1 and names else [str(abs(c)), *names])
-            for c, names in parts
-        )
-        text = ("-" if text[1] == "-" else "") + text[3:] if text else "0"
-        if (
-            len(parts) == 1 and parts[0][0] == 1 and len(parts[0][1]) == 1
-        ):  # a name, which brings its own brackets
-            return text[1:-1] if text[0] == "(" and not bracket else text
-        return f"({text})" if bracket and (len(parts) > 1 or "*" in text) else text
+            dividend, divisor = (self.show(side, bracket=True) for side in self.quotients[symbol])
+            summands.append((weight, [f"({dividend} % {divisor})"]))
+        match summands:
+            case [(1, [name])]:  # a quotient or a remainder brings its own brackets
+                return name[1:-1] if name.startswith("(") and not bracket else name
+        text = _show_sum(summands)
+        return f"({text})" if bracket and (len(summands) > 1 or "*" in text) else text
 
     def without_remainders(self, term: Term) -> tuple[Term, list[tuple[int, int]]]:
         """Takes each multiple of a remainder out of the term, as (weight, quotient's symbol)."""
@@ -300,18 +319,38 @@ class Facts:
             dividend, divisor = self.quotients[symbol]
             weight = poly.exact_quotient(-poly.split_on(term, symbol)[0], divisor)
             if weight and isinstance(weight, int):
-                rest = plain(term - weight * (dividend - poly.ring().gens[symbol] * divisor))
+                rest = plain(term - weight * (dividend - poly.variable(symbol) * divisor))
                 if len(list(terms_of(rest))) < len(list(terms_of(term))) - 1:
                     term = rest
                     found.append((weight, symbol))
         return term, found
 
 
+def _show_sum(summands: Sequence[tuple[int, list[str]]]) -> str:
+    """Each summand is a coefficient, and the names that it multiplies."""
+    text = ""
+    for coefficient, names in summands:
+        if text:
+            text += " - " if coefficient < 0 else " + "
+        elif coefficient < 0:
+            text = "-"
+        is_implied = abs(coefficient) == 1 and names
+        text += "*".join(names if is_implied else [str(abs(coefficient)), *names])
+    return text or "0"
+
+
+def _difficulty(goal: Term) -> int:
+    """How far a goal seems from a proof. One that has used a type's own bound rarely gets there."""
+    size = sum(len(factors(monomial)) for monomial in goal)
+    return size + 20 if poly.constant_part(goal) < -HUGE else size
+
+
 def _tightened(term: Term) -> Term:
     """An equivalent of `term >= 0` over the integers, with coprime coefficients."""
-    if isinstance(term := plain(term), int):
+    term = plain(term)
+    if isinstance(term, int):
         return term
-    common = math.gcd(
-        *(int(coefficient) for monomial, coefficient in term.items() if monomial != ONE)
-    )
-    return term if common == 1 else poly.from_terms((m, c // common) for m, c in terms_of(term))
+    common = math.gcd(*(int(weight) for monomial, weight in term.items() if monomial != ONE))
+    if common == 1:
+        return term
+    return poly.from_terms((monomial, weight // common) for monomial, weight in terms_of(term))

@@ -5,18 +5,22 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from sympy.polys.rings import PolyRing
 
 SYMBOL_LIMIT = 64
 _FIRST_USE = threading.Lock()
 
 Term = Any  # an int or a sympy PolyElement
-Monomial = tuple[int, ...]
+Monomial = tuple[int, ...]  # the power of each symbol
 ONE: Monomial = (0,) * SYMBOL_LIMIT
 
 
 @cache
-def ring() -> Any:
+def ring() -> PolyRing:
+    """The ring of all terms. It is made on first use, since sympy is slow to import."""
     with _FIRST_USE:  # sympy's circular imports fail if two threads start them
         from sympy.polys.domains.integerring import ZZ
         from sympy.polys.rings import PolyRing
@@ -32,17 +36,20 @@ def plain(term: Term) -> Term:
 
 
 def terms_of(term: Term) -> Iterable[tuple[Monomial, int]]:
+    """Each monomial of the term, with its coefficient."""
     if isinstance(term, int):
         return [(ONE, term)] if term else []
     return [(monomial, int(coefficient)) for monomial, coefficient in term.items()]
 
 
 def from_terms(terms: Iterable[tuple[Monomial, int]]) -> Term:
+    """The sum of these distinct monomials, each times its coefficient."""
     nonzero = {monomial: coefficient for monomial, coefficient in terms if coefficient}
     return nonzero.get(ONE, 0) if nonzero.keys() <= {ONE} else ring().gens[0].new(nonzero)
 
 
 def constant_part(term: Term) -> int:
+    """The value of the term where every symbol is zero."""
     return term if isinstance(term, int) else int(term.get(ONE, 0))
 
 
@@ -54,26 +61,43 @@ def factors(monomial: Monomial) -> tuple[int, ...]:
 
 @cache
 def monomial_of(symbols: tuple[int, ...]) -> Monomial:
+    """The product of these symbols; the inverse of `factors`."""
     return tuple(map(symbols.count, range(SYMBOL_LIMIT)))
 
 
 @cache
 def cofactor(monomial: Monomial, divisor: Monomial) -> Monomial | None:
+    """The monomial divided by `divisor`; None if that does not divide it."""
     quotient = tuple(a - b for a, b in zip(monomial, divisor))
     return quotient if min(quotient) >= 0 else None
 
 
 def symbols_of(term: Term) -> set[int]:
-    return (
-        set()
-        if isinstance(term, int)
-        else {symbol for monomial in term for symbol in factors(monomial)}
-    )
+    """The numbers of the symbols that occur in the term."""
+    if isinstance(term, int):
+        return set()
+    return {symbol for monomial in term for symbol in factors(monomial)}
 
 
 def symbol_of(term: Term) -> int:
+    """The number of the term's only symbol."""
     (symbol,) = symbols_of(term)
     return symbol
+
+
+def variable(symbol: int) -> Term:
+    """The term that is just this symbol."""
+    return ring().gens[symbol]
+
+
+def varying_terms(term: Term) -> list[tuple[Monomial, int]]:
+    """`terms_of`, without the constant part."""
+    return [(monomial, coefficient) for monomial, coefficient in terms_of(term) if monomial != ONE]
+
+
+def are_constant(*terms: Term) -> bool:
+    """Whether each of these plain terms is an int."""
+    return all(isinstance(term, int) for term in terms)
 
 
 def split_on(term: Term, symbol: int) -> tuple[Term, Term]:
@@ -99,11 +123,13 @@ def divide_terms(term: Term, divisor: Term) -> tuple[Term, Term]:
 
 
 def exact_quotient(term: Term, divisor: Term) -> Term | None:
+    """The term divided by `divisor`; None if that leaves a remainder."""
     quotient, remainder = divide_terms(term, plain(divisor))
     return quotient if remainder == 0 and divisor != 0 else None
 
 
 def value_at(term: Term, point: Sequence[int]) -> int:
+    """The term's value where symbol k is `point[k]`."""
     total = 0
     for monomial, product in terms_of(term):
         for symbol in factors(monomial):

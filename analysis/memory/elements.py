@@ -15,23 +15,26 @@ from ..outcomes import VIEW_WITHIN_BASE, Obstacle, unknown
 from .callers import has_one_element
 from .chains import base_of, view_chain
 from .locate import Radix, by_strides, locate
-from .scope import Scope
+from .scope import Scope, is_ranked
 
 
 @dataclass(frozen=True)
 class Element:
+    """One element of a memref, as an address in the memref's base."""
+
     base: Value
     layout: Layout  # the base's
     address: Term
     indices: Sequence[Term] | None  # in the base, where the views spell them out
 
     def located(self, scope: Scope, *, may_divide: bool = True) -> Sequence[Term] | None:
+        """The element's indices in its base, without a division if that can be done."""
         spelt = self.indices
-        if spelt is not None and not any(
-            poly.symbols_of(index) & scope.quotients.keys() for index in spelt
-        ):
+        if spelt is None:
+            return locate(scope, self.layout, self.address, may_divide=may_divide)
+        if not any(poly.symbols_of(index) & scope.quotients.keys() for index in spelt):
             return spelt
-        found = locate(scope, self.layout, self.address, may_divide=may_divide and spelt is None)
+        found = locate(scope, self.layout, self.address, may_divide=False)
         return spelt if found is None and may_divide else found
 
 
@@ -65,6 +68,7 @@ def indexable_base(value: Value) -> Value:
 
 
 def not_indexable(view: Value, base: Value) -> Obstacle:
+    """The obstacle of a view whose elements could not be given indices in its base."""
     cast = next((op for op in view_chain(view) if not op.is_relative), view.op)
     advice = "pass the buffer that it is cut from, or use memref.subview"
     return Obstacle(
@@ -73,6 +77,7 @@ def not_indexable(view: Value, base: Value) -> Obstacle:
 
 
 def access_indices(scope: Scope, access: memref.Access) -> list[Term]:
+    """The indices of a load or a store, after its affine map if it has one."""
     if not access.index_map:
         return [scope.term(index) for index in access.indices]
     if (indices := scope.apply_map(access.index_map, access.indices)) is None:
@@ -88,6 +93,7 @@ def element_at(scope: Scope, value: Value, indices: Sequence[Term]) -> Element:
         message = f"the addresses do not fit a {scope.bits}-bit index"
         raise Obstacle("index-overflow", message, chain[0] if chain else None)
     address, radix = plain(view.address(indices)), Radix.of(own)
+    # A relative view stays inside its source. An absolute one may name any address.
     absolute = next((op for op in chain if not op.is_relative), None)
     is_whole = absolute is None or scope.callers.spans_its_allocation(base)
     if absolute:
@@ -116,9 +122,8 @@ def element_at(scope: Scope, value: Value, indices: Sequence[Term]) -> Element:
             scope.assume_below(digit, size)
     elif absolute and not radix and _is_built_from(scope, scope.layout(absolute.result), own):
         above = chain[: chain.index(absolute)]
-        if not any(
-            isinstance(op, views.CollapseShape) for op in above
-        ):  # that runs from one row into the next
+        runs_across_rows = any(isinstance(op, views.CollapseShape) for op in above)
+        if not runs_across_rows:
             _assume_spelt_indices(scope, absolute, base, address)
     return Element(base, own, address, spelt)
 
@@ -166,19 +171,17 @@ def _assume_spelt_indices(scope: Scope, cast: views.View, source: Value, address
     """A cast built from its base's dynamic strides stays within it, at the indices it spells."""
     base = scope.layout(source)
     indices = by_strides(scope, base, address)
-    if (
-        indices is None
-        or plain(base.address(indices) - address) != 0
-        or all(map(scope.is_below, indices, base.sizes))
-    ):
+    if indices is None or plain(base.address(indices) - address) != 0:
         return
+    if all(map(scope.is_below, indices, base.sizes)):
+        return  # there is nothing left to assume
+    # The indices are in bounds if no margin is negative.
     margins = [
         margin for index, size in zip(indices, base.sizes) for margin in (index, size - 1 - index)
     ]
     counted = (margin for margin in margins if poly.symbols_of(margin) <= scope.counters)
-    if all(scope.holds(margin) for margin in counted) and not any(
-        scope.holds(-1 - margin) for margin in margins
-    ):
+    loops_stay_inside = all(scope.holds(margin) for margin in counted)
+    if loops_stay_inside and not any(scope.holds(-1 - margin) for margin in margins):
         assume_within_base(scope, cast, source)
         for margin in margins:
             scope.assume(margin)
@@ -231,8 +234,7 @@ def _is_same_address(
         if not scope.equal(position, index):
             return False
     # Each group is contiguous, or the op is undefined. Dynamic strides do not show that.
-    scope.assume(source.address(inner) - address)
-    scope.assume(address - source.address(inner))
+    scope.assume_equal(source.address(inner), address)
     return True
 
 
@@ -289,12 +291,10 @@ def _check_not_outside(
 
 def _lies_inside(scope: Scope, cast: views.View, address: Term, radix: Radix) -> bool:
     extent = _extent(scope, scope.layout(cast.result))
-    if (
-        extent
-        and scope.holds(extent[0] - radix.lowest)
-        and scope.holds(radix.lowest + radix.span - 1 - extent[1])
-    ):
-        return True
+    if extent:
+        low, high = extent
+        if scope.holds(low - radix.lowest) and scope.holds(radix.lowest + radix.span - 1 - high):
+            return True
     return scope.is_below(address - radix.lowest, radix.span)
 
 
@@ -312,7 +312,7 @@ def check_copy_has_one_meaning(scope: Scope, copy: memref.Copy) -> None:
 
     A copy with an operand that has static gaps is never a `memcpy`.
     """
-    layouts = [getattr(operand.type, "layout", None) for operand in copy.operands]
+    layouts = [views.ranked(operand).layout for operand in copy.operands if is_ranked(operand)]
     if not any(
         layout and layout.is_static and not is_contiguous(scope, layout) for layout in layouts
     ):

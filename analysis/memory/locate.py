@@ -10,14 +10,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import Literal
 
 from ...ir.layout import Layout
 from ..arithmetic import polynomials as poly
 from ..arithmetic.diophantine import SearchTooLong, solutions
-from ..arithmetic.facts import Facts
+from ..arithmetic.facts import HUGE, Facts
 from ..arithmetic.polynomials import ONE, Term, plain
 
 _MOST_SPLITS = 16
+_WhenToDivide = Literal["never", "where needed", "always"]
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class Radix:
     @staticmethod
     @lru_cache(maxsize=1024)
     def of(layout: Layout) -> Radix | None:
+        """The digits of a base's addresses; None if its strides are not seen to nest."""
         dims = [dim for dim, size in enumerate(layout.sizes) if size != 1]
         sizes, strides, rank = layout.sizes, layout.strides, len(layout.sizes)
         if strides == Layout.row_major(sizes).strides:
@@ -65,10 +68,12 @@ class Radix:
 
     @cached_property
     def is_dense(self) -> bool:
+        """Whether every address in the span is that of an element."""
         runs = [1, *(digit.weight * digit.size for digit in self.digits)]
         return all(digit.weight == run for digit, run in zip(self.digits, runs))
 
     def indices(self, values: Sequence[Term]) -> list[Term]:
+        """The indices of the element whose digits have these values."""
         found: list[Term] = [0] * self.rank
         for digit, value in zip(self.digits, values):
             found[digit.dim] = plain(digit.size - 1 - value if digit.is_reversed else value)
@@ -87,11 +92,10 @@ def locate(
     facts: Facts, base: Layout, address: Term, *, may_divide: bool = True
 ) -> list[Term] | None:
     """Indices of `base` that have this address and are in bounds, if any are found."""
-    if (
-        not facts.relations
-        and (found := _locate_in_box(tuple(facts.bounds), base, address)) is not None
-    ):
-        return list(found)
+    if not facts.relations:
+        found = _locate_in_box(tuple(facts.bounds), base, address)
+        if found is not None:
+            return list(found)
     return _first_right(facts, base, address, may_divide)
 
 
@@ -130,30 +134,39 @@ def _candidates(
             yield radix.long_division(facts, address)[0]
 
 
-def _by_carrying(facts: Facts, radix: Radix, address: Term, divide: str) -> list[Term] | None:
+def _by_carrying(
+    facts: Facts, radix: Radix, address: Term, divide: _WhenToDivide
+) -> list[Term] | None:
     """Peels the digits off from the inside. One that cannot carry needs no division."""
     if not radix.digits:
         return radix.indices([])
-    rest, values = poly.exact_quotient(address - radix.lowest, radix.digits[0].weight), []
+    rest = poly.exact_quotient(address - radix.lowest, radix.digits[0].weight)
+    values = []
     for digit, outer in itertools.pairwise(radix.digits):
         period = poly.exact_quotient(outer.weight, digit.weight)
         if rest is None or period is None:
             return None
         splits = [] if divide == "always" else list(_splits(facts, rest, period))
-        whole, part = next(
-            ((w, p) for w, p in splits if facts.is_below(p, digit.size)), (None, None)
-        )
-        if part is None:
+        split = next(((w, part) for w, part in splits if facts.is_below(part, digit.size)), None)
+        if split is None:
             if divide == "never" or not facts.holds(period - 1):
                 return None
-            whole, part = next(
-                ((w, p) for w, p in splits[:1] if facts.holds(p) and facts.holds(w)), (0, rest)
-            )
-            carry = facts.quotient(part, period)
-            whole, part = whole + carry, part - carry * period
+            split = _split_by_division(facts, rest, period, splits)
+        whole, part = split
         values.append(part)
         rest = plain(whole)
     return None if rest is None else radix.indices([*values, rest])
+
+
+def _split_by_division(
+    facts: Facts, term: Term, period: Term, splits: Sequence[tuple[Term, Term]]
+) -> tuple[Term, Term]:
+    """The quotient and the remainder. Where it can, it divides only the first split's part."""
+    whole, part = 0, term
+    if splits and facts.holds(splits[0][1]) and facts.holds(splits[0][0]):
+        whole, part = splits[0]
+    carry = facts.quotient(part, period)
+    return whole + carry, part - carry * period
 
 
 def _splits(facts: Facts, term: Term, period: Term) -> Iterator[tuple[Term, Term]]:
@@ -170,7 +183,7 @@ def _splits(facts: Facts, term: Term, period: Term) -> Iterator[tuple[Term, Term
     for number, chosen in enumerate(itertools.islice(itertools.product(*choices), _MOST_SPLITS)):
         part = poly.from_terms([*chosen, (ONE, poly.constant_part(term) % period)])
         low, high = facts.interval(part)
-        if high - low < period or (number == 0 and abs(low) < 1 << 30):
+        if high - low < period or (number == 0 and abs(low) < HUGE):
             part = part - low // period * period
         elif number:
             continue
@@ -191,21 +204,13 @@ def by_strides(facts: Facts, base: Layout, address: Term) -> list[Term] | None:
     with suppress(SearchTooLong):
         for monomial, coefficient in sorted(poly.terms_of(rest), key=lambda pair: pair[0] == ONE):
             if monomial == ONE:
-                used = [facts.interval(indices[dim]) for dim in static]
                 ranges = [
-                    (-low, top - high) if high - low < min(top + 1, 1 << 30) else (0, top)
-                    for (low, high), top in zip(used, limits)
+                    _room_for_constant(facts.interval(indices[dim]), limit)
+                    for dim, limit in zip(static, limits)
                 ]
             else:
-                low, high = facts.interval(poly.from_terms([(monomial, 1)]))
-                reaches = (
-                    limit // max(high - low, 1) if high - low < 1 << 30 else limit
-                    for limit in limits
-                )
-                ranges = [
-                    (-min(reach, abs(coefficient)), min(reach, abs(coefficient)))
-                    for reach in reaches
-                ]
+                interval = facts.interval(poly.from_terms([(monomial, 1)]))
+                ranges = [_room_for_multiple(interval, coefficient, limit) for limit in limits]
             found = itertools.islice(solutions(weights, ranges, coefficient), _MOST_SPLITS)
             steps = min(found, key=lambda steps: sum(map(abs, steps)), default=None)
             if steps is None:
@@ -214,3 +219,17 @@ def by_strides(facts: Facts, base: Layout, address: Term) -> list[Term] | None:
                 indices[dim] = plain(indices[dim] + poly.from_terms([(monomial, step)]))
         return indices
     return None
+
+
+def _room_for_constant(used: tuple[int, int], limit: int) -> tuple[int, int]:
+    """The constants that keep an index within 0..limit, if the rest of it lies in `used`."""
+    low, high = used
+    return (-low, limit - high) if high - low < min(limit + 1, HUGE) else (0, limit)
+
+
+def _room_for_multiple(interval: tuple[int, int], coefficient: int, limit: int) -> tuple[int, int]:
+    """How many times a monomial that lies in `interval` may go into an index within 0..limit."""
+    low, high = interval
+    reach = limit // max(high - low, 1) if high - low < HUGE else limit
+    most = min(reach, abs(coefficient))
+    return -most, most

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from functools import lru_cache
 
 from ...ir import Value
@@ -10,7 +10,7 @@ from ...ir.dialects import memref
 from ...ir.layout import Layout
 from ..arithmetic import polynomials as poly
 from ..arithmetic.diophantine import is_solvable
-from ..arithmetic.polynomials import ONE, plain
+from ..arithmetic.polynomials import plain
 from .chains import base_of
 from .elements import Element
 from .scope import Scope
@@ -23,12 +23,15 @@ def buffer_key(value: Value) -> Hashable:
 
 
 def is_same_view(scope: Scope, first: Value, second: Value) -> bool:
-    if first is second or buffer_key(first) != buffer_key(second):
-        return first is second
+    """Whether two memrefs were shown to have the same element at every index."""
+    if first is second:
+        return True
+    if buffer_key(first) != buffer_key(second):
+        return False
     a, b = scope.layout(first), scope.layout(second)
-    if len(a.sizes) != len(b.sizes) or not all(
-        map(scope.equal, (a.offset, *a.sizes), (b.offset, *b.sizes))
-    ):
+    if len(a.sizes) != len(b.sizes):
+        return False
+    if not all(map(scope.equal, (a.offset, *a.sizes), (b.offset, *b.sizes))):
         return False
     return all(size == 1 or scope.equal(x, y) for size, x, y in zip(a.sizes, a.strides, b.strides))
 
@@ -44,6 +47,7 @@ def _static_part(layout: Layout) -> tuple[list[int], list[tuple[int, int]]]:
 
 
 def certainly_overlap(first: Layout, second: Layout) -> bool:
+    """Whether two layouts of one base were shown to differ, and yet to share an address."""
     if not isinstance(gap := plain(second.offset - first.offset), int):
         return False
     differences = (
@@ -59,6 +63,7 @@ def certainly_overlap(first: Layout, second: Layout) -> bool:
 
 
 def certainly_apart(first: Layout, second: Layout) -> bool:
+    """Whether two static layouts of one base were shown to share no address."""
     is_static = first.is_static and second.is_static
     return is_static and _static_parts_meet(first, second, second.offset - first.offset) is False
 
@@ -70,6 +75,7 @@ def _static_parts_meet(first: Layout, second: Layout, gap: int) -> bool | None:
 
 @lru_cache(maxsize=1024)
 def certainly_overlaps_itself(layout: Layout) -> bool:
+    """Whether two elements of a layout were shown to share an address."""
     strides, ranges = _static_part(layout)
     steps = [(-last, last) for _, last in ranges]
     # Two elements coincide if some step between indices goes nowhere. The step is taken as
@@ -85,15 +91,13 @@ def are_disjoint(scope: Scope, first: Element, second: Element) -> bool:
     gap = plain(first.address - second.address)
     if scope.holds(gap - 1) or scope.holds(-gap - 1):
         return True
-    varying: Sequence[tuple[poly.Monomial, int]] = [
-        pair for pair in poly.terms_of(gap) if pair[0] != ONE
-    ]
+    varying = poly.varying_terms(gap)
     ranges = [scope.interval(poly.from_terms([(monomial, 1)])) for monomial, _ in varying]
     if is_solvable([weight for _, weight in varying], ranges, -poly.constant_part(gap)) is False:
         return True
     if first.layout.strides != Layout.row_major(first.layout.sizes).strides:
         return False  # in other layouts, two indices may share an address
     a, b = first.located(scope, may_divide=False), second.located(scope, may_divide=False)
-    return bool(a and b) and any(
-        scope.holds(x - y - 1) or scope.holds(y - x - 1) for x, y in zip(a or (), b or ())
-    )
+    if not a or not b:
+        return False
+    return any(scope.holds(x - y - 1) or scope.holds(y - x - 1) for x, y in zip(a, b))

@@ -56,6 +56,8 @@ def prove_scalarized(edit: Edit) -> Proof:
 
 
 class _Tracking:
+    """Follows which new values equal each element of the erased buffer."""
+
     def __init__(self, edit: Edit, buffer: memref.Allocation) -> None:
         self.edit = edit
         self.cells: dict[Operation, Cell] = {}
@@ -74,7 +76,8 @@ class _Tracking:
     def _note_access(self, op: Operation, former: memref.Access, buffer: memref.Allocation) -> None:
         if (cell := cell_of(former, buffer.type.shape)) is None or former.element is buffer.result:
             raise unknown(f"{where(op)} does not reach one known element")
-        self.cells[op], edit = cell, self.edit
+        self.cells[op] = cell
+        edit = self.edit
         while True:
             self._relevant.setdefault(edit.former(op).block, set()).add(op)
             if edit.former(op).block is edit.former(buffer).block:
@@ -85,9 +88,12 @@ class _Tracking:
                     f"{where(op)} is reached across control flow other than a for or an if"
                 )
             op = outer
-            self.stored_in.setdefault(op, set()).update([cell] if former.is_store else [])
+            stored = self.stored_in.setdefault(op, set())
+            if former.is_store:
+                stored.add(cell)
 
     def through(self, block: Block | None, entry: State) -> State:
+        """The state at the end of an old block, given that at its start."""
         state, former = dict(entry), self.edit.former
         for op in sorted(self._relevant.get(block, ()), key=lambda op: former(op).order):
             access = former(op)
@@ -125,6 +131,7 @@ class _Tracking:
         return kept
 
     def check_the_rest(self) -> None:
+        """Raises an Obstacle if the edit did more than replace the loads and carry values."""
         edit = self.edit
         for op in (*edit.added, *edit.moved):
             is_new_exit = op.is_terminator and op.parent in self.stored_in and not op.previous

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ...ir import Block, MemRefType, Operation, Value
+from ...ir import INDEX, Block, MemRefType, Operation, Value
 from ...ir.dialects import affine, memref, scf
 from ..arithmetic import polynomials as poly
 from ..arithmetic.polynomials import Term, plain
@@ -23,6 +23,8 @@ from .emitted import PROMISES, Reading, check_harmless
 
 @dataclass(frozen=True)
 class Move:
+    """A load and the store of what it loaded, with the new loops around them."""
+
     loops: tuple[scf.Loop, ...]
     load: memref.Access
     store: memref.Access
@@ -34,7 +36,7 @@ def prove_copy(copy: memref.Copy, new: Sequence[Operation], around: Scope) -> Pr
     views = [scope.layout(copy.target), scope.layout(copy.source)]
     if len(views[0].sizes) != len(views[1].sizes):
         raise unknown("the operands differ in rank")
-    pure: list[Operation] = []
+    pure: list[Operation] = []  # filled by `_moves`
     moves = list(_moves(new, (), pure))
     if not moves:
         check_harmless(pure, ())
@@ -47,11 +49,15 @@ def prove_copy(copy: memref.Copy, new: Sequence[Operation], around: Scope) -> Pr
             )
         raise refuted("nothing takes the place of the copy")
     check_copy_has_one_meaning(scope, copy)
-    boxes, lines, maps, checked, assumptions = [], [], [], set(), set()
+    boxes: list[Box] = []
+    lines: list[str] = []
+    maps: list[str] = []
+    checked: set[Operation] = set()
+    assumptions: set[str] = set()
     for move in moves:
         reading = Reading(scope.fork(), set(), checked)
         box, index_map = _prove_move(reading, copy, move)
-        if any(max(poly.symbols_of(walk.span), default=-1) >= len(scope.names) for walk in box):
+        if not all(_uses_only_first(len(scope.names), walk.span) for walk in box):
             raise unknown("a loop bound is not made of the copy's sizes")
         boxes.append(box)
         maps.append(index_map)
@@ -65,11 +71,17 @@ def prove_copy(copy: memref.Copy, new: Sequence[Operation], around: Scope) -> Pr
     )
 
 
+def _uses_only_first(count: int, term: Term) -> bool:
+    """Whether the term has only symbols that were known when there were `count` of them."""
+    return all(symbol < count for symbol in poly.symbols_of(term))
+
+
 def _moves(
     ops: Sequence[Operation], loops: tuple[scf.Loop, ...], pure: list[Operation]
 ) -> Iterator[Move]:
     for op in ops:
-        if isinstance(op, scf.Loop) and not op.results and not getattr(op, "is_unsigned", None):
+        is_unsigned = isinstance(op, scf.For) and op.is_unsigned
+        if isinstance(op, scf.Loop) and not op.results and not is_unsigned:
             inner = list(_moves(list(op.body)[:-1], (*loops, op), pure))
             if not inner:
                 raise unknown("a new loop moves nothing")
@@ -89,36 +101,33 @@ def _moves(
             raise unknown("a loaded value is not stored beside its load")
 
 
-def _counter(reading: Reading, loop: scf.Loop) -> Counter | None:
-    scope = reading.scope
+def _bounds(reading: Reading, loop: scf.Loop) -> tuple[Term, Term, Term]:
+    """The lower bound, the upper bound and the step."""
     if isinstance(loop, scf.For):
-        lower, upper, step = map(reading.term, (loop.lower, loop.upper, loop.step))
-    else:
-        assert isinstance(loop, affine.For)
-        if (
-            len(loop.lower_map.results) > 1
-            or len(loop.upper_map.results) > 1
-            or loop.lower_map.divides
-            or loop.upper_map.divides
-        ):
-            raise unknown("a loop bound is a minimum, a maximum or a quotient")
-        (lower,) = loop.lower_map.apply(list(map(reading.term, loop.lower_inputs)), divmod)
-        (upper,), step = (
-            loop.upper_map.apply(list(map(reading.term, loop.upper_inputs)), divmod),
-            loop.step,
-        )
-    if not isinstance(step, int) or step < 1 or loop.variable.type != affine.INDEX:
+        return reading.term(loop.lower), reading.term(loop.upper), reading.term(loop.step)
+    assert isinstance(loop, affine.For)
+    if any(len(map_.results) > 1 or map_.divides for map_ in (loop.lower_map, loop.upper_map)):
+        raise unknown("a loop bound is a minimum, a maximum or a quotient")
+    (lower,) = loop.lower_map.apply(list(map(reading.term, loop.lower_inputs)), divmod)
+    (upper,) = loop.upper_map.apply(list(map(reading.term, loop.upper_inputs)), divmod)
+    return lower, upper, loop.step
+
+
+def _counter(reading: Reading, loop: scf.Loop) -> Counter | None:
+    """Gives the loop's variable a term. A loop of one trip needs no counter."""
+    scope = reading.scope
+    lower, upper, step = _bounds(reading, loop)
+    if not isinstance(step, int) or step < 1 or loop.variable.type != INDEX:
         raise unknown("a loop does not count an index by a positive constant")
     reading.require_exact(lower, 0, "the loop bound")
-    if (
-        not any(upper == size for layout in scope.layouts.values() for size in layout.sizes)
-        or step > 1
-    ):
+    ends_at_a_size = any(upper in layout.sizes for layout in scope.layouts.values())
+    if step > 1 or not ends_at_a_size:  # a size is known to fit an index
         reading.require_exact(upper + step - 1, 0, "the loop bound")
     distance = plain(upper - lower)
-    trips = (
-        -(-distance // step) if isinstance(distance, int) else poly.exact_quotient(distance, step)
-    )
+    if isinstance(distance, int):
+        trips = -(-distance // step)
+    else:
+        trips = poly.exact_quotient(distance, step)
     if trips is None:
         raise unknown("a loop's step does not divide its range")
     if isinstance(trips, int) and trips < 1:
@@ -133,19 +142,20 @@ def _counter(reading: Reading, loop: scf.Loop) -> Counter | None:
     return Counter(symbol, trips)
 
 
-def _address(reading: Reading, access: memref.Access) -> Term:
+class _LenientReading(Reading):
+    """Reads values, and objects only to what is false whatever the facts."""
+
+    def require(self, goal: Term, claim: str, code: str = "") -> None:
+        """Checks `goal >= 0` only if the goal is a constant."""
+        goal = plain(goal)
+        if isinstance(goal, int):
+            super().require(goal, claim, code)
+
+
+def _address(scope: Scope, access: memref.Access) -> Term:
     """A first look at where an access goes, before its divisions can be justified."""
-    scope = reading.scope
-
-    class Lenient(Reading):
-        def require(self, goal: Term, claim: str, code: str = "") -> None:
-            if isinstance(goal := plain(goal), int):
-                super().require(goal, claim, code)
-
-        def _check_placement(self, op: Operation) -> None:
-            pass
-
-    return plain(scope.layout(access.memref).address(Lenient(scope, (), set()).indices(access)))
+    reading = _LenientReading(scope, certain=None, checked=set())
+    return plain(scope.layout(access.memref).address(reading.indices(access)))
 
 
 def _prove_move(reading: Reading, copy: memref.Copy, move: Move) -> tuple[Box, str]:
@@ -153,15 +163,12 @@ def _prove_move(reading: Reading, copy: memref.Copy, move: Move) -> tuple[Box, s
     known = len(scope.names)
     found = [_counter(reading, loop) for loop in move.loops]
     counters = [counter for counter in found if counter]
-    if any(max(poly.symbols_of(counter.trips), default=-1) >= known for counter in counters):
+    if not all(_uses_only_first(known, counter.trips) for counter in counters):
         raise unknown("a loop's length varies, or is not made of the copy's sizes")
     pairs = [(copy.target, move.store), (copy.source, move.load)]
-    sketch = Reading(scope.fork(), (), set())
-    box = infer_box(
-        sketch.scope,
-        counters,
-        [(scope.layout(view), _address(sketch, access)) for view, access in pairs],
-    )
+    sketch = scope.fork()
+    sides = [(scope.layout(view), _address(sketch, access)) for view, access in pairs]
+    box = infer_box(sketch, counters, sides)
     if box is None:
         raise unknown("the loops do not walk the source and the target as the copy does")
     # From here on the body is taken to run. Its indices are the copy's, as the check of the
@@ -180,7 +187,7 @@ def _prove_move(reading: Reading, copy: memref.Copy, move: Move) -> tuple[Box, s
         reading.same_element(access, element) for (_, access), element in zip(pairs, elements)
     )
     ranges = ", ".join(f"{scope.show(c.symbol)} < {scope.show(c.trips)}" for c in counters)
-    return box, f"{target} = {source}{ranges and ' for ' + ranges}"
+    return box, f"{target} = {source} for {ranges}" if ranges else f"{target} = {source}"
 
 
 def _element(scope: Scope, view: Value, accessed: Value, indices: Sequence[Term]) -> Element:

@@ -36,10 +36,12 @@ class Walk:
 
     @property
     def span(self) -> Term:
+        """From the first index to one past the last."""
         return plain(1 + sum(step * (trips - 1) for step, trips in self.steps))
 
     @property
     def count(self) -> Term:
+        """How many indices are taken."""
         return plain(math.prod(trips for _, trips in self.steps))
 
 
@@ -75,6 +77,7 @@ def _infer_from(
     sizes = sides[0][0].sizes
 
     def placements(counter: Counter) -> Iterator[tuple[int, Term]]:
+        """Each dimension that the counter may walk, with the step that it would take there."""
         slopes = [
             poly.split_on(address, poly.symbol_of(counter.symbol))[0] for _, address in usable
         ]
@@ -85,11 +88,7 @@ def _infer_from(
             )
             if step and all(plain(slope - step * stride) == 0 for slope, stride in pairs):
                 reach = plain(step * (counter.trips - 1))
-                if not (
-                    isinstance(reach, int)
-                    and isinstance(sizes[dim], int)
-                    and abs(reach) >= sizes[dim]
-                ):
+                if not poly.are_constant(reach, sizes[dim]) or abs(reach) < sizes[dim]:
                     yield dim, step
 
     def is_whole(counter: Counter, dim: int) -> bool:
@@ -123,33 +122,27 @@ def _walk(loops: list[tuple[Counter, Term]]) -> Walk | None:
     walk = Walk(0, ())
     while loops:
         span = walk.span
-        signed = [
-            (plain(step * sign - span), counter, step, sign)
-            for counter, step in loops
-            for sign in (1, -1)
-        ]
-        # A gap is allowed only after constant trips, so that a loop that never runs cannot shrink
-        # the span below zero.
-        clear = [
-            entry
-            for entry in signed
-            if entry[0] == 0 or (isinstance(entry[0] * span, int) and entry[0] > 0)
-        ]
-        if not clear:
+        candidates = []
+        for (counter, step), sign in itertools.product(loops, (1, -1)):
+            gap = plain(step * sign - span)
+            # A gap is allowed only after constant trips, so that a loop that never runs cannot
+            # shrink the span below zero.
+            if gap == 0 or (isinstance(gap * span, int) and gap > 0):
+                candidates.append((gap, counter, step, sign))
+        if not candidates:
             return None
-        _, counter, step, sign = min(clear, key=lambda entry: entry[0])
+        _, counter, step, sign = min(candidates, key=lambda candidate: candidate[0])
         loops.remove((counter, step))
         digit = counter.symbol if sign > 0 else counter.trips - 1 - counter.symbol
-        walk = Walk(
-            plain(walk.index + step * sign * digit),
-            (*walk.steps, (plain(step * sign), counter.trips)),
-        )
+        length = plain(step * sign)
+        walk = Walk(plain(walk.index + length * digit), (*walk.steps, (length, counter.trips)))
     return walk
 
 
 def _starts(
     sides: Sequence[tuple[Layout, Term]], indices: Sequence[Term], lengths: Sequence[Term]
 ) -> tuple[int, ...] | None:
+    """The constant to add to each index, so that both sides get their addresses."""
     gaps = [plain(address - view.address(indices)) for view, address in sides]
     if all(gap == 0 for gap in gaps):
         return (0,) * len(indices)
@@ -175,29 +168,24 @@ def check_partition(scope: Scope, boxes: Sequence[Box], views: Sequence[Layout])
         ends = [box[dim].start + box[dim].span for box in boxes]
         size = next((size for size in sizes if all(scope.holds(size - end) for end in ends)), None)
         if size is None:
-            raise (refuted if all(isinstance(n, int) for n in (*ends, *sizes)) else unknown)(
-                f"the loops may run past the end of dimension {dim} of the copy"
-            )
+            failure = refuted if poly.are_constant(*ends, *sizes) else unknown
+            raise failure(f"the loops may run past the end of dimension {dim} of the copy")
         shape.append(next((exact for exact in sizes if exact in ends), size))
     for first, second in itertools.combinations(boxes, 2):
         if not any(_are_apart(scope, a, b) for a, b in zip(first, second)):
             raise unknown("two loop nests may move the same element")
-    moved, total = (
-        plain(sum(math.prod(walk.count for walk in box) for box in boxes)),
-        plain(math.prod(shape)),
-    )
+    moved = plain(sum(math.prod(walk.count for walk in box) for box in boxes))
+    total = plain(math.prod(shape))
     if not scope.equal(moved, total):
         failure = refuted if isinstance(moved - total, int) else unknown
         raise failure(
             f"the loops move {scope.show(moved)} elements, but the copy has {scope.show(total)}"
         )
+    if total == 1:
+        return "the one element is moved once"
     parts = f", in {len(boxes)} disjoint boxes" if len(boxes) > 1 else ""
     extent = " x ".join(scope.show(size, bracket=True) for size in shape)
-    return (
-        f"each of the {extent} elements is moved once{parts}"
-        if total != 1
-        else "the one element is moved once"
-    )
+    return f"each of the {extent} elements is moved once{parts}"
 
 
 def _are_apart(scope: Scope, first: Walk, second: Walk) -> bool:

@@ -5,22 +5,26 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from ...ir import INDEX, Block, Operation, Value
-from ...ir.dialects import affine, arith, memref, views
+from ...ir.affine import AffineMap
+from ...ir.dialects import affine, arith, func, memref, views
 from ..arithmetic.polynomials import Term, plain
 from ..memory.elements import Element, indexable_base
 from ..memory.scope import Scope
 from ..outcomes import Obstacle, refuted, unknown
 
-PROMISES = (
-    "alignment",
-    "invariant",
-)  # hints about an address, which are undefined if they are false
+# Hints about an address, which are undefined if they are false.
+PROMISES = ("alignment", "invariant")
 _DEEPEST_EXPRESSION = 100
 
 
 def needs_check(op: Operation) -> bool:
     """Whether a pure op can be undefined, or give poison, for operands that are neither."""
     return op.can_fail or bool(getattr(op, "overflow", "") or getattr(op, "exact", None))
+
+
+def _is_argument_or_counter(value: Value) -> bool:
+    holder = value.block.parent if value.op is None and value.block else None
+    return isinstance(holder, func.Function) or value is getattr(holder, "variable", None)
 
 
 class Reading:
@@ -34,16 +38,15 @@ class Reading:
         self, scope: Scope, certain: Collection[Block | None] | None, checked: set[Operation]
     ) -> None:
         self.scope = scope
-        self.certain = (
-            certain  # the blocks that run only if the access does, so that its facts hold there
-        )
-        self.checked = checked
+        # The blocks that run only if the access does, so that its facts hold there.
+        self.certain = certain
+        self.checked = checked  # gains each op that is shown to be defined
         self.obligations: list[str] = []
         self._terms: dict[Value, Term] = {}
         self._depth = 0
 
     def require(self, goal: Term, claim: str, code: str = "") -> None:
-        """`goal >= 0`."""
+        """Raises an Obstacle that quotes `claim`, unless `goal >= 0` is shown."""
         if self.scope.holds(goal):
             return
         witness = self.scope.witness(goal)
@@ -55,11 +58,13 @@ class Reading:
         raise Obstacle(code, failure.message) if code else failure
 
     def require_equal(self, first: Term, second: Term, claim: str) -> None:
+        """Raises an Obstacle that quotes `claim`, unless the terms are shown to be equal."""
         if first != second:
             self.require(first - second, claim)
             self.require(second - first, claim)
 
     def require_exact(self, term: Term, lowest: int, role: str) -> None:
+        """Raises an Obstacle unless the term is at least `lowest`, and fits an index."""
         low, high = self.scope.interval(term)
         if lowest <= low and high <= self.scope.largest:
             return
@@ -72,6 +77,7 @@ class Reading:
         )
 
     def term(self, value: Value) -> Term:
+        """The term of a value. Raises an Obstacle if the value may be undefined or poison."""
         value = self.scope.resolve(value)
         if value in self.scope.terms:
             return self.scope.terms[value]
@@ -113,15 +119,8 @@ class Reading:
             self._check_placement(op)
             return result
         # Any other value may be poison, which cancels out of a polynomial but not of the program.
-        loop = value.block and value.block.parent
-        is_counter = (
-            op is None
-            and loop
-            and (loop.name == "func.func" or value is getattr(loop, "variable", None))
-        )
-        if not is_counter and not isinstance(
-            op, arith.Constant | memref.Dim | views.ExtractMetadata
-        ):
+        is_given = isinstance(op, arith.Constant | memref.Dim | views.ExtractMetadata)
+        if not is_given and not _is_argument_or_counter(value):
             raise unknown(f"{value} comes from an op that the prover does not read")
         return scope.term(value)
 
@@ -142,7 +141,7 @@ class Reading:
         self.obligations.append(note + ("" if lowest else ", and its dividend is not negative"))
         return self.scope.quotient(dividend, divisor)
 
-    def _apply(self, op: Operation, map_: affine.AffineMap, inputs: Sequence[Value]) -> list[Term]:
+    def _apply(self, op: Operation, map_: AffineMap, inputs: Sequence[Value]) -> list[Term]:
         terms = [self.term(value) for value in inputs]
         for term, value in zip(terms, inputs):
             if self.scope.resolve(value) not in self.scope.terms:  # affine arithmetic does not wrap
@@ -150,6 +149,7 @@ class Reading:
         return map_.apply(terms, lambda x, d: self._divide(op, x, d, -self.scope.largest - 1))
 
     def indices(self, access: memref.Access) -> list[Term]:
+        """The indices of a new access, after its affine map if it has one."""
         if access.index_map:
             return [plain(index) for index in self._apply(access, access.index_map, access.indices)]
         return [self.term(index) for index in access.indices]
@@ -164,9 +164,11 @@ class Reading:
         bounds, texts = [], [scope.show(index) for index in indices]
         for dim, (index, size) in enumerate(zip(indices, layout.sizes)):
             claim = f"0 <= {texts[dim]} < {scope.show(size)}"
-            for goal in () if scope.is_below(index, size) else (index, size - 1 - index):
-                self.require(goal, f"{claim} in dimension {dim} of {buffer}")
-            bounds += [claim] * (index != 0)
+            if not scope.is_below(index, size):
+                for goal in (index, size - 1 - index):
+                    self.require(goal, f"{claim} in dimension {dim} of {buffer}")
+            if index != 0:
+                bounds.append(claim)
         shown, wanted = f"{buffer.name}[{', '.join(texts)}]", scope.show(element.address)
         if (address := plain(layout.address(indices))) != element.address:
             claim = f"that {shown}, at address {scope.show(address)}, is the element at {wanted}"

@@ -50,12 +50,18 @@ def prove_promotion(edit: Edit, analyses: Analyses) -> Proof:
 
 
 def _is_promotion(old: Type, new: Type) -> bool:
-    if not (
-        isinstance(old, MemRefType) and isinstance(new, MemRefType) and old.layout and new.layout
-    ):
+    if not isinstance(old, MemRefType) or not isinstance(new, MemRefType):
         return False
-    kept = [(t.element, t.space, t.is_identity, t.layout and t.layout.offset) for t in (old, new)]
-    return (old.shape, new.shape, new.layout.strides) == ((), (1,), (1,)) and kept[0] == kept[1]
+    if not old.layout or not new.layout:
+        return False
+    has_gained_a_unit_dimension = old.shape == () and new.shape == new.layout.strides == (1,)
+    return (
+        has_gained_a_unit_dimension
+        and old.element == new.element
+        and old.space == new.space
+        and old.is_identity == new.is_identity
+        and old.layout.offset == new.layout.offset
+    )
 
 
 def _are_promotions(old: Sequence[Type], new: Sequence[Type]) -> bool:

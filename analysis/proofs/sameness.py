@@ -6,6 +6,7 @@ import hashlib
 import re
 from collections.abc import Hashable
 
+from ...ir import Module
 from ...ir.core import OpaqueOp, Operation, UnknownOp
 from ...ir.text.scanner import STRING, SUFFIX_NAME
 
@@ -18,7 +19,7 @@ class Definitions:
 
     def __init__(self, op: Operation) -> None:
         root = [op, *op.ancestors()][-1]
-        entries = [*getattr(root, "header", ()), *getattr(root, "footer", ())]
+        entries = [*root.header, *root.footer] if isinstance(root, Module) else []
         self.resources = tuple(tuple(each.split()) for each in entries if each.startswith("{-#"))
         self._aliases: dict[str, str] = {}
         for entry in entries:

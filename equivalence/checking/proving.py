@@ -54,11 +54,9 @@ def by_symbolic_run(before: Function, after: Function, steps: int) -> list[str] 
     try:
         old = Execution(before, inputs, steps, terms=Terms(), may_grow=True).finish()
         new = rerun(old, after)
-        if (
-            difference(old, new)
-            or new.machine.had_choice
-            or not new.machine.risks <= old.machine.risks
-        ):
+        if difference(old, new) or new.machine.had_choice:
+            return None
+        if not new.machine.risks <= old.machine.risks:
             return None
     except Stopped:
         return None

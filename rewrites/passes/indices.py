@@ -60,7 +60,7 @@ class IndexBuilder:
         return holder or reduce(self.builder.muli, sorted(map(self._symbol, symbols), key=_depth))
 
     def _symbol(self, symbol: int) -> Value:
-        if holder := self.scope.holders.get(poly.ring().gens[symbol]):
+        if holder := self.scope.holders.get(poly.variable(symbol)):
             return holder
         if symbol in self.scope.quotients:
             return self.builder.divsi(*map(self.value, self.scope.quotients[symbol]))

@@ -35,7 +35,7 @@ def split_loop(
     divisions = _divisions(scope, indices)
     for dividend, divisor in (scope.quotients[symbol] for symbol in sorted(divisions)):
         for counter in sorted(poly.symbols_of(dividend) & scope.counters):
-            symbol, slope = poly.ring().gens[counter], poly.split_on(dividend, counter)[0]
+            symbol, slope = poly.variable(counter), poly.split_on(dividend, counter)[0]
             variable, trips = scope.holders.get(symbol), scope.bounds[counter][1] + 1
             loop = variable and variable.block and variable.block.parent
             is_static = isinstance(slope, int) and isinstance(divisor, int)

@@ -1,7 +1,5 @@
 """Affine loops, conditions, accesses and index arithmetic."""
 
-from ...affine import AffineMap
-from ...types import INDEX
 from .control import For, If, Parallel, Yield
 from .indexing import (
     Access,
@@ -18,9 +16,7 @@ from .indexing import (
 from .operands import is_dimension, is_symbol
 
 __all__ = [
-    "INDEX",
     "Access",
-    "AffineMap",
     "Application",
     "Apply",
     "Delinearize",
