@@ -21,10 +21,10 @@ def home_of(block: Block) -> Block:
 
 
 def constant_key(op: arith.Constant) -> Hashable:
-    return (
-        *op.attributes.items(),
-        *([] if hasattr(op.attributes["value"], "type") else [op.result.type]),
-    )
+    """Equal for constants that can stand in for each other."""
+    attributes = tuple(op.attributes.items())
+    states_its_type = hasattr(op.attributes["value"], "type")
+    return attributes if states_its_type else (*attributes, op.result.type)
 
 
 class _UndoableNames(Names):
@@ -41,6 +41,8 @@ class _UndoableNames(Names):
 
 
 class Context:
+    """The module under rewrite, the run's options, and what is known about the module."""
+
     def __init__(
         self,
         module: Module,
@@ -79,9 +81,11 @@ class Context:
             release()
 
     def quote(self, ops: Iterable[Operation]) -> str:
+        """These ops as text for a remark; empty if no log will show it."""
         return snippet(list(ops)) if self.quotes_ir else ""
 
     def names(self, op: Operation) -> Names:
+        """The source of fresh value names for the function, or module, around `op`."""
         root = next((outer for outer in (op, *op.ancestors()) if outer.is_isolated), self.module)
         if root not in self._names:
             self._names[root] = _UndoableNames(root)

@@ -38,7 +38,8 @@ class Driver:
         self.context = context
         self.stack: list[Operation] = []
         self.waiting: set[Operation] = set()
-        self.generations: dict[Operation, int] = {}
+        self.generations: dict[Operation, int] = {}  # how many rewrites in a row led to each op
+        # A miss is filed under its op and its pattern's name, so that a later try replaces it.
         self.remarks: dict[object, Remark] = {}
         self._by_class: dict[type, list[Pattern]] = {}
 
@@ -51,7 +52,9 @@ class Driver:
         while self.stack and self.context.rewrites_left != 0:
             op = self.stack.pop()
             self.waiting.discard(op)
-            for pattern in self._patterns(op) if op.block or op is module else ():
+            if not op.block and op is not module:
+                continue  # it was erased while it waited
+            for pattern in self._patterns(op):
                 if self._try(pattern, op):
                     break
         return list(self.remarks.values())

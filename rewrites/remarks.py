@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from typing import Self
 
 from ..analysis import Proof
@@ -37,6 +37,8 @@ class Footprint:
 
 @dataclass(frozen=True)
 class Remark:
+    """One rewrite that a pattern applied or missed, with the place and the reason."""
+
     pass_name: str
     pattern: str
     outcome: str
@@ -66,6 +68,7 @@ class Census:
 
     @classmethod
     def of(cls, module: Module) -> Self:
+        """Counts the module's views, copies and allocated bytes."""
         counted = (views.View, memref.Copy, linalg.Copy, memref.Allocation)
         ops = [op for op in module.walk() if isinstance(op, counted)]
         allocations = (op for op in ops if isinstance(op, memref.Allocation))
@@ -79,7 +82,7 @@ class Census:
         )
 
     def __add__(self, other: Census) -> Census:
-        return Census(*(a + b for a, b in zip(vars(self).values(), vars(other).values())))
+        return Census(*(a + b for a, b in zip(astuple(self), astuple(other))))
 
 
 @dataclass
@@ -92,10 +95,12 @@ class Log:
 
     @property
     def applied(self) -> list[Remark]:
+        """The remarks of the rewrites that were made."""
         return [remark for remark in self.remarks if remark.outcome == APPLIED]
 
     @property
     def missed(self) -> list[Remark]:
+        """The remarks of the rewrites that were refused."""
         return [remark for remark in self.remarks if remark.outcome == MISSED]
 
     def __add__(self, other: Log) -> Log:

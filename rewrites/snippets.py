@@ -16,11 +16,12 @@ def _position(op: Operation) -> list[int]:
 
 
 def snippet(ops: Sequence[Operation]) -> str:
+    """The ops in program order, cut to a size that a log can hold. A function shows no body."""
     lines: list[str] = []
     for op in sorted(dict.fromkeys(ops), key=_position)[:_SNIPPET_LINES]:
         text = Printer(op).heading(op) if op.is_isolated else str(op)
-        lines += (
-            line if len(line) <= _SNIPPET_WIDTH else line[:_SNIPPET_WIDTH] + " ..."
-            for line in text.split("\n")
-        )
-    return "\n".join(lines[:_SNIPPET_LINES] + ["..."] * (len(lines) > _SNIPPET_LINES))
+        for line in text.split("\n"):
+            lines.append(line if len(line) <= _SNIPPET_WIDTH else line[:_SNIPPET_WIDTH] + " ...")
+    if len(lines) > _SNIPPET_LINES:
+        lines = [*lines[:_SNIPPET_LINES], "..."]
+    return "\n".join(lines)

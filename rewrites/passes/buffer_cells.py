@@ -43,9 +43,12 @@ class Cells:
             for op in path:
                 self._relevant.setdefault(op.block, set()).add(op)
             for op in path[1:]:
-                self.stored_in.setdefault(op, set()).update([cell] * user.is_store)
+                stored = self.stored_in.setdefault(op, set())
+                if user.is_store:
+                    stored.add(cell)
 
     def _path(self, user: Operation) -> list[Operation]:
+        """The op and those around it, out to the buffer's block."""
         path = [user]
         while path[-1].block is not self.buffer.block:
             outer = path[-1].parent
@@ -57,6 +60,7 @@ class Cells:
         return path
 
     def ops_in(self, block: Block | None) -> list[Operation]:
+        """The ops of a block that access the buffer or hold an access, in order."""
         return sorted(self._relevant.get(block, ()), key=lambda op: op.order)
 
 

@@ -46,6 +46,7 @@ def _propose(carried: Carried, builder: PatternBuilder) -> Rewritten:
 
 @pattern("uncarry-buffer", scf.Loop)
 def uncarry_buffer(loop: scf.Loop, builder: PatternBuilder) -> Answer:
+    """Replaces the first carried memref that one buffer can stand in for."""
     obstacles = []
     for position, result in enumerate(loop.results):
         if isinstance(result.type, BufferType) and scf.yielded(loop.regions[0]):

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ...analysis.memory.aliasing import Aliasing
 from ...analysis.memory.chains import deferred_by, views_of
 from ...analysis.outcomes import Obstacle, where
+from ...analysis.proofs.emitted import PROMISES
 from ...ir import MemRefType, Operation, Value
 from ...ir.accesses import Effect
 from ...ir.dialects import memref, scf, views
@@ -24,31 +25,40 @@ def _in_the_way(user: Operation, value: Value, why: str) -> Obstacle:
 
 @dataclass(frozen=True)
 class Carried:
+    """One of the values that a loop carries. Each check raises an Obstacle if it fails."""
+
     loop: scf.Loop
     position: int
 
     def _uses(self, value: Value) -> Iterator[tuple[Operation, Value]]:
-        uses = ((user, view) for view in views_of(value) for user in view.users)
-        return (use for use in uses if not isinstance(use[0], views.View))
+        for view in views_of(value):
+            for user in view.users:
+                if not isinstance(user, views.View):
+                    yield user, view
 
     @property
     def initial(self) -> Value:
+        """What the first trip is given."""
         return self.loop.initial[self.position]
 
     @property
     def argument(self) -> Value:
+        """What a trip is given."""
         return self.loop.carried[self.position]
 
     @property
     def next(self) -> Value:
+        """What a trip hands on."""
         return scf.yielded(self.loop.regions[0])[0][self.position]
 
     @property
     def result(self) -> Value:
+        """What the last trip hands on."""
         return self.loop.results[self.position]
 
     @property
     def is_unchanged(self) -> bool:
+        """Whether every trip is given the initial buffer."""
         return self.next is self.argument or self.next is self.initial
 
     @property
@@ -61,22 +71,19 @@ class Carried:
         ]
 
     def _check_plain(self, value: Value, allowed: Sequence[Operation | None]) -> None:
+        """Only elements are reached through `value`, but each op in `allowed` may take it once."""
         for user, view in self._uses(value):
-            is_plain = takes_any_layout(user, view) and not user.attributes.keys() & {
-                "alignment",
-                "invariant",
-            }
             if outer := deferred_by(user, value):
                 raise _in_the_way(outer, view, "may use {} later")
-            if not is_plain and not (
-                user in allowed and view is value and user.operands.count(value) == 1
-            ):
+            is_plain = takes_any_layout(user, view) and not user.attributes.keys() & PROMISES
+            is_allowed = user in allowed and view is value and user.operands.count(value) == 1
+            if not is_plain and not is_allowed:
                 raise _in_the_way(user, view, "takes {} as a whole")
 
     def check_trips(self) -> None:
         """Each trip hands on a buffer of its own; nothing else keeps that or the one it got."""
         for value in (self.argument, self.result):
-            for user in (user for user in value.users if user.is_opaque):
+            if user := next((user for user in value.users if user.is_opaque), None):
                 raise _in_the_way(user, value, "names {} in text that is not understood")
         if self.is_unchanged:
             return

@@ -11,6 +11,7 @@ from ..patterns import Answer, Replace, pattern
 
 @pattern("erase-dead", Operation)
 def erase_dead(op: Operation, builder: PatternBuilder) -> Answer:
+    """Erases a pure op or an allocation whose results nothing uses."""
     is_removable = op.is_pure or isinstance(op, memref.Allocation)
     if not is_removable or any(result.is_used for result in op.results):
         return None
@@ -19,6 +20,7 @@ def erase_dead(op: Operation, builder: PatternBuilder) -> Answer:
 
 @pattern("share-constant", arith.Constant)
 def share_constant(op: arith.Constant, builder: PatternBuilder) -> Answer:
+    """Replaces a constant by an equal one that the function already has."""
     pool = builder.context.constants(home_of(builder.block))
     shared = pool.get(constant_key(op))
     if not shared or not shared.block:
@@ -33,6 +35,7 @@ def share_constant(op: arith.Constant, builder: PatternBuilder) -> Answer:
 
 @pattern("fold-extract", vector.Extract)
 def fold_extract(op: vector.Extract, builder: PatternBuilder) -> Answer:
+    """Replaces an element taken from a vector by the value that was inserted there."""
     if not (value := op.inserted_value) or op.result.is_pinned:
         return None
     return Replace(

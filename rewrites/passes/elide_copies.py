@@ -38,12 +38,14 @@ KEPT_CONTIGUOUS = "kept-contiguous"
 
 
 def patterns(keep_contiguous: bool = False) -> list[Pattern]:
+    """The pass's patterns. With `keep_contiguous`, a copy that can be a `memcpy` stays."""
     return [
         Pattern("elide-copy", memref.Copy, partial(elide_copy, keep_contiguous=keep_contiguous))
     ]
 
 
 def elide_copy(copy: memref.Copy, builder: PatternBuilder, keep_contiguous: bool = False) -> Answer:
+    """Replaces a copy through views by loads and stores on their bases."""
     if copy.source is copy.target:
         return Replace(code="self-copy", message=f"erased a copy of {copy.source} onto itself")
     scope, operands = builder.context.analyses.scope(copy).at(copy), (copy.target, copy.source)
@@ -70,13 +72,10 @@ def elide_copy(copy: memref.Copy, builder: PatternBuilder, keep_contiguous: bool
     )
     build_nests(scope, builder, nests, [0] * len(sizes), operands, bases)
     count = sum(isinstance(op, scf.For) for added in builder.added for op in added.walk())
-    how = (
-        f"{count} loop{'s' * (count > 1)}"
-        if count
-        else "a load and a store"
-        if len(nests) == 1
-        else "loads and stores"
-    )
+    if count:
+        how = "1 loop" if count == 1 else f"{count} loops"
+    else:
+        how = "a load and a store" if len(nests) == 1 else "loads and stores"
     footprints = (_footprint(scope, *side) for side in zip(("target", "source"), operands, bases))
     return Replace(
         code="copy-elided",
@@ -87,9 +86,8 @@ def elide_copy(copy: memref.Copy, builder: PatternBuilder, keep_contiguous: bool
 
 def _how_factored(size: Term) -> tuple[bool, int]:
     """Equal sizes may be spelt differently. A constant, or else a product, gives better loops."""
-    return isinstance(size, int), sum(
-        sum(monomial) + (weight != 1) for monomial, weight in terms_of(size)
-    )
+    factor_count = sum(sum(monomial) + (weight != 1) for monomial, weight in terms_of(size))
+    return isinstance(size, int), factor_count
 
 
 def _is_whole(value: Value) -> bool:
@@ -146,10 +144,8 @@ def _views_that_stay(scope: Scope, operands: Sequence[Value]) -> list[Value]:
             ]
             element = element_at(trial, operand, indices)
             radix = Radix.of(scope.layout(base))
-            if (
-                not (radix and (radix.is_dense or layout.is_static))
-                and element.located(trial) is None
-            ):
+            always_has_indices = radix and (radix.is_dense or layout.is_static)
+            if not always_has_indices and element.located(trial) is None:
                 raise not_indexable(operand, base)
         except Obstacle as obstacle:
             obstacles[operand] = obstacle
@@ -176,30 +172,19 @@ def build_nests(
     for first, group in itertools.groupby(nests, key=lambda nest: nest.loops[:1]):
         if not first:
             for nest in group:
-                _build_move(
-                    scope.fork(),
-                    builder,
-                    [plain(a + b) for a, b in zip(indices, nest.starts)],
-                    operands,
-                    bases,
-                )
+                position = [plain(index + start) for index, start in zip(indices, nest.starts)]
+                _build_move(scope.fork(), builder, position, operands, bases)
             continue
-        (loop,), inside = first, scope.fork()
+        (loop,) = first
+        inside = scope.fork()
         with builder.loop(0, IndexBuilder(scope, builder).value(loop.trips)) as variable:
             counter = inside.symbol("i", 0, max(scope.interval(loop.trips)[1] - 1, 0))
             inside.holders[counter] = variable
             inside.assume_below(counter, loop.trips)
-            deeper = [
-                index + loop.step * counter * (dim == loop.dim) for dim, index in enumerate(indices)
-            ]
-            build_nests(
-                inside,
-                builder,
-                [Nest(nest.starts, nest.loops[1:]) for nest in group],
-                deeper,
-                operands,
-                bases,
-            )
+            deeper = list(indices)
+            deeper[loop.dim] = indices[loop.dim] + loop.step * counter
+            inner = [Nest(nest.starts, nest.loops[1:]) for nest in group]
+            build_nests(inside, builder, inner, deeper, operands, bases)
 
 
 def _build_move(
@@ -214,8 +199,10 @@ def _build_move(
         for view, base in zip(operands, bases)
     ]
     target, source = (element.located(scope) if element else indices for element in elements)
-    if target is None or source is None:
-        raise not_indexable(operands[source is None], bases[source is None])
+    if source is None:
+        raise not_indexable(operands[1], bases[1])
+    if target is None:
+        raise not_indexable(operands[0], bases[0])
     build = IndexBuilder(scope, builder)
     value = builder.load(bases[1], [build.value(index) for index in source])
     builder.store(value, bases[0], [build.value(index) for index in target])
@@ -233,11 +220,7 @@ def unroll(copy: memref.Copy, builder: PatternBuilder, shape: Sequence[int]) -> 
 
 def _footprint(scope: Scope, role: str, view: Value, base: Value) -> Footprint | None:
     layout, own = scope.layout(view), scope.layout(base)
-    if (
-        view is base
-        or not layout.is_static
-        or not own.is_static
-        or own != Layout.row_major(own.sizes)
-    ):
+    is_row_major = own.is_static and own == Layout.row_major(own.sizes)
+    if view is base or not layout.is_static or not is_row_major:
         return None
     return Footprint(role, str(base), own.sizes, *layout)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from ...ir import FloatType, IntegerType, MemRefType, Module, Operation, Type
-from ...ir.dialects import affine, arith, cf, func, memref, scf, views
+from ...ir.dialects import affine, arith, cf, func, math, memref, scf, views
 from ...ir.types import I1, INDEX, BufferType
 from ..builder import PatternBuilder
 from ..context import Context
@@ -38,20 +38,31 @@ _CONVERTED = (
 )
 # Ops that are converted, but not where an operand or the result has this type.
 _NOT_ON = {
-    INDEX: "divui remui ceildivui andi ori xori",
-    I1: "addi subi muli floordivsi ceildivsi ceildivui shli shrsi shrui "
-    "fptosi fptoui extsi index_cast",
+    INDEX: (arith.DivUI, arith.RemUI, arith.CeilDivUI, arith.AndI, arith.OrI, arith.XOrI),
+    I1: (
+        arith.AddI,
+        arith.SubI,
+        arith.MulI,
+        arith.FloorDivSI,
+        arith.CeilDivSI,
+        arith.CeilDivUI,
+        arith.Shift,
+        arith.FPToSI,
+        arith.FPToUI,
+        arith.ExtSI,
+        arith.IndexCast,
+    ),
 }
 _C_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
-_NO_C_FORM = {
-    "arith.remf",
-    "arith.bitcast",
-    "math.absi",
-    "math.ctlz",
-    "math.cttz",
-    "math.ctpop",
-    "math.copysign",
-}
+_NO_C_FORM = (
+    arith.RemF,
+    arith.Bitcast,
+    math.AbsI,
+    math.CtLz,
+    math.CtTz,
+    math.CtPop,
+    math.CopySign,
+)
 
 
 def _type_problem(type_: Type) -> str | None:
@@ -62,11 +73,9 @@ def _type_problem(type_: Type) -> str | None:
             return "a C array needs a static size above zero"
         if not type_.is_identity or type_.space:
             return "a C array has no layout or memory space"
-        return (
-            "a C array cannot hold memrefs"
-            if isinstance(type_.element, BufferType)
-            else _type_problem(type_.element)
-        )
+        if isinstance(type_.element, BufferType):
+            return "a C array cannot hold memrefs"
+        return _type_problem(type_.element)
     is_integer = isinstance(type_, IntegerType) and type_.width in (1, 8, 16, 32, 64)
     is_float = isinstance(type_, FloatType) and type_.name in ("f16", "bf16", "f32", "f64")
     return None if is_integer or is_float or type_ == INDEX else "C has no such type"
@@ -78,12 +87,9 @@ def _call_problem(call: func.Call, symbols: Mapping[str, Operation]) -> str | No
         return "C needs the callee ahead of its caller; move it up"
     makers = (value.op for value in call.operands)
     held = (symbols.get(maker.symbol) for maker in makers if isinstance(maker, memref.GetGlobal))
-    is_constant = any(isinstance(op, memref.Global) and op.is_constant for op in held)
-    return (
-        "C does not pass a constant array as a mutable one; inline the call"
-        if is_constant
-        else None
-    )
+    if any(isinstance(op, memref.Global) and op.is_constant for op in held):
+        return "C does not pass a constant array as a mutable one; inline the call"
+    return None
 
 
 def _op_problem(op: Operation, context: Context) -> str | None:
@@ -91,12 +97,10 @@ def _op_problem(op: Operation, context: Context) -> str | None:
         return "a view has no form in C"
     if isinstance(op, cf.Assert):
         return "remove it, or lower it to a call"
-    if not isinstance(op, _CONVERTED) or op.name in _NO_C_FORM:
+    if not isinstance(op, _CONVERTED) or isinstance(op, _NO_C_FORM):
         return "it has no conversion; lower it first"
-    for type_, names in _NOT_ON.items():
-        if op.name.removeprefix("arith.") in names.split() and any(
-            v.type == type_ for v in (*op.operands, *op.results)
-        ):
+    for type_, classes in _NOT_ON.items():
+        if isinstance(op, classes) and any(v.type == type_ for v in (*op.operands, *op.results)):
             return f"it is not converted on {type_}; compute in another integer type"
     if isinstance(op, scf.ExecuteRegion) and len(op.regions[0].blocks) > 1:
         return "its branches have no conversion"
@@ -106,11 +110,10 @@ def _op_problem(op: Operation, context: Context) -> str | None:
         problem := _call_problem(op, context.analyses.callers.symbols_at(op))
     ):
         return problem
-    returned = (
-        op.type.results
-        if isinstance(op, func.Function)
-        else [target.type for _, target in op.flows()]
-    )
+    if isinstance(op, func.Function):
+        returned = op.type.results
+    else:
+        returned = [target.type for _, target in op.flows()]
     if any(isinstance(type_, BufferType) for type_ in returned):
         return "C cannot return or reassign an array"
     if isinstance(op, func.Function) and len(returned) > 1:
@@ -125,14 +128,13 @@ def _types(op: Operation) -> Iterator[Type]:
         yield from (*op.type.inputs, *op.type.results)
     elif isinstance(op, memref.Global):
         yield op.type
-    elif not isinstance(
-        op, memref.Access | memref.GetGlobal
-    ):  # the buffer is named where it is made
+    elif not isinstance(op, memref.Access | memref.GetGlobal):  # a buffer is named where it is made
         yield from (result.type for result in op.results)
 
 
 @pattern("emitc-blocker", Operation)
 def emitc_blocker(op: Operation, builder: PatternBuilder) -> Answer:
+    """Refuses, with the reason, each op that EmitC cannot convert."""
     if op.parent and not isinstance(op.parent, _CONVERTED):
         return None  # its parent is named
     if problem := _op_problem(op, builder.context):

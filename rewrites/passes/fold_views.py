@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from ...analysis.memory.chains import view_chain
 from ...analysis.memory.elements import access_indices, element_at, indexable_chain, not_indexable
 from ...ir import MemRefType, Operation, Value
@@ -17,6 +15,7 @@ from .split_loops import split_loop
 
 @pattern("fold-access", memref.Access)
 def fold_access(access: memref.Access, builder: PatternBuilder) -> Answer:
+    """Makes a load or a store index the base of its view."""
     if not isinstance(access.memref.op, views.View) or not indexable_chain(access.memref):
         return None
     scope = builder.context.analyses.scope(access).at(access)
@@ -28,15 +27,18 @@ def fold_access(access: memref.Access, builder: PatternBuilder) -> Answer:
     build = IndexBuilder(scope, builder)
     attributes = {key: value for key, value in access.attributes.items() if key != "map"}
     if mapped := access.index_map and build.affine_map(indices):
-        kind, operands = affine.Store if access.is_store else affine.Load, mapped[1]
-        attributes["map"] = AffineMapAttr(mapped[0])
+        index_map, operands = mapped
+        attributes["map"] = AffineMapAttr(index_map)
+        kind = affine.Store if access.is_store else affine.Load
     else:
-        kind, operands = (
-            memref.Store if access.is_store else memref.Load,
-            [build.value(index) for index in indices],
+        operands = [build.value(index) for index in indices]
+        kind = memref.Store if access.is_store else memref.Load
+    if access.is_store:
+        new = kind.create(
+            value=access.element, memref=element.base, indices=operands, attributes=attributes
         )
-    stored: dict[str, Any] = {"value": access.operands[0]} if access.is_store else {}
-    new = kind.create(memref=element.base, indices=operands, attributes=attributes, **stored)
+    else:
+        new = kind.create(memref=element.base, indices=operands, attributes=attributes)
     # A hint has no custom form that suits every version, so one that changes its op is written
     # in generic form.
     new.spelling = (
@@ -49,6 +51,7 @@ def fold_access(access: memref.Access, builder: PatternBuilder) -> Answer:
 
 @pattern("fold-descriptor", (memref.Dim, views.ExtractMetadata))
 def fold_descriptor(op: memref.Dim | views.ExtractMetadata, builder: PatternBuilder) -> Answer:
+    """Computes a view's sizes, offset and strides without asking the view."""
     is_metadata, chain = isinstance(op, views.ExtractMetadata), view_chain(op.source)
     if not (chain or is_metadata):
         return None
@@ -61,7 +64,8 @@ def fold_descriptor(op: memref.Dim | views.ExtractMetadata, builder: PatternBuil
             f"the dimension or the rank of {op.source} is not a constant",
             chain[0],
         )
-    build, values = IndexBuilder(scope, builder), list[Value | None]()
+    build = IndexBuilder(scope, builder)
+    values: list[Value | None] = []
     for result in op.results:
         is_wanted = result.is_used and not isinstance(result.type, MemRefType)
         value = build.value(scope.term(result)) if is_wanted else None
@@ -82,6 +86,7 @@ def _is_handled(user: Operation, view: Value) -> bool:
 
 @pattern("report-view", views.View)
 def report_view(op: views.View, builder: PatternBuilder) -> Answer:
+    """Says why a view stays: it is the lowest ranked memref, or an op needs it whole."""
     user = next((user for user in op.result.users if not _is_handled(user, op.result)), None)
     if user is None:
         is_base = (
@@ -89,12 +94,11 @@ def report_view(op: views.View, builder: PatternBuilder) -> Answer:
             and op.result.is_used
             and not indexable_chain(op.result)
         )
+        if not is_base:
+            return None
         advice = "give the argument a ranked type"
-        return (
-            Refusal("unranked-base", f"{op.source} is unranked, so this cast stays; {advice}", op)
-            if is_base
-            else None
-        )
+        message = f"{op.source} is unranked, so this cast stays; {advice}"
+        return Refusal("unranked-base", message, op)
     if isinstance(user, func.Call):
         advice = "inline the call, or pass the base and the indices"
     elif not user.is_known or user.name.startswith("linalg."):

@@ -10,6 +10,7 @@ from ...analysis.outcomes import Obstacle, where
 from ...ir import MemRefType, Operation, Strided, Value
 from ...ir.dialects import func, memref, scf, views
 from ...ir.dialects.builtin import data_layout_of
+from ...ir.layout import Layout
 from ..builder import PatternBuilder
 from ..patterns import Answer, Replace, Rewritten, pattern
 from .dead_copies import is_unread
@@ -25,6 +26,14 @@ def _bytes(buffer: memref.Allocation) -> int:
     return buffer.type.bytes_held(data_layout_of(buffer)) or 0
 
 
+def _is_only_used_by(buffer: memref.Allocation, copy: memref.Copy) -> bool:
+    for op in _with_its_ops(buffer)[1:]:
+        is_plain_view = isinstance(op, views.View) and len(op.results) == 1
+        if not (op is copy or is_plain_view or isinstance(op, memref.Dealloc)):
+            return False
+    return True
+
+
 def _is_straight_line(copy: memref.Copy) -> bool:
     ranked = all(
         isinstance(operand.type, MemRefType) and operand.type.layout for operand in copy.operands
@@ -34,18 +43,12 @@ def _is_straight_line(copy: memref.Copy) -> bool:
 
 @pattern("dead-copy", memref.Copy)
 def dead_copy(copy: memref.Copy, builder: PatternBuilder) -> Answer:
+    """Erases a copy that nothing reads, and its target too if that has no other use."""
     if not _is_straight_line(copy) or not is_unread(copy, builder.context.analyses):
         return None
     buffer = base_of(copy.target).op
-    if not isinstance(buffer, memref.Allocation) or not all(
-        op is copy
-        or isinstance(op, memref.Dealloc)
-        or (isinstance(op, views.View) and len(op.results) == 1)
-        for op in _with_its_ops(buffer)[1:]
-    ):
-        buffer = None
     message = f"erased a copy to {copy.target} that nothing reads"
-    if buffer is None:
+    if not isinstance(buffer, memref.Allocation) or not _is_only_used_by(buffer, copy):
         return Replace(code="dead-copy", message=message)
     ops, saved = _with_its_ops(buffer), _bytes(buffer)
     before = builder.context.quote(ops)
@@ -70,6 +73,7 @@ def _candidate(copy: memref.Copy, builder: PatternBuilder, into_target: bool) ->
 
 @pattern("forward-copy", memref.Copy)
 def forward_copy(copy: memref.Copy, builder: PatternBuilder) -> Answer:
+    """Erases a copy and the temporary on one side of it, whose users get the other side."""
     cases = [
         case for into_target in (True, False) if (case := _candidate(copy, builder, into_target))
     ]
@@ -102,38 +106,32 @@ def _check_no_division(case: Forwarding) -> None:
         )
 
 
-def _stand_in_layout(
-    case: Forwarding, view: Value
-) -> tuple[int, tuple[int, ...], tuple[int, ...]] | None:
-    """The offset, sizes and strides of the home's view that replaces `view`; None for the home."""
+def _stand_in_layout(case: Forwarding, view: Value) -> Layout | None:
+    """The static layout of the view of the home that replaces `view`; None for the home itself."""
     if view is case.anchor:
         return None
     scope, indices, address = case.placement(view)
     strides = tuple(
         1 if index == 0 else poly.split_on(address, poly.symbol_of(index))[0] for index in indices
     )
-    offset, sizes = (
-        poly.plain(address - sum(i * s for i, s in zip(indices, strides))),
-        scope.layout(view).sizes,
-    )
+    offset = poly.plain(address - sum(index * stride for index, stride in zip(indices, strides)))
+    sizes = scope.layout(view).sizes
     radix = Radix.of(scope.layout(base_of(case.home)))
-    if (
-        not all(isinstance(n, int) for n in (offset, *sizes, *strides))
-        or offset < 0
-        or not (radix and radix.is_dense)
-    ):
+    is_static = poly.are_constant(offset, *sizes, *strides)
+    if not is_static or offset < 0 or not (radix and radix.is_dense):
         raise Obstacle(
             "temporary-viewed",
             f"{view} would not be a static strided view of {base_of(case.home)}",
             view.op,
         )
-    return offset, sizes, strides
+    return Layout(offset, sizes, strides)
 
 
 def _needed_earlier(value: Value, first: Operation) -> list[Operation]:
     """The ops that must move up for `value` to be defined ahead of `first`, in their order."""
     found: dict[Operation, None] = {}
-    for needed in (todo := [value]):
+    todo = [value]
+    for needed in todo:
         op = needed.op
         if op and op not in found and op.block is first.block and op.order >= first.order:
             if op is first or not (op.is_pure or isinstance(op, memref.Allocation)):
@@ -149,7 +147,7 @@ def _needed_earlier(value: Value, first: Operation) -> list[Operation]:
 def _propose(
     case: Forwarding,
     builder: PatternBuilder,
-    layouts: dict[Value, tuple[int, tuple[int, ...], tuple[int, ...]] | None],
+    layouts: dict[Value, Layout | None],
     to_move: list[Operation],
 ) -> Rewritten:
     first, temporary, base = case.span[0], case.temporary, base_of(case.home)
@@ -171,15 +169,11 @@ def _propose(
             with builder.at(case.block, first):
                 stand_ins[view] = builder.add(cast).result
     if case.into_target:
-        code, message = (
-            "forwarded-into-target",
-            f"what filled {temporary.result} now writes {base} directly",
-        )
+        code = "forwarded-into-target"
+        message = f"what filled {temporary.result} now writes {base} directly"
     else:
-        code, message = (
-            "forwarded-from-source",
-            f"what read {temporary.result} now reads {base} directly",
-        )
+        code = "forwarded-from-source"
+        message = f"what read {temporary.result} now reads {base} directly"
     for user, value in case.uses:
         user.replace_operand(value, stand_ins[value])
     saved = _bytes(temporary)

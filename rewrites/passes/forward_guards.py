@@ -32,11 +32,8 @@ def whole_temporary(scope: Scope, operand: Value) -> memref.Allocation | None:
         return allocation
     layout, count = scope.layout(operand), math.prod(allocation.type.shape)
     radix = layout.is_static and 0 not in layout.sizes and Radix.of(layout)
-    return (
-        allocation
-        if radix and radix.is_dense and (radix.lowest, radix.span) == (0, count)
-        else None
-    )
+    is_whole = radix and radix.is_dense and radix.lowest == 0 and radix.span == count
+    return allocation if is_whole else None
 
 
 def takes_any_layout(op: Operation, value: Value) -> bool:
@@ -47,12 +44,14 @@ def takes_any_layout(op: Operation, value: Value) -> bool:
 
 
 def any_element(scope: Scope, value: Value) -> tuple[list[Term], Element]:
-    indices = [
-        0
-        if size == 1
-        else scope.symbol("ijklmn"[len(scope.names) % 6], 0, max(scope.interval(size)[1] - 1, 0))
-        for size in scope.layout(value).sizes
-    ]
+    """New symbols for indices that may be anywhere in `value`, and the element that they name."""
+    indices: list[Term] = []
+    for size in scope.layout(value).sizes:
+        if size == 1:
+            indices.append(0)
+        else:
+            name = "ijklmn"[len(scope.names) % 6]
+            indices.append(scope.symbol(name, 0, max(scope.interval(size)[1] - 1, 0)))
     return indices, element_at(scope, value, indices)
 
 
@@ -72,38 +71,42 @@ class Forwarding:
 
     @property
     def anchor(self) -> Value:
+        """The operand of the copy that is the temporary, or a view of all of it."""
         return self.copy.source if self.into_target else self.copy.target
 
     @property
     def home(self) -> Value:
+        """The other operand, which takes the temporary's place."""
         return self.copy.target if self.into_target else self.copy.source
 
     @property
     def block(self) -> Block:
+        """The block that holds the copy."""
         assert self.copy.block
         return self.copy.block
 
     @cached_property
     def scope(self) -> Scope:
+        """What is known at the copy."""
         return self.analyses.scope(self.copy)
 
     @cached_property
     def all_uses(self) -> list[tuple[Operation, Value]]:
+        """Each op that takes the temporary or a view of it, with the value that it takes."""
         return [(user, value) for value in views_of(self.temporary.result) for user in value.users]
 
     @cached_property
     def uses(self) -> list[tuple[Operation, Value]]:
         """The ops that will reach `home`, each with the view of the temporary that it takes now."""
-        return [
-            (user, value)
-            for user, value in self.all_uses
-            if not isinstance(user, memref.Dealloc)
-            and not (user is self.copy and value is self.anchor)
-            and not (
-                isinstance(user, views.View)
-                and not any(result.is_used for result in user.results[1:])
+        uses = []
+        for user, value in self.all_uses:
+            is_the_copy = user is self.copy and value is self.anchor
+            is_only_a_view = isinstance(user, views.View) and not any(
+                number.is_used for number in user.results[1:]
             )
-        ]
+            if not (is_the_copy or is_only_a_view or isinstance(user, memref.Dealloc)):
+                uses.append((user, value))
+        return uses
 
     @cached_property
     def span(self) -> tuple[Operation, Operation]:
@@ -123,11 +126,8 @@ class Forwarding:
                 raise unknown(f"could not place the elements of {view} in {self.anchor}")
             if not scope.equal(anchor.address(position), element.address):
                 raise refuted(f"{view} was placed at the wrong elements of {self.anchor}")
-            self._placements[view] = (
-                scope,
-                indices,
-                plain(scope.layout(self.home).address(position)),
-            )
+            address = plain(scope.layout(self.home).address(position))
+            self._placements[view] = (scope, indices, address)
         return self._placements[view]
 
     @property
@@ -182,7 +182,8 @@ def _not_deferred(case: Forwarding) -> None:
 
 def _feeds_affine(value: Value) -> bool:
     seen = {value}
-    for current in (todo := [value]):
+    todo = [value]
+    for current in todo:
         for user in current.users:
             if user.name.startswith("affine.") or user.is_opaque:
                 return True
@@ -240,28 +241,19 @@ def _holds_only_the_copy(case: Forwarding) -> None:
 def _home_undisturbed(case: Forwarding) -> None:
     wanted = TOUCH if case.into_target else Effect.WRITE | Effect.FREE
     for op, access in case.aliasing.touches(case.home, wanted, case.span, case.assumed):
-        value = access and access.buffer
-        if op is case.copy:
+        if op is case.copy or (access and _is_disjoint(case, op, access)):
             continue
-        if not (access and _is_disjoint(case, op, access)):
-            via = f", through {value}" if value and value is not case.home else ""
-            if (
-                value
-                and base_of(value) is not base_of(case.home)
-                and _are_outside_buffers(case, value)
-            ):
+        via = ""
+        if access and access.buffer is not case.home:
+            via = f", through {access.buffer}"
+            is_other_base = base_of(access.buffer) is not base_of(case.home)
+            if is_other_base and _are_outside_buffers(case, access.buffer):
                 via += "; --assume-no-alias promises that arguments do not overlap"
-            if case.into_target:
-                raise Obstacle(
-                    "target-touched",
-                    f"{where(op)} may reach {case.home} while {case.anchor} is filled{via}",
-                    op,
-                )
-            raise Obstacle(
-                "source-clobbered",
-                f"{where(op)} may change {case.home} before its copy is read{via}",
-                op,
-            )
+        if case.into_target:
+            message = f"{where(op)} may reach {case.home} while {case.anchor} is filled{via}"
+            raise Obstacle("target-touched", message, op)
+        message = f"{where(op)} may change {case.home} before its copy is read{via}"
+        raise Obstacle("source-clobbered", message, op)
 
 
 def _are_outside_buffers(case: Forwarding, value: Value) -> bool:

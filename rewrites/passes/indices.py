@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import reduce
 
 from ...analysis.arithmetic import polynomials as poly
-from ...analysis.arithmetic.polynomials import ONE, Term, plain
+from ...analysis.arithmetic.polynomials import Term, plain
 from ...analysis.memory.scope import Scope
 from ...ir import INDEX, MemRefType, Value
 from ...ir.affine import AffineMap, Binary, Expression, Input
@@ -14,12 +14,19 @@ from ...ir.dialects import affine, memref, views
 from ..builder import PatternBuilder
 
 
+class _NotAffine(Exception):
+    """A term has no form as an affine expression."""
+
+
 class IndexBuilder:
+    """Turns terms back into IR, and reuses the values that the scope knows to hold them."""
+
     def __init__(self, scope: Scope, builder: PatternBuilder) -> None:
         self.scope = scope
         self.builder = builder
 
     def value(self, term: Term) -> Value:
+        """An index value that equals the term."""
         if isinstance(term := plain(term), int):
             return self.builder.index(term)
         if holder := self.scope.holders.get(term):
@@ -31,9 +38,8 @@ class IndexBuilder:
             )
         rest, remainders = self.scope.without_remainders(term)
         parts = [
-            (weight, self._product(poly.factors(m)))
-            for m, weight in poly.terms_of(rest)
-            if m != ONE
+            (weight, self._product(poly.factors(monomial)))
+            for monomial, weight in poly.varying_terms(rest)
         ]
         parts += [
             (weight, builder.remsi(*map(self.value, self.scope.quotients[q])))
@@ -47,9 +53,8 @@ class IndexBuilder:
         first = next((k for k, (weight, _) in enumerate(parts) if weight > 0), None)
         total = builder.index(0) if first is None else self._scaled(*parts.pop(first))
         for weight, value in parts:
-            total = (builder.addi if weight > 0 else builder.subi)(
-                total, self._scaled(weight, value)
-            )
+            combine = builder.addi if weight > 0 else builder.subi
+            total = combine(total, self._scaled(weight, value))
         return total
 
     def _scaled(self, weight: int, value: Value) -> Value:
@@ -67,61 +72,56 @@ class IndexBuilder:
         base, position = self.scope.descriptor_parts[symbol]
         type_ = views.ranked(base)
         if 1 <= position <= type_.rank:
-            return self.builder.hoist(
-                memref.Dim.create(source=base, dimension=self.builder.index(position - 1))
-            ).result
-        pointer, numbers = (
-            MemRefType((), type_.element, space=type_.space),
-            [INDEX] * (1 + 2 * type_.rank),
-        )
-        return self.builder.hoist(
-            views.ExtractMetadata.create(source=base, result=pointer, numbers=numbers)
-        ).numbers[position]
+            dim = memref.Dim.create(source=base, dimension=self.builder.index(position - 1))
+            return self.builder.hoist(dim).result
+        pointer = MemRefType((), type_.element, space=type_.space)
+        numbers = [INDEX] * (1 + 2 * type_.rank)
+        metadata = views.ExtractMetadata.create(source=base, result=pointer, numbers=numbers)
+        return self.builder.hoist(metadata).numbers[position]
 
     def affine_map(self, terms: Sequence[Term]) -> tuple[AffineMap, list[Value]] | None:
         """None unless the terms are affine in values that MLIR takes as dimensions and symbols."""
-        inputs: tuple[list[Value], list[Value]] = ([], [])
+        dims: list[Value] = []
+        symbols: list[Value] = []
 
         def leaf(symbol: int) -> Expression:
             if symbol in self.scope.quotients:
                 return division("floordiv", symbol)
             value = self._symbol(symbol)
             if not affine.is_dimension(value):
-                raise ValueError
-            group = inputs[is_symbol := affine.is_symbol(value)]
-            group += [value] * (value not in group)
-            return Input(group.index(value), is_symbol)
+                raise _NotAffine
+            is_symbol = affine.is_symbol(value)
+            inputs = symbols if is_symbol else dims
+            if value not in inputs:
+                inputs.append(value)
+            return Input(inputs.index(value), is_symbol)
 
         def division(operator: str, symbol: int) -> Expression:
             dividend, divisor = self.scope.quotients[symbol]
             if not isinstance(divisor, int):
-                raise ValueError
+                raise _NotAffine
             return Binary(operator, expression(dividend), divisor)
 
         def expression(term: Term) -> Expression:
             rest, remainders = self.scope.without_remainders(term)
-            varying = sorted(
-                (poly.factors(m), weight) for m, weight in poly.terms_of(rest) if m != ONE
-            )
-            if any(len(symbols) > 1 for symbols, _ in varying):
-                raise ValueError
-            parts = [(w, leaf(symbols[0])) for symbols, w in varying] + [
-                (w, division("mod", q)) for w, q in remainders
-            ]
+            varying = sorted((poly.factors(m), weight) for m, weight in poly.varying_terms(rest))
+            if any(len(factors) > 1 for factors, _ in varying):
+                raise _NotAffine
+            parts = [(weight, leaf(factors[0])) for factors, weight in varying]
+            parts += [(weight, division("mod", quotient)) for weight, quotient in remainders]
             summands = [
                 part if weight == 1 else Binary("*", part, weight) for weight, part in parts
             ]
             constant = poly.constant_part(rest)
-            return reduce(
-                lambda a, b: Binary("+", a, b),
-                summands + [constant] * (bool(constant) or not summands),
-            )
+            if constant or not summands:
+                summands.append(constant)
+            return reduce(lambda a, b: Binary("+", a, b), summands)
 
         try:
             results = tuple(map(expression, terms))
-        except ValueError:
+        except _NotAffine:
             return None
-        return AffineMap(len(inputs[0]), len(inputs[1]), results), inputs[0] + inputs[1]
+        return AffineMap(len(dims), len(symbols), results), dims + symbols
 
 
 def _depth(value: Value) -> int:

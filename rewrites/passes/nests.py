@@ -13,6 +13,7 @@ from ...analysis.memory.locate import Radix
 from ...ir.layout import Layout
 
 MOST_BOXES = 8
+_MOST_READINGS = 16
 TILE = 8
 _TILED_FROM = 32  # trips, in each of the two loops
 
@@ -26,9 +27,11 @@ class Loop:
     trips: Term
 
     def stride(self, view: Layout) -> Term:
+        """How far each trip moves the address in `view`."""
         return plain(self.step * view.strides[self.dim])
 
     def factored(self, inner_trips: Term) -> tuple[Loop, Loop]:
+        """An outer and an inner loop that together make the same trips."""
         outer = Loop(
             self.dim, plain(self.step * inner_trips), poly.exact_quotient(self.trips, inner_trips)
         )
@@ -37,15 +40,22 @@ class Loop:
 
 @dataclass(frozen=True)
 class Nest:
+    """Loops, outermost first, that walk a box of the copy's indices from `starts`."""
+
     starts: tuple[int, ...]
     loops: tuple[Loop, ...]
 
     def replacing(self, loop: Loop, *new: Loop, skip: int = 0) -> Nest:
-        starts = tuple(start + skip * (dim == loop.dim) for dim, start in enumerate(self.starts))
-        loops = (part for old in self.loops for part in (new if old is loop else [old]))
-        return Nest(starts, tuple(part for part in loops if part.trips != 1))
+        """The nest with `new` in place of `loop`, starting `skip` further on in its dimension."""
+        starts = list(self.starts)
+        starts[loop.dim] += skip
+        loops: list[Loop] = []
+        for old in self.loops:
+            loops += new if old is loop else [old]
+        return Nest(tuple(starts), tuple(each for each in loops if each.trips != 1))
 
     def cut(self, loop: Loop, at: int) -> list[Nest]:
+        """Two nests: one with the first `at` trips of `loop`, and one with the rest."""
         rest = self.replacing(loop, replace(loop, trips=loop.trips - at), skip=at * loop.step)
         return [self.replacing(loop, replace(loop, trips=at)), rest]
 
@@ -80,6 +90,7 @@ def plan(sizes: Sequence[Term], sides: Sequence[tuple[Layout, Layout]]) -> list[
 
 
 def _factor_dynamic(nest: Nest, row: Row) -> Nest:
+    """Splits each loop that walks whole rows of a dynamic length into rows and columns."""
     for loop in nest.loops:
         if not (isinstance(loop.trips, int) and isinstance(row.length, int)):
             period = poly.exact_quotient(row.length, loop.stride(row.view))
@@ -96,6 +107,7 @@ def _factor_dynamic(nest: Nest, row: Row) -> Nest:
 
 
 def _without_carries(whole: Nest, rows: Sequence[Row]) -> list[Nest] | None:
+    """Splits the nest until no part carries; None if that takes too many parts."""
     done, todo = [], [whole]
     while todo:
         nest = todo.pop(0)
@@ -118,33 +130,34 @@ def _split_at_carry(nest: Nest, row: Row) -> list[Nest]:
     """
     length = row.length
     start = poly.divide_terms(row.view.address(nest.starts), length)[1]
+    # A loop's residue is how far each of its trips moves along the row.
     moving = [(loop, poly.divide_terms(loop.stride(row.view), length)[1]) for loop in nest.loops]
     moving = [(loop, residue) for loop, residue in moving if residue != 0]
-    if not all(
-        isinstance(n, int)
-        for n in (length, start, *(n for loop, r in moving for n in (loop.trips, r)))
-    ):
+    is_static = all(poly.are_constant(loop.trips, residue) for loop, residue in moving)
+    if not is_static or not poly.are_constant(length, start):
         return [nest]
 
     def span(pairs: Sequence[tuple[Loop, int]]) -> tuple[int, int]:
         reaches = [residue * (loop.trips - 1) for loop, residue in pairs]
         return start + sum(r for r in reaches if r < 0), start + sum(r for r in reaches if r > 0)
 
+    def nearest_to_zero(loop: Loop, residue: int) -> int:
+        half = (length - 1) // 2
+        residue = (residue + half) % length - half
+        is_tie = 2 * residue == length
+        return -residue if is_tie and loop.stride(row.view) < 0 else residue
+
+    # A step along the row is also a step back along the next one. Either reading may stay in a row.
     both_ways = ([(loop, r % length), (loop, r % length - length)] for loop, r in moving)
-    if any(
-        low // length == high // length
-        for low, high in map(span, itertools.islice(itertools.product(*both_ways), 16))
-    ):
+    readings = itertools.islice(itertools.product(*both_ways), _MOST_READINGS)
+    if any(low // length == high // length for low, high in map(span, readings)):
         return [nest]
-    nearest = [(loop, (r + (length - 1) // 2) % length - (length - 1) // 2) for loop, r in moving]
-    nearest = [
-        (loop, -r if 2 * r == length and loop.stride(row.view) < 0 else r) for loop, r in nearest
-    ]
+    nearest = [(loop, nearest_to_zero(loop, residue)) for loop, residue in moving]
     for loop, residue in sorted(nearest, key=lambda pair: -abs(pair[1])):
         ends = span([pair for pair in nearest if pair[0] is not loop])
         room = (length - 1 - end % length if residue > 0 else end % length for end in ends)
-        carry = min(room) // abs(residue) + 1
-        period = length // math.gcd(length, residue)
+        carry = min(room) // abs(residue) + 1  # the trips before the first carry
+        period = length // math.gcd(length, residue)  # the trips until it is back where it began
         # Cutting off a head lines a loop up with the rows, if its steps divide them and the other
         # loops fit in a step.
         can_line_up = length % residue == 0 and ends[1] - ends[0] < abs(residue)
@@ -167,6 +180,7 @@ def _fastest(nest: Nest, view: Layout) -> Loop | None:
 
 
 def _ordered(nest: Nest, target: Layout, source: Layout) -> list[Nest]:
+    """Puts the smallest strides innermost, and tiles a transpose that is large enough."""
     writing, reading = _fastest(nest, target), _fastest(nest, source)
     pair = [reading, writing] if writing and reading and writing is not reading else []
     is_tiled = pair and all(
@@ -184,11 +198,9 @@ def _ordered(nest: Nest, target: Layout, source: Layout) -> list[Nest]:
         tiles, insides = zip(*(loop.factored(TILE) for loop in pair))
         return [Nest(nest.starts, (*others, *tiles, *insides))]
     loops = _by_stride(nest.loops, target)
-    if (
-        reading
-        and abs(reading.stride(source)) == 1
-        and not (writing and abs(writing.stride(target)) == 1)
-    ):
+    reads_in_order = reading and abs(reading.stride(source)) == 1
+    writes_in_order = writing and abs(writing.stride(target)) == 1
+    if reading and reads_in_order and not writes_in_order:
         loops = [*(loop for loop in loops if loop is not reading), reading]
     return [Nest(nest.starts, tuple(loops))]
 

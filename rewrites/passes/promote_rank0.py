@@ -26,9 +26,10 @@ def _promote_slot(slot: Slot) -> None:
                 initial, type=TensorType((1,), symbol.type.element), spelling=""
             )
         return
-    sides = [list(symbol.type.inputs), list(symbol.type.results)]
-    sides[slot.is_result][slot.position] = promoted(sides[slot.is_result][slot.position])
-    symbol.attributes["function_type"] = TypeAttr(FunctionType(*map(tuple, sides)))
+    inputs, results = list(symbol.type.inputs), list(symbol.type.results)
+    types = results if slot.is_result else inputs
+    types[slot.position] = promoted(types[slot.position])
+    symbol.attributes["function_type"] = TypeAttr(FunctionType(tuple(inputs), tuple(results)))
 
 
 def _promote_value(value: Value, builder: PatternBuilder) -> None:
@@ -67,10 +68,8 @@ def _propose(members: Sequence[Member], builder: PatternBuilder) -> Promoted:
     )
     if public:
         names = ", ".join(str(SymbolAttr(symbol.symbol)) for symbol in public)
-        code, message = (
-            "signature-changed",
-            f"the public signature of {names} now has memref<1xT> where it had memref<T>",
-        )
+        code = "signature-changed"
+        message = f"the public signature of {names} now has memref<1xT> where it had memref<T>"
     else:
         subject = SymbolAttr(slots[0].symbol.symbol) if slots else values[0]
         code, message = "rank0-promoted", f"{subject} now uses memref<1xT> where it had memref<T>"
@@ -81,9 +80,11 @@ def _propose(members: Sequence[Member], builder: PatternBuilder) -> Promoted:
 def promote(
     op: func.Function | memref.Global | memref.Allocation, builder: PatternBuilder
 ) -> Answer:
-    seeds: Sequence[Member] = (
-        [op.result] * is_rank0(op.type) if isinstance(op, memref.Allocation) else slots_of(op)
-    )
+    """Gives rank 1 to the op's rank-0 memrefs, and to all that must have their type."""
+    if isinstance(op, memref.Allocation):
+        seeds = [op.result] if is_rank0(op.type) else []
+    else:
+        seeds = slots_of(op)
     members: dict[Member, None] = {}
     obstacles = []
     for seed in seeds:
@@ -99,11 +100,9 @@ def promote(
 @pattern("unroll-rank0-copy", memref.Copy)
 def unroll_copy(copy: memref.Copy, builder: PatternBuilder) -> Answer:
     """A copy ties the ranks of two buffers together; a load and a store do not."""
-    return (
-        unroll(copy, builder, ())
-        if all(is_rank0(operand.type) for operand in copy.operands)
-        else None
-    )
+    if not all(is_rank0(operand.type) for operand in copy.operands):
+        return None
+    return unroll(copy, builder, ())
 
 
 PREPARATION = [unroll_copy]

@@ -26,10 +26,12 @@ Member = Value | Slot
 
 
 def is_rank0(type_: Type) -> bool:
+    """Whether the type is a strided memref with no dimensions."""
     return isinstance(type_, MemRefType) and not type_.rank and type_.layout is not None
 
 
 def promoted(type_: Type) -> MemRefType:
+    """The `memref<1xT>` that has the element of this `memref<T>`."""
     assert isinstance(type_, MemRefType) and type_.layout
     return MemRefType(
         (1,), type_.element, type_.placement and Strided((1,), type_.layout.offset), type_.space
@@ -37,8 +39,9 @@ def promoted(type_: Type) -> MemRefType:
 
 
 def slots_of(symbol: func.Function | memref.Global) -> list[Slot]:
+    """The rank-0 types in the signature of a function or a global."""
     if isinstance(symbol, memref.Global):
-        return [Slot(symbol)] * is_rank0(symbol.type)
+        return [Slot(symbol)] if is_rank0(symbol.type) else []
     sides = ((False, symbol.type.inputs), (True, symbol.type.results))
     return [
         Slot(symbol, k, is_result)
@@ -49,6 +52,8 @@ def slots_of(symbol: func.Function | memref.Global) -> list[Slot]:
 
 
 class Rank0Groups:
+    """The values and slots of a module, joined wherever one is handed on as another."""
+
     def __init__(self, root: Module, callers: Callers) -> None:
         import networkx
 
@@ -113,14 +118,11 @@ class Rank0Groups:
         is_made_plainly = isinstance(
             maker, memref.Allocation | arith.Select | func.Function | scf.Structured
         )
-        if not (is_made_plainly or (maker and self.targets.get(maker))) or not all(
-            op and op.is_known for op in exits
-        ):  # type: ignore[arg-type]
-            raise Obstacle(
-                "rank0-use",
-                f"{value} comes from {where(maker) if maker else 'outside'}, which fixes its type",
-                maker,
-            )
+        comes_from_a_symbol = maker and self.targets.get(maker)
+        has_known_exits = all(op and op.is_known for op in exits)
+        if not (is_made_plainly or comes_from_a_symbol) or not has_known_exits:
+            origin = where(maker) if maker else "outside"
+            raise Obstacle("rank0-use", f"{value} comes from {origin}, which fixes its type", maker)
         for user in value.users:
             passes_on = any(
                 source is value for op in (user, user.parent) if op for source, _ in op.flows()
@@ -147,6 +149,7 @@ class Rank0Groups:
 
 
 def demoted(type_: MemRefType) -> MemRefType:
+    """The inverse of `promoted`."""
     assert type_.layout
     return MemRefType(
         (), type_.element, type_.placement and Strided((), type_.layout.offset), type_.space

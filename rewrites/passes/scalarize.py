@@ -34,6 +34,7 @@ class _Threading:
         self.replacements: dict[Operation, Value] = {}
 
     def through(self, block: Block | None, entry: dict[Cell, Value]) -> dict[Cell, Value]:
+        """The value of each element at the end of a block, given those at its start."""
         state = dict(entry)
         for op in self.cells.ops_in(block):
             if not isinstance(op, memref.Access):
@@ -105,15 +106,14 @@ def _cells(buffer: memref.Allocation) -> Cells | None:
     """None for a buffer that is used as an array, which is no miss."""
     accesses = (user for user in buffer.result.users if isinstance(user, memref.Access))
     is_array = any(cell_of(access, buffer.type.shape) is None for access in accesses)
-    return (
-        None
-        if is_array and math.prod(buffer.type.shape) > 1
-        else Cells(buffer, ignoring=memref.Copy)
-    )
+    if is_array and math.prod(buffer.type.shape) > 1:
+        return None
+    return Cells(buffer, ignoring=memref.Copy)
 
 
 @pattern("unroll-copy", memref.Copy)
 def unroll_copy(copy: memref.Copy, builder: PatternBuilder) -> Answer:
+    """Turns a copy to or from a small buffer into loads and stores, so that it can go."""
     if copy.source is copy.target or not all(
         isinstance(operand.type, MemRefType) for operand in copy.operands
     ):
@@ -128,12 +128,10 @@ def unroll_copy(copy: memref.Copy, builder: PatternBuilder) -> Answer:
 
 @pattern("scalarize", memref.Allocation)
 def scalarize(buffer: memref.Allocation, builder: PatternBuilder) -> Answer:
+    """Replaces a small buffer that is only indexed by constants with SSA values."""
     users = buffer.result.users
-    if (
-        not _is_small(buffer)
-        or not (cells := _cells(buffer))
-        or any(isinstance(user, memref.Copy) for user in users)
-    ):
+    cells = _cells(buffer) if _is_small(buffer) else None
+    if cells is None or any(isinstance(user, memref.Copy) for user in users):
         return None
     before = builder.context.quote(
         [buffer, *filter(None, (user.ancestor_in(buffer.block) for user in users))]
