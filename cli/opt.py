@@ -152,7 +152,7 @@ def opt(
     upstream: bool,
 ) -> None:
     """Apply passes to FILE, or to standard input, and print the result."""
-    from ..ir.text.reading import SPLIT_MARKER, parse, parse_split
+    from ..ir.reading import SPLIT_MARKER, parse, parse_split
     from ..rewrites import Log
     from ..rewrites.context import Context
     from ..rewrites.pipeline import resolve, run_passes

@@ -42,9 +42,9 @@ from .fields import (
 )
 from .layout import DYNAMIC, Layout
 from .quantized import QuantizedType
+from .reading import parse
 from .semantics import Machine, Undefined
 from .source import InputError, Location
-from .text.reading import parse
 from .types import (
     I1,
     I32,

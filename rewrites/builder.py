@@ -16,7 +16,7 @@ Op = TypeVar("Op", bound=Operation)
 
 
 class PatternBuilder(Builder):
-    """Adds ops ahead of `root`, the op that the pattern matched, and replaces, moves and erases others.
+    """Adds ops ahead of `root`, the matched op, and replaces, moves and erases others.
 
     It shares constants, and puts index arithmetic in the outermost loop that it can. Edits that do
     not go through it are journaled and proved just the same.

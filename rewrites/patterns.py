@@ -57,7 +57,7 @@ class Scalarized(Rewritten):
 
 @dataclass(kw_only=True)
 class Promoted(Rewritten):
-    """Rank-0 memrefs gained a dimension. That has a proof of its own, which reads the whole edit."""
+    """Rank-0 memrefs gained a dimension. A proof of its own reads the whole edit."""
 
 
 Answer = Rewritten | Refusal | None
@@ -75,7 +75,7 @@ class Pattern:
 def pattern(
     name: str, root: type[Op] | tuple[type[Op], ...]
 ) -> Callable[[Callable[[Op, PatternBuilder], Answer]], Pattern]:
-    """Makes a pattern of a function `(op, builder)`, which is called for each op of the class `root`.
+    """Makes a pattern of a function `(op, builder)`, to be called for each op of class `root`.
 
     It returns None for an op that is not its concern, a Refusal, a Replace or a Rewritten.
     """

@@ -105,7 +105,7 @@ class Transaction:
         return Committed(answer, edit, proof, before, after)
 
     def _replace_root(self, answer: Replace) -> list[Operation]:
-        """Passes the root's name on to the value that replaces it. Returns the views that it took."""
+        """Passes the root's name on to its replacement. Returns the views that the root took."""
         root = self.root
         if root.block is None:
             raise invalid(f"Replace is for an op that is still there, and {root.name} is not")
@@ -115,7 +115,7 @@ class Transaction:
         return [view for value in root.operands for view in reversed(view_chain(value))]
 
     def _sweep(self) -> None:
-        """Erases the pure ops that only erased or altered ops used, and the new ones that none uses."""
+        """Erases the pure ops that the edit left unused, whether they are old or new."""
         candidates = list(self.builder.added)
         for op in self.journal.touched(Operation):
             former = self.journal.former(op).operands

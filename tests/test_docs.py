@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 from support import ROOT, SHARED, needs_iree, needs_llvm, needs_shared, tool
 from unview.ir import Operation, dialects, parse
-from unview.ir.text.reading import parse_split
+from unview.ir.reading import parse_split
 from unview.reports.summary import method_meaning
 from unview.rewrites import optimize
 

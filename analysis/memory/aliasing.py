@@ -120,7 +120,7 @@ class Aliasing:
         return all(origin.kind == "private" for origin in self.origins(value))
 
     def may_conflict(self, first: Value, second: Value, assumed: set[str]) -> bool:
-        """Whether a write through one may reach the other. Adds to `assumed` if a promise decided."""
+        """Whether a write through one may reach the other. A promise used goes in `assumed`."""
         promise = assumed if self.assume_no_alias else None
         pairs = itertools.product(self.origins(first), self.origins(second))
         return any(may_be_one(a, b, promise) for a, b in pairs)
@@ -132,7 +132,7 @@ class Aliasing:
         span: tuple[Operation, Operation],
         assumed: set[str],
     ) -> Iterator[tuple[Operation, MemoryAccess | None]]:
-        """The ops in a span of one block, nested ones too, that may have a wanted effect on `buffer`.
+        """The ops in a span of a block, nested ones too, with a wanted effect on `buffer`.
 
         Each comes with its access, or with None if it needs no operand to reach the buffer.
         """

@@ -250,7 +250,8 @@ class _Cutter:
     """Writes each address in the digits of the region, from the largest stride down.
 
     A piece in the making has three more sides than the box: the first digit, the image so far, and
-    the rest of the address. It is cut wherever the next digit would not be linear, or would be out of range.
+    the rest of the address. It is cut wherever the next digit would not be linear, or would be
+    out of range.
     """
 
     def __init__(self, facts: Facts) -> None:
@@ -379,7 +380,7 @@ class _Cutter:
 
 
 def _divided(term: Term, divisor: Term) -> tuple[Term, Term]:
-    """(a, b) such that the term is `a * divisor + b`, with the constant in b as small as it gets."""
+    """(a, b) such that the term is `a * divisor + b`, with the smallest constant in b."""
     constant = poly.constant_part(term) if isinstance(divisor, int) else 0
     whole, rest = poly.divide_terms(plain(term - constant), divisor)
     carry, left = divmod(constant, divisor) if constant else (0, 0)

@@ -65,7 +65,7 @@ class Effects:
         return callee.ambient if (callee := self._callee(op)) else op.ambient
 
     def may_stop(self, op: Operation) -> bool:
-        """Whether the op after this one may never run, or the op does something that can be seen."""
+        """Whether the op after this one may never run, or what the op does can be seen."""
         return callee.may_stop if (callee := self._callee(op)) else op.may_stop
 
     def is_inert(self, op: Operation) -> bool:

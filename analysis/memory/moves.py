@@ -42,7 +42,7 @@ class Move:
 def moves_of(
     facts: Facts, statement: Operation, sites: Sequence[Site], effects: Effects, sharing: Sharing
 ) -> list[Move] | None:
-    """What the statement moves; None if it does anything else, or if the order of the moves matters."""
+    """What the statement moves; None if it does more, or if the order of the moves matters."""
     if statement.results or not all(_only_moves(op, effects) for op in statement.walk()):
         return None
     if not sites or not all(site.is_certain for site in sites):

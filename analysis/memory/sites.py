@@ -37,7 +37,7 @@ class Range:
 
 
 def ranges_of(scope: Scope, loop: Operation, read: Reader | None = None) -> list[Range] | None:
-    """The loops that an op stands for; None if it is no loop, or if a trip count is no polynomial."""
+    """The loops that an op stands for; None if it is no loop, or its trips are no polynomial."""
     term_of = read or scope.term
 
     def terms(entries: Sequence[int | Value]) -> list[Term]:
@@ -257,7 +257,7 @@ def site_at(
 def sites_of(
     scope: Scope, statement: Operation, effects: Effects, reader: ReaderIn | None = None
 ) -> list[Site]:
-    """Every access of a statement, in the order of the text. `reader` reads its index arithmetic."""
+    """Every access of a statement, in the order of the text. `reader` reads its indices."""
     place = Place.at(scope, [statement], [reader(scope) if reader else scope.term])
     place.is_certain = not effects.summary(statement).may_stop
     return list(_sites_in(place, statement, effects, reader))

@@ -1,4 +1,4 @@
-"""Pairs an old access with a new one, and shows that a statement's accesses still meet as they did."""
+"""Pairs an old access with a new one, and shows that accesses still meet as they did."""
 
 from __future__ import annotations
 
@@ -166,11 +166,18 @@ def _check_same_promises(values: Values, pair: SitePair) -> None:
             raise unknown(f"{where(new.op)} promises '{key}' of an address that may not keep it")
     if views.ranked(old.access.buffer).space != views.ranked(new.access.buffer).space:
         raise unknown(f"{where(new.op)} would reach another memory space")
-    if new.op.forbids_overlap:
-        if not old.op.forbids_overlap:
-            raise unknown(f"the operands of {where(new.op)} may overlap")
-        if new.access.buffer.type != old.access.buffer.type or not pair.is_identical:
-            check_layout_agrees(new.place.scope, new.access.buffer)
+    if new.op.forbids_overlap and not old.op.forbids_overlap:
+        raise unknown(f"the operands of {where(new.op)} may overlap")
+    is_alike = new.op.name == old.op.name and new.access.buffer.type == old.access.buffer.type
+    if not (is_alike and pair.is_identical):
+        check_is_unambiguous(old)
+        check_is_unambiguous(new)
+
+
+def check_is_unambiguous(site: Site) -> None:
+    """Raises an Obstacle at a copy whose operand has one layout by type and another by cast."""
+    if site.op.forbids_overlap:
+        check_layout_agrees(site.place.scope, site.access.buffer)
 
 
 class Dependences:

@@ -15,8 +15,8 @@ from ..memory.scope import Scope
 class Bases:
     """A buffer is named by its base on the old side, where it has one.
 
-    `partners` pairs each new allocation and argument with the old one that it stands for. Code under
-    `concurrent`, a parallel loop or an unknown op, shares whatever is defined outside it.
+    `partners` pairs each new allocation and argument with the old one that it stands for. Code
+    under `concurrent`, a parallel loop or an unknown op, shares whatever is defined outside it.
     """
 
     def __init__(

@@ -1,7 +1,7 @@
 """Narrows an edit to the code that the checker must walk.
 
 Three things keep the walk short. A pure op that is defined everywhere may be added, moved or erased
-anywhere, as only its users matter. An op that was merely handed an equal scalar counts as unchanged,
+anywhere, as only its users matter. An op that was only handed an equal scalar is unchanged,
 and the equality is proved once. And the walk first covers only the *window* of ops from the first
 change to the last.
 """

@@ -161,7 +161,7 @@ class BlockWalk:
         frees = [pair for pair in pairs if Effect.FREE in pair.effect]
         if frees and twin in self.old.paired:
             raise unknown(f"{where(op)} frees a buffer a second time")
-        pairs = [pair for pair in pairs if not self.old.is_scratch(pair.old)]
+        pairs = [pair for pair in pairs if not self._is_scratch(pair)]
         for pair in pairs:
             self._check_access(pair, twin, is_in_step)
         if ambient:
@@ -179,6 +179,12 @@ class BlockWalk:
             finding = "reads the same values as before, in bounds, from memory that is alive"
             self.comparison.findings.append(f"{where(op)} {finding}")
 
+    def _is_scratch(self, pair: SitePair) -> bool:
+        is_scratch = self.old.is_scratch(pair.old)
+        if is_scratch and pair.bases[OLD] is not pair.bases[NEW]:
+            raise unknown(f"{where(pair.new.op)} no longer reaches {pair.old.access.buffer}")
+        return is_scratch
+
     def _check_access(self, pair: SitePair, twin: Operation, is_in_step: bool) -> None:
         state, base = self.state, pair.bases[NEW]
         if pair.is_identical:
@@ -191,7 +197,7 @@ class BlockWalk:
             raise unknown(f"{where(pair.new.op)} may find other values in {buffer} than before")
 
     def _starts_equal(self, pair: SitePair, twin: Operation, is_in_step: bool) -> bool:
-        """Whether the elements that two accesses may reach hold the same, ahead of their statements."""
+        """Whether what two accesses may reach holds the same, ahead of their statements."""
         state, (old_base, base) = self.state, pair.bases
         if pair.is_identical and is_in_step and not state.is_suspect(base):
             return True

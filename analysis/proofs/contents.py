@@ -72,7 +72,7 @@ class Barrier(Layer):
 
 
 class Cursor(NamedTuple):
-    """A base at one moment. It is final once the elements are known to be in that layer's region."""
+    """A base at one moment. It is final once the elements are known to be in that layer."""
 
     layer: Layer
     base: Value
@@ -140,7 +140,7 @@ class Contents:
         return self._below_an_alias(old, new, box) or self._below_a_shared_write(old, new, box)
 
     def _step(self, cursor: Cursor, box: Box, side: int) -> list[tuple[Cursor, Box]] | None:
-        """Where each piece of the box is to be looked for next; None if the cursor can go no further."""
+        """Where to look next for each piece of the box; None if the cursor can go no further."""
         layer, base = cursor.layer, cursor.base
         if isinstance(layer, Barrier) and layer.mirror:
             is_unsure = any(self.bases.conflict(other, base) for other in layer.unsure)

@@ -19,6 +19,7 @@ from ..memory.effects import Effects
 from ..memory.moves import Move, moves_of
 from ..memory.sites import Site, ranges_of, sites_of
 from ..outcomes import unknown, where
+from .addresses import check_is_unambiguous
 from .contents import OLD, Layer
 from .state import Comparison, State, Touch
 
@@ -87,7 +88,7 @@ class OldCode:
         base = self.base(site)
         if not isinstance(base.op, memref.Allocation) or not site.place.defines(base):
             return False
-        return _stays_put(self.state.bases.aliasing, base)
+        return stays_put(self.state.bases.aliasing, base)
 
     # Guessing
 
@@ -155,6 +156,8 @@ class OldCode:
         state, summary = self.state, self.effects.summary(op)
         sites = [site for site in self.sites(op) if not self.is_scratch(site)]
         writes = [site for site in sites if Effect.WRITE in site.effect]
+        for site in () if is_matched else sites:
+            check_is_unambiguous(site)
         if op.is_transparent and op.results and self.comparison.is_tracked(self.base(sites[0])):
             state.note_load(OLD, sites[0])
         if writes and (moves := self.moves(op, self.sites(op))) is not None:
@@ -247,7 +250,7 @@ class OldCode:
                     self._touch(loop, self.state.name(first), Touch(None, False))
 
     def _reaches_initial(self, loop: scf.Loop, carried: Value) -> bool:
-        """Whether the first trip reads the buffer that it is given; or, with no trip, what follows."""
+        """Whether the initial buffer is read: by the first trip or, with none, by what follows."""
         scope = self.state.values.scope
         result = loop.results[carried.index - 1]
 
@@ -273,7 +276,7 @@ class OldCode:
         return bool(on_first_trip and otherwise)
 
 
-def _stays_put(aliasing: Aliasing, base: Value) -> bool:
+def stays_put(aliasing: Aliasing, base: Value) -> bool:
     """Whether an allocation is neither kept nor handed on."""
     flows = (targets_of(view, user) for view in views_of(base) for user in view.users)
     return aliasing.is_private(base) and not any(flows)

@@ -35,6 +35,8 @@ Attempt = Callable[[set[str] | None], Proof]
 
 def prove_edit(edit: Edit, analyses: Analyses) -> Proof:
     """Shows that the IR refines what it was before the edit. Raises an Obstacle."""
+    if edit.root in (*edit.altered, *edit.rewired):
+        raise unknown("the attributes of the module have changed")
     changes = Changes(edit, analyses.effects)
     _check_no_leak(edit, analyses)
     proofs = [_prove_anchors(anchors, analyses) for anchors in changes.by_holder().values()]
@@ -177,10 +179,22 @@ class _EditedCode:
                 map(is_relevant, analyses.effects.summary(op).bases)
             )
 
+        # Under these, an op may have another place or other block arguments than it had.
+        rebuilt = {op for op in (*edit.altered, *edit.added) if op.regions}
+
+        def is_unchanged(op: Operation) -> bool:
+            is_kept = op not in self.containers and op not in old_ops and edit.was_in(op)
+            return is_kept and not (rebuilt and rebuilt.intersection(op.ancestors()))
+
+        def is_on_both_sides(value: Value) -> bool:
+            holder = value.op or (value.block and value.block.parent)
+            return value not in ghosts.values and holder is not None and edit.was_in(holder)
+
+        state.values.is_on_both_sides = is_on_both_sides
         comparison = Comparison(
             analyses.effects,
             twins,
-            lambda op: op not in self.containers and op not in old_ops and edit.was_in(op),
+            is_unchanged,
             tracked.__contains__,
             matters,
             {ghosts.of(old): new for old, new in self.changes.replaced.items()},

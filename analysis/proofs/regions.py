@@ -1,4 +1,4 @@
-"""Compares the blocks of two loops, branches or functions, whose bodies differ in more than addresses.
+"""Compares the blocks of two loops, branches or functions, that differ in more than addresses.
 
 Branches start from the state ahead of them. A block that may run again starts from an invariant:
 each buffer that the region writes is either equal on both sides, or *lost*. All start out equal
@@ -20,7 +20,7 @@ from ..memory.chains import base_of, is_inside
 from ..memory.sites import is_strided
 from ..outcomes import unknown, where
 from .contents import NEW, OLD, Cursor
-from .old_code import OldCode
+from .old_code import OldCode, stays_put
 from .state import Comparison, Earlier, Free, State
 from .statements import StatementPair
 from .values import same_types
@@ -83,7 +83,7 @@ class Regions:
         return lost.union(*(end.disagreeing(self.is_written) for end in self.ends))
 
     def repeatedly(self, holder: Operation | None) -> set[Value]:
-        """Walks blocks that may run any number of times, in any order. Returns what is then lost."""
+        """Walks blocks that may run any number of times, in any order. Returns what is lost."""
         # An inner loop is walked again and again, so it starts from what it found the last time.
         lost = self.comparison.lost.setdefault(holder, set()) if holder else set[Value]()
         frees = self.comparison.frees.setdefault(holder, {}) if holder else dict[Free, None]()
@@ -141,7 +141,15 @@ class Regions:
         """Notes that the lost buffers may differ anywhere."""
         for base in sorted(lost, key=str):
             is_static = isinstance(base.op, memref.Allocation) and not base.op.operands
-            state.note_difference(base, state.whole(base) if is_static else None)
+            is_known = is_static and not self._outlives_its_trip(base)
+            state.note_difference(base, state.whole(base) if is_known else None)
+
+    def _outlives_its_trip(self, base: Value) -> bool:
+        """Whether the blocks may allocate `base` anew while the last such buffer is in reach."""
+        tops = (op for block in self.blocks for ops in block.ops for op in ops)
+        return not stays_put(self.state.bases.aliasing, base) and any(
+            is_inside(base, top) or base.op is top for top in tops
+        )
 
     def _walk(self, block: BlockPair, inner: State) -> State:
         old_arguments = [v for v in block.arguments[OLD] if v not in self.comparison.vanished]

@@ -23,7 +23,7 @@ from .values import Values
 
 @dataclass(frozen=True)
 class Touch:
-    """A region that the old code certainly reaches, so that it exists, and may be written if it is."""
+    """A region that the old code certainly reaches, and so exists. A write shows it writable."""
 
     region: Layout | None  # None where it is only known that some element is reached
     is_write: bool
@@ -46,7 +46,8 @@ Free = tuple[Value | None, Operation | Earlier | None]
 class Comparison:
     """What is known of the two programs ahead of the walk, and what the walk finds.
 
-    `is_unchanged`, `is_tracked`, `matters` and `replaced` come from the journal. The rest is guesses.
+    `is_unchanged`, `is_tracked`, `matters` and `replaced` come from the journal; the rest is
+    guesses.
     """
 
     effects: Effects

@@ -30,16 +30,18 @@ class _Level:
     steps: list[Step]
     loops: list[Range] = field(default_factory=list)  # entered, but not yet paired
     position: list[Term] = field(default_factory=list)  # of the op whose space is being entered
+    is_ordered: bool = True  # it is all loops; an op may take the points of its space in any order
 
 
 @dataclass
 class _Read:
-    """A load in a pair of bodies. Loads with the same number of writes ahead of them may pair up."""
+    """A load in a pair of bodies. Loads with as many writes ahead of them may pair up."""
 
     located: Located
     body: _Body
     epoch: int
     partners: list[Located] = field(default_factory=list)
+    is_settled: bool = False  # its pairs are listed, so it can gain no more
 
 
 @dataclass
@@ -110,10 +112,9 @@ class StatementPair:
         if not same_types(*results) or not body.values.all_same(*results):
             raise unknown("the two statements do not have the same results")
         for mark, (ahead, _), (older, _) in reversed(list(zip(marks, new_runs, old_runs))):
-            reads = [step for step in ahead if isinstance(step, Located)]
-            self.pairs[mark:mark] = [
-                pair for read in reads for pair in self._read_pairs(body, read, older, start)
-            ]
+            # Backwards, as pairing a load may pair the loads that give its indices.
+            for read in (step for step in reversed(ahead) if isinstance(step, Located)):
+                self.pairs[mark:mark] = self._read_pairs(body, read, older, start)
         body.values.settle_awaiting()
 
     def _runs_on(self, runs: Sequence[tuple[list[Step], Step | None]], position: int) -> bool:
@@ -152,14 +153,15 @@ class StatementPair:
         first, second = self._old_reads.get(old), self._new_reads.get(new)
         if not first or not second or first.body is not second.body or first.epoch != second.epoch:
             return False
-        if first.located not in second.partners:
+        if first.located not in second.partners and not second.is_settled:
             second.partners.append(first.located)
-        return True
+        return first.located in second.partners
 
     def _read_pairs(
         self, body: _Body, read: Located, older: Sequence[Step], start: int
     ) -> list[SitePair]:
         assert read.access.value
+        self._new_reads[read.access.value].is_settled = True
         if partners := self._new_reads[read.access.value].partners:
             return [pair_sites(body.place, body.values, old, read) for old in partners]
         # Nothing depends on this load, so it need only go where the old code goes too.
@@ -225,7 +227,7 @@ class StatementPair:
             body.values.settle_awaiting()
             if op.is_transparent:
                 accesses = self.effects.accesses(op)
-                level.position = []
+                level.position, level.is_ordered = [], False
                 level.loops = [Range(None, n) for n in extents_of(body.place.scope, accesses[0])]
                 level.steps = _contents_of(op, accesses, level.position)
             else:
@@ -257,6 +259,8 @@ class StatementPair:
             self._bind(body, first, loop, counter)
         if self._next_loop(body, second, is_new=True):
             raise unknown("the new statement has more loops than the old one")
+        if first.is_ordered and not second.is_ordered:
+            raise unknown("the new statement may not keep the order of the old one's loops")
         if first.steps == [old] and second.steps == [new]:
             raise unknown("the two statements do not have the same effects")
         self._bodies(body, first.steps, second.steps)

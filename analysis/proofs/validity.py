@@ -70,6 +70,9 @@ def _problem(op: Operation, edit: Edit, analyses: Analyses) -> str | None:
         return "it has a form that is not understood"
     if problem := first_problem(op, analyses.dominance):
         return problem
+    name = op.attributes.get("sym_name")
+    if name and sum(other.attributes.get("sym_name") == name for other in op.block or ()) > 1:
+        return f"the symbol {name} is defined twice"
     if isinstance(op, SymbolUser):
         target = analyses.callers.target_of(op)
         if target and target.is_known:

@@ -13,7 +13,7 @@ from ...ir.dialects import arith, memref, vector, views
 from ...ir.layout import Layout
 from ...ir.types import BufferType
 from ..arithmetic.polynomials import Term, plain
-from ..memory.boxes import point, same_addresses
+from ..memory.boxes import point
 from ..memory.chains import view_chain
 from ..memory.scope import Scope
 from ..memory.sites import Reader, is_strided
@@ -51,7 +51,7 @@ def facts_may_be_missing() -> Iterator[None]:
 
 
 class Values:
-    """What is known of the values at one point. A new value that is an old one gets it as stand-in."""
+    """What is known of the values at one point. An old value stands in for an equal new one."""
 
     def __init__(self, scope: Scope, bases: Bases) -> None:
         self.scope = scope
@@ -59,6 +59,8 @@ class Values:
         self.loads: dict[Value, tuple[Cursor, Term]] = {}  # where each loaded scalar came from
         # Inside a pair of statements, this pairs two of their loads when their values are compared.
         self.pair_loads: Callable[[Value, Value], bool] | None = None
+        # Code that an edit left alone is not copied, so the old and the new code share its values.
+        self.is_on_both_sides: Callable[[Value], bool] = lambda value: False
         self.checked: set[Operation] = set()
         self.awaiting: list[Operation] = []  # new ops that are yet to be shown defined
         self._executed: ChainMap[Hashable, Operation] = ChainMap()  # old ops that certainly run
@@ -101,8 +103,11 @@ class Values:
             is_same = self._compare(first, second)
         finally:
             self._depth -= 1
-        if is_same and second is new and not isinstance(new.type, BufferType):
-            self.identify([first], [new])  # each shared operand is compared once
+        # Noted so that it is compared once. That would be false of a value that the old code has
+        # too, as `new` may be more defined than `old`.
+        is_new_scalar = not isinstance(new.type, BufferType) and not self.is_on_both_sides(new)
+        if is_same and second is new and is_new_scalar:
+            self.identify([first], [new])
         return is_same
 
     def _compare(self, old: Value, new: Value) -> bool:
@@ -118,12 +123,26 @@ class Values:
             return True
         if isinstance(op, arith.Select) and self.same(op.if_true, new):
             return self.same(op.if_false, new)
-        if isinstance(op, vector.Extract) and (inserted := op.inserted_value):
-            return self.same(inserted, new)
+        if isinstance(op, vector.Extract) and self._was_inserted(op, new):
+            return True
         if old in self.loads or new in self.loads:
             (first, at), (second, new_at) = self._source_of(old), self._source_of(new)
             return self.contents.refines(first, second, point(at, new_at))
         return self._same_integer(old, new)
+
+    def _was_inserted(self, extract: vector.Extract, new: Value) -> bool:
+        """Whether the last insert that may reach the extracted lanes puts `new` exactly there."""
+        wanted = [self.scope.term(entry) for entry in extract.position]
+        insert = extract.vector.op
+        while isinstance(insert, vector.Insert):
+            written = [self.scope.term(entry) for entry in insert.position]
+            if written == wanted:
+                return self.same(insert.value, new)
+            gaps = [plain(first - second) for first, second in zip(written, wanted)]
+            if not any(isinstance(gap, int) and gap != 0 for gap in gaps):
+                return False
+            insert = insert.vector.op
+        return False
 
     def _same_op(self, old: Operation, new: Operation) -> bool:
         is_alike = same_kind(old, new) and old.segments == new.segments
@@ -137,7 +156,8 @@ class Values:
         if base is not self.bases.name(self.scope, new) or base in self.bases.relocated:
             return False
         first, second = self.scope.layout(old), self.scope.layout(new)
-        return self.same_sizes(first, second) and same_addresses(self.scope, first, second)
+        is_alike = len(first.numbers) == len(second.numbers)
+        return is_alike and all(map(self.scope.equal, first.numbers, second.numbers))
 
     def same_sizes(self, first: Layout, second: Layout) -> bool:
         """Whether two layouts were shown to have one shape."""
@@ -192,10 +212,10 @@ class Values:
         self.identify(first.results, op.results)
         if needs_check(op):
             self._fallible.append(op)
-        if isinstance(op, arith.Select) and self.scope.resolve(op.if_true) is self.scope.resolve(
-            op.if_false
-        ):
-            self.identify([op.if_true], op.results)
+        if isinstance(op, arith.Select) and not self.is_on_both_sides(op.result):
+            choices = {self.scope.resolve(op.if_true), self.scope.resolve(op.if_false)}
+            if len(choices) == 1:
+                self.identify([op.if_true], op.results)
 
     def admit(self, op: Operation, twin: Operation | None = None) -> None:
         """Shows that a new pure op is defined, or leaves it `awaiting`. Raises an Obstacle."""
@@ -218,7 +238,7 @@ class Values:
             self.awaiting.append(op)
 
     def settle_awaiting(self) -> None:
-        """Each new op that may be undefined was read with an access, or is defined by the facts here."""
+        """Shows each awaiting op defined: it was read with an access, or the facts here do it."""
         for op in self.awaiting:
             if op not in self.checked:
                 with suppress(Obstacle):

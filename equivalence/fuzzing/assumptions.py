@@ -2,27 +2,20 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
 from ...ir.core import Operation, Value
 from ...ir.dialects import views
 from ...ir.dialects.builtin import Module
 from ...ir.semantics import Machine, MemRef
-from ...ir.types import MemRefType, Type
 from ..running.execution import Execution, function_named
 from ..running.inputs import Buffer, Inputs
-from ..running.memory import addresses
+from ..running.memory import addresses, is_bare_pointer
 
 
 def has_overlapping_arguments(inputs: Inputs) -> bool:
     """Whether an argument lies in the memory of another, or of a global."""
     return any(isinstance(given, Buffer) and given.host for given in inputs.arguments)
-
-
-def is_bare_pointer(type_: Type) -> bool:
-    """Whether the type has at most one element, and so says nothing of the buffer's size."""
-    return isinstance(type_, MemRefType) and type_.has_static_shape and math.prod(type_.shape) <= 1
 
 
 def leaves_an_argument(module: Module, inputs: Inputs) -> bool:

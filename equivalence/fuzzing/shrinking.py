@@ -11,8 +11,8 @@ from ...ir.attributes import TypeAttr
 from ...ir.core import OpaqueOp, Operation, StillUsed, Value
 from ...ir.dialects import arith, func, memref, scf
 from ...ir.dialects.builtin import Module, SymbolUser
+from ...ir.reading import parse
 from ...ir.source import InputError
-from ...ir.text.reading import parse
 from ...ir.types import INDEX, FunctionType, MemRefType
 from ..generating.forms import make_plain
 from ..generating.strategies import Program

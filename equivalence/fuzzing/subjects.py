@@ -19,8 +19,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 from ...ir.dialects.builtin import Module
+from ...ir.reading import parse
 from ...ir.source import InputError
-from ...ir.text.reading import parse
 from ..checking.comparison import difference, interface_difference, rerun
 from ..generating.strategies import Program
 from ..running.execution import Execution, function_named, functions_of, stated_inputs

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...ir.dialects.builtin import Module
-from ...ir.text.reading import parse
+from ...ir.reading import parse
 
 # Each kind of location, to be filled in with a line number.
 _LOCATIONS = (

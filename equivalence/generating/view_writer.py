@@ -9,9 +9,8 @@ from dataclasses import replace
 from ...ir.affine import AffineMap, Input
 from ...ir.layout import DYNAMIC, Layout
 from ...ir.types import MemRefType
-from ..fuzzing.assumptions import is_bare_pointer
 from ..running.inputs import above_base
-from ..running.memory import span
+from ..running.memory import is_bare_pointer, span
 from .base_writer import BaseWriter
 from .writer import Handle, Sizes, Stated, joined
 

@@ -13,7 +13,7 @@ from ...ir.affine import AffineMap
 from ...ir.floats import has_free_bits
 from ...ir.layout import Layout
 from ...ir.semantics import POISON, MemRef, Undefined, floor_divide
-from ...ir.types import DataLayout, IntegerType, Type
+from ...ir.types import DataLayout, IntegerType, MemRefType, Type
 from .encoding import from_bytes, size_of, to_bytes
 from .values import RuntimeValue, Terms
 
@@ -202,3 +202,8 @@ class Memory:
         if allocation.kind not in ("heap", "argument"):
             raise Undefined(f"{allocation.name} was not made by memref.alloc")
         allocation.is_live = False
+
+
+def is_bare_pointer(type_: Type) -> bool:
+    """Whether the type has at most one element, and so says nothing of the buffer's size."""
+    return isinstance(type_, MemRefType) and type_.has_static_shape and math.prod(type_.shape) <= 1

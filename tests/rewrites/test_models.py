@@ -10,7 +10,7 @@ import pytest
 from support import SHARED, mlir_opt, needs_iree, needs_llvm, needs_shared, tool
 from unview.ir import parse
 from unview.ir.dialects import memref
-from unview.ir.text.reading import SPLIT_MARKER, parse_split
+from unview.ir.reading import SPLIT_MARKER, parse_split
 from unview.rewrites import optimize
 
 pytestmark = [needs_shared, needs_llvm]

@@ -6,7 +6,7 @@ import pytest
 from support import ROOT, SHARED, mlir_opt, needs_llvm, needs_shared, unview
 from unview.ir import InputError, parse, verify
 from unview.ir.dialects.builtin import data_layout_of
-from unview.ir.text.reading import SPLIT_MARKER, parse_split
+from unview.ir.reading import SPLIT_MARKER, parse_split
 from unview.rewrites import optimize
 
 INPUTS = ROOT / "tests/faults/reading"

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 
-from ..core import Region
-from ..dialects.builtin import Module
-from ..dominance import Dominance
-from ..source import InputError, Source
-from ..verifier import verify_with
-from .out_of_order import set_aside_early_users
-from .parser import Parser
+from .core import Region
+from .dialects.builtin import Module
+from .dominance import Dominance
+from .source import InputError, Source
+from .text.out_of_order import set_aside_early_users
+from .text.parser import Parser
+from .verifier import verify_with
 
 SPLIT_MARKER = "\n// -----\n"
 _SPLIT = re.compile(r"^[ \t]*//[ \t]-----[ \t]*$", re.MULTILINE)
