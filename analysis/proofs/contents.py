@@ -91,6 +91,7 @@ class Contents:
         self.facts = facts
         self.bases = bases
         self.same_value = same_value
+        self._alias_answers: dict[Question, bool] = {}
 
     def refines(self, old: Cursor, new: Cursor, box: Box) -> bool:
         """Whether at each point of `box`, `new` was shown to hold what `old` does."""
@@ -174,16 +175,25 @@ class Contents:
         alias = next((writer for writer in writers if writer is not old.base), None)
         if alias is None:
             return None
-        questions: list[Question] = []
         below: list[Cursor] = []
         for cursor in (old, new):
             while isinstance(layer := cursor.layer, Written) and layer.base is alias:
                 assert layer.previous
                 region = (layer.region, layer.region)
-                questions.append((Cursor(old.layer, alias), Cursor(new.layer, alias), region))
+                if not self._alias_agrees(
+                    (Cursor(old.layer, alias), Cursor(new.layer, alias), region)
+                ):
+                    return None
                 cursor = self._settled(Cursor(layer.previous, cursor.base))
             below.append(cursor)
-        return [*questions, (below[OLD], below[NEW], box)]
+        return [(below[OLD], below[NEW], box)]
+
+    def _alias_agrees(self, question: Question) -> bool:
+        """This question goes no lower in the stacks, so it must not come to rest on itself."""
+        if question not in self._alias_answers:
+            self._alias_answers[question] = False
+            self._alias_answers[question] = self.refines(*question)
+        return self._alias_answers[question]
 
 
 def _scalar_at(cursor: Cursor) -> Value | None:

@@ -188,7 +188,8 @@ class _EditedCode:
 
         def is_on_both_sides(value: Value) -> bool:
             holder = value.op or (value.block and value.block.parent)
-            return value not in ghosts.values and holder is not None and edit.was_in(holder)
+            is_kept = holder is not None and edit.was_in(holder) and edit.is_in(holder)
+            return is_kept and value not in ghosts.values and holder not in old_ops
 
         state.values.is_on_both_sides = is_on_both_sides
         comparison = Comparison(

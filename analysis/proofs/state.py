@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
-from ...ir import MemRefType, Operation, Value
+from ...ir import Operation, Value
 from ...ir.accesses import Effect
 from ...ir.dialects import memref, views
 from ...ir.layout import Layout
@@ -247,11 +247,10 @@ class State:
         regions = [t.region for t in touches if t.region and (t.is_write or not is_write)]
         if not self.bases.is_shared(base) or self._is_constant(base):
             is_alive = bool(touches) or base in self.allocated
-            if isinstance(base.op, memref.Allocation) and is_alive:
+            if (isinstance(base.op, memref.Allocation) and is_alive) or (
+                not is_write and isinstance(base.op, memref.GetGlobal)
+            ):
                 regions += filter(None, [self.whole(base)])
-            elif not is_write and (touches or isinstance(base.op, memref.GetGlobal)):
-                is_ranked = isinstance(base.type, MemRefType) and base.type.layout
-                regions += [scope.layout(base)] if is_ranked else []
         window = site.place.window_around(site.access.buffer)  # the indices are in bounds in it
         asked = [region, *([scope.layout(window)] if window else [])]
         if not any(lies_within(scope, each, regions[::-1]) for each in asked):
