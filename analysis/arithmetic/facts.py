@@ -198,6 +198,8 @@ class Facts:
 
     def _stronger_goals(self, goal: Term) -> Iterator[Term]:
         """Goals that imply this one, each without the monomial that holds its newest symbol."""
+        if isinstance(goal, int):
+            return
         unsettled = [monomial for monomial in goal if not self._is_settled_by_bounds(monomial)]
         if not unsettled:
             return
@@ -205,6 +207,7 @@ class Facts:
         weight = int(goal[focus])
         # Subtract a multiple of a relation that is not negative, so that the focus cancels.
         for fact in self.relations:
+            assert not isinstance(fact, int)
             for monomial, coefficient in fact.items():
                 rest = poly.cofactor(focus, monomial) if monomial != ONE else None
                 if rest and (sign := self._sign(rest)) and (sign * coefficient > 0) == (weight > 0):
@@ -341,7 +344,7 @@ def _show_sum(summands: Sequence[tuple[int, list[str]]]) -> str:
 
 def _difficulty(goal: Term) -> int:
     """How far a goal seems from a proof. One that has used a type's own bound rarely gets there."""
-    size = sum(len(factors(monomial)) for monomial in goal)
+    size = sum(len(factors(monomial)) for monomial, _ in terms_of(goal))
     return size + 20 if poly.constant_part(goal) < -HUGE else size
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 if TYPE_CHECKING:
     from sympy.polys.rings import PolyRing
@@ -45,7 +45,9 @@ def terms_of(term: Term) -> Iterable[tuple[Monomial, int]]:
 def from_terms(terms: Iterable[tuple[Monomial, int]]) -> Term:
     """The sum of these distinct monomials, each times its coefficient."""
     nonzero = {monomial: coefficient for monomial, coefficient in terms if coefficient}
-    return nonzero.get(ONE, 0) if nonzero.keys() <= {ONE} else ring().gens[0].new(nonzero)
+    if nonzero.keys() <= {ONE}:
+        return nonzero.get(ONE, 0)
+    return cast(Term, ring().gens[0].new(nonzero))
 
 
 def constant_part(term: Term) -> int:
@@ -87,7 +89,7 @@ def symbol_of(term: Term) -> int:
 
 def variable(symbol: int) -> Term:
     """The term that is just this symbol."""
-    return ring().gens[symbol]
+    return cast(Term, ring().gens[symbol])
 
 
 def varying_terms(term: Term) -> list[tuple[Monomial, int]]:
@@ -98,6 +100,17 @@ def varying_terms(term: Term) -> list[tuple[Monomial, int]]:
 def are_constant(*terms: Term) -> bool:
     """Whether each of these plain terms is an int."""
     return all(isinstance(term, int) for term in terms)
+
+
+def as_int(term: Term) -> int:
+    """A plain term that is known to be constant, for arithmetic that only ints have."""
+    assert isinstance(term, int), f"{term} is not a constant"
+    return term
+
+
+def substitute(term: Term, old: Term, new: Term) -> Term:
+    """The term with `new` in place of the variable `old`."""
+    return term if isinstance(term, int) else plain(term.compose(old, new))
 
 
 def split_on(term: Term, symbol: int) -> tuple[Term, Term]:
@@ -117,7 +130,7 @@ def divide_terms(term: Term, divisor: Term) -> tuple[Term, Term]:
         parts = terms_of(term)
         whole = from_terms((m, c // divisor) for m, c in parts if divisor and not c % divisor)
         return whole, from_terms((m, c) for m, c in parts if not divisor or c % divisor)
-    quotient, remainder = ring()(term).div(divisor)
+    quotient, remainder = cast(tuple[Term, Term], ring()(term).div(divisor))
     # sympy builds these in place after caching their hash, so they would not be found in a dict.
     return from_terms(terms_of(quotient)), from_terms(terms_of(remainder))
 

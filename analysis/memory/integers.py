@@ -72,7 +72,7 @@ class IntegerScope(Facts):
         difference = plain(first - second)
         for symbol, exact in sorted(self.congruent.items(), reverse=True):
             if symbol in poly.symbols_of(difference):
-                difference = plain(difference.compose(poly.variable(symbol), exact))
+                difference = poly.substitute(difference, poly.variable(symbol), exact)
         return difference == 0 or self.equal(first, second)
 
     def apply_map(self, map_: AffineMap, inputs: Sequence[Value]) -> list[Term] | None:
@@ -204,11 +204,13 @@ class IntegerScope(Facts):
             return None
         lowers, uppers, step = bounds
         is_static = len(lowers) == len(uppers) == 1 and poly.are_constant(*lowers, *uppers, step)
-        if is_static and step > 0 and (taken := range(lowers[0], uppers[0], step)):
-            if taken[0] == taken[-1]:
+        if is_static and poly.as_int(step) > 0:
+            taken = range(*map(poly.as_int, (*lowers, *uppers, step)))
+            if taken and taken[0] == taken[-1]:
                 return taken[0]
-            self.counters.add(len(self.names))
-            return self._fresh(value, taken[0], taken[-1])
+            if taken:
+                self.counters.add(len(self.names))
+                return self._fresh(value, taken[0], taken[-1])
         low = max((self.interval(lower)[0] for lower in lowers), default=None)
         high = min((self.interval(upper)[1] - 1 for upper in uppers), default=None)
         variable = self._fresh(value, low, high)

@@ -187,7 +187,8 @@ def _splits(facts: Facts, term: Term, period: Term) -> Iterator[tuple[Term, Term
             part = part - low // period * period
         elif number:
             continue
-        yield poly.exact_quotient(term - part, period), plain(part)
+        whole, _ = poly.divide_terms(term - part, period)  # `part` took every residue
+        yield whole, plain(part)
 
 
 def by_strides(facts: Facts, base: Layout, address: Term) -> list[Term] | None:

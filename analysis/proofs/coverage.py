@@ -88,7 +88,8 @@ def _infer_from(
             )
             if step and all(plain(slope - step * stride) == 0 for slope, stride in pairs):
                 reach = plain(step * (counter.trips - 1))
-                if not poly.are_constant(reach, sizes[dim]) or abs(reach) < sizes[dim]:
+                size = sizes[dim]
+                if not (isinstance(reach, int) and isinstance(size, int) and abs(reach) >= size):
                     yield dim, step
 
     def is_whole(counter: Counter, dim: int) -> bool:
@@ -127,7 +128,7 @@ def _walk(loops: list[tuple[Counter, Term]]) -> Walk | None:
             gap = plain(step * sign - span)
             # A gap is allowed only after constant trips, so that a loop that never runs cannot
             # shrink the span below zero.
-            if gap == 0 or (isinstance(gap * span, int) and gap > 0):
+            if gap == 0 or (isinstance(gap, int) and isinstance(span, int) and gap > 0):
                 candidates.append((gap, counter, step, sign))
         if not candidates:
             return None
@@ -150,7 +151,7 @@ def _starts(
     ranges = [(0, spare if isinstance(spare, int) else 0) for spare in room]
     for (view, _), gap in sorted(zip(sides, gaps), key=lambda pair: 0 in pair[0][0].strides):
         weights = [stride if high else 0 for stride, (_, high) in zip(view.strides, ranges)]
-        if all(isinstance(number, int) for number in (gap, *weights)):
+        if isinstance(gap, int) and poly.are_constant(*weights):
             with suppress(SearchTooLong):
                 for starts in solutions(weights, ranges, gap):
                     if all(
@@ -195,4 +196,5 @@ def _are_apart(scope: Scope, first: Walk, second: Walk) -> bool:
     if not all(isinstance(step, int) for step, _ in steps):
         return False
     ranges = [(0, scope.interval(trips)[1] - 1) for _, trips in steps]
-    return is_solvable([step for step, _ in steps], ranges, second.start - first.start) is False
+    weights = [poly.as_int(step) for step, _ in steps]
+    return is_solvable(weights, ranges, second.start - first.start) is False

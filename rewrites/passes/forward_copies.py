@@ -118,7 +118,7 @@ def _stand_in_layout(case: Forwarding, view: Value) -> Layout | None:
     sizes = scope.layout(view).sizes
     radix = Radix.of(scope.layout(base_of(case.home)))
     is_static = poly.are_constant(offset, *sizes, *strides)
-    if not is_static or offset < 0 or not (radix and radix.is_dense):
+    if not is_static or poly.as_int(offset) < 0 or not (radix and radix.is_dense):
         raise Obstacle(
             "temporary-viewed",
             f"{view} would not be a static strided view of {base_of(case.home)}",

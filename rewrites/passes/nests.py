@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ...analysis.arithmetic import polynomials as poly
-from ...analysis.arithmetic.polynomials import Term, plain
+from ...analysis.arithmetic.polynomials import Term, as_int, plain
 from ...analysis.memory.locate import Radix
 from ...ir.layout import Layout
 
@@ -32,9 +32,9 @@ class Loop:
 
     def factored(self, inner_trips: Term) -> tuple[Loop, Loop]:
         """An outer and an inner loop that together make the same trips."""
-        outer = Loop(
-            self.dim, plain(self.step * inner_trips), poly.exact_quotient(self.trips, inner_trips)
-        )
+        outer_trips = poly.exact_quotient(self.trips, inner_trips)
+        assert outer_trips is not None
+        outer = Loop(self.dim, plain(self.step * inner_trips), outer_trips)
         return outer, replace(self, trips=inner_trips)
 
 
@@ -56,7 +56,8 @@ class Nest:
 
     def cut(self, loop: Loop, at: int) -> list[Nest]:
         """Two nests: one with the first `at` trips of `loop`, and one with the rest."""
-        rest = self.replacing(loop, replace(loop, trips=loop.trips - at), skip=at * loop.step)
+        skip = at * as_int(loop.step)
+        rest = self.replacing(loop, replace(loop, trips=loop.trips - at), skip=skip)
         return [self.replacing(loop, replace(loop, trips=at)), rest]
 
 
@@ -94,14 +95,10 @@ def _factor_dynamic(nest: Nest, row: Row) -> Nest:
     for loop in nest.loops:
         if not (isinstance(loop.trips, int) and isinstance(row.length, int)):
             period = poly.exact_quotient(row.length, loop.stride(row.view))
-            is_positive = period and all(
-                coefficient > 0 for _, coefficient in poly.terms_of(period)
-            )
-            if (
-                is_positive
-                and period != 1
-                and poly.exact_quotient(loop.trips, period) not in (None, 1)
-            ):
+            if not period or period == 1:
+                continue
+            is_positive = all(coefficient > 0 for _, coefficient in poly.terms_of(period))
+            if is_positive and poly.exact_quotient(loop.trips, period) not in (None, 1):
                 nest = nest.replacing(loop, *loop.factored(period))
     return nest
 
@@ -129,23 +126,28 @@ def _split_at_carry(nest: Nest, row: Row) -> list[Nest]:
     The nest stays whole if it never carries, or if only a run can tell.
     """
     length = row.length
-    start = poly.divide_terms(row.view.address(nest.starts), length)[1]
-    # A loop's residue is how far each of its trips moves along the row.
-    moving = [(loop, poly.divide_terms(loop.stride(row.view), length)[1]) for loop in nest.loops]
-    moving = [(loop, residue) for loop, residue in moving if residue != 0]
-    is_static = all(poly.are_constant(loop.trips, residue) for loop, residue in moving)
-    if not is_static or not poly.are_constant(length, start):
+    _, start = poly.divide_terms(row.view.address(nest.starts), length)
+    if not (isinstance(length, int) and isinstance(start, int)):
         return [nest]
+    moving: list[tuple[Loop, int]] = []  # each with its residue: how far a trip moves along the row
+    for loop in nest.loops:
+        _, residue = poly.divide_terms(loop.stride(row.view), length)
+        if residue == 0:
+            continue
+        if not (isinstance(residue, int) and isinstance(loop.trips, int)):
+            return [nest]
+        moving.append((loop, residue))
 
     def span(pairs: Sequence[tuple[Loop, int]]) -> tuple[int, int]:
-        reaches = [residue * (loop.trips - 1) for loop, residue in pairs]
+        reaches = [residue * (as_int(loop.trips) - 1) for loop, residue in pairs]
         return start + sum(r for r in reaches if r < 0), start + sum(r for r in reaches if r > 0)
 
     def nearest_to_zero(loop: Loop, residue: int) -> int:
         half = (length - 1) // 2
         residue = (residue + half) % length - half
-        is_tie = 2 * residue == length
-        return -residue if is_tie and loop.stride(row.view) < 0 else residue
+        stride = loop.stride(row.view)
+        goes_backward = isinstance(stride, int) and stride < 0
+        return -residue if 2 * residue == length and goes_backward else residue
 
     # A step along the row is also a step back along the next one. Either reading may stay in a row.
     both_ways = ([(loop, r % length), (loop, r % length - length)] for loop, r in moving)
@@ -161,14 +163,15 @@ def _split_at_carry(nest: Nest, row: Row) -> list[Nest]:
         # Cutting off a head lines a loop up with the rows, if its steps divide them and the other
         # loops fit in a step.
         can_line_up = length % residue == 0 and ends[1] - ends[0] < abs(residue)
-        repeats = loop.trips >= 2 * period and (carry == period or not can_line_up)
-        if carry >= loop.trips and not repeats:
+        trips = as_int(loop.trips)
+        repeats = trips >= 2 * period and (carry == period or not can_line_up)
+        if carry >= trips and not repeats:
             continue
-        if repeats and loop.trips % period == 0:
+        if repeats and trips % period == 0:
             return [nest.replacing(loop, *loop.factored(period))]
         if isinstance(loop.step, int):
-            return nest.cut(loop, loop.trips - loop.trips % period if repeats else carry)
-    shortest = min((loop for loop, _ in nearest), key=lambda loop: loop.trips)
+            return nest.cut(loop, trips - trips % period if repeats else carry)
+    shortest = min((loop for loop, _ in nearest), key=lambda loop: as_int(loop.trips))
     return nest.cut(shortest, 1) if isinstance(shortest.step, int) else []
 
 
@@ -176,30 +179,29 @@ def _fastest(nest: Nest, view: Layout) -> Loop | None:
     static = [
         loop for loop in nest.loops if isinstance(loop.stride(view), int) and loop.stride(view)
     ]
-    return min(static, key=lambda loop: abs(loop.stride(view)), default=None)
+    return min(static, key=lambda loop: abs(as_int(loop.stride(view))), default=None)
+
+
+def _can_be_tiled(loop: Loop) -> bool:
+    return isinstance(loop.step, int) and isinstance(loop.trips, int) and loop.trips >= _TILED_FROM
 
 
 def _ordered(nest: Nest, target: Layout, source: Layout) -> list[Nest]:
     """Puts the smallest strides innermost, and tiles a transpose that is large enough."""
     writing, reading = _fastest(nest, target), _fastest(nest, source)
     pair = [reading, writing] if writing and reading and writing is not reading else []
-    is_tiled = pair and all(
-        isinstance(loop.trips, int) and loop.trips >= _TILED_FROM for loop in pair
-    )
-    if (
-        is_tiled
-        and pair[1].stride(source) != 0
-        and all(isinstance(loop.step, int) for loop in pair)
-    ):
-        if ragged := next((loop for loop in pair if loop.trips % TILE), None):
-            parts = nest.cut(ragged, ragged.trips - ragged.trips % TILE)
-            return [ordered for part in parts for ordered in _ordered(part, target, source)]
+    if pair and all(map(_can_be_tiled, pair)) and pair[1].stride(source) != 0:
+        for loop in pair:
+            trips = as_int(loop.trips)
+            if trips % TILE:
+                parts = nest.cut(loop, trips - trips % TILE)
+                return [ordered for part in parts for ordered in _ordered(part, target, source)]
         others = [loop for loop in _by_stride(nest.loops, target) if loop not in pair]
         tiles, insides = zip(*(loop.factored(TILE) for loop in pair))
         return [Nest(nest.starts, (*others, *tiles, *insides))]
     loops = _by_stride(nest.loops, target)
-    reads_in_order = reading and abs(reading.stride(source)) == 1
-    writes_in_order = writing and abs(writing.stride(target)) == 1
+    reads_in_order = reading and reading.stride(source) in (1, -1)
+    writes_in_order = writing and writing.stride(target) in (1, -1)
     if reading and reads_in_order and not writes_in_order:
         loops = [*(loop for loop in loops if loop is not reading), reading]
     return [Nest(nest.starts, tuple(loops))]

@@ -38,8 +38,9 @@ def split_loop(
             symbol, slope = poly.variable(counter), poly.split_on(dividend, counter)[0]
             variable, trips = scope.holders.get(symbol), scope.bounds[counter][1] + 1
             loop = variable and variable.block and variable.block.parent
-            is_static = isinstance(slope, int) and isinstance(divisor, int)
-            if not (isinstance(loop, scf.For) and _is_plain(loop) and is_static):
+            if not (isinstance(loop, scf.For) and _is_plain(loop)):
+                continue
+            if not (isinstance(slope, int) and isinstance(divisor, int)):
                 continue
             period = divisor // math.gcd(divisor, slope)
             if trips != arith.constant_of(loop.upper) or not 1 < period < trips or trips % period:
@@ -47,7 +48,7 @@ def split_loop(
             trial = scope.fork()
             row = trial.symbol("a", 0, trips // period - 1)
             digits = row * period + trial.symbol("b", 0, period - 1)
-            after = locate(trial, element.layout, element.address.compose(symbol, digits))
+            after = locate(trial, element.layout, poly.substitute(element.address, symbol, digits))
             if after is not None and len(_divisions(trial, after)) < len(divisions):
                 return _split(builder, loop, trips // period, period)
     return None
