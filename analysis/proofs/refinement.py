@@ -210,10 +210,12 @@ class _EditedCode:
         return comparison, state
 
     def _tracked(self, state: State) -> dict[Value, None]:
-        """The bases that a changed op reaches or makes."""
+        """The bases that a changed op, or a statement around one, reaches or makes."""
         changes = self.changes
         olds = (self.ghosts.ops.get(op) for op in (*changes.erased, *changes.dirty))
         ops = [*filter(None, olds), *(path[-1] for path in self.anchors.new)]
+        around = [op for span in self.spans for op in span.new if op in self.containers]
+        ops += [*around, *filter(None, map(self.ghosts.ops.get, around))]
         bases = [base for op in ops for base in self.analyses.effects.summary(op).bases]
         bases += [op.result for op in ops if isinstance(op, memref.Allocation)]
         return dict.fromkeys([*bases, *map(state.name, bases)])

@@ -38,6 +38,11 @@ class BlockPair:
     arguments: tuple[Sequence[Value], Sequence[Value]]
     ops: tuple[Sequence[Operation], Sequence[Operation]]
 
+    def defined_values(self) -> list[Value]:
+        """The arguments of the two blocks, and the results of their ops."""
+        results = (value for side in self.ops for op in side for value in op.results)
+        return [*self.arguments[OLD], *self.arguments[NEW], *results]
+
 
 @dataclass(frozen=True)
 class _Kept:
@@ -95,7 +100,9 @@ class Regions:
                 inner.values.scope.stand_ins.update(stand_ins)  # of the blocks that come ahead
                 self._start_from_invariant(inner, lost, list(frees))
                 self.ends.append(self._walk(block, inner))
-                stand_ins = inner.values.scope.stand_ins
+                # What was shown of a value from elsewhere may hold in this block only.
+                found_here = inner.values.scope.stand_ins
+                stand_ins |= {v: found_here[v] for v in block.defined_values() if v in found_here}
             found = {base for end in self.ends for base in end.disagreeing(self.is_written)}
             freed = self._frees_of_this_round()
             news = [*(found - lost), *(free[0] for free in freed if free not in frees)]
