@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Protocol, cast
 
 if TYPE_CHECKING:
     from sympy.polys.rings import PolyRing
@@ -13,9 +13,42 @@ if TYPE_CHECKING:
 SYMBOL_LIMIT = 64
 _FIRST_USE = threading.Lock()
 
-Term = Any  # an int or a sympy PolyElement
 Monomial = tuple[int, ...]  # the power of each symbol
 ONE: Monomial = (0,) * SYMBOL_LIMIT
+
+
+class Polynomial(Protocol):
+    """The part of sympy's `PolyElement` that we use. It has no order, and no division."""
+
+    def __add__(self, other: Term, /) -> Polynomial: ...
+    def __radd__(self, other: Term, /) -> Polynomial: ...
+    def __sub__(self, other: Term, /) -> Polynomial: ...
+    def __rsub__(self, other: Term, /) -> Polynomial: ...
+    def __mul__(self, other: Term, /) -> Polynomial: ...
+    def __rmul__(self, other: Term, /) -> Polynomial: ...
+    def __neg__(self) -> Polynomial: ...
+    def __len__(self) -> int: ...
+    def __iter__(self) -> Iterator[Monomial]: ...
+    def __getitem__(self, monomial: Monomial, /) -> int: ...
+
+    def get(self, monomial: Monomial, default: int, /) -> int:
+        """The coefficient of a monomial."""
+        ...
+
+    def items(self) -> Iterable[tuple[Monomial, int]]:
+        """Each monomial, with its coefficient."""
+        ...
+
+    def mul_term(self, term: tuple[Monomial, int], /) -> Polynomial:
+        """The product with a monomial and a coefficient."""
+        ...
+
+    def compose(self, old: Term, new: Term, /) -> Polynomial:
+        """The polynomial with `new` in place of the variable `old`."""
+        ...
+
+
+Term = int | Polynomial
 
 
 @cache

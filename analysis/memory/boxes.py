@@ -83,7 +83,7 @@ def tidied(box: Box, leader: int = 0, *, may_repeat: bool = False) -> Box:
     dims.sort(key=lambda dim: _magnitude(dim[1][leader]))
     merged: list[tuple[Term, tuple[Term, ...]]] = []
     for size, strides in dims:
-        joint = merged and _joint_size(*merged[-1], size, strides, may_repeat)
+        joint = _joint_size(*merged[-1], size, strides, may_repeat) if merged else None
         if joint:
             merged[-1] = (joint, merged[-1][1])
         else:
@@ -104,9 +104,10 @@ def _joint_size(
         return plain(inner_size * size)
     if not may_repeat or not all(isinstance(n, int) for n in (inner_size, size, *inner, *outer)):
         return None
-    ratio = next((stride // step for step, stride in zip(inner, outer) if step), 0)
+    pairs = zip(map(poly.as_int, inner), map(poly.as_int, outer))
+    ratio = next((stride // step for step, stride in pairs if step), 0)
     is_parallel = all(step * ratio == stride for step, stride in zip(inner, outer))
-    if is_parallel and 0 < ratio < inner_size and size > 0:
+    if is_parallel and 0 < ratio < poly.as_int(inner_size) and poly.as_int(size) > 0:
         return inner_size + (size - 1) * ratio
     return None
 
@@ -365,7 +366,7 @@ class _Cutter:
     def without_carry(self, piece: Box, remainder: Layout, weight: Term) -> list[Box]:
         """Smaller pieces, in which the remainder passes `weight` less often."""
         for dim, (size, residue) in enumerate(zip(remainder.sizes, remainder.strides)):
-            if not residue or not all(isinstance(n, int) for n in (size, residue, weight)):
+            if not residue or not poly.are_constant(size, residue) or not isinstance(weight, int):
                 continue
             period = weight // math.gcd(weight, residue)
             if size > period and size % period:
@@ -383,5 +384,5 @@ def _divided(term: Term, divisor: Term) -> tuple[Term, Term]:
     """(a, b) such that the term is `a * divisor + b`, with the smallest constant in b."""
     constant = poly.constant_part(term) if isinstance(divisor, int) else 0
     whole, rest = poly.divide_terms(plain(term - constant), divisor)
-    carry, left = divmod(constant, divisor) if constant else (0, 0)
+    carry, left = divmod(constant, poly.as_int(divisor)) if constant else (0, 0)
     return plain(whole + carry), plain(rest + left)

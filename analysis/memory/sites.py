@@ -12,11 +12,12 @@ from dataclasses import dataclass, replace
 
 from ...ir import INDEX, Block, MemRefType, Operation, Value
 from ...ir.accesses import Effect, MemoryAccess, SizeOf
+from ...ir.affine import Input
 from ...ir.dialects import affine, scf, views
 from ...ir.layout import Layout
 from ..arithmetic import polynomials as poly
 from ..arithmetic.polynomials import Term, plain
-from ..outcomes import Obstacle, unknown
+from ..outcomes import Obstacle, unknown, where
 from .boxes import Box
 from .chains import is_inside
 from .effects import Effects
@@ -76,6 +77,34 @@ def extents_of(scope: Scope, access: MemoryAccess) -> list[Term]:
         else scope.term(size)
         for size in access.space
     ]
+
+
+def shape_rules(scope: Scope, accesses: Sequence[MemoryAccess]) -> list[tuple[Term, Term]]:
+    """The sizes that must be equal for an op over whole operands to be defined.
+
+    A dimension that one loop of the op's space indexes by itself is exactly as long as that loop.
+    """
+    rules: list[tuple[Term, Term]] = []
+    for access in accesses:
+        if access.index_map and access.space and is_strided(access.buffer):
+            extents, sizes = extents_of(scope, access), scope.layout(access.buffer).sizes
+            for index, size in zip(access.index_map.results, sizes):
+                if isinstance(index, Input) and index.position < len(extents):
+                    rules.append((size, extents[index.position]))
+    return rules
+
+
+def assume_shapes_agree(scope: Scope, accesses: Sequence[MemoryAccess]) -> None:
+    """Takes the `shape_rules` as given, for an op that is known to run."""
+    for size, extent in shape_rules(scope, accesses):
+        scope.assume(size - extent)
+        scope.assume(extent - size)
+
+
+def require_shapes_agree(scope: Scope, op: Operation, accesses: Sequence[MemoryAccess]) -> None:
+    """Raises an Obstacle unless the `shape_rules` hold."""
+    if not all(scope.equal(size, extent) for size, extent in shape_rules(scope, accesses)):
+        raise unknown(f"the operands of {where(op)} may differ in shape")
 
 
 @dataclass

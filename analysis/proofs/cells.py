@@ -7,7 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from ...ir import Block, Operation, Value
 from ...ir.dialects import arith, memref, scf
-from ...ir.semantics import Undefined, floor_divide
+from ..arithmetic.polynomials import Term
+from ..memory.scope import Scope
+from ..memory.sites import indices_at
 from ..outcomes import Proof, refuted, unknown, where
 from .changes import is_inert
 from .edit import Edit
@@ -18,24 +20,23 @@ State = dict[Cell, frozenset[Value]]
 Positions = dict[Cell, list[int]]
 
 
-def cell_of(access: memref.Access, shape: Sequence[int]) -> Cell | None:
-    """The element that an access reaches, if that is constant and in bounds."""
-    operands = [arith.constant_of(index) for index in access.indices]
-    position: Sequence[int | None] = operands
-    if access.index_map and None in operands:
-        position = [None for _ in shape]
-    elif access.index_map:
-        try:
-            position = access.index_map.apply(operands, floor_divide)
-        except Undefined:
-            return None
-    cell: list[int] = []
-    for index, size in zip(position, shape):
-        index = 0 if size == 1 and index is None else index
-        if index is None or not 0 <= index < size:
-            return None
-        cell.append(index)
-    return tuple(cell)
+def _reached_cell(scope: Scope, access: memref.Access, shape: Sequence[int]) -> Cell | None:
+    """The one element that an access can reach without leaving the buffer, if there is just one."""
+
+    def read(value: Value) -> Term:
+        # Any other op may be erased by now, so its value is taken to be unknown.
+        is_constant = isinstance(value.op, arith.Constant)
+        return (
+            scope.term(value)
+            if is_constant
+            else scope.symbol("i", -scope.largest - 1, scope.largest)
+        )
+
+    (declared,) = (each for each in access.accesses() if each.index_map)
+    indices = indices_at(scope, declared, [], read)
+    cell = [0 if size == 1 else index for index, size in zip(indices, shape)]
+    inside = [k for k, size in zip(cell, shape) if isinstance(k, int) and 0 <= k < size]
+    return tuple(inside) if len(inside) == len(shape) else None
 
 
 def prove_scalarized(edit: Edit) -> Proof:
@@ -60,6 +61,7 @@ class _Tracking:
 
     def __init__(self, edit: Edit, buffer: memref.Allocation) -> None:
         self.edit = edit
+        self._scope = Scope(edit.former_parent(buffer) or edit.root)
         self.cells: dict[Operation, Cell] = {}
         self.stored_in: dict[Operation, set[Cell]] = {}  # for each loop or branch around an access
         self.loaded: dict[Value, frozenset[Value] | None] = {}  # what equals each old load
@@ -74,7 +76,8 @@ class _Tracking:
                 raise refuted(f"{where(op)} is gone too")
 
     def _note_access(self, op: Operation, former: memref.Access, buffer: memref.Allocation) -> None:
-        if (cell := cell_of(former, buffer.type.shape)) is None or former.element is buffer.result:
+        cell = _reached_cell(self._scope.fork(), former, buffer.type.shape)
+        if cell is None or former.element is buffer.result:
             raise unknown(f"{where(op)} does not reach one known element")
         self.cells[op] = cell
         edit = self.edit

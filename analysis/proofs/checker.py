@@ -23,7 +23,7 @@ from ...ir.dialects import memref
 from ...ir.types import BufferType
 from ..memory.boxes import are_apart, same_addresses
 from ..memory.elements import check_layout_agrees
-from ..memory.sites import Site, sites_of
+from ..memory.sites import Site, require_shapes_agree, sites_of
 from ..outcomes import Obstacle, unknown, where
 from .addresses import Dependences, SitePair, require_in_bounds
 from .contents import NEW, OLD, Cursor
@@ -319,7 +319,7 @@ class BlockWalk:
         ):
             raise _DoesNotApply
         if op.is_transparent and not is_load:
-            self._check_whole_operands(sites)
+            require_shapes_agree(self.values.scope, op, self.effects.accesses(op))
         if op.forbids_overlap:
             self._check_no_overlap(*sites)
         if is_load:
@@ -339,16 +339,6 @@ class BlockWalk:
         self.state.require_valid(
             site, self.state.name(site.access.buffer), site.region, site.effect
         )
-
-    def _check_whole_operands(self, sites: Sequence[Site]) -> None:
-        """An op over whole operands is defined only if their shapes agree exactly."""
-        for site in sites:
-            assert site.indices is not None
-            scope, trips = site.place.scope, dict(site.place.counters)
-            sizes = scope.layout(site.access.buffer).sizes if site.access.space else ()
-            for index, size in zip(site.indices, sizes):
-                if not self.values.scope.equal(trips.get(index, 1), size):
-                    raise unknown(f"the operands of {where(site.op)} may differ in shape")
 
     def _check_no_overlap(self, read: Site, write: Site) -> None:
         scope, state = self.values.scope, self.state

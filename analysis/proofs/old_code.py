@@ -17,7 +17,7 @@ from ..memory.aliasing import Aliasing
 from ..memory.chains import targets_of, views_of
 from ..memory.effects import Effects
 from ..memory.moves import Move, moves_of
-from ..memory.sites import Site, ranges_of, sites_of
+from ..memory.sites import Site, assume_shapes_agree, ranges_of, sites_of
 from ..outcomes import unknown, where
 from .addresses import check_is_unambiguous
 from .contents import OLD, Layer
@@ -215,12 +215,10 @@ class OldCode:
         if isinstance(op, scf.Loop):
             self._learn_from_carried(op)
         accesses = self.effects.accesses(op)
+        if op.is_transparent:
+            assume_shapes_agree(scope, accesses)
         if op.forbids_overlap and all(access.index_map for access in accesses):
-            source, target = (scope.layout(access.buffer) for access in accesses)
-            for first, second in zip(source.sizes, target.sizes):
-                scope.assume(first - second)
-                scope.assume(second - first)
-            state.one_to_one.append(target)
+            state.one_to_one.append(scope.layout(accesses[-1].buffer))
         for site in self.sites(op):
             if not site.is_certain or site.place.defines(self.base(site)):
                 continue

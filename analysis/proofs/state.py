@@ -14,7 +14,7 @@ from ...ir.layout import Layout
 from ..memory.boxes import Box, lies_within
 from ..memory.effects import Effects
 from ..memory.moves import Move
-from ..memory.sites import Site
+from ..memory.sites import Site, is_strided
 from ..outcomes import unknown, where
 from .addresses import SitePair
 from .contents import NEW, OLD, Barrier, Cursor, Fresh, Layer, Written
@@ -246,11 +246,7 @@ class State:
             raise unknown(f"{site.access.buffer} may be freed when {where(site.op)} uses it")
         regions = [t.region for t in touches if t.region and (t.is_write or not is_write)]
         if not self.bases.is_shared(base) or self._is_constant(base):
-            is_alive = bool(touches) or base in self.allocated
-            if (isinstance(base.op, memref.Allocation) and is_alive) or (
-                not is_write and isinstance(base.op, memref.GetGlobal)
-            ):
-                regions += filter(None, [self.whole(base)])
+            regions += self._known_whole(base, is_touched=bool(touches), is_write=is_write)
         window = site.place.window_around(site.access.buffer)  # the indices are in bounds in it
         asked = [region, *([scope.layout(window)] if window else [])]
         if not any(lies_within(scope, each, regions[::-1]) for each in asked):
@@ -258,6 +254,19 @@ class State:
             raise unknown(
                 f"could not show that {where(site.op)} may {verb} {site.access.buffer} there"
             )
+
+    def _known_whole(self, base: Value, *, is_touched: bool, is_write: bool) -> list[Layout]:
+        """All the elements of `base`, if they may be accessed though the old code reaches few."""
+        if isinstance(base.op, memref.Allocation):
+            whole = self.whole(base) if is_touched or base in self.allocated else None
+        elif isinstance(base.op, memref.GetGlobal):
+            whole = None if is_write else self.whole(base)
+        else:
+            # Inside the module, a cast may have made a memref larger than its allocation.
+            is_argument = self.values.scope.callers.is_given_from_outside(base)
+            is_readable = is_argument and is_touched and not is_write and is_strided(base)
+            whole = self.values.scope.layout(base) if is_readable else None
+        return [whole] if whole else []
 
     def _is_constant(self, base: Value) -> bool:
         return all(origin.kind == "constant" for origin in self.bases.origins(base))

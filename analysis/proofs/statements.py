@@ -15,7 +15,14 @@ from ...ir.accesses import Effect, MemoryAccess
 from ...ir.dialects import scf
 from ..arithmetic.polynomials import Term
 from ..memory.effects import Effects
-from ..memory.sites import Place, Range, extents_of, ranges_of
+from ..memory.sites import (
+    Place,
+    Range,
+    assume_shapes_agree,
+    extents_of,
+    ranges_of,
+    require_shapes_agree,
+)
 from ..outcomes import Obstacle, unknown, where
 from .addresses import Located, SitePair, pair_sites
 from .values import Values, same_kind, same_types
@@ -227,6 +234,10 @@ class StatementPair:
             body.values.settle_awaiting()
             if op.is_transparent:
                 accesses = self.effects.accesses(op)
+                if is_new:
+                    require_shapes_agree(body.place.scope, op, accesses)
+                else:
+                    assume_shapes_agree(body.place.scope, accesses)
                 level.position, level.is_ordered = [], False
                 level.loops = [Range(None, n) for n in extents_of(body.place.scope, accesses[0])]
                 level.steps = _contents_of(op, accesses, level.position)

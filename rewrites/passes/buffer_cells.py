@@ -2,10 +2,34 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from ...analysis.outcomes import Obstacle, where
-from ...analysis.proofs.cells import Cell, cell_of
 from ...ir import Block, Operation
-from ...ir.dialects import memref, scf
+from ...ir.dialects import arith, memref, scf
+from ...ir.semantics import Undefined, floor_divide
+
+Cell = tuple[int, ...]
+
+
+def cell_of(access: memref.Access, shape: Sequence[int]) -> Cell | None:
+    """The element that an access reaches, if that is constant and in bounds."""
+    operands = [arith.constant_of(index) for index in access.indices]
+    position: Sequence[int | None] = operands
+    if access.index_map and None in operands:
+        position = [None for _ in shape]
+    elif access.index_map:
+        try:
+            position = access.index_map.apply(operands, floor_divide)
+        except Undefined:
+            return None
+    cell: list[int] = []
+    for index, size in zip(position, shape):
+        index = 0 if size == 1 and index is None else index
+        if index is None or not 0 <= index < size:
+            return None
+        cell.append(index)
+    return tuple(cell)
 
 
 class Cells:

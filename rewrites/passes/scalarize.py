@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from ...analysis.outcomes import Obstacle
-from ...analysis.proofs.cells import Cell, cell_of
 from ...ir import Block, FloatType, IntegerType, MemRefType, Operation, Value, VectorType
 from ...ir.attributes import IntegerAttr, LiteralAttr
 from ...ir.dialects import affine, func, memref, scf
@@ -15,7 +14,7 @@ from ...ir.dialects.builtin import data_layout_of
 from ...ir.types import IndexType, element_of
 from ..builder import PatternBuilder
 from ..patterns import Answer, Scalarized, pattern
-from .buffer_cells import Cells
+from .buffer_cells import Cell, Cells, cell_of
 from .elide_copies import unroll
 
 MOST_ELEMENTS = 16

@@ -1,0 +1,83 @@
+"""Wrong rewrites that look right to a checker that misses one thing."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from unview.analysis.outcomes import Obstacle
+from unview.analysis.proofs.refinement import FunctionProver
+from unview.equivalence import check
+from unview.ir import parse
+from unview.ir.dialects import func, memref
+from unview.rewrites import Rewritten, module_pass, optimize
+
+
+def parts_of(name):
+    texts = Path(__file__).with_name(name).read_text().split("// -----\n")
+    return {text.split()[1]: text for text in texts}
+
+
+PAIRS = parts_of("wrong_pairs.mlir")
+EDITS = parts_of("wrong_edits.mlir")
+
+
+@pytest.mark.parametrize("name", PAIRS)
+def test_a_pair_that_differs_is_not_proved(name):
+    before = parse(PAIRS[name])
+    after = parse(re.sub(r".*// before only|// after: ", "", PAIRS[name]))
+    assert [verdict.status for verdict in check(before, after)] == ["refuted"]
+    with pytest.raises(Obstacle):
+        FunctionProver(assume_no_alias=False).prove(before.symbols()["f"], after.symbols()["f"])
+
+
+def define_a_symbol_twice(module, values):
+    (table,) = module.walk(memref.Global)
+    module.body.insert(table.clone(), table)
+
+
+def drop_the_data_layout(module, values):
+    module.attributes = {}
+
+
+def swap_the_branches(module, values):
+    values["r"].op.regions = values["r"].op.regions[::-1]
+
+
+def free_above_a_use_in_a_loop(module, values):
+    module.walk(memref.Dealloc)[0].move_before(values["v"].op)
+
+
+def drop_a_store_that_the_next_trip_reads(module, values):
+    module.walk(memref.Store)[1].erase()
+
+
+def load_after_the_free(module, values):
+    (free,) = module.walk(memref.Dealloc)
+    free.block.insert(values["w"].op.clone(), free.next)
+
+
+def equate_two_values_through_poison(module, values):
+    values["u"].op.move_before(values["u"].op.next)
+    module.walk(func.Return)[0].set_operands([values["x"], values["y"], values["y"]])
+
+
+def redirect_a_scratch_store(module, values):
+    module.walk(memref.Store)[0].replace_operand(values["t"], values["o"])
+
+
+def change_an_index_in_a_copy_loop(module, values):
+    values["x"].op.replace_operand(values["j"], values["c1"])
+
+
+@pytest.mark.parametrize("name", EDITS)
+def test_a_wrong_edit_is_undone(name):
+    @module_pass("wrong")
+    def wrong(module, builder):
+        values = {value.name: value for op in module.walk() for value in op.defined_values()}
+        globals()[name](module, values)
+        return Rewritten()
+
+    module = parse(EDITS[name])
+    assert [remark.outcome for remark in optimize(module, wrong).remarks] == ["missed"]
+    assert str(module) == str(parse(EDITS[name]))

@@ -1,0 +1,108 @@
+// define_a_symbol_twice
+memref.global "private" @g : memref<index> = dense<0>
+func.func @f() {
+  return
+}
+// -----
+// drop_the_data_layout
+module attributes {dlti.dl_spec = #dlti.dl_spec<#dlti.dl_entry<index, 32>>} {
+  func.func @f(%x: index) -> index {
+    return %x : index
+  }
+}
+// -----
+// swap_the_branches
+func.func @f(%x: index, %y: index, %c: i1) -> index {
+  %r = scf.if %c -> (index) {
+    scf.yield %x : index
+  } else {
+    scf.yield %y : index
+  }
+  return %r : index
+}
+// -----
+// free_above_a_use_in_a_loop
+func.func @f(%o: memref<4xindex>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %c4 = arith.constant 4 : index
+  scf.for %k = %c0 to %c4 step %c1 {
+    %t = memref.alloc() : memref<4xindex>
+    memref.store %k, %t[%c0] : memref<4xindex>
+    %v = memref.load %t[%c0] : memref<4xindex>
+    memref.dealloc %t : memref<4xindex>
+    memref.store %v, %o[%k] : memref<4xindex>
+  }
+  return
+}
+// -----
+// drop_a_store_that_the_next_trip_reads
+func.func private @read(%p: memref<4xindex>) -> index {
+  %c0 = arith.constant 0 : index
+  %v = memref.load %p[%c0] : memref<4xindex>
+  return %v : index
+}
+func.func @f(%a: memref<4xindex>, %o: memref<4xindex>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %c4 = arith.constant 4 : index
+  %r = scf.for %k = %c0 to %c4 step %c1 iter_args(%p = %a) -> (memref<4xindex>) {
+    %t = memref.alloc() : memref<4xindex>
+    %v = func.call @read(%p) : (memref<4xindex>) -> index
+    memref.store %v, %o[%k] : memref<4xindex>
+    memref.store %k, %t[%c0] : memref<4xindex>
+    scf.yield %t : memref<4xindex>
+  }
+  return
+}
+// -----
+// load_after_the_free
+func.func @f(%o: memref<4xindex>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %t = memref.alloc() : memref<4xindex>
+  memref.store %c1, %t[%c0] : memref<4xindex>
+  cf.br ^e
+^e:
+  %w = memref.load %t[%c0] : memref<4xindex>
+  memref.store %w, %o[%c0] : memref<4xindex>
+  memref.dealloc %t : memref<4xindex>
+  return
+}
+// -----
+// equate_two_values_through_poison
+func.func @f(%x: f32, %y: f32) -> (f32, f32, f32) {
+  %t = memref.alloca() : memref<f32>
+  %u = memref.load %t[] : memref<f32>
+  return %u, %u, %x : f32, f32, f32
+}
+// -----
+// redirect_a_scratch_store
+func.func @f(%o: memref<4xindex>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %c4 = arith.constant 4 : index
+  scf.for %k = %c0 to %c4 step %c1 {
+    %t = memref.alloca() : memref<4xindex>
+    memref.store %k, %t[%k] : memref<4xindex>
+  }
+  return
+}
+// -----
+// change_an_index_in_a_copy_loop
+func.func @f(%a: memref<4xindex>) -> index {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %t = memref.alloca() : memref<4xindex>
+  scf.for %j = %c0 to %c2 step %c1 {
+    %x = memref.load %a[%j] : memref<4xindex>
+    memref.store %x, %t[%j] : memref<4xindex>
+  }
+  %v = memref.load %t[%c0] : memref<4xindex>
+  return %v : index
+}

@@ -1,0 +1,120 @@
+// what_one_block_shows_holds_in_no_other
+func.func @f(%m: memref<1xindex>, %i: index, %c: i1) -> index {
+  // after: %k = arith.constant 0 : index
+  cf.cond_br %c, ^a, ^b
+^a:
+  %v = memref.load %m[%i] : memref<1xindex>
+  %t = memref.alloca(%i) : memref<?xindex>  // before only
+  // after: %t = memref.alloca(%k) : memref<?xindex>
+  return %v : index
+^b:
+  return %i : index  // before only
+  // after: return %k : index
+}
+// -----
+// last_trips_buffer_is_freed
+func.func @f(%a: memref<4xindex>, %o: memref<4xindex>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %c4 = arith.constant 4 : index
+  %r = scf.for %k = %c0 to %c4 step %c1 iter_args(%p = %a) -> (memref<4xindex>) {
+    %t = memref.alloc() : memref<4xindex>
+    %v = memref.load %p[%c0] : memref<4xindex>
+    memref.store %v, %o[%k] : memref<4xindex>
+    memref.store %k, %t[%c0] : memref<4xindex>
+    // after: memref.dealloc %t : memref<4xindex>
+    scf.yield %t : memref<4xindex>
+  }
+  return
+}
+// -----
+// index_comes_from_another_load
+func.func @f(%x: index) -> index {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %c4 = arith.constant 4 : index
+  %m = memref.alloca() : memref<4xindex>
+  %a = memref.alloca() : memref<4xindex>
+  memref.store %c0, %a[%c0] : memref<4xindex>
+  memref.store %c1, %a[%c1] : memref<4xindex>
+  memref.store %c2, %m[%c0] : memref<4xindex>
+  memref.store %c4, %m[%c1] : memref<4xindex>
+  %r = scf.for %k = %c0 to %c4 step %c1 iter_args(%s = %c0) -> (index) {
+    %i = memref.load %a[%c0] : memref<4xindex>
+    %j = memref.load %a[%c1] : memref<4xindex>
+    %v = memref.load %m[%i] : memref<4xindex>  // before only
+    // after: %v = memref.load %m[%j] : memref<4xindex>
+    scf.yield %v : index
+  }
+  return %r : index
+}
+// -----
+// loop_becomes_an_unordered_copy
+func.func @f(%a: memref<4xindex>, %b: memref<4xindex>) {
+  %c0 = arith.constant 0 : index  // before only
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  // after: linalg.copy ins(%a : memref<4xindex>) outs(%b : memref<4xindex>)
+  %c4 = arith.constant 4 : index  // before only
+  scf.for %k = %c0 to %c4 step %c1 {  // before only
+    %v = memref.load %a[%k] : memref<4xindex>  // before only
+    memref.store %v, %b[%k] : memref<4xindex>  // before only
+  }  // before only
+  return
+}
+// -----
+// load_beyond_a_selected_cast
+func.func @f(%o: memref<4xindex>, %c: i1) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %t = memref.alloca() : memref<1xindex>
+  %w = memref.reinterpret_cast %t to offset: [0], sizes: [4], strides: [1] : memref<1xindex> to memref<4xindex>
+  %s = arith.select %c, %w, %o : memref<4xindex>
+  memref.store %c1, %s[%c0] : memref<4xindex>
+  // after: %v = memref.load %s[%c2] : memref<4xindex>
+  return
+}
+// -----
+// stores_that_may_alias_are_swapped
+func.func @f(%a: memref<4xindex>, %b: memref<4xindex>, %x: index, %y: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  // after: memref.store %y, %b[%c0] : memref<4xindex>
+  memref.store %x, %a[%c0] : memref<4xindex>
+  memref.store %y, %b[%c0] : memref<4xindex>  // before only
+  return
+}
+// -----
+// unit_stride_is_read
+func.func @f(%a: memref<4xindex>) -> index {
+  %v = memref.reinterpret_cast %a to offset: [0], sizes: [1], strides: [1] : memref<4xindex> to memref<1xindex, strided<[?]>>  // before only
+  // after: %v = memref.reinterpret_cast %a to offset: [0], sizes: [1], strides: [2] : memref<4xindex> to memref<1xindex, strided<[?]>>
+  %b, %o, %s, %t = memref.extract_strided_metadata %v : memref<1xindex, strided<[?]>> -> memref<index>, index, index, index
+  return %t : index
+}
+// -----
+// load_beyond_a_byte_view
+func.func @f(%o: memref<4xindex>, %c: i1) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %t = memref.alloca() : memref<8xi8>
+  %w = memref.view %t[%c0][] : memref<8xi8> to memref<4xindex>
+  memref.store %c1, %w[%c0] : memref<4xindex>
+  // after: %v = memref.load %w[%c2] : memref<4xindex>
+  return
+}
+// -----
+// copy_from_a_larger_source
+func.func @f(%a: memref<4xi32>, %b: memref<1xi32>, %n: index) {
+  %c1 = arith.constant 1 : index
+  %size = arith.muli %n, %c1 : index  // before only
+  // after: %size = arith.addi %n, %c1 : index
+  %v = memref.reinterpret_cast %a to offset: [0], sizes: [%size], strides: [1] : memref<4xi32> to memref<?xi32>
+  memref.copy %v, %b : memref<?xi32> to memref<1xi32>
+  return
+}
