@@ -180,7 +180,9 @@ class ParallelLoop(Structured):
             yield "needs one step for each induction variable"
         if any(variable.type != INDEX for variable in self.body.arguments[: len(self.steps)]):
             yield "its induction variables must be of type index"
-        if any(count < len(self.steps) for count in self.bound_counts()):  # MLIR allows more
+        spare = [count - len(self.steps) for count in self.bound_counts()]
+        # Only MLIR's parser of the custom form minds a bound too many.
+        if any(n < 0 or (n > 0 and "generic" not in self.spelling) for n in spare):
             yield "needs a lower and an upper bound for each induction variable"
 
     def bound_counts(self) -> tuple[int, int]:

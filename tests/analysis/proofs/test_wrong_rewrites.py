@@ -4,7 +4,6 @@ import re
 from pathlib import Path
 
 import pytest
-
 from unview.analysis.outcomes import Obstacle
 from unview.analysis.proofs.refinement import FunctionProver
 from unview.equivalence import check
