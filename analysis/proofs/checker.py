@@ -14,8 +14,9 @@ Which old statement a new one is compared with is only a guess. A wrong guess co
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 
 from ...ir import Operation
 from ...ir.accesses import Effect
@@ -99,16 +100,8 @@ class BlockWalk:
         if twin and not op.forbids_overlap and not self._spaces(op) <= self._spaces(twin):
             # Only a copy is known to be able to reach every memory space.
             raise unknown(f"{where(op)} would reach another memory space")
-        guesses = [twin] if twin else self.old.guesses(op)[:_MOST_GUESSES]
-        attempts: list[Callable[[], None]] = [
-            lambda old=old: self._pair(op, old) for old in guesses
-        ]
-        attempts.insert(len(attempts) if twin else 0, lambda: self._move(op))
-        if op.regions:
-            attempts += [lambda old=old: self._enter(op, old) for old in guesses[:1]]
-        attempts.append(lambda: self._stand_for_a_copy(op))
         obstacles: list[Obstacle] = []
-        for attempt in attempts:
+        for attempt in self._ways_to_justify(op, twin):
             try:
                 return attempt()
             except _DoesNotApply:
@@ -120,6 +113,25 @@ class BlockWalk:
         raise (
             located or obstacles or [unknown(f"{where(op)} has no counterpart in the old code")]
         )[0]
+
+    def _ways_to_justify(
+        self, op: Operation, twin: Operation | None
+    ) -> Iterator[Callable[[], None]]:
+        """In the order of the old code, as that runs on to each op that is tried."""
+        guesses = [twin] if twin else self.old.guesses(op)[:_MOST_GUESSES]
+        # A load is best taken by itself. Anything else leaves less to resolve if it has a twin.
+        is_load = not twin and op.is_transparent and bool(op.results)
+        if is_load or not guesses:
+            yield partial(self._move, op)
+        for position, old in enumerate(guesses):
+            yield partial(self._pair, op, old)
+            if position == 0 and not is_load:
+                yield partial(self._move, op)
+            if op.regions and old.name == op.name:
+                yield partial(self._enter, op, old)
+            if isinstance(old, memref.Copy) and not twin:
+                yield partial(self._stand_for_a_copy, op)
+        yield partial(self._stand_for_a_copy, op)
 
     def _spaces(self, statement: Operation) -> set[object]:
         buffers = (each.buffer for op in statement.walk() for each in self.effects.accesses(op))

@@ -159,6 +159,8 @@ class State:
         for move in moves:
             base, target = self.name(move.write.access.buffer), move.target
             value = move.value and self.values.scope.resolve(move.value)
+            if move.read and move.source == target and self.name(move.read.access.buffer) is base:
+                continue  # each element is moved to where it is
             if move.read:
                 source = Cursor(ahead, self.name(move.read.access.buffer))
                 self.write(side, base, target, source, move.source)

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import itertools
+import math
+
 from ...analysis.outcomes import NO_ALIAS, Obstacle
 from ...analysis.proofs.refinement import FunctionProver
-from ...ir.dialects import scf, views
+from ...ir import DYNAMIC, Value
+from ...ir.dialects import memref, scf, views
 from ...ir.dialects.builtin import SymbolUser, data_layout_of, enclosing_module
 from ...ir.dialects.func import Function
 from ...ir.types import BufferType
@@ -14,6 +18,8 @@ from ..running.interfaces import fixes_descriptor
 from ..running.interpreter import Stopped
 from ..running.values import Terms
 from .comparison import difference, rerun
+
+_MOST_CASES = 1024
 
 
 def reached_from(function: Function) -> list[Function]:
@@ -37,7 +43,10 @@ def by_checker(prover: FunctionProver, before: Function, after: Function) -> lis
 
 
 def by_symbolic_run(before: Function, after: Function, steps: int) -> list[str] | None:
-    """Runs both with a term in each scalar and memory cell. No address or branch may need one."""
+    """Runs both with a term in each scalar and memory cell. No address or branch may need one.
+
+    An argument that indexes a static dimension is no term: each of its values gets a run.
+    """
     if not all(map(fixes_descriptor, before.type.inputs)):
         return None
     if data_layout_of(before) != data_layout_of(after):
@@ -48,9 +57,36 @@ def by_symbolic_run(before: Function, after: Function, steps: int) -> list[str] 
         isinstance(op, unmodelled) for function in reached_from(after) for op in function.walk()
     ):
         return None
-    inputs = Inputs(
-        tuple(plain_buffer(t) if isinstance(t, BufferType) else None for t in before.type.inputs)
-    )
+    limits = _limits_of_index_arguments(before)
+    if math.prod(limits.values()) > _MOST_CASES:
+        return None
+    assumptions: set[str] = set()
+    for case in itertools.product(*map(range, limits.values())):
+        chosen = dict(zip(limits, case))
+        arguments = [
+            plain_buffer(value.type) if isinstance(value.type, BufferType) else chosen.get(value)
+            for value in before.entry.arguments
+        ]
+        if (needed := _run_both(before, after, Inputs(tuple(arguments)), steps)) is None:
+            return None
+        assumptions.update(needed)
+    return sorted(assumptions)
+
+
+def _limits_of_index_arguments(function: Function) -> dict[Value, int]:
+    """Each argument that is certain to index a dimension, with the size that it must be below."""
+    limits: dict[Value, int] = {}
+    for op in function.entry:
+        if any(inner.may_stop for inner in op.walk()):
+            break
+        if isinstance(op, memref.Load | memref.Store):
+            for index, size in zip(op.indices, views.ranked(op.memref).shape):
+                if index in function.entry.arguments and size is not DYNAMIC and size > 0:
+                    limits[index] = min(size, limits.get(index, size))
+    return limits
+
+
+def _run_both(before: Function, after: Function, inputs: Inputs, steps: int) -> list[str] | None:
     try:
         old = Execution(before, inputs, steps, terms=Terms(), may_grow=True).finish()
         new = rerun(old, after)
