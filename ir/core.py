@@ -198,6 +198,15 @@ class Operation(Copyable):
         """Whether the op does nothing but read its accesses' values, run its region, and write."""
         return False
 
+    def bound_arguments(self) -> Sequence[tuple[Value, Value]]:
+        """Each argument of its region that is just one of its scalar operands, and that operand."""
+        return ()
+
+    @property
+    def loop_position(self) -> int | None:
+        """For an op that gives the index of a loop of the op around it: which loop, from 0."""
+        return None
+
     @property
     def ambient(self) -> Effect:
         """What the op may do to memory that it is not given, but that other code can reach."""

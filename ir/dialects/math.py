@@ -289,6 +289,16 @@ class PowF(FloatBinary):
     function = _power
 
 
+class FPowI(FloatOp):
+    """A float to the power of an integer."""
+
+    name = "math.fpowi"
+    function = _power
+    syntax = " $lhs, $rhs$fastmath$attrs : type($result), type($rhs)"
+    lhs = Operand(like("result"))
+    rhs = Operand(INTEGERS)
+
+
 class AbsF(FloatUnary):
     """Clears the sign bit."""
 

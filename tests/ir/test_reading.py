@@ -129,7 +129,7 @@ def overwrite(
     [
         (overwrite("fill", "%x", "f32"), True),
         (overwrite("copy", "%m", "memref<4xf32>"), True),
-        (overwrite("fill", "%x", "f32", "linalg.yield %b : f32"), False),
+        (overwrite("fill", "%x", "f32", "linalg.yield %b : f32"), True),
         (overwrite("copy", "%x", "f32"), False),
         (overwrite("fill", "%m", "memref<4xf32>"), False),
     ],

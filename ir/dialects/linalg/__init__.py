@@ -1,0 +1,21 @@
+"""The structured ops, on memrefs. On tensors they are unknown, and pass through."""
+
+from .generic import Broadcast, Generic, Map, Reduce, Transpose
+from .named import Contract, Copy, Elementwise, Fill, Named
+from .structured import Index, Structured, Yield
+
+__all__ = [
+    "Broadcast",
+    "Contract",
+    "Copy",
+    "Elementwise",
+    "Fill",
+    "Generic",
+    "Index",
+    "Map",
+    "Named",
+    "Reduce",
+    "Structured",
+    "Transpose",
+    "Yield",
+]
