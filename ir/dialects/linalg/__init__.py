@@ -1,8 +1,10 @@
 """The structured ops, on memrefs. On tensors they are unknown, and pass through."""
 
 from .generic import Broadcast, Generic, Map, Reduce, Transpose
-from .named import Contract, Copy, Elementwise, Fill, Named
+from .named import TABLE_CLASSES, Contract, Copy, Elementwise, Fill, Named
 from .structured import Index, Structured, Yield
+
+globals().update(TABLE_CLASSES)
 
 __all__ = [
     "Broadcast",

@@ -8,7 +8,7 @@ from ...attributes import Attributes, LiteralAttr
 from ...core import Block, Operation, Region, UnknownOp, Value
 from ...text.parser import Parser, Unsupported
 from ...types import I1, INDEX, ComplexType, FloatType, IntegerType, Type
-from .. import arith
+from ...verifier import has_all_parts
 from .structured import Yield, scalar_type
 
 # For each function of two scalars: the op on floats, on integers, on booleans, on complex numbers.
@@ -35,6 +35,14 @@ def _is_signless(type_: Type) -> bool:
     return isinstance(type_, IntegerType) and type_ == IntegerType(type_.width)
 
 
+def _width(type_: Type) -> int:
+    return getattr(type_, "inherent_bits", None) or 0
+
+
+def _is_whole(op: Operation) -> bool:
+    return has_all_parts(op) and op.is_modelled
+
+
 class Body:
     """A body in the making. Its methods raise Unsupported for types that they have no op for."""
 
@@ -49,16 +57,18 @@ class Body:
         return op
 
     def add(
-        self, name: str, operands: Sequence[Value], result: Type, attributes: Attributes | None = None
+        self,
+        name: str,
+        operands: Sequence[Value],
+        result: Type,
+        attributes: Attributes | None = None,
     ) -> Value:
         """Adds the op of this name, and returns its one result."""
         cls = Operation.registry.get(name, UnknownOp)
         op = cls(operands, [result], attributes, segments=[1 for _ in cls.operand_fields])
         if cls is UnknownOp:
             op.name = name
-        elif not (issubclass(cls, arith.Elementwise | arith.Select | arith.Constant)):
-            raise Unsupported
-        elif len(cls.operand_fields) != len(operands) or not op.is_modelled:
+        elif not (cls.is_pure and op.segments == tuple(1 for _ in operands) and _is_whole(op)):
             raise Unsupported
         return self._insert(op).results[0]
 
@@ -67,7 +77,7 @@ class Body:
         source, sign = value.type, "ui" if is_unsigned else "si"
         if source == target:
             return value
-        growth = (target.inherent_bits or 0) - (source.inherent_bits or 0)
+        growth = _width(target) - _width(source)
         if _is_signless(source) and _is_signless(target):
             name = f"ext{sign}" if growth > 0 else "trunci"
         elif isinstance(source, FloatType) and isinstance(target, FloatType) and growth:
@@ -94,7 +104,9 @@ class Body:
         if function == "square":
             return self.apply("mul", *operands, *operands)
         if function == "reciprocal":
-            one = self.add("arith.constant", [], type_, {"value": LiteralAttr("1.000000e+00", type_)})
+            one = self.add(
+                "arith.constant", [], type_, {"value": LiteralAttr("1.000000e+00", type_)}
+            )
             return self.apply("div", one, *operands)
         if function not in UNARY:
             raise Unsupported

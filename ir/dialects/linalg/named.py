@@ -7,14 +7,14 @@ from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
 from ...accesses import identity_map
-from ...affine import AffineMap, Binary, Expression, Input
+from ...affine import AffineMap
 from ...attributes import AffineMapAttr, ArrayAttr, Attributes, LiteralAttr, OpaqueAttr
 from ...core import Value
 from ...fields import Property
 from ...semantics import Machine, RuntimeValue
 from ...text.parser import Parser, Pending, Unsupported
 from ...text.printer import Printer
-from ...types import MemRefType
+from ...types import MemRefType, Type
 from ..memref import differ
 from . import table
 from .bodies import Body
@@ -40,6 +40,11 @@ class Named(Segmented):
         raise NotImplementedError
 
     @classmethod
+    def implied_maps(cls, types: Sequence[Type]) -> Sequence[AffineMap]:
+        """The `indexing_maps` that the custom form may leave out, but the generic form may not."""
+        return ()
+
+    @classmethod
     def parse_clauses(cls, parser: Parser, pending: Pending) -> None:
         """Reads what stands between the name and the attributes."""
         if "indexing_maps" in cls.fields and parser.accept("indexing_maps"):
@@ -61,7 +66,11 @@ class Named(Segmented):
         parser.optional_attributes(pending)
         if len(pending.types["outputs"]) != 1 or not pending.types["inputs"] or parser.at("->"):
             raise Unsupported
-        body = Body(parser, start, pending.types["inputs"] + pending.types["outputs"])
+        types = pending.types["inputs"] + pending.types["outputs"]
+        if "indexing_maps" not in pending.attributes and (maps := cls.implied_maps(types)):
+            pending.attributes["indexing_maps"] = ArrayAttr(tuple(map(AffineMapAttr, maps)))
+            pending.spelling.add("implied maps")
+        body = Body(parser, start, types)
         pending.regions.append(body.yielding(cls.compute(body, pending.attributes)))
 
     def print(self, printer: Printer) -> str:
@@ -148,7 +157,7 @@ class Elementwise(Named):
 
     name = "linalg.elementwise"
     kind = Property(OpaqueAttr)
-    indexing_maps = Property(ArrayAttr, optional=True)
+    indexing_maps = Property(ArrayAttr)
 
     @classmethod
     def parse_clauses(cls, parser: Parser, pending: Pending) -> None:
@@ -167,13 +176,8 @@ class Elementwise(Named):
         return f" kind={self.attributes['kind']}{super().print_clauses()}"
 
     @classmethod
-    def parse(cls, parser: Parser, pending: Pending) -> None:
-        super().parse(parser, pending)
-        if "indexing_maps" not in pending.attributes:  # the generic form cannot leave them out
-            types = pending.types["inputs"] + pending.types["outputs"]
-            identity = AffineMapAttr(identity_map(len(getattr(types[-1], "shape", ()))))
-            pending.attributes["indexing_maps"] = ArrayAttr(tuple(identity for _ in types))
-            pending.spelling.add("implied maps")
+    def implied_maps(cls, types: Sequence[Type]) -> Sequence[AffineMap]:
+        return [identity_map(len(getattr(types[-1], "shape", ()))) for _ in types]
 
     @classmethod
     def compute(cls, body: Body, attributes: Attributes) -> Value:
@@ -189,28 +193,14 @@ class Reducing(Named):
     row: ClassVar[str]
 
     def stated_maps(self) -> Sequence[AffineMap] | None:
-        key = "indexing_maps" if "indexing_maps" in self.fields else _CACHED_MAPS
-        if key in self.attributes:
-            return maps_in(self.attributes[key])
-        loops, _, operands = self.row.partition(": ")
-        image, *others = operands.split(", ")
-        sliding = [letter for letter in image if letter.upper() in loops]
-        strides, dilations = (self._steps(key, len(sliding)) for key in ("strides", "dilations"))
+        if _CACHED_MAPS in self.attributes:
+            return maps_in(self.attributes[_CACHED_MAPS])
+        count = len(table.sliding_letters(self.row))
+        strides, dilations = (self._steps(key, count) for key in ("strides", "dilations"))
         if strides is None or dilations is None:
             return None
-
-        def scaled(letter: str, factor: int) -> Expression:
-            loop = Input(loops.index(letter))
-            return loop if factor == 1 else Binary("*", loop, factor)
-
-        windows = {
-            letter: Binary("+", scaled(letter, stride), scaled(letter.upper(), dilation))
-            for letter, stride, dilation in zip(sliding, strides, dilations)
-        }
-        indices = tuple(windows.get(letter) or scaled(letter, 1) for letter in image)
-        kernel, output = (picking(len(loops), list(map(loops.index, each))) for each in others)
-        zero_points = [picking(len(loops), ()) for _ in self.inputs[2:]]
-        return [AffineMap(len(loops), 0, indices), kernel, *zero_points, output]
+        image, kernel, output = table.maps_of(self.row, strides, dilations)
+        return [image, kernel, *(picking(image.dims, ()) for _ in self.inputs[2:]), output]
 
     def _steps(self, key: str, count: int) -> Sequence[int] | None:
         """The strides or the dilations. An op with no layout in its name has neither."""
@@ -237,16 +227,21 @@ class Product(Reducing):
 class Remappable(Product):
     """A product that may be given other maps than those of its row."""
 
-    indexing_maps = Property(ArrayAttr, optional=True)
+    indexing_maps = Property(ArrayAttr)
+
+    @classmethod
+    def implied_maps(cls, types: Sequence[Type]) -> Sequence[AffineMap]:
+        return table.maps_of(cls.row) if cls.row else ()
+
+    def stated_maps(self) -> Sequence[AffineMap] | None:
+        return maps_in(self.attributes.get("indexing_maps"))
 
 
 class Contract(Remappable):
     """Adds the products of two inputs' elements to its output, under any maps."""
 
     name = "linalg.contract"
-
-    def stated_maps(self) -> Sequence[AffineMap] | None:
-        return maps_in(self.attributes.get("indexing_maps"))
+    row = ""
 
 
 class QuantizedProduct(Reducing):
@@ -278,11 +273,14 @@ class Pooling(Reducing):
         return body.apply(cls.function, total, body.cast(element, total.type, is_unsigned))
 
 
+TABLE_CLASSES: dict[str, type] = {}
+
+
 def _declare(name: str, family: type[Named], **members: str) -> None:
-    """Makes the class of one op. It is a member of this module, so that its ops can be pickled."""
+    """Makes the class of one op. It has a name to import, such as `BatchMatmul`."""
     title = name.title().replace("_", "")
     members |= {"name": f"linalg.{name}", "__doc__": family.__doc__ or "", "__module__": __name__}
-    globals()[title] = type(title, (family,), members)
+    TABLE_CLASSES[title] = type(title, (family,), members)
 
 
 def _declare_table() -> None:
@@ -299,3 +297,4 @@ def _declare_table() -> None:
 
 
 _declare_table()
+globals().update(TABLE_CLASSES)

@@ -230,7 +230,7 @@ class Structured(Operation):
                 if size is DYNAMIC or size == 0:
                     continue
                 if needed > size or (isinstance(result, Input) and needed != size):
-                    yield f"dimension {dimension} of {operand} is {size}, but its loops need {needed}"
+                    yield f"dimension {dimension} of {operand} has size {size}, not {needed}"
 
     # Memory
 

@@ -5,6 +5,13 @@ capital is a position in a window. In the first operand, `h` then stands for
 `h * stride + H * dilation`.
 """
 
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ...affine import AffineMap, Binary, Expression, Input
+from .structured import picking
+
 PRODUCTS = {
     "dot": "k: k, k, ",
     "matvec": "mk: mk, k, m",
@@ -75,3 +82,29 @@ ELEMENTWISE = (
 
 # The scalar function behind a word in an op's name, where that is not the word itself.
 FUNCTIONS = {"sum": "add", "max": "max_signed", "min": "min_signed"}
+
+
+def sliding_letters(row: str) -> list[str]:
+    """The loops along which a window slides over the first operand."""
+    loops, _, operands = row.partition(": ")
+    return [letter for letter in operands.partition(",")[0] if letter.upper() in loops]
+
+
+def maps_of(
+    row: str, strides: Sequence[int] = (), dilations: Sequence[int] = ()
+) -> list[AffineMap]:
+    """The maps of a row's three operands, given a stride and a dilation for each sliding loop."""
+    loops, _, operands = row.partition(": ")
+    image, *others = operands.split(", ")
+
+    def scaled(letter: str, factor: int) -> Expression:
+        loop = Input(loops.index(letter))
+        return loop if factor == 1 else Binary("*", loop, factor)
+
+    windows = {
+        letter: Binary("+", scaled(letter, stride), scaled(letter.upper(), dilation))
+        for letter, stride, dilation in zip(sliding_letters(row), strides, dilations)
+    }
+    indices = tuple(windows.get(letter) or scaled(letter, 1) for letter in image)
+    plain = [picking(len(loops), list(map(loops.index, letters))) for letters in others]
+    return [AffineMap(len(loops), 0, indices), *plain]
