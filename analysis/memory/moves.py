@@ -69,7 +69,8 @@ def _only_moves(op: Operation, effects: Effects) -> bool:
 
 
 def _is_the_same_on_each_trip(value: Value, site: Site) -> bool:
-    is_literal = value.op is not None and value.op.is_pure and not value.op.operands
+    op = value.op
+    is_literal = op is not None and op.is_pure and not op.operands and op.loop_position is None
     return not site.place.defines(value) or is_literal
 
 

@@ -307,6 +307,7 @@ def _sites_in(
     blocks = [block for region in op.regions for block in region.blocks]
     if op.is_transparent and accesses:
         inner, position = spread_over(place, accesses[0])
+        bind_body(inner.scope, op, position)
         yield from (site(inner, each, position) for each in accesses if each.effect == Effect.READ)
         for block in blocks:
             yield from sites_in_block(inner, block)
@@ -317,6 +318,14 @@ def _sites_in(
         yield site(inner, access, position)
     for block in blocks:
         yield from sites_in_block(place.inside(op, reader and reader(place.scope)), block)
+
+
+def bind_body(scope: Scope, op: Operation, position: Sequence[Term]) -> None:
+    """Gives meaning to what a body takes from its op: scalars, and the point that it is at."""
+    scope.stand_ins.update(op.bound_arguments())
+    for inner in (inner for region in op.regions for inner in region.blocks[0]):
+        if inner.loop_position is not None:
+            scope.terms[inner.results[0]] = position[inner.loop_position]
 
 
 def spread_over(place: Place, access: MemoryAccess) -> tuple[Place, list[Term]]:

@@ -19,6 +19,7 @@ from ..memory.sites import (
     Place,
     Range,
     assume_shapes_agree,
+    bind_body,
     extents_of,
     ranges_of,
     require_shapes_agree,
@@ -36,7 +37,8 @@ class _Level:
 
     steps: list[Step]
     loops: list[Range] = field(default_factory=list)  # entered, but not yet paired
-    position: list[Term] = field(default_factory=list)  # of the op whose space is being entered
+    op: Operation | None = None  # the op whose space is being entered
+    position: list[Term] = field(default_factory=list)  # in that space
     is_ordered: bool = True  # it is all loops; an op may take the points of its space in any order
 
 
@@ -88,6 +90,7 @@ class StatementPair:
             is_plain = isinstance(op, Operation) and op.is_transparent
             accesses = self.effects.accesses(op) if isinstance(op, Operation) and is_plain else ()
             if isinstance(op, Operation) and accesses and not accesses[0].space:
+                bind_body(body.place.scope, op, [])
                 steps += _contents_of(op, accesses, [])
             else:
                 steps.append(op)
@@ -220,6 +223,9 @@ class StatementPair:
                 if (loop := level.loops.pop(0)).trips != 1:
                     return loop
                 self._bind(body, level, loop, 0)
+            if level.op:
+                bind_body(body.place.scope, level.op, level.position)
+                level.op = None
             pure = [s for s in level.steps if isinstance(s, Operation) and self.effects.is_inert(s)]
             if len(level.steps) != len(pure) + 1 or not self._is_nest(body, op := level.steps[-1]):
                 return None
@@ -238,7 +244,7 @@ class StatementPair:
                     require_shapes_agree(body.place.scope, op, accesses)
                 else:
                     assume_shapes_agree(body.place.scope, accesses)
-                level.position, level.is_ordered = [], False
+                level.op, level.position, level.is_ordered = op, [], False
                 level.loops = [Range(None, n) for n in extents_of(body.place.scope, accesses[0])]
                 level.steps = _contents_of(op, accesses, level.position)
             else:

@@ -118,7 +118,8 @@ class Values:
         if self.pair_loads and self.pair_loads(old, new):
             return True
         op, twin = old.op, new.op
-        is_computed = op and twin and op.is_pure and not op.regions and not op.accesses()
+        is_computed = op and op.is_pure and not op.regions and not op.accesses()
+        is_computed = is_computed and op and op.loop_position is None
         if op and twin and is_computed and old.index == new.index and self._same_op(op, twin):
             return True
         if isinstance(op, arith.Select) and self.same(op.if_true, new):
@@ -204,6 +205,8 @@ class Values:
     def _key(self, op: Operation) -> Hashable:
         operands = tuple(map(self.scope.resolve, op.operands))
         types = tuple(value.type for value in (*op.operands, *op.results))
+        if op.loop_position is not None:
+            return op  # its value depends on where it stands
         return op.name, operands, op.segments, frozenset(op.attributes.items()), types
 
     def note_executed(self, op: Operation) -> None:

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from ...analysis.arithmetic import polynomials as poly
 from ...analysis.memory.chains import base_of, view_chain, views_of
 from ...analysis.memory.elements import indexable_base
-from ...analysis.memory.locate import Radix
 from ...analysis.outcomes import Obstacle, where
-from ...ir import MemRefType, Operation, Strided, Value
+from ...ir import MemRefType, Operation, Value
 from ...ir.dialects import func, memref, scf, views
 from ...ir.dialects.builtin import data_layout_of
-from ...ir.layout import Layout
 from ..builder import PatternBuilder
 from ..patterns import Answer, Replace, Rewritten, pattern
 from .dead_copies import is_unread
-from .forward_guards import Forwarding, any_element, whole_temporary
+from .forward_guards import Forwarding, any_element
+from .stand_ins import StandIn, StandIns, plan_stand_in
 
 
 def _with_its_ops(buffer: memref.Allocation) -> list[Operation]:
@@ -58,17 +56,27 @@ def dead_copy(copy: memref.Copy, builder: PatternBuilder) -> Answer:
 
 def _candidate(copy: memref.Copy, builder: PatternBuilder, into_target: bool) -> Forwarding | None:
     anchor, home = copy.operands if into_target else reversed(copy.operands)
-    if not _is_straight_line(copy) or not isinstance(base_of(anchor).op, memref.Allocation):
+    temporary = base_of(anchor).op
+    if not _is_straight_line(copy) or not isinstance(temporary, memref.Allocation):
         return None
-    scope = builder.context.analyses.scope(copy)
+    if not temporary.type.is_identity or base_of(home) is temporary.result:
+        return None
+    case = Forwarding(copy, temporary, into_target, builder.context.analyses)
     try:
-        temporary = whole_temporary(scope, anchor)
-        if not temporary or base_of(home) is temporary.result or 0 in scope.layout(anchor).sizes:
+        if not _is_on_a_bare_pointer(home):
+            indexable_base(home)
+        if 0 in case.scope.layout(anchor).sizes:
             return None
-        indexable_base(home)
+        # A copy of a part will do if the rest of the temporary is never used.
+        used = (case.subviews_from_anchor(value) for _, value in case.uses)
+        return case if case.is_whole or (case.uses and None not in used) else None
     except Obstacle:  # elide-copies says why this view stays
         return None
-    return Forwarding(copy, temporary, into_target, builder.context.analyses)
+
+
+def _is_on_a_bare_pointer(value: Value) -> bool:
+    """A cast of an unranked memref has to stay, so more users make it no worse."""
+    return not isinstance(base_of(value).type, MemRefType)
 
 
 @pattern("forward-copy", memref.Copy)
@@ -82,49 +90,27 @@ def forward_copy(copy: memref.Copy, builder: PatternBuilder) -> Answer:
         try:
             case.check()
             _check_no_division(case)
-            layouts = {value: _stand_in_layout(case, value) for _, value in case.uses}
+            plans = {value: plan_stand_in(case, value) for _, value in case.uses}
             to_move = _needed_earlier(case.home, case.span[0]) if case.into_target else []
         except Obstacle as obstacle:
             obstacles.append(obstacle)
         else:
-            return _propose(case, builder, layouts, to_move)
+            return _propose(case, builder, plans, to_move)
     if obstacles:
         raise obstacles[0]
     return None
 
 
 def _check_no_division(case: Forwarding) -> None:
+    if not view_chain(case.home) or _is_on_a_bare_pointer(case.home):
+        return
     scope = case.analyses.scope(case.copy)
-    if (
-        view_chain(case.home)
-        and any_element(scope, case.home)[1].located(scope, may_divide=False) is None
-    ):
+    if any_element(scope, case.home)[1].located(scope, may_divide=False) is None:
         raise Obstacle(
             "needs-division",
             f"each access to {case.home} would divide; one copy is cheaper",
             case.home.op,
         )
-
-
-def _stand_in_layout(case: Forwarding, view: Value) -> Layout | None:
-    """The static layout of the view of the home that replaces `view`; None for the home itself."""
-    if view is case.anchor:
-        return None
-    scope, indices, address = case.placement(view)
-    strides = tuple(
-        1 if index == 0 else poly.split_on(address, poly.symbol_of(index))[0] for index in indices
-    )
-    offset = poly.plain(address - sum(index * stride for index, stride in zip(indices, strides)))
-    sizes = scope.layout(view).sizes
-    radix = Radix.of(scope.layout(base_of(case.home)))
-    is_static = poly.are_constant(offset, *sizes, *strides)
-    if not is_static or poly.as_int(offset) < 0 or not (radix and radix.is_dense):
-        raise Obstacle(
-            "temporary-viewed",
-            f"{view} would not be a static strided view of {base_of(case.home)}",
-            view.op,
-        )
-    return Layout(offset, sizes, strides)
 
 
 def _needed_earlier(value: Value, first: Operation) -> list[Operation]:
@@ -147,7 +133,7 @@ def _needed_earlier(value: Value, first: Operation) -> list[Operation]:
 def _propose(
     case: Forwarding,
     builder: PatternBuilder,
-    layouts: dict[Value, Layout | None],
+    plans: dict[Value, StandIn],
     to_move: list[Operation],
 ) -> Rewritten:
     first, temporary, base = case.span[0], case.temporary, base_of(case.home)
@@ -156,18 +142,7 @@ def _propose(
     )
     for op in to_move:
         builder.move(op, first)
-    stand_ins = dict.fromkeys(layouts, case.home)
-    for view, layout in layouts.items():
-        if layout:
-            offset, sizes, strides = layout
-            type_ = MemRefType(
-                sizes, temporary.type.element, Strided(strides, offset), temporary.type.space
-            )
-            cast = views.ReinterpretCast.create(
-                source=base, offsets=[offset], sizes=sizes, strides=strides, result=type_
-            )
-            with builder.at(case.block, first):
-                stand_ins[view] = builder.add(cast).result
+    stand_ins = StandIns(case, plans, builder)
     if case.into_target:
         code = "forwarded-into-target"
         message = f"what filled {temporary.result} now writes {base} directly"
@@ -175,7 +150,7 @@ def _propose(
         code = "forwarded-from-source"
         message = f"what read {temporary.result} now reads {base} directly"
     for user, value in case.uses:
-        user.replace_operand(value, stand_ins[value])
+        user.replace_operand(value, stand_ins.value_for(value, user))
     saved = _bytes(temporary)
     builder.erase(*_with_its_ops(temporary))
     return Rewritten(code=code, message=message, before=before, bytes_saved=saved)

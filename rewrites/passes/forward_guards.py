@@ -23,19 +23,6 @@ from ...ir.accesses import TOUCH, Effect, MemoryAccess
 from ...ir.dialects import affine, memref, views
 
 
-def whole_temporary(scope: Scope, operand: Value) -> memref.Allocation | None:
-    """The allocation of which `operand` is all of the elements, each once."""
-    allocation = base_of(operand).op
-    if not isinstance(allocation, memref.Allocation) or not allocation.type.is_identity:
-        return None
-    if operand is allocation.result:
-        return allocation
-    layout, count = scope.layout(operand), math.prod(allocation.type.shape)
-    radix = layout.is_static and 0 not in layout.sizes and Radix.of(layout)
-    is_whole = radix and radix.is_dense and radix.lowest == 0 and radix.span == count
-    return allocation if is_whole else None
-
-
 def takes_any_layout(op: Operation, value: Value) -> bool:
     """Whether the op only reaches elements through `value`, so any view of its shape will do."""
     accesses = [access for access in op.accesses() if access.buffer is value]
@@ -59,7 +46,7 @@ def any_element(scope: Scope, value: Value) -> tuple[list[Term], Element]:
 class Forwarding:
     """The plan to replace `temporary` by `home`.
 
-    The copy joins `home` with `anchor`, which is a view of the whole temporary.
+    The copy joins `home` with `anchor`, a view of all of the temporary that is used.
     """
 
     copy: memref.Copy
@@ -71,7 +58,7 @@ class Forwarding:
 
     @property
     def anchor(self) -> Value:
-        """The operand of the copy that is the temporary, or a view of all of it."""
+        """The operand of the copy that is the temporary, or a view of it."""
         return self.copy.source if self.into_target else self.copy.target
 
     @property
@@ -89,6 +76,30 @@ class Forwarding:
     def scope(self) -> Scope:
         """What is known at the copy."""
         return self.analyses.scope(self.copy)
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """Whether the anchor is all of the temporary's elements, each once."""
+        if self.anchor is self.temporary.result:
+            return True
+        layout, count = self.scope.layout(self.anchor), math.prod(self.temporary.type.shape)
+        radix = layout.is_static and 0 not in layout.sizes and Radix.of(layout)
+        return bool(radix and radix.is_dense and radix.lowest == 0 and radix.span == count)
+
+    def subviews_from_anchor(self, view: Value) -> tuple[views.Subview, ...] | None:
+        """The subviews that lead to `view` from the anchor or its equal; None if there are none."""
+        subviews: list[views.Subview] = []
+        while view is not self.anchor and not self._equals_anchor(view):
+            if not isinstance(view.op, views.Subview):
+                return None
+            subviews.insert(0, view.op)
+            view = view.op.source
+        return tuple(subviews)
+
+    def _equals_anchor(self, view: Value) -> bool:
+        if view.type != self.anchor.type:
+            return False
+        return self.scope.layout(view) == self.scope.layout(self.anchor)
 
     @cached_property
     def all_uses(self) -> list[tuple[Operation, Value]]:

@@ -21,6 +21,7 @@ from unview.rewrites.passes import (
     rank0_groups,
     scalarize,
     split_loops,
+    stand_ins,
 )
 from unview.rewrites.passes.carried_guards import Carried
 from unview.rewrites.passes.indices import IndexBuilder
@@ -219,7 +220,7 @@ def without(guard):
 
 
 def stand_in_with(change):
-    return spoiled(forward_copies, "_stand_in_layout", lambda layout: layout and change(*layout))
+    return spoiled(stand_ins, "_stand_in_layout", lambda layout: layout and change(*layout))
 
 
 add = mutants_of("forward-copies")

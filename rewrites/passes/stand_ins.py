@@ -1,0 +1,114 @@
+"""The views of the home that take the place of the views of a forwarded temporary."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ...analysis.arithmetic import polynomials as poly
+from ...analysis.memory.chains import base_of
+from ...analysis.memory.locate import Radix
+from ...analysis.memory.sites import is_strided
+from ...analysis.outcomes import Obstacle
+from ...ir import MemRefType, Operation, Strided, Value
+from ...ir.dialects import views
+from ...ir.dialects.views.view import as_in_type
+from ...ir.layout import Layout
+from ..builder import PatternBuilder
+from .forward_guards import Forwarding
+
+
+@dataclass(frozen=True)
+class StandIn:
+    """One static cast of the home's base; or else the home, with these subviews taken of it."""
+
+    layout: Layout | None = None
+    subviews: tuple[views.Subview, ...] = ()
+
+
+def plan_stand_in(case: Forwarding, view: Value) -> StandIn:
+    """What replaces a view of the temporary. Raises an Obstacle if nothing can."""
+    subviews = case.subviews_from_anchor(view)
+    if subviews == ():
+        return StandIn()
+    if case.is_whole and (layout := _stand_in_layout(case, view)):
+        return StandIn(layout)
+    if subviews is None:
+        message = f"{view} would not be a static strided view of {base_of(case.home)}"
+        raise Obstacle("temporary-viewed", message, view.op)
+    return StandIn(subviews=subviews)
+
+
+def _stand_in_layout(case: Forwarding, view: Value) -> Layout | None:
+    """The layout that the elements of `view` have in the home's base, if that is static."""
+    if not is_strided(base_of(case.home)):
+        return None
+    scope, indices, address = case.placement(view)
+    strides = tuple(
+        1 if index == 0 else poly.split_on(address, poly.symbol_of(index))[0] for index in indices
+    )
+    offset = poly.plain(address - sum(index * stride for index, stride in zip(indices, strides)))
+    sizes = scope.layout(view).sizes
+    radix = Radix.of(scope.layout(base_of(case.home)))
+    is_static = poly.are_constant(offset, *sizes, *strides)
+    if not is_static or poly.as_int(offset) < 0 or not (radix and radix.is_dense):
+        return None
+    return Layout(offset, sizes, strides)
+
+
+class StandIns:
+    """Builds the planned views as their users ask for them."""
+
+    def __init__(
+        self, case: Forwarding, plans: dict[Value, StandIn], builder: PatternBuilder
+    ) -> None:
+        self.case = case
+        self.plans = plans
+        self.builder = builder
+        self._built: dict[Value, Value] = {}
+
+    def value_for(self, view: Value, user: Operation) -> Value:
+        """The view of the home that `user` takes in place of `view`."""
+        plan, built = self.plans[view], self._built.get(view)
+        if built and self.builder.context.analyses.dominance.reaches(built, user):
+            return built
+        if plan.layout:
+            with self.builder.at(self.case.block, self.case.span[0]):
+                built = self._cast(plan.layout)
+        else:
+            # The operands of an old subview are sure to be defined ahead of its user.
+            assert user.block
+            built = self.case.home
+            with self.builder.at(user.block, user):
+                for old in plan.subviews:
+                    built = self._subview(old, built)
+        self._built[view] = built
+        return built
+
+    def _cast(self, layout: Layout) -> Value:
+        offset, sizes, strides = layout
+        cast = views.ReinterpretCast.create(
+            source=base_of(self.case.home),
+            offsets=[offset],
+            sizes=sizes,
+            strides=strides,
+            result=self._type_of(layout),
+        )
+        return self.builder.add(cast).result
+
+    def _subview(self, old: views.Subview, source: Value) -> Value:
+        stated = views.ranked(source).layout
+        assert stated
+        subview = views.Subview.create(
+            source=source,
+            offsets=old.offsets,
+            sizes=old.sizes,
+            steps=old.steps,
+            result=self._type_of(old.describe(stated, as_in_type)),
+        )
+        return self.builder.add(subview).result
+
+    def _type_of(self, layout: Layout) -> MemRefType:
+        old = self.case.temporary.type
+        return MemRefType(
+            layout.sizes, old.element, Strided(layout.strides, layout.offset), old.space
+        )
