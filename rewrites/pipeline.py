@@ -15,7 +15,9 @@ from .passes import (
     emitc,
     fold_views,
     forward_copies,
+    merge_views,
     promote_rank0,
+    resolve_views,
     scalarize,
 )
 from .patterns import Pattern
@@ -23,6 +25,11 @@ from .registry import PIPELINES, Pipeline, passes_named, register_pass
 from .remarks import Census, Log
 
 Passes = str | Pattern | Pass | Sequence[str | Pattern | Pass]
+
+
+@register_pass("resolve-views", "turn memref.reshape into a cast, and drop views that do nothing")
+def _resolve_views() -> Sequence[Pattern]:
+    return resolve_views.PATTERNS
 
 
 @register_pass("forward-copies", "remove a copy and its temporary buffer")
@@ -43,6 +50,12 @@ def _elide_copies(keep_contiguous: bool = False) -> Sequence[Pattern]:
 @register_pass("fold-views", "make loads, stores and dims use the base buffer")
 def _fold_views() -> Sequence[Pattern]:
     return fold_views.PATTERNS
+
+
+@register_pass("merge-views", "turn a chain of views into one view")
+def _merge_views() -> Pass:
+    # From the last op back, a chain is seen whole.
+    return Pass("merge-views", merge_views.PATTERNS, last_op_first=True)
 
 
 @register_pass("uncarry-buffers", "replace a memref that scf.for carries by one buffer")
@@ -71,10 +84,12 @@ def _check_emitc() -> Sequence[Pattern]:
 
 
 PIPELINES["default"] = Pipeline(
-    ["forward-copies", "elide-copies", "fold-views", "cleanup"], optional=["forward-copies"]
+    ["resolve-views", "forward-copies", "elide-copies", "fold-views", "merge-views", "cleanup"],
+    optional=["forward-copies"],
 )
 PIPELINES["emitc"] = Pipeline(
     [
+        "resolve-views",
         "forward-copies",
         "elide-copies",
         "fold-views",

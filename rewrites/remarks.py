@@ -69,12 +69,13 @@ class Census:
     @classmethod
     def of(cls, module: Module) -> Self:
         """Counts the module's views, copies and allocated bytes."""
-        counted = (views.View, memref.Copy, linalg.Copy, memref.Allocation)
+        counted = (views.View, views.DynamicReshape, memref.Copy, linalg.Copy, memref.Allocation)
         ops = [op for op in module.walk() if isinstance(op, counted)]
         allocations = (op for op in ops if isinstance(op, memref.Allocation))
         return cls(
             views=sum(
-                isinstance(op, views.View) and (op.result.is_used or len(op.results) == 1)
+                isinstance(op, views.View | views.DynamicReshape)
+                and (op.result.is_used or len(op.results) == 1)
                 for op in ops
             ),
             copies=sum(isinstance(op, memref.Copy | linalg.Copy) for op in ops),

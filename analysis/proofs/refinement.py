@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from difflib import SequenceMatcher
 
@@ -23,6 +24,7 @@ from .edit import Edit
 from .ghosts import Ghosts
 from .old_code import is_fence
 from .regions import BlockPair, Regions
+from .same_view import prove_same_view
 from .sameness import Definitions
 from .single_access import prove_access
 from .state import Comparison, State
@@ -37,6 +39,9 @@ def prove_edit(edit: Edit, analyses: Analyses) -> Proof:
     """Shows that the IR refines what it was before the edit. Raises an Obstacle."""
     if edit.root in (*edit.altered, *edit.rewired):
         raise unknown("the attributes of the module have changed")
+    with suppress(Obstacle):
+        if proof := prove_same_view(edit, analyses):
+            return proof
     changes = Changes(edit, analyses.effects)
     _check_no_leak(edit, analyses)
     proofs = [_prove_anchors(anchors, analyses) for anchors in changes.by_holder().values()]

@@ -275,6 +275,10 @@ class Values:
         for size, stated in zip(layout.sizes, type_.shape):
             reading.require_exact(size, 0, "the size")
             reading.require_equal(size, size if stated is DYNAMIC else stated, claim)
+        if op.binds_if_empty:
+            _assume_defined_if_empty(scope, older[-4 * _MOST_CANDIDATES :] if is_dynamic else [])
+            for margin in op.margins(source, index):
+                reading.require(margin, claim)
         if 0 in layout.sizes:
             return
         # The other rules bind only a view that has elements.
@@ -315,6 +319,14 @@ def _assume_defined(scope: Scope, executed: Sequence[views.View]) -> None:
             waiting.remove(view)
             source = scope.layout(view.source)
             for margin in (*view.margins(source, scope.term), *(size - 1 for size in source.sizes)):
+                scope.assume(margin)
+
+
+def _assume_defined_if_empty(scope: Scope, executed: Sequence[views.View]) -> None:
+    """Takes as given the rules that bind an old view whatever its sizes are."""
+    for view in executed:
+        if view.binds_if_empty and is_strided(view.source):
+            for margin in view.margins(scope.layout(view.source), scope.term):
                 scope.assume(margin)
 
 

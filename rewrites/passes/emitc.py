@@ -93,7 +93,7 @@ def _call_problem(call: func.Call, symbols: Mapping[str, Operation]) -> str | No
 
 
 def _op_problem(op: Operation, context: Context) -> str | None:
-    if isinstance(op, views.View | memref.ByteView):
+    if isinstance(op, views.View | views.DynamicReshape | memref.ByteView):
         return "a view has no form in C"
     if isinstance(op, cf.Assert):
         return "remove it, or lower it to a call"

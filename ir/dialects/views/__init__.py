@@ -4,14 +4,16 @@ Each has one `describe`, which the verifier applies to types, the interpreter to
 to polynomials.
 """
 
+from .dynamic import DynamicReshape
 from .reshapes import CollapseShape, ExpandShape, Reshape
 from .strided import AssumeAlignment, Cast, ExtractMetadata, ReinterpretCast, Subview, Transpose
-from .view import Index, View, ranked
+from .view import Index, View, as_in_type, ranked
 
 __all__ = [
     "AssumeAlignment",
     "Cast",
     "CollapseShape",
+    "DynamicReshape",
     "ExpandShape",
     "ExtractMetadata",
     "Index",
@@ -20,5 +22,6 @@ __all__ = [
     "Subview",
     "Transpose",
     "View",
+    "as_in_type",
     "ranked",
 ]

@@ -144,6 +144,7 @@ class ExpandShape(Reshape):
     """Splits each dimension into a group of dimensions."""
 
     name = "memref.expand_shape"
+    binds_if_empty = True
     syntax = (
         " $source $reassociation output_shape [$sizes]$attrs : type($source) into type($result)"
     )

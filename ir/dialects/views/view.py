@@ -34,6 +34,7 @@ class View(Operation):
     is_pure = True
     result_hint = "view"
     is_relative: ClassVar[bool] = True  # every element of the result is an element of the source
+    binds_if_empty: ClassVar[bool] = False  # its margins hold even if it has no elements
     source: Operand
     result: Result
 

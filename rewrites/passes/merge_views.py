@@ -1,0 +1,208 @@
+"""`merge-views`: a chain of views that must stay becomes one view."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from ...analysis.arithmetic import polynomials as poly
+from ...analysis.arithmetic.polynomials import Term, plain
+from ...analysis.memory.chains import view_chain
+from ...analysis.memory.descriptors import (
+    NO_SOURCE,
+    as_stated,
+    defined_descriptors,
+    is_linear_chain,
+    same_descriptor,
+)
+from ...analysis.memory.scope import Scope, is_ranked
+from ...ir import DYNAMIC, INDEX, Value
+from ...ir.affine import AffineMap, Input
+from ...ir.attributes import AffineMapAttr, ArrayAttr, IntegerAttr
+from ...ir.dialects import views
+from ..builder import PatternBuilder
+from ..patterns import Answer, Replace, pattern
+from .indices import IndexBuilder
+from .resolve_views import drop_view
+
+
+@pattern("merge-views", views.View)
+def merge_views(op: views.View, builder: PatternBuilder) -> Answer:
+    """Replaces a view of a view by one view of a memref further down."""
+    chain = view_chain(op.result)
+    if len(chain) < 2 or not op.result.is_used or not is_linear_chain(op.result):
+        return None
+    if isinstance(op, views.ExtractMetadata):
+        return _pointer_of_base(op, chain, builder)
+    merger = _Merger(chain, builder)
+    if merger.wanted is None or 0 in merger.wanted.sizes:
+        return None
+    for view in merger.candidates():
+        if merger.fits(view):
+            message = f"{op.result} is now one {view.name} of {view.source}"
+            return Replace(builder.add(view).results, code="views-merged", message=message)
+        view.erase()
+    return None
+
+
+def _pointer_of_base(
+    op: views.ExtractMetadata, chain: Sequence[views.View], builder: PatternBuilder
+) -> Answer:
+    """Each view in a chain has the same pointer, so the lowest ranked one can give it."""
+    source = [view.source for view in chain if is_ranked(view.source)][-1]
+    if source is op.source or any(number.is_used for number in op.numbers):
+        return None
+    numbers = [INDEX for _ in range(1 + 2 * views.ranked(source).rank)]
+    metadata = views.ExtractMetadata.create(source=source, result=op.result.type, numbers=numbers)
+    values = [builder.hoist(metadata).result, *(None for _ in op.numbers)]
+    return Replace(values, code="views-merged", message=f"{op.result} now comes from {source}")
+
+
+class _Merger:
+    """Proposes single views for a chain, which is given from its top down."""
+
+    def __init__(self, chain: Sequence[views.View], builder: PatternBuilder) -> None:
+        self.chain = chain
+        self.result = chain[0].result
+        self.scope: Scope = builder.context.analyses.scope(chain[0])
+        self.layouts = defined_descriptors(self.scope, self.result)
+        self.wanted = self.layouts.get(self.result)
+        self.indices = IndexBuilder(self.scope, builder)
+
+    def candidates(self) -> Iterator[views.View]:
+        """Detached views, the best first. A relative one keeps what is known of the bounds."""
+        yield from self._relative(self.chain)
+        yield from self._reinterpret_cast()
+        for length in range(len(self.chain) - 1, 1, -1):
+            yield from self._relative(self.chain[:length])
+
+    def fits(self, view: views.View) -> bool:
+        """Whether a candidate is valid, and has the descriptor that the chain gives."""
+        if next(view.verify(), None):
+            return False
+        given = view.describe(self.layouts.get(view.source, NO_SOURCE), self.scope.term)
+        assert self.wanted
+        return same_descriptor(self.scope, as_stated(given, view.result), self.wanted)
+
+    def _relative(self, run: Sequence[views.View]) -> Iterator[views.View]:
+        source = run[-1].source
+        if not is_ranked(source):
+            return
+        assert self.wanted
+        if same_descriptor(self.scope, self.layouts[source], self.wanted):
+            yield views.Cast.create(source=source, result=self.result.type)
+        if not is_ranked(self.result):
+            return
+        steps = [op for op in run if not isinstance(op, views.Cast)]
+        kinds = {type(op) for op in steps}
+        if kinds == {views.Subview}:
+            yield from self._subview(source, steps)
+        elif kinds == {views.Transpose}:
+            yield self._transpose(source, steps)
+        elif kinds == {views.CollapseShape}:
+            yield from self._collapse(source, steps)
+        elif kinds == {views.ExpandShape}:
+            yield from self._expand(source, steps)
+
+    def _subview(self, source: Value, run: Sequence[views.View]) -> Iterator[views.View]:
+        assert self.wanted
+        stated = views.ranked(self.result).layout
+        assert stated
+        # For each dimension of the result: the one of the source that it runs along, and its step.
+        offsets: Sequence[Term] = [0 for _ in stated.sizes]
+        along: list[tuple[int, Term]] = [(dim, 1) for dim in range(len(offsets))]
+        for op in run:
+            assert isinstance(op, views.Subview) and op.kept is not None
+            below, term = self.layouts[op.source], self.scope.term
+            offsets = op.source_indices(offsets, below, term, self.scope.quotient)
+            along = [(op.kept[dim], step * term(op.steps[op.kept[dim]])) for dim, step in along]
+        if not self._can_build([*offsets, *self.wanted.sizes, *(step for _, step in along)]):
+            return
+        own = views.ranked(source).layout
+        assert own
+        sizes: list[int | Value] = [1 for _ in offsets]
+        steps: list[int | Value] = [1 for _ in offsets]
+        for position, (dim, step) in enumerate(along):
+            sizes[dim] = self._entry(self.wanted.sizes[position], stated.sizes[position] is DYNAMIC)
+            is_hidden = stated.strides[position] is DYNAMIC and own.strides[dim] is not DYNAMIC
+            steps[dim] = self._entry(step, is_hidden)
+        firsts = [self._entry(offset, False) for offset in offsets]
+        is_static = own.address([views.as_in_type(first) for first in firsts]) is not DYNAMIC
+        if firsts and is_static and stated.offset is DYNAMIC:
+            firsts[0] = self._entry(offsets[0], True)
+        yield views.Subview.create(
+            source=source, offsets=firsts, sizes=sizes, steps=steps, result=self.result.type
+        )
+
+    def _transpose(self, source: Value, run: Sequence[views.View]) -> views.View:
+        order = list(range(views.ranked(source).rank))
+        for op in run:
+            assert isinstance(op, views.Transpose)
+            order = [op.source_dimensions[dim] for dim in order]
+        permutation = AffineMap(len(order), 0, tuple(Input(dim, False) for dim in order))
+        return views.Transpose.create(
+            source=source, permutation=AffineMapAttr(permutation), result=self.result.type
+        )
+
+    def _collapse(self, source: Value, run: Sequence[views.View]) -> Iterator[views.View]:
+        yield views.CollapseShape.create(
+            source=source, reassociation=_composed(run), result=self.result.type
+        )
+
+    def _expand(self, source: Value, run: Sequence[views.View]) -> Iterator[views.View]:
+        assert self.wanted
+        if self._can_build(self.wanted.sizes):
+            sizes = self._entries(self.wanted.sizes, views.ranked(self.result).shape)
+            groups = _composed(run[::-1])
+            yield views.ExpandShape.create(
+                source=source, reassociation=groups, sizes=sizes, result=self.result.type
+            )
+
+    def _reinterpret_cast(self) -> Iterator[views.View]:
+        wanted, top = self.wanted, self.chain[0]
+        stated = views.ranked(self.result).layout if is_ranked(self.result) else None
+        if not wanted or not stated or not self._can_build(wanted.numbers):
+            return
+        has_cast = not all(op.is_relative for op in self.chain)
+        if not has_cast and not all(isinstance(user, views.View) for user in top.source.users):
+            return  # the view below stays in any case, and a cast says less than this one
+        yield views.ReinterpretCast.create(
+            source=self.chain[-1].source,
+            offsets=self._entries([wanted.offset], [stated.offset]),
+            sizes=self._entries(wanted.sizes, stated.sizes),
+            strides=self._entries(wanted.strides, stated.strides),
+            result=self.result.type,
+        )
+
+    def _can_build(self, terms: Sequence[Term]) -> bool:
+        """Whether the terms can be computed with no new op that takes a view apart."""
+        scope = self.scope
+        if any(abs(poly.constant_part(term)) > scope.largest for term in terms):
+            return False
+        unheld = (term for term in map(plain, terms) if term not in scope.holders)
+        for symbol in set().union(*map(poly.symbols_of, unheld)):
+            if symbol in scope.descriptor_parts and poly.variable(symbol) not in scope.holders:
+                base, position = scope.descriptor_parts[symbol]
+                is_size = 1 <= position <= views.ranked(base).rank
+                if not is_size or isinstance(base.op, views.View):
+                    return False
+        return True
+
+    def _entry(self, term: Term, is_dynamic: bool) -> int | Value:
+        """A literal where the term is one, unless the result type is to have a `?` for it."""
+        term = plain(term)
+        return term if isinstance(term, int) and not is_dynamic else self.indices.value(term)
+
+    def _entries(self, terms: Sequence[Term], stated: Sequence[Term]) -> list[int | Value]:
+        return [self._entry(term, number is DYNAMIC) for term, number in zip(terms, stated)]
+
+
+def _composed(reshapes: Sequence[views.View]) -> ArrayAttr:
+    """The groups of several reshapes together. They are given from the lowest rank up."""
+    first, *others = [op.groups for op in reshapes if isinstance(op, views.Reshape)]
+    groups = first
+    for finer in others:
+        groups = [[dim for part in group for dim in finer[part]] for group in groups]
+    return ArrayAttr(tuple(ArrayAttr(tuple(map(IntegerAttr, group))) for group in groups))
+
+
+PATTERNS = [drop_view, merge_views]
