@@ -129,7 +129,7 @@ class _SameView:
             return
         casts = [user for user in load.result.users if type(user) is arith.IndexCast]
         values = [load.result] if load.result.type == INDEX else [op.results[0] for op in casts]
-        self.scope.terms |= dict.fromkeys(values, self.layout.sizes[dim])
+        self.scope.terms.update((value, self.layout.sizes[dim]) for value in values)
         self.checked.add(load)
 
     def _require_defined(self, op: views.View) -> None:

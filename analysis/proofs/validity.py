@@ -6,8 +6,10 @@ from collections.abc import Iterator, Sequence
 
 from ...ir import Operation, Value
 from ...ir.affine import AffineMap
+from ...ir.core import OpaqueOp
 from ...ir.dialects import affine, scf
 from ...ir.dialects.builtin import SymbolUser
+from ...ir.types import BufferType
 from ...ir.verifier import first_problem, has_all_parts
 from ..analyses import Analyses
 from ..outcomes import Obstacle, where
@@ -30,12 +32,20 @@ def check_valid(edit: Edit, analyses: Analyses) -> None:
             raise invalid(f"{op.name}: {problem}")
     for op in (op for op in (*edit.rewired, *edit.altered) if op.is_opaque):
         for old, new in edit.changed_operands(op):
-            if old.name != new.name or old.type != new.type:
+            if old.type != new.type or not (old.name == new.name or _may_rename(op, new)):
                 message = f"{op.name} names {old} in text that is not understood"
                 raise Obstacle("opaque-use", message, op)
     for op in (*edit.added, *edit.moved):
         _check_room_for_control_flow(op, edit)
     _check_affine_operands(edit)
+
+
+def _may_rename(op: Operation, new: Value) -> bool:
+    """An opaque op may take another memref, if no name in its text could be taken for that one."""
+    assert isinstance(op, OpaqueOp)
+    taken = {name.partition("#")[0] for name in (*op.mentioned, *op.private_names)}
+    is_free = bool(new.name) and new.name.partition("#")[0] not in taken
+    return isinstance(new.type, BufferType) and is_free
 
 
 def _touched(edit: Edit) -> Iterator[Operation]:

@@ -14,7 +14,7 @@ from ...ir.dialects.func import Function
 from ...ir.dialects.memref import Global
 from ...ir.floats import has_free_bits
 from ...ir.layout import Layout
-from ...ir.semantics import MemRef
+from ...ir.semantics import MemRef, wrap
 from ...ir.source import Location
 from ...ir.types import I32, Type
 from ..running.execution import Execution
@@ -191,7 +191,9 @@ class _Comparison:
             return False
         if (a.byte_shift, a.index_map, a.element) != (b.byte_shift, b.index_map, b.element):
             return False
-        return _essence(a.layout) == _essence(b.layout)
+        return _essence(a.layout, self.old.machine.data_layout.index_bits) == _essence(
+            b.layout, self.old.machine.data_layout.index_bits
+        )
 
     def handed_out(self, place: str, a: MemRef, b: MemRef) -> Iterator[Difference]:
         """The caller can cast a buffer that it is given, so the whole allocation counts."""
@@ -254,9 +256,9 @@ def _indices_of(address: int, view: MemRef) -> Sequence[int] | None:
     return next((indices for found, indices in pairs if found == address), None)
 
 
-def _essence(layout: Layout) -> tuple[object, ...]:
-    """A descriptor without the numbers that reach no element."""
+def _essence(layout: Layout, bits: int) -> tuple[object, ...]:
+    """A descriptor as a machine holds it, without the numbers that reach no element."""
     if 0 in layout.sizes:
         return layout.sizes
     strides = [stride for size, stride in zip(layout.sizes, layout.strides) if size != 1]
-    return layout.offset, layout.sizes or (1,), strides
+    return wrap(layout.offset, bits), layout.sizes or (1,), [wrap(step, bits) for step in strides]

@@ -202,7 +202,8 @@ def _composed(reshapes: Sequence[views.View]) -> ArrayAttr:
     groups = first
     for finer in others:
         groups = [[dim for part in group for dim in finer[part]] for group in groups]
-    return ArrayAttr(tuple(ArrayAttr(tuple(map(IntegerAttr, group))) for group in groups))
+    lists = tuple(ArrayAttr(tuple(map(IntegerAttr, group))) for group in groups)
+    return ArrayAttr(lists, spelling=str(groups))
 
 
 PATTERNS = [drop_view, merge_views]

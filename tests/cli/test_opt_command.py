@@ -7,6 +7,7 @@ import sys
 
 import pytest
 from support import ROOT, unview
+from unview.rewrites.pipeline import resolve
 
 CONCAT = ROOT / "examples/concat.mlir"
 UNRANKED = """func.func @f(%a: memref<4xi8>, %u: memref<*xi8>) {
@@ -53,7 +54,7 @@ def test_a_saving_that_was_missed_fails_the_gate_only_if_it_was_asked_for(passes
 
 def test_debugging_flags():
     done = unview("opt", CONCAT, "--print-ir-after-all", "--timing", "--max-rewrites", "1")
-    assert done.stderr.count("IR Dump After") == 4
+    assert done.stderr.count("IR Dump After") == len(resolve("default"))
     assert " s  elide-copies" in done.stderr
     assert done.stdout.count("memref.copy") == 2
     assert "{keep-contiguous}" in unview("opt", "--list-passes").stdout

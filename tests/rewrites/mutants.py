@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from unview.analysis.arithmetic.polynomials import constant_part
 from unview.analysis.memory import elements
 from unview.ir.dialects import arith, memref, vector, views
-from unview.rewrites import PatternBuilder, Refusal, Replace
+from unview.rewrites import PatternBuilder, Refusal, Replace, Rewritten
 from unview.rewrites.passes import (
     buffer_cells,
     carried_buffers,
@@ -16,9 +17,11 @@ from unview.rewrites.passes import (
     fold_views,
     forward_copies,
     forward_guards,
+    merge_views,
     nests,
     promote_rank0,
     rank0_groups,
+    resolve_views,
     scalarize,
     split_loops,
     stand_ins,
@@ -411,6 +414,73 @@ add(
     "inserted_value ignores the lane",
     "constants_and_lanes",
     Patch(vector.Extract, "inserted_value", lambda _: property(last_inserted)),
+)
+
+
+# Views that go, or become one
+
+
+def take_another_argument(_, op, builder):
+    op.results[0].replace_uses(op.block.arguments[1])
+    return Rewritten()
+
+
+def first_size(load, op, dim, builder):
+    return load(op, 0, builder)
+
+
+add = mutants_of("resolve-views")
+add(
+    "equal types are enough", "same_type_other_view", always(resolve_views, "same_descriptor", True)
+)
+add("any shift is zero", "bytes_further_on", always(arith, "constant_of", 0))
+add(
+    "another buffer is aligned",
+    "aligned",
+    wrapped_pattern(resolve_views, "bypass-alignment", take_another_argument),
+)
+add(
+    "every size is the first",
+    "shape_from_stores",
+    wrapped(resolve_views, "_loaded_size", first_size),
+)
+
+
+def another_pointer(_, op, chain, builder):
+    other, numbers = op.block.arguments[1], [number.type for number in op.numbers]
+    metadata = views.ExtractMetadata.create(source=other, result=op.result.type, numbers=numbers)
+    return Replace(builder.add(metadata).results)
+
+
+def without_constant(entry, merger, term, is_dynamic):
+    return entry(merger, term if isinstance(term, int) else term - constant_part(term), is_dynamic)
+
+
+def subview_by_address(_, merger, source, run):
+    """Has the right descriptor, but runs off the end of a row."""
+    offset = merger.indices.value(merger.wanted.offset)
+    yield views.Subview.create(
+        source=source, offsets=[0, offset], sizes=[1, 2], steps=[1, 1], result=merger.result.type
+    )
+
+
+add = mutants_of("merge-views")
+for shown_by in ("subview_of_subview", "tile_of_a_pointer"):
+    add(
+        f"the outer offset is lost in {shown_by}",
+        shown_by,
+        wrapped(merge_views._Merger, "_entry", without_constant),
+        always(merge_views._Merger, "fits", True),
+    )
+add(
+    "the address is taken for an index",
+    "subview_of_subview",
+    wrapped(merge_views._Merger, "_subview", subview_by_address),
+)
+add(
+    "the pointer is another buffer's",
+    "pointer_of_a_view",
+    wrapped(merge_views, "_pointer_of_base", another_pointer),
 )
 
 
