@@ -50,6 +50,7 @@ class Operation(Copyable):
     is_isolated: ClassVar[bool] = False  # its regions see no outer values
     is_opaque: ClassVar[bool] = False  # kept as text
     is_known: ClassVar[bool] = True
+    has_generic_form: ClassVar[bool] = True
     needs_terminators: ClassVar[bool] = True
     runs_in_place: ClassVar[bool] = False  # its regions have run by the time that it ends
     forbids_overlap: ClassVar[bool] = False  # it is undefined if what it reads and writes overlap

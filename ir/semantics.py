@@ -79,6 +79,19 @@ class Machine(Protocol):
         """Runs a region, and returns the operands of the terminator that leaves it."""
         ...
 
+    def run_nest(
+        self,
+        lengths: Sequence[int],
+        parallel_loops: Sequence[int],
+        run_at: Callable[[Sequence[int]], None],
+    ) -> None:
+        """Calls `run_at` for each point in order. A race across a parallel loop is undefined."""
+        ...
+
+    def loop_index(self, loop: int) -> int:
+        """The present index of one loop of the innermost `run_nest`."""
+        ...
+
     def call(
         self, op: Operation, symbol: str, arguments: Sequence[RuntimeValue]
     ) -> Sequence[RuntimeValue]:

@@ -15,6 +15,7 @@ from .passes import (
     emitc,
     fold_views,
     forward_copies,
+    lower_linalg,
     merge_views,
     promote_rank0,
     resolve_views,
@@ -45,6 +46,11 @@ def _forward_copies() -> Pass:
 )
 def _elide_copies(keep_contiguous: bool = False) -> Sequence[Pattern]:
     return elide_copies.patterns(keep_contiguous=keep_contiguous)
+
+
+@register_pass("lower-linalg", "turn a linalg op on memrefs into scf.for loops")
+def _lower_linalg() -> Sequence[Pattern]:
+    return lower_linalg.PATTERNS
 
 
 @register_pass("fold-views", "make loads, stores and dims use the base buffer")
@@ -91,6 +97,7 @@ PIPELINES["emitc"] = Pipeline(
     [
         "resolve-views",
         "forward-copies",
+        "lower-linalg",
         "elide-copies",
         "fold-views",
         "uncarry-buffers",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Callable, Hashable, Sequence
 from typing import TypeVar, cast
@@ -18,6 +19,7 @@ from ...ir.source import Location, printable
 from ...ir.types import I32, INDEX, FunctionType, MemRefType, TensorType, Type, VectorType
 from .encoding import Fragment, elements_of, from_word
 from .memory import Allocation, IndexMap, Memory, addresses, span
+from .races import Nest
 from .unknown_ops import YIELDS, Task, complete, evaluate_unknown
 from .values import NumericType, RuntimeValue, Symbolic, Terms, Token, is_symbolic, parts_of
 
@@ -209,6 +211,24 @@ class Interpreter:
                 raise NotImplementedError(f"{op.name} has no known meaning")
             taken = op.choose(self)
             block, arguments = op.successors[taken], [values[value] for value in op.passed()[taken]]
+
+    def run_nest(
+        self,
+        lengths: Sequence[int],
+        parallel_loops: Sequence[int],
+        run_at: Callable[[Sequence[int]], None],
+    ) -> None:
+        """Calls `run_at` for each point in order, at a step for each."""
+        self.spend(math.prod(lengths))
+        self.memory.nests.append(nest := Nest(parallel_loops))
+        for point in itertools.product(*map(range, lengths)) if all(lengths) else ():
+            nest.move_to(point)
+            run_at(point)
+        self.memory.nests.pop()
+
+    def loop_index(self, loop: int) -> int:
+        """The present index of one loop of the innermost nest."""
+        return self.memory.nests[-1].point[loop]
 
     def call(
         self, op: Operation, symbol: str, arguments: Sequence[RuntimeValue]

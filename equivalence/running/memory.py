@@ -15,6 +15,7 @@ from ...ir.layout import Layout
 from ...ir.semantics import POISON, MemRef, Undefined, floor_divide
 from ...ir.types import DataLayout, IntegerType, MemRefType, Type
 from .encoding import from_bytes, size_of, to_bytes
+from .races import Nest
 from .values import RuntimeValue, Terms
 
 IndexMap = tuple[AffineMap, tuple[int, ...]]
@@ -102,6 +103,7 @@ class Memory:
         self.data_layout = data_layout
         self.terms = terms
         self.fixed_a_nan = False  # a NaN that arithmetic made was turned into bytes
+        self.nests: list[Nest] = []  # those that are running, the outermost first
 
     def placement(self, memref: MemRef) -> tuple[int, int]:
         """The cell at the base pointer, and how many cells one element takes."""
@@ -140,6 +142,7 @@ class Memory:
         allocation, element = memref.allocation, memref.element
         if not cells:
             return []
+        self._look_for_races(memref, cells, writes=False)
         if element == allocation.element:
             allocation.admit(min(cells), max(cells), writes=False)
             return [allocation[cell] for cell in cells]
@@ -153,6 +156,7 @@ class Memory:
         allocation, element = memref.allocation, memref.element
         if not cells:
             return
+        self._look_for_races(memref, cells, writes=True)
         if element == allocation.element:
             allocation.admit(min(cells), max(cells), writes=True)
             allocation.cells.update(zip(cells, values))
@@ -161,6 +165,11 @@ class Memory:
         for cell, value in zip(cells, values):
             pieces = self._bytes_of(value, element)
             allocation.cells.update(enumerate(self._as_cells(pieces, allocation.element), cell))
+
+    def _look_for_races(self, memref: MemRef, cells: Sequence[int], writes: bool) -> None:
+        for nest in self.nests:
+            width = self.placement(memref)[1]
+            nest.note(memref.allocation, (c + k for c in cells for k in range(width)), writes)
 
     def _read_bytes(self, allocation: Allocation, cells: range) -> list[RuntimeValue]:
         held, type_ = [allocation[cell] for cell in cells], allocation.element

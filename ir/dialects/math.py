@@ -63,10 +63,6 @@ def _inverse_tanh(x: float) -> float:
     return x * math.inf if abs(x) == 1 else math.atanh(x)
 
 
-def _reciprocal_root(x: float) -> float:
-    return float_divide(1, math.sqrt(x))
-
-
 def _nearest_magnitude(x: float) -> int:
     whole, fraction = divmod(abs(x), 1)
     return int(whole) + 1 if fraction >= 0.5 else int(whole)
@@ -80,10 +76,14 @@ class Sqrt(FloatUnary):
 
 
 class Rsqrt(FloatUnary):
-    """One over the square root."""
+    """One over the square root. As in MLIR's lowerings, the root is rounded first."""
 
     name = "math.rsqrt"
-    function = _reciprocal_root
+    function = math.sqrt
+
+    def scalar(self, bits: int, *operands: RuntimeValue) -> RuntimeValue:
+        root = float_format(self.result.type).round(super().scalar(bits, *operands))
+        return float_divide(1, root)
 
 
 class Cbrt(FloatUnary):

@@ -158,7 +158,8 @@ class Parser(NameParser):
             name = f"func.{name}" if name in _SHORT_FUNC_NAMES else f"builtin.{name}"
             if name.startswith("builtin.") and name not in Operation.registry:
                 self.fail(f"expected an operation, found '{written[:40]}'", start)
-        if cls := Operation.registry.get(name):
+        # A class named `dialect.*` is offered the dialect's ops that no other class takes.
+        for cls in filter(None, map(Operation.registry.get, (name, name.split(".")[0] + ".*"))):
             end, opaque_before = self.end, len(self.scopes[-1].opaque)
             try:
                 pending, is_understood = self._known_parts(cls, result_count, start)
@@ -166,6 +167,8 @@ class Parser(NameParser):
                     pending.spelling.add("qualified")
                 op = self._finish(cls, pending, start)
                 if is_understood and op.is_modelled:
+                    if op.name != name:
+                        op.name = name
                     return op
                 op.erase()
             except Unsupported:
@@ -255,6 +258,7 @@ class Parser(NameParser):
         start = self.position
         name = unquote(self.string_literal())
         cls = Operation.registry.get(name, UnknownOp)
+        cls = cls if cls.has_generic_form else UnknownOp
         self.is_in_order &= not cls.is_isolated
         uses = self.enclosed("(", self.use)
         successors = self.enclosed("[", self.successor) if self.at("[") else []

@@ -62,6 +62,7 @@ _NO_C_FORM = (
     math.CtTz,
     math.CtPop,
     math.CopySign,
+    math.FPowI,
 )
 
 

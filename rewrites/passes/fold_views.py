@@ -6,7 +6,7 @@ from ...analysis.memory.chains import view_chain
 from ...analysis.memory.elements import access_indices, element_at, indexable_chain, not_indexable
 from ...ir import MemRefType, Operation, Value
 from ...ir.attributes import AffineMapAttr
-from ...ir.dialects import affine, func, memref, views
+from ...ir.dialects import affine, func, linalg, memref, views
 from ..builder import PatternBuilder
 from ..patterns import Answer, Refusal, Replace, pattern
 from .indices import IndexBuilder
@@ -81,6 +81,8 @@ def fold_descriptor(op: memref.Dim | views.ExtractMetadata, builder: PatternBuil
 def _is_handled(user: Operation, view: Value) -> bool:
     if isinstance(user, memref.Access):
         return not (user.is_store and user.operands[0] is view)
+    if isinstance(user, linalg.Structured | linalg.Other):
+        return True  # it takes any layout, so the view costs nothing
     return isinstance(user, views.View | memref.Dim | memref.Copy)
 
 
@@ -101,7 +103,7 @@ def report_view(op: views.View, builder: PatternBuilder) -> Answer:
         return Refusal("unranked-base", message, op)
     if isinstance(user, func.Call):
         advice = "inline the call, or pass the base and the indices"
-    elif not user.is_known or user.name.startswith("linalg."):
+    elif not user.is_known:
         advice = "lower that op to loads and stores first"
     elif isinstance(user, memref.Dealloc):
         advice = "free the base buffer instead"

@@ -17,6 +17,7 @@ from unview.rewrites.passes import (
     fold_views,
     forward_copies,
     forward_guards,
+    lower_linalg,
     merge_views,
     nests,
     promote_rank0,
@@ -482,6 +483,13 @@ add(
     "pointer_of_a_view",
     wrapped(merge_views, "_pointer_of_base", another_pointer),
 )
+
+
+# Linalg ops that become loops
+
+add = mutants_of("lower-linalg")
+add("indices are reversed", "square_product", spoiled(lower_linalg, "_indices", lambda i: i[::-1]))
+add("loops are a trip short", "square_product", spoiled(lower_linalg, "_length", lambda n: n - 1))
 
 
 # `check-emitc` edits nothing, so its one way to miscompile is to start.

@@ -2,6 +2,7 @@
 
 from .generic import Broadcast, Generic, Map, Reduce, Transpose
 from .named import TABLE_CLASSES, Contract, Copy, Elementwise, Fill, Named
+from .other import Other
 from .structured import Index, Structured, Yield
 
 globals().update(TABLE_CLASSES)
@@ -16,6 +17,7 @@ __all__ = [
     "Index",
     "Map",
     "Named",
+    "Other",
     "Reduce",
     "Structured",
     "Transpose",

@@ -24,7 +24,7 @@ def _parse_group(parser: Parser, keyword: str) -> tuple[list[Use], list[Type]]:
 
 
 def parse_operands(parser: Parser, pending: Pending) -> None:
-    """Reads `inputs` and `outputs`, and the attributes around them. Tensors are unsupported."""
+    """Reads `inputs` and `outputs`, and any attributes ahead of them. Tensors are unsupported."""
     parser.optional_attributes(pending)
     pending.operands["inputs"], inputs = _parse_group(parser, "ins")
     pending.operands["outputs"], outputs = _parse_group(parser, "outs")

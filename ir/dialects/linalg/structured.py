@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import operator
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -13,7 +12,7 @@ from ...attributes import AffineMapAttr, ArrayAttr, Attribute, IntegerAttr
 from ...core import Block, Effect, Operation, Value
 from ...fields import Operands, Property, Result
 from ...layout import DYNAMIC
-from ...semantics import Machine, MemRef, RuntimeValue, Undefined, floor_divide
+from ...semantics import Machine, RuntimeValue, Undefined, floor_divide
 from ...text.parser import Parser, Pending
 from ...text.printer import Printer
 from ...types import INDEX, BufferType, MemRefType, TensorType, Type, UnrankedMemRefType
@@ -59,6 +58,9 @@ class Index(Operation):
                 yield f"{parent.name} has no loop {self.dim}"
         elif parent and parent.is_known:
             yield f"belongs in a linalg op, not in {parent.name}"
+
+    def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
+        return [machine.loop_index(self.dim)]
 
 
 def scalar_type(type_: Type) -> Type:
@@ -277,21 +279,23 @@ class Structured(Operation):
         return [lengths[loop] for loop in range(self.loop_count)]
 
     def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
+        types = [operand.type for operand in self.operands]
         values = [
-            machine.known(value) if isinstance(operand.type, MemRefType) else value
-            for operand, value in zip(self.operands, operands)
+            machine.known(value) if isinstance(type_, MemRefType) else value
+            for type_, value in zip(types, operands)
         ]
         count = self.input_count
+        is_read = [argument.index < count or argument.is_used for argument in self.body.arguments]
 
-        def element(value: RuntimeValue, indices: Sequence[int], is_used: bool) -> RuntimeValue:
-            if not isinstance(value, MemRef):
-                return value
-            return machine.load(value, indices) if is_used else None
-
-        used = [argument.is_used for argument in self.body.arguments]
-        for point in itertools.product(*map(range, self._lengths(values))):
+        def run_at(point: Sequence[int]) -> None:
             indices = [map_.apply(point, floor_divide) for map_ in self.maps]
-            results = machine.run(self.regions[0], list(map(element, values, indices, used)))
+            elements = [
+                machine.load(value, place) if reads and isinstance(type_, MemRefType) else value
+                for value, type_, place, reads in zip(values, types, indices, is_read)
+            ]
+            results = machine.run(self.regions[0], elements)
             for output, place, result in zip(values[count:], indices[count:], results):
                 machine.store(output, place, result)
+
+        machine.run_nest(self._lengths(values), self.parallel_loops, run_at)
         return ()

@@ -106,7 +106,7 @@ func.func @views_that_escape(%m: memref<8xf32>, %x: f32) {
   %called = memref.subview %m[0] [4] [1] : memref<8xf32> to memref<4xf32, strided<[1]>>  // missed: view-escapes
   call @callee(%called) : (memref<4xf32, strided<[1]>>) -> ()
   %opaque = memref.subview %m[4] [4] [1] : memref<8xf32> to memref<4xf32, strided<[1], offset: 4>>  // missed: view-escapes
-  linalg.add ins(%opaque, %opaque : memref<4xf32, strided<[1], offset: 4>>, memref<4xf32, strided<[1], offset: 4>>) outs(%opaque : memref<4xf32, strided<[1], offset: 4>>)
+  %tensor = bufferization.to_tensor %opaque : memref<4xf32, strided<[1], offset: 4>> to tensor<4xf32>
   return
 }
 
