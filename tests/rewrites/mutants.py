@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from unview.analysis.arithmetic.polynomials import constant_part
 from unview.analysis.memory import elements
 from unview.ir.dialects import arith, memref, vector, views
+from unview.ir.layout import Layout
 from unview.rewrites import PatternBuilder, Refusal, Replace, Rewritten
 from unview.rewrites.passes import (
     buffer_cells,
@@ -224,7 +225,7 @@ def without(guard):
 
 
 def stand_in_with(change):
-    return spoiled(stand_ins, "_stand_in_layout", lambda layout: layout and change(*layout))
+    return spoiled(stand_ins, "_stand_in_layout", lambda layout: layout and Layout(*change(*layout)))
 
 
 add = mutants_of("forward-copies")

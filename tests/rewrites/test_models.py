@@ -179,3 +179,10 @@ def test_compiled_c_matches_the_original_under_llvm(name, tmp_path):
         assert found.tobytes() == expected.tobytes() or all(
             math.isclose(a, b, rel_tol=1e-4, abs_tol=1e-6) for a, b in zip(found, expected)
         )
+
+
+@pytest.mark.parametrize("model", ["op_attention_kv", "mlgo_regalloc", "net_squeezenet"])
+def test_the_linalg_stage_saves_what_the_loop_stage_does(model):
+    logs = [optimized(f"{model}.{stage}.mlir", "default")[1] for stage in ("linalg", "views")]
+    on_linalg, on_loops = (log.before.bytes_allocated - log.after.bytes_allocated for log in logs)
+    assert on_linalg >= on_loops > 0
