@@ -12,7 +12,7 @@ from dataclasses import replace
 
 from ...ir import Operation, Value
 from ...ir.accesses import Effect
-from ...ir.dialects import memref, scf
+from ...ir.dialects import memref, scf, views
 from ..memory.aliasing import Aliasing
 from ..memory.chains import targets_of, views_of
 from ..memory.effects import Effects
@@ -203,12 +203,22 @@ class OldCode:
             self._horizon += 1
             if self.effects.is_inert(op):
                 self.state.values.note_executed(op)
+                self._learn_from_view(op)
             elif self.effects.summary(op).may_stop:
                 return
             elif isinstance(op, memref.Allocation):
                 self.state.values.scope.layout(op.result)
             else:
                 self._learn_from(op)
+
+    def _learn_from_view(self, op: Operation) -> None:
+        """A subview that has elements lies inside its source."""
+        scope = self.state.values.scope
+        if not isinstance(op, views.Subview) or len(op.operands) == 1:
+            return
+        if all(isinstance(size, int) and size > 0 for size in op.sizes):
+            for margin in op.margins(scope.layout(op.source), scope.term):
+                scope.assume(margin)
 
     def _learn_from(self, op: Operation) -> None:
         state, scope = self.state, self.state.values.scope
