@@ -92,6 +92,12 @@ class Machine(Protocol):
         """The present index of one loop of the innermost `run_nest`."""
         ...
 
+    def run_in_scope(
+        self, region: Region, arguments: Sequence[RuntimeValue] = (), *, is_concurrent: bool = False
+    ) -> Sequence[RuntimeValue]:
+        """As `run`, and frees the region's stack buffers. A concurrent run is one thread."""
+        ...
+
     def call(
         self, op: Operation, symbol: str, arguments: Sequence[RuntimeValue]
     ) -> Sequence[RuntimeValue]:

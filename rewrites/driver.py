@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from ..ir import Operation
@@ -24,6 +24,7 @@ class Pass:
     last_op_first: bool = False
     is_optional: bool = False  # what it misses fails no gate
     preparation: Sequence[Pattern] = ()  # run to their fixed point first
+    shields: bool = False  # the next pass leaves alone each op that this one refuses
 
 
 class DidNotConverge(RuntimeError):
@@ -33,9 +34,11 @@ class DidNotConverge(RuntimeError):
 class Driver:
     """Runs one pass. An op is offered again only when it, or a value that it uses, has changed."""
 
-    def __init__(self, pass_: Pass, context: Context) -> None:
+    def __init__(self, pass_: Pass, context: Context, exempt: Collection[Operation] = ()) -> None:
         self.pass_ = pass_
         self.context = context
+        self.exempt = exempt  # no pattern is offered these
+        self.shielded: set[Operation] = set()  # what the next pass is to leave alone
         self.stack: list[Operation] = []
         self.waiting: set[Operation] = set()
         self.generations: dict[Operation, int] = {}  # how many rewrites in a row led to each op
@@ -67,7 +70,7 @@ class Driver:
 
     def _push(self, ops: Iterable[Operation]) -> None:
         for op in ops:
-            if op not in self.waiting and self._patterns(op):
+            if op not in self.waiting and self._patterns(op) and op not in self.exempt:
                 self.waiting.add(op)
                 self.stack.append(op)
 
@@ -81,6 +84,8 @@ class Driver:
             blame = outcome.blame and Blame(outcome.blame.name, outcome.blame.location)
             remark = self._remark(pattern, op, holder, MISSED, outcome.code, outcome.message)
             self.remarks[op, pattern.name] = replace(remark, blame=blame)
+            if self.pass_.shields:
+                self.shielded.add(op)
         else:
             self.remarks.pop((op, pattern.name), None)
         return isinstance(outcome, Committed)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from ..ir import InputError, Module, verify
+from ..ir import InputError, Module, Operation, verify
 from .context import Context
 from .driver import Driver, Pass
 from .options import PipelineError as PipelineError
@@ -17,6 +17,7 @@ from .passes import (
     forward_copies,
     lower_linalg,
     merge_views,
+    opaque_ops,
     promote_rank0,
     resolve_views,
     scalarize,
@@ -39,6 +40,11 @@ def _forward_copies() -> Pass:
     return Pass("forward-copies", forward_copies.PATTERNS, last_op_first=True)
 
 
+@register_pass("keep-transfers", "make the next pass leave each copy between two memory spaces")
+def _keep_transfers() -> Pass:
+    return Pass("keep-transfers", [elide_copies.keep_transfer], is_optional=True, shields=True)
+
+
 @register_pass(
     "elide-copies",
     "turn a copy through views into loops over the base buffers",
@@ -55,7 +61,7 @@ def _lower_linalg() -> Sequence[Pattern]:
 
 @register_pass("fold-views", "make loads, stores and dims use the base buffer")
 def _fold_views() -> Sequence[Pattern]:
-    return fold_views.PATTERNS
+    return [*fold_views.PATTERNS, opaque_ops.report_views]
 
 
 @register_pass("merge-views", "turn a chain of views into one view")
@@ -90,7 +96,15 @@ def _check_emitc() -> Sequence[Pattern]:
 
 
 PIPELINES["default"] = Pipeline(
-    ["resolve-views", "forward-copies", "elide-copies", "fold-views", "merge-views", "cleanup"],
+    [
+        "resolve-views",
+        "forward-copies",
+        "keep-transfers",
+        "elide-copies",
+        "fold-views",
+        "merge-views",
+        "cleanup",
+    ],
     optional=["forward-copies"],
 )
 PIPELINES["emitc"] = Pipeline(
@@ -154,10 +168,13 @@ def run_passes(
     if verify_each:
         verify(module)  # so that the first pass is not blamed for its input
     log = Log(before=Census.of(module))
+    shielded: set[Operation] = set()
     for pass_ in resolved:
         if pass_.preparation:
             log.remarks += Driver(Pass(pass_.name, pass_.preparation), context).run()
-        log.remarks += Driver(pass_, context).run()
+        driver = Driver(pass_, context, exempt=shielded)
+        log.remarks += driver.run()
+        shielded = driver.shielded
         if verify_each:
             _verify_after(pass_, module)
         if after_pass:

@@ -7,12 +7,16 @@ from dataclasses import astuple, dataclass, field
 from typing import Self
 
 from ..analysis import Proof
-from ..ir import Location, Module
+from ..ir import Location, Module, Operation
+from ..ir.core import OpaqueOp
 from ..ir.dialects import linalg, memref, views
 from ..ir.dialects.builtin import data_layout_of
 from ..ir.source import printable
+from ..ir.text.opaque import ops_named_in
 
 APPLIED, MISSED = "applied", "missed"
+_VIEWS = (views.View, views.DynamicReshape)
+_COPIES = (memref.Copy, linalg.Copy)
 
 
 @dataclass(frozen=True)
@@ -58,6 +62,21 @@ class Remark:
         return printable(f"{self.location}: remark: {self.outcome}: {self.message} [{self.code}]")
 
 
+def hidden_views(op: OpaqueOp) -> list[str]:
+    """The name of each view that an opaque op is or holds."""
+    return _hidden(op, _VIEWS)
+
+
+def hidden_copies(op: OpaqueOp) -> list[str]:
+    """The name of each copy that an opaque op is or holds."""
+    return _hidden(op, _COPIES)
+
+
+def _hidden(op: OpaqueOp, kinds: tuple[type[Operation], ...]) -> list[str]:
+    classes = Operation.registry
+    return [name for name in ops_named_in(op) if issubclass(classes.get(name, OpaqueOp), kinds)]
+
+
 @dataclass(frozen=True)
 class Census:
     """Counts over a module's text: an op in a loop counts once. Only static shapes have bytes."""
@@ -68,17 +87,17 @@ class Census:
 
     @classmethod
     def of(cls, module: Module) -> Self:
-        """Counts the module's views, copies and allocated bytes."""
-        counted = (views.View, views.DynamicReshape, memref.Copy, linalg.Copy, memref.Allocation)
+        """Counts the module's views and copies, in opaque ops too, and its allocated bytes."""
+        counted = (*_VIEWS, *_COPIES, memref.Allocation, OpaqueOp)
         ops = [op for op in module.walk() if isinstance(op, counted)]
         allocations = (op for op in ops if isinstance(op, memref.Allocation))
+        visible_views = (op for op in ops if isinstance(op, _VIEWS))
+        opaque = [op for op in ops if isinstance(op, OpaqueOp)]
         return cls(
-            views=sum(
-                isinstance(op, views.View | views.DynamicReshape)
-                and (op.result.is_used or len(op.results) == 1)
-                for op in ops
-            ),
-            copies=sum(isinstance(op, memref.Copy | linalg.Copy) for op in ops),
+            views=sum(op.result.is_used or len(op.results) == 1 for op in visible_views)
+            + sum(len(hidden_views(op)) for op in opaque),
+            copies=sum(isinstance(op, _COPIES) for op in ops)
+            + sum(len(hidden_copies(op)) for op in opaque),
             bytes_allocated=sum(op.type.bytes_held(data_layout_of(op)) or 0 for op in allocations),
         )
 

@@ -9,7 +9,7 @@ from typing import Literal
 
 from ...ir import Operation, Value
 from ...ir.accesses import Effect, MemoryAccess
-from ...ir.dialects import memref, views
+from ...ir.dialects import gpu, memref, views
 from ..outcomes import NO_ALIAS
 from .callers import has_one_element
 from .chains import base_of, deferred_by, function_of_argument, origins_of, targets_of, views_of
@@ -89,7 +89,10 @@ class Aliasing:
         callers = self.effects.callers
         if isinstance(source.op, memref.Allocation):
             is_kept = any(self._keeps(user, value, source) for user, value in _users_of(source))
-            return Origin("local" if is_kept else "private", source)
+            is_shared = gpu.is_workgroup_allocation(source.op)
+            return Origin("local" if is_kept or is_shared else "private", source)
+        if gpu.is_attribution(source):
+            return Origin("local", source)
         if isinstance(source.op, memref.GetGlobal):
             if isinstance(target := callers.target_of(source.op), memref.Global):
                 return Origin("constant" if target.is_constant else "global", target.symbol)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ...ir import Operation, Value
-from ...ir.dialects import func, memref, views
+from ...ir.dialects import func, gpu, memref, views
 
 
 def view_chain(value: Value) -> list[views.View]:
@@ -39,7 +39,9 @@ def views_of(base: Value) -> Iterator[Value]:
 def function_of_argument(value: Value) -> func.Function | None:
     """The function that takes `value` as an argument, if it is one."""
     holder = value.block.parent if value.op is None and value.block else None
-    return holder if isinstance(holder, func.Function) and value.block is holder.entry else None
+    if not isinstance(holder, func.Function) or value.block is not holder.entry:
+        return None
+    return None if gpu.is_attribution(value) else holder
 
 
 def sources_of(value: Value) -> list[Value] | None:

@@ -6,7 +6,7 @@ import itertools
 from dataclasses import replace
 
 from ...ir import Operation, Value
-from ...ir.dialects import memref
+from ...ir.dialects import gpu, memref
 from ..memory.aliasing import Aliasing, Origin, may_be_one
 from ..memory.chains import base_of, is_inside
 from ..memory.scope import Scope
@@ -62,7 +62,10 @@ class Bases:
 
     def is_shared(self, base: Value) -> bool:
         """Whether code that runs at the same time can see `base`."""
-        return self.concurrent is not None and not is_inside(base, self.concurrent)
+        if not isinstance(base.op, memref.Allocation):
+            return self.concurrent is not None or gpu.is_device_value(base)
+        is_outside = self.concurrent is not None and not is_inside(base, self.concurrent)
+        return is_outside or gpu.is_workgroup_allocation(base.op)
 
     def is_exposed(self, base: Value) -> bool:
         """Whether code that is not given `base` may reach it."""

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 
 from ...ir import Block, Operation, Value
-from ...ir.dialects import arith, memref, scf
+from ...ir.dialects import arith, gpu, memref, scf
 from ..arithmetic.polynomials import Term
 from ..memory.scope import Scope
 from ..memory.sites import indices_at
@@ -44,6 +44,8 @@ def prove_scalarized(edit: Edit) -> Proof:
     buffers = [op for op in edit.erased if isinstance(op, memref.Allocation)]
     if len(buffers) != 1 or not buffers[0].type.is_identity or not buffers[0].type.has_static_shape:
         raise unknown("the edit does not erase exactly one buffer of a static shape")
+    if gpu.is_workgroup_allocation(edit.former(buffers[0])):
+        raise unknown(f"other threads may read and write {buffers[0].result}")
     tracking = _Tracking(edit, buffers[0])
     tracking.through(edit.former(buffers[0]).block, {})
     tracking.check_the_rest()

@@ -21,6 +21,7 @@ from functools import partial
 from ...ir import Operation
 from ...ir.accesses import Effect
 from ...ir.dialects import memref
+from ...ir.dialects.alloca_scope import scope_depth
 from ...ir.types import BufferType
 from ..memory.boxes import are_apart, same_addresses
 from ..memory.elements import check_layout_agrees
@@ -286,6 +287,12 @@ class BlockWalk:
             raise unknown(f"{new.result} may not have the sizes of {old.result}")
         if old.alignment > new.alignment:
             self.state.bases.relocated.add(old.result)
+        if (
+            isinstance(new, memref.Alloca)
+            and scope_depth(new) > scope_depth(old)
+            and not aliasing.is_private(new.result)
+        ):
+            raise unknown(f"{new.result} may be used after its memref.alloca_scope ends")
         if old.name != new.name:
             uses = (access for _, access in aliasing.uses(new.result))
             is_freed = isinstance(new, memref.Alloca) and any(Effect.FREE in a.effect for a in uses)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from ...ir import MemRefType, Operation, Type, Value
 from ...ir.attributes import Attribute, LiteralAttr
-from ...ir.dialects import arith, cf, func, memref, scf, views
+from ...ir.dialects import arith, cf, func, gpu, memref, scf, views
 from ...ir.dialects.builtin import SymbolUser
 from ...ir.types import FunctionType
 from ..analyses import Analyses
@@ -80,6 +80,8 @@ def _check_value(value: Value, edit: Edit, analyses: Analyses) -> None:
         raise refuted(f"{value.type} is not {edit.former(value).type} with rank 1")
     maker = value.op or (value.block and value.block.parent)
     exits = [block.last for region in (maker.regions if maker else ()) for block in region.blocks]
+    if isinstance(maker, gpu.Function):
+        raise refuted(f"the type of {value} is fixed by the code that launches its kernel")
     if not isinstance(maker, _MAKERS) or not all(op and op.is_known for op in exits):
         raise refuted(f"the type of {value} is fixed where it is made")
     for op in (maker, *value.users):

@@ -8,6 +8,7 @@ from ...ir import Operation, Value
 from ...ir.affine import AffineMap
 from ...ir.core import OpaqueOp
 from ...ir.dialects import affine, scf
+from ...ir.dialects.alloca_scope import AllocaScope
 from ...ir.dialects.builtin import SymbolUser
 from ...ir.types import BufferType
 from ...ir.verifier import first_problem, has_all_parts
@@ -93,16 +94,22 @@ def _problem(op: Operation, edit: Edit, analyses: Analyses) -> str | None:
 
 
 def _check_room_for_control_flow(op: Operation, edit: Edit) -> None:
-    """A loop lowers to several blocks, which the region of an unknown op may not allow."""
+    """A loop lowers to several blocks, which an alloca scope or an unknown op may not allow."""
     holder, block = op.parent, op.block
-    if not isinstance(op, scf.Structured) or not holder or holder.is_known:
+    if not _is_control_flow(op) or not holder:
+        return
+    if holder.is_known and not isinstance(holder, AllocaScope):
         return
     assert block and block.region
     is_function = "function_type" in (*holder.attributes, *_property_names(holder))
-    had_control_flow = any(isinstance(other, scf.Structured) for other in edit.former_ops(block))
+    had_control_flow = any(map(_is_control_flow, edit.former_ops(block)))
     if not (is_function or had_control_flow or len(block.region.blocks) > 1):
         message = f"a loop lowers to several blocks, and {holder.name} may allow only one"
         raise Obstacle("single-block-region", message, holder)
+
+
+def _is_control_flow(op: Operation) -> bool:
+    return isinstance(op, scf.Structured) and not isinstance(op, AllocaScope)
 
 
 def _property_names(op: Operation) -> list[str]:

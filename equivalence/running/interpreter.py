@@ -10,7 +10,7 @@ from typing import TypeVar, cast
 from ...ir.affine import AffineMap
 from ...ir.attributes import UNIT, Attribute, IntegerAttr, LiteralAttr, SymbolAttr
 from ...ir.core import Operation, Region, Value
-from ...ir.dialects import arith, cf, func, linalg, scf
+from ...ir.dialects import arith, cf, func, gpu, linalg, scf
 from ...ir.dialects import memref as memref_ops
 from ...ir.dialects.builtin import Module, data_layout_of, enclosing_module
 from ...ir.layout import DYNAMIC, Layout
@@ -26,7 +26,15 @@ from .values import NumericType, RuntimeValue, Symbolic, Terms, Token, is_symbol
 T = TypeVar("T")
 
 DEFAULT_STEPS = 1_000_000
-_RETURNING = (func.Return, scf.Yield, scf.Condition, scf.Reduce, scf.InParallel, linalg.Yield)
+_RETURNING = (
+    func.Return,
+    gpu.Terminator,
+    scf.Yield,
+    scf.Condition,
+    scf.Reduce,
+    scf.InParallel,
+    linalg.Yield,
+)
 _EXIT_TYPE = FunctionType((I32,), ())
 
 
@@ -170,6 +178,8 @@ class Interpreter:
                 self.exit_status = arguments[0]
                 raise _Exited
             raise NotImplementedError(f"{SymbolAttr(function.symbol)} has no body")
+        if isinstance(function, gpu.Function):
+            raise NotImplementedError("a gpu.func has no known meaning without its launch")
         self.spend(1)  # a block is paid for at its end, which endless recursion never reaches
         return self.run_in_frame(function.regions[0], arguments, {})
 
@@ -184,6 +194,14 @@ class Interpreter:
             allocation.is_live = False
         self.values, self._stack = caller
         return results
+
+    def run_in_scope(
+        self, region: Region, arguments: Sequence[RuntimeValue] = (), *, is_concurrent: bool = False
+    ) -> Sequence[RuntimeValue]:
+        """As `run`, and frees the region's stack buffers. A concurrent run is one thread."""
+        if is_concurrent and self.terms:
+            raise NotImplementedError("one order of the threads proves nothing")
+        return self.run_in_frame(region, arguments, self.values)
 
     def run(self, region: Region, arguments: Sequence[RuntimeValue] = ()) -> Sequence[RuntimeValue]:
         """Runs a region, and returns the operands of the terminator that leaves it."""

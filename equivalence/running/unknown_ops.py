@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 Values = Sequence[RuntimeValue]
 Operands = Sequence["RuntimeValue | None"]  # None if it is defined later, as an unknown op allows
 
-YIELDS = ("async.yield", "memref.alloca_scope.return")
+YIELDS = ("async.yield",)
 
 
 @dataclass(eq=False)
@@ -71,10 +71,6 @@ def _await(machine: Interpreter, _: Operation, operands: Operands) -> Values | N
     return []
 
 
-def _alloca_scope(machine: Interpreter, op: Operation, _: Operands) -> Values | None:
-    return machine.run_in_frame(op.regions[0], (), machine.values) if _has_plain_body(op) else None
-
-
 def _bitcast(machine: Interpreter, op: Operation, operands: Operands) -> Values | None:
     if len(op.operands) != 1 or len(op.results) != 1:
         return None
@@ -94,6 +90,5 @@ def _bitcast(machine: Interpreter, op: Operation, operands: Operands) -> Values 
 _MEANINGS: dict[str, Callable[[Interpreter, Operation, Operands], Values | None]] = {
     "async.execute": _execute,
     "async.await": _await,
-    "memref.alloca_scope": _alloca_scope,
     "arith.bitcast": _bitcast,
 }

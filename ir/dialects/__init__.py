@@ -1,13 +1,29 @@
 """The ops that unview understands. Importing a module here registers its ops."""
 
-from . import affine, arith, builtin, cf, func, linalg, math, memref, scf, vector, views
+from . import (
+    affine,
+    alloca_scope,
+    arith,
+    builtin,
+    cf,
+    func,
+    gpu,
+    linalg,
+    math,
+    memref,
+    scf,
+    vector,
+    views,
+)
 
 __all__ = [
     "affine",
+    "alloca_scope",
     "arith",
     "builtin",
     "cf",
     "func",
+    "gpu",
     "linalg",
     "math",
     "memref",

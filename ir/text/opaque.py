@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 
-from ..core import Operation
+from ..core import OpaqueOp, Operation
 from .scanner import CLOSERS, STRING, SUFFIX_NAME, Scanner
 
 VALUE_OR_STRING = re.compile(rf"{STRING}|%({SUFFIX_NAME}(?:#[0-9]+)?)")
@@ -32,6 +33,7 @@ _NEXT_ANYWHERE = re.compile(rf'{_RESULTS_OF_OP}|"\w+\.[\w.]+"\s*\(|\{{-#|return\
 _NEXT_ON_NEW_LINE = re.compile(
     rf"{_OP_NAME}|{STRING}\s*\(|\^{SUFFIX_NAME}\s*(?::|\([^\n]*\)\s*:|\(\s*%[^\s:]+\s*:[^\n]*,\s*\n)|[#!]{SUFFIX_NAME}\s*="
 )
+_OPERAND_LIST = re.compile(r"\s*\(")
 _CONTINUES = {",", ":", "=", "->"}
 
 
@@ -83,6 +85,17 @@ def names_defined_in(text: str) -> set[str]:
     return {
         name for definition in definitions for name in VALUE_OR_STRING.findall(definition) if name
     }
+
+
+def ops_named_in(op: OpaqueOp) -> Iterator[str]:
+    """The name of an opaque op, and of each declared op that its text holds, in either form."""
+    yield op.name
+    for found in _TOKEN.finditer(op.text):
+        token = found[0]
+        if token[0] == '"' and _OPERAND_LIST.match(op.text, found.end()):
+            token = token[1:-1]
+        if token in Operation.registry:
+            yield token
 
 
 def end_of_clause(scanner: Scanner, op_start: int) -> int | None:

@@ -47,6 +47,16 @@ class Pending:
     result_count: int = 0
 
 
+def _has_more_operand_groups(
+    cls: type[Operation], attributes: dict[str, Attribute], operand_count: int
+) -> bool:
+    """Whether a later version of MLIR has given the op operands that its class does not know."""
+    given = attributes.get(SEGMENTS)
+    if cls is UnknownOp or not isinstance(given, IntegersAttr):
+        return False
+    return len(given.value) > len(cls.operand_fields) > 1 and sum(given.value) == operand_count
+
+
 class Parser(NameParser):
     """Reads ops. An op class's `parse` calls it to read the parts of its custom form."""
 
@@ -281,6 +291,8 @@ class Parser(NameParser):
                 f"{name} has {len(uses)} operands, but {len(signature.inputs)} types for them",
                 start,
             )
+        if _has_more_operand_groups(cls, attributes, len(uses)):
+            cls, attributes = UnknownOp, others
         segments = [] if cls is UnknownOp else self._segments(cls, len(uses), attributes, start)
         operands = list(map(self._resolve, uses, signature.inputs))
         op = cls(operands, signature.results, attributes, regions, successors, segments)

@@ -14,6 +14,7 @@ from ..types import FunctionType, Type
 from .opaque import VALUE_OR_STRING
 from .parser import SEGMENTS
 from .syntax import (
+    Discardable,
     Group,
     Literal,
     Part,
@@ -27,6 +28,11 @@ from .syntax import (
 def print_op(op: Operation, generic: bool = False) -> str:
     """The op as MLIR text."""
     return Printer(op, generic).operation(op)
+
+
+def _is_bare_terminator(op: Operation) -> bool:
+    """Whether `op` is a terminator that carries and holds nothing."""
+    return op.is_terminator and not (op.operands or op.attributes or op.loc or op.walk()[1:])
 
 
 class Printer:
@@ -134,7 +140,7 @@ class Printer:
         if self._in_function:
             is_default = dialect == "func" and short != "func"
         else:
-            is_default = short == "module"
+            is_default = op.name == "builtin.module"
         return short if is_default and "qualified" not in op.spelling else op.name
 
     def heading(self, op: Operation) -> str:
@@ -178,7 +184,8 @@ class Printer:
             entries[SEGMENTS] = IntegersAttr(op.segments, "i32")
         # Hints stay out of `<{...}>`, where a version that does not know them would drop them
         # silently.
-        inherent = {SEGMENTS, *(field.key for field in op.fields.values())}
+        fields = (field for field in op.fields.values() if not isinstance(field, Discardable))
+        inherent = {SEGMENTS, *(field.key for field in fields)}
         if "generic" in op.spelling:
             inherent = {key for key in entries if f"<{key}>" in op.spelling}
         own = [(key, entries.pop(key)) for key in sorted(inherent & entries.keys())]
@@ -221,10 +228,7 @@ class Printer:
                 arguments = f"({', '.join(spelt)})" if spelt else ""
                 lines.append(f"{saved[0]}{self.label(block)}{arguments}:")
             for op in block:
-                is_bare_terminator = op.is_terminator and not (
-                    op.operands or op.attributes or op.loc
-                )
-                if not (implied and is_bare_terminator):
+                if not (implied and _is_bare_terminator(op)):
                     lines.append(self.indent + self.operation(op))
         self._live.difference_update(self._added)
         self.indent, self._in_function, self._live, self._added = saved

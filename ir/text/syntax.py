@@ -12,10 +12,14 @@ from dataclasses import dataclass
 from functools import cache
 
 from ..core import Operation
-from ..fields import Field, Operand, Operands, Typed
+from ..fields import Field, Held, Operand, Operands, Property, Typed
 from .type_parser import COMMON_TYPE
 
 _PART = re.compile(r"\{\?(.*?)\?\}|type\(\$(\w+)\)|\$(\w+)|((?:(?!\{\?|type\(\$|\$).)+)")
+
+
+class Discardable(Property[Held]):
+    """An attribute that generic form has in `{...}`, since MLIR 22 drops it from `<{...}>`."""
 
 
 @dataclass(frozen=True)

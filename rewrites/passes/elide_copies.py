@@ -28,9 +28,11 @@ from ...analysis.outcomes import Obstacle
 from ...ir import MemRefType, Value
 from ...ir.dialects import memref, scf, views
 from ...ir.layout import Layout
+from ...ir.types import BufferType
 from ..builder import PatternBuilder
-from ..patterns import Answer, Pattern, Refusal, Replace
+from ..patterns import Answer, Pattern, Refusal, Replace, pattern
 from ..remarks import Footprint
+from . import opaque_ops
 from .indices import IndexBuilder
 from .nests import Nest, plan
 
@@ -40,8 +42,27 @@ KEPT_CONTIGUOUS = "kept-contiguous"
 def patterns(keep_contiguous: bool = False) -> list[Pattern]:
     """The pass's patterns. With `keep_contiguous`, a copy that can be a `memcpy` stays."""
     return [
-        Pattern("elide-copy", memref.Copy, partial(elide_copy, keep_contiguous=keep_contiguous))
+        Pattern("elide-copy", memref.Copy, partial(elide_copy, keep_contiguous=keep_contiguous)),
+        opaque_ops.report_copies,
     ]
+
+
+@pattern("keep-transfer", memref.Copy)
+def keep_transfer(copy: memref.Copy, builder: PatternBuilder) -> Answer:
+    """Refuses a copy between two memory spaces, which a back end may turn into a DMA."""
+    source, target = copy.source.type, copy.target.type
+    assert isinstance(source, BufferType) and isinstance(target, BufferType)
+    is_empty = any(isinstance(type_, MemRefType) and 0 in type_.shape for type_ in (source, target))
+    if source.space == target.space or is_empty:
+        return None
+    return Refusal(
+        "kept-transfer",
+        f"the copy moves data from {_space(source)} to {_space(target)}, so it stays a copy",
+    )
+
+
+def _space(type_: BufferType) -> str:
+    return f"memory space {type_.space}" if type_.space else "the default memory space"
 
 
 def elide_copy(copy: memref.Copy, builder: PatternBuilder, keep_contiguous: bool = False) -> Answer:

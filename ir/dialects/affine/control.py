@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from ...affine import AffineMap, Input
-from ...attributes import AffineMapAttr, AffineSetAttr, ArrayAttr, IntegerAttr, LiteralAttr
+from ...attributes import AffineMapAttr, AffineSetAttr, ArrayAttr, IntegerAttr, LiteralAttr, unquote
 from ...core import Effect, Value
 from ...fields import (
     Operands,
@@ -22,10 +24,30 @@ from .maps import (
     map_of,
     miscounted,
     parse_application,
-    parse_inline_map,
+    parse_bounds,
     print_application,
     print_inline_map,
 )
+
+# The kinds of reduction, in the order of their numbers in MLIR 22.
+_REDUCTIONS = [
+    "addf",
+    "addi",
+    "andi",
+    "assign",
+    "maximumf",
+    "maxnumf",
+    "maxs",
+    "maxu",
+    "minimumf",
+    "minnumf",
+    "mins",
+    "minu",
+    "mulf",
+    "muli",
+    "ori",
+    "xori",
+]
 
 
 class Yield(scf.Yield):
@@ -113,10 +135,7 @@ class For(scf.Loop):
 
 
 class Parallel(scf.ParallelLoop):
-    """A nest of parallel loops with affine bounds.
-
-    In custom form, one with a reduction or with several candidates for a bound is opaque.
-    """
+    """A nest of parallel loops with affine bounds, which may reduce values."""
 
     name = "affine.parallel"
     lower_map = Property(AffineMapAttr, "lowerBoundsMap")
@@ -152,11 +171,17 @@ class Parallel(scf.ParallelLoop):
         return len(self._group_sizes("lower")), len(self._group_sizes("upper"))
 
     def bounds(self, machine: Machine) -> Iterable[Sequence[int]]:
-        if not self.has_single_bounds:
-            raise NotImplementedError("affine.parallel with a min or a max has no known meaning")
-        return zip(
-            *(apply_map(map_, operands, machine) for map_, operands in self.sides()), self.steps
+        lowers, uppers = (
+            [apply_map(map_, operands, machine) for map_ in self._maps_of_loops(side)]
+            for side, (_, operands) in zip(("lower", "upper"), self.sides())
         )
+        return zip(map(max, lowers), map(min, uppers), self.steps)
+
+    def _maps_of_loops(self, side: str) -> list[AffineMap]:
+        """For each loop, the map that gives the candidates for its bound on this side."""
+        whole = map_of(self, f"{side}BoundsMap")
+        ends = itertools.accumulate(self._group_sizes(side), initial=0)
+        return [replace(whole, results=whole.results[a:b]) for a, b in itertools.pairwise(ends)]
 
     def verify(self) -> Iterator[str]:
         yield from super().verify()
@@ -177,33 +202,51 @@ class Parallel(scf.ParallelLoop):
     @classmethod
     def parse(cls, parser: Parser, pending: Pending) -> None:
         variables = parser.enclosed("(", parser.new_name)
-        splat = "dense<1>" if variables else "dense<>"
-        ones = LiteralAttr(splat, TensorType((len(variables),), I32))
-        for token, side in (("=", "lower"), ("to", "upper")):
+        for token, side, combiner in (("=", "lower", "max"), ("to", "upper", "min")):
             parser.expect(token)
-            pending.attributes[f"{side}BoundsMap"], uses = parse_inline_map(parser, "(")
-            pending.attributes[f"{side}BoundsGroups"] = ones
+            pending.attributes[f"{side}BoundsMap"], uses, sizes = parse_bounds(parser, combiner)
+            pending.attributes[f"{side}BoundsGroups"] = _group_attribute(sizes)
             pending.operands.setdefault("inputs", []).extend(uses)
         steps = (
             parser.enclosed("(", parser.integer) if parser.accept("step") else [1] * len(variables)
         )
-        if parser.at(("reduce", "->")):
+        kinds = parser.enclosed("(", parser.string_literal) if parser.accept("reduce") else []
+        if not all(unquote(kind) in _REDUCTIONS for kind in kinds):
             raise Unsupported
+        numbers = (_REDUCTIONS.index(unquote(kind)) for kind in kinds)
         pending.attributes |= {
             "steps": ArrayAttr(tuple(map(IntegerAttr, steps))),
-            "reductions": ArrayAttr(()),
+            "reductions": ArrayAttr(tuple(map(IntegerAttr, numbers))),
         }
+        pending.types["outputs"] = parser.arrow_types()
         pending.regions.append(
             parser.region(parser.arguments(variables, [INDEX] * len(variables)), Yield)
         )
         parser.optional_attributes(pending)
 
     def print(self, printer: Printer) -> str:
-        lower, upper = (print_inline_map(printer, *side) for side in self.sides())
+        def bounds(side: str, combiner: str, operands: Sequence[Value]) -> str:
+            texts = []
+            for map_ in self._maps_of_loops(side):
+                text = print_inline_map(printer, map_, operands)
+                texts.append(f"{combiner}({text})" if len(map_.results) > 1 else text)
+            return ", ".join(texts)
+
+        (_, lower_inputs), (_, upper_inputs) = self.sides()
+        lower, upper = bounds("lower", "max", lower_inputs), bounds("upper", "min", upper_inputs)
         steps = f" step ({', '.join(map(str, self.steps))})" if set(self.steps) - {1} else ""
         variables = ", ".join(map(printer.new_name, self.body.arguments))
         head = f" ({variables}) = ({lower}) to ({upper}){steps}"
+        if self.results:
+            kinds = ", ".join(f'"{_REDUCTIONS[kind.value]}"' for kind in self.reductions)
+            head += f" reduce ({kinds}){printer.arrow_types(self.results)}"
         return f"{head} {printer.region(self.regions[0], implied=True)}{printer.remaining(self)}"
+
+
+def _group_attribute(sizes: list[int]) -> LiteralAttr:
+    """The attribute that says how many results of a map each bound takes, as MLIR prints it."""
+    elements = str(sizes) if len(set(sizes)) > 1 else "".join(map(str, sizes[:1]))
+    return LiteralAttr(f"dense<{elements}>", TensorType((len(sizes),), I32))
 
 
 class If(scf.Branching):

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ...affine import AffineMap, Input, show
+from ...affine import AffineMap, Expression, Input, show
 from ...attributes import AffineMapAttr
 from ...core import Operation, Value
 from ...semantics import Machine, Undefined, floor_divide, wrap
-from ...text.parser import Parser, Pending, Unsupported, Use
+from ...text.parser import Parser, Pending, Use
 from ...text.printer import Printer
 
 
@@ -44,31 +44,56 @@ def print_application(printer: Printer, op: Operation, key: str, operands: Seque
     return f"{op.attributes[key]}({printer.values(operands[:dims])}){symbols}"
 
 
-def parse_inline_map(parser: Parser, opener: str) -> tuple[AffineMapAttr, list[Use]]:
-    """`[%i + 1, symbol(%n)]`: a map that is written with its operands in place."""
-    dims: dict[str, Use] = {}
-    symbols: dict[str, Use] = {}
+class _InlineInputs:
+    """Reads affine expressions that have their operands in place, and numbers those."""
 
-    def leaf() -> Input:
-        if opener == "(" and parser.at(("min", "max")):
-            raise Unsupported
-        if symbolic := parser.accept("symbol"):
-            parser.expect("(")
-        use = parser.use()
+    def __init__(self, parser: Parser) -> None:
+        self.parser = parser
+        self.dims: dict[str, Use] = {}
+        self.symbols: dict[str, Use] = {}
+
+    def expression(self) -> Expression:
+        """Reads one result of the map."""
+        return self.parser.affine_expression(self._leaf)
+
+    def _leaf(self) -> Input:
+        if symbolic := self.parser.accept("symbol"):
+            self.parser.expect("(")
+        use = self.parser.use()
         if symbolic:
-            parser.expect(")")
-        symbolic = use.name in symbols or (symbolic and use.name not in dims)
-        named = symbols if symbolic else dims
+            self.parser.expect(")")
+        symbolic = use.name in self.symbols or (symbolic and use.name not in self.dims)
+        named = self.symbols if symbolic else self.dims
         named.setdefault(use.name, use)
         return Input(list(named).index(use.name), symbolic)
 
-    depth = parser.depth
+    def map_to(self, results: Sequence[Expression]) -> tuple[AffineMapAttr, list[Use]]:
+        """The map with these results, and its operands."""
+        map_ = AffineMap(len(self.dims), len(self.symbols), tuple(results))
+        return AffineMapAttr(map_), [*self.dims.values(), *self.symbols.values()]
+
+
+def parse_inline_map(parser: Parser, opener: str) -> tuple[AffineMapAttr, list[Use]]:
+    """`[%i + 1, symbol(%n)]`: a map that is written with its operands in place."""
+    inputs, depth = _InlineInputs(parser), parser.depth
     try:
-        results = parser.enclosed(opener, lambda: parser.affine_expression(leaf))
+        return inputs.map_to(parser.enclosed(opener, inputs.expression))
     finally:
         parser.depth = depth
-    map_ = AffineMap(len(dims), len(symbols), tuple(results))
-    return AffineMapAttr(map_), [*dims.values(), *symbols.values()]
+
+
+def parse_bounds(parser: Parser, combiner: str) -> tuple[AffineMapAttr, list[Use], list[int]]:
+    """`(min(%i, 8), 4)`: one map for all bounds, its operands, and each bound's share of it."""
+    inputs = _InlineInputs(parser)
+
+    def bound() -> list[Expression]:
+        if parser.accept(combiner):
+            return parser.enclosed("(", inputs.expression)
+        return [inputs.expression()]
+
+    groups = parser.enclosed("(", bound)
+    map_, operands = inputs.map_to([result for group in groups for result in group])
+    return map_, operands, list(map(len, groups))
 
 
 def print_inline_map(printer: Printer, map_: AffineMap, operands: Sequence[Value]) -> str:

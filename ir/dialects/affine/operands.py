@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ...core import Value
 from ..arith import Constant
+from ..func import Function
 from .control import For, Parallel
 from .indexing import (
     Apply,
@@ -13,7 +14,7 @@ from .indexing import (
 def is_symbol(value: Value) -> bool:
     """Whether MLIR certainly accepts `value` as a symbol."""
     parent = value.block and value.block.parent
-    return isinstance(value.op, Constant) or (parent is not None and parent.name == "func.func")
+    return isinstance(value.op, Constant) or isinstance(parent, Function)
 
 
 def is_dimension(value: Value) -> bool:

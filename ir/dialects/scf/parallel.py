@@ -8,7 +8,7 @@ from typing import Self
 from ...attributes import IntegersAttr
 from ...core import Block, Effect, Operation, Region, Value
 from ...fields import Indices, Operand, Operands, Results
-from ...text.parser import Parser, Pending, Unsupported
+from ...text.parser import Parser, Pending
 from ...text.printer import Printer
 from ...types import INDEX
 from .structured import ParallelLoop
@@ -107,7 +107,7 @@ class InParallel(Operation):
 
 
 class Forall(ParallelLoop):
-    """A nest of parallel loops whose bounds may be literals."""
+    """A nest of parallel loops whose bounds may be literals. Its shared outputs are tensors."""
 
     name = "scf.forall"
     syntax = " = ($lowers) to ($uppers) step ($steps)"
@@ -121,10 +121,6 @@ class Forall(ParallelLoop):
     def shared(self) -> Sequence[Value]:
         return self.destinations
 
-    @property
-    def is_modelled(self) -> bool:
-        return not self.destinations and not self.results
-
     @classmethod
     def parse(cls, parser: Parser, pending: Pending) -> None:
         variables = parser.enclosed("(", parser.new_name)
@@ -134,15 +130,25 @@ class Forall(ParallelLoop):
             pending.attributes["staticStep"] = IntegersAttr((1,) * len(variables))
         else:
             super().parse(parser, pending)
-        if parser.at("shared_outs"):
-            raise Unsupported
-        pending.regions.append(
-            parser.region(parser.arguments(variables, [INDEX] * len(variables)), InParallel)
-        )
+        arguments = parser.arguments(variables, [INDEX] * len(variables))
+        if parser.accept("shared_outs"):
+            names, pending.operands["destinations"] = parser.assignments()
+            pending.types["destinations"] = pending.types["outputs"] = parser.arrow_types()
+            arguments += parser.arguments(names, pending.types["outputs"])
+        pending.regions.append(parser.region(arguments, InParallel))
         parser.optional_attributes(pending)
 
     def print(self, printer: Printer) -> str:
         is_normal = set(self.lowers) == {0} and set(self.steps) == {1}
         bounds = printer.syntax(self, " in ($uppers)" if is_normal else self.syntax)
-        head = f" ({', '.join(map(printer.new_name, self.body.arguments))}){bounds}"
+        count = len(self.steps)
+        head = f" ({', '.join(map(printer.new_name, self.body.arguments[:count]))}){bounds}"
+        if self.destinations:
+            assignments = printer.assignments(self.body.arguments[count:], self.destinations)
+            head += f" shared_outs{assignments}{printer.arrow_types(self.results)}"
         return f"{head} {printer.region(self.regions[0], implied=True)}{printer.remaining(self)}"
+
+    def verify(self) -> Iterator[str]:
+        yield from super().verify()
+        if len(self.results) != len(self.destinations):
+            yield "needs one shared output for each result"
