@@ -14,6 +14,7 @@ from ..outcomes import NO_ALIAS
 from .callers import has_one_element
 from .chains import base_of, deferred_by, function_of_argument, origins_of, targets_of, views_of
 from .effects import Effects
+from .slices import are_separate_slices
 
 
 @dataclass(frozen=True)
@@ -124,6 +125,8 @@ class Aliasing:
 
     def may_conflict(self, first: Value, second: Value, assumed: set[str]) -> bool:
         """Whether a write through one may reach the other. A promise used goes in `assumed`."""
+        if are_separate_slices(first, second):
+            return False
         promise = assumed if self.assume_no_alias else None
         pairs = itertools.product(self.origins(first), self.origins(second))
         return any(may_be_one(a, b, promise) for a, b in pairs)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections.abc import Collection
 from dataclasses import replace
 
 from ...ir import Operation, Value
@@ -10,6 +11,7 @@ from ...ir.dialects import gpu, memref
 from ..memory.aliasing import Aliasing, Origin, may_be_one
 from ..memory.chains import base_of, is_inside
 from ..memory.scope import Scope
+from ..memory.slices import Slice, is_confined, slice_of
 
 
 class Bases:
@@ -17,6 +19,7 @@ class Bases:
 
     `partners` pairs each new allocation and argument with the old one that it stands for. Code
     under `concurrent`, a parallel loop or an unknown op, shares whatever is defined outside it.
+    `ghosts` are the old ops that the IR does not list among the users of a value.
     """
 
     def __init__(
@@ -25,22 +28,28 @@ class Bases:
         partners: dict[Value, Value],
         concurrent: Operation | None,
         assumed: set[str] | None,
+        ghosts: Collection[Operation] = (),
     ) -> None:
         self.aliasing = aliasing
         self.partners = partners
         self.concurrent = concurrent
         self.assumed = assumed
+        self.ghosts = ghosts
         self.relocated: set[Value] = set()  # partners that need not have the same address
         self._new_partner = {old: new for new, old in partners.items()}
         self._globals: dict[str, Value] = {}
         self._origins: dict[Value, list[Origin]] = {}
         self._conflicts: dict[tuple[Value, Value], bool] = {}
+        self._confined: dict[Value, bool] = {}
 
     def name(self, scope: Scope, buffer: Value) -> Value:
         """The one value that stands for the base pointer of `buffer`, on either side."""
         base = base_of(scope.resolve(buffer))
         while (other := scope.resolve(base)) is not base:
-            base = base_of(other)
+            renamed, base = base, base_of(other)
+            if self._is_confined(base) and not self._is_confined(renamed):
+                self._confined[base] = False  # it now stands for the users of both
+                self._conflicts.clear()
         if isinstance(base.op, memref.GetGlobal):
             return self._globals.setdefault(base.op.symbol, base)
         return base
@@ -77,8 +86,26 @@ class Bases:
             return True
         if (first, second) not in self._conflicts:
             pairs = itertools.product(self.origins(first), self.origins(second))
-            self._conflicts[first, second] = any(may_be_one(a, b, self.assumed) for a, b in pairs)
+            self._conflicts[first, second] = not self._are_separate_slices(first, second) and any(
+                may_be_one(a, b, self.assumed) for a, b in pairs
+            )
         return self._conflicts[first, second]
+
+    def _are_separate_slices(self, first: Value, second: Value) -> bool:
+        one, other = self._slice(first), self._slice(second)
+        is_apart = bool(one and other and one.is_apart_from(other))
+        return is_apart and self._is_confined(first) and self._is_confined(second)
+
+    def _slice(self, base: Value) -> Slice | None:
+        found = slice_of(base)
+        if found and isinstance(found.buffer, Value):
+            return replace(found, buffer=self.partners.get(found.buffer, found.buffer))
+        return found
+
+    def _is_confined(self, base: Value) -> bool:
+        if base not in self._confined:
+            self._confined[base] = is_confined(base, self.ghosts)
+        return self._confined[base]
 
     def conflict_now(self, first: Value, second: Value) -> bool:
         """As `conflict`, for the values that the two have at one moment."""

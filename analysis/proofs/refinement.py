@@ -167,7 +167,8 @@ class _EditedCode:
         site = (self.old[0] or self.spans[0].new)[0]
         outer = next((op for op in site.ancestors() if not is_sequential(op)), None)
         concurrent = outer if outer and not outer.is_isolated else None
-        state = _state(analyses, site, Bases(analyses.aliasing, partners, concurrent, assumed))
+        bases = Bases(analyses.aliasing, partners, concurrent, assumed, ghosts.ops.values())
+        state = _state(analyses, site, bases)
         tracked = self._tracked(state)
         old_ops = set(ghosts.ops.values())
         relevant: dict[Value, bool] = {}

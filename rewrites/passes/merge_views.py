@@ -20,7 +20,8 @@ from ...ir.affine import AffineMap, Input
 from ...ir.attributes import AffineMapAttr, ArrayAttr, IntegerAttr
 from ...ir.dialects import views
 from ..builder import PatternBuilder
-from ..patterns import Answer, Replace, pattern
+from ..patterns import Answer, Replace, Rewritten, pattern
+from .forward_guards import takes_any_layout
 from .indices import IndexBuilder
 from .resolve_views import drop_view
 
@@ -42,6 +43,26 @@ def merge_views(op: views.View, builder: PatternBuilder) -> Answer:
             return Replace(builder.add(view).results, code="views-merged", message=message)
         view.erase()
     return None
+
+
+@pattern("bypass-view", views.View)
+def bypass_view(op: views.View, builder: PatternBuilder) -> Answer:
+    """Gives the source of a view that changes only the type to the ops that take any layout."""
+    view, source = op.result, op.source
+    users = [user for user in view.users if takes_any_layout(user, view)]
+    if not users or not (is_ranked(view) and is_ranked(source) and is_linear_chain(view)):
+        return None
+    stated, own = views.ranked(view).layout, views.ranked(source).layout
+    assert stated and own
+    if any(number not in (DYNAMIC, known) for number, known in zip(stated.numbers, own.numbers)):
+        return None  # the view's type says something that the source's does not
+    scope = builder.context.analyses.scope(op)
+    layouts = defined_descriptors(scope, view)
+    if not same_descriptor(scope, layouts[source], layouts[view]):
+        return None
+    for user in users:
+        user.replace_operand(view, source)
+    return Rewritten(code="view-dropped", message=f"{view} is just {source}")
 
 
 def _pointer_of_base(
@@ -206,4 +227,4 @@ def _composed(reshapes: Sequence[views.View]) -> ArrayAttr:
     return ArrayAttr(lists, spelling=str(groups))
 
 
-PATTERNS = [drop_view, merge_views]
+PATTERNS = [drop_view, merge_views, bypass_view]

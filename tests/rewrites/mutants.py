@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from unview.analysis.arithmetic.polynomials import constant_part
-from unview.analysis.memory import elements
+from unview.analysis.memory import aliasing, elements
 from unview.ir.dialects import arith, memref, vector, views
 from unview.ir.layout import Layout
 from unview.rewrites import PatternBuilder, Refusal, Replace, Rewritten
@@ -479,11 +479,16 @@ add(
     "subview_of_subview",
     wrapped(merge_views._Merger, "_subview", subview_by_address),
 )
+add("any view is its source", "not_all_of_it", always(merge_views, "same_descriptor", True))
 add(
     "the pointer is another buffer's",
     "pointer_of_a_view",
     wrapped(merge_views, "_pointer_of_base", another_pointer),
 )
+
+add = mutants_of("forward-copies")
+for shown_by in ("slices_that_overlap", "cast_leaves_its_slice", "callee_leaves_its_slice"):
+    add(f"slices are apart in {shown_by}", shown_by, always(aliasing, "are_separate_slices", True))
 
 
 # Linalg ops that become loops

@@ -118,3 +118,22 @@ func.func @f(%a: memref<4xi32>, %b: memref<1xi32>, %n: index) {
   memref.copy %v, %b : memref<?xi32> to memref<1xi32>
   return
 }
+// -----
+// a_cast_reaches_the_next_slice
+func.func @f(%pool: memref<16xi8>, %x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c4 = arith.constant 4 : index
+  %a = memref.view %pool[%c0][] : memref<16xi8> to memref<i32>
+  %b = memref.view %pool[%c4][] : memref<16xi8> to memref<i32>
+  // after: %y = memref.load %b[] : memref<i32>
+  %far = memref.reinterpret_cast %a to offset: [1], sizes: [], strides: [] : memref<i32> to memref<i32, strided<[], offset: 1>>
+  memref.store %x, %far[] : memref<i32, strided<[], offset: 1>>
+  %y = memref.load %b[] : memref<i32>  // before only
+  return %y : i32
+}
+// -----
+// an_empty_expansion_has_the_wrong_sizes
+func.func @f(%a: memref<?x0xf32>, %n: index) {
+  // after: %v = memref.expand_shape %a [[0, 1], [2]] output_shape [3, 2, 0] : memref<?x0xf32> into memref<?x2x0xf32>
+  return
+}

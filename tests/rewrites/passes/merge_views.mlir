@@ -59,3 +59,17 @@ func.func @pointer_of_a_view(%a: memref<8xf32>, %b: memref<8xf32>) -> memref<f32
   %p, %offset, %size, %stride = memref.extract_strided_metadata %v : memref<6xf32, strided<[1], offset: 2>> -> memref<f32>, index, index, index  // applied: views-merged
   return %p : memref<f32>
 }
+// -----
+// has: outs(%a : memref<4xf32>)
+// lacks: subview
+func.func @all_of_it(%a: memref<4xf32>, %x: f32) {
+  %v = memref.subview %a[0] [4] [1] : memref<4xf32> to memref<4xf32, strided<[1]>>  // applied: view-dropped
+  linalg.fill ins(%x : f32) outs(%v : memref<4xf32, strided<[1]>>)
+  return
+}
+// -----
+func.func @not_all_of_it(%a: memref<4xf32>, %x: f32, %n: index) {
+  %v = memref.subview %a[0] [%n] [1] : memref<4xf32> to memref<?xf32, strided<[1]>>
+  linalg.fill ins(%x : f32) outs(%v : memref<?xf32, strided<[1]>>)
+  return
+}
