@@ -98,7 +98,7 @@ class _Merger:
 
     def fits(self, view: views.View) -> bool:
         """Whether a candidate is valid, and has the descriptor that the chain gives."""
-        if next(view.verify(), None):
+        if next(view.verify(), None) or (isinstance(view, views.Subview) and view.confuses_mlir):
             return False
         given = view.describe(self.layouts.get(view.source, NO_SOURCE), self.scope.term)
         assert self.wanted

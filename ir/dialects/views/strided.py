@@ -110,6 +110,29 @@ class Subview(View):
                 return exact
         return match(lambda dim, position: True)
 
+    @property
+    def confuses_mlir(self) -> bool:
+        """Whether MLIR 22 may fail to tell which dimensions of size one are dropped.
+
+        Given a choice, it drops each one whose stride the source has more often than the result.
+        """
+        source, result = ranked(self.source).layout, ranked(self.result).layout
+        assert source and result
+        units = [dim for dim, size in enumerate(self.sizes) if size == 1]
+        if len(source.sizes) - len(result.sizes) in (0, len(units)):
+            return False
+        stepped = self._unreduced(source, as_in_type).strides
+        for strides in (source.strides, stepped):
+            kept = list(range(len(strides)))
+            for unit in units:
+                stride = strides[unit]
+                if [strides[dim] for dim in kept].count(stride) > result.strides.count(stride):
+                    kept.remove(unit)
+            sizes = tuple(as_in_type(self.sizes[dim]) for dim in kept)
+            if (sizes, tuple(stepped[dim] for dim in kept)) != (result.sizes, result.strides):
+                return True
+        return False
+
     def describe(self, source: Layout, index: Index) -> Layout:
         full, kept = self._unreduced(source, index), self.kept or []
         return Layout(
@@ -211,9 +234,9 @@ class Transpose(View):
         ):
             yield f"needs a permutation of {source.rank} dimensions"
         if source.layout and result.layout:
-            yield from mismatches(
-                self.describe(source.layout, as_in_type), result.layout, compatible
-            )
+            given = self.describe(source.layout, as_in_type)
+            is_exact = 0 not in source.shape
+            yield from mismatches(given, result.layout, operator.eq if is_exact else compatible)
 
 
 class Cast(View):
