@@ -225,7 +225,9 @@ def without(guard):
 
 
 def stand_in_with(change):
-    return spoiled(stand_ins, "_stand_in_layout", lambda layout: layout and Layout(*change(*layout)))
+    return spoiled(
+        stand_ins, "_stand_in_layout", lambda layout: layout and Layout(*change(*layout))
+    )
 
 
 add = mutants_of("forward-copies")
