@@ -241,6 +241,9 @@ def test_an_op_on_tensors_passes_through(op):
         ([SQUARE, ROW, ROW], GATHER.replace("index 1", "index 2"), "has no loop 2"),
         ([SQUARE, ROW, ROW], GATHER.replace("%sum : f32", "%j : index"), "must yield f32"),
         ([SQUARE, ROW, ROW], GATHER.replace("-> (j)", "-> (i)"), "the length of loop 1"),
+        (["memref<?xf32>", ROW], "linalg.map { math.exp } OPERANDS", r"has size 3, not \?"),
+        ([CUBE, ROW], "linalg.reduce { arith.addf } OPERANDS dimensions = [2, 0]", "rising order"),
+        ([ROW, SQUARE], "linalg.broadcast OPERANDS dimensions = [0, 2]", "each once"),
         ([ROW], "%i = linalg.index 0 : index", "belongs in a linalg op"),
     ],
 )

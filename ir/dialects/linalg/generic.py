@@ -13,6 +13,7 @@ from ...core import Effect, Operation, Value
 from ...fields import Operands, Property, Results
 from ...text.parser import Parser, Pending, Unsupported
 from ...text.printer import Printer
+from ...types import MemRefType
 from .bodies import Body
 from .operands import Segmented, parse_operands, print_operands
 from .structured import Structured, maps_in, picking, rank_of
@@ -88,9 +89,18 @@ class Ranked(Structured):
     tensors = Results()
     listed: ClassVar[str] = ""  # the attribute that lists dimensions, if it has one
 
+    @staticmethod
+    def inputs_among(operand_count: int) -> int:
+        """How many of so many operands are inputs."""
+        return operand_count - 1
+
     @property
     def input_count(self) -> int:
-        return len(self.operands) - 1
+        return self.inputs_among(len(self.operands))
+
+    @property
+    def is_modelled(self) -> bool:
+        return all(isinstance(v.type, MemRefType) for v in self.operands) and super().is_modelled
 
     @classmethod
     def parse_heading(cls, parser: Parser, pending: Pending) -> None:
@@ -98,6 +108,8 @@ class Ranked(Structured):
         parse_operands(parser, pending)
         pending.operands["buffers"] = pending.operands["inputs"] + pending.operands["outputs"]
         pending.types["buffers"] = pending.types["inputs"] + pending.types["outputs"]
+        if len(pending.types["inputs"]) != cls.inputs_among(len(pending.types["buffers"])):
+            raise Unsupported
         if cls.listed:
             parser.expect(cls.listed, "=")
             dimensions = parser.enclosed("[", parser.integer)
@@ -109,6 +121,19 @@ class Ranked(Structured):
         if self.listed:
             text += f" {self.listed} = {list(self.attributes[self.listed].value)}"
         return text + printer.remaining(self)
+
+    def verify(self) -> Iterator[str]:
+        yield from super().verify()
+        # Unlike the other ops, these do not take a `?` beside a static size.
+        shapes = [getattr(operand.type, "shape", ()) for operand in self.operands]
+        stated: dict[int, object] = {}
+        for loop, operand, dimension in self.whole_dimensions():
+            size = shapes[operand][dimension]
+            if stated.setdefault(loop, size) != size:
+                yield (
+                    f"dimension {dimension} of {self.operands[operand]} has size {size},"
+                    f" not {stated[loop]}"
+                )
 
 
 class WithPayload(Ranked):
@@ -186,14 +211,19 @@ class Reduce(WithPayload):
     def payload_operands(arguments: Sequence[Value]) -> Sequence[Value]:
         return [arguments[-1], *arguments[:-1]]
 
-    @property
-    def input_count(self) -> int:
-        return len(self.operands) // 2
+    @staticmethod
+    def inputs_among(operand_count: int) -> int:
+        return operand_count // 2
 
     def stated_maps(self) -> Sequence[AffineMap]:
         rank = rank_of(self.operands[0])
         kept = _others(rank, self.dimensions)
         return [identity_map(rank) for _ in self.ins] + [kept for _ in self.ins]
+
+    def verify(self) -> Iterator[str]:
+        yield from super().verify()
+        if list(self.dimensions) != [k for k in range(self.loop_count) if k in self.dimensions]:
+            yield f"{list(self.dimensions)} must list dimensions of its inputs, in rising order"
 
 
 class Rearranging(Ranked):
@@ -235,3 +265,8 @@ class Broadcast(Rearranging):
     def stated_maps(self) -> Sequence[AffineMap]:
         rank = rank_of(self.operands[-1])
         return [_others(rank, self.dimensions), identity_map(rank)]
+
+    def verify(self) -> Iterator[str]:
+        yield from super().verify()
+        if sorted(self.dimensions) != [k for k in range(self.loop_count) if k in self.dimensions]:
+            yield f"{list(self.dimensions)} must list dimensions of its output, each once"

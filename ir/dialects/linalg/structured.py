@@ -153,7 +153,7 @@ class Structured(Operation):
         """How deep the nest is."""
         return self.maps[0].dims if self.maps else 0
 
-    def _whole_dimensions(self) -> Iterator[tuple[int, int, int]]:
+    def whole_dimensions(self) -> Iterator[tuple[int, int, int]]:
         """(loop, operand, dimension), wherever the index of a dimension is just that of a loop."""
         for operand, map_ in enumerate(self.maps):
             for dimension, result in enumerate(map_.results):
@@ -165,7 +165,7 @@ class Structured(Operation):
         """The length of each loop. All operands must agree on it, so the last one is asked."""
         lengths = {
             loop: SizeOf(self.operands[operand], dimension)
-            for loop, operand, dimension in self._whole_dimensions()
+            for loop, operand, dimension in self.whole_dimensions()
         }
         return tuple(lengths[loop] for loop in range(self.loop_count))
 
@@ -206,7 +206,7 @@ class Structured(Operation):
                 yield f"the map of {operand} must take {self.loop_count} dimensions and no symbols"
             if len(map_.results) != rank_of(operand):
                 yield f"{operand} must have rank {len(map_.results)}, but is {operand.type}"
-        measured = {loop for loop, _, _ in self._whole_dimensions()}
+        measured = {loop for loop, _, _ in self.whole_dimensions()}
         for loop in range(self.loop_count):
             if loop not in measured:
                 yield f"no operand gives the length of loop {loop}"
@@ -215,7 +215,7 @@ class Structured(Operation):
         """As MLIR does, this looks at the first and the last point of loops of static lengths."""
         shapes = [getattr(operand.type, "shape", ()) for operand in self.operands]
         lengths: dict[int, int] = {}
-        for loop, operand, dimension in self._whole_dimensions():
+        for loop, operand, dimension in self.whole_dimensions():
             lengths.setdefault(loop, shapes[operand][dimension])
         if any(length is DYNAMIC for length in lengths.values()):
             return
@@ -272,7 +272,7 @@ class Structured(Operation):
 
     def _lengths(self, operands: Sequence[RuntimeValue]) -> list[int]:
         lengths: dict[int, int] = {}
-        for loop, operand, dimension in self._whole_dimensions():
+        for loop, operand, dimension in self.whole_dimensions():
             size = operands[operand].layout.sizes[dimension]
             if lengths.setdefault(loop, size) != size:
                 raise Undefined(f"the operands give loop {loop} lengths {lengths[loop]} and {size}")

@@ -38,18 +38,28 @@ func.func @square_product(%a: memref<2x2xi32>, %b: memref<2x2xi32>, %c: memref<2
 
 // -----
 // Both outputs are loaded before either is stored.
-// has: memref.load %b
+// has: memref.load %at
+// has: arith.select
 // has: memref.store
-// lacks: scf.for
-func.func @two_outputs_and_no_loop(%a: memref<i32>, %k: i32) -> i32 {
-  %b = memref.alloca() : memref<i32>
-  memref.store %k, %b[] : memref<i32>
-  linalg.generic {indexing_maps = [affine_map<() -> ()>, affine_map<() -> ()>], iterator_types = []} outs(%a, %b : memref<i32>, memref<i32>) {  // applied: linalg-lowered
-  ^bb0(%x: i32, %y: i32):
-    linalg.yield %y, %x : i32, i32
+// lacks: linalg
+func.func @argmax(%m: memref<2x3xi32>, %k: i32) -> (i32, i32) {
+  %c1 = arith.constant 1 : index
+  %best = memref.alloca() : memref<2xi32>
+  %at = memref.alloca() : memref<2xi32>
+  linalg.fill ins(%k : i32) outs(%best : memref<2xi32>)  // applied: linalg-lowered
+  linalg.fill ins(%k : i32) outs(%at : memref<2xi32>)  // applied: linalg-lowered
+  linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i)>, affine_map<(i, j) -> (i)>], iterator_types = ["parallel", "reduction"]} ins(%m : memref<2x3xi32>) outs(%best, %at : memref<2xi32>, memref<2xi32>) {  // applied: linalg-lowered
+  ^bb0(%x: i32, %top: i32, %where: i32):
+    %j = linalg.index 1 : index
+    %here = arith.index_cast %j : index to i32
+    %wins = arith.cmpi sgt, %x, %top : i32
+    %new_top = arith.maxsi %x, %top : i32
+    %new_where = arith.select %wins, %here, %where : i32
+    linalg.yield %new_top, %new_where : i32, i32
   }
-  %swapped = memref.load %b[] : memref<i32>
-  return %swapped : i32
+  %a = memref.load %best[%c1] : memref<2xi32>
+  %b = memref.load %at[%c1] : memref<2xi32>
+  return %a, %b : i32, i32
 }
 
 // -----
