@@ -8,7 +8,7 @@ from unview.analysis.outcomes import Obstacle
 from unview.analysis.proofs.refinement import FunctionProver
 from unview.equivalence import check
 from unview.ir import parse
-from unview.ir.dialects import func, memref
+from unview.ir.dialects import func, memref, views
 from unview.rewrites import Rewritten, module_pass, optimize
 
 
@@ -67,6 +67,25 @@ def redirect_a_scratch_store(module, values):
 
 def change_an_index_in_a_copy_loop(module, values):
     values["x"].op.replace_operand(values["j"], values["c1"])
+
+
+def make_a_view_ahead_of_its_guard(module, values):
+    old = values["v"].op
+    old.block.insert(new := old.clone(), old.previous)
+    old.result.replace_uses(new.result)
+    old.erase()
+
+
+def read_a_shape_too_early(module, values):
+    old = values["v"].op
+    load = memref.Load.create(memref=values["s"], indices=[values["c0"]])
+    cast = views.ReinterpretCast.create(
+        source=values["a"], offsets=[0], sizes=[load.result], strides=[1], result=old.result.type
+    )
+    old.block.insert(load, old.previous)
+    old.block.insert(cast, old)
+    old.result.replace_uses(cast.result)
+    old.erase()
 
 
 @pytest.mark.parametrize("name", EDITS)

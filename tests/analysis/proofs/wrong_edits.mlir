@@ -106,3 +106,18 @@ func.func @f(%a: memref<4xindex>) -> index {
   %v = memref.load %t[%c0] : memref<4xindex>
   return %v : index
 }
+// -----
+// make_a_view_ahead_of_its_guard
+func.func @f(%a: memref<4xf32>, %i: index, %ok: i1) -> memref<2xf32, strided<[1], offset: ?>> {
+  cf.assert %ok, "in bounds"
+  %v = memref.subview %a[%i] [2] [1] : memref<4xf32> to memref<2xf32, strided<[1], offset: ?>>
+  return %v : memref<2xf32, strided<[1], offset: ?>>
+}
+// -----
+// read_a_shape_too_early
+func.func @f(%a: memref<?xf32>, %s: memref<1xindex>, %n: index) -> memref<?xf32> {
+  %c0 = arith.constant 0 : index
+  memref.store %n, %s[%c0] : memref<1xindex>
+  %v = memref.reshape %a(%s) : (memref<?xf32>, memref<1xindex>) -> memref<?xf32>
+  return %v : memref<?xf32>
+}
