@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 
 from ...ir.layout import Layout
-from .access_writer import AccessWriter, can_copy
+from .access_writer import can_copy
+from .linalg_writer import LinalgWriter
 from .writer import Handle, Sizes, Storage, joined
 
 _MAX_DEPTH = 3
 
 
-class BodyWriter(AccessWriter):
+class BodyWriter(LinalgWriter):
     """Writes whole statements."""
 
     depth = 0
@@ -29,6 +30,7 @@ class BodyWriter(AccessWriter):
             kinds += [self.temporary] * 6 + [self.scalars] * 2 + [self.carried, self.chosen]
         if self.depth < 2 and not options.is_plain:
             kinds += [self.never_run, self.checked_result]
+            kinds += [self.structured] * 4
             if not self.caller:
                 kinds += [self.call, self.call, self.call_in_place]
             if options.runs_generic_ops:

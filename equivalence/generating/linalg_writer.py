@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ...ir.layout import Layout
 from .access_writer import AccessWriter, can_copy
-from .writer import Handle, Sizes, joined
+from .writer import Handle, Sizes, Stated, joined
 
 # The types on which sums and products are generated, and the letter that ends those ops' names.
 _NUMBERS = {"i8": "i", "i32": "i", "i64": "i", "f32": "f", "f64": "f"}
@@ -80,6 +81,15 @@ class LinalgWriter(AccessWriter):
         self.move(source, buffer := self.allocation(sizes))
         return buffer
 
+    def restated(self, handle: Handle, shape: Sequence[Stated]) -> Handle:
+        """The memref, cast if need be: some ops do not take a `?` beside a static size."""
+        if handle.type.shape == tuple(shape):
+            return handle
+        stated = Layout(handle.stated.offset, tuple(shape), handle.stated.strides)
+        type_ = self.memref_type(stated, handle.type.is_identity, handle.type.space)
+        name = self.define("v", f"memref.cast {handle.name} : {handle.type} to {type_}")
+        return Handle(name, type_, handle.layout, handle.storage, handle.shift, handle.base)
+
     def elementwise(self, source: Handle, target: Handle, reverses: bool = False) -> None:
         """At times a linalg op takes the place of the loops, where that is defined."""
         is_possible = self.has_linalg and not reverses and source.sizes == target.sizes
@@ -91,14 +101,18 @@ class LinalgWriter(AccessWriter):
             at = [f"d{k}" for k in range(len(target.sizes))]
             self.generic([(source, at)], target)
         elif kind == 1:
+            source = self.restated(source, target.type.shape)
             new, old = self.sketch.fresh("%in"), self.sketch.fresh("%out")
             arguments = f"({new}: {element}, {old}: {element})"
             with self.region(f"linalg.map {_operands([source], target)} {arguments}"):
                 self.terminate(f"linalg.yield {self.changed(new)} : {element}")
         else:
             other = target if self.sketch.one_in(4) else self.shaped_apart(target.sizes, target)
-            op = "linalg.sub" if kind == 2 else f"linalg.map {{ arith.add{_NUMBERS[element]} }}"
-            self.emit(f"{op} {_operands([source, other], target)}")
+            if kind == 2 and not self.options.for_tools:  # MLIR head has dropped this op
+                self.emit(f"linalg.sub {_operands([source, other], target)}")
+                return
+            sources = [self.restated(each, target.type.shape) for each in (source, other)]
+            self.emit(f"linalg.map {{ arith.add{_NUMBERS[element]} }} {_operands(sources, target)}")
 
     def generic(self, inputs: Sequence[tuple[Handle, Sequence[str]]], target: Handle) -> None:
         """A `linalg.generic` over the target's indices, with each input at the given ones.
@@ -160,25 +174,34 @@ class LinalgWriter(AccessWriter):
             ]
         )
 
+    def _with_input(self, target: Handle, dimensions: Sequence[int]) -> str:
+        """The operands of an op whose one input has these dimensions of `target`."""
+        source = self.input_for(tuple(target.sizes[k] for k in dimensions), target)
+        return _operands(
+            [self.restated(source, [target.type.shape[k] for k in dimensions])], target
+        )
+
     def permuted(self, target: Handle) -> None:
         """Writes `target` with a `linalg.transpose`."""
+        if not target.sizes:  # MLIR 22 crashes on a transpose of rank 0
+            self.broadcast(target)
+            return
         order = self.sketch.shuffled(range(len(target.sizes)))
-        sizes = tuple(target.sizes[order.index(k)] for k in range(len(order)))
-        operands = _operands([self.input_for(sizes, target)], target)
+        operands = self._with_input(target, [order.index(k) for k in range(len(order))])
         self.emit(f"linalg.transpose {operands} permutation = {order}")
 
     def broadcast(self, target: Handle) -> None:
         """Writes `target` with a `linalg.broadcast`."""
         added = [k for k in range(len(target.sizes)) if self.sketch.one_in(2)]
-        sizes = tuple(size for k, size in enumerate(target.sizes) if k not in added)
-        operands = _operands([self.input_for(sizes, target)], target)
+        operands = self._with_input(target, [k for k in range(len(target.sizes)) if k not in added])
         self.emit(f"linalg.broadcast {operands} dimensions = {added}")
 
     def reduced(self, target: Handle) -> None:
         """Accumulates into `target` with a `linalg.reduce`."""
         at = self.sketch.below(len(target.sizes) + 1)
-        sizes = (*target.sizes[:at], *self._small(1), *target.sizes[at:])
-        operands = _operands([self.input_for(sizes, target)], target)
+        source = self.input_for((*target.sizes[:at], *self._small(1), *target.sizes[at:]), target)
+        shape = (*target.type.shape[:at], source.type.shape[at], *target.type.shape[at:])
+        operands = _operands([self.restated(source, shape)], target)
         payload = f"arith.sub{_NUMBERS[self.sketch.element]}"
         self.emit(f"linalg.reduce {{ {payload} }} {operands} dimensions = [{at}]")
 

@@ -40,6 +40,7 @@ FEATURES = [
         ),
     ),
     *(re.escape(f"x{element}") for element in ALL_ELEMENTS),
+    *(rf"linalg\.{op}\b" for op in ("generic", "map", "index", "reduce", "transpose", "matmul")),
     r"memref<(\d+x){5}",  # rank 5
     r"memref<i32>",
     r"[<x]0x",
