@@ -18,6 +18,7 @@ LAYOUT = DataLayout()
 LOWERING = [
     *[
         "--convert-linalg-to-loops",
+        "--convert-vector-to-scf",
         "--expand-strided-metadata",
         "--lower-affine",
         "--convert-scf-to-cf",

@@ -11,6 +11,7 @@ from ...ir import Operation, Value
 from ...ir.accesses import Effect
 from ...ir.dialects import func, memref, views
 from ...ir.dialects.builtin import SymbolUser, data_layout_of
+from ...ir.dialects.lanes import LaneAccess
 from ..analyses import Analyses
 from ..memory.chains import base_of
 from ..memory.locate import locate
@@ -22,6 +23,7 @@ from .checker import BlockWalk
 from .copies import prove_copy
 from .edit import Edit
 from .ghosts import Ghosts
+from .lanes import prove_lanes
 from .old_code import is_fence
 from .regions import BlockPair, Regions
 from .same_view import prove_same_view
@@ -151,11 +153,14 @@ class _EditedCode:
         scope = self.analyses.scope(old)
         if isinstance(old, memref.Copy):
             return prove_copy(old, new, scope)
-        if not isinstance(old, memref.Access) or len(effects) != 1:
+        if not isinstance(old, memref.Access | LaneAccess) or len(effects) != 1:
             return None
         if list(changes.replaced.values()) not in ([], effects[0].results):
             return None
-        return prove_access(old, effects[0], [op for op in new if is_inert(op)], scope)
+        pure = [op for op in new if is_inert(op)]
+        if isinstance(old, LaneAccess):
+            return prove_lanes(old, effects[0], pure, scope)
+        return prove_access(old, effects[0], pure, scope)
 
     def _start(self, assumed: set[str] | None, *, sees_every_use: bool) -> tuple[Comparison, State]:
         edit, ghosts, analyses = self.edit, self.ghosts, self.analyses

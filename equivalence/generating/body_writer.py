@@ -9,7 +9,8 @@ from contextlib import ExitStack, contextmanager, nullcontext
 from ...ir.layout import Layout
 from .access_writer import can_copy
 from .linalg_writer import LinalgWriter
-from .writer import Handle, Sizes, Storage, joined
+from .vector_writer import VectorWriter
+from .writer import Handle, Sizes, Storage
 
 _MAX_DEPTH = 3
 
@@ -31,6 +32,7 @@ class BodyWriter(LinalgWriter):
         if self.depth < 2 and not options.is_plain:
             kinds += [self.never_run, self.checked_result]
             kinds += [self.structured] * 4
+            kinds += [VectorWriter(self).statement] * 4
             if not self.caller:
                 kinds += [self.call, self.call, self.call_in_place]
             if options.runs_generic_ops:
@@ -85,10 +87,7 @@ class BodyWriter(LinalgWriter):
                 with self.region("memref.alloca_scope"):
                     self.touch(handle)
             else:
-                at = joined(self.position(handle.sizes, False))
-                self.emit(
-                    f"memref.prefetch {handle.name}[{at}], read, locality<3>, data : {handle.type}"
-                )
+                self.define("same", f"memref.distinct_objects {handle.name} : {handle.type}")
 
     # Regions that run later
 

@@ -7,8 +7,10 @@ from ...analysis.memory.elements import access_indices, element_at, indexable_ch
 from ...ir import MemRefType, Operation, Value
 from ...ir.attributes import AffineMapAttr
 from ...ir.dialects import affine, func, linalg, memref, views
+from ...ir.dialects.lanes import LaneAccess
 from ..builder import PatternBuilder
 from ..patterns import Answer, Refusal, Replace, pattern
+from .fold_lanes import fold_lanes
 from .indices import IndexBuilder
 from .split_loops import split_loop
 
@@ -83,7 +85,7 @@ def _is_handled(user: Operation, view: Value) -> bool:
         return not (user.is_store and user.operands[0] is view)
     if isinstance(user, linalg.Structured | linalg.Other):
         return True  # it takes any layout, so the view costs nothing
-    return isinstance(user, views.View | memref.Dim | memref.Copy)
+    return isinstance(user, views.View | memref.Dim | memref.Copy | LaneAccess)
 
 
 @pattern("report-view", views.View)
@@ -116,4 +118,4 @@ def report_view(op: views.View, builder: PatternBuilder) -> Answer:
     )
 
 
-PATTERNS = [fold_access, fold_descriptor, report_view]
+PATTERNS = [fold_access, fold_lanes, fold_descriptor, report_view]

@@ -15,6 +15,7 @@ from unview.rewrites.passes import (
     dead_copies,
     elide_copies,
     emitc,
+    fold_lanes,
     fold_views,
     forward_copies,
     forward_guards,
@@ -498,6 +499,49 @@ for shown_by in ("slices_that_overlap", "cast_leaves_its_slice", "callee_leaves_
 add = mutants_of("lower-linalg")
 add("indices are reversed", "square_product", spoiled(lower_linalg, "_indices", lambda i: i[::-1]))
 add("loops are a trip short", "square_product", spoiled(lower_linalg, "_length", lambda n: n - 1))
+
+
+# Vector ops, atomics and prefetches
+
+
+def start_one_later(axes, fold):
+    found = axes(fold)
+    fold.indices = last_plus_one(fold.indices)
+    return found
+
+
+def exchange_dimensions(axes):
+    return [axes[-1], *axes[1:-1], axes[0]]
+
+
+def store_the_vector_as_it_was(op):
+    if isinstance(op, vector.CompressStore):
+        op.replace_operand(op.data, op.data.op.data)
+    return op
+
+
+Fold = fold_lanes.LaneFold
+add = mutants_of("fold-views")
+add("lanes start one later", "vectors_in_a_tile", wrapped(Fold, "axes", start_one_later))
+add("atomic is one later", "atomic_and_prefetch", wrapped(Fold, "axes", start_one_later))
+add(
+    "axes change places", "transfer_through_a_transpose", spoiled(Fold, "axes", exchange_dimensions)
+)
+add("mask is not transposed", "mask_through_a_transpose", always(Fold, "check_mask", None))
+add("padding becomes elements", "padding_ahead_of_the_end", always(Fold, "check_ends", None))
+add("lanes lose their step", "lanes_at_a_step", always(Fold, "runs_along", True))
+add("transfer leaves its row", "transfer_across_rows", always(Fold, "runs_along", True))
+add("rows lose their step", "rows_at_a_step", always(Fold, "check_addresses", None))
+add(
+    "empty rows divide the index",
+    "masked_in_rows_that_may_be_empty",
+    always(Fold, "check_divisions", None),
+)
+add(
+    "another vector is stored",
+    "masked_across_rows",
+    spoiled(vector.CompressStore, "on", store_the_vector_as_it_was),
+)
 
 
 # `check-emitc` edits nothing, so its one way to miscompile is to start.

@@ -14,6 +14,7 @@ from .indexing import (
     Store,
 )
 from .operands import is_dimension, is_symbol
+from .vectors import VectorLoad, VectorStore
 
 __all__ = [
     "Access",
@@ -29,6 +30,8 @@ __all__ = [
     "MixedRadix",
     "Parallel",
     "Store",
+    "VectorLoad",
+    "VectorStore",
     "Yield",
     "is_dimension",
     "is_symbol",

@@ -5,11 +5,11 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Sequence
 
-from ..core import Operation, Value
-from ..fields import VECTOR, Indices, Operand, Result, like
-from ..semantics import POISON, Machine, RuntimeValue
-from ..types import VectorType, agree
-from .arith import constant_of
+from ...core import Operation, Value
+from ...fields import VECTOR, Indices, Operand, Result, like
+from ...semantics import POISON, Machine, RuntimeValue
+from ...types import VectorType, agree
+from ..arith import constant_of
 
 
 class Positioned(Operation):

@@ -1,0 +1,30 @@
+"""Vectors: their lanes, arithmetic across lanes, and their ways to and from memory.
+
+In a run, a vector is a flat tuple of its lanes, in row-major order.
+"""
+
+from .arithmetic import Broadcast, ConstantMask, CreateMask, Fma, Reduction, ShapeCast
+from .contiguous import CompressStore, ExpandLoad, Load, MaskedLoad, MaskedStore, Store
+from .positions import Extract, Insert, Positioned
+from .transfers import Transfer, TransferRead, TransferWrite
+
+__all__ = [
+    "Broadcast",
+    "CompressStore",
+    "ConstantMask",
+    "CreateMask",
+    "ExpandLoad",
+    "Extract",
+    "Fma",
+    "Insert",
+    "Load",
+    "MaskedLoad",
+    "MaskedStore",
+    "Positioned",
+    "Reduction",
+    "ShapeCast",
+    "Store",
+    "Transfer",
+    "TransferRead",
+    "TransferWrite",
+]
