@@ -9,7 +9,7 @@ from difflib import SequenceMatcher
 
 from ...ir import Operation, Value
 from ...ir.accesses import Effect
-from ...ir.dialects import func, memref, views
+from ...ir.dialects import func, gpu, memref, views
 from ...ir.dialects.builtin import SymbolUser, data_layout_of
 from ...ir.dialects.lanes import LaneAccess
 from ..analyses import Analyses
@@ -315,6 +315,9 @@ class FunctionProver:
         """Shows that `after` refines `before`. Raises an Obstacle."""
         if before.is_declaration or after.is_declaration or before.type != after.type:
             raise unknown("the signatures differ")
+        is_kernel = isinstance(before, gpu.Function) or isinstance(after, gpu.Function)
+        if is_kernel and before.attributes != after.attributes:
+            raise unknown("the kernels differ in their attributions or their attributes")
         if data_layout_of(before) != data_layout_of(after):
             raise unknown("the data layouts differ")
         if Definitions(before).resources != Definitions(after).resources:

@@ -86,6 +86,9 @@ class BodyWriter(LinalgWriter):
             if self.sketch.one_in(2):
                 with self.region("memref.alloca_scope"):
                     self.touch(handle)
+                    types = f"{handle.type} to {handle.type}"
+                    name = self.sketch.fresh("%same")
+                    self.emit(f"{name} = memref.memory_space_cast {handle.name} : {types}")
             else:
                 self.define("same", f"memref.distinct_objects {handle.name} : {handle.type}")
 

@@ -121,6 +121,18 @@ def test_a_changed_kernel_does_not_pass_check_in_silence():
     assert sorted(verdict.status for verdict in verdicts) == ["proved", "unknown"]
 
 
+def test_a_private_attribution_is_not_a_workgroup_one():
+    private = """gpu.module @kernels {
+      gpu.func @k(%o: memref<index>) private(%t: memref<index>) kernel {
+        %i = gpu.thread_id x
+        memref.store %i, %t[] : memref<index>
+        gpu.return
+      }
+    }"""
+    assert status(private, private) == "proved"
+    assert status(private, private.replace("private", "workgroup")) == "unknown"
+
+
 def moved(text, kind, holder, into):
     """The codes of a pass that moves the first op of a kind into, or ahead of, a holder."""
 
