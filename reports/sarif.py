@@ -49,7 +49,7 @@ def render_sarif(log: Log) -> str:
 def _findings(log: Log) -> Iterator[_Finding]:
     for remark in log.missed:
         code = printable(remark.code)
-        level = "note" if remark.code == KEPT_CONTIGUOUS else "warning"
+        level = "note" if remark.code in (KEPT_CONTIGUOUS, "kept-transfer") else "warning"
         description = f"unview left an op as it was, for the reason {code}."
         yield _Finding(remark, code, level, f"Missed rewrite: {code}", description, remark.message)
     for remark in log.applied:

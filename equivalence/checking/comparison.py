@@ -22,6 +22,7 @@ from ..running.inputs import globals_of
 from ..running.interfaces import fixes_descriptor, same_memory
 from ..running.interpreter import Inconclusive, Interpreter, Undecided, UndefinedBehavior
 from ..running.memory import Allocation, addresses
+from ..running.unknown_ops import Task
 from ..running.values import RuntimeValue, refines, show
 
 # Loops take many more steps than the one copy that they replace.
@@ -176,6 +177,8 @@ class _Comparison:
     ) -> Iterator[Difference]:
         if isinstance(a, MemRef) and isinstance(b, MemRef) and self.same_view(a, b):
             yield from self.handed_out(place, a, b)
+        elif isinstance(a, Task) and isinstance(b, Task):
+            return  # a token holds nothing; what its task wrote is compared in memory
         elif not refines(a, b):
             before, after = show(a, type_), show(b, type_)
             if has_free_bits(b):

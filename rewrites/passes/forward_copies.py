@@ -6,7 +6,7 @@ from ...analysis.memory.chains import base_of, view_chain, views_of
 from ...analysis.memory.elements import indexable_base
 from ...analysis.outcomes import Obstacle, where
 from ...ir import MemRefType, Operation, Value
-from ...ir.dialects import func, memref, scf, views
+from ...ir.dialects import func, gpu, memref, scf, views
 from ...ir.dialects.builtin import data_layout_of
 from ..builder import PatternBuilder
 from ..patterns import Answer, Replace, Rewritten, pattern
@@ -36,7 +36,7 @@ def _is_straight_line(copy: memref.Copy) -> bool:
     ranked = all(
         isinstance(operand.type, MemRefType) and operand.type.layout for operand in copy.operands
     )
-    return ranked and isinstance(copy.parent, func.Function | scf.Structured)
+    return ranked and isinstance(copy.parent, func.Function | scf.Structured | gpu.Launch)
 
 
 @pattern("dead-copy", memref.Copy)

@@ -9,7 +9,7 @@ from ...analysis.memory.callers import Callers, symbols_named_by
 from ...analysis.outcomes import Obstacle, where
 from ...ir import MemRefType, Module, Operation, Strided, Type, Value
 from ...ir.attributes import SymbolAttr
-from ...ir.dialects import arith, func, memref, scf, views
+from ...ir.dialects import arith, func, gpu, memref, scf, views
 from ...ir.dialects.builtin import SymbolUser
 
 
@@ -104,6 +104,9 @@ class Rank0Groups:
             message = (
                 f"{name} has no body here, so its signature is fixed by code that is elsewhere"
             )
+            raise Obstacle("external-function", message, slot.symbol)
+        if isinstance(slot.symbol, gpu.Function):
+            message = f"{name} runs on a device, so its types are fixed by what launches it"
             raise Obstacle("external-function", message, slot.symbol)
         if user := self._hidden.get(slot.symbol.symbol):
             raise Obstacle(

@@ -9,7 +9,7 @@ from contextlib import suppress
 from ...analysis.outcomes import Obstacle
 from ...ir import Block, FloatType, IntegerType, MemRefType, Operation, Value, VectorType
 from ...ir.attributes import IntegerAttr, LiteralAttr
-from ...ir.dialects import affine, func, memref, scf
+from ...ir.dialects import affine, func, gpu, memref, scf
 from ...ir.dialects.builtin import data_layout_of
 from ...ir.types import IndexType, element_of
 from ..builder import PatternBuilder
@@ -91,7 +91,7 @@ class _Threading:
 
 def _is_small(op: Operation | None) -> bool:
     if not isinstance(op, memref.Allocation) or not isinstance(
-        op.parent, func.Function | scf.Structured
+        op.parent, func.Function | scf.Structured | gpu.Launch
     ):
         return False
     return (

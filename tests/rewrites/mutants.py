@@ -544,7 +544,7 @@ add(
 )
 
 
-# `check-emitc` edits nothing, so its one way to miscompile is to start.
+# These two passes edit nothing, so their one way to miscompile is to start.
 
 
 def erase_the_blocker(name_blocker, op, builder):
@@ -556,4 +556,10 @@ add(
     "blocker is erased",
     "copy_that_emitc_rejects",
     wrapped_pattern(emitc, "emitc-blocker", erase_the_blocker),
+)
+add = mutants_of("keep-transfers")
+add(
+    "transfer is erased",
+    "temporary_in_another_space",
+    Patch(elide_copies, "keep_transfer", lambda kept: replace(kept, function=lambda *_: Replace())),
 )

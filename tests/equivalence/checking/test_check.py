@@ -240,3 +240,14 @@ def test_a_changed_function_of_another_dialect_is_not_passed_over():
         verdict.status for verdict in check(parse(text), parse(text.replace("(1 ", "(2 ")))
     ] == ["unknown"]
     assert not check(parse(text), parse(text))
+
+
+def test_a_function_that_returns_a_token_does_not_differ_from_itself():
+    text = """func.func @f() -> !async.token {
+      %token = "async.execute"() <{operandSegmentSizes = array<i32: 0, 0>}> ({
+        "async.yield"() : () -> ()
+      }) : () -> !async.token
+      return %token : !async.token
+    }"""
+    changed = text.replace("return", "%unused = arith.constant 0 : index\n return")
+    assert [found.status for found in check(parse(text), parse(changed))] == ["tested"]

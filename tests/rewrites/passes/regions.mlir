@@ -201,8 +201,9 @@ func.func @barrier_in_a_forall(%o: memref<4xi32>) {
 // passes: promote-rank0
 // has: %a: memref<i32>
 gpu.module @kernels {
-  gpu.func @kernel(%a: memref<i32>) kernel {  // missed: proof-refuted
-    %x = memref.load %a[] : memref<i32>
+  gpu.func @kernel(%a: memref<i32>, %c: i1) private(%own: memref<i32>) kernel {  // missed: external-function
+    %m = arith.select %c, %a, %own : memref<i32>
+    %x = memref.load %m[] : memref<i32>
     gpu.return
   }
 }
@@ -286,6 +287,43 @@ func.func @no_loop_in_an_alloca_scope(%a: memref<8xi32>, %b: memref<4xi32>) {
     }
     %even = memref.subview %a[0] [4] [2] : memref<8xi32> to memref<4xi32, strided<[2]>>
     memref.copy %even, %b : memref<4xi32, strided<[2]>> to memref<4xi32>  // missed: single-block-region
+  }
+  return
+}
+// -----
+// passes: forward-copies
+// has: memref.load %a[%tx]
+func.func @forwarded_in_a_launch(%a: memref<4xi32>, %o: memref<4xi32>) {
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+      threads(%tx, %ty, %tz) in (%sx = %c4, %sy = %c1, %sz = %c1) workgroup(%tile: memref<4xi32, 3>) {
+    %t = memref.alloca() : memref<4xi32>
+    memref.copy %a, %t : memref<4xi32> to memref<4xi32>  // applied: forwarded-from-source
+    %id = arith.index_cast %tx : index to i32
+    memref.store %id, %tile[%tx] : memref<4xi32, 3>
+    %x = memref.load %t[%tx] : memref<4xi32>
+    memref.store %x, %o[%tx] : memref<4xi32>
+    gpu.terminator
+  }
+  return
+}
+// -----
+// passes: forward-copies
+// Past the barrier, another thread may overwrite %a.
+func.func @barrier_in_a_launch(%a: memref<4xi32>, %o: memref<4xi32>) {
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+      threads(%tx, %ty, %tz) in (%sx = %c4, %sy = %c1, %sz = %c1) workgroup(%tile: memref<4xi32, 3>) {
+    %t = memref.alloca() : memref<4xi32>
+    memref.copy %a, %t : memref<4xi32> to memref<4xi32>  // missed: source-clobbered
+    %id = arith.index_cast %tx : index to i32
+    memref.store %id, %tile[%tx] : memref<4xi32, 3>
+    gpu.barrier
+    %x = memref.load %t[%tx] : memref<4xi32>
+    memref.store %x, %o[%tx] : memref<4xi32>
+    gpu.terminator
   }
   return
 }
