@@ -9,9 +9,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ...ir import Operation, Value
-from ...ir.dialects import arith
+from ...ir.dialects import arith, vector
 from ...ir.dialects.lanes import Axis, LaneAccess
 from ...ir.layout import Layout
+from ...ir.types import element_of
 from ..arithmetic.polynomials import Term, plain
 from ..memory.elements import element_at, indexable_base
 from ..memory.lanes import any_lane, lane_at, may_pass_the_end, start_of
@@ -21,7 +22,7 @@ from .addresses import require_in_bounds
 from .emitted import Reading, check_harmless
 
 # The attributes that say where the lanes are. Their meaning is compared, not their text.
-_PLACING = ("map", "permutation_map")
+_PLACING = ("map", "permutation_map", "in_bounds")
 
 
 class _Indices(Reading):
@@ -51,11 +52,20 @@ class _Indices(Reading):
         return self._unknown_quotients[dividend, divisor]
 
 
-def prove_lanes(old: LaneAccess, new: Operation, pure: Sequence[Operation], scope: Scope) -> Proof:
-    """`pure` lists the other new ops. No op with an effect stands between any of them and `old`."""
+def prove_lanes(
+    old: LaneAccess,
+    new: Operation,
+    results: Sequence[Value],
+    pure: Sequence[Operation],
+    scope: Scope,
+) -> Proof:
+    """`results` took the uses of the old results, and `pure` lists the other new ops.
+
+    No op with an effect stands between any of the new ops and `old`.
+    """
     if not isinstance(new, LaneAccess) or type(new) not in (type(old), old.without_map):
         raise refuted(f"{new.name} does not do what {old.name} does")
-    _check_all_else_is_equal(old, new)
+    _check_all_else_is_equal(old, new, results)
     base = scope.resolve(indexable_base(old.memref))
     if scope.resolve(indexable_base(new.memref)) is not base:
         raise refuted(f"{new.memref} is not a view of {base}")
@@ -85,16 +95,36 @@ def _shown(scope: Scope, buffer: Value, indices: Sequence[Term]) -> str:
     return f"{buffer.name}[{', '.join(map(scope.show, indices))}]"
 
 
-def _check_all_else_is_equal(old: LaneAccess, new: LaneAccess) -> None:
+def _lanes_in(value: Value) -> Value:
+    """The first vector to have had the same lanes in the same order; any other value itself."""
+    seen = {value}
+    while isinstance(value.op, vector.ShapeCast) and value.op.source not in seen:
+        value = value.op.source
+        seen.add(value)
+    return value
+
+
+def _check_all_else_is_equal(old: LaneAccess, new: LaneAccess, results: Sequence[Value]) -> None:
+    """A transfer may gain axes of one lane after its own, which keep its lanes in their order."""
+
     def rest_of(op: LaneAccess) -> tuple[object, ...]:
         attributes = {key: value for key, value in op.attributes.items() if key not in _PLACING}
-        return op.other_operands, [result.type for result in op.results], attributes
+        operands = [list(map(_lanes_in, group)) for group in op.other_operands]
+        shape = [(axis.length, axis.is_scalable) for axis in op.axes[: len(old.axes)]]
+        return attributes, operands, shape, [element_of(result.type) for result in op.results]
 
-    if rest_of(old) != rest_of(new):
+    gained = new.axes[len(old.axes) :]
+    may_gain = not old.by_address and all(axis.is_single for axis in gained)
+    if rest_of(old) != rest_of(new) or (gained and not may_gain):
         raise unknown(f"the new {new.name} has another value, mask, type or attribute")
+    if results and list(map(_lanes_in, results)) != new.results:
+        raise unknown(f"the users of the old {old.name} do not take the new one's result")
+    if any(result.type != before.type for result, before in zip(results, old.results)):
+        raise unknown(f"the users of the old {old.name} take a value of another type")
     if new.is_in_mask_op:
         raise unknown("the prover has no rule for an op in a vector.mask")
-    if not old.by_address and old.is_masked and _mask_order(old) != _mask_order(new):
+    kept_order = [axis for axis in _mask_order(new) if axis < len(old.axes)]
+    if not old.by_address and old.is_masked and _mask_order(old) != kept_order:
         raise unknown("the mask, which is laid out as the memref is, would go with other lanes")
 
 

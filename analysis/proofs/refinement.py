@@ -155,11 +155,11 @@ class _EditedCode:
             return prove_copy(old, new, scope)
         if not isinstance(old, memref.Access | LaneAccess) or len(effects) != 1:
             return None
-        if list(changes.replaced.values()) not in ([], effects[0].results):
-            return None
-        pure = [op for op in new if is_inert(op)]
+        pure, results = [op for op in new if is_inert(op)], list(changes.replaced.values())
         if isinstance(old, LaneAccess):
-            return prove_lanes(old, effects[0], pure, scope)
+            return prove_lanes(old, effects[0], results, pure, scope)
+        if results not in ([], effects[0].results):
+            return None
         return prove_access(old, effects[0], pure, scope)
 
     def _start(self, assumed: set[str] | None, *, sees_every_use: bool) -> tuple[Comparison, State]:

@@ -96,7 +96,10 @@ class VectorWriter:
         handle = writer.shaped(sizes, writable)
         if sketch.one_in(4):
             home, handle = handle, writer.allocation(sizes)
-            writer.move(home, handle)
+            if writable and sketch.one_in(2):
+                writer.fill(handle)
+            else:
+                writer.move(home, handle)
             if writable:
                 writer.levels[-1].on_exit.append(lambda: writer.transfer(handle, home))
         return _Place(handle, shape, dimensions, fitting)

@@ -11,10 +11,14 @@ from ...analysis.memory.elements import element_at, indexable_base, indexable_ch
 from ...analysis.memory.lanes import any_lane, lane_at, may_pass_the_end, start_of
 from ...analysis.memory.scope import Scope
 from ...analysis.outcomes import Obstacle
-from ...ir.attributes import AffineMapAttr
+from ...ir import Value
+from ...ir.attributes import AffineMapAttr, ArrayAttr, IntegerAttr
 from ...ir.dialects import views
 from ...ir.dialects.lanes import Axis, LaneAccess
-from ...ir.dialects.vector.transfers import Transfer, map_along
+from ...ir.dialects.vector import ShapeCast
+from ...ir.dialects.vector.running import vector_type
+from ...ir.dialects.vector.transfers import Transfer, map_along, mask_type
+from ...ir.types import I1, VectorType
 from ..builder import PatternBuilder
 from ..patterns import Answer, Replace, pattern
 from .indices import IndexBuilder
@@ -179,7 +183,38 @@ def fold_lanes(op: LaneAccess, builder: PatternBuilder) -> Answer:
         if op.index_map:
             del new.attributes["map"]
     if isinstance(new, Transfer):
-        permutation = map_along(len(fold.indices), [axis.dimension for axis in axes])
-        new.attributes["permutation_map"] = AffineMapAttr(permutation)
+        results = _add_transfer(builder, new, [axis.dimension for axis in axes])
+    else:
+        results = builder.add(new).results
     message = f"the {op.name} on {op.memref} now indexes {fold.base}"
-    return Replace(builder.add(new).results, code="access-folded", message=message)
+    return Replace(results, code="access-folded", message=message)
+
+
+def _add_transfer(
+    builder: PatternBuilder, op: Transfer, dimensions: Sequence[int | None]
+) -> Sequence[Value]:
+    """Adds a transfer along these dimensions, and gives the results in their former shape.
+
+    LLVM 22 mistakes the mask of several axes unless they run along all of the last dimensions. So
+    each dimension that they would skip gets an axis of one lane.
+    """
+    rank, along = len(op.indices), {dim for dim in dimensions if dim is not None}
+    skipped = sorted(set(range(min(along), rank)) - along) if op.masks and len(along) > 1 else []
+    permutation = map_along(rank, [*dimensions, *skipped])
+    op.attributes["permutation_map"] = AffineMapAttr(permutation)
+    if not skipped:
+        return builder.add(op).results
+
+    def reshaped(value: Value, type_: VectorType) -> Value:
+        return builder.add(ShapeCast.create(source=value, result=type_)).result
+
+    former = vector_type(op.data)
+    longer = VectorType((*former.shape, *(1 for _ in skipped)), former.element, former.scalable)
+    op.attributes["in_bounds"] = ArrayAttr((*op.in_bounds, *(IntegerAttr(1, I1) for _ in skipped)))
+    *operands, mask = op.operands
+    if op.is_store:
+        operands[0] = reshaped(op.data, longer)
+    else:
+        op.data.type = longer
+    op.set_operands([*operands, reshaped(mask, mask_type(longer, permutation))])
+    return [reshaped(result, former) for result in builder.add(op).results]

@@ -528,6 +528,11 @@ add(
     "axes change places", "transfer_through_a_transpose", spoiled(Fold, "axes", exchange_dimensions)
 )
 add("mask is not transposed", "mask_through_a_transpose", always(Fold, "check_mask", None))
+add(
+    "axes with a gap change places",
+    "masked_axes_with_a_gap",
+    spoiled(Fold, "axes", exchange_dimensions),
+)
 add("padding becomes elements", "padding_ahead_of_the_end", always(Fold, "check_ends", None))
 add("lanes lose their step", "lanes_at_a_step", always(Fold, "runs_along", True))
 add("transfer leaves its row", "transfer_across_rows", always(Fold, "runs_along", True))

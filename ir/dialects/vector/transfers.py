@@ -15,6 +15,7 @@ from ...semantics import Machine, MemRef, RuntimeValue
 from ...text.parser import Parser, Pending, Unsupported
 from ...text.printer import Printer
 from ...types import I1, INDEX, MemRefType, TensorType, VectorType
+from ..arith import constant_of
 from ..lanes import Axis, LaneAccess
 from .contiguous import fills_whole_bytes, has_unit_stride
 from .running import flags_of, lanes_of, positions_in, vector_type
@@ -36,10 +37,16 @@ def _mask_axes(permutation: AffineMap) -> list[int]:
     return [axis for _, axis in sorted(pairs)]
 
 
-def _mask_type(vector: VectorType, permutation: AffineMap) -> VectorType:
+def mask_type(vector: VectorType, permutation: AffineMap) -> VectorType:
+    """The type of the mask of a transfer of this vector."""
     axes = _mask_axes(permutation)
     scalable = frozenset(k for k, axis in enumerate(axes) if axis in vector.scalable)
     return VectorType(tuple(vector.shape[axis] for axis in axes) or (1,), I1, scalable)
+
+
+def _is_constant_or_counter(index: Value) -> bool:
+    loop = index.block.parent if index.op is None and index.block else None
+    return constant_of(index) is not None or index is getattr(loop, "variable", None)
 
 
 class Transfer(LaneAccess):
@@ -87,8 +94,9 @@ class Transfer(LaneAccess):
         axes = [axis for axis in self.axes if axis.dimension is not None]
         if not axes:
             return super().accesses()  # it is not lowered on every layout
-        if self.is_masked or any(axis.is_checked or axis.is_scalable for axis in axes):
-            # Its box may stick out of the memref, but what it reaches never does.
+        may_stick_out = self.is_masked or any(axis.is_checked or axis.is_scalable for axis in axes)
+        # A box at an unknown place could not be told from the rest of the memref.
+        if may_stick_out or not all(map(_is_constant_or_counter, self.indices)):
             return [MemoryAccess.of_each_element(self.memref, effect)]
         rank = len(self.indices)
         results: list[Expression] = [Input(len(axes) + dim) for dim in range(rank)]
@@ -121,7 +129,7 @@ class Transfer(LaneAccess):
         if not isinstance(permutation, AffineMap) or len(permutation.results) != count:
             parser.fail(f"{cls.name} needs a 'permutation_map' with {count} results", start)
         if pending.operands["masks"]:
-            pending.types["masks"] = [_mask_type(vector, permutation)]
+            pending.types["masks"] = [mask_type(vector, permutation)]
 
     def print(self, printer: Printer) -> str:
         entries = dict(self.attributes)
@@ -155,7 +163,7 @@ class Transfer(LaneAccess):
         named = [result for result in results if result != 0 or self.is_store]
         if len(set(named)) != len(named) or not all(isinstance(each, Input) for each in named):
             yield "'permutation_map' must give distinct dimensions, or 0 for a read to broadcast"
-        wanted = _mask_type(type_, permutation)
+        wanted = mask_type(type_, permutation)
         if [mask.type for mask in self.masks] not in ([], [wanted]):
             yield f"the mask must be {wanted}"
 

@@ -194,3 +194,46 @@ func.func @transfers_of_one_element(%m: memref<4xi32, strided<[2]>>, %pad: i32) 
   %y = vector.transfer_read %t[%c1], %pad : memref<4xi32>, vector<i32>
   return %x, %y : vector<i32>, vector<i32>
 }
+// -----
+// The masked axes would skip a dimension of the base, which LLVM 22 gets wrong.
+// args:
+// has: vector.shape_cast %k : vector<3x2xi1> to vector<3x1x2xi1>
+// has: (d2, d0, d1)>} : memref<4x2x4xi32>, vector<2x3x1xi32>
+// has: in_bounds = [false, false, true]} : vector<2x3x1xi32>, memref<4x2x4xi32>
+func.func @masked_axes_with_a_gap(%m: memref<4x2x4xi32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %pad = arith.constant 7 : i32
+  %k = arith.constant dense<[[true, false], [true, true], [false, true]]> : vector<3x2xi1>
+  %l = vector.constant_mask [3, 1] : vector<3x2xi1>
+  %v = memref.subview %m[0, 1, 0] [4, 1, 4] [1, 1, 1] : memref<4x2x4xi32> to memref<4x4xi32, strided<[8, 1], offset: 4>>
+  %x = vector.transfer_read %v[%c0, %c0], %pad, %k {in_bounds = [true, true], permutation_map = affine_map<(i, j) -> (j, i)>} : memref<4x4xi32, strided<[8, 1], offset: 4>>, vector<2x3xi32>  // applied: access-folded
+  vector.transfer_write %x, %v[%c1, %c1], %l {permutation_map = affine_map<(i, j) -> (j, i)>} : vector<2x3xi32>, memref<4x4xi32, strided<[8, 1], offset: 4>>  // applied: access-folded
+  return
+}
+// -----
+// passes: forward-copies
+// has: vector.transfer_read %m[%i]
+func.func @transfer_at_any_place_in_a_copy(%m: memref<8xi32>, %i: index, %pad: i32) -> vector<4xi32> {
+  %t = memref.alloca() : memref<8xi32>
+  memref.copy %m, %t : memref<8xi32> to memref<8xi32>  // applied: forwarded-from-source
+  %x = vector.transfer_read %t[%i], %pad {in_bounds = [true]} : memref<8xi32>, vector<4xi32>
+  return %x : vector<4xi32>
+}
+// -----
+// passes: forward-copies
+// has: vector.transfer_write %x, %out[%i]
+// has: vector.transfer_write %x, %out[%at]
+// lacks: memref.copy
+func.func @transfers_into_a_temporary(%out: memref<16xi32>, %x: vector<4xi32>, %at: index) {
+  %c0 = arith.constant 0 : index
+  %c4 = arith.constant 4 : index
+  %c16 = arith.constant 16 : index
+  %t = memref.alloca() : memref<16xi32>
+  scf.for %i = %c0 to %c16 step %c4 {
+    vector.transfer_write %x, %t[%i] {in_bounds = [true]} : vector<4xi32>, memref<16xi32>
+  }
+  vector.transfer_write %x, %t[%at] {in_bounds = [true]} : vector<4xi32>, memref<16xi32>
+  memref.copy %t, %out : memref<16xi32> to memref<16xi32>  // applied: forwarded-into-target
+  return
+}

@@ -1,0 +1,38 @@
+"""Folded vector ops still lower, and do under LLVM what the unfolded ones did."""
+
+import random
+import re
+
+from native import can_lower, disagreements_with_llvm
+from support import ROOT, needs_llvm
+from unview.equivalence import check
+from unview.equivalence.generating.body_writer import BodyWriter
+from unview.equivalence.generating.strategies import write_program
+from unview.equivalence.generating.vector_writer import VectorWriter
+from unview.equivalence.generating.writer import Options
+from unview.ir import parse
+from unview.rewrites import optimize
+
+OPTIONS = Options(("i32", "f32"), 4, False, False, 1, custom_form=True)
+
+
+def optimized(text):
+    """The output, with the `// args:` line of the input, and the log."""
+    module = parse(text)
+    log = optimize(module, "default")
+    return re.search(r"// args:.*\n", text)[0] + str(module), log
+
+
+@needs_llvm
+def test_vector_programs_run_as_under_llvm_after_the_passes(tmp_path, monkeypatch):
+    monkeypatch.setattr(BodyWriter, "statement", lambda writer: VectorWriter(writer).statement())
+    generated = (write_program(random.Random(seed).randrange, OPTIONS) for seed in range(40))
+    texts = [each.text for each in generated if not each.leaves_base]
+    texts = [text for text in texts if can_lower(text) and "@exit" not in text]
+    parts = (ROOT / "tests/rewrites/passes/fold_lanes.mlir").read_text().split("// -----\n")
+    texts += [text for text in parts if "@masked_axes_with_a_gap" in text]
+    outputs, logs = zip(*map(optimized, texts))
+    assert sum(remark.pattern == "fold-lanes" for log in logs for remark in log.applied) >= 10
+    for text, output in zip(texts, outputs):
+        assert {each.status for each in check(parse(text), parse(output))} <= {"proved", "tested"}
+    assert not disagreements_with_llvm(outputs, tmp_path)
