@@ -15,8 +15,9 @@ from unview.equivalence.fuzzing.campaign import BATCH_SIZE, generate
 from unview.equivalence.fuzzing.shrinking import Shrinker
 from unview.equivalence.fuzzing.subjects import Passes, try_program
 from unview.ir import parse
-from unview.ir.dialects import arith, func, views
+from unview.ir.dialects import arith, func, linalg, views
 from unview.rewrites.passes import forward_guards as forwarding
+from unview.rewrites.passes import lower_linalg
 
 LIMIT = 1000
 
@@ -133,3 +134,16 @@ def test_the_fault_is_found_and_shrunk(undo):
         shrunk, _ = Shrinker(program, trial, SUBJECT, calls=100).shrink()
     assert len(shrunk.text) < len(program.text) and shrunk.text.count("\n") < 40
     assert not try_program(program, SUBJECT).failure
+
+
+def test_a_fault_in_lowering_linalg_is_found_and_shrunk_to_one_op(monkeypatch):
+    indices = lower_linalg._indices
+    monkeypatch.setattr(lower_linalg, "_indices", lambda *given: indices(*given)[::-1])
+    prover_off(monkeypatch)
+    subject = Passes("lower-linalg", assume_no_alias=True)
+    generated = (each for number in range(LIMIT // BATCH_SIZE) for each in batch(0, number))
+    trials = ((each, try_program(each, subject)) for each in generated if "^bb0(%in" in each.text)
+    program, trial = next(pair for pair in trials if pair[1].failure)
+    shrunk, _ = Shrinker(program, trial, subject, calls=100).shrink()
+    assert len(shrunk.text) < len(program.text)
+    assert len(parse(shrunk.text).walk(linalg.Structured)) == 1
