@@ -69,7 +69,7 @@ def test_one_kind_of_finding_does_not_hide_another(tmp_path):
         "print(re.sub('memref.copy.*', '', text))"
     )
     campaign = fuzz(
-        against=tool, examples=30, strategy=partial(programs, elements=["i32"]), out=tmp_path
+        against=tool, examples=50, strategy=partial(programs, elements=["i32"]), out=tmp_path
     )
     assert {finding.kind for finding in campaign.findings} == {
         "crash",
