@@ -17,7 +17,7 @@ from ..memory.aliasing import Aliasing
 from ..memory.chains import targets_of, views_of
 from ..memory.effects import Effects
 from ..memory.moves import Move, moves_of
-from ..memory.sites import Site, assume_shapes_agree, ranges_of, sites_of
+from ..memory.sites import Site, assume_shapes_agree, bind_body, ranges_of, sites_of
 from ..outcomes import unknown, where
 from .addresses import check_is_unambiguous
 from .contents import OLD, Layer
@@ -162,6 +162,8 @@ class OldCode:
             state.note_load(OLD, sites[0])
         if writes and (moves := self.moves(op, self.sites(op))) is not None:
             state.move(OLD, moves)
+        elif not is_matched and self._is_one_point(op, sites):
+            self._run_one_point(op, sites)
         else:
             for site in writes:
                 if site.region and not site.place.defines(self.base(site)):
@@ -182,6 +184,30 @@ class OldCode:
                 ]
                 state.past[base] = [*state.past.get(base, ()), *done]
                 state.coming[base] = [(by, touch) for by, touch in coming if by is not op]
+
+    def _is_one_point(self, op: Operation, sites: Sequence[Site]) -> bool:
+        """Whether `op` is like an op on memrefs of rank 0: some loads, arithmetic, some stores."""
+        if not (op.is_transparent and op.regions) or self.is_fence(op):
+            return False
+        effects = [site.effect for site in sites]
+        reads = effects.count(Effect.READ)
+        return (
+            effects[reads:] == [Effect.WRITE] * (len(sites) - reads)
+            and all(site.is_certain and not site.place.counters for site in sites)
+            and not any(access.space for access in self.effects.accesses(op))
+            and all(
+                site.access.value and self.comparison.is_tracked(self.base(site)) for site in sites
+            )
+        )
+
+    def _run_one_point(self, op: Operation, sites: Sequence[Site]) -> None:
+        """Runs it scalar by scalar, as the new code may."""
+        bind_body(self.state.values.scope, op, [])
+        for site in sites:
+            if site.effect == Effect.READ:
+                self.state.note_load(OLD, site)
+            else:
+                self.state.move(OLD, [Move(site, None, site.access.value)])
 
     def moves(self, op: Operation, sites: Sequence[Site]) -> list[Move] | None:
         """What a statement of either side moves, if that is all it does."""

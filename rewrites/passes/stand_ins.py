@@ -68,6 +68,19 @@ class StandIns:
 
     def value_for(self, view: Value, user: Operation) -> Value:
         """The view of the home that `user` takes in place of `view`."""
+        stand_in = self._view_for(view, user)
+        old, new = views.ranked(view), views.ranked(stand_in)
+        if not user.regions or old.shape == new.shape:
+            return stand_in
+        # Some linalg ops do not take a `?` beside a static size.
+        assert user.block and new.layout
+        type_ = MemRefType(
+            old.shape, new.element, Strided(new.layout.strides, new.layout.offset), new.space
+        )
+        with self.builder.at(user.block, user):
+            return self.builder.add(views.Cast.create(source=stand_in, result=type_)).result
+
+    def _view_for(self, view: Value, user: Operation) -> Value:
         plan, built = self.plans[view], self._built.get(view)
         if built and self.builder.context.analyses.dominance.reaches(built, user):
             return built

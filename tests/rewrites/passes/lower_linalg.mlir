@@ -82,3 +82,15 @@ func.func @view_goes_with_the_op(%m: memref<8xi32>, %x: i32) {
   linalg.fill ins(%x : i32) outs(%v : memref<4xi32, strided<[1], offset: 4>>)  // applied: linalg-lowered access-folded
   return
 }
+
+// -----
+// lacks: linalg
+func.func @rank_0_with_a_load(%a: memref<i32>, %table: memref<3xi32>, %out: memref<i32>, %at: index) {
+  linalg.generic {indexing_maps = [affine_map<() -> ()>, affine_map<() -> ()>], iterator_types = []} ins(%a : memref<i32>) outs(%out : memref<i32>) {  // applied: linalg-lowered
+  ^bb0(%x: i32, %old: i32):
+    %y = memref.load %table[%at] : memref<3xi32>
+    %z = arith.subi %x, %y : i32
+    linalg.yield %z : i32
+  }
+  return
+}
