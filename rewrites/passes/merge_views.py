@@ -49,8 +49,12 @@ def merge_views(op: views.View, builder: PatternBuilder) -> Answer:
 def bypass_view(op: views.View, builder: PatternBuilder) -> Answer:
     """Gives the source of a view that changes only the type to the ops that take any layout."""
     view, source = op.result, op.source
-    users = [user for user in view.users if takes_any_layout(user, view)]
-    if not users or not (is_ranked(view) and is_ranked(source) and is_linear_chain(view)):
+    if not (is_ranked(view) and is_ranked(source) and is_linear_chain(view)):
+        return None
+    # Some linalg ops need all their operands to state a size, or none of them.
+    keeps_shape = views.ranked(view).shape == views.ranked(source).shape
+    users = [u for u in view.users if takes_any_layout(u, view) and (keeps_shape or not u.regions)]
+    if not users:
         return None
     stated, own = views.ranked(view).layout, views.ranked(source).layout
     assert stated and own
