@@ -9,7 +9,7 @@ from functools import partial
 
 from ...ir.attributes import TypeAttr
 from ...ir.core import OpaqueOp, Operation, StillUsed, Value
-from ...ir.dialects import arith, func, memref, scf
+from ...ir.dialects import arith, func, memref, scf, vector
 from ...ir.dialects.builtin import Module, SymbolUser
 from ...ir.reading import parse
 from ...ir.source import InputError
@@ -23,6 +23,9 @@ from .flow_edits import drop_unreachable_blocks, flow_edits
 from .subjects import Subject, Trial, reference_run, try_program
 
 _SPARE_STEPS = 1000
+
+# An op of these kinds does nothing but give its result, if it has one.
+_READERS = (memref.Allocation, memref.Access, vector.Contiguous, vector.Transfer)
 
 
 def _is_harmless(op: Operation) -> bool:
@@ -110,7 +113,7 @@ class _Candidate:
         dead = [op for name, op in self.module.symbols().items() if name not in named]
         for op in self.ops():
             is_idle = isinstance(op, scf.Structured) and all(map(_is_harmless, op.walk()[1:]))
-            is_read = isinstance(op, memref.Allocation | memref.Access) and op.results
+            is_read = isinstance(op, _READERS) and op.results
             only_hands_on = op.name == "arith.bitcast" or (
                 isinstance(op, func.Call) and self._does_nothing(op)
             )

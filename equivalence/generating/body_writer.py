@@ -36,7 +36,7 @@ class BodyWriter(LinalgWriter):
             if not self.caller:
                 kinds += [self.call, self.call, self.call_in_place]
             if options.runs_generic_ops:
-                kinds += [self.overlapped] * 2
+                kinds += [self.overlapped] * 3
         self.depth += 1
         self.at_times_next_block(8)
         self.sketch.pick(kinds)()

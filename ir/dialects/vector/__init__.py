@@ -4,7 +4,7 @@ In a run, a vector is a flat tuple of its lanes, in row-major order.
 """
 
 from .arithmetic import Broadcast, ConstantMask, CreateMask, Fma, Reduction, ShapeCast
-from .contiguous import CompressStore, ExpandLoad, Load, MaskedLoad, MaskedStore, Store
+from .contiguous import CompressStore, Contiguous, ExpandLoad, Load, MaskedLoad, MaskedStore, Store
 from .positions import Extract, Insert, Positioned
 from .transfers import Transfer, TransferRead, TransferWrite
 
@@ -12,6 +12,7 @@ __all__ = [
     "Broadcast",
     "CompressStore",
     "ConstantMask",
+    "Contiguous",
     "CreateMask",
     "ExpandLoad",
     "Extract",
