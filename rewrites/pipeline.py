@@ -67,7 +67,9 @@ def _fold_views() -> Sequence[Pattern]:
 @register_pass("merge-views", "turn a chain of views into one view")
 def _merge_views() -> Pass:
     # From the last op back, a chain is seen whole.
-    return Pass("merge-views", merge_views.PATTERNS, last_op_first=True)
+    return Pass(
+        "merge-views", merge_views.PATTERNS, last_op_first=True, preparation=merge_views.PREPARATION
+    )
 
 
 @register_pass("uncarry-buffers", "replace a memref that scf.for carries by one buffer")

@@ -47,3 +47,17 @@ def test_tenfold_programs_are_ten_times_the_work(benchmark_module):
     once = optimize(parse(text), "elide-copies").applied
     for larger in benchmark_module("compile_time").tenfold(text):
         assert len(optimize(parse(larger), "elide-copies").applied) == 10 * len(once)
+
+
+def test_few_parts_of_llvms_tests_keep_more_views_than_upstream_leaves(benchmark_module):
+    parts = list(benchmark_module("views_left").llvm_parts())
+    assert sum(part.upstream is not None for part in parts) >= 175
+    behind = [part.name for part in parts if part.is_behind]
+    assert len(behind) <= 3, behind
+
+
+def test_the_page_has_the_counts_of_the_public_inputs(benchmark_module):
+    rows = list(benchmark_module("views_left").public_rows())
+    page = (ROOT / "docs/benchmarks.md").read_text()
+    assert len(rows) == 11
+    assert [row for row in rows if f"| {' | '.join(row)} |" not in page] == []

@@ -61,10 +61,11 @@ def defined_descriptors(scope: Scope, value: Value) -> dict[Value, Layout]:
     """As `descriptors`, for a chain that the program runs. The scope learns what that shows."""
     chain = view_chain(value)
     found = descriptors(scope, value, scope.term)
+    if value in found:
+        scope.layout(value)  # for what it learns of the sizes
     for op in reversed(chain):
         if op.result not in found:
             continue
-        scope.layout(op.result)  # for what it learns of the sizes
         for size in found[op.result].sizes:
             scope.assume(size)
         for margin in op.margins(found[op.source], scope.term) if op.binds_if_empty else ():

@@ -23,14 +23,18 @@ from ..builder import PatternBuilder
 from ..patterns import Answer, Replace, Rewritten, pattern
 from .forward_guards import takes_any_layout
 from .indices import IndexBuilder
-from .resolve_views import drop_view
+from .resolve_views import LONGEST_CHAIN, drop_view
 
 
 @pattern("merge-views", views.View)
 def merge_views(op: views.View, builder: PatternBuilder) -> Answer:
     """Replaces a view of a view by one view of a memref further down."""
     chain = view_chain(op.result)
-    if len(chain) < 2 or not op.result.is_used or not is_linear_chain(op.result):
+    if (
+        not 2 <= len(chain) <= LONGEST_CHAIN
+        or not op.result.is_used
+        or not is_linear_chain(op.result)
+    ):
         return None
     if isinstance(op, views.ExtractMetadata):
         return _pointer_of_base(op, chain, builder)
@@ -43,6 +47,13 @@ def merge_views(op: views.View, builder: PatternBuilder) -> Answer:
             return Replace(builder.add(view).results, code="views-merged", message=message)
         view.erase()
     return None
+
+
+@pattern("shorten-chain", views.View)
+def shorten_chain(op: views.View, builder: PatternBuilder) -> Answer:
+    """Merges the start of a long chain. From the first op on, that keeps each chain short."""
+    is_long = len(view_chain(op.result)) >= LONGEST_CHAIN // 2
+    return merge_views.function(op, builder) if is_long else None
 
 
 @pattern("bypass-view", views.View)
@@ -231,4 +242,5 @@ def _composed(reshapes: Sequence[views.View]) -> ArrayAttr:
     return ArrayAttr(lists, spelling=str(groups))
 
 
+PREPARATION = [shorten_chain]
 PATTERNS = [drop_view, merge_views, bypass_view]

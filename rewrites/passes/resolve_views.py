@@ -9,13 +9,17 @@ from ...ir.dialects import arith, memref, views
 from ..builder import PatternBuilder
 from ..patterns import Answer, Refusal, Replace, Rewritten, pattern
 
+LONGEST_CHAIN = 16  # a longer one is not looked into, as each of its views would cost a walk of it
+
 
 @pattern("drop-view", views.View)
 def drop_view(op: views.View, builder: PatternBuilder) -> Answer:
     """Replaces a view by a memref under it that has the same type and the same descriptor."""
     if isinstance(op, views.ExtractMetadata) or not op.result.is_used:
         return None
-    alike = [view.source for view in view_chain(op.result) if view.source.type == op.result.type]
+    if len(chain := view_chain(op.result)) > LONGEST_CHAIN:
+        return None
+    alike = [view.source for view in chain if view.source.type == op.result.type]
     if not alike or not is_linear_chain(op.result):
         return None
     scope = builder.context.analyses.scope(op)

@@ -68,8 +68,8 @@ func.func @all_of_it(%a: memref<4xf32>, %x: f32) {
   return
 }
 // -----
-func.func @not_all_of_it(%a: memref<4xf32>, %x: f32, %n: index) {
-  %v = memref.subview %a[0] [%n] [1] : memref<4xf32> to memref<?xf32, strided<[1]>>
+func.func @not_all_of_it(%a: memref<?xf32>, %x: f32, %n: index) {
+  %v = memref.subview %a[0] [%n] [1] : memref<?xf32> to memref<?xf32, strided<[1]>>
   linalg.fill ins(%x : f32) outs(%v : memref<?xf32, strided<[1]>>)
   return
 }

@@ -134,3 +134,13 @@ def test_one_view_is_left_and_it_is_the_same():
 def test_mlir_accepts_and_expands_the_view():
     outputs = (str(merged(text)) for text in chains(150))
     mlir_opt("// -----\n".join(outputs), "--split-input-file", "--expand-strided-metadata")
+
+
+def test_a_long_chain_becomes_one_view():
+    type_ = "memref<?xi32, strided<[1], offset: ?>>"
+    lines = (
+        f"%v{k + 1} = memref.subview %v{k}[1] [%n] [1] : {type_} to {type_}" for k in range(60)
+    )
+    body = "\n".join([*lines, f"return %v60 : {type_}"])
+    module = merged(f"func.func @f(%v0: {type_}, %n: index) -> {type_} {{\n{body}\n}}")
+    assert [view.offsets for view in module.walk(views.View)] == [(60,)]
