@@ -32,9 +32,11 @@ class _Place:
 
     @property
     def is_contiguous(self) -> bool:
-        """Whether the type of the memref says that the lanes are adjacent."""
+        """Whether the type of the memref suits `vector.load`, in every version of MLIR."""
         is_innermost = self.dimensions == [len(self.handle.sizes) - 1]
-        return is_innermost and self.handle.stated.strides[-1] == 1
+        strides = self.handle.stated.strides
+        runs_backwards = any(isinstance(stride, int) and stride < 0 for stride in strides)
+        return is_innermost and strides[-1] == 1 and not runs_backwards
 
 
 class VectorWriter:

@@ -96,7 +96,7 @@ class LaneAccess(Operation):
         return None
 
     def is_lowered_on(self, type_: MemRefType) -> bool:
-        """Whether LLVM has a lowering for the op on a memref that it can take."""
+        """Whether each version of LLVM lowers the op on a memref that it is valid on."""
         return True
 
     def verify(self) -> Iterator[str]:

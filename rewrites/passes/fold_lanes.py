@@ -67,7 +67,7 @@ class LaneFold:
         if reason := self.op.why_not_on(base):
             raise self.lanes_differ(reason)
         if self.op.is_lowered_on(view) and not self.op.is_lowered_on(base):
-            raise self.lanes_differ(f"LLVM does not lower it on {base}")
+            raise self.lanes_differ(f"not every LLVM lowers it on {base}")
         self.check_divisions()
         if self.op.by_address:
             self.check_addresses()

@@ -9,7 +9,7 @@ from typing import ClassVar
 from ... import types
 from ...core import Effect, Value
 from ...fields import RANKED, VECTOR, Operand, Operands, Result
-from ...layout import Layout
+from ...layout import DYNAMIC, Layout
 from ...semantics import Machine, MemRef, RuntimeValue, Undefined, wrap
 from ...text.parser import Parser, Pending
 from ...text.printer import Printer
@@ -86,6 +86,11 @@ class Contiguous(LaneAccess):
         if is_too_flat and not (self.is_masked or self.is_one_element):
             return f"{type_} has fewer dimensions than {self.data.type}"
         return None
+
+    def is_lowered_on(self, type_: MemRefType) -> bool:
+        """Head rejects a stride that is known to be negative."""
+        strides = type_.layout.strides if type_.layout else ()
+        return all(stride is DYNAMIC or stride >= 0 for stride in strides)
 
     def verify(self) -> Iterator[str]:
         yield from super().verify()

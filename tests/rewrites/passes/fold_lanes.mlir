@@ -237,3 +237,11 @@ func.func @transfers_into_a_temporary(%out: memref<16xi32>, %x: vector<4xi32>, %
   memref.copy %t, %out : memref<16xi32> to memref<16xi32>  // applied: forwarded-into-target
   return
 }
+// -----
+// LLVM head rejects a vector.load on a memref with a negative stride.
+func.func @base_that_runs_backwards(%m: memref<3x4xi32, strided<[-4, 1], offset: 8>>) -> vector<4xi32> {
+  %c0 = arith.constant 0 : index
+  %v = memref.subview %m[1, 0] [1, 4] [1, 1] : memref<3x4xi32, strided<[-4, 1], offset: 8>> to memref<4xi32, strided<[1], offset: 4>>
+  %x = vector.load %v[%c0] : memref<4xi32, strided<[1], offset: 4>>, vector<4xi32>  // missed: lanes-differ
+  return %x : vector<4xi32>
+}
