@@ -37,7 +37,12 @@ def _resolve_views() -> Sequence[Pattern]:
 @register_pass("forward-copies", "remove a copy and its temporary buffer")
 def _forward_copies() -> Pass:
     # From the last op back, each buffer of a chain moves once.
-    return Pass("forward-copies", forward_copies.PATTERNS, last_op_first=True)
+    return Pass(
+        "forward-copies",
+        forward_copies.PATTERNS,
+        last_op_first=True,
+        preparation=forward_copies.PREPARATION,
+    )
 
 
 @register_pass("keep-transfers", "make the next pass leave each copy between two memory spaces")

@@ -43,7 +43,7 @@ def moves_of(
     facts: Facts, statement: Operation, sites: Sequence[Site], effects: Effects, sharing: Sharing
 ) -> list[Move] | None:
     """What the statement moves; None if it does more, or if the order of the moves matters."""
-    if statement.results or not all(_only_moves(op, effects) for op in statement.walk()):
+    if not may_be_a_move(statement, effects):
         return None
     if not sites or not all(site.is_certain for site in sites):
         return None
@@ -61,6 +61,11 @@ def moves_of(
     if statement.forbids_overlap or _is_unordered(facts, moves, sharing):
         return moves
     return None
+
+
+def may_be_a_move(statement: Operation, effects: Effects) -> bool:
+    """A quick test, on the kinds of its ops alone."""
+    return not statement.results and all(_only_moves(op, effects) for op in statement.walk())
 
 
 def _only_moves(op: Operation, effects: Effects) -> bool:

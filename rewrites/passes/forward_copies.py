@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
-from ...analysis.memory.chains import base_of, view_chain, views_of
+from collections.abc import Iterator, Sequence
+
+from ...analysis.memory.chains import base_of, is_inside, views_of
 from ...analysis.memory.elements import indexable_base
+from ...analysis.memory.live_ranges import History
 from ...analysis.outcomes import Obstacle, where
 from ...ir import MemRefType, Operation, Value
-from ...ir.dialects import func, gpu, memref, scf, views
+from ...ir.dialects import memref, views
 from ...ir.dialects.builtin import data_layout_of
 from ..builder import PatternBuilder
 from ..patterns import Answer, Replace, Rewritten, pattern
 from .dead_copies import is_unread
-from .forward_guards import Forwarding, any_element
-from .stand_ins import StandIn, StandIns, plan_stand_in
+from .forward_costs import check_inner_loops, check_no_division, check_peak
+from .forward_guards import check_hazards
+from .forwarding import Forwarding
+from .move_statements import is_straight_line, only_move_of
+from .repeat_fills import repeat_fill
+from .stand_ins import StandIn, StandIns, plan_stand_in, static_cast
 
 
 def _with_its_ops(buffer: memref.Allocation) -> list[Operation]:
@@ -24,107 +31,135 @@ def _bytes(buffer: memref.Allocation) -> int:
     return buffer.type.bytes_held(data_layout_of(buffer)) or 0
 
 
-def _is_only_used_by(buffer: memref.Allocation, copy: memref.Copy) -> bool:
+def _is_only_used_by(buffer: memref.Allocation, move: Operation) -> bool:
     for op in _with_its_ops(buffer)[1:]:
         is_plain_view = isinstance(op, views.View) and len(op.results) == 1
-        if not (op is copy or is_plain_view or isinstance(op, memref.Dealloc)):
+        is_the_move = op is move or move in op.ancestors()
+        if not (is_the_move or is_plain_view or isinstance(op, memref.Dealloc)):
             return False
     return True
 
 
-def _is_straight_line(copy: memref.Copy) -> bool:
-    ranked = all(
-        isinstance(operand.type, MemRefType) and operand.type.layout for operand in copy.operands
-    )
-    return ranked and isinstance(copy.parent, func.Function | scf.Structured | gpu.Launch)
+def _is_plain(copy: memref.Copy) -> bool:
+    types = (operand.type for operand in copy.operands)
+    return is_straight_line(copy) and all(isinstance(t, MemRefType) and t.layout for t in types)
 
 
 @pattern("dead-copy", memref.Copy)
 def dead_copy(copy: memref.Copy, builder: PatternBuilder) -> Answer:
     """Erases a copy that nothing reads, and its target too if that has no other use."""
-    if not _is_straight_line(copy) or not is_unread(copy, builder.context.analyses):
+    if not _is_plain(copy):
         return None
-    buffer = base_of(copy.target).op
     message = f"erased a copy to {copy.target} that nothing reads"
-    if not isinstance(buffer, memref.Allocation) or not _is_only_used_by(buffer, copy):
-        return Replace(code="dead-copy", message=message)
-    ops, saved = _with_its_ops(buffer), _bytes(buffer)
+    return _erase_if_unread(copy, base_of(copy.target), builder, "dead-copy", message)
+
+
+def _erase_if_unread(
+    move: Operation, base: Value, builder: PatternBuilder, code: str, message: str
+) -> Answer:
+    if not is_unread(move, base, builder.context.analyses):
+        return None
+    builder.context.peak_allowed(move)
+    buffer = base.op
+    if not isinstance(buffer, memref.Allocation) or not _is_only_used_by(buffer, move):
+        return Replace(code=code, message=message)
+    ops = [op for op in _with_its_ops(buffer) if move not in op.ancestors()]
+    ops, saved = list(dict.fromkeys([*ops, move])), _bytes(buffer)
     before = builder.context.quote(ops)
     builder.erase(*ops)
-    return Rewritten(code="dead-copy", message=message, before=before, bytes_saved=saved)
-
-
-def _candidate(copy: memref.Copy, builder: PatternBuilder, into_target: bool) -> Forwarding | None:
-    anchor, home = copy.operands if into_target else reversed(copy.operands)
-    temporary = base_of(anchor).op
-    if not _is_straight_line(copy) or not isinstance(temporary, memref.Allocation):
-        return None
-    if not temporary.type.is_identity or base_of(home) is temporary.result:
-        return None
-    case = Forwarding(copy, temporary, into_target, builder.context.analyses)
-    try:
-        if not _is_on_a_bare_pointer(home):
-            indexable_base(home)
-        if 0 in case.scope.layout(anchor).sizes:
-            return None
-        # A copy of a part will do if the rest of the temporary is never used.
-        used = (case.subviews_from_anchor(value) for _, value in case.uses)
-        return case if case.is_whole or (case.uses and None not in used) else None
-    except Obstacle:  # elide-copies says why this view stays
-        return None
-
-
-def _is_on_a_bare_pointer(value: Value) -> bool:
-    """A cast of an unranked memref has to stay, so more users make it no worse."""
-    return not isinstance(base_of(value).type, MemRefType)
+    return Rewritten(code=code, message=message, before=before, bytes_saved=saved)
 
 
 @pattern("forward-copy", memref.Copy)
 def forward_copy(copy: memref.Copy, builder: PatternBuilder) -> Answer:
-    """Erases a copy and the temporary on one side of it, whose users get the other side."""
-    cases = [
-        case for into_target in (True, False) if (case := _candidate(copy, builder, into_target))
+    """Erases a copy. The users of the value on one side of it get the other side."""
+    return _forward(copy, copy, builder) if _is_plain(copy) else None
+
+
+@pattern("forward-move", Operation)
+def forward_move(statement: Operation, builder: PatternBuilder) -> Answer:
+    """The same two rewrites for a fill, a transpose or a broadcast, be it an op or loops."""
+    move = only_move_of(statement, builder.context.analyses) if statement.regions else None
+    if move is None or is_inside(target := base_of(move.write.access.buffer), statement):
+        return None
+    message = f"erased {statement.name}, whose writes to {target} nothing reads"
+    if erased := _erase_if_unread(statement, target, builder, "dead-write", message):
+        return erased
+    if not (move.read and move.source and move.source.is_static and move.target.is_static):
+        return None
+    source = base_of(move.read.access.buffer)
+    is_dense = all(isinstance(b.type, MemRefType) and b.type.is_identity for b in (source, target))
+    is_local = any(b.op and b.op.block is statement.block for b in (source, target))
+    if not is_dense or not is_local or is_inside(source, statement):
+        return None
+    # It is a copy between two views. If that copy has to stay, this is undone.
+    builder.context.peak_allowed(statement)
+    views_ = [
+        static_cast(builder, *side) for side in ((source, move.source), (target, move.target))
     ]
-    obstacles = []
-    for case in cases:
+    copy = builder.add(memref.Copy.create(source=views_[0], target=views_[1]))
+    builder.erase(statement)
+    return _forward(copy, statement, builder)
+
+
+def _candidates(copy: memref.Copy, builder: PatternBuilder) -> Iterator[Forwarding]:
+    """Each value that could live on the other side of the copy, the most rewarding first."""
+    analyses = builder.context.analyses
+    for into_target in (True, False):
+        anchor, home = copy.operands if into_target else reversed(copy.operands)
+        temporary = base_of(anchor).op
+        if not isinstance(temporary, memref.Allocation) or not temporary.type.is_identity:
+            continue
+        for value in History(temporary, analyses).values_at(copy):
+            case = Forwarding(copy, temporary, into_target, analyses, value)
+            if base_of(home) is not temporary.result and _can_be_placed(case):
+                yield case
+
+
+def _can_be_placed(case: Forwarding) -> bool:
+    try:
+        # A cast of a bare pointer has to stay, so more users make it no worse.
+        if isinstance(base_of(case.home).type, MemRefType):
+            indexable_base(case.home)
+        if 0 in case.scope.layout(case.anchor).sizes:
+            return False
+        # A copy of a part will do if the rest of the value is never used.
+        parts = (case.subviews_from_anchor(use.buffer) for use in case.uses)
+        return case.is_whole or (bool(case.uses) and None not in parts)
+    except Obstacle:  # elide-copies says why this view stays
+        return False
+
+
+def _forward(copy: memref.Copy, original: Operation, builder: PatternBuilder) -> Answer:
+    obstacles: list[Obstacle] = []
+    builder.context.peak_allowed(copy)
+    for case in _candidates(copy, builder):
         try:
-            case.check()
-            _check_no_division(case)
-            plans = {value: plan_stand_in(case, value) for _, value in case.uses}
-            to_move = _needed_earlier(case.home, case.span[0]) if case.into_target else []
+            check_hazards(case)
+            check_no_division(case)
+            plans = {use.buffer: plan_stand_in(case, use.buffer) for use in case.uses}
+            check_inner_loops(case, plans)
+            to_move = _needed_earlier(case) if case.into_target else []
+            check_peak(case, builder.context)
         except Obstacle as obstacle:
             obstacles.append(obstacle)
         else:
-            return _propose(case, builder, plans, to_move)
+            return _propose(case, builder, plans, to_move, is_quoted=original is copy)
     if obstacles:
         raise obstacles[0]
     return None
 
 
-def _check_no_division(case: Forwarding) -> None:
-    if not view_chain(case.home) or _is_on_a_bare_pointer(case.home):
-        return
-    scope = case.analyses.scope(case.copy)
-    if any_element(scope, case.home)[1].located(scope, may_divide=False) is None:
-        raise Obstacle(
-            "needs-division",
-            f"each access to {case.home} would divide; one copy is cheaper",
-            case.home.op,
-        )
-
-
-def _needed_earlier(value: Value, first: Operation) -> list[Operation]:
-    """The ops that must move up for `value` to be defined ahead of `first`, in their order."""
-    found: dict[Operation, None] = {}
-    todo = [value]
+def _needed_earlier(case: Forwarding) -> list[Operation]:
+    """The ops that must move ahead of the value's first write, in their order."""
+    first, found = case.span[0], dict.fromkeys(case.early_fills)
+    todo = [case.home, *(value for op in found for inner in op.walk() for value in inner.operands)]
     for needed in todo:
         op = needed.op
         if op and op not in found and op.block is first.block and op.order >= first.order:
             if op is first or not (op.is_pure or isinstance(op, memref.Allocation)):
-                message = (
-                    f"{value} depends on {where(op)}, which cannot move ahead of {where(first)}"
-                )
-                raise Obstacle("target-not-ready", message, op)
+                blocker = f"{where(op)}, which cannot move ahead of {where(first)}"
+                raise Obstacle("target-not-ready", f"{case.home} depends on {blocker}", op)
             found[op] = None
             todo += op.operands
     return sorted(found, key=lambda op: op.order)
@@ -134,26 +169,30 @@ def _propose(
     case: Forwarding,
     builder: PatternBuilder,
     plans: dict[Value, StandIn],
-    to_move: list[Operation],
+    to_move: Sequence[Operation],
+    *,
+    is_quoted: bool,
 ) -> Rewritten:
-    first, temporary, base = case.span[0], case.temporary, base_of(case.home)
-    before = builder.context.quote(
-        [temporary, case.copy, *to_move, *(user for user, _ in case.uses)]
-    )
+    temporary, base = case.temporary, base_of(case.home)
+    users = (use.op for use in case.uses)
+    before = builder.context.quote([temporary, case.copy, *to_move, *users]) if is_quoted else ""
+    is_last_value = not case.other_users
     for op in to_move:
-        builder.move(op, first)
+        builder.move(op, case.span[0])
     stand_ins = StandIns(case, plans, builder)
+    for user, view, positions, _ in case.uses:
+        stand_in = stand_ins.value_for(view, user)
+        user.set_operands([stand_in if k in positions else v for k, v in enumerate(user.operands)])
+    builder.erase(*(_with_its_ops(temporary) if is_last_value else [case.copy]))
     if case.into_target:
         code = "forwarded-into-target"
         message = f"what filled {temporary.result} now writes {base} directly"
     else:
         code = "forwarded-from-source"
         message = f"what read {temporary.result} now reads {base} directly"
-    for user, value in case.uses:
-        user.replace_operand(value, stand_ins.value_for(value, user))
-    saved = _bytes(temporary)
-    builder.erase(*_with_its_ops(temporary))
+    saved = _bytes(temporary) if is_last_value else 0
     return Rewritten(code=code, message=message, before=before, bytes_saved=saved)
 
 
-PATTERNS = [dead_copy, forward_copy]
+PREPARATION = [repeat_fill]
+PATTERNS = [dead_copy, forward_copy, forward_move]

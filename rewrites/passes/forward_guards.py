@@ -3,24 +3,20 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Callable, Iterator
 
-from ...analysis.analyses import Analyses
-from ...analysis.arithmetic.polynomials import Term, plain
-from ...analysis.memory.aliasing import Aliasing, ops_between
-from ...analysis.memory.chains import base_of, deferred_by, views_of
-from ...analysis.memory.elements import Element, check_layout_agrees, element_at
-from ...analysis.memory.locate import Radix, locate
+from ...analysis.memory.aliasing import ops_between
+from ...analysis.memory.boxes import CannotCut, same_addresses, split
+from ...analysis.memory.chains import base_of, deferred_by
+from ...analysis.memory.elements import check_layout_agrees, element_at
 from ...analysis.memory.overlap import are_disjoint, certainly_apart, certainly_overlaps_itself
-from ...analysis.memory.scope import Scope
-from ...analysis.memory.sites import indices_at
-from ...analysis.outcomes import Obstacle, refuted, unknown, where
+from ...analysis.memory.sites import indices_at, sites_of
+from ...analysis.outcomes import Obstacle, where
 from ...analysis.proofs.emitted import PROMISES
-from ...ir import Block, Operation, Value
+from ...ir import Operation, Value
 from ...ir.accesses import TOUCH, Effect, MemoryAccess
-from ...ir.dialects import affine, memref, views
+from ...ir.dialects import affine, memref
+from .forwarding import Forwarding, any_element
 
 
 def takes_any_layout(op: Operation, value: Value) -> bool:
@@ -28,128 +24,6 @@ def takes_any_layout(op: Operation, value: Value) -> bool:
     accesses = [access for access in op.accesses() if access.buffer is value]
     is_indexed = bool(accesses) and all(access.index_map for access in accesses)
     return isinstance(op, memref.Dim) or (is_indexed and len(accesses) >= op.operands.count(value))
-
-
-def any_element(scope: Scope, value: Value) -> tuple[list[Term], Element]:
-    """New symbols for indices that may be anywhere in `value`, and the element that they name."""
-    indices: list[Term] = []
-    for size in scope.layout(value).sizes:
-        if size == 1:
-            indices.append(0)
-        else:
-            name = "ijklmn"[len(scope.names) % 6]
-            indices.append(scope.symbol(name, 0, max(scope.interval(size)[1] - 1, 0)))
-    return indices, element_at(scope, value, indices)
-
-
-@dataclass
-class Forwarding:
-    """The plan to replace `temporary` by `home`.
-
-    The copy joins `home` with `anchor`, a view of all of the temporary that is used.
-    """
-
-    copy: memref.Copy
-    temporary: memref.Allocation
-    into_target: bool
-    analyses: Analyses
-    assumed: set[str] = field(default_factory=set)
-    _placements: dict[Value, tuple[Scope, list[Term], Term]] = field(default_factory=dict)
-
-    @property
-    def anchor(self) -> Value:
-        """The operand of the copy that is the temporary, or a view of it."""
-        return self.copy.source if self.into_target else self.copy.target
-
-    @property
-    def home(self) -> Value:
-        """The other operand, which takes the temporary's place."""
-        return self.copy.target if self.into_target else self.copy.source
-
-    @property
-    def block(self) -> Block:
-        """The block that holds the copy."""
-        assert self.copy.block
-        return self.copy.block
-
-    @cached_property
-    def scope(self) -> Scope:
-        """What is known at the copy."""
-        return self.analyses.scope(self.copy)
-
-    @cached_property
-    def is_whole(self) -> bool:
-        """Whether the anchor is all of the temporary's elements, each once."""
-        if self.anchor is self.temporary.result:
-            return True
-        layout, count = self.scope.layout(self.anchor), math.prod(self.temporary.type.shape)
-        radix = layout.is_static and 0 not in layout.sizes and Radix.of(layout)
-        return bool(radix and radix.is_dense and radix.lowest == 0 and radix.span == count)
-
-    def subviews_from_anchor(self, view: Value) -> tuple[views.Subview, ...] | None:
-        """The subviews that lead to `view` from the anchor or its equal; None if there are none."""
-        subviews: list[views.Subview] = []
-        while view is not self.anchor and not self._equals_anchor(view):
-            if not isinstance(view.op, views.Subview):
-                return None
-            subviews.insert(0, view.op)
-            view = view.op.source
-        return tuple(subviews)
-
-    def _equals_anchor(self, view: Value) -> bool:
-        if view.type != self.anchor.type:
-            return False
-        return self.scope.layout(view) == self.scope.layout(self.anchor)
-
-    @cached_property
-    def all_uses(self) -> list[tuple[Operation, Value]]:
-        """Each op that takes the temporary or a view of it, with the value that it takes."""
-        return [(user, value) for value in views_of(self.temporary.result) for user in value.users]
-
-    @cached_property
-    def uses(self) -> list[tuple[Operation, Value]]:
-        """The ops that will reach `home`, each with the view of the temporary that it takes now."""
-        uses = []
-        for user, value in self.all_uses:
-            is_the_copy = user is self.copy and value is self.anchor
-            is_only_a_view = isinstance(user, views.View) and not any(
-                number.is_used for number in user.results[1:]
-            )
-            if not (is_the_copy or is_only_a_view or isinstance(user, memref.Dealloc)):
-                uses.append((user, value))
-        return uses
-
-    @cached_property
-    def span(self) -> tuple[Operation, Operation]:
-        """The first and the last op of the copy's block during which the temporary holds data."""
-        tops = [self.copy, *filter(None, (user.ancestor_in(self.block) for user, _ in self.uses))]
-        return min(tops, key=lambda op: op.order), max(tops, key=lambda op: op.order)
-
-    def placement(self, view: Value) -> tuple[Scope, list[Term], Term]:
-        """Symbolic indices of a view of the temporary, and the address that they get in `home`."""
-        if view not in self._placements:
-            scope = self.analyses.scope(self.copy)
-            check_layout_agrees(scope, view)
-            indices, element = any_element(scope, view)
-            anchor = scope.layout(self.anchor)
-            position = locate(scope, anchor, element.address)
-            if position is None or not all(map(scope.is_below, position, anchor.sizes)):
-                raise unknown(f"could not place the elements of {view} in {self.anchor}")
-            if not scope.equal(anchor.address(position), element.address):
-                raise refuted(f"{view} was placed at the wrong elements of {self.anchor}")
-            address = plain(scope.layout(self.home).address(position))
-            self._placements[view] = (scope, indices, address)
-        return self._placements[view]
-
-    @property
-    def aliasing(self) -> Aliasing:
-        """Which buffers may share memory."""
-        return self.analyses.aliasing
-
-    def check(self) -> None:
-        """Raises an Obstacle at the first hazard."""
-        for guard in GUARDS:
-            guard(self)
 
 
 def _same_memory_space(case: Forwarding) -> None:
@@ -162,7 +36,7 @@ def _same_memory_space(case: Forwarding) -> None:
 
 
 def _only_element_accesses(case: Forwarding) -> None:
-    for user, value in case.uses:
+    for user, value, *_ in case.uses:
         if (
             isinstance(user, memref.Dim)
             and not affine.is_symbol(user.result)
@@ -182,7 +56,7 @@ def _only_element_accesses(case: Forwarding) -> None:
 
 
 def _not_deferred(case: Forwarding) -> None:
-    for user, value in case.uses:
+    for user, value, *_ in case.uses:
         if outer := deferred_by(user, case.temporary.result):
             raise Obstacle(
                 "other-use",
@@ -204,7 +78,7 @@ def _feeds_affine(value: Value) -> bool:
 
 
 def _no_address_promises(case: Forwarding) -> None:
-    for user, value in case.uses:
+    for user, value, *_ in case.uses:
         if hints := sorted(user.attributes.keys() & PROMISES):
             raise Obstacle(
                 "access-hint",
@@ -224,12 +98,11 @@ def _copied_once_for_each_fill(case: Forwarding) -> None:
 
 
 def _used_on_one_side(case: Forwarding) -> None:
-    for user, value in case.uses:
+    for user, value, _, is_written in case.uses:
         top = user.ancestor_in(case.block)
-        if case.into_target and (top is None or top.order >= case.copy.order):
-            raise Obstacle(
-                "used-after-copy", f"{value} is used again after the copy, by {where(user)}", user
-            )
+        if case.into_target and (top is None or (is_written and top.order >= case.copy.order)):
+            message = f"{value} is used again after the copy, by {where(user)}"
+            raise Obstacle("used-after-copy", message, user)
         if not case.into_target and (top is None or top.order <= case.copy.order):
             raise Obstacle(
                 "used-outside-copy",
@@ -239,20 +112,25 @@ def _used_on_one_side(case: Forwarding) -> None:
 
 
 def _holds_only_the_copy(case: Forwarding) -> None:
-    if not case.into_target:
-        for user, value in case.uses:
-            if any(
-                operand is value and Effect.WRITE in effect for operand, effect in user.effects()
-            ):
-                raise Obstacle(
-                    "temporary-written", f"{value} is also written, by {where(user)}", user
-                )
+    for use in () if case.into_target else case.uses:
+        if use.is_written:
+            message = f"{use.buffer} is also written, by {where(use.op)}"
+            raise Obstacle("temporary-written", message, use.op)
+
+
+def _disturbances(case: Forwarding) -> Iterator[tuple[Operation, MemoryAccess | None]]:
+    """Until the copy, nothing else may reach the home. After it, nothing may change it."""
+    (first, last), touches = case.span, case.aliasing.touches
+    yield from touches(case.home, TOUCH, (first, case.copy), case.assumed)
+    yield from touches(case.home, Effect.WRITE | Effect.FREE, (case.copy, last), case.assumed)
 
 
 def _home_undisturbed(case: Forwarding) -> None:
-    wanted = TOUCH if case.into_target else Effect.WRITE | Effect.FREE
-    for op, access in case.aliasing.touches(case.home, wanted, case.span, case.assumed):
-        if op is case.copy or (access and _is_disjoint(case, op, access)):
+    for op, access in _disturbances(case):
+        top = op.ancestor_in(case.block)
+        if op is case.copy or top in case.early_fills:
+            continue
+        if access and top and (_is_in_step(case, top, access) or _is_disjoint(case, op, access)):
             continue
         via = ""
         if access and access.buffer is not case.home:
@@ -260,11 +138,46 @@ def _home_undisturbed(case: Forwarding) -> None:
             is_other_base = base_of(access.buffer) is not base_of(case.home)
             if is_other_base and _are_outside_buffers(case, access.buffer):
                 via += "; --assume-no-alias promises that arguments do not overlap"
-        if case.into_target:
+        if top and top.order < case.copy.order:
             message = f"{where(op)} may reach {case.home} while {case.anchor} is filled{via}"
             raise Obstacle("target-touched", message, op)
         message = f"{where(op)} may change {case.home} before its copy is read{via}"
         raise Obstacle("source-clobbered", message, op)
+
+
+def _is_in_step(case: Forwarding, statement: Operation, access: MemoryAccess) -> bool:
+    """Whether the value is made from the home's old contents, or last used to make its new ones.
+
+    That is safe if each element depends only on the one whose place it takes.
+    """
+    first, last = case.span
+    home, temporary = base_of(case.home), case.temporary.result
+    if statement is first and access.effect == Effect.READ:
+        source, target = home, temporary
+    elif statement is last and access.effect == Effect.WRITE:
+        source, target = temporary, home
+    else:
+        return False
+    if base_of(access.buffer) is not home:
+        return False
+    sites = sites_of(case.scope.fork(), statement, case.analyses.effects)
+    reads = [site for site in sites if base_of(site.access.buffer) is source]
+    writes = [site for site in sites if base_of(site.access.buffer) is target]
+    if len(writes) != 1 or writes[0].effect != Effect.WRITE or sites[-1] is not writes[0]:
+        return False
+    layouts = case.scope.layout(case.anchor), case.scope.layout(case.home)
+    for read in reads:
+        old, new = (writes[0], read) if target is temporary else (read, writes[0])
+        is_exact = old.is_exact and new.is_exact and old.place is new.place
+        if read.effect != Effect.READ or not (is_exact and old.region and new.region):
+            return False
+        try:
+            inside, outside = split(old.place.scope, (old.region, new.region), 0, *layouts)
+        except CannotCut:
+            return False
+        if outside or not all(same_addresses(old.place.scope, *piece) for piece in inside):
+            return False
+    return True
 
 
 def _are_outside_buffers(case: Forwarding, value: Value) -> bool:
@@ -313,7 +226,7 @@ def _copy_is_reached(case: Forwarding) -> None:
     """The target may be valid only because a check before the copy has passed."""
     if case.into_target and not _is_valid_without_the_copy(case):
         effects = case.analyses.effects
-        tops = (op for op in ops_between(*case.span) if effects.summary(op).may_stop)
+        tops = (op for op in ops_between(case.span[0], case.copy) if effects.summary(op).may_stop)
         for op in (inner for top in tops for inner in top.walk() if effects.may_stop(inner)):
             raise Obstacle(
                 "copy-not-reached",
@@ -347,3 +260,9 @@ GUARDS: list[Callable[[Forwarding], None]] = [
     _home_undisturbed,
     _copy_is_reached,
 ]
+
+
+def check_hazards(case: Forwarding) -> None:
+    """Raises an Obstacle at the first hazard."""
+    for guard in GUARDS:
+        guard(case)

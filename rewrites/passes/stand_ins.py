@@ -14,7 +14,7 @@ from ...ir.dialects import views
 from ...ir.dialects.views.view import as_in_type
 from ...ir.layout import Layout
 from ..builder import PatternBuilder
-from .forward_guards import Forwarding
+from .forwarding import Forwarding
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class StandIns:
             return built
         if plan.layout:
             with self.builder.at(self.case.block, self.case.span[0]):
-                built = self._cast(plan.layout)
+                built = static_cast(self.builder, base_of(self.case.home), plan.layout)
         else:
             # The operands of an old subview are sure to be defined ahead of its user.
             assert user.block
@@ -97,17 +97,6 @@ class StandIns:
         self._built[view] = built
         return built
 
-    def _cast(self, layout: Layout) -> Value:
-        offset, sizes, strides = layout
-        cast = views.ReinterpretCast.create(
-            source=base_of(self.case.home),
-            offsets=[offset],
-            sizes=sizes,
-            strides=strides,
-            result=self._type_of(layout),
-        )
-        return self.builder.add(cast).result
-
     def _subview(self, old: views.Subview, source: Value) -> Value:
         stated = views.ranked(source).layout
         assert stated
@@ -116,12 +105,20 @@ class StandIns:
             offsets=old.offsets,
             sizes=old.sizes,
             steps=old.steps,
-            result=self._type_of(old.describe(stated, as_in_type)),
+            result=_type_of(source, old.describe(stated, as_in_type)),
         )
         return self.builder.add(subview).result
 
-    def _type_of(self, layout: Layout) -> MemRefType:
-        old = self.case.temporary.type
-        return MemRefType(
-            layout.sizes, old.element, Strided(layout.strides, layout.offset), old.space
-        )
+
+def static_cast(builder: PatternBuilder, base: Value, layout: Layout) -> Value:
+    """A view of `base` with a static layout."""
+    offset, sizes, strides = layout
+    cast = views.ReinterpretCast.create(
+        source=base, offsets=[offset], sizes=sizes, strides=strides, result=_type_of(base, layout)
+    )
+    return builder.add(cast).result
+
+
+def _type_of(source: Value, layout: Layout) -> MemRefType:
+    old = views.ranked(source)
+    return MemRefType(layout.sizes, old.element, Strided(layout.strides, layout.offset), old.space)

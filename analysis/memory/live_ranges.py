@@ -1,0 +1,210 @@
+"""The values that one buffer holds in turn, and how much memory is in use at once.
+
+Bufferization reuses a buffer for unrelated values. A new *value* starts wherever the buffer is
+covered by writes before anything reads it.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+from typing import NamedTuple
+
+from ...ir import Operation, Value
+from ...ir.accesses import Effect
+from ...ir.dialects import memref, views
+from ...ir.dialects.builtin import data_layout_of
+from ...ir.layout import Layout
+from ..analyses import Analyses
+from .boxes import is_one_to_one, lies_within
+from .chains import base_of, views_of
+from .sites import Site, sites_of
+
+
+class Use(NamedTuple):
+    """Some operands of one op, all of which are the same view of a buffer."""
+
+    op: Operation
+    buffer: Value
+    positions: tuple[int, ...]
+    is_written: bool
+
+
+def uses_of(allocation: memref.Allocation) -> list[Use]:
+    """Each op that takes the buffer or a view of it, other than to view it again or to free it."""
+    uses: list[Use] = []
+    for view in views_of(allocation.result):
+        for op in dict.fromkeys(view.users):
+            is_only_a_view = isinstance(op, views.View) and not any(
+                number.is_used for number in op.results[1:]
+            )
+            if not is_only_a_view and not isinstance(op, memref.Dealloc):
+                positions = tuple(k for k, operand in enumerate(op.operands) if operand is view)
+                effects = (effect for operand, effect in op.effects() if operand is view)
+                uses.append(Use(op, view, positions, any(Effect.WRITE in e for e in effects)))
+    return uses
+
+
+class _Start(Enum):
+    """Whether a new value starts at a statement."""
+
+    NO = auto()
+    AFRESH = auto()
+    IN_PLACE = auto()  # the statement computes each new element from the old one in its place
+
+
+@dataclass
+class _Statement:
+    """The uses of a buffer under one op of its block."""
+
+    op: Operation
+    uses: list[Use]
+    history: History
+
+    @cached_property
+    def sites(self) -> list[Site]:
+        history = self.history
+        found = sites_of(history.scope.fork(), self.op, history.analyses.effects)
+        return [site for site in found if base_of(site.access.buffer) is history.buffer]
+
+    @property
+    def is_read(self) -> bool:
+        summary = self.history.analyses.effects.summary(self.op)
+        return summary.bases.get(self.history.buffer) != Effect.WRITE
+
+    @cached_property
+    def written(self) -> list[Layout]:
+        """The regions that it certainly writes."""
+        writes = (site for site in self.sites if site.effect == Effect.WRITE and site.is_certain)
+        return [site.region for site in writes if site.region]
+
+    @cached_property
+    def halves(self) -> tuple[list[Use], list[Use]] | None:
+        """For an update in place, the uses that read and the one that writes; else None."""
+        if len(self.sites) < 2 or len(self.written) != 1:
+            return None
+        *reads, write = self.sites
+        for read in reads:
+            is_in_step = read.place is write.place and read.region == write.region
+            if read.effect != Effect.READ or not read.is_exact or not is_in_step:
+                return None
+        if not is_one_to_one(write.place.scope, self.written[0]):
+            return None
+        writer = next(u for u in self.uses if u.op is write.op and u.buffer is write.access.buffer)
+        own_reads = sum(r.op is write.op and r.access.buffer is writer.buffer for r in reads)
+        if own_reads != len(writer.positions) - 1:
+            return None  # one operand is both read and written
+        # An op that takes a buffer as input and as output has the output last.
+        reader = writer._replace(positions=writer.positions[:-1], is_written=False)
+        readers = [use for use in self.uses if use is not writer]
+        readers += [reader] if reader.positions else []
+        return readers, [writer._replace(positions=writer.positions[-1:])]
+
+
+class History:
+    """The statements that use one allocation, in the order of its block."""
+
+    def __init__(self, allocation: memref.Allocation, analyses: Analyses) -> None:
+        self.allocation = allocation
+        self.buffer = allocation.result
+        self.analyses = analyses
+        self.scope = analyses.scope(allocation)
+        self.whole = self.scope.layout(self.buffer)
+        self.uses = uses_of(allocation)
+        grouped: dict[Operation | None, list[Use]] = {}
+        for use in self.uses:
+            grouped.setdefault(use.op.ancestor_in(allocation.block), []).append(use)
+        statements = [_Statement(op, uses, self) for op, uses in grouped.items() if op]
+        self._statements = sorted(statements, key=lambda statement: statement.op.order)
+        self._is_in_one_block = None not in grouped
+
+    @cached_property
+    def is_known(self) -> bool:
+        """Whether these statements are all that can reach the buffer."""
+        aliasing = self.analyses.aliasing
+        bases = (base_of(access.buffer) for _, access in aliasing.uses(self.buffer))
+        is_direct = all(base is self.buffer for base in bases)
+        return self._is_in_one_block and is_direct and aliasing.is_private(self.buffer)
+
+    def _start_at(self, position: int) -> _Start:
+        first, written = self._statements[position], list[Layout]()
+        if first.is_read:
+            is_update = first.halves and lies_within(self.scope, self.whole, first.written)
+            return _Start.IN_PLACE if is_update else _Start.NO
+        for statement in itertools.takewhile(lambda s: not s.is_read, self._statements[position:]):
+            written += statement.written
+            if lies_within(self.scope, self.whole, written):
+                return _Start.AFRESH
+        return _Start.NO
+
+    def values_at(self, op: Operation) -> Iterator[list[Use]]:
+        """Sets of uses that could move to another buffer together with those of `op`.
+
+        The one that `op` writes counts, or else the one that it reads. The largest set comes first:
+        a chain of updates in place, and after it the last link of that chain alone.
+        """
+        position = next((k for k, s in enumerate(self._statements) if s.op is op), None)
+        if position is None or not self.is_known:
+            yield self.uses
+            return
+        later = self._uses_after(position)
+        earlier = list(self._statements[position].uses)
+        shortest: list[Use] | None = None
+        for start in range(position, -1, -1):
+            statement, kind = self._statements[start], self._start_at(start)
+            if start < position:
+                if kind == _Start.IN_PLACE and statement.halves and shortest is None:
+                    shortest = [*statement.halves[1], *earlier]
+                earlier = [*statement.uses, *earlier]
+            if kind == _Start.AFRESH:
+                break
+        yield [*earlier, *later]
+        if shortest:
+            yield [*shortest, *later]
+
+    def _uses_after(self, position: int) -> list[Use]:
+        """The later uses, up to the start of the next value."""
+        uses: list[Use] = []
+        for later in range(position + 1, len(self._statements)):
+            statement, kind = self._statements[later], self._start_at(later)
+            if kind == _Start.IN_PLACE and statement.halves:
+                return [*uses, *statement.halves[0]]
+            if kind == _Start.AFRESH:
+                return uses
+            uses += statement.uses
+        return uses
+
+    def writer_ahead_of(self, op: Operation) -> Operation | None:
+        """The last statement ahead of `op` that may write the buffer; None if that is not known."""
+        top = op.ancestor_in(self.allocation.block)
+        if top is None or not self.is_known:
+            return None
+        writers = [s.op for s in self._statements if any(use.is_written for use in s.uses)]
+        if top is not op and top in writers:
+            return None  # a loop around `op` may write it too
+        return next((writer for writer in reversed(writers) if writer.order < top.order), None)
+
+
+Span = tuple[int, int]  # the orders of a first and a last op
+
+
+def live_spans(function: Operation, analyses: Analyses) -> dict[Value, Span]:
+    """For each allocation, the first and the last op of the function's entry that accesses it."""
+    spans: dict[Value, Span] = {}
+    for op in function.regions[0].blocks[0]:
+        for base, effect in analyses.effects.summary(op).bases.items():
+            if effect != Effect.FREE and isinstance(base.op, memref.Allocation):
+                spans[base] = spans.get(base, (op.order,))[0], op.order
+    return spans
+
+
+def peak_bytes(function: Operation, spans: dict[Value, Span]) -> int:
+    """The most bytes of static allocations that are live during one op."""
+    data_layout, changes = data_layout_of(function), list[tuple[int, int, int]]()
+    for base, (first, last) in spans.items():
+        size = views.ranked(base).bytes_held(data_layout) or 0
+        changes += [(first, 0, size), (last, 1, -size)]
+    return max(itertools.accumulate(change for _, _, change in sorted(changes)), default=0)

@@ -1,0 +1,37 @@
+"""Finds the statements that are a copy or a fill in all but name."""
+
+from __future__ import annotations
+
+from ...analysis.analyses import Analyses
+from ...analysis.memory.chains import base_of
+from ...analysis.memory.moves import Move, may_be_a_move, moves_of
+from ...analysis.memory.sites import Site, sites_of
+from ...analysis.outcomes import Obstacle
+from ...ir import Operation
+from ...ir.accesses import Effect
+from ...ir.dialects import func, scf
+
+
+def is_straight_line(op: Operation) -> bool:
+    """Whether `op` stands among ops that run in order."""
+    return isinstance(op.parent, func.Function | scf.Structured)
+
+
+def only_move_of(statement: Operation, analyses: Analyses) -> Move | None:
+    """The move that a statement makes, if it makes one and does nothing else."""
+    effects = analyses.effects
+    if not is_straight_line(statement) or not may_be_a_move(statement, effects):
+        return None
+    if Effect.WRITE not in effects.summary(statement).bases.values():
+        return None
+
+    def sharing(first: Site, second: Site) -> tuple[bool, bool]:
+        bases = base_of(first.access.buffer), base_of(second.access.buffer)
+        return analyses.aliasing.may_conflict(*bases, set()), bases[0] is bases[1]
+
+    try:
+        scope = analyses.scope(statement)
+        moves = moves_of(scope, statement, sites_of(scope, statement, effects), effects, sharing)
+    except Obstacle:
+        return None
+    return moves[0] if moves and len(moves) == 1 else None
