@@ -19,7 +19,7 @@ from .move_statements import only_move_of
 def repeat_fill(fill: Operation, builder: PatternBuilder) -> Answer:
     """Fills the target of each copy of what `fill` wrote, unless one copy is its only use."""
     context = builder.context
-    move = only_move_of(fill, context.analyses) if fill.regions else None
+    move = only_move_of(fill, context.analyses)
     if move is None or move.value is None:
         return None
     allocation = base_of(move.write.access.buffer).op
@@ -39,7 +39,7 @@ def repeat_fill(fill: Operation, builder: PatternBuilder) -> Answer:
     for copy in copies:
         assert copy.block
         with builder.at(copy.block, copy):
-            _add_fill(builder, copy, value, as_loops=not fill.is_transparent)
+            _add_fill(builder, copy, value, as_loops=not isinstance(fill, linalg.Structured))
         builder.erase(copy)
     message = f"each copy of {allocation.result}, which holds one value, is now a fill"
     return Rewritten(code="fill-repeated", message=message, before=before)
