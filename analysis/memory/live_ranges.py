@@ -84,6 +84,8 @@ class _Statement:
     @cached_property
     def halves(self) -> tuple[list[Use], list[Use]] | None:
         """For an update in place, the uses that read and the one that writes; else None."""
+        if not any(use.is_written for use in self.uses):
+            return None
         if len(self.sites) < 2 or len(self.written) != 1:
             return None
         *reads, write = self.sites
@@ -144,7 +146,7 @@ class History:
         """Sets of uses that could move to another buffer together with those of `op`.
 
         The one that `op` writes counts, or else the one that it reads. The largest set comes first:
-        a chain of updates in place, and after it the last link of that chain alone.
+        all the values up to the last, then a chain of updates in place, then its last link alone.
         """
         position = next((k for k, s in enumerate(self._statements) if s.op is op), None)
         if position is None or not self.is_known:
@@ -161,7 +163,11 @@ class History:
                 earlier = [*statement.uses, *earlier]
             if kind == _Start.AFRESH:
                 break
-        yield [*earlier, *later]
+        value = [*earlier, *later]
+        is_last = set(value) >= set(self._statements[-1].uses)
+        if is_last and len(value) < len(self.uses):
+            yield self.uses
+        yield value
         if shortest:
             yield [*shortest, *later]
 

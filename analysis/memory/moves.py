@@ -65,7 +65,14 @@ def moves_of(
 
 def may_be_a_move(statement: Operation, effects: Effects) -> bool:
     """A quick test, on the kinds of its ops alone."""
-    return not statement.results and all(_only_moves(op, effects) for op in statement.walk())
+    ops = statement.walk()
+    if statement.results or not all(_only_moves(op, effects) for op in ops):
+        return False
+    written = (
+        each.value for op in ops for each in effects.accesses(op) if each.effect == Effect.WRITE
+    )
+    makers = (value.op for value in written if value and value.op in ops)
+    return not any(maker and maker.is_pure and maker.operands for maker in makers)
 
 
 def _only_moves(op: Operation, effects: Effects) -> bool:

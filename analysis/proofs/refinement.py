@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from difflib import SequenceMatcher
+from functools import cache
 
 from ...ir import Operation, Value
 from ...ir.accesses import Effect
@@ -176,18 +177,20 @@ class _EditedCode:
         state = _state(analyses, site, bases)
         tracked = self._tracked(state)
         old_ops = set(ghosts.ops.values())
-        relevant: dict[Value, bool] = {}
+        changed = [base for base, effect in tracked.items() if effect != Effect.READ]
 
-        def is_relevant(base: Value) -> bool:
-            if base not in relevant:
-                relevant[base] = any(state.bases.conflict(base, other) for other in tracked)
-            return relevant[base]
+        @cache
+        def meets(base: Value, only_changed: bool) -> bool:
+            others = changed if only_changed else tracked
+            return any(state.bases.conflict(base, other) for other in others)
 
         def matters(op: Operation) -> bool:
             if isinstance(op, memref.Allocation):
-                return is_relevant(op.result)
+                return meets(op.result, False)
+            # Two readers cannot disturb each other. A load may still give the value of another.
+            reached = analyses.effects.summary(op).bases.items()
             return is_fence(analyses.effects, op) or any(
-                map(is_relevant, analyses.effects.summary(op).bases)
+                meets(base, effect == Effect.READ and not op.results) for base, effect in reached
             )
 
         # Under these, an op may have another place or other block arguments than it had.
@@ -220,16 +223,20 @@ class _EditedCode:
         )
         return comparison, state
 
-    def _tracked(self, state: State) -> dict[Value, None]:
-        """The bases that a changed op, or a statement around one, reaches or makes."""
+    def _tracked(self, state: State) -> dict[Value, Effect]:
+        """The bases that a changed op, or a statement around one, reaches or makes, and how."""
         changes = self.changes
         olds = (self.ghosts.ops.get(op) for op in (*changes.erased, *changes.dirty))
         ops = [*filter(None, olds), *(path[-1] for path in self.anchors.new)]
         around = [op for span in self.spans for op in span.new if op in self.containers]
         ops += [*around, *filter(None, map(self.ghosts.ops.get, around))]
-        bases = [base for op in ops for base in self.analyses.effects.summary(op).bases]
-        bases += [op.result for op in ops if isinstance(op, memref.Allocation)]
-        return dict.fromkeys([*bases, *map(state.name, bases)])
+        reached = [item for op in ops for item in self.analyses.effects.summary(op).bases.items()]
+        reached += [(op.result, Effect.ALL) for op in ops if isinstance(op, memref.Allocation)]
+        tracked: dict[Value, Effect] = {}
+        for base, effect in reached:
+            for name in (base, state.name(base)):
+                tracked[name] = tracked.get(name, Effect.NONE) | effect
+        return tracked
 
     def prove_window(self, assumed: set[str] | None) -> Proof:
         """Whatever follows the window must find all as it was."""

@@ -131,7 +131,7 @@ def _can_be_placed(case: Forwarding) -> bool:
 
 
 def _forward(copy: memref.Copy, original: Operation, builder: PatternBuilder) -> Answer:
-    obstacles: list[Obstacle] = []
+    obstacles: dict[bool, Obstacle] = {}  # for each direction, that of its smallest value
     builder.context.peak_allowed(copy)
     for case in _candidates(copy, builder):
         try:
@@ -142,11 +142,11 @@ def _forward(copy: memref.Copy, original: Operation, builder: PatternBuilder) ->
             to_move = _needed_earlier(case) if case.into_target else []
             check_peak(case, builder.context)
         except Obstacle as obstacle:
-            obstacles.append(obstacle)
+            obstacles[case.into_target] = obstacle
         else:
             return _propose(case, builder, plans, to_move, is_quoted=original is copy)
     if obstacles:
-        raise obstacles[0]
+        raise next(iter(obstacles.values()))
     return None
 
 
