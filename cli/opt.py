@@ -198,7 +198,7 @@ def opt(
     else:
         for remark in failures or blockers:
             click.echo(str(remark), err=True)
-        for note in _assumption_notes(log):
+        for note in (*_warnings(log), *_assumption_notes(log)):
             click.echo(note, err=True)
     if timing:
         click.echo(stopwatch, err=True)
@@ -213,6 +213,13 @@ def _gate_failures(log: Log, pipeline: Sequence[Pass]) -> list[Remark]:
     gated = {pass_.name for pass_ in pipeline if not pass_.is_optional}
     misses = (remark for remark in log.missed if remark.code != KEPT_CONTIGUOUS)
     return [remark for remark in misses if remark.pass_name in gated]
+
+
+def _warnings(log: Log) -> Iterator[str]:
+    """One line for each copy that is probably a bug in the input."""
+    for remark in log.missed:
+        if remark.code == "unwritten-source":
+            yield f"{remark.location}: warning: {remark.message}"
 
 
 def _assumption_notes(log: Log) -> Iterator[str]:

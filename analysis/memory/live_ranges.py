@@ -67,7 +67,7 @@ class _Statement:
     @cached_property
     def sites(self) -> list[Site]:
         history = self.history
-        found = sites_of(history.scope.fork(), self.op, history.analyses.effects)
+        found = sites_of(history.scope, self.op, history.analyses.effects)
         return [site for site in found if base_of(site.access.buffer) is history.buffer]
 
     @property
@@ -165,7 +165,12 @@ class History:
                 break
         value = [*earlier, *later]
         is_last = set(value) >= set(self._statements[-1].uses)
-        if is_last and len(value) < len(self.uses):
+        # Another value that is copied out is better off in a home of its own.
+        is_copied = any(
+            isinstance(use.op, memref.Copy) and not use.is_written
+            for use in set(self.uses).difference(value)
+        )
+        if is_last and not is_copied and len(value) < len(self.uses):
             yield self.uses
         yield value
         if shortest:
@@ -182,6 +187,14 @@ class History:
                 return uses
             uses += statement.uses
         return uses
+
+    def is_unwritten_at(self, op: Operation) -> bool:
+        """Whether it is certain that nothing has written the buffer when `op` runs."""
+        top = op.ancestor_in(self.allocation.block)
+        if top is None or not self.is_known:
+            return False
+        ahead = (s for s in self._statements if s.op.order <= top.order)
+        return not any(use.is_written for statement in ahead for use in statement.uses)
 
     def writer_ahead_of(self, op: Operation) -> Operation | None:
         """The last statement ahead of `op` that may write the buffer; None if that is not known."""

@@ -94,10 +94,9 @@ def forward_move(statement: Operation, builder: PatternBuilder) -> Answer:
         return None
     # It is a copy between two views. If that copy has to stay, this is undone.
     builder.context.peak_allowed(statement)
-    views_ = [
-        static_cast(builder, *side) for side in ((source, move.source), (target, move.target))
-    ]
-    copy = builder.add(memref.Copy.create(source=views_[0], target=views_[1]))
+    sides = [static_cast(builder, *side) for side in ((source, move.source), (target, move.target))]
+    sides[0].name, sides[1].name = source.name, target.name  # for the remarks
+    copy = builder.add(memref.Copy.create(source=sides[0], target=sides[1]))
     builder.erase(statement)
     return _forward(copy, statement, builder)
 
@@ -130,9 +129,20 @@ def _can_be_placed(case: Forwarding) -> bool:
         return False
 
 
+def _check_source_is_written(copy: memref.Copy, builder: PatternBuilder) -> None:
+    """Any rewrite would be right here, and would hide what is probably the producer's bug."""
+    source = base_of(copy.source)
+    if not isinstance(source.op, memref.Allocation):
+        return
+    if History(source.op, builder.context.analyses).is_unwritten_at(copy):
+        message = f"nothing has written {source}, so this copies undefined values"
+        raise Obstacle("unwritten-source", message, source.op)
+
+
 def _forward(copy: memref.Copy, original: Operation, builder: PatternBuilder) -> Answer:
     obstacles: dict[bool, Obstacle] = {}  # for each direction, that of its smallest value
     builder.context.peak_allowed(copy)
+    _check_source_is_written(copy, builder)
     for case in _candidates(copy, builder):
         try:
             check_hazards(case)

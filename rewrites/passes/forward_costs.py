@@ -41,7 +41,7 @@ def check_inner_loops(case: Forwarding, plans: Mapping[Value, StandIn]) -> None:
         return
     users = {use.op for use in case.uses}
     for statement in case.statements:
-        for site in sites_of(case.scope.fork(), statement, case.analyses.effects):
+        for site in sites_of(case.scope, statement, case.analyses.effects):
             plan = plans.get(site.access.buffer)
             if site.op not in users or plan is None or plan.subviews:
                 continue

@@ -160,7 +160,7 @@ def _is_in_step(case: Forwarding, statement: Operation, access: MemoryAccess) ->
         return False
     if base_of(access.buffer) is not home:
         return False
-    sites = sites_of(case.scope.fork(), statement, case.analyses.effects)
+    sites = sites_of(case.scope, statement, case.analyses.effects)
     reads = [site for site in sites if base_of(site.access.buffer) is source]
     writes = [site for site in sites if base_of(site.access.buffer) is target]
     if len(writes) != 1 or writes[0].effect != Effect.WRITE or sites[-1] is not writes[0]:

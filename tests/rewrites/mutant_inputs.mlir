@@ -67,6 +67,7 @@ func.func @flat_loop_from_two(%m: memref<3x4xi32>, %out: memref<12xi32>) {
 }
 
 // -----
+// must stay: the interpreter has one memory
 func.func @temporary_in_another_space(%m: memref<4xi32>, %x: i32) {
   %t = memref.alloc() : memref<4xi32, 1>
   %square = memref.expand_shape %t [[0, 1]] output_shape [2, 2] : memref<4xi32, 1> into memref<2x2xi32, 1>
@@ -115,19 +116,19 @@ func.func private @exit(i32)
 // -----
 func.func @snapshot_is_read_later(%x: i32, %y: i32) -> i32 {
   %c0 = arith.constant 0 : index
-  %source = memref.alloc() : memref<1xi32>
-  %out = memref.alloc() : memref<1xi32>
-  %snapshot = memref.alloc() : memref<1xi32>
-  memref.store %x, %source[%c0] : memref<1xi32>
-  memref.copy %source, %snapshot : memref<1xi32> to memref<1xi32>
+  %source = memref.alloc() : memref<2xi32>
+  %out = memref.alloc() : memref<2xi32>
+  %snapshot = memref.alloc() : memref<2xi32>
+  memref.store %x, %source[%c0] : memref<2xi32>
+  memref.copy %source, %snapshot : memref<2xi32> to memref<2xi32>
   %done = "async.execute"() <{operandSegmentSizes = array<i32: 0, 0>}> ({
-    %z = memref.load %snapshot[%c0] : memref<1xi32>
-    memref.store %z, %out[%c0] : memref<1xi32>
+    %z = memref.load %snapshot[%c0] : memref<2xi32>
+    memref.store %z, %out[%c0] : memref<2xi32>
     "async.yield"() : () -> ()
   }) : () -> !async.token
-  memref.store %y, %source[%c0] : memref<1xi32>
+  memref.store %y, %source[%c0] : memref<2xi32>
   "async.await"(%done) : (!async.token) -> ()
-  %r = memref.load %out[%c0] : memref<1xi32>
+  %r = memref.load %out[%c0] : memref<2xi32>
   return %r : i32
 }
 

@@ -16,7 +16,8 @@ func.func @producer_reads_the_target(%m: memref<2xi32>) {
   %t = memref.alloc() : memref<2xi32>
   affine.for %i = 0 to 2 {
     %x = affine.load %m[1 - %i] : memref<2xi32>
-    affine.store %x, %t[%i] : memref<2xi32>
+    %twice = arith.addi %x, %x : i32
+    affine.store %twice, %t[%i] : memref<2xi32>
   }
   memref.copy %t, %m : memref<2xi32> to memref<2xi32>  // missed: target-touched
   return
@@ -124,18 +125,20 @@ func.func @conditional_copy(%m: memref<2xi32>, %c: i1, %x: i32) {
 // guard: _used_on_one_side
 func.func @written_afterwards(%m: memref<2xi32>, %x: i32, %y: i32) {
   %t = memref.alloc() : memref<2xi32>
-  linalg.fill ins(%x : i32) outs(%t : memref<2xi32>)
+  affine.store %x, %t[0] : memref<2xi32>
+  affine.store %x, %t[1] : memref<2xi32>
   memref.copy %t, %m : memref<2xi32> to memref<2xi32>  // missed: used-after-copy
   affine.store %y, %t[0] : memref<2xi32>
   return
 }
 
 // -----
-// guard: _used_on_one_side _home_undisturbed
+// guard: _home_undisturbed
 func.func @read_afterwards(%m: memref<2xi32>, %x: i32, %y: i32) -> i32 {
   %t = memref.alloc() : memref<2xi32>
-  linalg.fill ins(%x : i32) outs(%t : memref<2xi32>)
-  memref.copy %t, %m : memref<2xi32> to memref<2xi32>  // missed: used-after-copy
+  affine.store %x, %t[0] : memref<2xi32>
+  affine.store %x, %t[1] : memref<2xi32>
+  memref.copy %t, %m : memref<2xi32> to memref<2xi32>  // missed: source-clobbered
   affine.store %y, %m[0] : memref<2xi32>
   %z = affine.load %t[0] : memref<2xi32>
   return %z : i32
