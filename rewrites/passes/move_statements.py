@@ -9,12 +9,12 @@ from ...analysis.memory.sites import Site, sites_of
 from ...analysis.outcomes import Obstacle
 from ...ir import Operation
 from ...ir.accesses import Effect
-from ...ir.dialects import func, scf
+from ...ir.dialects import func, gpu, scf
 
 
 def is_straight_line(op: Operation) -> bool:
     """Whether `op` stands among ops that run in order."""
-    return isinstance(op.parent, func.Function | scf.Structured)
+    return isinstance(op.parent, func.Function | scf.Structured | gpu.Launch)
 
 
 def only_move_of(statement: Operation, analyses: Analyses) -> Move | None:

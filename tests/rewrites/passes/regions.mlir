@@ -173,8 +173,9 @@ func.func @host_buffer_of_a_launch(%a: memref<4xi32>, %o: memref<4xi32>) {
 }
 // -----
 // passes: forward-copies
-func.func @forwarded_in_a_forall(%o: memref<4xi32>) {
+func.func @forwarded_in_a_forall(%o: memref<4xi32>, %at: index, %x: i32) {
   %tile = memref.alloc() : memref<4xi32>
+  memref.store %x, %tile[%at] : memref<4xi32>
   scf.forall (%i) in (4) {
     %t = memref.alloca() : memref<4xi32>
     memref.copy %tile, %t : memref<4xi32> to memref<4xi32>  // applied: forwarded-from-source
@@ -186,8 +187,9 @@ func.func @forwarded_in_a_forall(%o: memref<4xi32>) {
 // -----
 // passes: forward-copies
 // The threads share %tile, though it is local to the function.
-func.func @barrier_in_a_forall(%o: memref<4xi32>) {
+func.func @barrier_in_a_forall(%o: memref<4xi32>, %at: index, %x: i32) {
   %tile = memref.alloc() : memref<4xi32>
+  memref.store %x, %tile[%at] : memref<4xi32>
   scf.forall (%i) in (4) {
     %t = memref.alloca() : memref<4xi32>
     memref.copy %tile, %t : memref<4xi32> to memref<4xi32>  // missed: proof-unknown
