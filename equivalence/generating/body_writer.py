@@ -8,14 +8,14 @@ from contextlib import ExitStack, contextmanager, nullcontext
 
 from ...ir.layout import Layout
 from .access_writer import can_copy
-from .linalg_writer import LinalgWriter
+from .chain_writer import ChainWriter
 from .vector_writer import VectorWriter
 from .writer import Handle, Sizes, Storage
 
 _MAX_DEPTH = 3
 
 
-class BodyWriter(LinalgWriter):
+class BodyWriter(ChainWriter):
     """Writes whole statements."""
 
     depth = 0
@@ -31,7 +31,7 @@ class BodyWriter(LinalgWriter):
             kinds += [self.temporary] * 6 + [self.scalars] * 2 + [self.carried, self.chosen]
         if self.depth < 2 and not options.is_plain:
             kinds += [self.never_run, self.checked_result]
-            kinds += [self.structured] * 4
+            kinds += [self.structured] * 4 + [self.chain] * 4
             kinds += [VectorWriter(self).statement] * 4
             if not self.caller:
                 kinds += [self.call, self.call, self.call_in_place]
