@@ -269,3 +269,24 @@ func.func @copy_that_emitc_rejects(%a: memref<2xi32>, %b: memref<2xi32>) {
   linalg.copy ins(%a : memref<2xi32>) outs(%b : memref<2xi32>)
   return
 }
+
+// -----
+func.func @value_is_written_by_halves(%out: memref<2xi32>, %x: i32, %y: i32) -> i32 {
+  %t = memref.alloc() : memref<2xi32>
+  affine.store %x, %t[0] : memref<2xi32>
+  affine.store %y, %t[1] : memref<2xi32>
+  memref.copy %t, %out : memref<2xi32> to memref<2xi32>
+  affine.store %x, %t[1] : memref<2xi32>
+  %first = affine.load %t[0] : memref<2xi32>
+  return %first : i32
+}
+
+// -----
+func.func @half_is_filled(%a: memref<2xi32>, %b: memref<2xi32>, %x: i32, %y: i32) {
+  %t = memref.alloc() : memref<2xi32>
+  affine.store %x, %t[0] : memref<2xi32>
+  affine.store %y, %t[1] : memref<2xi32>
+  memref.copy %t, %a : memref<2xi32> to memref<2xi32>
+  memref.copy %t, %b : memref<2xi32> to memref<2xi32>
+  return
+}

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from unview.analysis.arithmetic.polynomials import constant_part
-from unview.analysis.memory import aliasing, elements
+from unview.analysis.memory import aliasing, elements, live_ranges
 from unview.ir.dialects import arith, memref, vector, views
 from unview.ir.layout import Layout
 from unview.rewrites import PatternBuilder, Refusal, Replace, Rewritten
@@ -24,6 +24,7 @@ from unview.rewrites.passes import (
     nests,
     promote_rank0,
     rank0_groups,
+    repeat_fills,
     resolve_views,
     scalarize,
     split_loops,
@@ -256,6 +257,17 @@ add(
     stand_in_with(lambda offset, sizes, strides: (offset, sizes, (1,) * len(sizes))),
 )
 add("every copy is dead", "rows_of_a_window", always(forward_copies, "is_unread", True))
+add(
+    "every write starts a value",
+    "value_is_written_by_halves",
+    always(live_ranges, "lies_within", True),
+)
+add(
+    "any update is in step",
+    "producer_reads_the_target",
+    always(forward_guards, "_is_in_step", True),
+)
+add("any copy reads the fill", "half_is_filled", always(repeat_fills, "_reads", True))
 add("_comes_earlier is true", "copy_is_read", always(dead_copies, "_comes_earlier", True))
 add("any write overwrites", "copy_is_read", always(dead_copies, "_overwrites", True))
 

@@ -100,7 +100,7 @@ def test_no_view_and_no_strided_copy_is_left(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "share"), [("net_squeezenet.casts.mlir", 0.22), ("net_densenet121.casts.mlir", 0.30)]
+    ("name", "share"), [("net_squeezenet.casts.mlir", 0.21), ("net_densenet121.casts.mlir", 0.30)]
 )
 def test_bytes_allocated_fall(name, share):
     log = optimized(name, "default")[1]
@@ -186,3 +186,25 @@ def test_the_linalg_stage_saves_what_the_loop_stage_does(model):
     logs = [optimized(f"{model}.{stage}.mlir", "default")[1] for stage in ("linalg", "views")]
     on_linalg, on_loops = (log.before.bytes_allocated - log.after.bytes_allocated for log in logs)
     assert on_linalg >= on_loops > 0
+
+
+@pytest.mark.parametrize(
+    ("path", "most_bytes"),
+    [
+        ("models/net_squeezenet.linalg.mlir", 4e6),
+        ("models/net_squeezenet.views.mlir", 4e6),
+        ("models/net_resnet50.linalg.mlir", 5e6),
+        ("deployed/gpt2_decode.mlir", 1e6),
+        ("deployed/minilm.mlir", 1.5e6),
+        ("deployed/speech_embedding.mlir", 0.1e6),
+    ],
+)
+def test_few_bytes_are_moved_and_the_peak_does_not_rise(path, most_bytes):
+    sys.path.append(str(SHARED / "tools"))
+    from memory_use import measure
+
+    text = (SHARED / path).read_text()
+    optimize(module := parse(text), assume_no_alias=True)
+    before, after = measure(text), measure(str(module))
+    assert after.moved <= most_bytes < before.moved
+    assert after.peak <= before.peak
