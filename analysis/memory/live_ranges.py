@@ -7,6 +7,7 @@ covered by writes before anything reads it.
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -132,15 +133,19 @@ class History:
         return self._is_in_one_block and is_direct and aliasing.is_private(self.buffer)
 
     def _start_at(self, position: int) -> _Start:
-        first, written = self._statements[position], list[Layout]()
+        first = self._statements[position]
         if first.is_read:
-            is_update = first.halves and lies_within(self.scope, self.whole, first.written)
-            return _Start.IN_PLACE if is_update else _Start.NO
-        for statement in itertools.takewhile(lambda s: not s.is_read, self._statements[position:]):
-            written += statement.written
-            if lies_within(self.scope, self.whole, written):
-                return _Start.AFRESH
-        return _Start.NO
+            return _Start.IN_PLACE if first.halves and self._covers(first.written) else _Start.NO
+        writers = itertools.takewhile(lambda each: not each.is_read, self._statements[position:])
+        is_covered = self._covers([region for writer in writers for region in writer.written])
+        return _Start.AFRESH if is_covered else _Start.NO
+
+    def _covers(self, regions: list[Layout]) -> bool:
+        if self.whole.is_static and all(region.is_static for region in regions):
+            count = sum(math.prod(region.sizes) for region in regions)
+            if count < math.prod(self.whole.sizes):
+                return False  # much quicker than cutting
+        return lies_within(self.scope, self.whole, regions)
 
     def values_at(self, op: Operation) -> Iterator[list[Use]]:
         """Sets of uses that could move to another buffer together with those of `op`.

@@ -19,11 +19,14 @@ from .move_statements import only_move_of
 def repeat_fill(fill: Operation, builder: PatternBuilder) -> Answer:
     """Fills the target of each copy of what `fill` wrote, unless one copy is its only use."""
     context = builder.context
+    if not (fill.regions or fill.is_transparent):
+        return None
+    bases = list(context.analyses.effects.summary(fill).bases)
+    allocation = bases[0].op if len(bases) == 1 else None
+    if not isinstance(allocation, memref.Allocation) or allocation.block is not fill.block:
+        return None
     move = only_move_of(fill, context.analyses)
     if move is None or move.value is None:
-        return None
-    allocation = base_of(move.write.access.buffer).op
-    if not isinstance(allocation, memref.Allocation) or allocation.block is not fill.block:
         return None
     history = History(allocation, context.analyses)
     readers = [use.op for use in history.uses if history.writer_ahead_of(use.op) is fill]

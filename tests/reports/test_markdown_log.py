@@ -108,6 +108,7 @@ def test_any_log_fits(text):
 
 
 @needs_shared
+@pytest.mark.slow
 def test_densenet_fits_a_comment_and_a_small_page():
     log = optimize(
         parse((SHARED / "models/net_densenet121.casts.mlir").read_text(), "densenet.mlir")

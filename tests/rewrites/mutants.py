@@ -260,7 +260,7 @@ add("every copy is dead", "rows_of_a_window", always(forward_copies, "is_unread"
 add(
     "every write starts a value",
     "value_is_written_by_halves",
-    always(live_ranges, "lies_within", True),
+    always(live_ranges.History, "_covers", True),
 )
 add(
     "any update is in step",

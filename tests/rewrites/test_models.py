@@ -13,7 +13,7 @@ from unview.ir.dialects import memref
 from unview.ir.reading import SPLIT_MARKER, parse_split
 from unview.rewrites import optimize
 
-pytestmark = [needs_shared, needs_llvm]
+pytestmark = [needs_shared, needs_llvm, pytest.mark.slow]
 
 MODELS = sorted(path.name for path in (SHARED / "models").glob("*s.mlir"))
 SMALL = [name for name in MODELS if not name.startswith("net_") or "squeezenet" in name]

@@ -164,6 +164,7 @@ def test_the_same_seed_gives_the_same_run_in_any_number_of_processes(tmp_path):
     assert runs[0] == runs[1] != runs[2].replace("seed 6", "seed 5")
 
 
+@pytest.mark.slow
 def test_a_campaign_on_a_dask_cluster_is_the_same_campaign():
     distributed = pytest.importorskip("distributed")
     options = {
@@ -187,6 +188,7 @@ def test_output_that_cannot_be_run_is_counted_and_is_no_finding(tmp_path):
 
 
 @needs_iree
+@pytest.mark.slow
 def test_the_load_that_upstream_miscompiles_is_found():
     upstream = Tool.from_command("iree-opt --memref-elide-reinterpret-cast", timeout=120)
     generated = (

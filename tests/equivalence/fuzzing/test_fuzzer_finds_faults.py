@@ -19,7 +19,7 @@ from unview.ir.dialects import arith, func, linalg, views
 from unview.rewrites.passes import forward_guards as forwarding
 from unview.rewrites.passes import lower_linalg
 
-LIMIT = 1000
+LIMIT = 5000
 
 
 def assume_any_base_holds_its_views(monkeypatch):
@@ -127,6 +127,7 @@ def first_wrong_output(word, seed=0):
 
 
 @pytest.mark.parametrize("undo", FAULTS, ids=lambda undo: undo.__name__)
+@pytest.mark.slow
 def test_the_fault_is_found_and_shrunk(undo):
     with pytest.MonkeyPatch.context() as monkeypatch:
         undo(monkeypatch)

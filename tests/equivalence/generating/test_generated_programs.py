@@ -167,6 +167,7 @@ def test_a_pass_can_be_checked_from_pytest(program):
     ("passes", "examples", "patterns"),
     [("default", 200, ["elide-copy", "fold-access", "forward-copy"]), ("emitc", 200, [])],
 )
+@pytest.mark.slow
 def test_our_pipelines_refine_every_program(passes, examples, patterns):
     campaign = fuzz(passes, examples=examples)
     assert [finding.program for finding in campaign.findings] == []

@@ -6,6 +6,7 @@ import itertools
 import re
 
 import native
+import pytest
 from support import ROOT, SHARED, mlir_opt, needs_iree, needs_llvm, needs_shared, tool
 from unview.equivalence import programs
 from unview.equivalence.fuzzing.campaign import generate
@@ -69,6 +70,7 @@ def runs_natively(text):
 
 
 @needs_llvm
+@pytest.mark.slow
 def test_500_generated_programs_run_as_under_llvm(tmp_path, monkeypatch):
     monkeypatch.setattr(
         native,

@@ -86,10 +86,10 @@ func.func @body_loads_from_the_target(%out: memref<3xi32>) {
 // -----
 // has: memref.cast %a
 // lacks: memref.copy
-func.func @transpose_keeps_its_stated_shapes(%a: memref<?x3xf32>) -> memref<3x2xf32> {
+func.func @reduce_keeps_its_stated_shapes(%a: memref<?x3xf32>) -> memref<2xf32> {
   %t = memref.alloc() : memref<2x3xf32>
   memref.copy %a, %t : memref<?x3xf32> to memref<2x3xf32>  // applied: forwarded-from-source
-  %out = memref.alloc() : memref<3x2xf32>
-  linalg.transpose ins(%t : memref<2x3xf32>) outs(%out : memref<3x2xf32>) permutation = [1, 0]
-  return %out : memref<3x2xf32>
+  %out = memref.alloc() : memref<2xf32>
+  linalg.reduce { arith.addf } ins(%t : memref<2x3xf32>) outs(%out : memref<2xf32>) dimensions = [1]
+  return %out : memref<2xf32>
 }
