@@ -35,6 +35,7 @@ class Range:
     trips: Term
     first: Term = 0
     step: int = 1
+    is_parallel: bool = False  # its op promises that no trip depends on another
 
 
 def ranges_of(scope: Scope, loop: Operation, read: Reader | None = None) -> list[Range] | None:

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 
 from ...ir import Block, Operation, Value
 from ...ir.accesses import Effect, MemoryAccess
-from ...ir.dialects import scf
+from ...ir.dialects import linalg, scf
 from ..arithmetic.polynomials import Term
 from ..memory.effects import Effects
 from ..memory.sites import (
@@ -245,7 +245,7 @@ class StatementPair:
                 else:
                     assume_shapes_agree(body.place.scope, accesses)
                 level.op, level.position, level.is_ordered = op, [], False
-                level.loops = [Range(None, n) for n in extents_of(body.place.scope, accesses[0])]
+                level.loops = _loops_of(op, extents_of(body.place.scope, accesses[0]))
                 level.steps = _contents_of(op, accesses, level.position)
             else:
                 level.loops = self._ranges(body, op) or []
@@ -268,6 +268,8 @@ class StatementPair:
                 factor = self._next_loop(body, second, is_new=True)
                 if factor is None:
                     raise unknown("the loops of the two statements do not make the same trips")
+                if factor.is_parallel and not loop.is_parallel:
+                    raise unknown("the new statement calls a loop parallel that was not")
                 is_whole = not factors and place.scope.equal(factor.trips, loop.trips)
                 name = factor.variable.name if factor.variable else ""
                 digit = place.count(loop.trips if is_whole else factor.trips, name)
@@ -341,6 +343,11 @@ class StatementPair:
             if value in remaining:
                 remaining.remove(value)
         return remaining
+
+
+def _loops_of(op: Operation, extents: Sequence[Term]) -> list[Range]:
+    parallel = op.parallel_loops if isinstance(op, linalg.Structured) else range(len(extents))
+    return [Range(None, trips, is_parallel=k in parallel) for k, trips in enumerate(extents)]
 
 
 def _trips(loops: Sequence[Range]) -> Term:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from ...ir import Operation, Value
 from ...ir.affine import AffineMap
 from ...ir.core import OpaqueOp
-from ...ir.dialects import affine, scf
+from ...ir.dialects import affine, linalg, scf
 from ...ir.dialects.alloca_scope import AllocaScope
 from ...ir.dialects.builtin import SymbolUser
 from ...ir.types import BufferType
@@ -109,7 +109,8 @@ def _check_room_for_control_flow(op: Operation, edit: Edit) -> None:
 
 
 def _is_control_flow(op: Operation) -> bool:
-    return isinstance(op, scf.Structured) and not isinstance(op, AllocaScope)
+    """A linalg op counts, as it lowers to loops."""
+    return isinstance(op, scf.Structured | linalg.Structured) and not isinstance(op, AllocaScope)
 
 
 def _property_names(op: Operation) -> list[str]:

@@ -145,9 +145,15 @@ class BodyWriter(ChainWriter):
             with self.in_background(second):
                 (self.fill if sketch.one_in(2) else self.write)(data)
         else:  # the next contents are prepared
+            is_kept_local = sketch.one_in(2)  # so that they have no other home to go to
+            if is_kept_local:
+                outer, data = data, self.allocation(sizes)
+                self.move(outer, data)
             with self.in_background(data):
                 self.fill(second)
             self.transfer(second, data)
+            if is_kept_local:
+                self.elementwise(data, self.argument(sizes))
 
     # Temporaries
 

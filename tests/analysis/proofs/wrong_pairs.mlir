@@ -137,3 +137,16 @@ func.func @f(%a: memref<?x0xf32>, %n: index) {
   // after: %v = memref.expand_shape %a [[0, 1], [2]] output_shape [3, 2, 0] : memref<?x0xf32> into memref<?x2x0xf32>
   return
 }
+// -----
+// reduction_is_called_parallel
+func.func @f(%a: memref<3x2xi32>, %sums: memref<3xi32>) {
+  linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i)>],
+      iterator_types = ["parallel", "reduction"]}  // before only
+      // after: iterator_types = ["parallel", "parallel"]}
+      ins(%a : memref<3x2xi32>) outs(%sums : memref<3xi32>) {
+  ^bb0(%x: i32, %sum: i32):
+    %next = arith.addi %x, %sum : i32
+    linalg.yield %next : i32
+  }
+  return
+}

@@ -118,3 +118,14 @@ func.func @nothing_wrote_the_source(%out: memref<4xi8>) {
   memref.copy %t, %out : memref<4xi8> to memref<4xi8>  // missed: unwritten-source
   return
 }
+
+// -----
+func.func @a_fill_would_not_lower_in_this_scope(%a: memref<3xi32>, %b: memref<3xi32>, %x: i32) {
+  %t = memref.alloc() : memref<3xi32>
+  linalg.fill ins(%x : i32) outs(%t : memref<3xi32>)  // missed: single-block-region
+  memref.alloca_scope {
+    memref.copy %t, %a : memref<3xi32> to memref<3xi32>  // missed: conditional-copy
+  }
+  memref.copy %t, %b : memref<3xi32> to memref<3xi32>  // missed: target-touched
+  return
+}
