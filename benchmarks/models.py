@@ -1,10 +1,9 @@
 """Counts what each pipeline clears in ../shared/models, and measures the four networks.
 
 models.py coverage   views left and programs that reach object code, beside upstream's pass
-models.py networks   bytes allocated, bytes copied and run time; also compares the outputs
+models.py networks   bytes moved, allocated and live, and run time; also compares the outputs
 """
 
-import math
 import re
 import subprocess
 import sys
@@ -13,8 +12,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from common import SHARED, best_times, llvm_harness, print_table
-from unview.ir import DataLayout, Module, parse
-from unview.ir.dialects import memref
+from unview.ir import Module, parse
 from unview.rewrites import optimize
 
 VIEW = re.compile(
@@ -56,23 +54,14 @@ def coverage() -> Iterator[list[object]]:
         yield [tool, f"`{stage}`", f"{cleared} of {len(paths)}", f"{compiled} of {len(paths)}"]
 
 
-def bytes_copied(module: Module) -> int:
-    """The total size of the copies in the module's text."""
-    copies = (op for op in module.walk() if isinstance(op, memref.Copy))
-    return sum(
-        math.prod(op.source.type.shape) * op.source.type.element.size_in_bytes(DataLayout())
-        for op in copies
-    )
-
-
 def networks(folder: Path) -> Iterator[list[object]]:
     """The figures of each network, before and after. Libraries are built in `folder`."""
     harness = llvm_harness()
+    from memory_use import measure  # it lies beside the harness
+
     for path in sorted(SHARED.glob("models/net_*.casts.mlir")):
         text = path.read_text()
-        # Copies are counted before the strided ones become loops, since those still move data.
-        copied = bytes_copied(parse(text)), bytes_copied(rewritten(text, "forward-copies"))
-        log = optimize(module := parse(text))
+        module = rewritten(text, "default")
         (function,) = harness.callable_functions(text)
         bound = []
         for variant, each in enumerate((text, str(module))):
@@ -81,10 +70,8 @@ def networks(folder: Path) -> Iterator[list[object]]:
             bound.append(harness.bind(library, function))
         before, after = best_times([call for call, _ in bound], rounds=3)
         assert list(map(bytes, bound[0][1])) == list(map(bytes, bound[1][1]))
-        allocated = log.before.bytes_allocated, log.after.bytes_allocated
-        cells = [
-            f"{a / 1e6:.1f} → {b / 1e6:.1f} (-{1 - b / a:.1%})" for a, b in (allocated, copied)
-        ]
+        uses = zip(measure(text), measure(str(module)))
+        cells = [f"{a / 1e6:.1f} → {b / 1e6:.1f}" for a, b in uses]
         yield [
             path.name[4:].partition(".")[0],
             *cells,
@@ -101,7 +88,8 @@ if __name__ == "__main__":
     elif sys.argv[1:] == ["networks"]:
         with tempfile.TemporaryDirectory() as scratch:
             print_table(
-                ["Network", "MB allocated", "MB copied", "Seconds to run"], networks(Path(scratch))
+                ["Network", "MB moved", "MB allocated", "MB at the peak", "Seconds to run"],
+                networks(Path(scratch)),
             )
     else:
         sys.exit(__doc__)
