@@ -1,6 +1,6 @@
 """Turns an address into the indices of a base, in the cheapest form that is right.
 
-Nothing here is trusted: the prover checks the ops that are built from these indices.
+The indices that a pass gets from here are proved. The proofs trust only the division by strides.
 """
 
 from __future__ import annotations
