@@ -52,7 +52,7 @@ class Changes:
         ]
 
     def _floats(self, op: Operation) -> bool:
-        return is_inert(op) and not needs_check(op)
+        return is_inert(op) and not needs_check(op) and op.loop_position is None
 
     def _note_rewired(self, op: Operation) -> None:
         pairs = self.edit.changed_operands(op)
@@ -191,7 +191,7 @@ def is_inert(op: Operation) -> bool:
 
 def is_sequential(op: Operation) -> bool:
     """Whether an op's regions run in order with the ops around it."""
-    return op.runs_in_place and not isinstance(op, scf.ParallelLoop)
+    return op.runs_in_place and not op.is_transparent and not isinstance(op, scf.ParallelLoop)
 
 
 def _until(

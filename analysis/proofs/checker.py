@@ -318,6 +318,12 @@ class BlockWalk:
         inner = op.walk()[1:]
         if self.old.is_fence(op) or not (op.is_transparent or op.regions):
             raise _DoesNotApply
+        if op.is_transparent and not all(
+            o.is_terminator or self.effects.is_inert(o) for o in inner
+        ):
+            raise _DoesNotApply  # an access in its body may race
+        if "library_call" in op.attributes:
+            raise _DoesNotApply
         if any(o.attributes.keys() & PROMISES for o in (op, *inner)):
             raise _DoesNotApply
         if any(self.effects.is_inert(o) and _makes_memref(o) for o in inner):

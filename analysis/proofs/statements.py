@@ -39,6 +39,7 @@ class _Level:
     loops: list[Range] = field(default_factory=list)  # entered, but not yet paired
     op: Operation | None = None  # the op whose space is being entered
     position: list[Term] = field(default_factory=list)  # in that space
+    library_call: object = None  # the function that may run in place of the op
     is_ordered: bool = True  # it is all loops; an op may take the points of its space in any order
 
 
@@ -245,6 +246,7 @@ class StatementPair:
                 else:
                     assume_shapes_agree(body.place.scope, accesses)
                 level.op, level.position, level.is_ordered = op, [], False
+                level.library_call = op.attributes.get("library_call")
                 level.loops = _loops_of(op, extents_of(body.place.scope, accesses[0]))
                 level.steps = _contents_of(op, accesses, level.position)
             else:
@@ -278,6 +280,8 @@ class StatementPair:
             self._bind(body, first, loop, counter)
         if self._next_loop(body, second, is_new=True):
             raise unknown("the new statement has more loops than the old one")
+        if second.library_call not in (None, first.library_call):
+            raise unknown("the new statement names another library call")
         if first.is_ordered and not second.is_ordered:
             raise unknown("the new statement may not keep the order of the old one's loops")
         if first.steps == [old] and second.steps == [new]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from ...ir import Operation, Value
 from ...ir.affine import AffineMap
 from ...ir.core import OpaqueOp
-from ...ir.dialects import affine, linalg, scf
+from ...ir.dialects import affine, linalg, scf, vector
 from ...ir.dialects.alloca_scope import AllocaScope
 from ...ir.dialects.builtin import SymbolUser
 from ...ir.types import BufferType
@@ -36,7 +36,8 @@ def check_valid(edit: Edit, analyses: Analyses) -> None:
             if old.type != new.type or not (old.name == new.name or _may_rename(op, new)):
                 message = f"{op.name} names {old} in text that is not understood"
                 raise Obstacle("opaque-use", message, op)
-    for op in (*edit.added, *edit.moved):
+    transfers = (op for op in edit.rewired if isinstance(op, vector.Transfer))
+    for op in (*edit.added, *edit.moved, *transfers):
         _check_room_for_control_flow(op, edit)
     _check_affine_operands(edit)
 
@@ -96,7 +97,9 @@ def _problem(op: Operation, edit: Edit, analyses: Analyses) -> str | None:
 def _check_room_for_control_flow(op: Operation, edit: Edit) -> None:
     """A loop lowers to several blocks, which an alloca scope or an unknown op may not allow."""
     holder, block = op.parent, op.block
-    if not _is_control_flow(op) or not holder:
+    # A transfer lowers to a loop on some layouts.
+    may_loop = isinstance(op, vector.Transfer) and isinstance(holder, AllocaScope)
+    if not (may_loop or _is_control_flow(op)) or not holder:
         return
     if holder.is_known and not isinstance(holder, AllocaScope):
         return

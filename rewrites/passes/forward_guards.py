@@ -15,8 +15,13 @@ from ...analysis.outcomes import Obstacle, where
 from ...analysis.proofs.emitted import PROMISES
 from ...ir import Operation, Value
 from ...ir.accesses import TOUCH, Effect, MemoryAccess
-from ...ir.dialects import affine, memref
+from ...ir.dialects import affine, linalg, memref
 from .forwarding import Forwarding, any_element
+
+
+def is_linalg(op: Operation) -> bool:
+    """Whether `op` is a structured op, which may compare the shapes that its operands state."""
+    return isinstance(op, linalg.Structured | linalg.Other)
 
 
 def takes_any_layout(op: Operation, value: Value) -> bool:

@@ -21,7 +21,7 @@ from ...ir.attributes import AffineMapAttr, ArrayAttr, IntegerAttr
 from ...ir.dialects import views
 from ..builder import PatternBuilder
 from ..patterns import Answer, Replace, Rewritten, pattern
-from .forward_guards import takes_any_layout
+from .forward_guards import is_linalg, takes_any_layout
 from .indices import IndexBuilder
 from .resolve_views import LONGEST_CHAIN, drop_view
 
@@ -64,7 +64,9 @@ def bypass_view(op: views.View, builder: PatternBuilder) -> Answer:
         return None
     # Some linalg ops need all their operands to state a size, or none of them.
     keeps_shape = views.ranked(view).shape == views.ranked(source).shape
-    users = [u for u in view.users if takes_any_layout(u, view) and (keeps_shape or not u.regions)]
+    users = [
+        u for u in view.users if takes_any_layout(u, view) and (keeps_shape or not is_linalg(u))
+    ]
     if not users:
         return None
     stated, own = views.ranked(view).layout, views.ranked(source).layout

@@ -14,6 +14,7 @@ from ...ir.dialects import views
 from ...ir.dialects.views.view import as_in_type
 from ...ir.layout import Layout
 from ..builder import PatternBuilder
+from .forward_guards import is_linalg
 from .forwarding import Forwarding
 
 
@@ -70,7 +71,7 @@ class StandIns:
         """The view of the home that `user` takes in place of `view`."""
         stand_in = self._view_for(view, user)
         old, new = views.ranked(view), views.ranked(stand_in)
-        if not user.regions or old.shape == new.shape:
+        if not is_linalg(user) or old.shape == new.shape:
             return stand_in
         # Some linalg ops do not take a `?` beside a static size.
         assert user.block and new.layout

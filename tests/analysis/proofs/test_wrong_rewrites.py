@@ -65,6 +65,10 @@ def redirect_a_scratch_store(module, values):
     module.walk(memref.Store)[0].replace_operand(values["t"], values["o"])
 
 
+def move_an_index_into_another_op(module, values):
+    values["i"].op.move_before(values["j"].op)
+
+
 def change_an_index_in_a_copy_loop(module, values):
     values["x"].op.replace_operand(values["j"], values["c1"])
 

@@ -121,3 +121,19 @@ func.func @f(%a: memref<?xf32>, %s: memref<1xindex>, %n: index) -> memref<?xf32>
   %v = memref.reshape %a(%s) : (memref<?xf32>, memref<1xindex>) -> memref<?xf32>
   return %v : memref<?xf32>
 }
+// -----
+// move_an_index_into_another_op
+#m = affine_map<(i) -> (i)>
+func.func @f(%o: memref<2xindex>, %p: memref<2xindex>) {
+  linalg.generic {indexing_maps = [#m], iterator_types = ["reduction"]} outs(%o : memref<2xindex>) {
+  ^bb0(%x: index):
+    %i = linalg.index 0 : index
+    linalg.generic {indexing_maps = [#m], iterator_types = ["parallel"]} outs(%p : memref<2xindex>) {
+    ^bb0(%q: index):
+      %j = linalg.index 0 : index
+      linalg.yield %i : index
+    }
+    linalg.yield %x : index
+  }
+  return
+}

@@ -150,3 +150,14 @@ func.func @f(%a: memref<3x2xi32>, %sums: memref<3xi32>) {
   }
   return
 }
+// -----
+// store_races_in_a_parallel_body
+func.func @f(%a: memref<2xi32>, %k: i32) -> memref<2xi32> {
+  %out = memref.alloc() : memref<2xi32>
+  %cell = memref.alloca() : memref<i32>
+  linalg.map ins(%a : memref<2xi32>) outs(%out : memref<2xi32>) (%x: i32, %old: i32) {
+    // after: memref.store %k, %cell[] : memref<i32>
+    linalg.yield %x : i32
+  }
+  return %out : memref<2xi32>
+}

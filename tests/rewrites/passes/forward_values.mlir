@@ -129,3 +129,14 @@ func.func @a_fill_would_not_lower_in_this_scope(%a: memref<3xi32>, %b: memref<3x
   memref.copy %t, %b : memref<3xi32> to memref<3xi32>  // missed: target-touched
   return
 }
+
+// -----
+func.func @a_strided_transfer_would_not_lower_in_this_scope(%a: memref<4xi32, strided<[2]>>, %i: index, %pad: i32) -> vector<4xi32> {
+  %t = memref.alloc() : memref<4xi32>
+  memref.copy %a, %t : memref<4xi32, strided<[2]>> to memref<4xi32>  // missed: single-block-region
+  %lanes = memref.alloca_scope -> (vector<4xi32>) {
+    %x = vector.transfer_read %t[%i], %pad {in_bounds = [true]} : memref<4xi32>, vector<4xi32>
+    memref.alloca_scope.return %x : vector<4xi32>
+  }
+  return %lanes : vector<4xi32>
+}

@@ -73,3 +73,14 @@ func.func @not_all_of_it(%a: memref<?xf32>, %x: f32, %n: index) {
   linalg.fill ins(%x : f32) outs(%v : memref<?xf32, strided<[1]>>)
   return
 }
+
+// -----
+// passes: merge-views
+// has: memref.cast
+func.func @cast_hides_a_shape_from_linalg(%a: memref<2x3xf32>, %out: memref<3x3xf32>, %c: i1) {
+  %any = memref.cast %a : memref<2x3xf32> to memref<?x3xf32>
+  scf.if %c {
+    linalg.softmax dimension(1) ins(%any : memref<?x3xf32>) outs(%out : memref<3x3xf32>)
+  }
+  return
+}
