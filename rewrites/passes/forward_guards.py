@@ -165,12 +165,13 @@ def _is_in_step(case: Forwarding, statement: Operation, access: MemoryAccess) ->
         return False
     if base_of(access.buffer) is not home:
         return False
+    # These come first, so that the scopes of the sites know their symbols.
+    layouts = case.scope.layout(case.anchor), case.scope.layout(case.home)
     sites = sites_of(case.scope, statement, case.analyses.effects)
     reads = [site for site in sites if base_of(site.access.buffer) is source]
     writes = [site for site in sites if base_of(site.access.buffer) is target]
     if len(writes) != 1 or writes[0].effect != Effect.WRITE or sites[-1] is not writes[0]:
         return False
-    layouts = case.scope.layout(case.anchor), case.scope.layout(case.home)
     for read in reads:
         old, new = (writes[0], read) if target is temporary else (read, writes[0])
         is_exact = old.is_exact and new.is_exact and old.place is new.place

@@ -140,3 +140,14 @@ func.func @a_strided_transfer_would_not_lower_in_this_scope(%a: memref<4xi32, st
   }
   return %lanes : vector<4xi32>
 }
+
+// -----
+// has: memref.alloca
+func.func @round_trip_from_a_dynamic_place(%m: memref<4xi32>, %at: index, %step: index) {
+  %t = memref.alloca() : memref<2xi32>
+  %from = memref.subview %m[%at] [2] [1] : memref<4xi32> to memref<2xi32, strided<[1], offset: ?>>
+  %to = memref.subview %m[0] [2] [%step] : memref<4xi32> to memref<2xi32, strided<[?]>>
+  memref.copy %from, %t : memref<2xi32, strided<[1], offset: ?>> to memref<2xi32>  // missed: source-clobbered
+  memref.copy %t, %to : memref<2xi32> to memref<2xi32, strided<[?]>>  // missed: target-touched
+  return
+}
