@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext
 
 from ...ir.layout import Layout
-from .access_writer import can_copy
+from .access_writer import AccessWriter, can_copy
 from .chain_writer import ChainWriter
 from .vector_writer import VectorWriter
 from .writer import Handle, Sizes, Storage
@@ -99,7 +99,10 @@ class BodyWriter(ChainWriter):
         token = self.sketch.fresh("%token")
         self.emit(f'{token} = "async.execute"() <{{operandSegmentSizes = array<i32: 0, 0>}}> ({{')
         with self.region(None, "}) : () -> !async.token"):
-            (self.transfer if self.sketch.one_in(2) else self.elementwise)(source, target)
+            if self.sketch.one_in(2):
+                self.transfer(source, target)
+            else:  # plain loops, since a linalg op may take more memrefs and so race
+                AccessWriter.elementwise(self, source, target)
             self.terminate('"async.yield"() : () -> ()')
         return token
 
