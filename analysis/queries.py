@@ -7,13 +7,13 @@ from ..ir.accesses import MemoryAccess
 from ..ir.layout import Layout
 from .analyses import Analyses
 from .memory.boxes import are_apart
-from .memory.chains import base_of
+from .memory.chains import base_of, holder_of
 from .memory.scope import Scope
 from .memory.sites import is_strided
 
 
 def _scope_of(value: Value) -> Scope:
-    site = value.op or (value.block and value.block.parent)
+    site = holder_of(value)
     if site is None:
         raise ValueError(f"{value} is not part of any op")
     return Scope(site)

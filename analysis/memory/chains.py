@@ -89,6 +89,11 @@ def origins_of(value: Value) -> list[Value]:
     return origins
 
 
+def holder_of(value: Value) -> Operation | None:
+    """The op that has `value` as a result, or as an argument of one of its blocks."""
+    return value.op or (value.block and value.block.parent)
+
+
 def is_inside(value: Value, outer: Operation) -> bool:
     """Whether `value` is defined in a region of `outer`."""
     holder = value.block and value.block.parent

@@ -19,7 +19,7 @@ from ..arithmetic import polynomials as poly
 from ..arithmetic.polynomials import Term, plain
 from ..outcomes import Obstacle, unknown, where
 from .boxes import Box
-from .chains import is_inside
+from .chains import holder_of, is_inside
 from .effects import Effects
 from .scope import Scope
 
@@ -130,7 +130,7 @@ class Place:
             ops = statement.walk()
             inside = set(ops)
             for value in dict.fromkeys(value for op in ops for value in op.operands):
-                if _holder(value) not in inside:
+                if holder_of(value) not in inside:
                     _read_ahead(scope, value, read)
         return cls(tuple(statements), scope, scope.fork(), len(scope.names))
 
@@ -202,10 +202,6 @@ class Place:
 def is_strided(buffer: Value) -> bool:
     """Whether a memref's elements have addresses that are linear in their indices."""
     return isinstance(buffer.type, MemRefType) and buffer.type.layout is not None
-
-
-def _holder(value: Value) -> Operation | None:
-    return value.op or (value.block and value.block.parent)
 
 
 def _read_ahead(scope: Scope, value: Value, read: Reader) -> None:

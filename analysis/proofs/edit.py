@@ -8,6 +8,7 @@ from ...ir import Block, Operation, Region, Value
 from ...ir.dialects import memref
 from ...ir.journal import Journal
 from ...ir.types import BufferType
+from ..memory.chains import holder_of
 
 # The fields that say where an op is or how it is spelt, and not what it does.
 _INCIDENTAL = {"block", "previous", "next", "order", "placements", "origin", "loc", "spelling"}
@@ -36,7 +37,7 @@ class Edit:
 
     def _reshaped(self, journal: Journal) -> Iterator[Operation]:
         """The ops whose types, block arguments or blocks changed."""
-        holders = [value.op or (value.block and value.block.parent) for value in self.retyped]
+        holders = [holder_of(value) for value in self.retyped]
         holders += [user for value in self.retyped for user in value.users]
         for block in journal.touched(Block):
             holders += [block.parent] if block.arguments != self.former(block).arguments else []

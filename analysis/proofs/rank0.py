@@ -14,6 +14,7 @@ from ...ir.dialects import arith, cf, func, gpu, memref, scf, views
 from ...ir.dialects.builtin import SymbolUser
 from ...ir.types import FunctionType
 from ..analyses import Analyses
+from ..memory.chains import holder_of
 from ..outcomes import Proof, refuted, where
 from .edit import Edit
 
@@ -78,7 +79,7 @@ def _is_bridge(op: Operation | None, edit: Edit) -> bool:
 def _check_value(value: Value, edit: Edit, analyses: Analyses) -> None:
     if not _is_promotion(edit.former(value).type, value.type):
         raise refuted(f"{value.type} is not {edit.former(value).type} with rank 1")
-    maker = value.op or (value.block and value.block.parent)
+    maker = holder_of(value)
     exits = [block.last for region in (maker.regions if maker else ()) for block in region.blocks]
     if isinstance(maker, gpu.Function):
         raise refuted(f"the type of {value} is fixed by the code that launches its kernel")

@@ -14,7 +14,7 @@ from ...ir.dialects import func, gpu, memref, views
 from ...ir.dialects.builtin import SymbolUser, data_layout_of
 from ...ir.dialects.lanes import LaneAccess
 from ..analyses import Analyses
-from ..memory.chains import base_of
+from ..memory.chains import base_of, holder_of
 from ..memory.locate import locate
 from ..outcomes import Obstacle, Proof, unknown, where
 from .addresses import SitePair
@@ -63,7 +63,7 @@ def _check_no_leak(edit: Edit, analyses: Analyses) -> None:
             base = access.buffer
             while isinstance(base.op, views.View):
                 base = edit.former(base.op).source
-            maker = base.op or (base.block and base.block.parent)
+            maker = holder_of(base)
             if access.effect != Effect.FREE or not maker or not edit.is_in(maker):
                 continue
             is_there = base in maker.defined_values()
@@ -201,7 +201,7 @@ class _EditedCode:
             return is_kept and not (rebuilt and rebuilt.intersection(op.ancestors()))
 
         def is_on_both_sides(value: Value) -> bool:
-            holder = value.op or (value.block and value.block.parent)
+            holder = holder_of(value)
             is_kept = holder is not None and edit.was_in(holder) and edit.is_in(holder)
             return is_kept and value not in ghosts.values and holder not in old_ops
 

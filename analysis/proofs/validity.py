@@ -13,6 +13,7 @@ from ...ir.dialects.builtin import SymbolUser
 from ...ir.types import BufferType
 from ...ir.verifier import first_problem, has_all_parts
 from ..analyses import Analyses
+from ..memory.chains import holder_of
 from ..outcomes import Obstacle, where
 from .edit import Edit
 
@@ -68,7 +69,7 @@ def _touched(edit: Edit) -> Iterator[Operation]:
 
 def _problem(op: Operation, edit: Edit, analyses: Analyses) -> str | None:
     for value in op.operands:
-        holder = value.op or (value.block and value.block.parent)
+        holder = holder_of(value)
         siblings = value.op.results if value.op else value.block.arguments if value.block else []
         is_listed = value.index < len(siblings) and siblings[value.index] is value
         if not holder or not is_listed or not edit.is_in(holder):

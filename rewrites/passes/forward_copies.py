@@ -73,7 +73,7 @@ def _erase_if_unread(
 @pattern("forward-copy", memref.Copy)
 def forward_copy(copy: memref.Copy, builder: PatternBuilder) -> Answer:
     """Erases a copy. The users of the value on one side of it get the other side."""
-    return _forward(copy, copy, builder) if _is_plain(copy) else None
+    return _forward(copy, builder, is_quoted=True) if _is_plain(copy) else None
 
 
 @pattern("forward-move", Operation)
@@ -98,7 +98,7 @@ def forward_move(statement: Operation, builder: PatternBuilder) -> Answer:
     sides[0].name, sides[1].name = source.name, target.name  # for the remarks
     copy = builder.add(memref.Copy.create(source=sides[0], target=sides[1]))
     builder.erase(statement)
-    return _forward(copy, statement, builder)
+    return _forward(copy, builder, is_quoted=False)
 
 
 def _candidates(copy: memref.Copy, builder: PatternBuilder) -> Iterator[Forwarding]:
@@ -139,7 +139,7 @@ def _check_source_is_written(copy: memref.Copy, builder: PatternBuilder) -> None
         raise Obstacle("unwritten-source", message, source.op)
 
 
-def _forward(copy: memref.Copy, original: Operation, builder: PatternBuilder) -> Answer:
+def _forward(copy: memref.Copy, builder: PatternBuilder, *, is_quoted: bool) -> Answer:
     obstacles: dict[bool, Obstacle] = {}  # for each direction, that of its smallest value
     builder.context.peak_allowed(copy)
     _check_source_is_written(copy, builder)
@@ -154,7 +154,7 @@ def _forward(copy: memref.Copy, original: Operation, builder: PatternBuilder) ->
         except Obstacle as obstacle:
             obstacles[case.into_target] = obstacle
         else:
-            return _propose(case, builder, plans, to_move, is_quoted=original is copy)
+            return _propose(case, builder, plans, to_move, is_quoted=is_quoted)
     if obstacles:
         raise next(iter(obstacles.values()))
     return None

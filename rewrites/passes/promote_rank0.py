@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ...analysis.memory.chains import holder_of
 from ...analysis.outcomes import Obstacle
 from ...ir import Value
 from ...ir.affine import AffineMap
@@ -53,7 +54,7 @@ def _promote_value(value: Value, builder: PatternBuilder) -> None:
 def _propose(members: Sequence[Member], builder: PatternBuilder) -> Promoted:
     values = [member for member in members if isinstance(member, Value)]
     slots = [member for member in members if isinstance(member, Slot)]
-    makers = [value.op or (value.block and value.block.parent) for value in values]
+    makers = [holder_of(value) for value in values]
     users = [user for value in values for user in value.users]
     changed = [
         op for op in dict.fromkeys([*(slot.symbol for slot in slots), *makers, *users]) if op

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ...analysis.memory.callers import Callers, symbols_named_by
+from ...analysis.memory.chains import holder_of
 from ...analysis.outcomes import Obstacle, where
 from ...ir import MemRefType, Module, Operation, Strided, Type, Value
 from ...ir.attributes import SymbolAttr
@@ -114,7 +115,7 @@ class Rank0Groups:
             )
 
     def _check_value(self, value: Value) -> None:
-        maker = value.op or (value.block and value.block.parent)
+        maker = holder_of(value)
         exits = [
             block.last for region in (maker.regions if maker else ()) for block in region.blocks
         ]
