@@ -19,21 +19,24 @@ def llvm_harness() -> ModuleType:
 
 
 def best_times(calls: Sequence[Callable[[], object]], rounds: int) -> list[float]:
-    """The least time of each call.
+    """The least CPU time of each call, which must do its work in this process.
 
     They take turns, so that a busy moment hits all of them alike.
     """
     best = [float("inf")] * len(calls)
     for _ in range(rounds):
         for position, call in enumerate(calls):
-            start = time.perf_counter()
+            start = time.process_time()
             call()
-            best[position] = min(best[position], time.perf_counter() - start)
+            best[position] = min(best[position], time.process_time() - start)
     return best
 
 
-def print_table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Prints a Markdown table, each row as soon as it is known."""
-    print("| " + " | ".join(heading) + " |\n" + "|---" * len(heading) + "|")
+def print_table(heading: Sequence[str], rows: Iterable[Sequence[object]]) -> list[Sequence[object]]:
+    """Prints a Markdown table, each row as soon as it is known, and returns the rows."""
+    print("| " + " | ".join(heading) + " |\n" + "|---" * len(heading) + "|", flush=True)
+    printed = []
     for row in rows:
         print("| " + " | ".join(map(str, row)) + " |", flush=True)
+        printed.append(row)
+    return printed

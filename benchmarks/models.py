@@ -1,19 +1,24 @@
-"""Counts what each pipeline clears in ../shared/models, and measures the four networks.
+"""Counts what each pipeline clears in ../shared/models, and measures whole models.
 
-models.py coverage   views left and programs that reach object code, beside upstream's pass
-models.py networks   bytes moved, allocated and live, and run time; also compares the outputs
+coverage   views left and programs that reach object code, beside upstream's pass
+networks   bytes moved, allocated and live, and run time; also compares the outputs
+outputs    same_output.py on each result, also with deallocs added after and before unview
+
+The last two take the four networks and the static models of ../shared/deployed. They exit
+with 1 if a result is wrong. `a → b / c` is the input, the result of `default`, and the result
+with --assume-no-alias.
 """
 
+import argparse
 import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from common import SHARED, best_times, llvm_harness, print_table
-from unview.ir import Module, parse
-from unview.rewrites import optimize
+from common import SHARED, print_table
+from whole_model import FIGURES, VERDICTS, Model, figures, rewritten, verdicts
 
 VIEW = re.compile(
     r"memref\.(reinterpret_cast|subview|expand_shape|collapse_shape|transpose|cast)\b|strided<"
@@ -23,11 +28,9 @@ UPSTREAM = (
     " | iree-opt --memref-elide-reinterpret-cast --mlir-print-op-generic"
 )
 
-
-def rewritten(text: str, passes: str) -> Module:
-    """The module that the passes make of a text."""
-    optimize(module := parse(text), passes)
-    return module
+# The files of ../shared that each stage is made from.
+WITH_LINALG = ("models/net_*.linalg.mlir", "deployed/*.mlir")
+SOURCES = {"linalg": WITH_LINALG, "loops": WITH_LINALG, "casts": ("models/net_*.casts.mlir",)}
 
 
 def shell(command: str, text: str) -> str | None:
@@ -48,48 +51,74 @@ def coverage() -> Iterator[list[object]]:
             if tool == "upstream":
                 plain = for_c = shell(UPSTREAM, text) or text
             else:
-                plain, for_c = (str(rewritten(text, passes)) for passes in ("default", "emitc"))
+                plain, for_c = (rewritten(text, passes) for passes in ("default", "emitc"))
             cleared += not VIEW.search(plain)
             compiled += shell(to_object, for_c) is not None
         yield [tool, f"`{stage}`", f"{cleared} of {len(paths)}", f"{compiled} of {len(paths)}"]
 
 
-def networks(folder: Path) -> Iterator[list[object]]:
-    """The figures of each network, before and after. Libraries are built in `folder`."""
-    harness = llvm_harness()
-    from memory_use import measure  # it lies beside the harness
+def name_of(path: Path) -> str:
+    """A model's name: `resnet50` for `net_resnet50.linalg.mlir`."""
+    return path.name.removeprefix("net_").partition(".")[0]
 
-    for path in sorted(SHARED.glob("models/net_*.casts.mlir")):
-        text = path.read_text()
-        module = rewritten(text, "default")
-        (function,) = harness.callable_functions(text)
-        bound = []
-        for variant, each in enumerate((text, str(module))):
-            path_of_library = folder / f"{path.stem}{variant}.so"
-            library = harness.build(harness.with_entries(each, [function]), path_of_library, "-O3")
-            bound.append(harness.bind(library, function))
-        before, after = best_times([call for call, _ in bound], rounds=3)
-        assert list(map(bytes, bound[0][1])) == list(map(bytes, bound[1][1]))
-        uses = zip(measure(text), measure(str(module)))
-        cells = [f"{a / 1e6:.1f} → {b / 1e6:.1f}" for a, b in uses]
-        yield [
-            path.name[4:].partition(".")[0],
-            *cells,
-            f"{before:.2f} → {after:.2f} ({after / before:.2f}x)",
-        ]
+
+def shared_models(stage: str) -> dict[str, Path]:
+    """The files that a stage is made from, by name. Dynamic sizes cannot be counted or run."""
+    paths = [path for pattern in SOURCES[stage] for path in sorted(SHARED.glob(pattern))]
+    return {name_of(path): path for path in paths if not path.stem.endswith("_dynamic")}
+
+
+def chosen_models(names: Sequence[str], stages: Iterable[str]) -> Iterator[Model]:
+    """Each model at each stage. A name may be a file's path; no names means all shared models."""
+    for stage in stages:
+        known = shared_models(stage)
+        for name in names or known:
+            path = known.get(name, Path(name))
+            yield Model.at_stage(name_of(path), stage, path.read_text())
+
+
+def networks(
+    folder: Path, names: Sequence[str] = (), stages: Iterable[str] = tuple(SOURCES)
+) -> Iterator[list[str]]:
+    """The figures of each model, before and after. Libraries are built in `folder`."""
+    for model in chosen_models(names, stages):
+        yield [model.name, model.stage, *figures(model, folder)]
+
+
+def outputs(names: Sequence[str], stages: Iterable[str]) -> Iterator[list[str]]:
+    """What same_output.py says of each model's results."""
+    for model in chosen_models(names, stages):
+        yield [model.name, model.stage, *verdicts(model)]
+
+
+def main() -> int:
+    """Prints the table that the command line asks for, and returns the exit status."""
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("table", choices=["coverage", "networks", "outputs"])
+    parser.add_argument("models", nargs="*", help="names such as resnet50, or paths (default: all)")
+    parser.add_argument("--stage", choices=list(SOURCES), help="default: linalg and loops")
+    options = parser.parse_intermixed_args()
+    if options.table == "coverage":
+        heading = ["No view or strided copy left", "Reach object code through EmitC"]
+        print_table(["Tool", "Stage", *heading], coverage())
+        return 0
+
+    stages = [options.stage] if options.stage else ["linalg", "loops"]
+    known = shared_models(stages[0])
+    for name in options.models:
+        if name not in known and not Path(name).is_file():
+            parser.error(f"{name} is neither a file nor one of {', '.join(known)}")
+    if options.table == "networks":
+        with tempfile.TemporaryDirectory() as scratch:
+            rows = networks(Path(scratch), options.models, stages)
+            cells = [row[-1] for row in print_table(["Model", "Stage", *FIGURES], rows)]
+    else:
+        rows = print_table(["Model", "Stage", *VERDICTS], outputs(options.models, stages))
+        cells = [cell for row in rows for cell in row[2:]]
+    return 0 if all(cell == "same / same" for cell in cells) else 1
 
 
 if __name__ == "__main__":
-    if sys.argv[1:] == ["coverage"]:
-        print_table(
-            ["Tool", "Stage", "No view or strided copy left", "Reach object code through EmitC"],
-            coverage(),
-        )
-    elif sys.argv[1:] == ["networks"]:
-        with tempfile.TemporaryDirectory() as scratch:
-            print_table(
-                ["Network", "MB moved", "MB allocated", "MB at the peak", "Seconds to run"],
-                networks(Path(scratch)),
-            )
-    else:
-        sys.exit(__doc__)
+    sys.exit(main())
