@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 
 from ..analysis.analyses import Analyses
-from ..analysis.memory.live_ranges import live_spans, peak_bytes
+from ..analysis.memory.live_ranges import Peak
 from ..ir import Block, Module, Operation
 from ..ir.dialects import arith, scf
 from ..ir.names import Names
@@ -19,11 +19,6 @@ def home_of(block: Block) -> Block:
     while isinstance(parent := block.parent, scf.Structured) and parent.block:
         block = parent.block
     return block.region.blocks[0] if block.region else block
-
-
-def function_around(op: Operation) -> Operation | None:
-    """The nearest op around `op` that lets no value in."""
-    return next((outer for outer in op.ancestors() if outer.is_isolated), None)
 
 
 def constant_key(op: arith.Constant) -> Hashable:
@@ -63,7 +58,8 @@ class Context:
         self.quotes_ir = True  # remarks hold the IR before and after, which only some logs show
         self.analyses = Analyses(assume_no_alias)
         self.computed: dict[Hashable, list[Operation]] = {}  # the pure ops that rewrites have added
-        self._peaks: dict[Operation, int] = {}
+        self.first_peaks: dict[Block, Peak] = {}  # as they were ahead of any forwarding
+        self.dropped_symbols: set[str] = set()  # each was named by an op that a rewrite erased
         self._names: dict[Operation, _UndoableNames] = {}
         self._naming: dict[Names, Callable[[], None]] = {}
         self._constants: dict[Block, dict[Hashable, arith.Constant]] = {}
@@ -77,13 +73,6 @@ class Context:
     def rank0_groups(self) -> Rank0Groups:
         """The rank-0 memrefs that must change type together."""
         return Rank0Groups(self.module, self.analyses.callers)
-
-    def peak_allowed(self, op: Operation) -> int:
-        """The peak of the function around `op` when this was first asked: ahead of any rewrite."""
-        function = function_around(op) or self.module
-        if function not in self._peaks:
-            self._peaks[function] = peak_bytes(function, live_spans(function, self.analyses))
-        return self._peaks[function]
 
     def keep_names(self) -> None:
         """The names that were given out so far stay taken."""

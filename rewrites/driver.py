@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from ..ir import Operation
 from ..ir.dialects import func
+from ..ir.dialects.builtin import SymbolUser
 from .context import Context
 from .patterns import Pattern, Refusal
 from .remarks import APPLIED, MISSED, Blame, Remark
@@ -124,6 +125,9 @@ class Driver:
         sources = (value.op for op in edit.erased for value in edit.former(op).operands)
         revisit = [*filter(None, sources), *edit.rewired, *edit.altered, root, *reversed(added)]
         self._push(op for op in revisit if op.block)
+        self.context.dropped_symbols |= {
+            op.symbol for op in edit.erased if isinstance(op, SymbolUser)
+        }
         for op in (root, *edit.erased):
             for candidate in self._patterns(op):
                 self.remarks.pop((op, candidate.name), None)

@@ -11,14 +11,19 @@ from .options import PipelineError as PipelineError
 from .passes import (
     carried_buffers,
     cleanup,
+    constant_copies,
+    dead_writes,
     elide_copies,
     emitc,
     fold_views,
     forward_copies,
+    forward_costs,
+    in_place,
     lower_linalg,
     merge_views,
     opaque_ops,
     promote_rank0,
+    repeat_fills,
     resolve_views,
     scalarize,
 )
@@ -39,10 +44,26 @@ def _forward_copies() -> Pass:
     # From the last op back, each buffer of a chain moves once.
     return Pass(
         "forward-copies",
-        forward_copies.PATTERNS,
+        [
+            dead_writes.dead_copy,
+            dead_writes.dead_write,
+            forward_copies.forward_copy,
+            forward_copies.forward_move,
+            repeat_fills.fill_for_copy,
+            constant_copies.lay_out_constant,
+        ],
         last_op_first=True,
-        preparation=forward_copies.PREPARATION,
+        preparation=[
+            forward_costs.note_peaks,
+            repeat_fills.repeat_fill,
+            forward_copies.forward_broadcast,
+        ],
     )
+
+
+@register_pass("write-in-place", "let an elementwise op overwrite an input that dies there")
+def _write_in_place() -> Pass:
+    return Pass("write-in-place", in_place.PATTERNS, last_op_first=True)
 
 
 @register_pass("keep-transfers", "make the next pass leave each copy between two memory spaces")
@@ -94,7 +115,7 @@ def _promote_rank0() -> Pass:
 
 @register_pass("cleanup", "erase dead views and pure ops, and share constants")
 def _cleanup() -> Sequence[Pattern]:
-    return cleanup.PATTERNS
+    return [*cleanup.PATTERNS, constant_copies.erase_spent_constant]
 
 
 @register_pass("check-emitc", "name each op that stock EmitC cannot convert")
@@ -106,18 +127,20 @@ PIPELINES["default"] = Pipeline(
     [
         "resolve-views",
         "forward-copies",
+        "write-in-place",
         "keep-transfers",
         "elide-copies",
         "fold-views",
         "merge-views",
         "cleanup",
     ],
-    optional=["forward-copies"],
+    optional=["forward-copies", "write-in-place"],
 )
 PIPELINES["emitc"] = Pipeline(
     [
         "resolve-views",
         "forward-copies",
+        "write-in-place",
         "lower-linalg",
         "elide-copies",
         "fold-views",
@@ -127,7 +150,7 @@ PIPELINES["emitc"] = Pipeline(
         "cleanup",
         "check-emitc",
     ],
-    optional=["forward-copies", "scalarize"],
+    optional=["forward-copies", "write-in-place", "scalarize"],
 )
 PIPELINES["none"] = Pipeline([])
 

@@ -14,9 +14,9 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
-from ...ir import Operation, Value
+from ...ir import Block, Operation, Value
 from ...ir.accesses import Effect
-from ...ir.dialects import memref, views
+from ...ir.dialects import memref, scf, views
 from ...ir.dialects.builtin import data_layout_of
 from ...ir.layout import Layout
 from ..analyses import Analyses
@@ -71,10 +71,18 @@ class _Statement:
         found = sites_of(history.scope, self.op, history.analyses.effects)
         return [site for site in found if base_of(site.access.buffer) is history.buffer]
 
-    @property
+    @cached_property
     def is_read(self) -> bool:
-        summary = self.history.analyses.effects.summary(self.op)
-        return summary.bases.get(self.history.buffer) != Effect.WRITE
+        """Whether it may read what the buffer held ahead of it."""
+        history = self.history
+        if history.analyses.effects.summary(self.op).bases.get(history.buffer) == Effect.WRITE:
+            return False
+        if not isinstance(self.op, scf.Structured) or any(u.op is self.op for u in self.uses):
+            return True
+        regions = [region.blocks for region in self.op.regions]
+        return any(len(blocks) > 1 for blocks in regions) or any(
+            history.inside(block).is_live_from(0) for blocks in regions for block in blocks
+        )
 
     @cached_property
     def written(self) -> list[Layout]:
@@ -108,21 +116,76 @@ class _Statement:
 
 
 class History:
-    """The statements that use one allocation, in the order of its block."""
+    """The statements of one block that use an allocation. That is its own block, unless given."""
 
-    def __init__(self, allocation: memref.Allocation, analyses: Analyses) -> None:
+    def __init__(
+        self,
+        allocation: memref.Allocation,
+        analyses: Analyses,
+        block: Block | None = None,
+        uses: list[Use] | None = None,
+    ) -> None:
         self.allocation = allocation
         self.buffer = allocation.result
         self.analyses = analyses
+        self.block = block or allocation.block
         self.scope = analyses.scope(allocation)
         self.whole = self.scope.layout(self.buffer)
-        self.uses = uses_of(allocation)
+        self.uses = uses_of(allocation) if uses is None else uses
         grouped: dict[Operation | None, list[Use]] = {}
         for use in self.uses:
-            grouped.setdefault(use.op.ancestor_in(allocation.block), []).append(use)
+            grouped.setdefault(use.op.ancestor_in(self.block), []).append(use)
         statements = [_Statement(op, uses, self) for op, uses in grouped.items() if op]
         self._statements = sorted(statements, key=lambda statement: statement.op.order)
         self._is_in_one_block = None not in grouped
+
+    @classmethod
+    def around(cls, op: Operation, allocation: memref.Allocation, analyses: Analyses) -> History:
+        """The history in the block of `op`, if no value enters or leaves that block.
+
+        That is how a buffer looks that was hoisted out of a loop. Otherwise, its own block's.
+        """
+        whole = history = cls(allocation, analyses)
+        is_live_after = not whole.is_known
+        while history.block is not op.block:
+            holder = op.ancestor_in(history.block)
+            if not isinstance(holder, scf.Structured) or isinstance(holder, scf.ParallelLoop):
+                return whole
+            blocks = [block for region in holder.regions for block in region.blocks]
+            position = history._position_of(holder)
+            if position is None or len(blocks) > len(holder.regions):
+                return whole
+            is_live_after = history.is_live_from(position + 1, at_the_end=is_live_after)
+            if isinstance(holder, scf.Loop | scf.While):
+                is_live_after = is_live_after or history._statements[position].is_read
+            history = history.inside(next(block for block in blocks if op.ancestor_in(block)))
+        return whole if is_live_after or history.is_live_from(0) else history
+
+    def inside(self, block: Block) -> History:
+        """The history in a block of one of these statements."""
+        uses = [use for use in self.uses if use.op.ancestor_in(block)]
+        return History(self.allocation, self.analyses, block, uses)
+
+    def _position_of(self, op: Operation) -> int | None:
+        return next((k for k, each in enumerate(self._statements) if each.op is op), None)
+
+    def is_live_from(self, position: int, *, at_the_end: bool = False) -> bool:
+        """Whether what the buffer holds ahead of that statement may be read.
+
+        `at_the_end` says the same of what it holds at the end of the block.
+        """
+        written: list[Layout] = []
+        for statement in self._statements[position:]:
+            if statement.is_read:
+                reads = [site.region for site in statement.sites if site.effect != Effect.WRITE]
+                if not written or not reads:
+                    return True
+                if not all(read and lies_within(self.scope, read, written) for read in reads):
+                    return True
+            written += statement.written
+            if statement.written and self._covers(written):
+                return False
+        return at_the_end
 
     @cached_property
     def is_known(self) -> bool:
@@ -153,7 +216,7 @@ class History:
         The one that `op` writes counts, or else the one that it reads. The largest set comes first:
         all the values up to the last, then a chain of updates in place, then its last link alone.
         """
-        position = next((k for k, s in enumerate(self._statements) if s.op is op), None)
+        position = self._position_of(op)
         if position is None or not self.is_known:
             yield self.uses
             return
@@ -215,20 +278,42 @@ class History:
 Span = tuple[int, int]  # the orders of a first and a last op
 
 
-def live_spans(function: Operation, analyses: Analyses) -> dict[Value, Span]:
-    """For each allocation, the first and the last op of the function's entry that accesses it."""
+TYPICAL_SIZE = 256  # what a dynamic size is taken to be, where costs are weighed
+
+
+class Peak(NamedTuple):
+    """The most bytes that are live during one op: without dynamic buffers, and with them."""
+
+    static: int
+    typical: int
+
+
+def live_spans(block: Block, analyses: Analyses) -> dict[Value, Span]:
+    """For each allocation, the first and the last op of the block that accesses it."""
     spans: dict[Value, Span] = {}
-    for op in function.regions[0].blocks[0]:
+    for op in block:
         for base, effect in analyses.effects.summary(op).bases.items():
             if effect != Effect.FREE and isinstance(base.op, memref.Allocation):
                 spans[base] = spans.get(base, (op.order,))[0], op.order
     return spans
 
 
-def peak_bytes(function: Operation, spans: dict[Value, Span]) -> int:
-    """The most bytes of static allocations that are live during one op."""
-    data_layout, changes = data_layout_of(function), list[tuple[int, int, int]]()
-    for base, (first, last) in spans.items():
-        size = views.ranked(base).bytes_held(data_layout) or 0
-        changes += [(first, 0, size), (last, 1, -size)]
-    return max(itertools.accumulate(change for _, _, change in sorted(changes)), default=0)
+def typical_bytes(buffer: Value) -> int:
+    """The size of a buffer, if each dynamic dimension has `TYPICAL_SIZE` elements."""
+    assert buffer.op
+    type_ = views.ranked(buffer)
+    count = math.prod(size if isinstance(size, int) else TYPICAL_SIZE for size in type_.shape)
+    return count * (type_.element.size_in_bytes(data_layout_of(buffer.op)) or 0)
+
+
+def peak_of(spans: dict[Value, Span]) -> Peak:
+    """The peak of buffers that are live during these spans."""
+    typical = {base: typical_bytes(base) for base in spans}
+    static = {base: size for base, size in typical.items() if views.ranked(base).has_static_shape}
+
+    def highest(sizes: dict[Value, int]) -> int:
+        changes = [(spans[base][0], 0, size) for base, size in sizes.items()]
+        changes += [(spans[base][1], 1, -size) for base, size in sizes.items()]
+        return max(itertools.accumulate(change for _, _, change in sorted(changes)), default=0)
+
+    return Peak(highest(static), highest(typical))

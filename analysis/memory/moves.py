@@ -94,6 +94,9 @@ def _is_unordered(facts: Facts, moves: Sequence[Move], sharing: Sharing) -> bool
         assert first.region and second.region
         return not may_share or (has_same_base and are_apart(facts, first.region, second.region))
 
+    read = moves[0].read if len(moves) == 1 else None
+    if read and read.region == moves[0].target and sharing(read, moves[0].write)[1]:
+        return True  # each element is put back where it is
     for move in moves:
         if move.source:
             distinct = tidied((move.target, move.source), may_repeat=True)[0]

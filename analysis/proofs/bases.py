@@ -8,8 +8,10 @@ from dataclasses import replace
 
 from ...ir import Operation, Value
 from ...ir.dialects import gpu, memref
+from ...ir.literals import Elements
 from ..memory.aliasing import Aliasing, Origin, may_be_one
 from ..memory.chains import base_of, is_inside
+from ..memory.constants import constant_elements
 from ..memory.scope import Scope
 from ..memory.slices import Slice, is_confined, slice_of
 
@@ -40,6 +42,7 @@ class Bases:
         self._globals: dict[str, Value] = {}
         self._origins: dict[Value, list[Origin]] = {}
         self._conflicts: dict[tuple[Value, Value], bool] = {}
+        self._constants: dict[Value, Elements | None] = {}
         self._confined: dict[Value, bool] = {}
 
     def name(self, scope: Scope, buffer: Value) -> Value:
@@ -68,6 +71,12 @@ class Bases:
         kinds = [self.aliasing.origins(value)[0].kind for value in (old, new)]
         is_exposed = "local" in kinds or (kinds[0] == "private" and self.is_shared(new))
         return replace(origin, identity=old, kind="local" if is_exposed else kinds[0])
+
+    def constant_elements(self, base: Value) -> Elements | None:
+        """What `base` holds, if it is a constant whose literal can be read."""
+        if base not in self._constants:
+            self._constants[base] = constant_elements(base, self.aliasing.effects.callers)
+        return self._constants[base]
 
     def is_shared(self, base: Value) -> bool:
         """Whether code that runs at the same time can see `base`."""

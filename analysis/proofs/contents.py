@@ -18,7 +18,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...ir import Value
+from ...ir.dialects import arith
 from ...ir.layout import Layout
+from ...ir.literals import Elements, elements_in
 from ..arithmetic.facts import Facts
 from ..memory.boxes import Box, CannotCut, is_empty, same_addresses, split, tidied
 from .bases import Bases
@@ -136,9 +138,28 @@ class Contents:
                 return [(old, c, part) if side == NEW else (c, new, part) for c, part in steps]
         if (first := _scalar_at(old)) and (second := _scalar_at(new)):
             return [] if self.same_value(first, second) else None
+        if self._same_literals(old, new, box):
+            return []
         if old.base is not new.base or not same_addresses(self.facts, *box):
             return None
         return self._below_an_alias(old, new, box) or self._below_a_shared_write(old, new, box)
+
+    def _same_literals(self, old: Cursor, new: Cursor, box: Box) -> bool:
+        """Whether both end at constants that the file spells out, with the same bits."""
+        first = self._literals(old, box[OLD])
+        return first is not None and first == self._literals(new, box[NEW])
+
+    def _literals(self, cursor: Cursor, addresses: Layout) -> Elements | None:
+        if (scalar := _scalar_at(cursor)) and isinstance(scalar.op, arith.Constant):
+            literal = scalar.op.attributes["value"]
+            return None if hasattr(scalar.type, "shape") else elements_in(literal)
+        elements = None if cursor.layer.previous else self.bases.constant_elements(cursor.base)
+        if not elements or cursor.is_final:
+            return None
+        if splat := elements.splat():
+            return splat
+        found = elements.at(addresses) if addresses.is_static else None
+        return found and (found.splat() or found)
 
     def _step(self, cursor: Cursor, box: Box, side: int) -> list[tuple[Cursor, Box]] | None:
         """Where to look next for each piece of the box; None if the cursor can go no further."""

@@ -13,11 +13,12 @@ from dataclasses import replace
 from ...ir import Operation, Value
 from ...ir.accesses import Effect
 from ...ir.dialects import memref, scf, views
+from ..arithmetic.polynomials import Term, plain
 from ..memory.aliasing import Aliasing
 from ..memory.chains import targets_of, views_of
 from ..memory.effects import Effects
 from ..memory.moves import Move, moves_of
-from ..memory.sites import Site, assume_shapes_agree, bind_body, ranges_of, sites_of
+from ..memory.sites import Place, Site, assume_shapes_agree, bind_body, ranges_of, sites_of
 from ..outcomes import unknown, where
 from .addresses import check_is_unambiguous
 from .contents import OLD, Layer
@@ -265,8 +266,8 @@ class OldCode:
             self._touch(op, self.base(site), Touch(site.region, Effect.WRITE in site.effect))
             if happens and not site.place.defines(site.access.buffer):
                 for index, size in zip(site.indices, scope.layout(site.access.buffer).sizes):
-                    if site.place.is_outer(index):
-                        scope.assume_below(index, size)
+                    for end in _ends_of(index, site.place):
+                        scope.assume_below(end, size)
 
     def _touch(self, op: Operation, base: Value, touch: Touch) -> None:
         self.state.coming[base] = [*self.state.coming.get(base, ()), (op, touch)]
@@ -308,6 +309,21 @@ class OldCode:
         following = self.ops[self.positions[loop] + 1 :]
         otherwise = (trips and scope.holds(trips.trips - 1)) or is_read(result, following, False)
         return bool(on_first_trip and otherwise)
+
+
+def _ends_of(index: Term, place: Place) -> list[Term]:
+    """The least and the greatest value that an index takes, if it is linear in the counters."""
+    box = None if place.is_outer(index) else place.exact_box([index])
+    if box is None:
+        return [index] if place.is_outer(index) else []
+    first, sizes, steps = box[0]
+    if not all(isinstance(step, int) for step in steps):
+        return []
+    reaches = [(step, (size - 1) * step) for size, step in zip(sizes, steps)]
+    return [
+        plain(first + sum(reach for step, reach in reaches if step < 0)),
+        plain(first + sum(reach for step, reach in reaches if step > 0)),
+    ]
 
 
 def stays_put(aliasing: Aliasing, base: Value) -> bool:

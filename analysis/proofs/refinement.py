@@ -14,6 +14,7 @@ from ...ir.dialects import func, gpu, memref, views
 from ...ir.dialects.builtin import SymbolUser, data_layout_of
 from ...ir.dialects.lanes import LaneAccess
 from ..analyses import Analyses
+from ..memory.callers import symbols_named_by
 from ..memory.chains import base_of, holder_of
 from ..memory.locate import locate
 from ..outcomes import Obstacle, Proof, unknown, where
@@ -97,17 +98,20 @@ def _prove_anchors(anchors: Anchors, analyses: Analyses) -> Proof:
 
 
 def _prove_symbols(anchors: Anchors, analyses: Analyses) -> Proof:
-    """A symbol may come or go if it is private and nothing names it."""
+    """A private symbol may go if nothing names it, and may come if only new ops do."""
     edit = anchors.changes.edit
     for op in {path[0] for path in (*anchors.old, *anchors.new)}:
         name, visibility = (op.attributes.get(key) for key in ("sym_name", "sym_visibility"))
         is_private = name and visibility and visibility.value == "private"
-        is_gone_or_new = edit.was_in(op) != edit.is_in(op)
-        if not (name and is_private and is_gone_or_new) or analyses.callers.mentions(
-            edit.root, name.value
-        ):
+        if not (name and is_private and edit.was_in(op) != edit.is_in(op)):
             raise unknown(f"{where(op)} is part of the module's interface, and has changed")
-    return Proof(("only private symbols that nothing names came or went",), method="checker")
+        is_new_constant = edit.is_in(op) and isinstance(op, memref.Global) and op.is_constant
+        for user in analyses.callers.mentions(edit.root, name.value):
+            if not is_new_constant or edit.was_in(user):
+                raise unknown(f"{where(op)} is named by {where(user)}, and has changed")
+        if is_new_constant and any(name.value in symbols_named_by(each) for each in edit.erased):
+            raise unknown(f"the name of {where(op)} had another meaning")
+    return Proof(("only private symbols that no old op names came or went",), method="checker")
 
 
 def _with_fewest_assumptions(attempt: Attempt, analyses: Analyses) -> Proof:

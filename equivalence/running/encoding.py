@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from ...ir.attributes import LiteralAttr
 from ...ir.floats import FLOAT_FORMATS
+from ...ir.literals import blob_of, words_of
 from ...ir.semantics import POISON, wrap
 from ...ir.types import DataLayout, FloatType, IntegerType, StoredType, Type, element_of
 from .values import (
@@ -142,22 +142,17 @@ def elements_of(
     An element is decoded only when it is asked for.
     """
     element, count = element_of(literal.type), math.prod(getattr(literal.type, "shape", None) or ())
-    kind, _, body = literal.value.removesuffix(">").partition("<")
+    kind = literal.value.partition("<")[0]
     part, width = parts_of(element) or (element, 1)
     unreadable = NotImplementedError(f"this {kind} literal of type {literal.type} cannot be read")
-    blob = re.fullmatch(r'\s*"0x((?:[0-9a-fA-F]{2})*+)"\s*', body)
-    if kind == "dense_resource":  # its first four bytes give the alignment
-        name = rf"(?<![\w$.]){re.escape(body.strip())}"
-        entry = name + r'\s*:\s*"0x[0-9a-fA-F]{8}((?:[0-9a-fA-F]{2})*+)"'
-        blob = re.search(entry, "\n".join(footer))
-    if blob:
-        data, size = bytes.fromhex(blob[1]), size_of(element, layout)
+    if (data := blob_of(literal, footer)) is not None:
+        size = size_of(element, layout)
         if len(data) not in (size, size * count) or element == IntegerType(1):
             raise unreadable
         view = memoryview(data)
         layout = replace(layout, is_little_endian=True)  # a blob is, whatever the target
         return lambda k: from_bytes(view[k * size % len(data) :][:size], element, layout, None)
-    words = re.findall(r"[^\s,()\[\]]+", body)
+    words = words_of(literal)
     if kind != "dense" or len(words) not in (width, width * count):
         raise unreadable
 

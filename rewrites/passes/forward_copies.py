@@ -2,103 +2,74 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 
-from ...analysis.memory.chains import base_of, is_inside, views_of
+from ...analysis.memory.chains import base_of, is_inside
 from ...analysis.memory.elements import indexable_base
-from ...analysis.memory.live_ranges import History
+from ...analysis.memory.live_ranges import History, Peak, uses_of
+from ...analysis.memory.moves import Move
 from ...analysis.outcomes import Obstacle, where
-from ...ir import MemRefType, Operation, Value
+from ...ir import Block, MemRefType, Operation, Value
 from ...ir.dialects import memref, views
-from ...ir.dialects.builtin import data_layout_of
 from ..builder import PatternBuilder
 from ..patterns import Answer, Replace, Rewritten, pattern
-from .dead_copies import is_unread
+from .dead_writes import bytes_of, with_its_ops
 from .forward_costs import check_inner_loops, check_no_division, check_peak
 from .forward_guards import check_hazards
 from .forwarding import Forwarding
-from .move_statements import is_straight_line, only_move_of
-from .repeat_fills import repeat_fill
-from .stand_ins import StandIn, StandIns, plan_stand_in, static_cast
-
-
-def _with_its_ops(buffer: memref.Allocation) -> list[Operation]:
-    """The allocation, its views and its deallocs: all that is left of an unaccessed buffer."""
-    return [buffer, *(user for value in views_of(buffer.result) for user in value.users)]
-
-
-def _bytes(buffer: memref.Allocation) -> int:
-    return buffer.type.bytes_held(data_layout_of(buffer)) or 0
-
-
-def _is_only_used_by(buffer: memref.Allocation, move: Operation) -> bool:
-    for op in _with_its_ops(buffer)[1:]:
-        is_plain_view = isinstance(op, views.View) and len(op.results) == 1
-        is_the_move = op is move or move in op.ancestors()
-        if not (is_the_move or is_plain_view or isinstance(op, memref.Dealloc)):
-            return False
-    return True
-
-
-def _is_plain(copy: memref.Copy) -> bool:
-    types = (operand.type for operand in copy.operands)
-    return is_straight_line(copy) and all(isinstance(t, MemRefType) and t.layout for t in types)
-
-
-@pattern("dead-copy", memref.Copy)
-def dead_copy(copy: memref.Copy, builder: PatternBuilder) -> Answer:
-    """Erases a copy that nothing reads, and its target too if that has no other use."""
-    if not _is_plain(copy):
-        return None
-    message = f"erased a copy to {copy.target} that nothing reads"
-    return _erase_if_unread(copy, base_of(copy.target), builder, "dead-copy", message)
-
-
-def _erase_if_unread(
-    move: Operation, base: Value, builder: PatternBuilder, code: str, message: str
-) -> Answer:
-    if not is_unread(move, base, builder.context.analyses):
-        return None
-    builder.context.peak_allowed(move)
-    buffer = base.op
-    if not isinstance(buffer, memref.Allocation) or not _is_only_used_by(buffer, move):
-        return Replace(code=code, message=message)
-    ops = [op for op in _with_its_ops(buffer) if move not in op.ancestors()]
-    ops, saved = list(dict.fromkeys([*ops, move])), _bytes(buffer)
-    before = builder.context.quote(ops)
-    builder.erase(*ops)
-    return Rewritten(code=code, message=message, before=before, bytes_saved=saved)
+from .move_statements import is_plain_copy, only_move_of
+from .move_views import views_for
+from .stand_ins import StandIn, StandIns, plan_stand_in
 
 
 @pattern("forward-copy", memref.Copy)
 def forward_copy(copy: memref.Copy, builder: PatternBuilder) -> Answer:
     """Erases a copy. The users of the value on one side of it get the other side."""
-    return _forward(copy, builder, is_quoted=True) if _is_plain(copy) else None
+    return forward(copy, builder, is_quoted=True) if is_plain_copy(copy) else None
 
 
 @pattern("forward-move", Operation)
 def forward_move(statement: Operation, builder: PatternBuilder) -> Answer:
-    """The same two rewrites for a fill, a transpose or a broadcast, be it an op or loops."""
+    """The same for a transpose or a broadcast, be it an op or loops."""
     move = only_move_of(statement, builder.context.analyses) if statement.regions else None
-    if move is None or is_inside(target := base_of(move.write.access.buffer), statement):
+    return _forward_as_copy(statement, move, builder) if move else None
+
+
+@pattern("forward-broadcast", Operation)
+def forward_broadcast(statement: Operation, builder: PatternBuilder) -> Answer:
+    """The same for a broadcast that is copied again, before a copy becomes its home."""
+    analyses = builder.context.analyses
+    move = only_move_of(statement, analyses) if statement.regions else None
+    if not (move and move.source and 0 in move.source.strides):
         return None
-    message = f"erased {statement.name}, whose writes to {target} nothing reads"
-    if erased := _erase_if_unread(statement, target, builder, "dead-write", message):
-        return erased
-    if not (move.read and move.source and move.source.is_static and move.target.is_static):
+    buffer = base_of(move.write.access.buffer).op
+    uses = uses_of(buffer) if isinstance(buffer, memref.Allocation) else []
+    if not any(isinstance(use.op, memref.Copy) and not use.is_written for use in uses):
         return None
-    source = base_of(move.read.access.buffer)
-    is_dense = all(isinstance(b.type, MemRefType) and b.type.is_identity for b in (source, target))
-    is_local = any(b.op and b.op.block is statement.block for b in (source, target))
-    if not is_dense or not is_local or is_inside(source, statement):
+    with suppress(Obstacle):  # `forward_move` will say why
+        return _forward_as_copy(statement, move, builder)
+    return None
+
+
+def _forward_as_copy(statement: Operation, move: Move, builder: PatternBuilder) -> Answer:
+    """Restates a move as a copy between two views. If that copy has to stay, this is undone."""
+    bases = [base_of(site.access.buffer) for site in (move.read, move.write) if site]
+    if move.source == move.target and bases[0] is bases[1]:
+        message = f"erased {statement.name}, which moves each element to where it is"
+        return Replace(code="dead-write", message=message)
+    is_local = any(isinstance(base.op, memref.Allocation) for base in bases)
+    if not is_local or any(is_inside(base, statement) for base in bases):
         return None
-    # It is a copy between two views. If that copy has to stay, this is undone.
-    builder.context.peak_allowed(statement)
-    sides = [static_cast(builder, *side) for side in ((source, move.source), (target, move.target))]
-    sides[0].name, sides[1].name = source.name, target.name  # for the remarks
+    if _is_part_of_a_move(statement, builder) or not (sides := views_for(move, builder)):
+        return None
     copy = builder.add(memref.Copy.create(source=sides[0], target=sides[1]))
     builder.erase(statement)
-    return _forward(copy, builder, is_quoted=False)
+    return forward(copy, builder, is_quoted=False)
+
+
+def _is_part_of_a_move(statement: Operation, builder: PatternBuilder) -> bool:
+    return bool(statement.parent and only_move_of(statement.parent, builder.context.analyses))
 
 
 def _candidates(copy: memref.Copy, builder: PatternBuilder) -> Iterator[Forwarding]:
@@ -109,7 +80,7 @@ def _candidates(copy: memref.Copy, builder: PatternBuilder) -> Iterator[Forwardi
         temporary = base_of(anchor).op
         if not isinstance(temporary, memref.Allocation) or not temporary.type.is_identity:
             continue
-        for value in History(temporary, analyses).values_at(copy):
+        for value in History.around(copy, temporary, analyses).values_at(copy):
             case = Forwarding(copy, temporary, into_target, analyses, value)
             if base_of(home) is not temporary.result and _can_be_placed(case):
                 yield case
@@ -132,32 +103,50 @@ def _can_be_placed(case: Forwarding) -> bool:
 def _check_source_is_written(copy: memref.Copy, builder: PatternBuilder) -> None:
     """Any rewrite would be right here, and would hide what is probably the producer's bug."""
     source = base_of(copy.source)
-    if not isinstance(source.op, memref.Allocation):
+    if not isinstance(source.op, memref.Allocation) or 0 in views.ranked(copy.source).shape:
         return
     if History(source.op, builder.context.analyses).is_unwritten_at(copy):
         message = f"nothing has written {source}, so this copies undefined values"
         raise Obstacle("unwritten-source", message, source.op)
 
 
-def _forward(copy: memref.Copy, builder: PatternBuilder, *, is_quoted: bool) -> Answer:
+def forward(copy: memref.Copy, builder: PatternBuilder, *, is_quoted: bool) -> Rewritten | None:
+    """Erases the copy, if a value can live on its other side. Raises an Obstacle that says why not.
+
+    Returns None if neither side is a temporary.
+    """
     obstacles: dict[bool, Obstacle] = {}  # for each direction, that of its smallest value
-    builder.context.peak_allowed(copy)
     _check_source_is_written(copy, builder)
     for case in _candidates(copy, builder):
         try:
-            check_hazards(case)
-            check_no_division(case)
-            plans = {use.buffer: plan_stand_in(case, use.buffer) for use in case.uses}
-            check_inner_loops(case, plans)
-            to_move = _needed_earlier(case) if case.into_target else []
-            check_peak(case, builder.context)
+            return _apply(case, builder, builder.context.first_peaks, is_quoted=is_quoted)
         except Obstacle as obstacle:
             obstacles[case.into_target] = obstacle
-        else:
-            return _propose(case, builder, plans, to_move, is_quoted=is_quoted)
     if obstacles:
         raise next(iter(obstacles.values()))
     return None
+
+
+def forward_whole(copy: memref.Copy, builder: PatternBuilder) -> Rewritten | None:
+    """As `forward`, but only if the source's buffer then goes, and the present peak holds."""
+    temporary = base_of(copy.source).op
+    if not isinstance(temporary, memref.Allocation) or not temporary.type.is_identity:
+        return None
+    case = Forwarding(copy, temporary, True, builder.context.analyses, uses_of(temporary))
+    return _apply(case, builder, {}, is_quoted=False) if _can_be_placed(case) else None
+
+
+def _apply(
+    case: Forwarding, builder: PatternBuilder, allowed: Mapping[Block, Peak], *, is_quoted: bool
+) -> Rewritten:
+    """Raises an Obstacle, if at all, ahead of its first edit."""
+    check_hazards(case)
+    check_no_division(case)
+    plans = {use.buffer: plan_stand_in(case, use.buffer) for use in case.uses}
+    check_inner_loops(case, plans)
+    to_move = _needed_earlier(case) if case.into_target else []
+    check_peak(case, allowed)
+    return _propose(case, builder, plans, to_move, is_quoted=is_quoted)
 
 
 def _needed_earlier(case: Forwarding) -> list[Operation]:
@@ -193,16 +182,12 @@ def _propose(
     for user, view, positions, _ in case.uses:
         stand_in = stand_ins.value_for(view, user)
         user.set_operands([stand_in if k in positions else v for k, v in enumerate(user.operands)])
-    builder.erase(*(_with_its_ops(temporary) if is_last_value else [case.copy]))
+    builder.erase(*(with_its_ops(temporary) if is_last_value else [case.copy]))
     if case.into_target:
         code = "forwarded-into-target"
         message = f"what filled {temporary.result} now writes {base} directly"
     else:
         code = "forwarded-from-source"
         message = f"what read {temporary.result} now reads {base} directly"
-    saved = _bytes(temporary) if is_last_value else 0
+    saved = bytes_of(temporary) if is_last_value else 0
     return Rewritten(code=code, message=message, before=before, bytes_saved=saved)
-
-
-PREPARATION = [repeat_fill]
-PATTERNS = [dead_copy, forward_copy, forward_move]

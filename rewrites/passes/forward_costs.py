@@ -3,18 +3,26 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from ...analysis.arithmetic import polynomials as poly
+from ...analysis.arithmetic.polynomials import Term
 from ...analysis.memory.chains import base_of, view_chain
-from ...analysis.memory.live_ranges import live_spans, peak_bytes
+from ...analysis.memory.live_ranges import (
+    TYPICAL_SIZE,
+    Peak,
+    live_spans,
+    peak_of,
+    typical_bytes,
+    uses_of,
+)
 from ...analysis.memory.sites import Site, sites_of
 from ...analysis.outcomes import Obstacle, where
-from ...ir import MemRefType, Operation, Value
+from ...ir import Block, MemRefType, Operation, Value
 from ...ir.dialects import memref
-from ...ir.dialects.builtin import data_layout_of
 from ...ir.layout import Layout
-from ..context import Context, function_around
+from ..builder import PatternBuilder
+from ..patterns import pattern
 from .forwarding import Forwarding, any_element
 from .stand_ins import StandIn
 
@@ -33,55 +41,70 @@ def check_no_division(case: Forwarding) -> None:
 
 def check_inner_loops(case: Forwarding, plans: Mapping[Value, StandIn]) -> None:
     """Raises an Obstacle if a loop that walks a large temporary many times would become strided."""
-    size = case.temporary.type.bytes_held(data_layout_of(case.temporary)) or 0
+    size = typical_bytes(case.temporary.result)
     anchor, home = case.scope.layout(case.anchor), case.scope.layout(case.home)
     dims = zip(anchor.sizes, anchor.strides, home.strides)
     keeps_rows = all(new in (0, 1) for length, old, new in dims if old == 1 and length != 1)
     if size <= _CACHE_BYTES or keeps_rows:
         return
-    users = {use.op for use in case.uses}
+    users, trips = {use.op for use in case.uses}, 0
     for statement in case.statements:
         for site in sites_of(case.scope, statement, case.analyses.effects):
             plan = plans.get(site.access.buffer)
             if site.op not in users or plan is None or plan.subviews:
                 continue
-            if _is_hot(site, anchor) and _becomes_strided(site, plan.layout or home):
+            if _becomes_strided(site, plan.layout or home):
+                uncounted = [] if site.place.is_regular else [TYPICAL_SIZE]
+                trips += _product([*uncounted, *(trips for _, trips in site.place.counters)])
+            if trips > 2 * _product(anchor.sizes):
                 message = f"the inner loop of {where(site.op)} would stride through {case.home}"
                 raise Obstacle("strided-loop", f"{message}; one copy is cheaper", site.op)
 
 
-def _is_hot(site: Site, anchor: Layout) -> bool:
-    trips, count = math.prod(trips for _, trips in site.place.counters), math.prod(anchor.sizes)
-    return poly.are_constant(trips, count) and poly.as_int(trips) > 2 * poly.as_int(count)
+def _product(sizes: Sequence[Term]) -> int:
+    return math.prod(size if isinstance(size, int) else TYPICAL_SIZE for size in sizes)
 
 
 def _becomes_strided(site: Site, layout: Layout) -> bool:
-    if not (site.is_exact and site.region and site.indices is not None):
+    if not (site.is_exact and site.region and site.indices is not None and site.place.counters):
         return False
     counter = poly.symbol_of(site.place.counters[-1][0])
     new_stride = poly.split_on(poly.plain(layout.address(site.indices)), counter)[0]
     return site.region.strides[-1] == 1 and new_stride not in (-1, 0, 1)
 
 
-def check_peak(case: Forwarding, context: Context) -> None:
-    """Raises an Obstacle if the home would be live so much longer that the peak rises."""
-    function, home = function_around(case.copy), base_of(case.home)
-    if function is None or not isinstance(home.op, memref.Allocation):
-        return
-    entry = function.regions[0].blocks[0]
+def check_peak(case: Forwarding, allowed: Mapping[Block, Peak]) -> None:
+    """Raises an Obstacle if the home would be live so long that its block's peak rises.
 
-    def span_of(ops: list[Operation]) -> list[int]:
-        return [top.order for op in ops if (top := op.ancestor_in(entry))]
-
-    spans = live_spans(function, case.analyses)
-    needed = span_of(list(case.span))
-    if home not in spans or all(spans[home][0] <= order <= spans[home][1] for order in needed):
+    It may rise as far as what is `allowed`: what the block needed ahead of other rewrites.
+    """
+    home = base_of(case.home)
+    if not isinstance(home.op, memref.Allocation) or not (block := home.block):
         return
-    allowed = max(context.peak_allowed(case.copy), peak_bytes(function, spans))
-    spans[home] = min(*needed, *spans[home]), max(*needed, *spans[home])
+
+    def span_of(ops: Sequence[Operation]) -> list[int]:
+        return [top.order for op in ops if (top := op.ancestor_in(block))]
+
+    needed, present = span_of(case.span), span_of([use.op for use in uses_of(home.op)])
+    if not needed or (present and min(present) <= min(needed) and max(needed) <= max(present)):
+        return
+    spans = live_spans(block, case.analyses)
+    limits = list(map(max, peak_of(spans), allowed.get(block, Peak(0, 0))))
+    spans[home] = min(needed + present), max(needed + present)
     spans.pop(case.temporary.result, None)
     if left := span_of(case.other_users):
         spans[case.temporary.result] = min(left), max(left)
-    if (peak := peak_bytes(function, spans)) > allowed:
-        message = f"{home} would be live so long that the peak rises from {allowed:,} to {peak:,}"
-        raise Obstacle("raises-peak", f"{message} bytes", home.op)
+    peak, problem = peak_of(spans), f"{home} would be live so long that the peak rises"
+    if peak.static > limits[0]:
+        message = f"{problem} from {limits[0]:,} to {peak.static:,} bytes"
+        raise Obstacle("raises-peak", message, home.op)
+    if peak.typical > limits[1]:
+        raise Obstacle("raises-peak", f"{problem}, if the dynamic sizes are large", home.op)
+
+
+@pattern("note-peak", memref.Allocation)
+def note_peaks(buffer: memref.Allocation, builder: PatternBuilder) -> None:
+    """Notes the peak of each block that allocates, ahead of any forwarding. It changes nothing."""
+    context = builder.context
+    if buffer.block and buffer.block not in context.first_peaks:
+        context.first_peaks[buffer.block] = peak_of(live_spans(buffer.block, context.analyses))

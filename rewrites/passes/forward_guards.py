@@ -9,6 +9,7 @@ from ...analysis.memory.aliasing import ops_between
 from ...analysis.memory.boxes import CannotCut, same_addresses, split
 from ...analysis.memory.chains import base_of, deferred_by
 from ...analysis.memory.elements import check_layout_agrees, element_at
+from ...analysis.memory.live_ranges import History
 from ...analysis.memory.overlap import are_disjoint, certainly_apart, certainly_overlaps_itself
 from ...analysis.memory.sites import indices_at, sites_of
 from ...analysis.outcomes import Obstacle, where
@@ -93,7 +94,9 @@ def _no_address_promises(case: Forwarding) -> None:
 
 
 def _copied_once_for_each_fill(case: Forwarding) -> None:
-    if case.into_target and case.temporary.block is not case.block:
+    if not case.into_target or case.temporary.block is case.block:
+        return
+    if History.around(case.copy, case.temporary, case.analyses).block is not case.block:
         holder = case.block.parent
         message = (
             "the copy is conditional or in a loop, "

@@ -5,11 +5,12 @@ from __future__ import annotations
 from ...analysis.analyses import Analyses
 from ...analysis.memory.chains import base_of
 from ...analysis.memory.moves import Move, may_be_a_move, moves_of
-from ...analysis.memory.sites import Site, sites_of
+from ...analysis.memory.scope import Scope
+from ...analysis.memory.sites import Site, is_strided, sites_of
 from ...analysis.outcomes import Obstacle
 from ...ir import Operation
 from ...ir.accesses import Effect
-from ...ir.dialects import func, gpu, scf
+from ...ir.dialects import func, gpu, memref, scf
 
 
 def is_straight_line(op: Operation) -> bool:
@@ -17,12 +18,19 @@ def is_straight_line(op: Operation) -> bool:
     return isinstance(op.parent, func.Function | scf.Structured | gpu.Launch)
 
 
-def only_move_of(statement: Operation, analyses: Analyses) -> Move | None:
+def is_plain_copy(copy: memref.Copy) -> bool:
+    """Whether a copy is between two strided memrefs, among ops that run in order."""
+    return is_straight_line(copy) and all(map(is_strided, copy.operands))
+
+
+def only_move_of(
+    statement: Operation, analyses: Analyses, scope: Scope | None = None
+) -> Move | None:
     """The move that a statement makes, if it makes one and does nothing else."""
     effects = analyses.effects
     if not is_straight_line(statement) or not may_be_a_move(statement, effects):
         return None
-    if Effect.WRITE not in effects.summary(statement).bases.values():
+    if not any(Effect.WRITE in each for each in effects.summary(statement).bases.values()):
         return None
 
     def sharing(first: Site, second: Site) -> tuple[bool, bool]:
@@ -30,7 +38,7 @@ def only_move_of(statement: Operation, analyses: Analyses) -> Move | None:
         return analyses.aliasing.may_conflict(*bases, set()), bases[0] is bases[1]
 
     try:
-        scope = analyses.scope(statement)
+        scope = scope or analyses.scope(statement)
         moves = moves_of(scope, statement, sites_of(scope, statement, effects), effects, sharing)
     except Obstacle:
         return None

@@ -4,22 +4,27 @@ from __future__ import annotations
 
 from contextlib import ExitStack
 
+from ...analysis.analyses import Analyses
 from ...analysis.memory.boxes import lies_within
 from ...analysis.memory.chains import base_of, is_inside
-from ...analysis.memory.live_ranges import History
+from ...analysis.memory.constants import constant_elements
+from ...analysis.memory.live_ranges import History, uses_of
 from ...analysis.memory.moves import Move
-from ...ir import Block, MemRefType, Operation, Region, Value
+from ...analysis.memory.scope import Scope
+from ...analysis.memory.sites import assume_shapes_agree
+from ...ir import Block, Operation, Region, Type, Value
 from ...ir.dialects import linalg, memref, views
+from ...ir.layout import Layout
 from ..builder import PatternBuilder
-from ..patterns import Answer, Rewritten, pattern
+from ..patterns import Answer, Replace, Rewritten, pattern
 from .move_statements import only_move_of
 
 
 @pattern("repeat-fill", Operation)
 def repeat_fill(fill: Operation, builder: PatternBuilder) -> Answer:
-    """Fills the target of each copy of what `fill` wrote, unless one copy is its only use."""
+    """Fills the target of each copy of what `fill` wrote, so that its buffer can go."""
     context = builder.context
-    if not (fill.regions or fill.is_transparent):
+    if not fill.regions:
         return None
     bases = list(context.analyses.effects.summary(fill).bases)
     allocation = bases[0].op if len(bases) == 1 else None
@@ -30,39 +35,117 @@ def repeat_fill(fill: Operation, builder: PatternBuilder) -> Answer:
         return None
     history = History(allocation, context.analyses)
     readers = [use.op for use in history.uses if history.writer_ahead_of(use.op) is fill]
-    copies = [op for op in readers if isinstance(op, memref.Copy) and _reads(op, move, history)]
-    if not copies or len(readers) == 1:
+    found = (_statement_around(op, context.analyses) for op in readers)
+    targets = {op: _filled_target(op, fill, context.analyses) for op in found}
+    copies = {op: target for op, target in targets.items() if target}
+    if not copies or (len(readers) == 1 and _is_one_copy_out(fill, *copies.items())):
         return None
-    context.peak_allowed(fill)
     before = context.quote([fill, *copies])
-    value = move.value
-    if is_inside(value, fill):
-        assert value.op
-        value = builder.add(value.op.clone()).results[0]
-    for copy in copies:
+    value = _value_of(fill, move.value, builder)
+    for copy, target in copies.items():
         assert copy.block
         with builder.at(copy.block, copy):
-            _add_fill(builder, copy, value, as_loops=not isinstance(fill, linalg.Structured))
+            _add_fill(builder, copy, target, value, as_loops=_is_not_linalg(fill))
         builder.erase(copy)
+    _sink(fill, allocation, builder)
     message = f"each copy of {allocation.result}, which holds one value, is now a fill"
     return Rewritten(code="fill-repeated", message=message, before=before)
 
 
-def _reads(copy: memref.Copy, fill: Move, history: History) -> bool:
-    """Whether the copy takes only filled elements, and to a buffer that a fill can write."""
-    source, target = copy.source.type, copy.target.type
-    if not (isinstance(source, MemRefType) and isinstance(target, MemRefType)):
-        return False
-    is_plain = source.layout and target.layout and source.space == target.space
-    is_from_it = base_of(copy.source) is history.buffer is not base_of(copy.target)
-    if not (is_plain and is_from_it and fill.target.is_static):
-        return False
-    return lies_within(history.scope, history.scope.layout(copy.source), [fill.target])
+def _statement_around(op: Operation, analyses: Analyses) -> Operation:
+    """The outermost loop around `op` that is a move, or else `op`."""
+    moves = [outer for outer in op.ancestors() if only_move_of(outer, analyses)]
+    return moves[-1] if moves and isinstance(op, memref.Access) else op
 
 
-def _add_fill(builder: PatternBuilder, copy: memref.Copy, value: Value, *, as_loops: bool) -> None:
+def _is_one_copy_out(fill: Operation, copied: tuple[Operation, Value]) -> bool:
+    """Forwarding does as well there, and leaves the fill as it was written."""
+    copy, target = copied
+    return copy.block is fill.block and not isinstance(base_of(target).op, memref.Allocation)
+
+
+def _whole_target(statement: Operation, move: Move | None) -> Value | None:
+    """The memref that a move from another one writes all of, if a fill could write that too."""
+    if not (move and move.read):
+        return None
+    source, target = move.read.access.buffer, move.write.access.buffer
+    if is_inside(target, statement) or base_of(source) is base_of(target):
+        return None
+    scope = move.write.place.outer
+    assume_shapes_agree(scope, statement.accesses())
+    is_whole = lies_within(scope, scope.layout(target), [move.target])
+    return target if is_whole and views.ranked(source).space == views.ranked(target).space else None
+
+
+def _filled_target(statement: Operation, fill: Operation, analyses: Analyses) -> Value | None:
+    """The target of a move that takes only elements that `fill` wrote."""
+    scope = analyses.scope(statement)
+    filled, move = (only_move_of(op, analyses, scope) for op in (fill, statement))
+    if not (filled and filled.value and move and move.read and move.source):
+        return None
+    target = _whole_target(statement, move)
+    is_from_it = base_of(move.read.access.buffer) is base_of(filled.write.access.buffer)
+    return target if is_from_it and _reads(scope, move.source, filled.target) else None
+
+
+def _reads(scope: Scope, source: Layout, filled: Layout) -> bool:
+    return lies_within(scope, source, [filled])
+
+
+def _sink(fill: Operation, allocation: memref.Allocation, builder: PatternBuilder) -> None:
+    """Moves the fill down to the next use of its buffer, which is then not live in between."""
+    tops = (use.op.ancestor_in(fill.block) for use in uses_of(allocation))
+    if later := [top for top in tops if top and top.order > fill.order]:
+        builder.move(fill, min(later, key=lambda top: top.order))
+
+
+@pattern("fill-for-copy", Operation)
+def fill_for_copy(statement: Operation, builder: PatternBuilder) -> Answer:
+    """Turns a copy that has to stay into a fill, if all that it reads is one value."""
+    analyses = builder.context.analyses
+    is_candidate = statement.regions or isinstance(statement, memref.Copy)
+    move = only_move_of(statement, analyses) if is_candidate else None
+    if not (move and move.read) or not (target := _whole_target(statement, move)):
+        return None
+    source = base_of(move.read.access.buffer)
+    if isinstance(source.op, memref.Allocation):
+        fill = History(source.op, analyses).writer_ahead_of(statement)
+        filled = only_move_of(fill, analyses) if fill and fill.regions else None
+        if not (fill and filled and filled.value and _filled_target(statement, fill, analyses)):
+            return None
+        value, as_loops = _value_of(fill, filled.value, builder), _is_not_linalg(fill)
+    else:
+        elements = constant_elements(source, analyses.callers)
+        if not elements or not (splat := elements.splat()) or not _is_signless(splat.type):
+            return None
+        value = builder.constant(splat.as_scalar())
+        as_loops = all(map(_is_not_linalg, builder.block))
+    _add_fill(builder, statement, target, value, as_loops=as_loops)
+    message = f"{source} holds one value, so its copy is now a fill"
+    return Replace(code="fill-repeated", message=message)
+
+
+def _is_signless(element: Type) -> bool:
+    """`arith.constant` gives no other integer."""
+    return not str(element).startswith(("si", "ui"))
+
+
+def _is_not_linalg(fill: Operation) -> bool:
+    return not isinstance(fill, linalg.Structured)
+
+
+def _value_of(fill: Operation, value: Value, builder: PatternBuilder) -> Value:
+    """The value that `fill` writes, where the builder can use it."""
+    if not is_inside(value, fill):
+        return value
+    assert value.op
+    return builder.add(value.op.clone()).results[0]
+
+
+def _add_fill(
+    builder: PatternBuilder, copy: Operation, target: Value, value: Value, *, as_loops: bool
+) -> None:
     """The new fill is spelt as the first one was, so that the IR stays at its stage."""
-    target = copy.target
     if not as_loops:
         body = Block([value.type] * 2)
         body.insert(linalg.Yield.create(values=body.arguments[:1]))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ...analysis.arithmetic import polynomials as poly
@@ -20,7 +21,7 @@ from .forwarding import Forwarding
 
 @dataclass(frozen=True)
 class StandIn:
-    """One static cast of the home's base; or else the home, with these subviews taken of it."""
+    """One static cast of the home's base, or else the home; with these subviews taken of it."""
 
     layout: Layout | None = None
     subviews: tuple[views.Subview, ...] = ()
@@ -33,6 +34,9 @@ def plan_stand_in(case: Forwarding, view: Value) -> StandIn:
         return StandIn()
     if case.is_whole and (layout := _stand_in_layout(case, view)):
         return StandIn(layout)
+    if subviews is None and isinstance(view.op, views.Subview):
+        outer = plan_stand_in(case, view.op.source)
+        return StandIn(outer.layout, (*outer.subviews, view.op))
     if subviews is None:
         message = f"{view} would not be a static strided view of {base_of(case.home)}"
         raise Obstacle("temporary-viewed", message, view.op)
@@ -85,16 +89,15 @@ class StandIns:
         plan, built = self.plans[view], self._built.get(view)
         if built and self.builder.context.analyses.dominance.reaches(built, user):
             return built
+        built = self.case.home
         if plan.layout:
             with self.builder.at(self.case.block, self.case.span[0]):
                 built = static_cast(self.builder, base_of(self.case.home), plan.layout)
-        else:
-            # The operands of an old subview are sure to be defined ahead of its user.
-            assert user.block
-            built = self.case.home
-            with self.builder.at(user.block, user):
-                for old in plan.subviews:
-                    built = self._subview(old, built)
+        # The operands of an old subview are sure to be defined ahead of its user.
+        assert user.block
+        with self.builder.at(user.block, user):
+            for old in plan.subviews:
+                built = self._subview(old, built)
         self._built[view] = built
         return built
 
@@ -106,20 +109,40 @@ class StandIns:
             offsets=old.offsets,
             sizes=old.sizes,
             steps=old.steps,
-            result=_type_of(source, old.describe(stated, as_in_type)),
+            result=view_type(source, old.describe(stated, as_in_type)),
         )
         return self.builder.add(subview).result
+
+
+def subview_of(
+    builder: PatternBuilder,
+    source: Value,
+    offsets: Sequence[int | Value],
+    sizes: Sequence[int | Value],
+    steps: Sequence[int | Value],
+) -> Value:
+    """A subview that keeps every dimension."""
+    stated = views.ranked(source).layout
+    assert stated
+    strides = tuple(stride * as_in_type(step) for stride, step in zip(stated.strides, steps))
+    offset = stated.address([as_in_type(entry) for entry in offsets])
+    type_ = view_type(source, Layout(offset, tuple(map(as_in_type, sizes)), strides))
+    subview = views.Subview.create(
+        source=source, offsets=offsets, sizes=sizes, steps=steps, result=type_
+    )
+    return builder.add(subview).result
 
 
 def static_cast(builder: PatternBuilder, base: Value, layout: Layout) -> Value:
     """A view of `base` with a static layout."""
     offset, sizes, strides = layout
     cast = views.ReinterpretCast.create(
-        source=base, offsets=[offset], sizes=sizes, strides=strides, result=_type_of(base, layout)
+        source=base, offsets=[offset], sizes=sizes, strides=strides, result=view_type(base, layout)
     )
     return builder.add(cast).result
 
 
-def _type_of(source: Value, layout: Layout) -> MemRefType:
+def view_type(source: Value, layout: Layout) -> MemRefType:
+    """The type of a view of `source` that has this layout."""
     old = views.ranked(source)
     return MemRefType(layout.sizes, old.element, Strided(layout.strides, layout.offset), old.space)

@@ -91,7 +91,10 @@ func.func @aligned_store(%m: memref<8xi32>, %i: index, %x: i32) {
 func.func @target_belies_its_type(%m: memref<20xi32>, %n: index, %x: i32) {
   %v = memref.reinterpret_cast %m to offset: [0], sizes: [2, %n], strides: [10, 1] : memref<20xi32> to memref<2x?xi32>
   %t = memref.alloc(%n) : memref<2x?xi32>
-  linalg.fill ins(%x : i32) outs(%t : memref<2x?xi32>)
+  linalg.map outs(%t : memref<2x?xi32>) (%old: i32) {
+    %square = arith.muli %x, %x : i32
+    linalg.yield %square : i32
+  }
   memref.copy %t, %v : memref<2x?xi32> to memref<2x?xi32>
   return
 }
@@ -101,7 +104,10 @@ func.func @target_is_checked_first(%x: i32, %at: index) -> i32 {
   %c6 = arith.constant 6 : index
   %pool = memref.alloc() : memref<8xi32>
   %t = memref.alloc() : memref<2xi32>
-  linalg.fill ins(%x : i32) outs(%t : memref<2xi32>)
+  affine.for %k = 0 to 2 {
+    %square = arith.muli %x, %x : i32
+    affine.store %square, %t[%k] : memref<2xi32>
+  }
   %bad = arith.cmpi ugt, %at, %c6 : index
   scf.if %bad {
     func.call @exit(%x) : (i32) -> ()
@@ -128,7 +134,9 @@ func.func @snapshot_is_read_later(%x: i32, %y: i32) -> i32 {
   }) : () -> !async.token
   memref.store %y, %source[%c0] : memref<2xi32>
   "async.await"(%done) : (!async.token) -> ()
-  %r = memref.load %out[%c0] : memref<2xi32>
+  %read = memref.load %out[%c0] : memref<2xi32>
+  %new = memref.load %source[%c0] : memref<2xi32>
+  %r = arith.subi %read, %new : i32
   return %r : i32
 }
 
@@ -285,7 +293,9 @@ func.func @value_is_written_by_halves(%out: memref<2xi32>, %x: i32, %y: i32) -> 
 func.func @half_is_filled(%a: memref<2xi32>, %b: memref<2xi32>, %x: i32, %y: i32) {
   %t = memref.alloc() : memref<2xi32>
   affine.store %x, %t[0] : memref<2xi32>
-  affine.store %y, %t[1] : memref<2xi32>
+  affine.for %k = 1 to 2 {
+    affine.store %y, %t[%k] : memref<2xi32>
+  }
   memref.copy %t, %a : memref<2xi32> to memref<2xi32>
   memref.copy %t, %b : memref<2xi32> to memref<2xi32>
   return

@@ -7,20 +7,25 @@ from unview.analysis.arithmetic.polynomials import constant_part
 from unview.analysis.memory import aliasing, elements, live_ranges
 from unview.ir.dialects import arith, memref, vector, views
 from unview.ir.layout import Layout
+from unview.ir.literals import Elements
 from unview.rewrites import PatternBuilder, Refusal, Replace, Rewritten
 from unview.rewrites.passes import (
     buffer_cells,
     carried_buffers,
     cleanup,
-    dead_copies,
+    constant_copies,
+    dead_writes,
     elide_copies,
     emitc,
     fold_lanes,
     fold_views,
     forward_copies,
+    forward_costs,
     forward_guards,
+    in_place,
     lower_linalg,
     merge_views,
+    move_views,
     nests,
     promote_rank0,
     rank0_groups,
@@ -256,7 +261,7 @@ add(
     "temporary_is_filled_by_halves",
     stand_in_with(lambda offset, sizes, strides: (offset, sizes, (1,) * len(sizes))),
 )
-add("every copy is dead", "rows_of_a_window", always(forward_copies, "is_unread", True))
+add("every copy is dead", "rows_of_a_window", always(dead_writes, "is_unread", True))
 add(
     "every write starts a value",
     "value_is_written_by_halves",
@@ -268,8 +273,41 @@ add(
     always(forward_guards, "_is_in_step", True),
 )
 add("any copy reads the fill", "half_is_filled", always(repeat_fills, "_reads", True))
-add("_comes_earlier is true", "copy_is_read", always(dead_copies, "_comes_earlier", True))
-add("any write overwrites", "copy_is_read", always(dead_copies, "_overwrites", True))
+add("_comes_earlier is true", "copy_is_read", always(dead_writes, "_comes_earlier", True))
+add("any write overwrites", "half_is_overwritten", always(dead_writes, "_overwrites", True))
+add(
+    "no value leaves its trip",
+    "sum_is_carried_in_a_hoisted_buffer",
+    always(live_ranges.History, "is_live_from", False),
+)
+add(
+    "a transpose is left out",
+    "square_tile_is_transposed",
+    wrapped(move_views, "_transposed", lambda _, buffer, order, builder: buffer),
+)
+add(
+    "a splat is off by one",
+    "splat_starts_an_accumulator",
+    spoiled(Elements, "as_scalar", lambda one: replace(one, value=one.value + 1)),
+)
+add(
+    "a constant is reordered backwards",
+    "constant_is_transposed_for_a_hot_loop",
+    Patch(forward_costs, "_CACHE_BYTES", lambda _: 0),
+    wrapped(
+        constant_copies,
+        "_add_constant",
+        lambda add, *start: add(*start[:-1], replace(start[-1], data=start[-1].data[::-1])),
+    ),
+)
+
+add = mutants_of("write-in-place")
+add("any read is in step", "input_is_read_backwards", always(in_place, "_is_read_for", True))
+add(
+    "the output is free early",
+    "output_is_read_meanwhile",
+    without(forward_guards._home_undisturbed),
+)
 
 
 # Carried buffers

@@ -8,7 +8,10 @@ func.func @put(%x: i32, %at: index) -> i32 {
   %c48 = arith.constant 48 : index
   %pool = memref.alloc() : memref<64xi8>
   %t = memref.alloc() : memref<4xi32>
-  linalg.fill ins(%x : i32) outs(%t : memref<4xi32>)
+  affine.for %k = 0 to 4 {
+    %square = arith.muli %x, %x : i32
+    affine.store %square, %t[%k] : memref<4xi32>
+  }
   %bad = arith.cmpi ugt, %at, %c48 : index
   scf.if %bad {
     func.call @exit(%x) : (i32) -> ()

@@ -5,7 +5,10 @@
 // lacks: %part
 func.func @concat_of_concats(%x: f32, %y: f32) -> memref<8xf32> {
   %part = memref.alloc() : memref<2xf32>
-  linalg.fill ins(%x : f32) outs(%part : memref<2xf32>)
+  affine.for %k = 0 to 2 {
+    %square = arith.mulf %x, %x : f32
+    affine.store %square, %part[%k] : memref<2xf32>
+  }
   %inner = memref.alloc() : memref<4xf32>
   %left = memref.subview %inner[0] [2] [1] : memref<4xf32> to memref<2xf32, strided<[1]>>
   %right = memref.subview %inner[2] [2] [1] : memref<4xf32> to memref<2xf32, strided<[1], offset: 2>>

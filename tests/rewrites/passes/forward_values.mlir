@@ -124,9 +124,9 @@ func.func @a_fill_would_not_lower_in_this_scope(%a: memref<3xi32>, %b: memref<3x
   %t = memref.alloc() : memref<3xi32>
   linalg.fill ins(%x : i32) outs(%t : memref<3xi32>)  // missed: single-block-region
   memref.alloca_scope {
-    memref.copy %t, %a : memref<3xi32> to memref<3xi32>  // missed: conditional-copy
+    memref.copy %t, %a : memref<3xi32> to memref<3xi32>  // missed: conditional-copy single-block-region
   }
-  memref.copy %t, %b : memref<3xi32> to memref<3xi32>  // missed: target-touched
+  memref.copy %t, %b : memref<3xi32> to memref<3xi32>  // applied: fill-repeated
   return
 }
 

@@ -45,7 +45,7 @@ func.func @aligned(%a: memref<f32>, %b: memref<f32>) -> f32 {
 // passes: default
 // has: memref.load %a[
 // lacks: memref.re
-memref.global "private" constant @shape : memref<2xi64> = dense<[2, 4]>
+memref.global "private" constant @shape : memref<2xi64> = dense<[2, 4]>  // applied: dead-op
 func.func @shape_from_a_global(%a: memref<8xf32>, %i: index) -> f32 {
   %s = memref.get_global @shape : memref<2xi64>
   %v = memref.reshape %a(%s) : (memref<8xf32>, memref<2xi64>) -> memref<2x4xf32>  // applied: reshape-resolved

@@ -1,0 +1,49 @@
+// passes: write-in-place
+
+// has: linalg.mul ins(%a, %a : memref<4xi32>, memref<4xi32>) outs(%out
+// has: linalg.add ins(%out, %out : memref<4xi32>, memref<4xi32>) outs(%out
+// lacks: memref.dealloc
+func.func @input_dies(%a: memref<4xi32>) -> memref<4xi32> {
+  %t = memref.alloc() : memref<4xi32>  // applied: written-in-place
+  linalg.mul ins(%a, %a : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+  %out = memref.alloc() : memref<4xi32>
+  linalg.add ins(%t, %t : memref<4xi32>, memref<4xi32>) outs(%out : memref<4xi32>)
+  memref.dealloc %t : memref<4xi32>
+  return %out : memref<4xi32>
+}
+
+// -----
+// lacks: %t
+func.func @the_same_as_a_loop(%a: memref<4xi32>) -> memref<4xi32> {
+  %t = memref.alloc() : memref<4xi32>  // applied: written-in-place
+  linalg.mul ins(%a, %a : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+  %out = memref.alloc() : memref<4xi32>
+  affine.for %i = 0 to 4 {
+    %x = affine.load %t[%i] : memref<4xi32>
+    %y = arith.addi %x, %x : i32
+    affine.store %y, %out[%i] : memref<4xi32>
+  }
+  return %out : memref<4xi32>
+}
+
+// -----
+func.func @input_is_read_backwards(%a: memref<4xi32>) -> memref<4xi32> {
+  %t = memref.alloc() : memref<4xi32>
+  linalg.mul ins(%a, %a : memref<4xi32>, memref<4xi32>) outs(%t : memref<4xi32>)
+  %out = memref.alloc() : memref<4xi32>
+  affine.for %i = 0 to 4 {
+    %x = affine.load %t[3 - %i] : memref<4xi32>
+    %y = arith.addi %x, %x : i32
+    affine.store %y, %out[%i] : memref<4xi32>
+  }
+  return %out : memref<4xi32>
+}
+
+// -----
+func.func @output_is_read_meanwhile(%out: memref<4xi32>, %x: i32) -> i32 {
+  %t = memref.alloc() : memref<4xi32>
+  linalg.fill ins(%x : i32) outs(%t : memref<4xi32>)
+  %old = affine.load %out[0] : memref<4xi32>
+  linalg.add ins(%t, %t : memref<4xi32>, memref<4xi32>) outs(%out : memref<4xi32>)
+  return %old : i32
+}
