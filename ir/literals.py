@@ -15,7 +15,8 @@ from .layout import Layout
 from .types import FloatType, IntegerType, TensorType, Type, element_of
 
 _UNSIGNED_CODES: dict[int, Literal["B", "H", "I", "Q"]] = {1: "B", 2: "H", 4: "I", 8: "Q"}
-_RESOURCE_HEADING = re.compile(r'([\w$.-]+|"[^"\n]*")\s*:\s*"0x[0-9a-fA-F]{8}')
+_METADATA_TOKEN = re.compile(r'//[^\n]*|"(?:[^"\\]++|\\.)*+"|[\w$.-]+|\{-#|#-\}|[{}]')
+_BUILTIN_RESOURCES = ["dialect_resources", "builtin"]
 
 
 @dataclass(frozen=True)
@@ -149,10 +150,16 @@ def blob_of(literal: Attribute, footer: Sequence[str]) -> bytes | None:
 def _resources(footer: tuple[str, ...]) -> dict[str, tuple[str, int, int]]:
     """Where the digits of each resource are, after the four bytes that give its alignment."""
     places: dict[str, tuple[str, int, int]] = {}
-    for text in footer:
-        end = 0
-        while heading := _RESOURCE_HEADING.search(text, end):
-            end = max(text.find('"', heading.end()), heading.end()) + 1
-            name = unquote(heading[1]) if heading[1].startswith('"') else heading[1]
-            places[name] = text, heading.end(), end - 1
+    for text in (entry for entry in footer if entry.startswith("{-#")):
+        path, key = list[str](), ""
+        for token in _METADATA_TOKEN.finditer(text):
+            start, end = token.span()
+            if path == _BUILTIN_RESOURCES and key and text.startswith('"0x', start):
+                places[key], key = (text, start + len('"0x00000000'), end - 1), ""
+            elif token[0] == "{":
+                path, key = [*path, key], ""
+            elif token[0] == "}":
+                path = path[:-1]
+            elif not token[0].startswith("//"):
+                key = unquote(token[0]) if token[0].startswith('"') else token[0]
     return places

@@ -26,6 +26,14 @@ class Span:
     block: Block
     old: Sequence[Operation]
     new: Sequence[Operation]
+    following: Operation | None = None  # the first op after it, which both programs have
+
+    def with_rest_of_nested_block(self) -> Span | None:
+        """The span with the rest of its block, if that is nested in a function."""
+        holder, rest = self.block.parent, _until(self.following, None, lambda op: op.next)[:-1]
+        if not rest or holder is None or holder.is_isolated:
+            return None
+        return Span(self.block, [*self.old, *rest], [*self.new, *rest])
 
 
 class Changes:
@@ -164,7 +172,7 @@ class Anchors:
         first = former(start).next if start else former(block).first
         old_ops = _until(first, end, lambda op: former(op).next)
         new_ops = _until(start.next if start else block.first, end, lambda op: op.next)
-        return Span(block, old_ops, new_ops)
+        return Span(block, old_ops, new_ops, end)
 
     def boundary(self) -> tuple[Operation, list[Span]]:
         """The nearest op around the changes that is not run in order with its neighbours, and the

@@ -51,7 +51,7 @@ class Reading:
             return
         witness = self.scope.witness(goal)
         failure = (
-            refuted(f"{claim} is false ({witness})")
+            refuted(f"{claim.removeprefix('that ')} is false ({witness})")
             if witness
             else unknown(f"could not show {claim}")
         )

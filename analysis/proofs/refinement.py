@@ -89,7 +89,11 @@ def _prove_anchors(anchors: Anchors, analyses: Analyses) -> Proof:
         try:
             return _with_fewest_assumptions(code.prove_window, analyses)
         except Obstacle:
-            pass  # what it leaves different may never be read
+            pass  # what it leaves different may be overwritten, or never read
+        if longer := window.with_rest_of_nested_block():
+            with suppress(Obstacle):
+                code = _EditedCode(anchors, [longer], analyses)
+                return _with_fewest_assumptions(code.prove_window, analyses)
     try:
         code = _EditedCode(anchors, anchors.boundary()[1], analyses)
         return _with_fewest_assumptions(code.prove_whole, analyses)

@@ -47,7 +47,8 @@ def facts_may_be_missing() -> Iterator[None]:
     except Obstacle as obstacle:
         if obstacle.code != "proof-refuted":
             raise
-        raise unknown(f"could not rule out that {obstacle.message}") from None
+        claim, _, witness = obstacle.message.partition(" is false")
+        raise unknown(f"could not show that {claim}{witness}") from None
 
 
 class Values:

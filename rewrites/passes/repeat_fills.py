@@ -71,6 +71,8 @@ def _whole_target(statement: Operation, move: Move | None) -> Value | None:
     source, target = move.read.access.buffer, move.write.access.buffer
     if is_inside(target, statement) or base_of(source) is base_of(target):
         return None
+    if 0 in move.target.sizes:
+        return None  # elide-copies erases it
     scope = move.write.place.outer
     assume_shapes_agree(scope, statement.accesses())
     is_whole = lies_within(scope, scope.layout(target), [move.target])

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...analysis.memory.chains import view_chain
 from ...analysis.memory.descriptors import defined_descriptors, is_linear_chain, same_descriptor
 from ...ir import DYNAMIC, INDEX, MemRefType, Value
-from ...ir.dialects import arith, memref, views
+from ...ir.dialects import affine, arith, memref, views
 from ..builder import PatternBuilder
 from ..patterns import Answer, Refusal, Replace, Rewritten, pattern
 
@@ -96,4 +96,18 @@ def _row_major_strides(sizes: list[int | Value], builder: PatternBuilder) -> lis
     return strides
 
 
-PATTERNS = [drop_view, drop_byte_view, bypass_alignment, resolve_reshape]
+@pattern("resolve-dim", memref.Dim)
+def resolve_dim(dim: memref.Dim, builder: PatternBuilder) -> Answer:
+    """Replaces a dynamic size of an allocation by the operand that gave it."""
+    buffer, position = dim.source.op, arith.constant_of(dim.dimension)
+    if not isinstance(buffer, memref.Allocation) or position not in range(buffer.type.rank):
+        return None
+    size = buffer.shape[position or 0]
+    if isinstance(size, int) or dim.result.is_pinned:
+        return None
+    if affine.is_symbol(dim.result) and not affine.is_symbol(size):
+        return None
+    return Replace([size], code="descriptor-folded", message=f"{dim.result} is {size}")
+
+
+PATTERNS = [resolve_dim, drop_view, drop_byte_view, bypass_alignment, resolve_reshape]

@@ -94,3 +94,13 @@ func.func @both_halves_are_overwritten(%a: memref<2xi32>, %out: memref<2xi32>, %
   affine.store %x, %out[1] : memref<2xi32>
   return
 }
+
+// -----
+// lacks: affine.store %x
+func.func @a_store_in_a_loop_is_overwritten(%a: memref<4xi32>, %x: i32, %y: i32) {
+  affine.for %i = 0 to 4 {
+    affine.store %x, %a[%i] : memref<4xi32>  // applied: dead-write
+    affine.store %y, %a[%i] : memref<4xi32>
+  }
+  return
+}

@@ -80,3 +80,14 @@ def test_elements_are_taken_at_the_addresses_of_a_layout():
         layout = Layout(20, (3, 2), strides)
         assert list(elements.at(layout).data) == layout.addresses()
     assert elements.at(Layout(39, (2,), (1,))) is None
+
+
+@pytest.mark.parametrize(
+    "other",
+    ['// w: "0x0100000002"\n } }', '} }, external_resources: { builtin: { w: "0x0100000002" } }'],
+)
+def test_only_the_builtin_resource_of_that_name_is_read(other):
+    module = parse(f"""memref.global constant @g : memref<1xi8> = dense_resource<w>
+    {{-# dialect_resources: {{ builtin: {{ w: "0x0100000001" {other} #-}}""")
+    (constant,) = module.walk(memref.Global)
+    assert elements_in(constant.attributes["initial_value"], module.footer).data == b"\x01"

@@ -47,3 +47,16 @@ func.func @output_is_read_meanwhile(%out: memref<4xi32>, %x: i32) -> i32 {
   linalg.add ins(%t, %t : memref<4xi32>, memref<4xi32>) outs(%out : memref<4xi32>)
   return %old : i32
 }
+
+// -----
+// passes: resolve-views,write-in-place
+// lacks: %t
+func.func @output_takes_its_size_from_the_input(%a: memref<?xi32>, %n: index) -> memref<?xi32> {
+  %c0 = arith.constant 0 : index
+  %t = memref.alloc(%n) : memref<?xi32>  // applied: written-in-place
+  linalg.mul ins(%a, %a : memref<?xi32>, memref<?xi32>) outs(%t : memref<?xi32>)
+  %size = memref.dim %t, %c0 : memref<?xi32>  // applied: descriptor-folded
+  %out = memref.alloc(%size) : memref<?xi32>
+  linalg.add ins(%t, %t : memref<?xi32>, memref<?xi32>) outs(%out : memref<?xi32>)
+  return %out : memref<?xi32>
+}
