@@ -2,7 +2,7 @@
 
 The best packing is NP-hard to find, but some order of the buffers gives it if each is placed as
 low as it fits. So the search is over orders. It starts from a few that are often good, and moves
-the buffers that end up too high to the front. It stops at the peak, which no packing can beat, or
+the buffers that end up too high further ahead. It stops at the peak, which no packing can beat, or
 after a fixed number of steps, so that the result does not depend on the machine.
 """
 
@@ -10,6 +10,7 @@ from __future__ import annotations
 
 import bisect
 import math
+import random
 from collections import deque
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -69,6 +70,7 @@ def _search(buffers: Sequence[Lifetime], steps: int) -> list[int]:
     tries = max(1, min(steps // steps_per_try, TRIES_PER_BUFFER * len(buffers)))
 
     orders = deque(_first_orders(buffers, loads))
+    rng = random.Random(0)
     best: list[int] = []
     least_height = math.inf
     for _ in range(tries):
@@ -79,8 +81,10 @@ def _search(buffers: Sequence[Lifetime], steps: int) -> list[int]:
             best, least_height = offsets, max(ends)
         if least_height <= peak:
             break
-        too_high = [k for k in order if ends[k] > peak]
-        orders.append(too_high + [k for k in order if ends[k] <= peak])
+        # Always moving them to the very front could go round in circles.
+        share = max(0, rng.uniform(-1, 1))
+        ranks = {k: n * share if ends[k] > peak else n for n, k in enumerate(order)}
+        orders.append(sorted(order, key=ranks.__getitem__))
     return best
 
 
