@@ -8,6 +8,7 @@ from ..ir import Operation
 
 VIEW_WITHIN_BASE = "view-within-base"
 NO_ALIAS = "no-alias"
+MAX_DIM = "max-dim"
 
 
 @dataclass(frozen=True)

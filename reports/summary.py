@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections import Counter
 from difflib import SequenceMatcher
 
-from ..analysis.outcomes import NO_ALIAS, VIEW_WITHIN_BASE
+from ..analysis.outcomes import MAX_DIM, NO_ALIAS, VIEW_WITHIN_BASE
 from ..ir import Location
 from ..rewrites import Log, Remark
 from ..rewrites.remarks import Blame
 
 _ASSUMPTIONS = {
     VIEW_WITHIN_BASE: "a view with a dynamic offset, size or stride stays inside its base",
+    MAX_DIM: "no dynamic size of an argument is above the bound that was given",
     NO_ALIAS: "memref arguments overlap neither one another nor a global",
 }
 _METHODS = {
     "checker": "the new code reads the same values, and no later read can tell the difference",
+    "arena": "buffers that share a part of the arena are never live together",
     "copy": "the new code moves exactly the elements that the copy moved",
     "view": "the new memref has the pointer, the offset, the sizes and the strides of the old one",
     "access": "the new load or store reaches the same element as the old one, in bounds",

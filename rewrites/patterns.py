@@ -60,6 +60,13 @@ class Promoted(Rewritten):
     """Rank-0 memrefs gained a dimension. A proof of its own reads the whole edit."""
 
 
+@dataclass(kw_only=True)
+class Packed(Rewritten):
+    """Buffers became parts of an arena. `max_dim` is the user's bound on the sizes of arguments."""
+
+    max_dim: int | None = None
+
+
 Answer = Rewritten | Refusal | None
 
 

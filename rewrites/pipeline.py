@@ -22,6 +22,7 @@ from .passes import (
     lower_linalg,
     merge_views,
     opaque_ops,
+    plan_memory,
     promote_rank0,
     repeat_fills,
     resolve_views,
@@ -113,6 +114,15 @@ def _promote_rank0() -> Pass:
     return Pass("promote-rank0", promote_rank0.PATTERNS, preparation=promote_rank0.PREPARATION)
 
 
+@register_pass(
+    "plan-memory",
+    "give the temporaries places in one arena for each element type",
+    options={"max-dim": "promise that no dynamic size of an argument is larger"},
+)
+def _plan_memory(max_dim: int | None = None) -> Sequence[Pattern]:
+    return plan_memory.patterns(max_dim)
+
+
 @register_pass("cleanup", "erase dead views and pure ops, and share constants")
 def _cleanup() -> Sequence[Pattern]:
     return [*cleanup.PATTERNS, constant_copies.erase_spent_constant]
@@ -147,10 +157,13 @@ PIPELINES["emitc"] = Pipeline(
         "uncarry-buffers",
         "scalarize",
         "promote-rank0",
+        "plan-memory",
+        "elide-copies",
+        "fold-views",
         "cleanup",
         "check-emitc",
     ],
-    optional=["forward-copies", "write-in-place", "scalarize"],
+    optional=["forward-copies", "write-in-place", "scalarize", "plan-memory"],
 )
 PIPELINES["none"] = Pipeline([])
 
@@ -203,7 +216,9 @@ def run_passes(
         if pass_.preparation:
             log.remarks += Driver(Pass(pass_.name, pass_.preparation), context).run()
         driver = Driver(pass_, context, exempt=shielded)
-        log.remarks += driver.run()
+        # A pass that runs twice does not report the same miss twice.
+        reported = {remark for remark in log.missed if remark.pass_name == pass_.name}
+        log.remarks += [remark for remark in driver.run() if remark not in reported]
         shielded = driver.shielded
         if verify_each:
             _verify_after(pass_, module)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from ..analysis import Proof, view_chain
 from ..analysis.outcomes import Obstacle
+from ..analysis.proofs.arenas import prove_packing
 from ..analysis.proofs.cells import prove_scalarized
 from ..analysis.proofs.changes import is_inert
 from ..analysis.proofs.edit import Edit
@@ -20,7 +21,7 @@ from ..ir.dialects import arith
 from ..ir.journal import Journal
 from .builder import PatternBuilder
 from .context import Context
-from .patterns import Pattern, Promoted, Refusal, Replace, Rewritten, Scalarized
+from .patterns import Packed, Pattern, Promoted, Refusal, Replace, Rewritten, Scalarized
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,8 @@ def prove(answer: Rewritten, edit: Edit, context: Context) -> Proof:
         proof = prove_scalarized(edit)
     elif isinstance(answer, Promoted):
         proof = prove_promotion(edit, context.analyses)
+    elif isinstance(answer, Packed):
+        proof = prove_packing(edit, context.analyses, answer.max_dim)
     else:
         proof = prove_edit(edit, context.analyses)
     if proof.assumptions and context.no_assume:

@@ -88,7 +88,7 @@ class Callers:
         function = function_of_argument(value)
         return function is not None and not self.mentions(function, function.symbol)
 
-    def _passed_as(self, argument: Value, function: func.Function) -> list[Value] | None:
+    def passed_as(self, argument: Value, function: func.Function) -> list[Value] | None:
         """What each call passes; None if the function can be reached in any other way."""
         mentions = self.mentions(function, function.symbol)
         calls = [
@@ -108,7 +108,7 @@ class Callers:
             elif isinstance(value.op, views.Cast):
                 sources = [value.op.source]
             elif function := function_of_argument(value):
-                sources = self._passed_as(value, function)
+                sources = self.passed_as(value, function)
             else:
                 sources = sources_of(value)
             if sources is None:

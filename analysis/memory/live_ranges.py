@@ -210,6 +210,17 @@ class History:
                 return False  # much quicker than cutting
         return lies_within(self.scope, self.whole, regions)
 
+    def values(self) -> list[list[Use]]:
+        """The uses, cut wherever what the buffer holds is not read again."""
+        if not self.is_known:
+            return [self.uses]
+        values: list[list[Use]] = []
+        for position, statement in enumerate(self._statements):
+            if not values or (not statement.is_read and self._start_at(position) == _Start.AFRESH):
+                values.append([])
+            values[-1] += statement.uses
+        return values
+
     def values_at(self, op: Operation) -> Iterator[list[Use]]:
         """Sets of uses that could move to another buffer together with those of `op`.
 

@@ -9,7 +9,7 @@ from unview.reports import read_json, render
 from unview.reports.summary import method_meaning
 from unview.rewrites import Log
 
-METHODS = ["checker", "copy", "access", "lanes", "view", "scalarize", "promote-rank0"]
+METHODS = ["checker", "copy", "access", "lanes", "view", "scalarize", "promote-rank0", "arena"]
 
 
 def proved_by(method):

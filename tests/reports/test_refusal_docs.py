@@ -5,7 +5,7 @@ import re
 
 import pytest
 from support import ROOT, mlir_opt, needs_llvm
-from unview.analysis.outcomes import NO_ALIAS, VIEW_WITHIN_BASE
+from unview.analysis.outcomes import MAX_DIM, NO_ALIAS, VIEW_WITHIN_BASE
 from unview.ir import parse
 from unview.rewrites import optimize
 from unview.rewrites.passes.elide_copies import KEPT_CONTIGUOUS
@@ -34,6 +34,7 @@ def test_the_page_has_exactly_the_codes_of_the_source():
         "index-overflow",
         VIEW_WITHIN_BASE,
         NO_ALIAS,
+        MAX_DIM,
     }
 
 

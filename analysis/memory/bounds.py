@@ -1,0 +1,249 @@
+"""How large a buffer with dynamic sizes can be.
+
+Each integer, and each size of a memref, gets a range. The ops are read once, in order, so an
+assertion narrows the ranges of only the code that it guards.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from ...ir import Block, MemRefType, Operation, Value
+from ...ir.dialects import affine, arith, cf, func, memref, scf, views
+from ...ir.dialects.builtin import data_layout_of
+from ...ir.layout import Layout
+from ...ir.semantics import wrap
+from ..arithmetic.intervals import FALSE, TRUE, Interval, compare, hull, narrowed
+from .callers import Callers
+from .chains import holder_of
+
+_NO_BOUND = (1 << 31) - 1  # so many elements come from the width of a type, not from a shape
+_FLOORED = (arith.DivSI, arith.DivUI, arith.FloorDivSI)
+_EXTENSIONS = (arith.IndexCast, arith.ExtSI, arith.TruncI)
+
+
+class Bounds:
+    """The sizes of allocations, if each `?` of an argument from outside is at most `max_dim`."""
+
+    def __init__(self, callers: Callers, max_dim: int | None = None) -> None:
+        self.callers = callers
+        self.max_dim = max_dim
+        self._readings: dict[Operation, _Reading | None] = {}
+
+    def elements(self, buffer: Value) -> int | None:
+        """The most elements that a memref can have; None if no bound was found."""
+        type_ = buffer.type
+        if not isinstance(type_, MemRefType):
+            return None
+        if type_.has_static_shape:
+            return math.prod(type_.shape)
+        reading = self._reading_around(holder_of(buffer))
+        return _count(reading.shape_of(buffer)) if reading else None
+
+    def elements_ahead_of(self, op: Operation, shape: Sequence[int | Value]) -> int | None:
+        """The same for an allocation of this shape, if it stood just ahead of `op`."""
+        if all(isinstance(size, int) for size in shape):
+            return math.prod(size for size in shape if isinstance(size, int))
+        reading = self._reading_around(op)
+        return _count([reading.range_ahead_of(op, size) for size in shape]) if reading else None
+
+    def _reading_around(self, op: Operation | None) -> _Reading | None:
+        around = (op, *op.ancestors()) if op else ()
+        function = next((outer for outer in around if isinstance(outer, func.Function)), None)
+        return function and self._reading(function)
+
+    def _reading(self, function: func.Function) -> _Reading | None:
+        """None while the function is being read, as it is when it calls itself."""
+        if function not in self._readings:
+            self._readings[function] = None
+            reading = _Reading(data_layout_of(function).index_bits)
+            self._bind_arguments(function, reading)
+            reading.read_region(function.regions[0].blocks)
+            self._readings[function] = reading
+        return self._readings[function]
+
+    def _bind_arguments(self, function: func.Function, reading: _Reading) -> None:
+        for argument in function.entry.arguments:
+            if self.max_dim is not None and self.callers.is_given_from_outside(argument):
+                rank = getattr(argument.type, "rank", 0)
+                reading.set_shape(argument, [Interval(0, self.max_dim)] * rank)
+                continue
+            passed = self.callers.passed_as(argument, function) or []
+            found = [self._known_of(value) for value in passed]
+            if found and None not in found:
+                reading.set_hull(argument, [each for each in found if each is not None])
+
+    def _known_of(self, value: Value) -> list[Interval] | None:
+        reading = self._reading_around(holder_of(value))
+        return reading.known_of(value) if reading else None
+
+
+def _count(sizes: Sequence[Interval]) -> int | None:
+    count = math.prod(max(size.high, 0) for size in sizes)
+    return count if count < _NO_BOUND else None
+
+
+class _Reading:
+    """The ranges in one function. Those in `shapes` hold from where the memref is made."""
+
+    def __init__(self, index_bits: int) -> None:
+        self.index_bits = index_bits
+        self.shapes: dict[Value, list[Interval]] = {}
+        self.defined: dict[Value, Interval] = {}  # from where the integer is made
+        self._guarded: dict[Value, Interval] = {}  # after the assertions so far; never edited
+        self._guarded_at: dict[Operation, dict[Value, Interval]] = {}
+
+    def _of_type(self, value: Value) -> Interval:
+        half = 1 << (getattr(value.type, "inherent_bits", None) or self.index_bits) - 1
+        return Interval(-half, half - 1)
+
+    def range_of(self, value: int | Value) -> Interval:
+        if isinstance(value, int):
+            return Interval(value, value)
+        return self._guarded.get(value) or self.defined.get(value) or self._of_type(value)
+
+    def range_ahead_of(self, op: Operation, value: int | Value) -> Interval:
+        guarded = self._guarded_at.get(op, {}).get(value) if isinstance(value, Value) else None
+        return guarded or self.range_of(value)
+
+    def shape_of(self, buffer: Value) -> list[Interval]:
+        if buffer not in self.shapes:
+            self.set_shape(buffer, [self._any_size()] * getattr(buffer.type, "rank", 0))
+        return self.shapes.get(buffer, [])
+
+    def known_of(self, value: Value) -> list[Interval]:
+        """The sizes of a memref, or else the one range of a scalar."""
+        is_memref = isinstance(value.type, MemRefType)
+        return self.shape_of(value) if is_memref else [self.range_of(value)]
+
+    def _any_size(self) -> Interval:
+        return Interval(0, (1 << self.index_bits - 1) - 1)
+
+    def set_shape(self, buffer: Value, sizes: Sequence[int | Interval]) -> None:
+        """A negative size is undefined, and a static one is as its type says."""
+        if isinstance(buffer.type, MemRefType) and len(sizes) == buffer.type.rank:
+            given = (
+                stated if isinstance(stated, int) else size
+                for stated, size in zip(buffer.type.shape, sizes)
+            )
+            self.shapes[buffer] = [Interval.of(size).within(self._any_size()) for size in given]
+
+    def set_hull(self, value: Value, choices: Sequence[list[Interval]]) -> None:
+        """The value is one of several."""
+        joined = [hull(ranges) for ranges in zip(*choices)]
+        if isinstance(value.type, MemRefType):
+            self.set_shape(value, joined)
+        elif joined:
+            self._set_range(value, joined[0])
+
+    def _set_range(self, value: Value, exact: Interval | None) -> None:
+        """A result that may have wrapped can be anything."""
+        if exact and exact.within(self._of_type(value)) == exact:
+            self.defined[value] = exact
+
+    def read_region(self, blocks: Sequence[Block]) -> None:
+        """Only the entry is sure to have run when another block does."""
+        outer = after_entry = self._guarded
+        for block in blocks:
+            self._guarded = after_entry
+            for op in block:
+                self._guarded_at[op] = self._guarded
+                self._read(op)
+            if block is blocks[0]:
+                after_entry = self._guarded
+        self._guarded = outer
+
+    def _read(self, op: Operation) -> None:
+        if isinstance(op, cf.Assert):
+            self._assume(op.condition)
+        elif isinstance(op, memref.Allocation):
+            self.set_shape(op.result, [self.range_of(size) for size in op.shape])
+        elif isinstance(op, views.View) and not isinstance(op, views.ExtractMetadata):
+            self._read_view(op)
+        elif isinstance(op, arith.Select):
+            condition, choices = self.range_of(op.operands[0]), op.operands[1:]
+            taken = {TRUE: choices[:1], FALSE: choices[1:]}.get(condition, choices)
+            self.set_hull(op.result, [self.known_of(choice) for choice in taken])
+        elif op.runs_in_place:
+            self._read_structured(op)
+        elif len(op.results) == 1 and not hasattr(op.results[0].type, "shape"):
+            self._set_range(op.results[0], self._result_of(op))
+
+    def _read_view(self, op: views.View) -> None:
+        if op.is_relative and not isinstance(op.source.type, MemRefType):
+            return
+        sizes = tuple(self.shape_of(op.source))
+        described = op.describe(Layout(0, sizes, (0,) * len(sizes)), self.range_of)
+        self.set_shape(op.result, described.sizes)
+
+    def _read_structured(self, op: Operation) -> None:
+        if isinstance(op, scf.For) and not op.is_unsigned:
+            lowest, limit = self.range_of(op.lower).low, self.range_of(op.upper).high
+            self._set_range(op.variable, Interval(lowest, max(lowest, limit - 1)))
+        for region in op.regions:
+            self.read_region(region.blocks)
+        if isinstance(op, scf.Branching | scf.IndexSwitch):
+            for result in op.results:
+                choices = (source for source, target in op.flows() if target is result)
+                self.set_hull(result, [self.known_of(choice) for choice in choices])
+
+    def _result_of(self, op: Operation) -> Interval | None:
+        operands = [self.range_of(operand) for operand in op.operands]
+        if isinstance(op, arith.Constant) and isinstance(op.value, int):
+            return Interval.of(wrap(op.value, self._of_type(op.result).high.bit_length() + 1))
+        if isinstance(op, memref.Dim):
+            sizes, (first, last) = self.shape_of(op.source), operands[1].ends
+            return hull(sizes[first : last + 1]) if 0 <= first <= last < len(sizes) else None
+        if isinstance(op, affine.Application):
+            return _applied(op, operands)
+        if isinstance(op, arith.CmpI):
+            return compare(op.predicate, *operands)
+        if isinstance(op, arith.Wrapping):
+            return type(op).function(*operands)
+        if isinstance(op, arith.MinSI | arith.MaxSI):
+            return _extreme(operands, is_least=isinstance(op, arith.MinSI))
+        if isinstance(op, _EXTENSIONS):
+            return operands[0]
+        if isinstance(op, arith.ExtUI | arith.IndexCastUI):
+            most = 2 * self._of_type(op.operands[0]).high + 1
+            return operands[0] if operands[0].low >= 0 else Interval(0, most)
+        return _quotient(op, *operands) if isinstance(op, arith.Division) else None
+
+    def _assume(self, condition: Value) -> None:
+        op = condition.op
+        if isinstance(op, arith.AndI):
+            for part in op.operands:
+                self._assume(part)
+        elif isinstance(op, arith.CmpI):
+            ranges = narrowed(op.predicate, *map(self.range_of, op.operands))
+            self._guarded = self._guarded | dict(zip(op.operands, ranges))
+
+
+def _extreme(options: Sequence[Interval], *, is_least: bool) -> Interval:
+    pick = min if is_least else max
+    return Interval(pick(each.low for each in options), pick(each.high for each in options))
+
+
+def _quotient(op: arith.Division, dividend: Interval, divisor: Interval) -> Interval | None:
+    if dividend.low < 0 or divisor.low < 0:
+        return None
+    divisor = Interval(max(divisor.low, 1), max(divisor.high, 1))  # to divide by 0 is undefined
+    if isinstance(op, arith.RemSI | arith.RemUI):
+        return Interval(0, min(dividend.high, divisor.high - 1))
+    if isinstance(op, _FLOORED):
+        return dividend.floor_divided(divisor)
+    return -(-dividend).floor_divided(divisor)
+
+
+def _applied(op: affine.Application, inputs: Sequence[Interval]) -> Interval | None:
+    def divide(dividend: int | Interval, divisor: int | Interval) -> Interval:
+        if Interval.of(divisor).low < 1:
+            raise ZeroDivisionError
+        return Interval.of(dividend).floor_divided(Interval.of(divisor))
+
+    try:
+        results = [Interval.of(result) for result in op.map.apply(inputs, divide)]
+    except ZeroDivisionError:
+        return None
+    return _extreme(results, is_least=isinstance(op, affine.Min)) if results else None
