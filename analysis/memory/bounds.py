@@ -203,12 +203,14 @@ class _Reading:
             return type(op).function(*operands)
         if isinstance(op, arith.MinSI | arith.MaxSI):
             return _extreme(operands, is_least=isinstance(op, arith.MinSI))
+        if isinstance(op, arith.IntegerBinary) and min(each.low for each in operands) >= 0:
+            return _of_naturals(op, *operands)
         if isinstance(op, _EXTENSIONS):
             return operands[0]
         if isinstance(op, arith.ExtUI | arith.IndexCastUI):
             most = 2 * self._of_type(op.operands[0]).high + 1
             return operands[0] if operands[0].low >= 0 else Interval(0, most)
-        return _quotient(op, *operands) if isinstance(op, arith.Division) else None
+        return None
 
     def _assume(self, condition: Value) -> None:
         op = condition.op
@@ -225,15 +227,21 @@ def _extreme(options: Sequence[Interval], *, is_least: bool) -> Interval:
     return Interval(pick(each.low for each in options), pick(each.high for each in options))
 
 
-def _quotient(op: arith.Division, dividend: Interval, divisor: Interval) -> Interval | None:
-    if dividend.low < 0 or divisor.low < 0:
-        return None
-    divisor = Interval(max(divisor.low, 1), max(divisor.high, 1))  # to divide by 0 is undefined
+def _of_naturals(op: arith.IntegerBinary, left: Interval, right: Interval) -> Interval | None:
+    """The result where no operand is negative, so that signed and unsigned ops agree."""
+    if isinstance(op, arith.MinUI | arith.MaxUI):
+        return _extreme([left, right], is_least=isinstance(op, arith.MinUI))
+    if isinstance(op, arith.AndI):
+        return Interval(0, min(left.high, right.high))
+    if isinstance(op, arith.Shift) and right.high < 64:
+        powers = Interval(1 << right.low, 1 << right.high)
+        return left * powers if isinstance(op, arith.ShLI) else left.floor_divided(powers)
+    divisor = Interval(max(right.low, 1), max(right.high, 1))  # to divide by 0 is undefined
     if isinstance(op, arith.RemSI | arith.RemUI):
-        return Interval(0, min(dividend.high, divisor.high - 1))
+        return Interval(0, min(left.high, divisor.high - 1))
     if isinstance(op, _FLOORED):
-        return dividend.floor_divided(divisor)
-    return -(-dividend).floor_divided(divisor)
+        return left.floor_divided(divisor)
+    return -(-left).floor_divided(divisor) if isinstance(op, arith.Division) else None
 
 
 def _applied(op: affine.Application, inputs: Sequence[Interval]) -> Interval | None:

@@ -119,11 +119,14 @@ class _Packing:
         follower = self.edit.former(self._real[buffer]).next
         while follower and (not self.edit.is_in(follower) or follower in self.edit.moved):
             follower = self.edit.former(follower).next
-        for bounds, assumptions in zip(self._bounds, ((), (MAX_DIM,))):
-            if follower and (count := bounds.elements_ahead_of(follower, buffer.shape)) is not None:
-                self.assumptions.update(assumptions)
-                return count
-        raise unknown(f"could not bound the size of {buffer.result}")
+        certain, promised = (
+            follower and bounds.elements_ahead_of(follower, buffer.shape) for bounds in self._bounds
+        )
+        if promised is None:
+            raise unknown(f"could not bound the size of {buffer.result}")
+        if promised != certain:
+            self.assumptions.add(MAX_DIM)
+        return promised
 
     def _check_the_other_changes(self) -> None:
         edit = self.edit
