@@ -1,7 +1,8 @@
 """Sets what `-p emitc --assume-no-alias` allocates beside other planners' arenas, in MB.
 
 The peak, largest first and omnimalloc's `supermalloc` are for the buffers that reach
-`plan-memory`. Upstream's planner gets the model itself, and then the result of `default` with
+`plan-memory`. unview can be below that peak, since it places each value that a buffer holds on its
+own. Upstream's planner gets the model itself, and then the result of `default` with
 --assume-no-alias. omnimalloc and iree-opt come with the `dev` extra.
 """
 
