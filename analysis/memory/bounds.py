@@ -104,8 +104,19 @@ class _Reading:
         return self._guarded.get(value) or self.defined.get(value) or self._of_type(value)
 
     def range_ahead_of(self, op: Operation, value: int | Value) -> Interval:
-        guarded = self._guarded_at.get(op, {}).get(value) if isinstance(value, Value) else None
-        return guarded or self.range_of(value)
+        """The range of a value, which may be that of an op that an edit has erased."""
+        self._guarded = self._guarded_at.get(op, {})
+        if isinstance(value, Value):
+            self._read_erased(value)
+        found, self._guarded = self.range_of(value), {}
+        return found
+
+    def _read_erased(self, value: Value) -> None:
+        if (op := value.op) and op not in self._guarded_at and not op.regions:
+            self._guarded_at[op] = self._guarded
+            for operand in op.operands:
+                self._read_erased(operand)
+            self._read(op)
 
     def shape_of(self, buffer: Value) -> list[Interval]:
         if buffer not in self.shapes:
@@ -127,7 +138,8 @@ class _Reading:
                 stated if isinstance(stated, int) else size
                 for stated, size in zip(buffer.type.shape, sizes)
             )
-            self.shapes[buffer] = [Interval.of(size).within(self._any_size()) for size in given]
+            ends = (Interval.of(size).ends for size in given)
+            self.shapes[buffer] = [Interval(max(low, 0), max(high, 0)) for low, high in ends]
 
     def set_hull(self, value: Value, choices: Sequence[list[Interval]]) -> None:
         """The value is one of several."""

@@ -27,6 +27,7 @@ from unview.rewrites.passes import (
     merge_views,
     move_views,
     nests,
+    plan_memory,
     promote_rank0,
     rank0_groups,
     repeat_fills,
@@ -34,6 +35,7 @@ from unview.rewrites.passes import (
     scalarize,
     split_loops,
     stand_ins,
+    temporaries,
 )
 from unview.rewrites.passes.carried_guards import Carried
 from unview.rewrites.passes.indices import IndexBuilder
@@ -617,4 +619,33 @@ add(
     "transfer is erased",
     "temporary_in_another_space",
     Patch(elide_copies, "keep_transfer", lambda kept: replace(kept, function=lambda *_: Replace())),
+)
+
+
+# Arenas
+
+add = mutants_of("plan-memory")
+AT_THE_START = spoiled(plan_memory, "pack", lambda offsets: [0] * len(offsets))
+add("all start at 0", "three_buffers_in_a_chain", AT_THE_START)
+add("all start at 0, in a loop", "buffers_in_a_loop_and_its_branches", AT_THE_START)
+add("all start at 0, with dynamic sizes", "size_is_asserted", AT_THE_START)
+add(
+    "a buffer dies one step early",
+    "reads_the_buffer_that_it_would_overwrite",
+    spoiled(plan_memory, "_lifetime", lambda life: life._replace(last=life.first)),
+)
+add(
+    "a dynamic buffer gets too little room",
+    "size_is_asserted",
+    spoiled(temporaries, "check_can_be_planned", lambda elements: 1),
+)
+add(
+    "any write starts a value",
+    "second_value_keeps_half_of_the_first",
+    always(live_ranges.History, "_covers", True),
+)
+add(
+    "parallel trips share",
+    "each_trip_has_a_buffer",
+    always(temporaries, "_around", ()),
 )
