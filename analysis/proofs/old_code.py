@@ -107,15 +107,13 @@ class OldCode:
                 break
         return found
 
-    def _signature(self, op: Operation) -> tuple[bool, Effect, int]:
+    def _signature(self, op: Operation) -> tuple[bool, bool, int]:
         effects = Effect.NONE
         for effect in self.effects.summary(op).bases.values():
             effects |= effect
-        return (
-            self.is_fence(op),
-            Effect.NONE if op.regions else effects & Effect.FREE,
-            len(op.results),
-        )
+        # A region may lose or gain a dealloc, unless that is all it does.
+        is_free = effects == Effect.FREE if op.regions else Effect.FREE in effects
+        return self.is_fence(op), is_free, len(op.results)
 
     def next_copy(self) -> memref.Copy | None:
         """The next old statement, if that is a copy that the new code does not have."""
@@ -228,6 +226,8 @@ class OldCode:
         while self._horizon < len(self.ops):
             op = self.ops[self._horizon]
             self._horizon += 1
+            if isinstance(op, scf.Loop):
+                self._learn_from_carried(op)
             if self.effects.is_inert(op):
                 self.state.values.note_executed(op)
                 self._learn_from_view(op)
@@ -249,8 +249,6 @@ class OldCode:
 
     def _learn_from(self, op: Operation) -> None:
         state, scope = self.state, self.state.values.scope
-        if isinstance(op, scf.Loop):
-            self._learn_from_carried(op)
         accesses = self.effects.accesses(op)
         if op.is_transparent:
             assume_shapes_agree(scope, accesses)
@@ -281,8 +279,32 @@ class OldCode:
             ):
                 if last is carried or last is first:
                     values.identify([first, first], [carried, result])
-                elif carried in self.comparison.vanished and self._reaches_initial(loop, carried):
-                    self._touch(loop, self.state.name(first), Touch(None, False))
+                elif carried in self.comparison.vanished:
+                    if self._reaches_initial(loop, carried):
+                        self._touch(loop, self.state.name(first), Touch(None, False))
+                    if self._gives_own_buffer(loop, carried, last):
+                        # It is named as an allocation of its own, which overlaps nothing.
+                        own = memref.Alloc.create(result=result.type).result
+                        own.name = result.name
+                        values.identify([own], [result])
+
+    def _gives_own_buffer(self, loop: scf.Loop, carried: Value, last: Value) -> bool:
+        """Whether the result is what the last trip allocated, and nothing else can reach that."""
+        scope, result = self.state.values.scope, loop.results[carried.index - 1]
+        fresh = last.op
+        if not isinstance(fresh, memref.Allocation) or fresh.block is not loop.body:
+            return False
+        if fresh.operands or not fresh.type.is_identity:
+            return False
+        trips = (ranges_of(scope, loop) or [None])[0]
+        return (
+            trips is not None
+            and scope.holds(trips.trips - 1)
+            and self.state.bases.aliasing.is_private(last)
+            and handed_on_as(last) == {carried, result}
+            and not handed_on_as(carried)
+            and not handed_on_as(result)
+        )
 
     def _reaches_initial(self, loop: scf.Loop, carried: Value) -> bool:
         """Whether the initial buffer is read: by the first trip or, with none, by what follows."""
@@ -326,7 +348,12 @@ def _ends_of(index: Term, place: Place) -> list[Term]:
     ]
 
 
+def handed_on_as(base: Value) -> set[Value]:
+    """The values as which control flow hands on a memref, or a view of it."""
+    uses = ((view, user) for view in views_of(base) for user in view.users)
+    return {target for view, user in uses for target in targets_of(view, user)}
+
+
 def stays_put(aliasing: Aliasing, base: Value) -> bool:
     """Whether an allocation is neither kept nor handed on."""
-    flows = (targets_of(view, user) for view in views_of(base) for user in view.users)
-    return aliasing.is_private(base) and not any(flows)
+    return aliasing.is_private(base) and not handed_on_as(base)

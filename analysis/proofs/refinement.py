@@ -10,7 +10,7 @@ from functools import cache
 
 from ...ir import Operation, Value
 from ...ir.accesses import Effect
-from ...ir.dialects import func, gpu, memref, views
+from ...ir.dialects import func, gpu, memref
 from ...ir.dialects.builtin import SymbolUser, data_layout_of
 from ...ir.dialects.lanes import LaneAccess
 from ..analyses import Analyses
@@ -24,6 +24,7 @@ from .changes import Anchors, Changes, Span, affected_ops, is_inert, is_sequenti
 from .checker import BlockWalk
 from .copies import prove_copy
 from .edit import Edit
+from .frees import once_freed
 from .ghosts import Ghosts
 from .lanes import prove_lanes
 from .old_code import is_fence
@@ -59,18 +60,10 @@ def prove_edit(edit: Edit, analyses: Analyses) -> Proof:
 
 def _check_no_leak(edit: Edit, analyses: Analyses) -> None:
     """A buffer that is still there is still freed."""
-    for op in edit.erased:
-        for access in edit.former(op).accesses():
-            base = access.buffer
-            while isinstance(base.op, views.View):
-                base = edit.former(base.op).source
-            maker = holder_of(base)
-            if access.effect != Effect.FREE or not maker or not edit.is_in(maker):
-                continue
-            is_there = base in maker.defined_values()
-            uses = (each for _, each in analyses.aliasing.uses(base))
-            if is_there and not any(Effect.FREE in each.effect for each in uses):
-                raise unknown(f"{base} would no longer be freed")
+    for base in once_freed(edit):
+        uses = (each for _, each in analyses.aliasing.uses(base))
+        if not any(Effect.FREE in each.effect for each in uses):
+            raise unknown(f"{base} would no longer be freed")
 
 
 def _prove_anchors(anchors: Anchors, analyses: Analyses) -> Proof:

@@ -19,7 +19,7 @@ from ...ir.types import BufferType
 from ..memory.chains import base_of, is_inside
 from ..memory.sites import is_strided
 from ..outcomes import unknown, where
-from .contents import NEW, OLD, Cursor
+from .contents import NEW, OLD
 from .old_code import OldCode, stays_put
 from .state import Comparison, Earlier, Free, State
 from .statements import StatementPair
@@ -215,9 +215,8 @@ def walk_regions(
     regions.forget(state, lost)
     state.mirror(regions.written, regions.is_ambient)
     for kept in regions.kept:
-        state.write(
-            NEW, kept.buffer, kept.layout, Cursor(state.tops[OLD], kept.result), kept.layout
-        )
+        source = state.cursor(OLD, state.name(kept.result))
+        state.write(NEW, kept.buffer, kept.layout, source, kept.layout)
     for end in regions.ends:
         state.old_frees += end.old_frees[frees[OLD] :]
         state.new_frees += end.new_frees[frees[NEW] :]

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
+from ...analysis.memory.chains import view_chain
 from ...analysis.outcomes import Obstacle
-from ...ir import Value
+from ...ir import Operation, Value
 from ...ir.dialects import memref, scf
 from ...ir.types import BufferType
 from ..builder import PatternBuilder
@@ -11,10 +14,7 @@ from ..patterns import Answer, Rewritten, pattern
 from .carried_guards import Carried
 
 
-def _stop_carrying(carried: Carried, buffer: Value) -> None:
-    loop, position = carried.loop, carried.position
-    carried.argument.replace_uses(buffer)
-    carried.result.replace_uses(buffer)
+def _stop_carrying(loop: scf.Loop, position: int) -> None:
     for op in filter(None, (loop, loop.body.last)):
         field = op.operand_fields[-1]
         field.assign(op, [value for k, value in enumerate(field.values(op)) if k != position])
@@ -24,23 +24,57 @@ def _stop_carrying(carried: Carried, buffer: Value) -> None:
             value.index = index
 
 
+def _erase_frees(frees: Sequence[Operation], builder: PatternBuilder) -> list[Value]:
+    """Erases deallocs with the views and branches that only they need. Returns their flags."""
+    flags: list[Value] = []
+    for free in frees:
+        guard, chain = free.parent, view_chain(free.operands[0])
+        builder.erase(free)
+        for view in chain:
+            if not any(result.is_used for result in view.results):
+                builder.erase(view)
+        is_guarded = isinstance(guard, scf.If) and not guard.results
+        if guard and is_guarded and all(op.is_terminator for op in guard.walk()[1:]):
+            flags += guard.operands
+            builder.erase(guard)
+    return flags
+
+
+def _refill(carried: Carried, builder: PatternBuilder) -> tuple[Value, list[Value]]:
+    """Makes each trip end by filling one buffer. Returns that, and the flags that lost a use."""
+    loop, buffer, frees = carried.loop, carried.initial, carried.frees
+    try:
+        carried.check_reuse()
+        # A bare dealloc of the result serves the one buffer as it is.
+        last_frees = [op for op in carried.last_frees if op.block is not loop.block]
+        needs_free = bool(last_frees)
+    except Obstacle:
+        carried.check_read_only(builder.context.analyses)
+        buffer = builder.add(memref.Alloc.create(result=carried.argument.type)).result
+        builder.add(memref.Copy.create(source=carried.initial, target=buffer))
+        last_frees, needs_free = carried.last_frees, True
+    if needs_free:
+        with builder.at(builder.block, (carried.last_use(carried.result) or loop).next):
+            builder.add(memref.Dealloc.create(memref=buffer))
+    with builder.at(loop.body, loop.body.last):
+        builder.add(memref.Copy.create(source=carried.next, target=buffer))
+        if isinstance(carried.next.op, memref.Alloc):
+            builder.add(memref.Dealloc.create(memref=carried.next))
+    return buffer, _erase_frees([*frees, *last_frees], builder)
+
+
 def _propose(carried: Carried, builder: PatternBuilder) -> Rewritten:
     carried.check_trips()
-    buffer, before = carried.initial, builder.context.quote([carried.loop])
+    loop, before = carried.loop, builder.context.quote([carried.loop])
     message = f"the loop no longer carries {carried.argument}"
-    if not carried.is_unchanged:
-        try:
-            carried.check_reuse()
-        except Obstacle:
-            carried.check_read_only(builder.context.analyses.aliasing)
-            buffer = builder.add(memref.Alloc.create(result=carried.argument.type)).result
-            builder.add(memref.Copy.create(source=carried.initial, target=buffer))
-        with builder.at(carried.loop.body, carried.loop.body.last):
-            builder.add(memref.Copy.create(source=carried.next, target=buffer))
-            if carried.frees:
-                builder.add(memref.Dealloc.create(memref=carried.next))
-        builder.erase(*carried.frees)
-    _stop_carrying(carried, buffer)
+    buffer, flags = (carried.initial, []) if carried.is_unchanged else _refill(carried, builder)
+    carried.argument.replace_uses(buffer)
+    carried.result.replace_uses(buffer)
+    for position in reversed(range(len(loop.results))):
+        slot = loop.carried[position], loop.results[position]
+        is_spent = any(v in flags for v in slot) and not any(v.is_used for v in slot)
+        if is_spent or position == carried.position:
+            _stop_carrying(loop, position)
     return Rewritten(code="buffer-uncarried", message=message, before=before)
 
 
