@@ -18,6 +18,10 @@ _MATH_FUNCTIONS = """
     logb lrint lround modf nan nearbyint nextafter nexttoward pow remainder remquo rint round
     scalbln scalbn sin sinh sqrt tan tanh tgamma trunc
 """
+_BINARY_MATH = "atan2 copysign fdim fmax fmin fmod hypot nextafter pow remainder"
+_MIXED_MATH = """
+    frexp ilogb ldexp llrint llround lrint lround modf nan nexttoward remquo scalbln scalbn
+"""
 # The rest of math.h, stdbool.h, stddef.h, stdlib.h and string.h, which generated code includes.
 _INCLUDED = """
     double_t float_t fpclassify isfinite isgreater isgreaterequal isinf isless islessequal
@@ -65,3 +69,10 @@ def is_taken_in_c(name: str) -> bool:
 def is_forbidden_in_c(name: str) -> bool:
     """Whether a portable C program may not define `name`: it is taken, or reserved for libc."""
     return is_taken_in_c(name) or name in _RESERVED_NAMES or name.startswith("_")
+
+
+def math_arity(name: str) -> int | None:
+    """How many doubles this function of math.h takes; None if it has any other type in it."""
+    if name not in _MATH_FUNCTIONS.split() or name in _MIXED_MATH.split():
+        return None
+    return 3 if name == "fma" else 2 if name in _BINARY_MATH.split() else 1

@@ -130,11 +130,14 @@ func.func @swapped_buffers(%a: memref<2xi32>, %b: memref<2xi32>) -> i32 {
 // passes: check-emitc
 memref.global "private" constant @table : memref<2xi32> = dense<1>
 func.func @blockers(%i: index, %c: i1, %m: memref<?xi32>) {  // missed: emitc-type
-  %bits = arith.andi %i, %i : index  // missed: emitc-op
+  %unused = arith.remui %i, %i : index
+  %bits = arith.remui %i, %i : index  // missed: emitc-op
+  %zero = arith.constant 0 : i32
+  memref.store %zero, %m[%bits] : memref<?xi32>
   cf.assert %c, "checked"  // missed: emitc-op
   call @later() : () -> ()  // missed: emitc-op
   return
 }
-func.func @later() {
+func.func private @later() {
   return
 }
