@@ -17,6 +17,7 @@ from .files import prepare_standard_streams
 from .fuzz import fuzz
 from .opt import opt
 from .run import run
+from .to_c import to_c
 
 __all__ = ["main"]
 
@@ -71,7 +72,7 @@ def _described(error: Exception) -> str:
 
 @click.group(
     cls=_Unview,
-    commands=[opt, check, fuzz, run],
+    commands=[opt, to_c, check, fuzz, run],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="unview")

@@ -157,7 +157,7 @@ def opt(
     from ..rewrites.context import Context
     from ..rewrites.pipeline import resolve, run_passes
 
-    formats = _log_formats(logs, file, output)
+    formats = log_formats(logs, file, output)
     names = [_UPSTREAM_PASS, *passes] if upstream else passes
     pipeline = resolve(names or "default")
     # The IR lives until the process ends, so looking for garbage in it is wasted time, then too.
@@ -183,9 +183,7 @@ def opt(
         log += run_passes(pipeline, context, after_pass, verify_each)
     result = SPLIT_MARKER.join(module.text(generic) for module in modules)
     stopwatch.lap("print")
-    files = {
-        path: _rendered(log, file, format_) for path, format_ in formats.items() if path != "-"
-    }
+    files = {path: rendered(log, file, format_) for path, format_ in formats.items() if path != "-"}
     write_all(files if output == "-" else files | {output: result})
     if output == "-":
         send(sys.stdout.buffer, result)
@@ -193,12 +191,11 @@ def opt(
     failures = _gate_failures(log, pipeline) if fail_on_missed else []
     blockers = [remark for remark in log.missed if remark.pass_name == "check-emitc"]
     if "-" in logs:
-        color = sys.stderr.isatty() and "NO_COLOR" not in os.environ
-        click.echo(_rendered(log, file, "txt", color), err=True, nl=False)
+        show_log(log, file)
     else:
         for remark in failures or blockers:
             click.echo(str(remark), err=True)
-        for note in (*_warnings(log), *_assumption_notes(log)):
+        for note in (*warnings_in(log), *assumption_notes(log)):
             click.echo(note, err=True)
     if timing:
         click.echo(stopwatch, err=True)
@@ -215,14 +212,14 @@ def _gate_failures(log: Log, pipeline: Sequence[Pass]) -> list[Remark]:
     return [remark for remark in misses if remark.pass_name in gated]
 
 
-def _warnings(log: Log) -> Iterator[str]:
+def warnings_in(log: Log) -> Iterator[str]:
     """One line for each copy that is probably a bug in the input."""
     for remark in log.missed:
         if remark.code == "unwritten-source":
             yield f"{remark.location}: warning: {remark.message}"
 
 
-def _assumption_notes(log: Log) -> Iterator[str]:
+def assumption_notes(log: Log) -> Iterator[str]:
     """One line for each assumption, at the first rewrite that rests on it."""
     for name in dict.fromkeys(name for remark in log.applied for name in remark.assumptions):
         from ..reports.summary import counted, meaning
@@ -232,7 +229,8 @@ def _assumption_notes(log: Log) -> Iterator[str]:
         yield f"{resting[0].location}: note: {note}; --no-assume refuses such rewrites"
 
 
-def _log_formats(logs: Sequence[str], *other_files: str) -> dict[str, str]:
+def log_formats(logs: Sequence[str], *other_files: str) -> dict[str, str]:
+    """The format of each log, by its path. None of them may be one of the other files."""
     formats = {path: "txt" if path == "-" else Path(path).suffix[1:].lower() for path in logs}
     for path, format_ in formats.items():
         from ..reports import FORMATS
@@ -248,10 +246,17 @@ def _log_formats(logs: Sequence[str], *other_files: str) -> dict[str, str]:
     return formats
 
 
-def _rendered(log: Log, file: str, format_: str, color: bool = False) -> str:
+def rendered(log: Log, file: str, format_: str, color: bool = False) -> str:
+    """The log of a run on `file`, as text of the format."""
     from ..reports import render
 
     return render(_renamed(log, display_name(file)), format_, color=color)
+
+
+def show_log(log: Log, file: str) -> None:
+    """Prints the log on standard error."""
+    color = sys.stderr.isatty() and "NO_COLOR" not in os.environ
+    click.echo(rendered(log, file, "txt", color), err=True, nl=False)
 
 
 def _renamed(log: Log, file: str) -> Log:

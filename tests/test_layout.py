@@ -12,7 +12,7 @@ LAYERS = ["ir", "analysis", "rewrites", "equivalence", "reports", "cli"]
 SUBFOLDERS = {
     "ir": ["text", "dialects"],
     "analysis": ["arithmetic", "memory", "proofs"],
-    "rewrites": ["passes"],
+    "rewrites": ["passes", "lowering"],
     "equivalence": ["running", "checking", "generating", "fuzzing"],
 }
 

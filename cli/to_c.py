@@ -1,0 +1,134 @@
+"""`unview to-c`."""
+
+from __future__ import annotations
+
+import atexit
+import gc
+import os
+import re
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+from .files import read_text, write_all
+from .opt import assumption_notes, log_formats, rendered, show_log, warnings_in
+
+
+@click.command("to-c")
+@click.argument("file")
+@click.option(
+    "-o",
+    "output",
+    required=True,
+    metavar="MODEL.c",
+    help="Write the C here, with MODEL.h and any MODEL.bin beside it.",
+)
+@click.option(
+    "--max-dim",
+    type=click.IntRange(min=1, max=(1 << 31) - 1),
+    metavar="N",
+    help="Promise that each ? of an argument is at most N.",
+)
+@click.option("--workspace", is_flag=True, help="Let the caller pass the arena, to be reentrant.")
+@click.option(
+    "--assume-no-alias",
+    is_flag=True,
+    help="Promise that arguments overlap neither each other nor globals.",
+)
+@click.option("--no-assume", is_flag=True, help="Refuse each rewrite that needs an assumption.")
+@click.option(
+    "--log",
+    "logs",
+    multiple=True,
+    metavar="PATH",
+    help="'-', or a .txt, .json, .md, .html or .sarif file.",
+)
+@click.option("--mlir-opt", metavar="PATH", help="LLVM 22's mlir-opt, if it is not on PATH.")
+@click.option("--mlir-translate", metavar="PATH", help="The same for mlir-translate.")
+def to_c(
+    file: str,
+    output: str,
+    max_dim: int | None,
+    workspace: bool,
+    assume_no_alias: bool,
+    no_assume: bool,
+    logs: tuple[str, ...],
+    mlir_opt: str | None,
+    mlir_translate: str | None,
+) -> None:
+    """Turn FILE into C11 that needs no heap."""
+    from ..ir import parse
+    from ..rewrites.context import Context
+    from ..rewrites.lowering.convert import convert
+    from ..rewrites.lowering.options import NotConvertible, Options
+    from ..rewrites.lowering.stock import StockTools
+
+    header, binary = _files_beside(output, file)
+    formats = log_formats(logs, file, output)
+    tools = StockTools(_find("mlir-opt", mlir_opt), _find("mlir-translate", mlir_translate))
+    options = Options(Path(output).stem, max_dim, workspace, assume_no_alias)
+    # The IR lives until the process ends, so looking for garbage in it is wasted time.
+    gc.disable()
+    atexit.register(gc.freeze)
+    try:
+        with _progress_line() as progress:
+            progress("reading")
+            context = Context(parse(*read_text(file)), assume_no_alias, no_assume=no_assume)
+            context.quotes_ir = bool(set(formats.values()) - {"txt"})
+            result = convert(context, options, tools, progress)
+    except NotConvertible as problems:
+        click.echo(str(problems), err=True)
+        raise SystemExit(1) from None
+    texts = {output: result.source, header: result.header}
+    if result.binary:
+        texts[binary] = result.binary.decode("utf-8", "surrogateescape")  # written back exactly
+    for path in formats.keys() - {"-"}:
+        texts[path] = rendered(result.log, file, formats[path])
+    write_all(texts)
+    notes = list(result.warnings)
+    if "-" in logs:
+        show_log(result.log, file)
+    else:
+        notes += [*warnings_in(result.log), *assumption_notes(result.log)]
+    for note in notes:
+        click.echo(note, err=True)
+
+
+def _files_beside(output: str, file: str) -> tuple[str, str]:
+    """The paths of the header and of the binary file."""
+    # The name goes into an #include, which has no escapes.
+    if not re.fullmatch(r"""[^"'\\?\x00-\x1f]+\.c""", os.path.basename(output)):
+        message = f"{output!r} must end in .c, and have no quote, backslash or ? in its name"
+        raise click.BadParameter(message, param_hint="-o")
+    header, binary = (output.removesuffix(".c") + suffix for suffix in (".h", ".bin"))
+    if os.path.realpath(file) in map(os.path.realpath, (output, header, binary)):
+        raise click.BadParameter(f"{output!r} would overwrite the input", param_hint="-o")
+    return header, binary
+
+
+def _find(tool: str, given: str | None) -> str:
+    names = [given] if given else [f"{tool}-22", tool]
+    if path := next(filter(None, map(shutil.which, names)), None):
+        return path
+    raise click.UsageError(
+        f"cannot find {' or '.join(names)}. Install the MLIR tools of LLVM 22"
+        f" (on Debian: apt-get install mlir-22-tools), or give the path with --{tool}."
+    )
+
+
+@contextmanager
+def _progress_line() -> Iterator[Callable[[str], None]]:
+    """Gives a function that shows the present step on a terminal. The line is cleared after."""
+
+    def show(text: str) -> None:
+        if sys.stderr.isatty():
+            click.echo(f"\r\x1b[K{text}", err=True, nl=False)
+
+    try:
+        yield lambda step: show(f"unview: {step} ...")
+    finally:
+        show("")

@@ -1,0 +1,103 @@
+"""The steps from a module to the files of a C library."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ...analysis.memory.bounds import Bounds
+from ...analysis.memory.callers import Callers
+from ...ir import Module, Operation, Value
+from ...ir.dialects import memref, views
+from ..context import Context
+from ..pipeline import resolve, run_passes
+from ..remarks import Log
+from . import files
+from .control import write_body
+from .data import Data
+from .gate import problems_in
+from .interface import PublicFunction, declare_external
+from .options import NotConvertible, Options
+from .prepare import drop_unreachable, prepare
+from .program import Program
+from .stock import StockTools
+
+_PLANNER = "plan-memory"
+# Only C arrays need these, and pointers do not.
+_SKIPPED = ("promote-rank0", "check-emitc")
+
+
+@dataclass(frozen=True)
+class Conversion:
+    """The contents of the `.c`, `.h` and `.bin` files, and what there is to say about them."""
+
+    source: str
+    header: str
+    binary: bytearray  # empty if no such file is needed
+    log: Log
+    warnings: list[str]
+
+
+def convert(
+    context: Context, options: Options, tools: StockTools, progress: Callable[[str], object]
+) -> Conversion:
+    """Takes the context's module to C, and edits it on the way. Raises NotConvertible.
+
+    `progress` is called with the name of each step as it starts.
+    """
+    module = context.module
+    entries = prepare(module)
+    log, planned = _optimize(context, options, progress)
+    progress("lowering")
+    drop_unreachable(module)
+    if problems := list(problems_in(module)):
+        raise NotConvertible(problems)
+    program = Program(module, entries, planned, options)
+    data, external = Data(program), {}
+    for symbol, function in program.functions.items():
+        if function.is_declaration:
+            external[symbol] = declare_external(program, function)
+        else:
+            write_body(program, function)
+    public = [PublicFunction(program, entry).write() for entry in entries]
+    progress("mlir-opt and mlir-translate")
+    source = files.source(program, data, tools.to_c(program.lines, module))
+    header = files.header(program, public, external, data)
+    return Conversion(source, header, data.binary, log, data.warnings)
+
+
+def _optimize(
+    context: Context, options: Options, progress: Callable[[str], object]
+) -> tuple[Log, dict[Value, int]]:
+    """Runs `emitc` up to its planner. Also gives the most elements of each planned temporary."""
+    passes = resolve("emitc" if options.max_dim is None else f"emitc{{max-dim={options.max_dim}}}")
+    passes = [pass_ for pass_ in passes if pass_.name not in _SKIPPED]
+    names = [pass_.name for pass_ in passes]
+    passes = passes[: names.index(_PLANNER) + 1]
+    following = iter(names[1 : len(passes)])
+    uses: list[tuple[Operation, int, int]] = []
+
+    def after_pass(_: str, module: Module) -> None:
+        name = next(following, None)
+        if name == _PLANNER:
+            uses.extend(_uses_of_dynamic_temporaries(module, options))
+        if name:
+            progress(name)
+
+    progress(names[0])
+    log = run_passes(passes, context, after_pass)
+    # The view that a use has now is the one that took the temporary's place.
+    now = ((user.operands[position], most) for user, position, most in uses if user.block)
+    return log, {view: most for view, most in now if isinstance(view.op, views.ReinterpretCast)}
+
+
+def _uses_of_dynamic_temporaries(
+    module: Module, options: Options
+) -> list[tuple[Operation, int, int]]:
+    """Each access of one: the op, the position of the operand, and the most elements."""
+    bounds, uses = Bounds(Callers(), options.max_dim), []
+    for op in module.walk(memref.Allocation):
+        if op.sizes and op.type.is_identity and (most := bounds.elements(op.result)) is not None:
+            accesses = (user for user in op.result.users if isinstance(user, memref.Access))
+            uses += [(user, user.operands.index(op.result), most) for user in accesses]
+    return uses

@@ -1,0 +1,115 @@
+"""Puts together the text of the header and of the source file."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ...ir import MemRefType
+from . import helpers
+from .code import c_string
+from .data import Data
+from .interface import Declaration
+from .program import Program
+
+_NOTICE = "/* Written by unview to-c. */"
+_SOURCE_HEAD = """\
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Define this to handle a failed check yourself. It must not return. */
+#ifndef UNVIEW_FAIL
+#define UNVIEW_FAIL(message) abort()
+#endif
+#define UNVIEW_CHECK(holds, message) do { if (!(holds)) { UNVIEW_FAIL(message); } } while (0)
+
+/* Each value has a variable, whether or not it is needed, and each test stays as it was written. */
+#pragma GCC diagnostic ignored "-Wunused-variable"
+#pragma GCC diagnostic ignored "-Wunused-but-set-variable"
+#pragma GCC diagnostic ignored "-Wunused-label"
+#pragma GCC diagnostic ignored "-Wtautological-compare"\
+"""
+
+
+def _comment(lines: Sequence[str]) -> str:
+    """A comment with a line break after it. The user's text in it can neither end nor nest it."""
+    escaped = (line.encode("ascii", "backslashreplace").decode() for line in lines)
+    plain = (re.sub(r"[\x00-\x1f\x7f]|\\$", " ", line) for line in escaped)
+    safe = [re.sub(r"(\*(?=/)|/(?=\*)|\?(?=\?))", r"\1 ", line) for line in plain]
+    return "/* " + "\n   ".join(safe) + " */\n" if safe else ""
+
+
+def _promises(program: Program) -> Iterator[str]:
+    options, prefix = program.options, program.macro_prefix
+    yield "A memref is a pointer to row-major elements, and then a size_t for each ? of its shape."
+    if options.max_dim is not None:
+        yield f"Each such size of an argument is at most {prefix}_MAX_DIM, or the call aborts."
+    if options.assume_no_alias:
+        yield "The buffers of one call must overlap neither one another nor a global."
+    if options.has_workspace:
+        yield f"`workspace` points to {prefix}_ARENA_BYTES bytes that nothing else uses during the"
+        yield f"call, at a multiple of {prefix}_ARENA_ALIGNMENT. They need no contents."
+    elif program.arena.size:
+        yield "Temporaries live in one static arena, so only one call may run at a time."
+
+
+def _external(program: Program, symbol: str, declaration: Declaration) -> str:
+    """A function that libc may define is declared under a new name, and linked by its own."""
+    is_linkable = re.fullmatch(r"[A-Za-z_]\w*", symbol, re.ASCII)
+    if program.names[symbol] == symbol or not is_linkable:
+        return f"{_comment(declaration.notes)}{declaration};"
+    notes = [*declaration.notes, f"The linker looks for it as {symbol}."]
+    return f"{_comment(notes)}{declaration} __asm__({c_string(symbol)});"
+
+
+def header(
+    program: Program, public: Sequence[Declaration], external: dict[str, Declaration], data: Data
+) -> str:
+    """The text of the header."""
+    prefix, most = program.macro_prefix, program.options.max_dim
+    macros = {
+        "ARENA_BYTES": program.arena.size,
+        "ARENA_ALIGNMENT": program.arena.alignment,
+        **({} if most is None else {"MAX_DIM": most}),
+    }
+    paragraphs = [
+        f"{_NOTICE}\n#ifndef {prefix}_H\n#define {prefix}_H",
+        "#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>",
+        _comment(list(_promises(program)))
+        + "\n".join(f"#define {prefix}_{name} {number}" for name, number in macros.items()),
+        '#ifdef __cplusplus\nextern "C" {\n#endif',
+        *(f"{_comment(declaration.notes)}{declaration};" for declaration in public),
+        *(_external(program, symbol, declaration) for symbol, declaration in external.items()),
+        *(f"{_comment(notes)}{text};" for notes, text in data.declarations),
+        "#ifdef __cplusplus\n}\n#endif\n#endif",
+    ]
+    return "\n\n".join(paragraphs) + "\n"
+
+
+def source(program: Program, data: Data, bodies: str) -> str:
+    """The text of the source file, around the bodies that mlir-translate printed."""
+    arena, types = program.arena, program.types
+    parts = [
+        f"static _Alignas({arena.alignment}) {types.scalar(element).c}"
+        f" unview_arena_{element.canonical()}[{length}];"
+        for element, length in arena.lengths.items()
+    ]
+    paragraphs = [
+        f'{_NOTICE}\n#include "{program.options.stem}.h"',
+        _SOURCE_HEAD,
+        "\n".join(_typedefs(program) if types.mixes_types else []),
+        "\n".join([] if program.options.has_workspace else parts),
+        "\n".join(data.definitions),
+        *helpers.definitions(program.callees),
+        "\n".join(program.prototypes),
+        bodies.strip(),
+    ]
+    return "\n\n".join(filter(None, paragraphs)) + "\n"
+
+
+def _typedefs(program: Program) -> list[str]:
+    types = [value.type for op in program.module.walk() for value in op.defined_values()]
+    types += [type_ for function in program.functions.values() for type_ in function.type.results]
+    buffers = (type_ for type_ in types if isinstance(type_, MemRefType))
+    return sorted({program.types.typedef(buffer.element) for buffer in buffers})

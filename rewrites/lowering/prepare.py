@@ -1,0 +1,201 @@
+"""Gives a module the interface that it will have in C, ahead of the passes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+import networkx
+
+from ...analysis.memory.callers import symbols_named_by
+from ...ir import (
+    DYNAMIC,
+    BufferType,
+    Builder,
+    FunctionType,
+    Layout,
+    LiteralAttr,
+    MemRefType,
+    Module,
+    Operation,
+    TensorType,
+    Type,
+    Value,
+)
+from ...ir.dialects import arith, func, memref, scf, views
+from .origins import call_graph, functions_of, recursive_in
+from .sweep import drop_deallocs
+
+
+@dataclass
+class Entry:
+    """A public function, with the signature that the user gave it."""
+
+    function: func.Function
+    stated: FunctionType
+    # The argument that took the place of a result, by the result's position.
+    outputs: dict[int, Value] = field(default_factory=dict)
+
+
+def prepare(module: Module) -> list[Entry]:
+    """Edits the module, and returns its public functions."""
+    _name_constants(module)
+    _inline_buffer_makers(module)
+    drop_deallocs(module)
+    drop_unreachable(module)
+    functions = functions_of(module)
+    calls = call_graph(functions)
+    entries = []
+    for name, function in functions.items():
+        if function.is_public and not function.is_declaration:
+            entries.append(Entry(function, function.type))
+            if not calls.in_degree(name):
+                _tighten_arguments(function)
+                _pass_results_in(entries[-1])
+    return entries
+
+
+def drop_unreachable(module: Module) -> None:
+    """Erases the private functions and globals that nothing public leads to."""
+    symbols = module.symbols()
+    private = {
+        op for op in module.body if isinstance(op, func.Function | memref.Global) and _is_hidden(op)
+    }
+    reached = [op for op in module.body if op not in private]
+    for holder in reached:
+        for op in holder.walk():
+            if op.is_known and not isinstance(op, func.Call | func.Constant | memref.GetGlobal):
+                continue
+            named = private.intersection(map(symbols.get, symbols_named_by(op)))
+            private -= named
+            reached += named
+    for op in private:
+        op.erase()
+
+
+def _is_hidden(op: func.Function | memref.Global) -> bool:
+    return op.visibility not in (None, "public")
+
+
+def _substitute(old: Operation, new: Operation) -> None:
+    assert old.block
+    new.origin = old.origin
+    old.block.insert(new, old)
+    for before, after in zip(old.results, new.results):
+        after.name = before.name
+        before.replace_uses(after)
+    old.erase()
+
+
+def _name_constants(module: Module) -> None:
+    """Turns each `arith.constant` of memref type into a global."""
+    taken = set(module.symbols())
+    for function in functions_of(module).values():
+        for op in function.walk(arith.Constant):
+            type_, literal = op.result.type, op.attributes["value"]
+            if not (isinstance(type_, MemRefType) and type_.is_identity):
+                continue
+            symbol = f"constant_{len(taken)}"
+            while symbol in taken:
+                symbol += "_"
+            taken.add(symbol)
+            initial = LiteralAttr(literal.value, TensorType(type_.shape, type_.element))
+            table = memref.Global.create(
+                visibility="private", is_constant=True, symbol=symbol, type=type_, initial=initial
+            )
+            table.origin = op.origin
+            module.body.insert(table, function)
+            _substitute(op, memref.GetGlobal.create(symbol=symbol, result=type_))
+
+
+def _inline_buffer_makers(module: Module) -> None:
+    """Inlines each call that returns a memref, so that no buffer outlives its function."""
+    functions = functions_of(module)
+    calls = call_graph(functions)
+    recursive = recursive_in(calls)
+    for name in networkx.dfs_postorder_nodes(calls):
+        for call in functions[name].walk(func.Call):
+            callee = functions.get(call.symbol)
+            gives_buffer = any(isinstance(result.type, BufferType) for result in call.results)
+            if gives_buffer and callee and not (callee.is_declaration or call.symbol in recursive):
+                _inline(call, callee.clone())
+
+
+def _inline(call: func.Call, twin: func.Function) -> None:
+    for argument, operand in zip(twin.entry.arguments, call.operands):
+        argument.replace_uses(operand)
+    twin.entry.arguments = []
+    if len(twin.regions[0].blocks) > 1:
+        for end in twin.returns():
+            _substitute(end, scf.Yield.create(values=end.operands))
+        _substitute(call, scf.ExecuteRegion.create(outputs=twin.type.results, regions=twin.regions))
+        return
+    *body, end = twin.entry
+    for op in body:
+        op.move_before(call)
+    for result, value in zip(call.results, end.operands):
+        result.replace_uses(value)
+    end.erase()
+    call.erase()
+
+
+def fits_row_major(type_: MemRefType) -> bool:
+    """Whether row-major strides are among those that the type allows, whatever its sizes."""
+    if not type_.layout:
+        return False
+    pairs = zip(type_.layout.strides, Layout.row_major(type_.shape).strides)
+    return all(stated in (DYNAMIC, stride) for stated, stride in pairs)
+
+
+def _tighten_arguments(function: func.Function) -> None:
+    """Makes each argument with a loose layout row-major, so that the passes can see through it."""
+    for argument in function.entry.arguments:
+        loose = argument.type
+        if not isinstance(loose, MemRefType) or loose.is_identity or not fits_row_major(loose):
+            continue
+        if loose.layout and loose.layout.offset in (0, DYNAMIC):
+            users = argument.users
+            argument.type = replace(loose, placement=None, spelling="")
+            cast = views.Cast.create(source=argument, result=loose)
+            cast.origin = function.origin
+            function.entry.insert(cast, function.entry.first)
+            for user in users:
+                user.replace_operand(argument, cast.result)
+    _restate(function, function.type.results)
+
+
+def _pass_results_in(entry: Entry) -> None:
+    """Turns each returned memref of a static shape into a further argument."""
+    function, kept = entry.function, []
+    for position, type_ in enumerate(entry.stated.results):
+        if isinstance(type_, MemRefType) and type_.has_static_shape:
+            plain = replace(type_, placement=None, spelling="")
+            entry.outputs[position] = function.entry.add_argument(plain, f"result{position}")
+        else:
+            kept.append(position)
+    for end in function.returns():
+        for position, output in entry.outputs.items():
+            _deliver(end, end.operands[position], output, function)
+        end.set_operands([end.operands[position] for position in kept])
+        end.segments = (len(kept),)
+    _restate(function, tuple(entry.stated.results[position] for position in kept))
+
+
+def _deliver(end: func.Return, returned: Value, output: Value, function: func.Function) -> None:
+    maker = returned.op
+    is_made_once = maker and maker.block is function.entry and end.block is function.entry
+    if isinstance(maker, memref.Alloc) and is_made_once and returned.type == output.type:
+        returned.replace_uses(output)
+        maker.erase()
+    else:
+        assert end.block
+        copy = Builder(end.block, end).add(memref.Copy.create(source=returned, target=output))
+        copy.origin = end.origin
+
+
+def _restate(function: func.Function, results: tuple[Type, ...]) -> None:
+    stated = FunctionType(tuple(argument.type for argument in function.entry.arguments), results)
+    if stated != function.type:
+        signature = function.attributes["function_type"]
+        function.attributes["function_type"] = replace(signature, value=stated, spelling="")
+        function.attributes.pop("arg_attrs", None)
+        function.attributes.pop("res_attrs", None)

@@ -1,0 +1,108 @@
+"""What the written functions of one module share."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+
+from ...analysis.memory.bounds import Bounds
+from ...analysis.memory.callers import Callers
+from ...ir import DYNAMIC, Module, Operation, Value
+from ...ir.dialects import func, memref
+from ...ir.dialects.builtin import data_layout_of
+from ...ir.dialects.views import ranked
+from .arena import Arena
+from .c_types import Types
+from .code import Code
+from .names import CNames, identifier
+from .options import Options
+from .origins import Origins, call_graph, functions_of, written_memory
+from .overlap import Overlap
+from .prepare import Entry
+
+
+class Program:
+    """A module that has passed the gate: its names, its arena, and the text written so far."""
+
+    def __init__(
+        self,
+        module: Module,
+        entries: Sequence[Entry],
+        planned: Mapping[Value, int],
+        options: Options,
+    ) -> None:
+        self.module = module
+        self.entries = entries
+        self.options = options
+        self.functions = functions_of(module)
+        self.globals = {op.symbol: op for op in module.body if isinstance(op, memref.Global)}
+        self.types = Types(data_layout_of(module).index_bits, bool(module.walk(memref.ByteView)))
+        self.origins = {name: Origins(function) for name, function in self.functions.items()}
+        self.written = written_memory(self.functions, self.origins)
+        self.bounds = Bounds(Callers(), options.max_dim)
+        self.arena = Arena(self.functions, self.origins, self.bounds.elements, self.types)
+        self.macro_prefix = identifier(options.stem).upper()
+        suffixes = ("H", "ARENA_BYTES", "ARENA_ALIGNMENT", "MAX_DIM")
+        self.macros = [f"{self.macro_prefix}_{suffix}" for suffix in suffixes]
+        self.names = self._choose_names()
+        self.callees: set[str] = set()
+        self.prototypes: list[str] = []
+        self.lines: list[tuple[str, Operation | None]] = []
+        self._planned = planned
+        self._calls = call_graph(self.functions)
+        self._nests: dict[tuple[str, ...], str] = {}
+
+    def _choose_names(self) -> dict[str, str]:
+        """The C name of each symbol."""
+        names = CNames(self.macros, wished=[*self.functions, *self.globals])
+        external = {name for name, function in self.functions.items() if function.is_declaration}
+        return {
+            symbol: names.claim(
+                symbol, is_named_in_bodies=symbol in self.globals or symbol in external
+            )
+            for symbol in (*self.functions, *self.globals)
+        }
+
+    def body_name(self, symbol: str) -> str:
+        """The static function that holds the body of one of the user's."""
+        return f"unview_body_{self.names[symbol]}"
+
+    def overlap(self, function: func.Function) -> Overlap:
+        """What is certain about the buffers of the function."""
+        separate = [v for e in self.entries if e.function is function for v in e.outputs.values()]
+        if self.options.assume_no_alias and not self._calls.in_degree(function.symbol):
+            separate = function.entry.arguments
+        constants = {name for name, op in self.globals.items() if op.is_constant}
+        return Overlap(self.origins[function.symbol], constants, set(separate), self._planned)
+
+    def most_elements(self, buffer: Value, function: func.Function) -> int | None:
+        """The most elements of the memory that a buffer may have; None if there is no bound."""
+        most = 0
+        for origin in self.origins[function.symbol].of(buffer):
+            if isinstance(origin.op, memref.Allocation):
+                most = max(most, self.arena.slots[origin.op].length)
+                continue
+            shape = [self.options.max_dim if n is DYNAMIC else n for n in ranked(origin).shape]
+            sizes = [size for size in shape if size is not None]
+            if sizes != shape:
+                return None
+            most = max(most, math.prod(sizes))
+        return most
+
+    def new_code(self, origin: Operation) -> Code:
+        """An empty function, whose errors point at `origin`."""
+        code = Code(self.types.index, self.callees)
+        code.origin = origin
+        return code
+
+    def add(self, name: str, code: Code, *, is_static: bool) -> None:
+        """Adds a finished function."""
+        self.lines += code.text(name, is_static)
+
+    def add_nest(self, code: Code) -> str:
+        """Adds the function of a loop nest unless an equal one is there, and gives its name."""
+        key = tuple(text for text, _ in code.text("nest", is_static=True))
+        if key not in self._nests:
+            self._nests[key] = f"unview_nest_{len(self._nests)}"
+            self.add(self._nests[key], code, is_static=True)
+        return self._nests[key]
