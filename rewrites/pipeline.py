@@ -119,8 +119,9 @@ def _promote_rank0() -> Pass:
     "give the temporaries places in one arena for each element type",
     options={"max-dim": "promise that no dynamic size of an argument is larger"},
 )
-def _plan_memory(max_dim: int | None = None) -> Sequence[Pattern]:
-    return plan_memory.patterns(max_dim)
+def _plan_memory(max_dim: int | None = None) -> Pass:
+    preparation = [resolve_views.resolve_dim, plan_memory.sink_allocation]
+    return Pass("plan-memory", plan_memory.patterns(max_dim), preparation=preparation)
 
 
 @register_pass("cleanup", "erase dead views and pure ops, and share constants")

@@ -56,6 +56,8 @@ class Interval:
 # Like any other integer, an i1 is read as signed.
 TRUE, FALSE, EITHER = Interval(-1, -1), Interval(0, 0), Interval(-1, 0)
 
+_OPPOSITES = [("eq", "ne"), ("slt", "sge"), ("sle", "sgt"), ("ult", "uge"), ("ule", "ugt")]
+NEGATED = dict(_OPPOSITES) | {second: first for first, second in _OPPOSITES}
 _SWAPPED = {"sgt": "slt", "sge": "sle", "ugt": "ult", "uge": "ule"}
 
 

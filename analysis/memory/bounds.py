@@ -10,14 +10,16 @@ import math
 from collections.abc import Sequence
 
 from ...ir import Block, MemRefType, Operation, Value
+from ...ir.affine import AffineMap
 from ...ir.dialects import affine, arith, cf, func, memref, scf, views
 from ...ir.dialects.builtin import data_layout_of
 from ...ir.layout import Layout
 from ...ir.semantics import wrap
-from ..arithmetic.intervals import FALSE, TRUE, Interval, compare, hull, narrowed
+from ..arithmetic.intervals import FALSE, NEGATED, TRUE, Interval, compare, hull, narrowed
 from .callers import Callers
 from .chains import holder_of
 
+_DEEPEST_CALLS = 40
 _NO_BOUND = (1 << 31) - 1  # so many elements come from the width of a type, not from a shape
 _FLOORED = (arith.DivSI, arith.DivUI, arith.FloorDivSI)
 _EXTENSIONS = (arith.IndexCast, arith.ExtSI, arith.TruncI)
@@ -30,6 +32,7 @@ class Bounds:
         self.callers = callers
         self.max_dim = max_dim
         self._readings: dict[Operation, _Reading | None] = {}
+        self._depth = 0
 
     def elements(self, buffer: Value) -> int | None:
         """The most elements that a memref can have; None if no bound was found."""
@@ -56,11 +59,13 @@ class Bounds:
     def _reading(self, function: func.Function) -> _Reading | None:
         """None while the function is being read, as it is when it calls itself."""
         if function not in self._readings:
-            self._readings[function] = None
+            if self._depth == _DEEPEST_CALLS:
+                return None
+            self._readings[function], self._depth = None, self._depth + 1
             reading = _Reading(data_layout_of(function).index_bits)
             self._bind_arguments(function, reading)
             reading.read_region(function.regions[0].blocks)
-            self._readings[function] = reading
+            self._readings[function], self._depth = reading, self._depth - 1
         return self._readings[function]
 
     def _bind_arguments(self, function: func.Function, reading: _Reading) -> None:
@@ -70,13 +75,16 @@ class Bounds:
                 reading.set_shape(argument, [Interval(0, self.max_dim)] * rank)
                 continue
             passed = self.callers.passed_as(argument, function) or []
-            found = [self._known_of(value) for value in passed]
+            calls = self.callers.mentions(function, function.symbol)
+            found = [self._known_at(call, value) for call, value in zip(calls, passed)]
             if found and None not in found:
                 reading.set_hull(argument, [each for each in found if each is not None])
 
-    def _known_of(self, value: Value) -> list[Interval] | None:
-        reading = self._reading_around(holder_of(value))
-        return reading.known_of(value) if reading else None
+    def _known_at(self, call: Operation, value: Value) -> list[Interval] | None:
+        if not (reading := self._reading_around(call)):
+            return None
+        is_memref = isinstance(value.type, MemRefType)
+        return reading.shape_of(value) if is_memref else [reading.range_ahead_of(call, value)]
 
 
 def _count(sizes: Sequence[Interval]) -> int | None:
@@ -174,13 +182,21 @@ class _Reading:
         elif isinstance(op, views.View) and not isinstance(op, views.ExtractMetadata):
             self._read_view(op)
         elif isinstance(op, arith.Select):
-            condition, choices = self.range_of(op.operands[0]), op.operands[1:]
-            taken = {TRUE: choices[:1], FALSE: choices[1:]}.get(condition, choices)
-            self.set_hull(op.result, [self.known_of(choice) for choice in taken])
+            self._read_select(op)
         elif op.runs_in_place:
             self._read_structured(op)
         elif len(op.results) == 1 and not hasattr(op.results[0].type, "shape"):
             self._set_range(op.results[0], self._result_of(op))
+
+    def _read_select(self, op: arith.Select) -> None:
+        """Each choice is read under what the condition then says."""
+        condition, outer, choices = op.operands[0], self._guarded, list[list[Interval]]()
+        for choice, holds, excluded in ((op.if_true, True, FALSE), (op.if_false, False, TRUE)):
+            if self.range_of(condition) != excluded:
+                self._assume(condition, holds)
+                choices.append(self.known_of(choice))
+                self._guarded = outer
+        self.set_hull(op.result, choices)
 
     def _read_view(self, op: views.View) -> None:
         if op.is_relative and not isinstance(op.source.type, MemRefType):
@@ -193,8 +209,16 @@ class _Reading:
         if isinstance(op, scf.For) and not op.is_unsigned:
             lowest, limit = self.range_of(op.lower).low, self.range_of(op.upper).high
             self._set_range(op.variable, Interval(lowest, max(lowest, limit - 1)))
+        if isinstance(op, affine.For):
+            lowers, uppers = (self._applied(*side) for side in op.sides())
+            lowest, limit = max(each.low for each in lowers), min(each.high for each in uppers)
+            self._set_range(op.variable, Interval(lowest, max(lowest, limit - 1)))
+        outer = self._guarded
         for region in op.regions:
+            if isinstance(op, scf.If):
+                self._assume(op.operands[0], holds=region is op.regions[0])
             self.read_region(region.blocks)
+            self._guarded = outer
         if isinstance(op, scf.Branching | scf.IndexSwitch):
             for result in op.results:
                 choices = (source for source, target in op.flows() if target is result)
@@ -208,7 +232,8 @@ class _Reading:
             sizes, (first, last) = self.shape_of(op.source), operands[1].ends
             return hull(sizes[first : last + 1]) if 0 <= first <= last < len(sizes) else None
         if isinstance(op, affine.Application):
-            return _applied(op, operands)
+            results = self._applied(op.map, op.inputs)
+            return _extreme(results, is_least=isinstance(op, affine.Min)) if results else None
         if isinstance(op, arith.CmpI):
             return compare(op.predicate, *operands)
         if isinstance(op, arith.Wrapping):
@@ -217,6 +242,8 @@ class _Reading:
             return _extreme(operands, is_least=isinstance(op, arith.MinSI))
         if isinstance(op, arith.IntegerBinary) and min(each.low for each in operands) >= 0:
             return _of_naturals(op, *operands)
+        if isinstance(op, arith.IntegerBinary):
+            return _limited_by_one(op, *operands)
         if isinstance(op, _EXTENSIONS):
             return operands[0]
         if isinstance(op, arith.ExtUI | arith.IndexCastUI):
@@ -224,13 +251,32 @@ class _Reading:
             return operands[0] if operands[0].low >= 0 else Interval(0, most)
         return None
 
-    def _assume(self, condition: Value) -> None:
+    def _applied(self, map_: AffineMap, inputs: Sequence[Value]) -> list[Interval]:
+        """The results of a map. A sum that may have wrapped can be any index."""
+        anything = Interval(-self._any_size().high - 1, self._any_size().high)
+
+        def as_index(exact: int | Interval) -> Interval:
+            exact = Interval.of(exact)
+            return exact if exact.within(anything) == exact else anything
+
+        def divide(dividend: int | Interval, divisor: int | Interval) -> Interval:
+            if as_index(divisor).low < 1:
+                raise ZeroDivisionError
+            return as_index(dividend).floor_divided(as_index(divisor))
+
+        try:
+            return list(map(as_index, map_.apply(list(map(self.range_of, inputs)), divide)))
+        except ZeroDivisionError:
+            return [anything] * len(map_.results)
+
+    def _assume(self, condition: Value, holds: bool = True) -> None:
         op = condition.op
-        if isinstance(op, arith.AndI):
+        if isinstance(op, arith.AndI if holds else arith.OrI):
             for part in op.operands:
-                self._assume(part)
+                self._assume(part, holds)
         elif isinstance(op, arith.CmpI):
-            ranges = narrowed(op.predicate, *map(self.range_of, op.operands))
+            predicate = op.predicate if holds else NEGATED[op.predicate]
+            ranges = narrowed(predicate, *map(self.range_of, op.operands))
             self._guarded = self._guarded | dict(zip(op.operands, ranges))
 
 
@@ -256,14 +302,11 @@ def _of_naturals(op: arith.IntegerBinary, left: Interval, right: Interval) -> In
     return -(-left).floor_divided(divisor) if isinstance(op, arith.Division) else None
 
 
-def _applied(op: affine.Application, inputs: Sequence[Interval]) -> Interval | None:
-    def divide(dividend: int | Interval, divisor: int | Interval) -> Interval:
-        if Interval.of(divisor).low < 1:
-            raise ZeroDivisionError
-        return Interval.of(dividend).floor_divided(Interval.of(divisor))
-
-    try:
-        results = [Interval.of(result) for result in op.map.apply(inputs, divide)]
-    except ZeroDivisionError:
-        return None
-    return _extreme(results, is_least=isinstance(op, affine.Min)) if results else None
+def _limited_by_one(op: arith.IntegerBinary, left: Interval, right: Interval) -> Interval | None:
+    """The result where one operand may be negative, but the other is a limit."""
+    limit = right if right.low >= 0 else left
+    if isinstance(op, arith.MinUI | arith.AndI) and limit.low >= 0:
+        return Interval(0, limit.high)
+    if isinstance(op, arith.RemUI | arith.RemSI) and right.low >= 0 and right.high > 0:
+        return Interval(0 if isinstance(op, arith.RemUI) else 1 - right.high, right.high - 1)
+    return None

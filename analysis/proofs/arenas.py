@@ -18,6 +18,7 @@ from ...ir import Block, Operation, Value
 from ...ir.accesses import Effect
 from ...ir.dialects import func, memref, scf, views
 from ...ir.dialects.builtin import data_layout_of
+from ...ir.dialects.lanes import LaneAccess
 from ..analyses import Analyses
 from ..arithmetic import polynomials as poly
 from ..arithmetic.polynomials import Term, plain
@@ -77,7 +78,8 @@ class _Packing:
         is_indexed = len(accesses) >= op.operands.count(new) and all(
             access.index_map and access.effect in Effect.READ | Effect.WRITE for access in accesses
         )
-        if not (is_indexed or isinstance(op, memref.Dim)) or op.attributes.keys() & PROMISES:
+        is_plain = is_indexed or isinstance(op, memref.Dim | LaneAccess)
+        if not is_plain or op.attributes.keys() & PROMISES:
             raise refuted(f"{where(op)} may depend on the address of {old}")
         for outer in itertools.takewhile(lambda each: not each.is_isolated, op.ancestors()):
             if not (isinstance(outer, scf.Structured) or outer.is_transparent):
@@ -106,6 +108,8 @@ class _Packing:
         if start < 0 or arena.sizes or (place.end,) > arena.type.shape or arena.type.rank != 1:
             raise refuted(f"{buffer.result} may reach past the ends of {arena.result}")
         width = arena.type.element.size_in_bytes(data_layout_of(arena)) or 1
+        if arena.type.shape[0] * width > scope.largest:
+            raise unknown(f"the size of {arena.result} does not fit an index")
         wanted = max(buffer.alignment, 1)
         if start * width % wanted or max(arena.alignment, 1) % wanted:
             raise refuted(f"{buffer.result} loses its alignment")
@@ -153,7 +157,9 @@ class _Packing:
                 raise unknown(f"{buffer.results[0]} is in several places")
         walk = _Walk(self)
         for function in {_function_of(op) for op in self.reached}:
-            walk.repeatedly(self.edit.former_blocks(function), _Holding(frozenset(), frozenset()))
+            walk.from_the_entry(
+                self.edit.former_blocks(function), _Holding(frozenset(), frozenset())
+            )
         lines = (
             "each buffer keeps its shape and its alignment, in a part of the arena that holds it",
             "no buffer is accessed after one that overlaps it, unless it was allocated anew",
@@ -213,6 +219,10 @@ class _Walk:
                     raise refuted(f"the trips of {where(buffer)} may run at once")
                 self.holders.add(buffer)
 
+    def from_the_entry(self, blocks: Sequence[Block], start: _Holding) -> _Holding:
+        """The first block runs first, and only then."""
+        return self.repeatedly(blocks[1:], self._block(blocks[0], start))
+
     def repeatedly(self, blocks: Sequence[Block], start: _Holding) -> _Holding:
         """Any of the blocks may run next, any number of times."""
         while True:
@@ -232,6 +242,8 @@ class _Walk:
             elif isinstance(op, scf.Branching | scf.IndexSwitch):
                 ends = [self._block(inner, state) for inner in self.edit.former_blocks(op)]
                 state = reduce(_Holding.__or__, ends, state)
+            elif isinstance(op, scf.ExecuteRegion):
+                state = self.from_the_entry(self.edit.former_blocks(op), state)
             else:
                 state = self.repeatedly(self.edit.former_blocks(op), state)
         return state

@@ -8,14 +8,16 @@ from dataclasses import dataclass
 
 from ...analysis.arithmetic.polynomials import Term
 from ...analysis.memory.bounds import Bounds
+from ...analysis.memory.live_ranges import History, uses_of
+from ...analysis.outcomes import Obstacle, where
 from ...ir import DYNAMIC, MemRefType, Operation, Value
 from ...ir.attributes import IntegerAttr
-from ...ir.dialects import func, memref, views
+from ...ir.dialects import func, memref, scf, views
 from ...ir.dialects.builtin import data_layout_of
 from ...ir.dialects.views.view import as_in_type
 from ...ir.layout import Layout
 from ..builder import PatternBuilder
-from ..patterns import Answer, Packed, Pattern
+from ..patterns import Answer, Packed, Pattern, Rewritten, pattern
 from .dead_writes import bytes_of, with_its_ops
 from .indices import IndexBuilder
 from .packing import Lifetime, pack
@@ -67,6 +69,37 @@ def patterns(max_dim: int | None) -> list[Pattern]:
         Pattern("plan-buffers", func.Function, plan_buffers),
         Pattern("report-unplanned", memref.Allocation, report_unplanned),
     ]
+
+
+@pattern("sink-allocation", memref.Alloc)
+def sink_allocation(allocation: memref.Alloc, builder: PatternBuilder) -> Answer:
+    """Moves a buffer into the loop or the branch that uses it, if no value enters or leaves."""
+    analyses, block = builder.context.analyses, allocation.block
+    uses = uses_of(allocation)
+    holders = {use.op.ancestor_in(block) for use in uses}
+    if (
+        allocation.sizes
+        or len(holders) != 1
+        or not isinstance(holder := holders.pop(), scf.Structured)
+    ):
+        return None
+    inner = [each for region in holder.regions for each in region.blocks]
+    inner = [each for each in inner if all(use.op.ancestor_in(each) for use in uses)]
+    if not inner or not (first := inner[0].first) or not (last := inner[0].last):
+        return None
+    outside = [op for op in dict.fromkeys(with_its_ops(allocation)) if not op.ancestor_in(inner[0])]
+    if any(op.block is not block for op in outside):
+        return None
+    try:
+        check_can_be_planned(allocation, analyses, Bounds(analyses.callers))
+    except Obstacle:
+        return None
+    if History.around(first, allocation, analyses).block is not inner[0]:
+        return None
+    for op in sorted(outside, key=lambda op: op.order):
+        builder.move(op, last if isinstance(op, memref.Dealloc) else first)
+    message = f"{allocation.result} is now allocated inside {where(holder)}, where it is live"
+    return Rewritten(code="allocation-sunk", message=message)
 
 
 def _plan(
@@ -125,9 +158,12 @@ def _build(arena: Arena, function: func.Function, builder: PatternBuilder) -> me
 
 
 def _allocate(arena: Arena, function: func.Function, builder: PatternBuilder) -> memref.Allocation:
-    """It is on the stack only if all its temporaries were."""
+    """It is on the stack only if that makes the frame no larger."""
     strictest = max(arena.allocations, key=lambda op: op.alignment)
-    is_on_heap = any(isinstance(op, memref.Alloc) for op in arena.allocations)
+    is_on_heap = any(
+        isinstance(op, memref.Alloc) or op.sizes or op.block is not function.entry
+        for op in arena.allocations
+    )
     type_ = MemRefType(
         (max(arena.elements, 1),), strictest.type.element, space=strictest.type.space
     )

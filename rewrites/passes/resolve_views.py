@@ -98,13 +98,14 @@ def _row_major_strides(sizes: list[int | Value], builder: PatternBuilder) -> lis
 
 @pattern("resolve-dim", memref.Dim)
 def resolve_dim(dim: memref.Dim, builder: PatternBuilder) -> Answer:
-    """Replaces a dynamic size of an allocation by the operand that gave it."""
+    """Replaces a size of an allocation by the number or the operand that gave it."""
     buffer, position = dim.source.op, arith.constant_of(dim.dimension)
     if not isinstance(buffer, memref.Allocation) or position not in range(buffer.type.rank):
         return None
     size = buffer.shape[position or 0]
-    if isinstance(size, int) or dim.result.is_pinned:
+    if dim.result.is_pinned:
         return None
+    size = builder.index(size)
     if affine.is_symbol(dim.result) and not affine.is_symbol(size):
         return None
     return Replace([size], code="descriptor-folded", message=f"{dim.result} is {size}")

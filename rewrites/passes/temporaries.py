@@ -17,6 +17,7 @@ from ...analysis.proofs.emitted import PROMISES
 from ...ir import Operation
 from ...ir.dialects import func, gpu, memref, scf
 from ...ir.dialects.builtin import data_layout_of
+from ...ir.dialects.lanes import LaneAccess
 from .forward_guards import takes_any_layout
 
 
@@ -61,7 +62,8 @@ def _check_use(use: Use, analyses: Analyses) -> None:
         if not (isinstance(outer, scf.Structured) or outer.is_transparent)
     )
     blame = next(elsewhere, use.op)
-    if blame is not use.op or not takes_any_layout(use.op, use.buffer):
+    reaches_elements = takes_any_layout(use.op, use.buffer) or isinstance(use.op, LaneAccess)
+    if blame is not use.op or not reaches_elements:
         message = f"{use.buffer} is handed to {where(blame)}, so it keeps an allocation of its own"
         raise Obstacle("buffer-escapes", message, blame)
     if hints := sorted(use.op.attributes.keys() & PROMISES):

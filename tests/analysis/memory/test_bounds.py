@@ -30,6 +30,7 @@ MEANINGS = {
     "andi": lambda a, b: a & b,
     "divsi": toward_zero,
     "remsi": lambda a, b: a - b * toward_zero(a, b),
+    "remui": lambda a, b: (a % 256) % (b % 256),
     "divui": lambda a, b: (a % 256) // (b % 256),
     "ceildivsi": lambda a, b: -(-a // b),
     "shli": lambda a, b: a << b if 0 <= b < WIDTH else 1 // 0,

@@ -151,3 +151,46 @@ func.func @each_trip_has_a_buffer(%m: memref<4xi32>) {
   }
   return
 }
+
+// -----
+// has: %arena = memref.alloc() : memref<2xi32>
+func.func @buffers_that_were_hoisted_out_of_a_loop(%m: memref<2xi32>) {  // applied: memory-planned
+  %a = memref.alloc() : memref<2xi32>  // applied: allocation-sunk
+  %b = memref.alloc() : memref<2xi32>  // applied: allocation-sunk
+  affine.for %i = 0 to 3 {
+    linalg.mul ins(%m, %m : memref<2xi32>, memref<2xi32>) outs(%a : memref<2xi32>)
+    linalg.add ins(%a, %m : memref<2xi32>, memref<2xi32>) outs(%m : memref<2xi32>)
+    linalg.add ins(%m, %m : memref<2xi32>, memref<2xi32>) outs(%b : memref<2xi32>)
+    linalg.mul ins(%b, %m : memref<2xi32>, memref<2xi32>) outs(%m : memref<2xi32>)
+  }
+  memref.dealloc %a : memref<2xi32>
+  return
+}
+
+// -----
+// The sum may wrap, but the minimum is still at most 4. The stack would be the wrong place for it.
+// has: %arena = memref.alloc() : memref<4xi32>
+func.func @the_size_of_a_tile(%n: index, %at: index, %x: i32) -> i32 {  // applied: memory-planned
+  %size = affine.min affine_map<()[n, at] -> (4, n - at)>()[%n, %at]
+  %tile = memref.alloca(%size) : memref<?xi32>
+  linalg.fill ins(%x : i32) outs(%tile : memref<?xi32>)
+  %y = affine.load %tile[0] : memref<?xi32>
+  return %y : i32
+}
+
+// -----
+// For the largest %s the minimum is negative, and the size is 8.
+// has: %arena = memref.alloc() : memref<8xi32>
+func.func @a_sum_that_wraps_inside_a_map(%n: index, %x: i32) -> i32 {  // applied: memory-planned
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %c8 = arith.constant 8 : index
+  %s = arith.maxsi %n, %c3 : index
+  %least = affine.min affine_map<()[s] -> (s + 1, 4)>()[%s]
+  %has_wrapped = arith.cmpi slt, %least, %c1 : index
+  %size = arith.select %has_wrapped, %c8, %c1 : index
+  %t = memref.alloc(%size) : memref<?xi32>
+  linalg.fill ins(%x : i32) outs(%t : memref<?xi32>)
+  %y = affine.load %t[0] : memref<?xi32>
+  return %y : i32
+}
