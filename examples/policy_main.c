@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-void policy(float features[3], float budget[1], float score[1]);
+#include "policy.h"
 
 int main(void) {
   float features[3] = {2, 1, 3}, budget = 4, score;

@@ -9,10 +9,10 @@ from native import LAYOUT, encoded
 from support import tool
 from unview.equivalence.running.encoding import from_bytes
 from unview.equivalence.running.execution import Execution, stated_inputs
-from unview.equivalence.running.inputs import Buffer, plain_buffer
+from unview.equivalence.running.inputs import Buffer, parse_inputs, plain_buffer
 from unview.equivalence.running.interpreter import Stopped
 from unview.equivalence.running.values import refines
-from unview.ir import DYNAMIC, MemRefType, parse
+from unview.ir import DYNAMIC, I1, MemRefType, parse
 from unview.ir.semantics import POISON, MemRef
 from unview.rewrites.context import Context
 from unview.rewrites.lowering.c_types import Types
@@ -59,7 +59,10 @@ def _c_name(symbol, result):
 
 def _as_the_header_asks(function):
     """The stated inputs, but with the layouts that the C interface has."""
-    inputs = stated_inputs(function)
+    threes = (
+        "1" if t == I1 else "3" for t in function.type.inputs if not isinstance(t, MemRefType)
+    )
+    inputs = stated_inputs(function) or parse_inputs(" ".join(threes), function)
     for k, (given, type_) in enumerate(zip(inputs.arguments, function.type.inputs)):
         if isinstance(given, Buffer):
             plain = plain_buffer(type_, given.layout.sizes)

@@ -23,6 +23,7 @@ def _needs(is_there, what):
 needs_llvm = _needs(
     shutil.which("mlir-opt-22") and shutil.which("llc-22"), "mlir-22-tools and llvm-22"
 )
+needs_clang = _needs(shutil.which("clang-22"), "clang-22 and libclang-rt-22-dev")
 needs_iree = _needs(shutil.which("iree-opt"), "iree-opt, from iree-base-compiler")
 needs_shared = _needs((SHARED / "models").is_dir(), "the models and tools in ../shared")
 

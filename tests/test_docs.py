@@ -176,8 +176,7 @@ def test_the_readme_shows_the_real_output():
 
 @needs_llvm
 def test_the_example_computes_its_score_in_c(tmp_path):
-    module = parse((ROOT / "examples/policy.mlir").read_text())
-    optimize(module, "emitc")
-    (tmp_path / "policy.c").write_text(tool("bash", ROOT / "examples/to_c.sh", text=str(module)))
-    tool("cc", tmp_path / "policy.c", ROOT / "examples/policy_main.c", "-o", tmp_path / "policy")
+    tool("unview", "to-c", ROOT / "examples/policy.mlir", "-o", tmp_path / "policy.c")
+    sources = (tmp_path / "policy.c", ROOT / "examples/policy_main.c")
+    tool("cc", "-I", tmp_path, *sources, "-o", tmp_path / "policy")
     assert float(tool(tmp_path / "policy")) == 2 * 0.5 - 1 + 3 * 2 + 4 * 0.25

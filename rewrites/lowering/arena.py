@@ -90,7 +90,7 @@ class Arena:
         elif (length := self._most_elements(op.result)) is None:
             return (
                 "its size has no bound; give --max-dim if it follows from the sizes of arguments,"
-                " or else limit it with arith.minui and a constant"
+                " or else limit it with arith.minsi and a constant"
             )
         holders = []
         for block in _blocks_around(op):

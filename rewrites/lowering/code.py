@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from ...ir import Operation
 from ...ir.affine import Number
 from ...ir.attributes import quote
+from ...ir.semantics import wrap
 from .c_types import BOOL, CType, opaque, pointer_to
 
 
@@ -121,6 +122,7 @@ class Code:
 
     def integer(self, number: int, type_: CType) -> Term:
         """An integer that has its full width in C, as a bare literal has not."""
+        number = wrap(number, int(type_.mlir.lstrip("ui")))
         if number == -(1 << 63):
             return self.literal("INT64_MIN", type_)
         if type_ == BOOL:
@@ -131,7 +133,7 @@ class Code:
         """An index, for a place where C widens a literal by itself."""
         if isinstance(number, Term):
             return number
-        return self.literal(str(number), self.index) if number >= 0 else self.term(number)
+        return self.literal(str(number), self.index) if 0 <= number < 1 << 31 else self.term(number)
 
     def term(self, number: Number) -> Term:
         """An index, for any place."""

@@ -10,7 +10,6 @@ import networkx
 from ...ir import I64, INDEX, Block, MemRefType, Operation, Region, Value
 from ...ir.affine import Number
 from ...ir.dialects import affine, arith, cf, func, memref, scf
-from ...ir.semantics import wrap
 from .arena import branch_graph
 from .c_types import ADDRESS, BOOL, opaque
 from .code import Code, Term, names_of, types_of, with_types
@@ -260,7 +259,7 @@ class Body(Values):
         is_default = code.integer(1, BOOL)
         conditions = []
         for case in op.cases:
-            conditions.append(code.compare("eq", selector, wrap(case, self.types.index_bits)))
+            conditions.append(code.compare("eq", selector, case))
             is_default = code.choose(conditions[-1], code.integer(0, BOOL), is_default)
         for condition, region in zip([*conditions, is_default], [*regions, default]):
             code.line(f"scf.if {condition} {{")
@@ -306,8 +305,8 @@ class Body(Values):
         if isinstance(end, cf.ConditionalBranch):
             conditions = [self.term(end.condition), None]
         elif isinstance(end, cf.Switch):
-            flag, bits = self.term(end.flag), self.types.bits(end.flag.type)
-            cases = (self.code.integer(wrap(case, bits), flag.type) for case in end.cases)
+            flag = self.term(end.flag)
+            cases = (self.code.integer(case, flag.type) for case in end.cases)
             conditions += [self.code.compare("eq", flag, case) for case in cases]
         exits = zip(conditions, end.successors, end.passed())
         return sorted(exits, key=lambda way: way[0] is None)

@@ -76,7 +76,9 @@ class Program:
         return Overlap(self.origins[function.symbol], constants, set(separate), self._planned)
 
     def most_elements(self, buffer: Value, function: func.Function) -> int | None:
-        """The most elements of the memory that a buffer may have; None if there is no bound."""
+        """The most elements of a buffer, or else of its memory; None if there is no bound."""
+        if (most := self.bounds.elements(buffer)) is not None:
+            return most
         most = 0
         for origin in self.origins[function.symbol].of(buffer):
             if isinstance(origin.op, memref.Allocation):

@@ -12,7 +12,6 @@ from ...ir import FloatType, IntegerType, Type
 from ...ir.dialects import arith, math
 from ...ir.floats import FLOAT_FORMATS
 from ...ir.literals import elements_in
-from ...ir.semantics import wrap
 from .c_types import BOOL, DOUBLE, FLOAT, Types, integer
 from .code import Code, Term, names_of
 from .helpers import bitcast_name
@@ -47,8 +46,7 @@ class Scalars:
         """A number, with its exact bits."""
         type_ = op.result.type
         if not isinstance(type_, FloatType):
-            number = op.attributes["value"].value
-            return self.code.integer(wrap(number, self.types.bits(type_)), self.types.scalar(type_))
+            return self.code.integer(op.attributes["value"].value, self.types.scalar(type_))
         elements = elements_in(op.attributes["value"])
         assert elements
         return self.from_bits(int.from_bytes(elements.data, "little"), type_)
@@ -60,7 +58,7 @@ class Scalars:
             value = FLOAT_FORMATS[type_.name].decode(pattern)
             if not python_math.isnan(value):
                 return self.code.pure(f"arith.constant 0x{pattern:X} : {target.mlir}", target)
-        return self._bitcast(self.code.integer(wrap(pattern, bits), integer(bits)), type_)
+        return self._bitcast(self.code.integer(pattern, integer(bits)), type_)
 
     def compute(self, op: arith.Elementwise, operands: Sequence[Term]) -> Term:
         """The result of the op."""

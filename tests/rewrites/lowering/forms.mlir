@@ -1,5 +1,4 @@
-// Each public function is run in C and by the interpreter.
-// args: 3
+// Each public function is run in C and by the interpreter. Each scalar argument is 3.
 memref.global "private" constant @steps : memref<3xindex> = dense<[2, -1, 7]>
 memref.global @count : memref<i32> = dense<5>
 

@@ -30,8 +30,9 @@ def over_pairs(name, line, source, result, numbers):
     """A function that applies an op to each pair of the numbers, as %a and %b."""
     count = len(numbers.split(","))
     table, results = f"memref<{count}x{source}>", f"memref<{count}x{count}x{result}>"
-    return f"""func.func @{name}(%out: {results}) {{
-      %table = arith.constant dense<[{numbers}]> : {table}
+    return f"""memref.global "private" constant @{name}_table : {table} = dense<[{numbers}]>
+    func.func @{name}(%out: {results}) {{
+      %table = memref.get_global @{name}_table : {table}
       affine.for %i = 0 to {count} {{ affine.for %j = 0 to {count} {{
         %a = affine.load %table[%i] : {table}
         %b = affine.load %table[%j] : {table}
@@ -46,7 +47,9 @@ def names_of(kind):
 
 
 def integer_cases(type_, bits):
-    numbers = "1, 0" if bits == 1 else f"0, 1, 3, -1, -7, {2 ** (bits - 1) - 1}, {-(2 ** (bits - 1))}"
+    numbers = (
+        "1, 0" if bits == 1 else f"0, 1, 3, -1, -7, {2 ** (bits - 1) - 1}, {-(2 ** (bits - 1))}"
+    )
     for name in names_of(arith.IntegerBinary):
         divides = name in names_of(arith.Division)
         defined = f"1, 3, -7, {2 ** (bits - 1) - 1}" if divides else numbers
@@ -147,7 +150,7 @@ def test_generated_programs(promise, tmp_path):
     @given(programs(elements=["i8", "i32", "f32"], max_statements=4, assume_no_alias=promise))
     def compare(program):
         options = {"assume_no_alias": promise, "has_workspace": promise}
-        counts.append(outcome(str(program), tmp_path, **options))
+        counts.append(outcome(program.text, tmp_path, **options))
 
     compare()
     assert sum(map(bool, counts)) >= 20
@@ -158,6 +161,9 @@ def test_generated_programs(promise, tmp_path):
 def test_the_parts_of_llvms_tests(tmp_path):
     counts = []
     for part in (SHARED / "llvm-tests/views.mlir").read_text().split("// -----"):
+        # One has a negative size, and the other returns an address.
+        if re.search("view_negative_static_dims|negative_memref_view_extract_aligned", part):
+            continue
         try:
             counts.append(outcome(part, tmp_path))
         except InputError:

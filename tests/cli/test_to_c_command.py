@@ -1,0 +1,143 @@
+"""`unview to-c` as a user meets it: its files, its header and its messages."""
+
+import json
+import re
+import struct
+import subprocess
+
+import pytest
+from c_driver import SANITIZED, STRICT, converted, write
+from support import ROOT, SHARED, needs_clang, needs_llvm, needs_shared, tool, unview
+from unview.rewrites.lowering.options import NotConvertible
+
+pytestmark = needs_llvm
+PAGE = (ROOT / "docs/to-c.md").read_text()
+REVERSED = re.search(r"```mlir\n(.*?)```", PAGE, re.DOTALL)[1]
+
+
+def run_with(main, folder, *flags, compiler="gcc"):
+    (folder / "main.c").write_text(f'#include <stdio.h>\n#include "model.h"\n{main}')
+    tool("env", "-C", folder, compiler, *STRICT, *flags, "model.c", "main.c", "-lm", "-o", "main")
+    return subprocess.run([folder / "main"], capture_output=True, text=True)
+
+
+def test_the_files_the_log_and_the_check_of_max_dim(tmp_path):
+    flags = ("-o", "model.c", "--max-dim", 128, "--log", "log.json")
+    done = unview("to-c", "-", *flags, stdin=REVERSED, cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (0, "") and "\x1b" not in done.stderr
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["log.json", "model.c", "model.h"]
+    assert "summary" in json.loads((tmp_path / "log.json").read_text())
+    assert re.search(r"```c\n(.*?)```", PAGE, re.DOTALL)[1] in (tmp_path / "model.h").read_text()
+    main = """int main(void) {
+      static float x[129] = {1, 2, 3}, y[128]; size_t n;
+      reversed(x, 3, y, &n);
+      fprintf(stderr, "%g %zu", y[0], n);
+      reversed(x, 129, y, &n);
+    }"""
+    ran = run_with(main, tmp_path, "-DNDEBUG")
+    assert (ran.returncode, ran.stderr) == (-6, "3 3")
+
+
+def test_a_refusal_names_each_cause_and_touches_no_file(tmp_path):
+    (tmp_path / "model.c").write_text("mine")
+    text = """func.func @f(%a: f64, %z: f32) -> f32 {
+      %r = arith.truncf %a downward : f64 to f32
+      "my.op"(%r) : (f32) -> ()
+      return %r : f32 }"""
+    done = unview("to-c", "-", "-o", "model.c", stdin=text, cwd=tmp_path)
+    assert done.returncode == 1
+    assert re.findall(r"^<stdin>:(\d+):\d+: error: ", done.stderr, re.MULTILINE) == ["2", "3"]
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "status", "words"),
+    [
+        (("-o", "m.cpp"), 2, "must end in .c"),
+        (("-o", "m.c", "--mlir-opt", "./absent"), 2, "mlir-22-tools"),
+        (("-o", "m.c", "--max-dim", 4, "--mlir-opt", "false"), 1, "error: cannot convert this"),
+        (("-o", "m.c"), 1, "<stdin>:4:8: error: cannot place this memref.alloc"),
+    ],
+)
+def test_other_failures(flags, status, words, tmp_path):
+    done = unview("to-c", "-", *flags, stdin=REVERSED, cwd=tmp_path)
+    assert done.returncode == status and words in done.stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_allocation_in_a_recursive_function_is_named():
+    text = """func.func @f(%m: memref<4xf32>) {
+      %t = memref.alloc() : memref<4xf32>
+      call @f(%t) : (memref<4xf32>) -> ()
+      return }"""
+    with pytest.raises(NotConvertible, match=r":2:\d+: error: .* recursive"):
+        converted(text)
+
+
+@pytest.mark.parametrize("compiler", ["gcc", pytest.param("clang-22", marks=needs_clang)])
+def test_weights_reach_the_compiler_as_bytes(compiler, tmp_path):
+    digits = struct.pack("<2000f", *range(2000)).hex()
+    text = f"""memref.global "private" constant @w : memref<2000xf32> = dense_resource<w>
+    memref.global @state : memref<3000xi16> = dense<7>
+    memref.global "private" constant @gone : memref<2xf32> = dense_resource<__elided__>
+    func.func @f(%i: index) -> f32 {{
+      %w = memref.get_global @w : memref<2000xf32>
+      %state = memref.get_global @state : memref<3000xi16>
+      %gone = memref.get_global @gone : memref<2xf32>
+      %x = memref.load %w[%i] : memref<2000xf32>
+      %y = affine.load %gone[1] : memref<2xf32>
+      %n = arith.fptosi %x : f32 to i16
+      memref.store %n, %state[%i] : memref<3000xi16>
+      %sum = arith.addf %x, %y : f32
+      return %sum : f32 }}
+    {{-# dialect_resources: {{ builtin: {{ w: "0x04000000{digits}" }} }} #-}}"""
+    done = unview("to-c", "-", "-o", "model.c", stdin=text, cwd=tmp_path)
+    assert "<stdin>:3:5: warning: the contents of @gone" in done.stderr
+    assert (tmp_path / "model.c").stat().st_size < 4000
+    main = """const float gone[2] = {0, 0.5};
+    int main(void) { float r = f(1999); printf("%g %d %d", r, state[1999], state[2999]); }"""
+    ran = run_with(main, tmp_path, "-O2", *SANITIZED, compiler=compiler)
+    assert ran.stdout == "1999.5 1999 7"
+
+
+def test_names_and_messages_stay_text(tmp_path):
+    text = r"""memref.global @v1 : memref<i32> = dense<4>
+    func.func private @abs(i32) -> i32
+    func.func @"a */ b /* ??/\0A"() { return }
+    func.func @class_() { return }
+    func.func @class() { return }
+    func.func @double(%int: i32, %new: i1) -> i32 {
+      cf.assert %new, "say \"%s\" \\ ??/ {} */\0A"
+      %g = memref.get_global @v1 : memref<i32>
+      %x = memref.load %g[] : memref<i32>
+      %y = call @abs(%int) : (i32) -> i32
+      %r = arith.addi %x, %y : i32
+      return %r : i32 }"""
+    write(converted(text), tmp_path)
+    main = (
+        """int main(void) { class_(); class__(); printf("%d ", double_(-3, 1)); double_(0, 0); }"""
+    )
+    handler = ("-include", "stdio.h", "-DUNVIEW_FAIL(text)=fputs(text, stdout), exit(5)")
+    ran = run_with(main, tmp_path, *handler)
+    assert (ran.returncode, ran.stdout) == (5, '7 say "%s" \\ ??/ {} */\n')
+    tool("g++", "-Wall", "-Werror", "-fsyntax-only", "-x", "c++", tmp_path / "model.h")
+
+
+@needs_shared
+def test_the_inputs_that_stock_emitc_rejects(tmp_path):
+    paths = [*SHARED.glob("faults/to-c/*.mlir"), *SHARED.glob("faults/missed/sliding_cache*")]
+    assert len(paths) >= 16
+    for path in (path for path in paths if path.stem != "truncf_rounding"):
+        write(converted(path.read_text()), tmp_path)
+        tool("env", "-C", tmp_path, "gcc", *STRICT, "-fsyntax-only", "model.c")
+
+
+@needs_shared
+def test_ownership_flags_and_their_helper_cost_no_memory():
+    plain, freeing = (
+        converted((SHARED / f"models/{name}.views.mlir").read_text(), assume_no_alias=True)
+        for name in ("mlgo_stateful", "mlgo_stateful_dealloc")
+    )
+    assert "dealloc_helper" not in freeing.source and "intptr_t)" not in freeing.source
+    sizes = [re.search(r"ARENA_BYTES (\d+)", each.header)[1] for each in (plain, freeing)]
+    assert int(sizes[1]) <= int(sizes[0])
