@@ -141,3 +141,33 @@ def test_ownership_flags_and_their_helper_cost_no_memory():
     assert "dealloc_helper" not in freeing.source and "intptr_t)" not in freeing.source
     sizes = [re.search(r"ARENA_BYTES (\d+)", each.header)[1] for each in (plain, freeing)]
     assert int(sizes[1]) <= int(sizes[0])
+
+
+def test_reductions_and_unsigned_loops(tmp_path):
+    text = """func.func @reductions(%x: memref<3x4xi32>, %n: index) -> (i32, i32) {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %c2 = arith.constant 2 : index
+      %one = arith.constant 1 : i32
+      %sum = scf.parallel (%i, %j) = (%c0, %c1) to (%n, %n) step (%c2, %c1) init (%one) -> i32 {
+        %a = memref.load %x[%i, %j] : memref<3x4xi32>
+        scf.reduce(%a : i32) {
+        ^pair(%l: i32, %r: i32):
+          %s = arith.addi %l, %r : i32
+          scf.reduce.return %s : i32
+        }
+      }
+      %nine = arith.constant 9 : i32
+      %product = scf.for unsigned %k = %one to %nine step %one iter_args(%p = %one) -> i32 : i32 {
+        %q = arith.muli %p, %k : i32
+        scf.yield %q : i32
+      }
+      return %sum, %product : i32, i32
+    }"""
+    write(converted(text), tmp_path)
+    main = """int main(void) {
+      int32_t x[12] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11}, sum, product;
+      reductions(x, 3, &sum, &product);
+      printf("%d %d", sum, product);
+    }"""
+    assert run_with(main, tmp_path).stdout == "23 40320"
