@@ -241,13 +241,14 @@ class Code:
         parameters = ", ".join(term.type.c for term in self.parameters) or "void"
         return f"{self.returned.type.c if self.returned else 'void'} {name}({parameters});"
 
-    def text(self, name: str, is_static: bool) -> list[tuple[str, Operation | None]]:
+    def text(self, name: str, specifiers: Sequence[str]) -> list[tuple[str, Operation | None]]:
         """Each line of the whole function, with the user's op behind it."""
         parameters = ", ".join(f"{term}: {term.type.mlir}" for term in self.parameters)
         arrow = f" -> {self.returned.type.mlir}" if self.returned else ""
-        static = ' attributes {specifiers = ["static"]}' if is_static else ""
+        quoted = ", ".join(map(quote, specifiers))
+        attributes = f" attributes {{specifiers = [{quoted}]}}" if specifiers else ""
         return [
-            (f"emitc.func @{name}({parameters}){arrow}{static} {{", self.origin),
+            (f"emitc.func @{name}({parameters}){arrow}{attributes} {{", self.origin),
             *zip(self.lines, self.origins),
             (
                 f"emitc.return {with_types([self.returned] if self.returned else [])} }}",

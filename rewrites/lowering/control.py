@@ -34,7 +34,7 @@ def write_body(program: Program, function: func.Function) -> None:
     code.finish(body.region(function.regions[0], [code.fresh(type_) for type_ in results]))
     name = program.body_name(function.symbol)
     program.prototypes.append(f"static {code.prototype(name)}")
-    program.add(name, code, is_static=True)
+    program.add(name, code, "static")
 
 
 def _outer_values(nest: Operation) -> list[Value]:
@@ -114,7 +114,7 @@ class Body(Values):
             callee.held[value] = self._pass(self.get(value), value in unaliased, callee, arguments)
         results = callee._structured(nest)
         callee.code.finish(results)
-        name = self.program.add_nest(callee.code)
+        name = self.program.add_nest(callee.code, len(loops))
         self.bind(nest.results, self.code.call(name, arguments, [term.type for term in results]))
         return True
 

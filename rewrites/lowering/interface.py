@@ -114,7 +114,7 @@ class PublicFunction:
                 self.declaration.result = self.types.scalar(type_)
             else:
                 self._store(places[stated_position][0], code.term(held))
-        self.program.add(self.declaration.name, code, is_static=False)
+        self.program.add(self.declaration.name, code)
         return self.declaration
 
     def _parameter(self, wish: str, type_: CType) -> tuple[Term, str]:

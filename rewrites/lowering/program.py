@@ -97,14 +97,16 @@ class Program:
         code.origin = origin
         return code
 
-    def add(self, name: str, code: Code, *, is_static: bool) -> None:
-        """Adds a finished function."""
-        self.lines += code.text(name, is_static)
+    def add(self, name: str, code: Code, *specifiers: str) -> None:
+        """Adds a finished function, with such specifiers as `static`."""
+        self.lines += code.text(name, specifiers)
 
-    def add_nest(self, code: Code) -> str:
+    def add_nest(self, code: Code, loop_count: int) -> str:
         """Adds the function of a loop nest unless an equal one is there, and gives its name."""
-        key = tuple(text for text, _ in code.text("nest", is_static=True))
+        key = tuple(text for text, _ in code.text("nest", ()))
         if key not in self._nests:
             self._nests[key] = f"unview_nest_{len(self._nests)}"
-            self.add(self._nests[key], code, is_static=True)
+            # Inlined, a deep nest competes for registers with all that its caller keeps.
+            apart = ["__attribute__((noinline))"] if loop_count > 2 else []
+            self.add(self._nests[key], code, *apart, "static")
         return self._nests[key]
