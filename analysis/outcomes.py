@@ -28,6 +28,7 @@ class Obstacle(Exception):
     def __init__(self, code: str, message: str, blame: Operation | None = None) -> None:
         super().__init__(code, message)
         self.code, self.message, self.blame = code, message, blame
+        self.counterpart: Operation | None = None  # the old op that `blame` was compared with
 
 
 def unknown(message: str) -> Obstacle:

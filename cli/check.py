@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from .files import read_text, send
+from .progress import progress_line
 
 if TYPE_CHECKING:
     from ..equivalence import Verdict
@@ -54,9 +55,15 @@ def check(
         raise click.UsageError("Only one of the files can be standard input.")
     old, new = parse(*read_text(before)), parse(*read_text(after))
     try:
-        found = verdicts.check(
-            old, new, function, assume_no_alias=assume_no_alias, steps=steps or verdicts.CHECK_STEPS
-        )
+        with progress_line() as show:
+            found = verdicts.check(
+                old,
+                new,
+                function,
+                assume_no_alias=assume_no_alias,
+                steps=steps or verdicts.CHECK_STEPS,
+                progress=show,
+            )
     except InputError:
         raise
     except ValueError as error:

@@ -1,5 +1,9 @@
 import support  # noqa: F401  (puts this environment's scripts on PATH)
 from hypothesis import HealthCheck, settings
+from unview.equivalence.checking import verdicts
+
+# The tests judge our own rewrites with `check`, so its runs must not trust the checker at all.
+verdicts.SECOND_OPINION = 100
 
 settings.register_profile(
     "seeded",

@@ -191,6 +191,10 @@ class Facts:
             goal = _tightened(simpler)
             yield goal
 
+    def renew_budget(self) -> None:
+        """Starts the count of steps again, for the next statement of a long function."""
+        self._spent[0] = 0
+
     def _spend(self) -> None:
         self._spent[0] += 1
         if self._spent[0] > PROOF_STEPS:

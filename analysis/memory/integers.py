@@ -121,6 +121,8 @@ class IntegerScope(Facts):
             return self._read_wrapping(op, value)
         if isinstance(op, affine.Application):
             return self._read_application(op, value)
+        if isinstance(op, affine.MixedRadix):
+            return self._read_digits(op, value)
         if isinstance(op, _QUOTIENTS + _REMAINDERS):
             return self._read_division(op, value)
         if isinstance(op, arith.MinSI | arith.MaxSI):
@@ -149,6 +151,18 @@ class IntegerScope(Facts):
         if isinstance(op, affine.Apply):
             return self._divided(value, results[0]) if op.map.divides else results[0]
         return self._extreme(value, results, is_least=isinstance(op, affine.Min))
+
+    def _read_digits(self, op: affine.MixedRadix, value: Value) -> Term | None:
+        def divide(dividend: Term, divisor: Term) -> Term:
+            if not self.holds(divisor - 1):
+                raise ZeroDivisionError
+            return self.quotient(dividend, divisor)
+
+        try:
+            exact = op.formulas(self.term, divide)[value.index]
+        except ZeroDivisionError:
+            return None
+        return self._divided(value, exact) if isinstance(op, affine.Delinearize) else exact
 
     def _read_division(self, op: arith.Division, value: Value) -> Term | None:
         dividend, divisor = self.term(op.lhs), self.term(op.rhs)

@@ -66,7 +66,9 @@ def ranges_of(scope: Scope, loop: Operation, read: Reader | None = None) -> list
             trips = max(-(-distance // step), 0)
         elif (trips := poly.exact_quotient(distance, step)) is None or not scope.holds(trips):
             return None
-        ranges.append(Range(variable, trips, plain(lower), step))
+        ranges.append(
+            Range(variable, trips, plain(lower), step, isinstance(loop, scf.ParallelLoop))
+        )
     return ranges
 
 

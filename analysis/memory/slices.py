@@ -49,6 +49,16 @@ def slice_of(base: Value) -> Slice | None:
     return Slice(base.op.symbol if isinstance(base.op, memref.GetGlobal) else base, start, end)
 
 
+def fits_its_allocation(base: Value) -> bool:
+    """Whether `base` is a `memref.view` of a static allocation that has all of its bytes."""
+    part = slice_of(base)
+    maker = part.buffer.op if part and isinstance(part.buffer, Value) else None
+    if not (part and isinstance(maker, memref.Allocation) and maker.type.is_identity):
+        return False
+    size = maker.type.bytes_held(data_layout_of(maker))
+    return part.end is not None and size is not None and part.end <= size
+
+
 def _element_count(view: memref.ByteView) -> int | None:
     sizes = [size for size in views.ranked(view.result).shape if size is not DYNAMIC]
     for size in map(arith.constant_of, view.sizes):

@@ -20,17 +20,20 @@ from functools import partial
 
 from ...ir import Operation
 from ...ir.accesses import Effect
-from ...ir.dialects import memref
+from ...ir.dialects import memref, vector
 from ...ir.dialects.alloca_scope import scope_depth
+from ...ir.dialects.lanes import LaneAccess
 from ...ir.types import BufferType
 from ..memory.boxes import are_apart, same_addresses
 from ..memory.elements import check_layout_agrees
+from ..memory.moves import may_be_a_move
 from ..memory.sites import Site, require_shapes_agree, sites_of
 from ..outcomes import Obstacle, unknown, where
 from .addresses import Dependences, SitePair, require_in_bounds
 from .contents import NEW, OLD, Cursor
 from .copies import prove_copy
 from .emitted import PROMISES, Reading, needs_check
+from .lanes import check_lanes
 from .old_code import OldCode
 from .regions import walk_regions
 from .state import Comparison, State
@@ -72,6 +75,9 @@ class BlockWalk:
         while self.position < len(self.new):
             op = self.new[self.position]
             self.position += 1
+            if op.parent and op.parent.is_isolated:
+                self.comparison.progress(op)
+                self.values.scope.renew_budget()
             try:
                 self._statement(op)
             except Obstacle as obstacle:
@@ -102,12 +108,14 @@ class BlockWalk:
             # Only a copy is known to be able to reach every memory space.
             raise unknown(f"{where(op)} would reach another memory space")
         obstacles: list[Obstacle] = []
-        for attempt in self._ways_to_justify(op, twin):
+        for attempt, old in self._ways_to_justify(op, twin):
             try:
                 return attempt()
             except _DoesNotApply:
                 continue
             except Obstacle as obstacle:
+                if not obstacle.blame:
+                    obstacle.counterpart = old
                 obstacles.append(obstacle)
         # What was found inside a region is the more exact.
         located = [obstacle for obstacle in obstacles if obstacle.blame]
@@ -117,22 +125,39 @@ class BlockWalk:
 
     def _ways_to_justify(
         self, op: Operation, twin: Operation | None
-    ) -> Iterator[Callable[[], None]]:
-        """In the order of the old code, as that runs on to each op that is tried."""
-        guesses = [twin] if twin else self.old.guesses(op)[:_MOST_GUESSES]
+    ) -> Iterator[tuple[Callable[[], None], Operation | None]]:
+        """Each way, with its old op. The old code runs on to each op that is tried."""
+        guesses = [twin] if twin else self.old.guesses(op)
         # A load is best taken by itself. Anything else leaves less to resolve if it has a twin.
         is_load = not twin and op.is_transparent and bool(op.results)
-        if is_load or not guesses:
-            yield partial(self._move, op)
-        for position, old in enumerate(guesses):
-            yield partial(self._pair, op, old)
+        if is_load:
+            yield partial(self._move, op), None
+        failures: dict[Operation, Obstacle] = {}
+        for old in guesses:
+            if self.old.has_results_ahead_of(old):
+                break  # the two may be alike only in what these turn out to be
+            try:
+                statements = self._matched(op, old)
+            except Obstacle as obstacle:
+                failures[old] = obstacle
+                if op.regions and old.name == op.name and not _is_plain_nest(op):
+                    break  # their blocks are compared first
+            else:
+                yield partial(self._pair_or_doubt, op, old, statements), old
+                break
+        if not is_load and not guesses:
+            yield partial(self._move, op), None
+        for position, old in enumerate(guesses[:_MOST_GUESSES]):
+            yield partial(self._pair, op, old, failures.get(old)), old
             if position == 0 and not is_load:
-                yield partial(self._move, op)
+                yield partial(self._move, op), old
             if op.regions and old.name == op.name:
-                yield partial(self._enter, op, old)
+                yield partial(self._enter, op, old), old
+            if isinstance(old, LaneAccess):
+                yield partial(self._stand_for_lanes, op, old), old
             if isinstance(old, memref.Copy) and not twin:
-                yield partial(self._stand_for_a_copy, op)
-        yield partial(self._stand_for_a_copy, op)
+                yield partial(self._stand_for_a_copy, op), old
+        yield partial(self._stand_for_a_copy, op), None
 
     def _spaces(self, statement: Operation) -> set[object]:
         buffers = (each.buffer for op in statement.walk() for each in self.effects.accesses(op))
@@ -145,16 +170,35 @@ class BlockWalk:
         sites = self.old.sites(twin)
         self._follow(op, twin, [SitePair.of_unchanged(s, self.old.base(s)) for s in sites])
 
-    def _pair(self, op: Operation, twin: Operation) -> None:
-        self.old.run_up_to(twin)
+    def _matched(self, op: Operation, twin: Operation) -> StatementPair:
         statements = StatementPair(self.effects, self.comparison.twins)
         statements.dropped = self.comparison.dropped
-        pairs = statements.match(self.values, twin, op)
+        statements.match(self.values, twin, op)
+        return statements
+
+    def _pair(self, op: Operation, twin: Operation, known: StatementPair | Obstacle | None) -> None:
+        """`known` is what came of matching the two, if that was tried already."""
+        if isinstance(known, Obstacle):
+            raise known
+        self.old.run_up_to(twin)
+        statements = known or self._matched(op, twin)
+        pairs = statements.pairs
         ambient = self.effects.summary(twin).ambient
         if self.effects.summary(op).ambient not in ambient:
             raise unknown(f"{where(op)} may reach more memory than {where(twin)}")
         self._dependences().check(pairs, ambient)
         self._follow(op, twin, pairs, statements.checked)
+
+    def _pair_or_doubt(self, op: Operation, twin: Operation, statements: StatementPair) -> None:
+        """If this fails the proof may go on, but has probably met the cause of its failure."""
+        try:
+            self._pair(op, twin, statements)
+        except Obstacle as obstacle:
+            if op.regions and not may_be_a_move(op, self.effects):
+                doubt = Obstacle(obstacle.code, obstacle.message, op)
+                doubt.counterpart = twin
+                self.comparison.doubts.append(doubt)
+            raise
 
     def _dependences(self) -> Dependences:
         return Dependences(self.values.scope, self.state.bases, self.state.one_to_one)
@@ -413,6 +457,29 @@ class BlockWalk:
             end += 1
             run = [*self.values.awaiting, op, *self.new[self.position : end]]
         raise _DoesNotApply
+
+    def _stand_for_lanes(self, op: Operation, old: LaneAccess) -> None:
+        """A vector op may reach the lanes of another through other indices."""
+        values = self.values
+        self.old.run_up_to(old)
+        if self.state.name(old.memref) in self.state.bases.relocated:
+            raise _DoesNotApply
+        scope, checked = values.scope.fork(), set[Operation]()
+        values.scope.assumptions |= check_lanes(old, op, scope, values.same, checked)
+        self._keep(old, old)
+        values.checked |= checked
+        for before, after in zip(old.results, op.results):
+            casts = [user.results[0] for user in after.users if isinstance(user, vector.ShapeCast)]
+            for value in (value for value in (after, *casts) if value.type == before.type):
+                values.identify([before], [value])
+
+
+def _is_plain_nest(op: Operation) -> bool:
+    """Whether a statement is loops around one run of ops that allocates nothing."""
+    inner = op.walk()
+    blocks = sum(len(region.blocks) for each in inner for region in each.regions)
+    depth = max(sum(1 for _ in each.ancestors()) for each in inner) - sum(1 for _ in op.ancestors())
+    return blocks == depth and not any(isinstance(each, memref.Allocation) for each in inner)
 
 
 class _DoesNotApply(Exception):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Sequence
 
 from ...ir import INDEX, Block, Operation, Value
@@ -118,11 +119,39 @@ class Reading:
             self.require_exact(result, -scope.largest - 1, "the value")
             self._check_placement(op)
             return result
+        if isinstance(op, affine.MixedRadix):
+            return self._digits(op)[value.index]
         # Any other value may be poison, which cancels out of a polynomial but not of the program.
         is_given = isinstance(op, arith.Constant | memref.Dim | views.ExtractMetadata)
         if not is_given and not _is_argument_or_counter(value):
             raise unknown(f"{value} comes from an op that the prover does not read")
         return scope.term(value)
+
+    def _digits(self, op: affine.MixedRadix) -> list[Term]:
+        scope, lowest = self.scope, -self.scope.largest - 1
+
+        def index(entry: int | Value) -> Term:
+            term = entry if isinstance(entry, int) else self.term(entry)
+            self.require_exact(term, lowest, "the value")
+            return term
+
+        sizes = list(map(index, op.basis))
+        for size in sizes:
+            self.require_exact(size, 1 if isinstance(op, affine.Delinearize) else 0, "the size")
+        for count in range(len(sizes)):
+            self.require_exact(plain(math.prod(sizes[count:])), 0, "the size")
+        if isinstance(op, affine.Linearize):
+            digits, total = list(map(index, op.digits)), 0
+            for digit, weight in zip(digits, op.weights(len(digits), index)):
+                total = plain(total + digit * weight)
+                for part in (plain(digit * weight), total):
+                    self.require_exact(part, lowest, "the value")
+            for digit, size in zip(reversed(digits), reversed(sizes)) if op.disjoint else ():
+                claim = f"0 <= {scope.show(digit)} < {scope.show(size)}"
+                self.require(digit, claim)
+                self.require(size - 1 - digit, claim)
+        self._check_placement(op)
+        return op.formulas(index, scope.quotient)
 
     def _check_placement(self, op: Operation) -> None:
         if self.certain is None:  # only the value is wanted

@@ -6,7 +6,8 @@ all, so what follows from a lane being in bounds is used only of that lane.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Sequence
 
 from ...ir import Operation, Value
 from ...ir.dialects import arith, vector
@@ -23,6 +24,8 @@ from .emitted import Reading, check_harmless
 
 # The attributes that say where the lanes are. Their meaning is compared, not their text.
 _PLACING = ("map", "permutation_map", "in_bounds")
+
+Sameness = Callable[[Value, Value], bool]
 
 
 class _Indices(Reading):
@@ -63,22 +66,14 @@ def prove_lanes(
 
     No op with an effect stands between any of the new ops and `old`.
     """
-    if not isinstance(new, LaneAccess) or type(new) not in (type(old), old.without_map):
-        raise refuted(f"{new.name} does not do what {old.name} does")
-    _check_all_else_is_equal(old, new, results)
-    base = scope.resolve(indexable_base(old.memref))
-    if scope.resolve(indexable_base(new.memref)) is not base:
-        raise refuted(f"{new.memref} is not a view of {base}")
-    start, checked = start_of(scope, old), set[Operation]()
-    scope.layout(new.memref)
-    reading = _Indices(scope, new, checked)
+    checked: set[Operation] = set()
+    start, reading = _compare(old, new, scope, operator.is_, checked)
+    assert isinstance(new, LaneAccess)
     check_harmless(pure, checked)
-    if old.by_address:
-        _check_same_addresses(reading, old, start, new)
-        _check_stays_inside(scope, old, start, new)
-    else:
-        _check_skips_no_fewer(reading, old, start, new)
-    _check_reached_lane(scope, old, start, new)
+    if results and list(map(_lanes_in, results)) != new.results:
+        raise unknown(f"the users of the old {old.name} do not take the new one's result")
+    if any(result.type != before.type for result, before in zip(results, old.results)):
+        raise unknown(f"the users of the old {old.name} take a value of another type")
     before, after = _shown(scope, old.memref, start), _shown(scope, new.memref, reading.start)
     lines = [
         *dict.fromkeys(reading.obligations),
@@ -89,6 +84,38 @@ def prove_lanes(
     ]
     assumptions = tuple(sorted(scope.assumptions))
     return Proof(tuple(lines), assumptions, f"{before} = {after}", method="lanes")
+
+
+def check_lanes(
+    old: LaneAccess, new: Operation, scope: Scope, same: Sameness, checked: set[Operation]
+) -> set[str]:
+    """The same for the checker, which follows the results itself. Returns what is assumed.
+
+    `checked` gains the new ops that are shown to be defined.
+    """
+    _compare(old, new, scope, same, checked)
+    return scope.assumptions
+
+
+def _compare(
+    old: LaneAccess, new: Operation, scope: Scope, same: Sameness, checked: set[Operation]
+) -> tuple[Sequence[Term], _Indices]:
+    if not isinstance(new, LaneAccess) or type(new) not in (type(old), old.without_map):
+        raise refuted(f"{new.name} does not do what {old.name} does")
+    _check_all_else_is_equal(old, new, same)
+    base = scope.resolve(indexable_base(old.memref))
+    if scope.resolve(indexable_base(new.memref)) is not base:
+        raise refuted(f"{new.memref} is not a view of {base}")
+    start = start_of(scope, old)
+    scope.layout(new.memref)
+    reading = _Indices(scope, new, checked)
+    if old.by_address:
+        _check_same_addresses(reading, old, start, new)
+        _check_stays_inside(scope, old, start, new)
+    else:
+        _check_skips_no_fewer(reading, old, start, new)
+    _check_reached_lane(scope, old, start, new)
+    return start, reading
 
 
 def _shown(scope: Scope, buffer: Value, indices: Sequence[Term]) -> str:
@@ -104,23 +131,21 @@ def _lanes_in(value: Value) -> Value:
     return value
 
 
-def _check_all_else_is_equal(old: LaneAccess, new: LaneAccess, results: Sequence[Value]) -> None:
+def _check_all_else_is_equal(old: LaneAccess, new: LaneAccess, same: Sameness) -> None:
     """A transfer may gain axes of one lane after its own, which keep its lanes in their order."""
 
     def rest_of(op: LaneAccess) -> tuple[object, ...]:
         attributes = {key: value for key, value in op.attributes.items() if key not in _PLACING}
-        operands = [list(map(_lanes_in, group)) for group in op.other_operands]
+        counts = [len(group) for group in op.other_operands]
         shape = [(axis.length, axis.is_scalable) for axis in op.axes[: len(old.axes)]]
-        return attributes, operands, shape, [element_of(result.type) for result in op.results]
+        return attributes, counts, shape, [element_of(result.type) for result in op.results]
 
     gained = new.axes[len(old.axes) :]
     may_gain = not old.by_address and all(axis.is_single for axis in gained)
-    if rest_of(old) != rest_of(new) or (gained and not may_gain):
+    operands = ([_lanes_in(v) for group in op.other_operands for v in group] for op in (old, new))
+    is_alike = rest_of(old) == rest_of(new) and all(map(same, *operands))
+    if not is_alike or (gained and not may_gain):
         raise unknown(f"the new {new.name} has another value, mask, type or attribute")
-    if results and list(map(_lanes_in, results)) != new.results:
-        raise unknown(f"the users of the old {old.name} do not take the new one's result")
-    if any(result.type != before.type for result, before in zip(results, old.results)):
-        raise unknown(f"the users of the old {old.name} take a value of another type")
     if new.is_in_mask_op:
         raise unknown("the prover has no rule for an op in a vector.mask")
     kept_order = [axis for axis in _mask_order(new) if axis < len(old.axes)]

@@ -7,6 +7,7 @@ bounds, and the memory that it reaches exists.
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -17,12 +18,15 @@ from ..arithmetic.polynomials import Term, plain
 from ..memory.aliasing import Aliasing
 from ..memory.chains import targets_of, views_of
 from ..memory.effects import Effects
-from ..memory.moves import Move, moves_of
+from ..memory.moves import Move, may_be_a_move, moves_of
 from ..memory.sites import Place, Site, assume_shapes_agree, bind_body, ranges_of, sites_of
 from ..outcomes import unknown, where
 from .addresses import check_is_unambiguous
 from .contents import OLD, Layer
 from .state import Comparison, State, Touch
+
+_MOST_GUESSES = 12
+_FARTHEST_GUESS = 1000  # ops
 
 
 def is_fence(effects: Effects, op: Operation) -> bool:
@@ -57,6 +61,12 @@ class OldCode:
     def is_next(self, op: Operation) -> bool:
         """Whether `op` is the first that has not run."""
         return self.positions[op] == self._next
+
+    def has_results_ahead_of(self, op: Operation) -> bool:
+        """Whether a statement that is yet to run ahead of `op` gives a value."""
+        waiting = self.ops[self._next : self.positions[op]]
+        statements = (each for each in waiting if not self.effects.is_inert(each))
+        return any(each.results and not isinstance(each, memref.Allocation) for each in statements)
 
     def certainly_runs(self, op: Operation) -> bool:
         """Whether `op` has run, or is certain to."""
@@ -97,13 +107,18 @@ class OldCode:
         """The old statements, not yet paired, that a new op with no twin may stand for."""
         if new.is_terminator:
             return [op for op in self.ops[-1:] if op.is_terminator]
-        wanted = self._signature(new)
+        wanted, is_move = self._signature(new), may_be_a_move(new, self.effects)
         found: list[Operation] = []
-        for op in self.ops[self._next :]:
+        for op in itertools.islice(self.ops, self._next, self._next + _FARTHEST_GUESS):
             is_statement = not self.effects.is_inert(op) and not isinstance(op, memref.Allocation)
             if is_statement and op not in self._claimed and self._signature(op) == wanted:
-                found.append(op)
-            if self.is_fence(op) or len(found) > 8:
+                # A move needs no twin, so it does not make the old code run ahead to find one.
+                is_alike = may_be_a_move(op, self.effects) == is_move
+                if is_alike or not found or self.is_fence(op):
+                    found.append(op)
+                if is_move and not new.results:
+                    break
+            if self.is_fence(op) or len(found) > _MOST_GUESSES:
                 break
         return found
 

@@ -1,17 +1,15 @@
-"""The two ways into the checker: an edit from the journal, and a function in two files."""
+"""The way into the checker for an edit from the journal."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from difflib import SequenceMatcher
 from functools import cache
 
 from ...ir import Operation, Value
 from ...ir.accesses import Effect
-from ...ir.dialects import func, gpu, memref
-from ...ir.dialects.builtin import SymbolUser, data_layout_of
+from ...ir.dialects import memref
 from ...ir.dialects.lanes import LaneAccess
 from ..analyses import Analyses
 from ..memory.callers import symbols_named_by
@@ -30,7 +28,6 @@ from .lanes import prove_lanes
 from .old_code import is_fence
 from .regions import BlockPair, Regions
 from .same_view import prove_same_view
-from .sameness import Definitions
 from .single_access import prove_access
 from .state import Comparison, State
 from .values import Values
@@ -80,16 +77,16 @@ def _prove_anchors(anchors: Anchors, analyses: Analyses) -> Proof:
         except Obstacle as obstacle:
             first = obstacle if anchors.new else None
         try:
-            return _with_fewest_assumptions(code.prove_window, analyses)
+            return with_fewest_assumptions(code.prove_window, analyses)
         except Obstacle:
             pass  # what it leaves different may be overwritten, or never read
         if longer := window.with_rest_of_nested_block():
             with suppress(Obstacle):
                 code = _EditedCode(anchors, [longer], analyses)
-                return _with_fewest_assumptions(code.prove_window, analyses)
+                return with_fewest_assumptions(code.prove_window, analyses)
     try:
         code = _EditedCode(anchors, anchors.boundary()[1], analyses)
-        return _with_fewest_assumptions(code.prove_whole, analyses)
+        return with_fewest_assumptions(code.prove_whole, analyses)
     except Obstacle as obstacle:
         raise first or obstacle from None
 
@@ -111,7 +108,7 @@ def _prove_symbols(anchors: Anchors, analyses: Analyses) -> Proof:
     return Proof(("only private symbols that no old op names came or went",), method="checker")
 
 
-def _with_fewest_assumptions(attempt: Attempt, analyses: Analyses) -> Proof:
+def with_fewest_assumptions(attempt: Attempt, analyses: Analyses) -> Proof:
     """A promise is listed only if the proof fails without it."""
     if not analyses.aliasing.assume_no_alias:
         return attempt(None)
@@ -175,7 +172,7 @@ class _EditedCode:
         outer = next((op for op in site.ancestors() if not is_sequential(op)), None)
         concurrent = outer if outer and not outer.is_isolated else None
         bases = Bases(analyses.aliasing, partners, concurrent, assumed, ghosts.ops.values())
-        state = _state(analyses, site, bases)
+        state = starting_state(analyses, site, bases)
         tracked = self._tracked(state)
         old_ops = set(ghosts.ops.values())
         changed = [base for base, effect in tracked.items() if effect != Effect.READ]
@@ -263,16 +260,18 @@ class _EditedCode:
         comparison, state = self._start(assumed, sees_every_use=True)
         arguments = [(span.block.arguments, span.block.arguments) for span in self.spans]
         ops = zip(self.old, (span.new for span in self.spans))
-        return _prove_region(comparison, state, list(map(BlockPair, arguments, ops)))
+        return prove_region(comparison, state, list(map(BlockPair, arguments, ops)))
 
 
-def _state(analyses: Analyses, site: Operation, bases: Bases) -> State:
+def starting_state(analyses: Analyses, site: Operation, bases: Bases) -> State:
+    """The state in which the two sides hold the same."""
     scope = analyses.scope(site, expands_division=True)
     scope.stand_ins.update(bases.partners)
     return State(Values(scope, bases))
 
 
-def _prove_region(comparison: Comparison, state: State, blocks: Sequence[BlockPair]) -> Proof:
+def prove_region(comparison: Comparison, state: State, blocks: Sequence[BlockPair]) -> Proof:
+    """Compares the blocks of a whole region. Raises an Obstacle."""
     if len(blocks) == 1:
         BlockWalk(comparison, state, *blocks[0].ops).run()
         exits = [state]
@@ -309,87 +308,3 @@ def _index_map(state: State, pair: SitePair) -> str:
             buffer, indices = base, found
     sides = ((old.access.buffer, old.indices or ()), (buffer, indices))
     return " = ".join(f"{value.name}[{', '.join(map(scope.show, at))}]" for value, at in sides)
-
-
-class FunctionProver:
-    """Proves functions of one file against their namesakes in another."""
-
-    def __init__(self, assume_no_alias: bool) -> None:
-        self.assume_no_alias = assume_no_alias
-        self.analyses = Analyses(assume_no_alias)
-        self._symbols: dict[Operation, bool] = {}
-
-    def prove(self, before: func.Function, after: func.Function) -> Proof:
-        """Shows that `after` refines `before`. Raises an Obstacle."""
-        if before.is_declaration or after.is_declaration or before.type != after.type:
-            raise unknown("the signatures differ")
-        is_kernel = isinstance(before, gpu.Function) or isinstance(after, gpu.Function)
-        if is_kernel and before.attributes != after.attributes:
-            raise unknown("the kernels differ in their attributions or their attributes")
-        if data_layout_of(before) != data_layout_of(after):
-            raise unknown("the data layouts differ")
-        if Definitions(before).resources != Definitions(after).resources:
-            raise unknown("the resources differ")
-        for op in (*before.walk(), *after.walk()):
-            if not op.is_known:
-                raise unknown(f"{where(op)} has no known meaning")
-        self._check_symbols(before, after)
-        blocks = [
-            BlockPair((old.arguments, new.arguments), (list(old), list(new)))
-            for old, new in zip(before.regions[0].blocks, after.regions[0].blocks)
-        ]
-        if len(before.regions[0].blocks) != len(after.regions[0].blocks):
-            raise unknown("the control flow differs")
-        partners = dict(zip(after.entry.arguments, before.entry.arguments))
-        partners |= _guess_allocations(before, after)
-
-        def attempt(assumed: set[str] | None) -> Proof:
-            bases = Bases(self.analyses.aliasing, partners, None, assumed)
-            state = _state(self.analyses, before, bases)
-            return _prove_region(Comparison(self.analyses.effects), state, blocks)
-
-        return _with_fewest_assumptions(attempt, self.analyses)
-
-    def _check_symbols(self, before: func.Function, after: func.Function) -> None:
-        """A symbol is compared by its name, so each one that both sides use must be the same."""
-        target_of = self.analyses.callers.target_of
-        theirs = {op.symbol: target_of(op) for op in after.walk(SymbolUser)}
-        for op in before.walk(SymbolUser):
-            if op.symbol in theirs and not self._is_same(target_of(op), theirs[op.symbol]):
-                raise unknown(f"@{op.symbol} differs in the two files")
-
-    def _is_same(self, old: Operation | None, new: Operation | None) -> bool:
-        if old is None or new is None:
-            return False
-        if old not in self._symbols:
-            self._symbols[old] = False  # a function that calls itself is not proved
-            if (
-                isinstance(old, func.Function)
-                and isinstance(new, func.Function)
-                and not old.is_declaration
-            ):
-                try:
-                    self._symbols[old] = not self.prove(old, new).assumptions
-                except Obstacle:
-                    return False
-            else:
-                self._symbols[old] = Definitions(old).fingerprint(old) == Definitions(
-                    new
-                ).fingerprint(new)
-        return self._symbols[old]
-
-
-def _guess_allocations(before: func.Function, after: func.Function) -> dict[Value, Value]:
-    """Pairs allocations of one kind and type: by name where names were kept, else in order."""
-    old, new = ([op.result for op in each.walk(memref.Allocation)] for each in (before, after))
-    keeps_names = {(v.name, v.type) for v in new} <= {(v.name, v.type) for v in old}
-
-    def keys(values: Sequence[Value]) -> list[object]:
-        return [(type(v.op), v.type, v.name if keeps_names else "") for v in values]
-
-    partners: dict[Value, Value] = {}
-    for start, new_start, size in SequenceMatcher(
-        None, keys(old), keys(new), False
-    ).get_matching_blocks():
-        partners |= zip(new[new_start : new_start + size], old[start : start + size])
-    return partners

@@ -15,7 +15,8 @@ from ..memory.boxes import Box, lies_within
 from ..memory.effects import Effects
 from ..memory.moves import Move
 from ..memory.sites import Site, is_strided
-from ..outcomes import unknown, where
+from ..memory.slices import fits_its_allocation, slice_of
+from ..outcomes import Obstacle, unknown, where
 from .addresses import SitePair
 from .contents import NEW, OLD, Barrier, Cursor, Fresh, Layer, Written
 from .values import Values
@@ -60,7 +61,9 @@ class Comparison:
     successors: dict[Value, Value] = field(default_factory=dict)  # the same for memrefs, as a guess
     vanished: set[Value] = field(default_factory=set)  # old block arguments that are gone
     sees_every_use: bool = True
+    progress: Callable[[Operation], None] = lambda op: None
     findings: list[str] = field(default_factory=list)
+    doubts: list[Obstacle] = field(default_factory=list)  # statements whose inputs may differ
     renamed: list[SitePair] = field(default_factory=list)
     lost: dict[Operation, set[Value]] = field(default_factory=dict)  # for each loop; see `regions`
     frees: dict[Operation, dict[Free, None]] = field(default_factory=dict)  # likewise
@@ -261,6 +264,10 @@ class State:
         """All the elements of `base`, if they may be accessed though the old code reaches few."""
         if isinstance(base.op, memref.Allocation):
             whole = self.whole(base) if is_touched or base in self.allocated else None
+        elif (part := slice_of(base)) and isinstance(part.buffer, Value):
+            is_alive = is_touched or self.name(part.buffer) in self.allocated
+            is_whole = is_alive and fits_its_allocation(base)
+            whole = self.values.scope.layout(base) if is_whole else None
         elif isinstance(base.op, memref.GetGlobal):
             whole = None if is_write else self.whole(base)
         else:

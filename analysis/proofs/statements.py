@@ -120,7 +120,8 @@ class StatementPair:
             marks.append(len(self.pairs))
             if event is not None and new_event is not None:
                 self._events(body, event, new_event)
-        if not same_types(*results) or not body.values.all_same(*results):
+        is_opaque = all(value.op and value.op.is_opaque for side in results for value in side)
+        if not (same_types(*results) or is_opaque) or not body.values.all_same(*results):
             raise unknown("the two statements do not have the same results")
         for mark, (ahead, _), (older, _) in reversed(list(zip(marks, new_runs, old_runs))):
             # Backwards, as pairing a load may pair the loads that give its indices.
@@ -207,7 +208,8 @@ class StatementPair:
             return False
         if step.is_transparent:
             return True
-        return isinstance(step, scf.Loop) and self._ranges(body, step) is not None
+        is_loop = isinstance(step, scf.Loop | scf.ParallelLoop) and "mapping" not in step.attributes
+        return is_loop and self._ranges(body, step) is not None
 
     def _ranges(self, body: _Body, loop: Operation) -> list[Range] | None:
         scope = body.place.scope
@@ -293,7 +295,10 @@ class StatementPair:
     def _ops(self, body: _Body, old: Operation, new: Operation) -> None:
         accesses = [self.effects.accesses(op) for op in (old, new)]
         self.require_same_heading(body.values, old, new)
-        if not same_types(old.results, new.results) or len(accesses[0]) != len(accesses[1]):
+        # The text of an opaque op settles its types, which are known only where they are used.
+        is_alike = same_types(old.results, new.results) or (old.is_opaque and new.is_opaque)
+        counts = [(len(op.results), len(each)) for op, each in zip((old, new), accesses)]
+        if not is_alike or counts[0] != counts[1]:
             raise unknown(f"{where(new)} differs from {where(old)}")
         for first, second in zip(*accesses):
             extents = [extents_of(body.place.scope, access) for access in (first, second)]

@@ -17,10 +17,13 @@ from ..memory.boxes import point
 from ..memory.chains import view_chain
 from ..memory.scope import Scope
 from ..memory.sites import Reader, is_strided
+from ..memory.slices import fits_its_allocation
 from ..outcomes import Obstacle, unknown, where
 from .bases import Bases
 from .contents import Contents, Cursor, Layer, Written
 from .emitted import Reading, needs_check
+from .folding import Folding, are_one_number
+from .sameness import kept_text, stated_attributes
 
 _DEEPEST_COMPARISON = 150
 _MOST_CANDIDATES = 8
@@ -28,10 +31,9 @@ _MOST_CANDIDATES = 8
 
 def same_kind(old: Operation, new: Operation) -> bool:
     """Whether two ops would do the same, given the same operands and regions."""
-    kept_text = [(getattr(op, "text", ""), getattr(op, "properties", "")) for op in (old, new)]
-    return (
-        old.name == new.name and old.attributes == new.attributes and kept_text[0] == kept_text[1]
-    )
+    if old.name != new.name or stated_attributes(old) != stated_attributes(new):
+        return False
+    return (old.is_known and new.is_known) or kept_text(old) == kept_text(new)
 
 
 def same_types(old: Sequence[Value], new: Sequence[Value]) -> bool:
@@ -102,6 +104,9 @@ class Values:
         self._depth += 1
         try:
             is_same = self._compare(first, second)
+            # One new value may stand for several old ones, which load alike.
+            if not is_same and self.pair_loads and second is not new:
+                is_same = self._compare(first, new)
         finally:
             self._depth -= 1
         # Noted so that it is compared once. That would be false of a value that the old code has
@@ -127,10 +132,36 @@ class Values:
             return self.same(op.if_false, new)
         if isinstance(op, vector.Extract) and self._was_inserted(op, new):
             return True
+        if self._same_once_folded(old, new):
+            return True
         if old in self.loads or new in self.loads:
             (first, at), (second, new_at) = self._source_of(old), self._source_of(new)
             return self.contents.refines(first, second, point(at, new_at))
         return self._same_integer(old, new)
+
+    def _same_once_folded(self, old: Value, new: Value) -> bool:
+        folding, op, twin = Folding(self.scope, self.bases), old.op, new.op
+        if (number := folding.constant(old)) is not None:
+            return are_one_number(number, folding.constant(new))
+        if op and op.is_pure and (earlier := folding.forwarded(op)):
+            return self.same(earlier, new)
+        first = folding.linear(old, may_be_poison=True)
+        second = folding.linear(new, may_be_poison=False)
+        is_simpler = first.leaf is not old or second.leaf is not new
+        if is_simpler and first[1:] == second[1:] and self.same(first.leaf, second.leaf):
+            return True
+        if not (isinstance(op, arith.Elementwise) and twin and twin.name == op.name):
+            return False
+        (operands, predicate), (others, new_predicate) = map(folding.operands_of, (op, twin))
+        is_swapped = (operands is op.operands) != (others is twin.operands)
+        attributes = [{**stated_attributes(each), "predicate": None} for each in (op, twin)]
+        is_alike = predicate == new_predicate and attributes[0] == attributes[1]
+        return (
+            is_swapped
+            and is_alike
+            and same_types(operands, others)
+            and self.all_same(operands, others)
+        )
 
     def _was_inserted(self, extract: vector.Extract, new: Value) -> bool:
         """Whether the last insert that may reach the extracted lanes puts `new` exactly there."""
@@ -208,7 +239,7 @@ class Values:
         types = tuple(value.type for value in (*op.operands, *op.results))
         if op.loop_position is not None:
             return op  # its value depends on where it stands
-        return op.name, operands, op.segments, frozenset(op.attributes.items()), types
+        return op.name, operands, op.segments, frozenset(stated_attributes(op).items()), types
 
     def note_executed(self, op: Operation) -> None:
         """Notes a pure op of the old code that certainly runs, and so is defined."""
@@ -236,7 +267,7 @@ class Values:
             with facts_may_be_missing():
                 self._require_defined_view(op)
                 self._note_exact_offset(op)
-        elif isinstance(op, memref.ByteView) and op.operands:
+        elif isinstance(op, memref.ByteView) and not fits_its_allocation(op.result):
             raise unknown(f"could not show that {where(op)} is defined")
         elif needs_check(op):
             self.awaiting.append(op)

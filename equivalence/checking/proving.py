@@ -1,4 +1,4 @@
-"""Proofs that one function refines another. Each gives the assumptions that it needs, or None."""
+"""Proofs that one function refines another. Each gives the assumptions that it needs."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import itertools
 import math
 
 from ...analysis.outcomes import NO_ALIAS, Obstacle
-from ...analysis.proofs.refinement import FunctionProver
+from ...analysis.proofs.two_files import FunctionProver
 from ...ir import DYNAMIC, Value
 from ...ir.dialects import memref, scf, views
 from ...ir.dialects.builtin import SymbolUser, data_layout_of, enclosing_module
@@ -34,12 +34,12 @@ def reached_from(function: Function) -> list[Function]:
     return found
 
 
-def by_checker(prover: FunctionProver, before: Function, after: Function) -> list[str] | None:
-    """The checker's cost does not depend on sizes or on trip counts."""
+def by_checker(prover: FunctionProver, before: Function, after: Function) -> list[str] | Obstacle:
+    """The checker's cost does not depend on sizes or on trip counts. It may say what stopped it."""
     try:
         return list(prover.prove(before, after).assumptions)
-    except Obstacle:
-        return None
+    except Obstacle as obstacle:
+        return obstacle
 
 
 def by_symbolic_run(before: Function, after: Function, steps: int) -> list[str] | None:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from ...analysis.outcomes import NO_ALIAS
-from ...analysis.proofs.refinement import FunctionProver
+from ...analysis.outcomes import NO_ALIAS, Obstacle
 from ...analysis.proofs.sameness import Definitions
+from ...analysis.proofs.two_files import FunctionProver
 from ...ir import Operation
 from ...ir.dialects.builtin import Module, enclosing_module
 from ...ir.dialects.func import Constant, Function
@@ -33,6 +33,8 @@ _ATTEMPTS = 1000
 _OVERLAPS = 600
 _OVERLAPPED_INPUTS = 4
 _SHRINK_ATTEMPTS = 300
+# After a proof, a few short runs are a second opinion, and show that BEFORE is ever defined.
+SECOND_OPINION = 10  # percent of the tests and of the steps
 
 
 @dataclass(frozen=True)
@@ -54,8 +56,9 @@ class Verdict:
 
 
 class _Tests:
-    def __init__(self, before: Function, after: Function, steps: int) -> None:
+    def __init__(self, before: Function, after: Function, steps: int, percent: int) -> None:
         self.before, self.after, self.steps = before, after, steps
+        self.wanted, self.overlaps = _TESTS * percent // 100, _OVERLAPS * percent // 100
         self.sampler = Sampler(before, numbers_in([*reached_from(before), *reached_from(after)]))
         # The steps that each took, and the buffers that it used.
         self.passed: dict[Inputs, tuple[int, set[str]]] = {}
@@ -124,12 +127,12 @@ class _Tests:
             and any(isinstance(each, Buffer) and each.host for each in inputs.arguments)
         ):
             stated = []
-        found = self.search(itertools.chain(stated, self.sampler.inputs()), _ATTEMPTS, _TESTS)
+        found = self.search(itertools.chain(stated, self.sampler.inputs()), _ATTEMPTS, self.wanted)
         # It may need more memory than its arguments span.
         if not (found or self.passed) and self.undefined:
             self.may_grow = True
             found = self.search(
-                itertools.chain(stated, self.sampler.inputs()), _ATTEMPTS // 4, _TESTS
+                itertools.chain(stated, self.sampler.inputs()), _ATTEMPTS // 4, self.wanted
             )
         if found or assume_no_alias:
             return found
@@ -142,13 +145,17 @@ class _Tests:
         rounds = itertools.zip_longest(
             *(overlapping(self.before, each, self.passed[each][1]) for each in chosen)
         )
-        return self.search(
-            (each for round_ in rounds for each in round_ if each), 3 * _OVERLAPS, _OVERLAPS
-        )
+        candidates = (each for round_ in rounds for each in round_ if each)
+        return self.search(candidates, 3 * self.overlaps, self.overlaps)
 
 
 def _verdict(
-    name: str, before: Function, after: Function | None, prover: FunctionProver, steps: int
+    name: str,
+    before: Function,
+    after: Function | None,
+    prover: FunctionProver,
+    steps: int,
+    progress: Callable[[str], None],
 ) -> Verdict:
     if not after:
         return Verdict(name, "refuted", "AFTER has no body for this function", before.location)
@@ -163,12 +170,15 @@ def _verdict(
         message += f", assuming {', '.join(assumptions)}" if assumptions else ""
         return Verdict(name, "proved", message, before.location, tuple(assumptions), tests)
 
-    by_run = by_symbolic_run(before, after, steps)
-    tests = _Tests(before, after, steps)
+    checked = by_checker(prover, before, after)
+    progress(f"running line {before.location.line}")
+    is_settled = checked == [] or (checked == [NO_ALIAS] and prover.assume_no_alias)
+    percent = SECOND_OPINION if is_settled else 100
+    steps = max(steps * percent // 100, 1)
+    by_run = None if checked == [] else by_symbolic_run(before, after, steps)
+    tests = _Tests(before, after, steps, percent)
     if by_run is not None and (prover.assume_no_alias or not by_run) and tests.passes_once():
         return proved(by_run, 1)
-    # The tests come before the prover, which also proves our rewrites, so that they are a second
-    # opinion on it.
     if refutation := tests.refutation(prover.assume_no_alias):
         inputs, found = refutation
         args = inputs.spelling(before.type.inputs)
@@ -179,9 +189,11 @@ def _verdict(
     if not (count or stop) and tests.undefined:
         message = f"BEFORE is undefined on every input tried: {tests.undefined.message}"
         return Verdict(name, "vacuous", message, tests.undefined.location)
-    proofs = [proof for proof in (by_run, by_checker(prover, before, after)) if proof is not None]
+    proofs = [proof for proof in (by_run, checked) if isinstance(proof, list)]
     if proofs:
         return proved(min(proofs, key=len), count)
+    if isinstance(stop, OutOfSteps) and isinstance(checked, Obstacle) and checked.blame:
+        return _first_doubt(name, checked, checked.blame, stop)
     if stop:
         return Verdict(name, "unknown", stop.message, stop.location, (), count)
     message = f"no difference in {count} {'input' if count == 1 else 'inputs'}"
@@ -195,6 +207,15 @@ def _verdict(
     )
 
 
+def _first_doubt(name: str, obstacle: Obstacle, op: Operation, stop: Stopped) -> Verdict:
+    """For a pair that is too large to run, where the checker stopped in each file."""
+    message = f"the first op that may differ is this {op.name}"
+    if old := obstacle.counterpart:
+        message += f", from the {old.name} at {old.location}"
+    message += f": {obstacle.message}. No run can tell, as {stop.message}"
+    return Verdict(name, "unknown", message, op.location)
+
+
 def check(
     before: Module,
     after: Module,
@@ -202,10 +223,11 @@ def check(
     *,
     assume_no_alias: bool = False,
     steps: int = CHECK_STEPS,
+    progress: Callable[[str], None] = lambda step: None,
 ) -> list[Verdict]:
     """Compares each function of `before` with its namesake, or only `function`.
 
-    Raises ValueError for a bad name.
+    Raises ValueError for a bad name. `progress` is told of each step, in a few words.
 
     A private function that has callers is compared through them, since a pass may rely on what they
     pass.
@@ -223,8 +245,10 @@ def check(
     else:
         wanted = function_named(before, function)
         names = [name for name, each in old.items() if each is wanted]
-    prover = FunctionProver(assume_no_alias)
-    verdicts = [_verdict(name, old[name], new.get(name), prover, steps) for name in names]
+    prover = FunctionProver(
+        assume_no_alias, lambda op: progress(f"proving line {op.location.line}")
+    )
+    verdicts = [_verdict(name, old[name], new.get(name), prover, steps, progress) for name in names]
     return verdicts + (_changed_unknown_ops(before, after) if function is None else [])
 
 

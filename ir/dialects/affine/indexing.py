@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+import operator
+from collections.abc import Callable, Iterator, Sequence
 
-from ...affine import AffineMap
+from ...affine import AffineMap, Number
 from ...attributes import AffineMapAttr
 from ...core import Effect, Operation, Value
 from ...fields import (
@@ -133,14 +134,6 @@ class Store(Access):
     indices = Operands(INDEX)
 
 
-def _strides(sizes: Sequence[int], count: int, machine: Machine) -> list[int]:
-    """The weight of each of `count` digits.
-
-    The outermost size, which may be left out, plays no part.
-    """
-    return [fitting(stride, machine) for stride in Layout.row_major([1, *sizes][-count:]).strides]
-
-
 class MixedRadix(Operation):
     """Converts between an index and its digits in a basis.
 
@@ -157,6 +150,16 @@ class MixedRadix(Operation):
     @property
     def is_modelled(self) -> bool:
         return not any(isinstance(result.type, VectorType) for result in self.results)
+
+    def formulas(
+        self, index: Callable[[int | Value], Number], divide: Callable[[Number, Number], Number]
+    ) -> list[Number]:
+        """The results, over any kind of number. `divide` rounds down."""
+        raise NotImplementedError
+
+    def weights(self, count: int, index: Callable[[int | Value], Number]) -> tuple[Number, ...]:
+        """The weight of each of `count` digits. The outermost size plays no part."""
+        return Layout.row_major([1, *map(index, self.basis)][-count:]).strides
 
     def verify_count(self, digits: Sequence[Value]) -> Iterator[str]:
         """Yields a problem if the basis does not suit these digits."""
@@ -190,10 +193,15 @@ class Delinearize(MixedRadix):
         if any(size <= 0 for size in sizes):
             raise Undefined(f"the basis {sizes} is not positive")
         fitting(math.prod(sizes), machine)
-        rest, digits = machine.known(operands[0]), []
-        for stride in _strides(sizes, len(self.results), machine):
-            digit, rest = divmod(rest, stride)
-            digits.append(digit)
+        return self.formulas(machine.index, operator.floordiv)
+
+    def formulas(
+        self, index: Callable[[int | Value], Number], divide: Callable[[Number, Number], Number]
+    ) -> list[Number]:
+        rest, digits = index(self.linear), []
+        for weight in self.weights(len(self.results), index):
+            digits.append(divide(rest, weight))
+            rest = rest - digits[-1] * weight
         return digits
 
 
@@ -219,6 +227,12 @@ class Linearize(MixedRadix):
             if not is_below or min([*digits[1:], *sizes], default=0) < 0:
                 raise Undefined(f"the indices {digits} are not disjoint in the basis {sizes}")
         total = 0
-        for digit, stride in zip(digits, _strides(sizes, len(digits), machine)):
-            total = fitting(total + fitting(digit * stride, machine), machine)
+        for digit, weight in zip(digits, self.weights(len(digits), machine.index)):
+            total = fitting(total + fitting(digit * fitting(weight, machine), machine), machine)
         return [total]
+
+    def formulas(
+        self, index: Callable[[int | Value], Number], divide: Callable[[Number, Number], Number]
+    ) -> list[Number]:
+        weights = self.weights(len(self.digits), index)
+        return [sum(index(digit) * weight for digit, weight in zip(self.digits, weights))]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from unview.analysis.outcomes import Obstacle
-from unview.analysis.proofs.refinement import FunctionProver
+from unview.analysis.proofs.two_files import FunctionProver
 from unview.equivalence import check
 from unview.ir import parse
 from unview.ir.dialects import func, memref, views

@@ -250,4 +250,4 @@ def test_a_function_that_returns_a_token_does_not_differ_from_itself():
       return %token : !async.token
     }"""
     changed = text.replace("return", "%unused = arith.constant 0 : index\n return")
-    assert [found.status for found in check(parse(text), parse(changed))] == ["tested"]
+    assert [found.status for found in check(parse(text), parse(changed))] == ["proved"]

@@ -1,0 +1,194 @@
+"""The way into the checker for a function in two files, whoever rewrote it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from difflib import SequenceMatcher
+
+from ...ir import Module, Operation, Value
+from ...ir.dialects import func, gpu, memref
+from ...ir.dialects.builtin import SymbolUser, data_layout_of, enclosing_module
+from ...ir.journal import Journal
+from ...ir.literals import elements_in
+from ..analyses import Analyses
+from ..memory.callers import symbols_named_by
+from ..outcomes import Obstacle, Proof, unknown, where
+from .bases import Bases
+from .refinement import prove_region, starting_state, with_fewest_assumptions
+from .regions import BlockPair
+from .sameness import Definitions, kept_text
+from .single_trips import spell_out_single_trips
+from .state import Comparison
+
+
+class FunctionProver:
+    """Proves functions of one file against their namesakes in another.
+
+    `progress` is told of each statement of the new function that is taken up.
+    """
+
+    def __init__(
+        self, assume_no_alias: bool, progress: Callable[[Operation], None] = lambda op: None
+    ) -> None:
+        self.assume_no_alias = assume_no_alias
+        self.progress = progress
+        self.analyses = Analyses(assume_no_alias)
+        self._symbols: dict[Operation, bool] = {}
+        self._definitions: dict[Operation, Definitions] = {}
+
+    def prove(self, before: func.Function, after: func.Function) -> Proof:
+        """Shows that `after` refines `before`. Raises an Obstacle."""
+        self._check_headings(before, after)
+        self._check_what_is_named(before, after)
+        journal = Journal()
+        try:
+            with journal.recording():
+                for function in dict.fromkeys((before, after)):
+                    spell_out_single_trips(function)
+            self.analyses.forget(journal)
+            return self._compare_bodies(before, after)
+        finally:
+            self.analyses.forget(journal, journal.undo)
+
+    def _compare_bodies(self, before: func.Function, after: func.Function) -> Proof:
+        blocks = [
+            BlockPair((old.arguments, new.arguments), (list(old), list(new)))
+            for old, new in zip(before.regions[0].blocks, after.regions[0].blocks)
+        ]
+        partners = dict(zip(after.entry.arguments, before.entry.arguments))
+        partners |= _guess_allocations(before, after)
+
+        def attempt(assumed: set[str] | None) -> Proof:
+            bases = Bases(self.analyses.aliasing, partners, None, assumed)
+            comparison = Comparison(self.analyses.effects, progress=self.progress)
+            state = starting_state(self.analyses, before, bases)
+            try:
+                return prove_region(comparison, state, blocks)
+            except Obstacle as obstacle:
+                if not obstacle.blame:  # it was found at the end
+                    obstacle.blame, obstacle.counterpart = (
+                        side.regions[0].blocks[-1].last for side in (after, before)
+                    )
+                raise next(iter(comparison.doubts), obstacle) from None
+
+        return with_fewest_assumptions(attempt, self.analyses)
+
+    def _definitions_at(self, op: Operation) -> Definitions:
+        root = [op, *op.ancestors()][-1]
+        if root not in self._definitions:
+            self._definitions[root] = Definitions(root)
+        return self._definitions[root]
+
+    def _check_headings(self, before: func.Function, after: func.Function) -> None:
+        if before.is_declaration or after.is_declaration or before.type != after.type:
+            raise unknown("the signatures differ")
+        is_kernel = isinstance(before, gpu.Function) or isinstance(after, gpu.Function)
+        if is_kernel and before.attributes != after.attributes:
+            raise unknown("the kernels differ in their attributions or their attributes")
+        if before.attributes.get("arg_attrs") != after.attributes.get("arg_attrs"):
+            raise unknown("the arguments have other attributes, which may be promises")
+        if data_layout_of(before) != data_layout_of(after):
+            raise unknown("the data layouts differ")
+        if len(before.regions[0].blocks) != len(after.regions[0].blocks):
+            raise unknown("the control flow differs")
+
+    def _check_what_is_named(self, before: func.Function, after: func.Function) -> None:
+        """Symbols, aliases and resources are compared by name, so each must mean the same."""
+        old, new = self._definitions_at(before), self._definitions_at(after)
+        for op in before.walk():
+            texts = [kept_text(op), *(str(value.value)[:20] for value in op.attributes.values())]
+            if old.expanded(texts[0]) != new.expanded(texts[0]):
+                raise unknown(f"an alias in {where(op)} differs in the two files")
+            is_resource = "dense_resource" in old.expanded("".join(texts)) or not op.is_known
+            if is_resource and old.resources != new.resources:
+                raise unknown("the resources differ")
+        for symbol in sorted(_named_in(before.walk()) & _named_in(after.walk())):
+            if not self._is_same(self._find(before, symbol), self._find(after, symbol)):
+                raise unknown(f"@{symbol} differs in the two files")
+
+    def _find(self, function: func.Function, symbol: str) -> Operation | None:
+        """Raises an Obstacle if an op that is not understood may hold the symbol."""
+        module = enclosing_module(function)
+        found = self.analyses.callers.symbols_at(function).get(symbol)
+        is_hidden = module is None or any(
+            not op.is_known for op in (*function.ancestors(), *module.body)
+        )
+        if found is None and (is_hidden or (module and module.parent)):
+            raise unknown(f"could not find @{symbol}")
+        return found
+
+    def _is_same(self, old: Operation | None, new: Operation | None) -> bool:
+        if old is None or new is None:
+            return old is new
+        if old not in self._symbols:
+            self._symbols[old] = False  # a function that calls itself is not proved
+            self._symbols[old] = self._compare(old, new)
+        return self._symbols[old]
+
+    def _compare(self, old: Operation, new: Operation) -> bool:
+        if isinstance(old, func.Function) and isinstance(new, func.Function):
+            try:
+                if not old.is_declaration:
+                    return not self.prove(old, new).assumptions
+            except Obstacle:
+                return False
+        prints = [self._definitions_at(op).fingerprint(op) for op in (old, new)]
+        if prints[0] != prints[1]:
+            return _hold_the_same(old, new)
+        inner = _named_in(old.walk()) - {_name_of(op) for op in old.walk()}
+        return not inner  # what these name is not followed
+
+
+def _name_of(op: Operation) -> str | None:
+    name = op.attributes.get("sym_name")
+    return name and name.value
+
+
+def _named_in(ops: Iterable[Operation]) -> set[str]:
+    return {
+        name
+        for op in ops
+        for name in ([op.symbol] if isinstance(op, SymbolUser) else symbols_named_by(op))
+    }
+
+
+def _hold_the_same(old: Operation, new: Operation) -> bool:
+    """Whether two globals differ only in their shapes, or in how their elements are spelt."""
+    if not (isinstance(old, memref.Global) and isinstance(new, memref.Global)):
+        return False
+
+    def heading(op: memref.Global) -> object:
+        kept = {k: v for k, v in op.attributes.items() if k not in ("initial_value", "type")}
+        return kept, op.type.element, op.type.space, math.prod(op.type.shape)
+
+    def contents(op: memref.Global) -> object:
+        root, literal = [op, *op.ancestors()][-1], op.attributes.get("initial_value")
+        footer = root.footer if isinstance(root, Module) else ()
+        elements = elements_in(literal, footer) if literal else None
+        return (elements.splat() or elements) if elements else literal and literal.value
+
+    is_dense = old.type.is_identity and new.type.is_identity
+    return is_dense and heading(old) == heading(new) and contents(old) == contents(new)
+
+
+def _guess_allocations(before: func.Function, after: func.Function) -> dict[Value, Value]:
+    """Pairs allocations of one type: by name where names were kept, else in order."""
+    old, new = ([op.result for op in each.walk(memref.Allocation)] for each in (before, after))
+    keeps_names = {(v.name, v.type) for v in new} <= {(v.name, v.type) for v in old}
+
+    def keys(values: Sequence[Value]) -> list[object]:
+        return [(v.type, v.name if keeps_names else "") for v in values]
+
+    partners: dict[Value, Value] = {}
+    matcher = SequenceMatcher(None, keys(old), keys(new), autojunk=False)
+    for start, new_start, size in matcher.get_matching_blocks():
+        partners |= zip(new[new_start : new_start + size], old[start : start + size])
+    # Hoisting changes the order, so the rest are paired by type alone.
+    taken = set(partners.values())
+    spare = [value for value in old if value not in taken]
+    for value in (value for value in new if value not in partners and not keeps_names):
+        if found := next((other for other in spare if other.type == value.type), None):
+            partners[value] = found
+            spare.remove(found)
+    return partners
