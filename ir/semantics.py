@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
@@ -86,6 +86,16 @@ class Machine(Protocol):
         run_at: Callable[[Sequence[int]], None],
     ) -> None:
         """Calls `run_at` for each point in order. A race across a parallel loop is undefined."""
+        ...
+
+    def run_in_parallel(
+        self, region: Region, points: Iterable[tuple[int, ...]]
+    ) -> list[Sequence[RuntimeValue]]:
+        """Runs a region at each point, and gives what each run yields. A race is undefined."""
+        ...
+
+    def synchronise(self, *, is_order_seen: bool) -> None:
+        """An atomic op may be a lock, so the parallel loops around it have no certain race."""
         ...
 
     def loop_index(self, loop: int) -> int:

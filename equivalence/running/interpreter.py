@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar, cast
 
 from ...ir.affine import AffineMap
@@ -32,6 +32,7 @@ _RETURNING = (
     scf.Yield,
     scf.Condition,
     scf.Reduce,
+    scf.ReduceReturn,
     scf.InParallel,
     linalg.Yield,
 )
@@ -246,7 +247,26 @@ class Interpreter:
 
     def loop_index(self, loop: int) -> int:
         """The present index of one loop of the innermost nest."""
-        return self.memory.nests[-1].point[loop]
+        return next(nest for nest in reversed(self.memory.nests) if nest.is_linalg).point[loop]
+
+    def run_in_parallel(
+        self, region: Region, points: Iterable[tuple[int, ...]]
+    ) -> list[Sequence[RuntimeValue]]:
+        """Runs a region at each point in order, and gives what each run yields."""
+        loops = range(len(region.blocks[0].arguments))
+        self.memory.nests.append(nest := Nest(loops, is_linalg=False))
+        trips: list[Sequence[RuntimeValue]] = []
+        for point in points:
+            nest.move_to(point)
+            trips.append(self.run(region, point))
+        self.memory.nests.pop()
+        return trips
+
+    def synchronise(self, *, is_order_seen: bool) -> None:
+        """Stops looking for races in the loops that are running."""
+        for nest in self.memory.nests:
+            nest.is_synchronised = True
+            self._chose |= is_order_seen
 
     def call(
         self, op: Operation, symbol: str, arguments: Sequence[RuntimeValue]

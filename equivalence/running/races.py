@@ -12,8 +12,10 @@ _SEVERAL = object()  # stands for two or more threads
 class Nest:
     """A nest that is running. Points that differ in a parallel loop are on different threads."""
 
-    def __init__(self, parallel_loops: Sequence[int]) -> None:
+    def __init__(self, parallel_loops: Sequence[int], *, is_linalg: bool = True) -> None:
         self.parallel_loops = parallel_loops
+        self.is_linalg = is_linalg
+        self.is_synchronised = False
         self.point: tuple[int, ...] = ()
         self._thread: tuple[int, ...] = ()
         self._touched_by: dict[tuple[Hashable, int], object] = {}
@@ -26,10 +28,12 @@ class Nest:
 
     def note(self, allocation: Hashable, cells: Iterable[int], writes: bool) -> None:
         """Raises Undefined once a cell is written, and two threads have touched it."""
+        if self.is_synchronised:
+            return
         for place in ((allocation, cell) for cell in cells):
             if self._touched_by.setdefault(place, self._thread) != self._thread:
                 self._touched_by[place] = _SEVERAL
             if writes:
                 self._written.add(place)
             if self._touched_by[place] is _SEVERAL and place in self._written:
-                raise Undefined("one parallel iteration writes an element that another one uses")
+                raise Undefined("a race: one parallel trip writes an element that another uses")

@@ -13,7 +13,7 @@ from .lanes import LaneAccess
 from .vector.running import combined
 
 # In the order of their numbers in generic form.
-_KINDS = {
+KINDS = {
     "addf": arith.AddF,
     "addi": arith.AddI,
     "andi": arith.AndI,
@@ -40,7 +40,7 @@ class AtomicRMW(LaneAccess):
     syntax = (
         "$kind $value, $memref[$indices]$attrs : (type($value), type($memref)) -> type($result)"
     )
-    kind = Choice("kind", " ".join(_KINDS))
+    kind = Choice("kind", " ".join(KINDS))
     value = Operand(element_of("memref"))
     memref = Operand(RANKED, Effect.READ | Effect.WRITE)
     indices = Operands(INDEX)
@@ -70,8 +70,9 @@ class AtomicRMW(LaneAccess):
     def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
         value, memref = operands[0], machine.known(operands[1])
         indices = [machine.index(index) for index in self.indices]
+        machine.synchronise(is_order_seen=self.result.is_used or self.kind == "assign")
         held = machine.load(memref, indices)
-        if combiner := _KINDS[self.kind]:
+        if combiner := KINDS[self.kind]:
             value = combined(machine, combiner, self.value.type, [held, value])
         machine.store(memref, indices, value)
         return [held]

@@ -18,7 +18,9 @@ from ...semantics import Machine, RuntimeValue
 from ...text.parser import Parser, Pending, Unsupported
 from ...text.printer import Printer
 from ...types import I32, INDEX, TensorType
-from .. import scf
+from .. import arith, scf
+from ..atomic import KINDS
+from ..vector.running import combined
 from .maps import (
     apply_map,
     map_of,
@@ -30,24 +32,7 @@ from .maps import (
 )
 
 # The kinds of reduction, in the order of their numbers in MLIR 22.
-_REDUCTIONS = [
-    "addf",
-    "addi",
-    "andi",
-    "assign",
-    "maximumf",
-    "maxnumf",
-    "maxs",
-    "maxu",
-    "minimumf",
-    "minnumf",
-    "mins",
-    "minu",
-    "mulf",
-    "muli",
-    "ori",
-    "xori",
-]
+_REDUCTIONS = list(KINDS)
 
 
 class Yield(scf.Yield):
@@ -176,6 +161,21 @@ class Parallel(scf.ParallelLoop):
             for side, (_, operands) in zip(("lower", "upper"), self.sides())
         )
         return zip(map(max, lowers), map(min, uppers), self.steps)
+
+    def initial_values(self, operands: Sequence[RuntimeValue]) -> Sequence[RuntimeValue]:
+        """Each reduction starts from the identity of its kind, which `reduced` supplies."""
+        return [None] * len(self.results)
+
+    def reduced(
+        self, machine: Machine, position: int, initial: RuntimeValue, parts: Sequence[RuntimeValue]
+    ) -> RuntimeValue:
+        kind, type_ = self.reductions[position].value, self.results[position].type
+        combiner = KINDS[_REDUCTIONS[kind]] if kind in range(len(_REDUCTIONS)) else None
+        if combiner in (arith.AddF, arith.AddI):
+            parts = [0.0 if combiner is arith.AddF else 0, *parts]
+        if not combiner or not parts:
+            raise NotImplementedError(f"this reduction of {self.name} has no known meaning")
+        return combined(machine, combiner, type_, parts)
 
     def _maps_of_loops(self, side: str) -> list[AffineMap]:
         """For each loop, the map that gives the candidates for its bound on this side."""

@@ -8,6 +8,7 @@ from typing import Self
 from ...attributes import IntegersAttr
 from ...core import Block, Effect, Operation, Region, Value
 from ...fields import Indices, Operand, Operands, Results
+from ...semantics import Machine, RuntimeValue
 from ...text.parser import Parser, Pending
 from ...text.printer import Printer
 from ...types import INDEX
@@ -80,6 +81,15 @@ class Parallel(ParallelLoop):
         lists = (self.initial, reduce.operands, reduce.regions)
         if any(len(each) != len(self.results) for each in lists):
             yield "needs an initial value and a reduction for each result"
+
+    def reduced(
+        self, machine: Machine, position: int, initial: RuntimeValue, parts: Sequence[RuntimeValue]
+    ) -> RuntimeValue:
+        assert self.body.last
+        total = initial
+        for part in parts:
+            (total,) = machine.run(self.body.last.regions[position], [total, part])
+        return total
 
 
 class InParallel(Operation):

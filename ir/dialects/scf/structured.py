@@ -163,7 +163,7 @@ class Branching(Structured):
 class ParallelLoop(Structured):
     """A nest whose iterations may run in any order.
 
-    The interpreter takes them in row-major order.
+    The interpreter takes them in row-major order. A race between two of them is undefined.
     """
 
     # Lists of literals or values, which a subclass gives as fields or as properties.
@@ -201,14 +201,30 @@ class ParallelLoop(Structured):
             for entries in zip(self.lowers, self.uppers, self.steps)
         )
 
+    def initial_values(self, operands: Sequence[RuntimeValue]) -> Sequence[RuntimeValue]:
+        """What each reduction starts from, given the op's operands."""
+        return operands[len(operands) - len(self.results) :]
+
+    def reduced(
+        self, machine: Machine, position: int, initial: RuntimeValue, parts: Sequence[RuntimeValue]
+    ) -> RuntimeValue:
+        """One result, given what it starts from and what each trip yields for it."""
+        raise NotImplementedError(f"{self.name} with results has no known meaning")
+
     def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
-        if self.results:
+        if self.shared:
             raise NotImplementedError(f"{self.name} with results has no known meaning")
         bounds = list(self.bounds(machine))
         if any(step <= 0 for _, _, step in bounds):
             raise Undefined("a step of the loop is not positive")
         if any((upper - lower) // step > 1 << 24 for lower, upper, step in bounds):
             raise NotImplementedError(f"{self.name} is too long to run")
-        for point in itertools.product(*(range(*entries) for entries in bounds)):
-            machine.run(self.regions[0], point)
-        return ()
+        points = itertools.product(*(range(*entries) for entries in bounds))
+        trips = machine.run_in_parallel(self.regions[0], points)
+        results: list[RuntimeValue] = []
+        for position, initial in enumerate(self.initial_values(operands)):
+            parts = [trip[position] for trip in trips]
+            results.append(self.reduced(machine, position, initial, parts))
+            if results[-1] != self.reduced(machine, position, initial, parts[::-1]):
+                machine.note_choice()
+        return results
