@@ -273,7 +273,7 @@ def test_an_op_may_work_in_place_element_for_element():
     ],
 )
 def test_a_race_between_parallel_points_is_undefined(op):
-    with pytest.raises(UndefinedBehavior, match="one parallel iteration writes"):
+    with pytest.raises(UndefinedBehavior, match="a race: one parallel trip writes"):
         run_on_one_buffer(op)
 
 
