@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from ..running.inputs import Inputs
 from .body_writer import BodyWriter
+from .features import FEATURES, WRITERS
 from .forms import in_generic_form, with_debug_info
 from .writer import Options, Sketch
 
@@ -20,6 +22,8 @@ STOCK_ELEMENTS = (
     *("i64", "i8", "i1", "i3", "index", "f64", "f16", "bf16", "f8E4M3FN"),
     *("complex<f32>", "vector<4xf32>", "vector<2x!llvm.ptr>"),
 )
+# A bug report is easiest to read with the first two.
+_TOOL_ELEMENTS = (*("i32", "i32", "f32") * 12, *STOCK_ELEMENTS)
 ALL_ELEMENTS = (
     *STOCK_ELEMENTS,
     "!ptr.ptr<#ptr.generic_space>",
@@ -50,6 +54,11 @@ def write_program(draw_below: Callable[[int], int], options: Options) -> Program
         with sketch.using(sketch.pick(options.elements) if is_mixed else sketch.element):
             writer.statement()
             writer.probe()
+    return _finished(writer)
+
+
+def _finished(writer: BodyWriter) -> Program:
+    sketch, options = writer.sketch, writer.options
     text = "\n".join([writer.text("func.func @f"), *sketch.callees, *sketch.declarations]) + "\n"
     if not (options.custom_form or options.is_plain):
         text = in_generic_form(text) if sketch.one_in(10) else text
@@ -87,10 +96,10 @@ def programs(
     options = Options(
         tuple(elements), max_rank, static, views_only, max_statements, assume_no_alias, custom_form
     )
-    return _programs(options)
+    return _programs(lambda draw_below: write_program(draw_below, options))
 
 
-def _programs(options: Options) -> SearchStrategy[Program]:
+def _programs(write: Callable[[Callable[[int], int]], Program]) -> SearchStrategy[Program]:
     from hypothesis import strategies as st
 
     @st.composite
@@ -98,20 +107,39 @@ def _programs(options: Options) -> SearchStrategy[Program]:
         # Each number is a choice that hypothesis can shrink. Drawn from strategies of their own,
         # the numbers would be swapped with one another to make the next examples, and most programs
         # would be near copies.
-        return write_program(draw(st.randoms(use_true_random=False)).randrange, options)
+        return write(draw(st.randoms(use_true_random=False)).randrange)
 
     return program()
 
 
-def programs_for_tools(*, assume_no_alias: bool = False) -> SearchStrategy[Program]:
-    """Programs whose types MLIR itself takes. They are long, since a process is slow to start."""
+def program_for_tools(
+    draw_below: Callable[[int], int], features: frozenset[str], *, assume_no_alias: bool = False
+) -> Program:
+    """A short program that MLIR itself takes, with a part for one or two of the `features`.
+
+    Raises ValueError unless they are some of `FEATURES`.
+    """
+    if not features or not features <= set(FEATURES):
+        raise ValueError(f"a program needs some of the features {', '.join(FEATURES)}")
     options = Options(
-        STOCK_ELEMENTS,
-        max_rank=5,
+        _TOOL_ELEMENTS,
+        max_rank=4,
         static=False,
         views_only=False,
-        max_statements=20,
+        max_statements=2,
         assume_no_alias=assume_no_alias,
+        custom_form=True,
         for_tools=True,
     )
-    return _programs(options)
+    sketch = Sketch(draw_below, options)
+    writer = BodyWriter(sketch)
+    for feature in sketch.shuffled(sorted(features))[: 1 + sketch.one_in(3)]:
+        WRITERS[feature](writer)
+    return _finished(writer)
+
+
+def programs_for_tools(*, assume_no_alias: bool = False) -> SearchStrategy[Program]:
+    """Programs as `program_for_tools` writes them, with any features."""
+    return _programs(
+        partial(program_for_tools, features=frozenset(FEATURES), assume_no_alias=assume_no_alias)
+    )
