@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import re
 import shlex
 import shutil
-import signal
-import subprocess
-import tempfile
 import threading
-import time
 import traceback
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
+from importlib import metadata
 from typing import TYPE_CHECKING, Literal
 
 from ...ir.dialects.builtin import Module
@@ -26,7 +24,9 @@ from ..generating.strategies import Program
 from ..running.execution import Execution, function_named, functions_of, stated_inputs
 from ..running.inputs import parse_inputs
 from ..running.interpreter import DEFAULT_STEPS, OutOfSteps, Undecided
+from . import changes
 from .assumptions import has_overlapping_arguments, leaves_an_argument
+from .processes import MAX_OUTPUT_BYTES, Answer, call
 
 if TYPE_CHECKING:
     from ...rewrites.pipeline import Passes as PassList
@@ -36,9 +36,8 @@ Kind = Literal["wrong output", "invalid output", "crash", "error", "hang"]
 # The passes import sympy when they first need it, which two threads cannot do at once; and
 # hypothesis has global state.
 ONE_THREAD = threading.RLock()
-MAX_OUTPUT_BYTES = 1 << 24
-_POLL_SECONDS = 0.2
 _COMPLAINT = re.compile(r"\b(error|assertion)\b", re.IGNORECASE)
+_PLACE = re.compile(r"^\S*:\d+:\d+: (error: )?")
 _CRASH_REPORT = re.compile(
     r"Stack dump|PLEASE submit a bug report|Traceback \(most recent|Assertion .* failed|LLVM ERROR"
 )
@@ -61,7 +60,9 @@ class Trial:
 
     failure: Failure | None = None
     output: str = ""
+    errors: str = ""  # what a tool wrote to its standard error
     is_rewritten: bool = False
+    is_restructured: bool = False  # a tool did more than folding does
     removed: tuple[str, ...] = ()  # the ops with effects that a wrong output has fewer of
     undecided: str = ""  # why the output could not be compared
     assumptions: set[str] = field(default_factory=set)
@@ -75,6 +76,11 @@ class Passes:
 
     passes: PassList
     assume_no_alias: bool = False
+
+    @property
+    def version(self) -> str:
+        """The name and version of what runs the passes."""
+        return f"unview {metadata.version('unview')}"
 
     def rewrite(self, text: str, before: Module, trial: Trial) -> None:
         """Runs the passes, and puts their output and counts in `trial`. Raises Failure."""
@@ -97,9 +103,9 @@ class Passes:
             assumption for remark in log.applied for assumption in remark.assumptions
         }
 
-    def is_rewritten(self, before: Module, after: Module, trial: Trial) -> bool:
-        """Whether any pattern applied."""
-        return bool(trial.applied)
+    def note_changes(self, before: Module, after: Module, trial: Trial) -> None:
+        """A program is rewritten if any pattern applied."""
+        trial.is_rewritten = bool(trial.applied)
 
     def command(self, file: str) -> str | None:
         """The command that repeats a trial on `file`, unless a pass has no name."""
@@ -137,52 +143,43 @@ class Tool:
             )
         return Tool(tuple(words), timeout, assume_no_alias)
 
+    @cached_property
+    def version(self) -> str:
+        """The first line with a version number that `--version` prints, or "" if there is none."""
+        answer = call([self.words[0], "--version"], "", self.timeout)
+        lines = answer.output.splitlines() if answer.ending == 0 else []
+        return next((line.strip()[:200] for line in lines if re.search(r"\d\.\d", line)), "")
+
     def rewrite(self, text: str, before: Module, trial: Trial) -> None:
         """Feeds the text to the command, and puts its output in `trial`. Raises Failure."""
-        # Files, not pipes: a tool that floods its output or leaves a child behind cannot block us.
-        with (
-            tempfile.TemporaryFile() as given,
-            tempfile.TemporaryFile() as out,
-            tempfile.TemporaryFile() as err,
-        ):
-            given.write(text.encode())
-            given.seek(0)
-            process = subprocess.Popen(
-                self.words, stdin=given, stdout=out, stderr=err, start_new_session=True
-            )
-            try:
-                status = self._wait(process, [out.fileno(), err.fileno()])
-            finally:
-                with contextlib.suppress(ProcessLookupError, PermissionError):
-                    os.killpg(process.pid, signal.SIGKILL)
-                process.wait()
-            out.seek(0)
-            err.seek(0)
-            trial.output = out.read(MAX_OUTPUT_BYTES).decode(errors="replace")
-            errors = err.read(MAX_OUTPUT_BYTES).decode(errors="replace")
-        lines = [line.strip() for line in errors.splitlines() if line.strip()]
+        answer = call(self.words, text, self.timeout)
+        if isinstance(answer.ending, int):
+            trial.output, trial.errors = answer.output, answer.errors
+        if failure := self.failure_in(answer):
+            raise failure
+
+    def failure_in(self, answer: Answer) -> Failure | None:
+        """What went wrong with a call, going by how it ended."""
+        status = answer.ending
+        if status == "hang":
+            return Failure("hang", f"no answer in {self.timeout:g} seconds")
+        if status == "flood":
+            message = f"the command wrote more than {MAX_OUTPUT_BYTES} bytes"
+            return Failure("invalid output", message)
+        if status == 0:
+            return None
+        lines = [line.strip() for line in answer.errors.splitlines() if line.strip()]
         telling = next(filter(_COMPLAINT.search, lines), lines[0] if lines else "")
-        telling = re.sub(r"^\S*:\d+:\d+: (error: )?", "", telling)[:300]
-        if status < 0 or status > 128 or (status and _CRASH_REPORT.search(errors)):
+        telling = _PLACE.sub("", telling)[:300]
+        if status < 0 or status > 128 or _CRASH_REPORT.search(answer.errors):
             ending = f"signal {-status}" if status < 0 else f"exit status {status}"
-            raise Failure("crash", f"{ending}{telling and ': ' + telling}")
-        if status:
-            raise Failure("error", telling or f"exit status {status}")
+            return Failure("crash", f"{ending}{telling and ': ' + telling}")
+        return Failure("error", telling or f"exit status {status}")
 
-    def _wait(self, process: subprocess.Popen[bytes], outputs: list[int]) -> int:
-        deadline = time.monotonic() + self.timeout
-        while (left := deadline - time.monotonic()) > 0:
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                return process.wait(min(left, _POLL_SECONDS))
-            if any(os.fstat(output).st_size > MAX_OUTPUT_BYTES for output in outputs):
-                raise Failure(
-                    "invalid output", f"the command wrote more than {MAX_OUTPUT_BYTES} bytes"
-                )
-        raise Failure("hang", f"no answer in {self.timeout:g} seconds")
-
-    def is_rewritten(self, before: Module, after: Module, trial: Trial) -> bool:
-        """Compares the ops' names, since a tool respells even what it does not change."""
-        return [op.name for op in before.walk()] != [op.name for op in after.walk()]
+    def note_changes(self, before: Module, after: Module, trial: Trial) -> None:
+        """Compares the two programs, since a tool does not say what it did."""
+        trial.is_rewritten = changes.is_rewritten(before, after)
+        trial.is_restructured = trial.is_rewritten and changes.is_restructured(before, after)
 
     def command(self, file: str) -> str | None:
         """The command that repeats a trial on `file`."""
@@ -223,24 +220,50 @@ def try_program(program: Program, subject: Subject, steps: int = DEFAULT_STEPS) 
     """
     before, trial = parse(program.text), Trial()
     old = reference_run(before, steps)
-    try:
+    with _noting_failure(trial):
         subject.rewrite(program.text, before, trial)
-        _judge(subject, before, old, trial)
+        after = _read_output(trial)
+        subject.note_changes(before, after, trial)
+        _judge(subject, before, after, old, trial)
+    return trial
+
+
+def judge_output(program: Program, tool: Tool, output: str) -> Trial:
+    """Judges what a tool made of a program. If that is the same program, neither is run."""
+    before, trial = parse(program.text), Trial(output=output)
+    try:
+        after = _read_output(trial)
+    except Failure as failure:
+        return Trial(failure=failure.with_traceback(None), output=output)
+    if changes.is_same(before, after):
+        return trial
+    old = reference_run(before)
+    with _noting_failure(trial):
+        tool.note_changes(before, after, trial)
+        _judge(tool, before, after, old, trial)
+    return trial
+
+
+@contextmanager
+def _noting_failure(trial: Trial) -> Iterator[None]:
+    try:
+        yield
     except Failure as failure:
         trial.failure = failure.with_traceback(None)
     except OutOfSteps as error:
         trial.failure = Failure("wrong output", f"AFTER does not finish: {error.message}", "steps")
     except Undecided as error:
         trial.undecided = error.message
-    return trial
 
 
-def _judge(subject: Subject, before: Module, old: Execution, trial: Trial) -> None:
+def _read_output(trial: Trial) -> Module:
     try:
-        after = parse(trial.output)
+        return parse(trial.output)
     except InputError as error:
         raise Failure("invalid output", error.message) from None
-    trial.is_rewritten = subject.is_rewritten(before, after, trial)
+
+
+def _judge(subject: Subject, before: Module, after: Module, old: Execution, trial: Trial) -> None:
     if not (function := functions_of(after).get(old.function.symbol)):
         if unknown := next((op for op in after.body if not op.is_known), None):
             raise Undecided(f"{unknown.name} has no known meaning", unknown.location)
