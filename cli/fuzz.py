@@ -66,6 +66,11 @@ def _leave_quietly_on_interrupt() -> None:
     help="When COMMAND hangs.",
 )
 @click.option(
+    "--one-at-a-time",
+    is_flag=True,
+    help="Start COMMAND for each program, even if it can take many at once.",
+)
+@click.option(
     "--out",
     type=click.Path(file_okay=False),
     default="findings",
@@ -81,6 +86,7 @@ def fuzz(
     seed: int,
     jobs: int,
     timeout: float,
+    one_at_a_time: bool,
     out: str,
 ) -> None:
     """Try random, well-defined programs on passes or on an outside tool.
@@ -132,6 +138,7 @@ def fuzz(
                 executor=pool or None,
                 jobs=jobs,
                 timeout=timeout,
+                one_at_a_time=one_at_a_time,
                 out=out,
                 progress=advance,
             )
@@ -139,6 +146,8 @@ def fuzz(
             raise click.UsageError("A worker process was killed; try fewer --jobs.") from None
     for line in _summary(campaign):
         click.echo(printable(line), err=True)
+    if not campaign.rewritten:
+        click.echo("warning: no program was rewritten, so no rewrite was tested", err=True)
     if campaign.findings:
         raise SystemExit(1)
     if campaign.undecided.total() == campaign.programs:

@@ -6,20 +6,24 @@ import contextlib
 import itertools
 import math
 import os
+import random
 import tempfile
 import time
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, cast
 
-from ..generating.strategies import Program, programs, programs_for_tools
+from ..generating.features import FEATURES
+from ..generating.strategies import Program, program_for_tools, programs
+from .batches import Batcher
 from .findings import Finding, Findings
-from .subjects import ONE_THREAD, Subject, Trial, subject_of, try_program
+from .schedule import Schedule, choose_features, gain_of
+from .subjects import ONE_THREAD, Subject, Tool, Trial, subject_of, try_program
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -90,37 +94,77 @@ def generate(strategy: SearchStrategy[Program], seed: int, batch: int) -> list[P
     return found[-BATCH_SIZE:]
 
 
-def _run_batch(
-    subject: Subject,
-    strategy: Callable[[], SearchStrategy[Program]],
-    seed: int,
-    batch: int,
-    count: int,
-    deadline: float,
-) -> list[tuple[Program | None, Trial]]:
-    done: list[tuple[Program | None, Trial]] = []
-    for program in generate(strategy(), seed, batch)[:count]:
-        if time.time() > deadline:
-            break
-        trial = try_program(program, subject)
-        trial.output = trial.output if trial.failure else ""
-        done.append((program if trial.failure else None, trial))
-    return done
+def generate_for_tools(
+    weights: Mapping[str, float], seed: int, batch: int, assume_no_alias: bool
+) -> dict[Program, frozenset[str]]:
+    """The distinct programs of one batch, and the features of each."""
+    generator = random.Random(f"{seed} {batch}")
+    found: dict[Program, frozenset[str]] = {}
+    while len(found) < BATCH_SIZE:
+        features = choose_features(weights, generator)
+        program = program_for_tools(generator.randrange, features, assume_no_alias=assume_no_alias)
+        found[program] = features
+    return found
+
+
+@dataclass(frozen=True)
+class _Result:
+    """A trial, as a worker sends it back. Only a failure keeps its texts."""
+
+    program: Program | None
+    trial: Trial
+    features: frozenset[str]
+
+
+@dataclass(frozen=True)
+class _Search:
+    """What all the batches of a campaign share. With no `strategy`, features are drawn."""
+
+    subject: Subject
+    batcher: Batcher | None
+    strategy: Callable[[], SearchStrategy[Program]] | None
+    seed: int
+    deadline: float
+
+    def run_batch(self, batch: int, count: int, weights: Mapping[str, float]) -> list[_Result]:
+        features: dict[Program, frozenset[str]] = {}
+        if self.strategy:
+            drawn = generate(self.strategy(), self.seed, batch)
+        else:
+            features = generate_for_tools(weights, self.seed, batch, self.subject.assume_no_alias)
+            drawn = list(features)
+        results = []
+        for program, trial in self._trials(drawn[:count]):
+            if not trial.failure:
+                trial.output = trial.errors = ""
+            kept = program if trial.failure else None
+            results.append(_Result(kept, trial, features.get(program, frozenset())))
+        return results
+
+    def _trials(self, drawn: list[Program]) -> Iterable[tuple[Program, Trial]]:
+        if self.batcher:
+            return self.batcher.try_programs(drawn, self.deadline)
+        in_time = itertools.takewhile(lambda _: time.time() <= self.deadline, drawn)
+        return ((program, try_program(program, self.subject)) for program in in_time)
 
 
 def _in_order(
-    tasks: Iterable[Callable[[], T]], executor: Executor | None, jobs: int
+    tasks: Iterable[Callable[[], T] | None], executor: Executor | None, jobs: int
 ) -> Iterator[T]:
     """Keeps `jobs` tasks running.
 
-    Unlike `Executor.map`, it takes the next task only when there is room for it.
+    Unlike `Executor.map`, it takes the next task only when there is room for it. None among
+    the tasks asks for the oldest result first.
     """
     if not executor:
-        yield from (task() for task in tasks)
+        yield from (task() for task in tasks if task)
         return
     queue: list[Future[T]] = []
     try:
         for task in tasks:
+            if task is None:
+                yield queue.pop(0).result()
+                continue
             queue.append(executor.submit(task))
             if len(running := [future for future in queue if not future.done()]) >= jobs:
                 wait(running, return_when=FIRST_COMPLETED)
@@ -145,6 +189,7 @@ def fuzz(
     executor: Executor | None = None,
     jobs: int = 1,
     timeout: float = 20,
+    one_at_a_time: bool = False,
     out: str | os.PathLike[str] | None = None,
     progress: Callable[[Campaign], None] | None = None,
 ) -> Campaign:
@@ -154,26 +199,30 @@ def fuzz(
     it. `strategy` makes the strategy to draw from, such as `functools.partial(programs,
     static=True)`. With an `executor`, `jobs` batches run on it at a time. Findings are saved under
     `out`. With `assume_no_alias`, the entry function's arguments do not overlap, and the passes get
-    that promise. Raises ValueError for a bad pass or command.
+    that promise. A command gets many programs in one call if it can take them, unless
+    `one_at_a_time`. Raises ValueError for a bad pass or command.
     """
     subject = subject_of(passes, against, timeout, assume_no_alias)
-    strategy = strategy or partial(
-        programs if against is None else programs_for_tools, assume_no_alias=assume_no_alias
-    )
+    if against is None:
+        strategy = strategy or partial(programs, assume_no_alias=assume_no_alias)
     wanted = examples if examples is not None else DEFAULT_EXAMPLES if seconds is None else math.inf
     deadline = math.inf if seconds is None else time.time() + seconds
+    batcher = Batcher.for_tool(subject) if isinstance(subject, Tool) and not one_at_a_time else None
+    search, schedule = _Search(subject, batcher, strategy, seed, deadline), Schedule(FEATURES)
 
-    def batches() -> Iterator[Callable[[], list[tuple[Program | None, Trial]]]]:
+    def batches() -> Iterator[Callable[[], list[_Result]] | None]:
         for batch in itertools.count():
             if (left := wanted - batch * BATCH_SIZE) <= 0 or time.time() > deadline:
                 return
-            yield partial(
-                _run_batch, subject, strategy, seed, batch, int(min(left, BATCH_SIZE)), deadline
-            )
+            while (weights := {} if strategy else schedule.weights_for(batch)) is None:
+                yield None
+            yield partial(search.run_batch, batch, int(min(left, BATCH_SIZE)), weights)
 
     campaign, findings = Campaign(seed), Findings(subject, seed, None if out is None else Path(out))
     for done in _in_order(batches(), executor, jobs):
-        for program, trial in done:
+        schedule.record((result.features, gain_of(result.trial)) for result in done)
+        for result in done:
+            program, trial = result.program, result.trial
             campaign.programs += 1
             campaign.rewritten += trial.is_rewritten
             campaign.applied += trial.applied
