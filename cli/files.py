@@ -18,6 +18,8 @@ _DESCRIPTOR_PATH = re.compile(
 )
 _MOST_LINKS = 40
 
+Content = str | bytes | bytearray
+
 
 def prepare_standard_streams() -> None:
     """Makes every read and write of a standard stream either succeed in full or raise OSError.
@@ -83,10 +85,11 @@ def read_text(path: str) -> tuple[str, str]:
     return data.decode("utf-8-sig", "surrogateescape"), name
 
 
-def send(stream: BinaryIO, text: str) -> None:
-    """Writes all of `text` to a buffered stream."""
+def send(stream: BinaryIO, content: Content) -> None:
+    """Writes all of the text or the bytes to a buffered stream."""
+    data = content.encode("utf-8", "surrogateescape") if isinstance(content, str) else content
     with _blaming(str(getattr(stream, "name", "unview"))):
-        stream.write(text.encode("utf-8", "surrogateescape"))
+        stream.write(data)
         stream.flush()
 
 
@@ -95,28 +98,28 @@ def write_text(path: str, text: str) -> None:
     write_all({path: text})
 
 
-def write_all(texts: Mapping[str, str]) -> None:
+def write_all(contents: Mapping[str, Content]) -> None:
     """Replaces no file until every one has been written in full."""
-    streams = [path for path in texts if not _is_replaceable(path)]
+    streams = [path for path in contents if not _is_replaceable(path)]
     staged: dict[str, str] = {}
     umask = os.umask(0)
     os.umask(umask)
     try:
-        for path in (path for path in texts if path not in streams):
+        for path in (path for path in contents if path not in streams):
             with _blaming(path):
                 final = os.path.realpath(path)
                 folder = os.path.dirname(final)
                 descriptor, temporary = tempfile.mkstemp(dir=folder, prefix=".unview-")
                 staged[temporary] = final
                 with open(descriptor, "wb") as stream:
-                    send(stream, texts[path])
+                    send(stream, contents[path])
                 if os.path.exists(final):
                     os.chmod(temporary, stat.S_IMODE(os.stat(final).st_mode))
                 else:
                     os.chmod(temporary, 0o666 & ~umask)
         for path in streams:
             with _blaming(path), _open_in_place(path) as stream:
-                send(stream, texts[path])
+                send(stream, contents[path])
         for temporary, final in staged.items():
             os.replace(temporary, final)
     finally:

@@ -14,8 +14,11 @@ from pathlib import Path
 
 import click
 
-from .files import read_text, write_all
+from .files import Content, read_text, write_all
 from .opt import assumption_notes, log_formats, rendered, show_log, warnings_in
+
+# What the C includes, itself or through libc's headers.
+_INCLUDED_HEADERS = "alloca endian features math stdbool stddef stdint stdlib string strings"
 
 
 @click.command("to-c")
@@ -25,7 +28,7 @@ from .opt import assumption_notes, log_formats, rendered, show_log, warnings_in
     "output",
     required=True,
     metavar="MODEL.c",
-    help="Write the C here, with MODEL.h and any MODEL.bin beside it.",
+    help="Write the C here, with MODEL.h and any MODEL.c.bin beside it.",
 )
 @click.option(
     "--max-dim",
@@ -83,13 +86,16 @@ def to_c(
     except NotConvertible as problems:
         click.echo(str(problems), err=True)
         raise SystemExit(1) from None
-    texts = {output: result.source, header: result.header}
+    contents: dict[str, Content] = {output: result.source, header: result.header}
     if result.binary:
-        texts[binary] = result.binary.decode("utf-8", "surrogateescape")  # written back exactly
+        contents[binary] = result.binary
     for path in formats.keys() - {"-"}:
-        texts[path] = rendered(result.log, file, formats[path])
-    write_all(texts)
+        contents[path] = rendered(result.log, file, formats[path])
+    write_all(contents)
     notes = list(result.warnings)
+    if options.stem in _INCLUDED_HEADERS.split():
+        hidden = f"<{options.stem}.h>"
+        notes.append(f"{header}: warning: under -I this hides libc's {hidden}; choose another name")
     if "-" in logs:
         show_log(result.log, file)
     else:
@@ -100,11 +106,13 @@ def to_c(
 
 def _files_beside(output: str, file: str) -> tuple[str, str]:
     """The paths of the header and of the binary file."""
+    from ..rewrites.lowering.data import BINARY_SUFFIX
+
     # The name goes into an #include, which has no escapes.
     if not re.fullmatch(r"""[^"'\\?\x00-\x1f]+\.c""", os.path.basename(output)):
         message = f"{output!r} must end in .c, and have no quote, backslash or ? in its name"
         raise click.BadParameter(message, param_hint="-o")
-    header, binary = (output.removesuffix(".c") + suffix for suffix in (".h", ".bin"))
+    header, binary = output.removesuffix(".c") + ".h", output + BINARY_SUFFIX
     if os.path.realpath(file) in map(os.path.realpath, (output, header, binary)):
         raise click.BadParameter(f"{output!r} would overwrite the input", param_hint="-o")
     return header, binary

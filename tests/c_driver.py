@@ -46,7 +46,7 @@ def converted(text, **options):
 def write(result, folder):
     Path(folder, "model.c").write_text(result.source)
     Path(folder, "model.h").write_text(result.header)
-    Path(folder, "model.bin").write_bytes(result.binary)
+    Path(folder, "model.c.bin").write_bytes(result.binary)
 
 
 def _string(data):

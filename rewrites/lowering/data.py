@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 
-from ...ir import INDEX, UNIT, FloatType, IntegerType, LiteralAttr, TensorType, Type
+from ...ir import I1, INDEX, UNIT, FloatType, IntegerType, LiteralAttr, TensorType, Type
 from ...ir.dialects import memref
 from ...ir.floats import FLOAT_FORMATS
 from ...ir.literals import Elements, blob_of, elements_in
@@ -16,6 +16,7 @@ from .options import NotConvertible
 from .program import Program
 from .scalars import BF16
 
+BINARY_SUFFIX = ".bin"  # follows the whole name of the source file
 _MOST_BYTES_AS_TEXT = 4096
 _MOST_BYTES = 1 << 30
 _LEAST_ALIGNMENT = 16
@@ -30,12 +31,12 @@ class Data:
         self.definitions: list[str] = []
         self.warnings: list[str] = []
         self.binary = bytearray()
-        self._assembly: list[str] = []
+        self._assembly: list[str] = []  # each line as string literals of C
         for section, is_constant in ((".rodata", True), (".data", False)):
             group = [op for op in program.globals.values() if op.is_constant == is_constant]
             self._define_section(section, group)
         if self._assembly:
-            lines = "".join(f'\n    {c_string(line)} "\\n"' for line in self._assembly)
+            lines = "".join(f'\n    {line} "\\n"' for line in self._assembly)
             self.definitions.append(f"__asm__({lines});")
 
     def _define_section(self, section: str, group: list[memref.Global]) -> None:
@@ -57,14 +58,12 @@ class Data:
                 ]
             symbols.append(f".set {name}, {label} + {offset}")
         if symbols:
-            file = c_string(f"{self.program.options.stem}.bin")
+            # By its bare name, the assembler would take any such file in the working folder.
+            rest = c_string(f'{BINARY_SUFFIX}", {start}, {len(self.binary) - start}')
             self._assembly += [
-                f".pushsection {section}",
-                f".balign {widest}",
-                f"{label}:",
-                f".incbin {file}, {start}, {len(self.binary) - start}",
-                *symbols,
-                ".popsection",
+                *map(c_string, (f".pushsection {section}", f".balign {widest}", f"{label}:")),
+                f'".incbin \\"" __FILE__ {rest}',
+                *map(c_string, (*symbols, ".popsection")),
             ]
 
     def _define(self, op: memref.Global) -> bytes | None:
@@ -114,10 +113,24 @@ class Data:
         if isinstance(initial, LiteralAttr) and op.type.element == INDEX:
             whole = IntegerType(self.program.types.index_bits)
             initial = LiteralAttr(initial.value, TensorType(op.type.shape, whole))
-        if elements := elements_in(initial, self.program.module.footer):
+        footer = self.program.module.footer
+        if op.type.element == I1 and (blob := blob_of(initial, footer)) is not None:
+            elements = _booleans(blob, math.prod(op.type.shape))
+        else:
+            elements = elements_in(initial, footer)
+        if elements:
             return elements
         message = "cannot read the contents of this global; write them as a dense list of numbers"
         raise NotConvertible([op.error(message)])
+
+
+def _booleans(blob: bytes, count: int) -> Elements | None:
+    """MLIR gives each a bit or a byte, by its version. The length of the blob tells which."""
+    if blob in (b"\x00", b"\xff") or len(blob) == count:
+        return Elements(I1, 1, bytes(map(bool, blob)))
+    if len(blob) == aligned(count, 8) // 8:
+        return Elements(I1, 1, bytes(blob[k // 8] >> k % 8 & 1 for k in range(count)))
+    return None
 
 
 def _is_public(op: memref.Global) -> bool:

@@ -53,6 +53,9 @@ _IN_BODIES = (
 )
 _DIALECTS = ("affine", "arith", "cf", "func", "math", "memref", "scf", "ub")
 _ADVICE = {
+    **dict.fromkeys(("arith", "math"), "compute it with simpler ops, or call a function of yours"),
+    "math.isnan": "compare the number with itself, by arith.cmpf uno",
+    "math.ipowi": "lower it first, with mlir-opt --convert-math-to-funcs",
     "linalg": "lower it first, with mlir-opt --convert-linalg-to-loops",
     "tensor": "bufferize it first, with mlir-opt --one-shot-bufferize",
     "vector": "convert the program from before it was vectorized",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from dataclasses import dataclass, field
 
 from ...ir import DYNAMIC, Layout, MemRefType, Type, Value
@@ -24,6 +25,9 @@ from .options import NotConvertible
 from .prepare import Entry
 from .program import Program
 from .values import external_numbers
+
+# The notes of the header speak of the added parameters by these names.
+_OWN_NAME = re.compile(r"workspace|result\d+")
 
 
 @dataclass
@@ -122,7 +126,8 @@ class PublicFunction:
 
     def _argument(self, argument: Value, stated: Type) -> list[Term]:
         """Adds the parameters for one argument, and gives what the body takes for it."""
-        wish = argument.name if argument.name[:1].isalpha() else f"arg{argument.index}"
+        is_kept = argument.name[:1].isalpha() and not _OWN_NAME.fullmatch(argument.name)
+        wish = argument.name if is_kept else f"arg{argument.index}"
         type_ = argument.type
         if not isinstance(type_, MemRefType):
             return [self._parameter(wish, self.types.scalar(type_))[0]]

@@ -17,6 +17,8 @@ from ...ir import (
     MemRefType,
     Module,
     Operation,
+    StringAttr,
+    SymbolAttr,
     TensorType,
     Type,
     Value,
@@ -42,15 +44,13 @@ def prepare(module: Module) -> list[Entry]:
     _inline_buffer_makers(module)
     drop_deallocs(module)
     drop_unreachable(module)
-    functions = functions_of(module)
-    calls = call_graph(functions)
+    _call_private_twins(module)
     entries = []
-    for name, function in functions.items():
+    for function in functions_of(module).values():
         if function.is_public and not function.is_declaration:
             entries.append(Entry(function, function.type))
-            if not calls.in_degree(name):
-                _tighten_arguments(function)
-                _pass_results_in(entries[-1])
+            _tighten_arguments(function)
+            _pass_results_in(entries[-1])
     return entries
 
 
@@ -86,6 +86,36 @@ def _substitute(old: Operation, new: Operation) -> None:
     old.erase()
 
 
+def _claim(symbol: str, taken: set[str]) -> str:
+    """A symbol like this one that is not taken. It is from then on."""
+    while symbol in taken:
+        symbol += "_"
+    taken.add(symbol)
+    return symbol
+
+
+def _call_private_twins(module: Module) -> None:
+    """Makes each call of a public function call a private copy of it.
+
+    The promises of the C interface then hold for every call of the public one, and the sizes in
+    the copy follow from its callers.
+    """
+    functions, taken = functions_of(module), set(module.symbols())
+    calls = call_graph(functions)
+    twins: dict[str, str] = {}
+    for name, function in functions.items():
+        if function.is_public and not function.is_declaration and calls.in_degree(name):
+            twin = function.clone()
+            twins[name] = _claim(f"{name}_called", taken)
+            twin.attributes["sym_name"] = StringAttr(twins[name])
+            twin.attributes["sym_visibility"] = StringAttr("private")
+            module.body.insert(twin, function)
+    for function in functions_of(module).values():
+        for call in function.walk(func.Call):
+            if call.symbol in twins:
+                call.attributes["callee"] = SymbolAttr(twins[call.symbol])
+
+
 def _name_constants(module: Module) -> None:
     """Turns each `arith.constant` of memref type into a global."""
     taken = set(module.symbols())
@@ -94,10 +124,7 @@ def _name_constants(module: Module) -> None:
             type_, literal = op.result.type, op.attributes["value"]
             if not (isinstance(type_, MemRefType) and type_.is_identity):
                 continue
-            symbol = f"constant_{len(taken)}"
-            while symbol in taken:
-                symbol += "_"
-            taken.add(symbol)
+            symbol = _claim(f"constant_{len(taken)}", taken)
             initial = LiteralAttr(literal.value, TensorType(type_.shape, type_.element))
             table = memref.Global.create(
                 visibility="private", is_constant=True, symbol=symbol, type=type_, initial=initial

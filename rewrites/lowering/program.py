@@ -16,7 +16,7 @@ from .c_types import Types
 from .code import Code
 from .names import CNames, identifier
 from .options import Options
-from .origins import Origins, call_graph, functions_of, written_memory
+from .origins import Origins, functions_of, written_memory
 from .overlap import Overlap
 from .prepare import Entry
 
@@ -49,7 +49,6 @@ class Program:
         self.prototypes: list[str] = []
         self.lines: list[tuple[str, Operation | None]] = []
         self._planned = planned
-        self._calls = call_graph(self.functions)
         self._nests: dict[tuple[str, ...], str] = {}
 
     def _choose_names(self) -> dict[str, str]:
@@ -70,7 +69,7 @@ class Program:
     def overlap(self, function: func.Function) -> Overlap:
         """What is certain about the buffers of the function."""
         separate = [v for e in self.entries if e.function is function for v in e.outputs.values()]
-        if self.options.assume_no_alias and not self._calls.in_degree(function.symbol):
+        if self.options.assume_no_alias and function.is_public:
             separate = function.entry.arguments
         constants = {name for name, op in self.globals.items() if op.is_constant}
         return Overlap(self.origins[function.symbol], constants, set(separate), self._planned)

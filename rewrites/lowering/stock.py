@@ -36,7 +36,7 @@ class StockTools:
             done = subprocess.run(
                 command, input=text, capture_output=True, encoding="utf-8", errors="replace"
             )
-            if done.returncode:
+            if done.returncode or (lines and not done.stdout.strip()):
                 found = _ERROR.search(done.stderr)
                 known = lines[int(found[1]) - 1 :] if found else []
                 blamed = (known[0][1] if known else None) or whole

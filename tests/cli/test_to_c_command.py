@@ -56,6 +56,7 @@ def test_a_refusal_names_each_cause_and_touches_no_file(tmp_path):
         (("-o", "m.cpp"), 2, "must end in .c"),
         (("-o", "m.c", "--mlir-opt", "./absent"), 2, "mlir-22-tools"),
         (("-o", "m.c", "--max-dim", 4, "--mlir-opt", "false"), 1, "error: cannot convert this"),
+        (("-o", "m.c", "--max-dim", 4, "--mlir-opt", "true"), 1, "The tool said: nothing"),
         (("-o", "m.c"), 1, "<stdin>:4:8: error: cannot place this memref.alloc"),
     ],
 )
@@ -171,3 +172,70 @@ def test_reductions_and_unsigned_loops(tmp_path):
       printf("%d %d", sum, product);
     }"""
     assert run_with(main, tmp_path).stdout == "23 40320"
+
+
+def table_lookup(name, type_, contents):
+    return f"""memref.global "private" constant @w : memref<{type_}> = dense<{contents}>
+    func.func @{name}(%i: index) -> {type_.partition("x")[2]} {{
+      %w = memref.get_global @w : memref<{type_}>
+      %x = memref.load %w[%i] : memref<{type_}>
+      return %x : {type_.partition("x")[2]} }}"""
+
+
+@pytest.mark.parametrize("compiler", ["gcc", pytest.param("clang-22", marks=needs_clang)])
+def test_each_model_gets_the_weights_that_lie_beside_it(compiler, tmp_path):
+    other = tmp_path / "2 é"
+    other.mkdir()
+    write(converted(table_lookup("one", "600xi64", [*range(600)])), tmp_path)
+    write(converted(table_lookup("two", "600xi64", [*range(1000, 1600)])), other)
+    main = 'int64_t two(int64_t); int main(void) { printf("%d", (int)(two(7) - one(5))); }'
+    assert run_with(main, tmp_path, "2 é/model.c", compiler=compiler).stdout == "1002"
+
+
+@pytest.mark.parametrize(
+    ("digits", "bits"),
+    [("CD02", "1011001101"), ("01000101000001010001", "1011001101"), ("FF", "1111111111")],
+)
+def test_a_mask_that_mlir_prints_in_hex(digits, bits):
+    source = converted(table_lookup("f", "10xi1", f'"0x{digits}"')).source
+    assert re.sub(r"\D", "", re.search(r"w\[10\] = \{([^}]*)", source)[1]) == bits
+
+
+def test_a_public_function_may_be_called_with_more_than_max_dim(tmp_path):
+    text = """func.func @flip(%x: memref<?xi32>) {
+      %c0 = arith.constant 0 : index
+      %n = memref.dim %x, %c0 : memref<?xi32>
+      %t = memref.alloc(%n) : memref<?xi32>
+      affine.for %i = 0 to %n {
+        %a = affine.load %x[symbol(%n) - 1 - %i] : memref<?xi32>
+        affine.store %a, %t[%i] : memref<?xi32>
+      }
+      memref.copy %t, %x : memref<?xi32> to memref<?xi32>
+      return }
+    func.func @flip_many(%x: memref<40xi32>) {
+      %any = memref.cast %x : memref<40xi32> to memref<?xi32>
+      call @flip(%any) : (memref<?xi32>) -> ()
+      return }"""
+    write(converted(text, max_dim=2), tmp_path)
+    main = """int main(void) {
+      int32_t x[40] = {1, 2};
+      flip(x, 2);
+      flip_many(x);
+      printf("%d %d", x[38], x[39]);
+    }"""
+    assert run_with(main, tmp_path, *SANITIZED).stdout == "1 2"
+
+
+def test_names_that_only_the_default_mode_of_gcc_takes(tmp_path):
+    text = """func.func @initstate(%M_SQRT2: i32, %workspace: i32) { return }
+    func.func @key_t() { return }
+    func.func @exp10f() { return }"""
+    result = converted(text, has_workspace=True)
+    write(result, tmp_path)
+    tool("gcc", "-Wall", "-Werror", "-fsyntax-only", tmp_path / "model.c")
+    assert "void *workspace)" in result.header
+
+
+def test_a_header_that_would_hide_one_of_libc_is_warned_of(tmp_path):
+    done = unview("to-c", "-", "-o", "features.c", stdin="func.func @f() { return }", cwd=tmp_path)
+    assert done.returncode == 0 and "features.h: warning: " in done.stderr
