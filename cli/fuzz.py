@@ -148,6 +148,11 @@ def fuzz(
         click.echo(printable(line), err=True)
     if not campaign.rewritten:
         click.echo("warning: no program was rewritten, so no rewrite was tested", err=True)
+    elif campaign.only_tidied == campaign.rewritten:
+        click.echo(
+            "warning: every rewrite may be mere folding, so the pass itself may be untested",
+            err=True,
+        )
     if campaign.findings:
         raise SystemExit(1)
     if campaign.undecided.total() == campaign.programs:

@@ -41,7 +41,8 @@ _WARM_UP = 5  # hypothesis starts with the same few tiny programs, whatever the 
 class Campaign:
     """The counts of a campaign.
 
-    `applied` is by pattern, `refused` by code, and `undecided` by reason.
+    `applied` is by pattern, `refused` by code, and `undecided` by reason. `only_tidied`
+    counts the rewritten programs in which a command did no more than folding might.
     """
 
     seed: int
@@ -51,6 +52,7 @@ class Campaign:
     refused: Counter[str] = field(default_factory=Counter)
     undecided: Counter[str] = field(default_factory=Counter)
     findings: list[Finding] = field(default_factory=list)
+    only_tidied: int = 0
 
 
 @contextlib.contextmanager
@@ -225,6 +227,7 @@ def fuzz(
             program, trial = result.program, result.trial
             campaign.programs += 1
             campaign.rewritten += trial.is_rewritten
+            campaign.only_tidied += trial.is_only_tidied
             campaign.applied += trial.applied
             campaign.refused += trial.refused
             campaign.undecided.update([trial.undecided] if trial.undecided else [])

@@ -26,7 +26,7 @@ def gain_of(trial: Trial) -> float:
         return float(trial.failure.kind == "wrong output")
     if trial.undecided or not trial.is_rewritten:
         return 0
-    return 1 if trial.is_restructured else _GAIN_OF_TIDYING
+    return _GAIN_OF_TIDYING if trial.is_only_tidied else 1
 
 
 class Schedule:

@@ -62,7 +62,7 @@ class Trial:
     output: str = ""
     errors: str = ""  # what a tool wrote to its standard error
     is_rewritten: bool = False
-    is_restructured: bool = False  # a tool did more than folding does
+    is_only_tidied: bool = False  # a tool rewrote it, but no more than folding might
     removed: tuple[str, ...] = ()  # the ops with effects that a wrong output has fewer of
     undecided: str = ""  # why the output could not be compared
     assumptions: set[str] = field(default_factory=set)
@@ -179,7 +179,7 @@ class Tool:
     def note_changes(self, before: Module, after: Module, trial: Trial) -> None:
         """Compares the two programs, since a tool does not say what it did."""
         trial.is_rewritten = changes.is_rewritten(before, after)
-        trial.is_restructured = trial.is_rewritten and changes.is_restructured(before, after)
+        trial.is_only_tidied = trial.is_rewritten and not changes.is_restructured(before, after)
 
     def command(self, file: str) -> str | None:
         """The command that repeats a trial on `file`."""
