@@ -36,6 +36,8 @@ class Batcher:
     @staticmethod
     def for_tool(tool: Tool) -> Batcher | None:
         """Tries two empty functions, and gives None unless each comes back in its own part."""
+        if tool.one_at_a_time:
+            return None
         has_flag = any(_SPLIT_FLAG.lstrip("-") in word for word in tool.words)
         words = tool.words if has_flag else (*tool.words, _SPLIT_FLAG)
         names = ("first_part", "second_part")

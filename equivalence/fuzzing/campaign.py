@@ -13,7 +13,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar, cast
@@ -209,7 +209,10 @@ def fuzz(
         strategy = strategy or partial(programs, assume_no_alias=assume_no_alias)
     wanted = examples if examples is not None else DEFAULT_EXAMPLES if seconds is None else math.inf
     deadline = math.inf if seconds is None else time.time() + seconds
-    batcher = Batcher.for_tool(subject) if isinstance(subject, Tool) and not one_at_a_time else None
+    batcher = None
+    if isinstance(subject, Tool):
+        subject = replace(subject, one_at_a_time=one_at_a_time)
+        batcher = Batcher.for_tool(subject)
     search, schedule = _Search(subject, batcher, strategy, seed, deadline), Schedule(FEATURES)
 
     def batches() -> Iterator[Callable[[], list[_Result]] | None]:

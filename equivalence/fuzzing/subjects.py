@@ -125,6 +125,7 @@ class Tool:
     words: tuple[str, ...]
     timeout: float
     assume_no_alias: bool = False
+    one_at_a_time: bool = False  # it is never sent a batch of programs
 
     @staticmethod
     def from_command(command: str, timeout: float, assume_no_alias: bool = False) -> Tool:
