@@ -83,7 +83,11 @@ class _Problem:
     cure: str = ""
 
     def __str__(self) -> str:
-        return f"{self.why}; `{self.cure}` mends this" if self.cure else self.why
+        return (
+            f"{self.why}; try `{self.cure}`, which converts most such code"
+            if self.cure
+            else self.why
+        )
 
 
 _TO_C = "unview to-c"
@@ -91,7 +95,7 @@ _TO_C = "unview to-c"
 
 def _array_problem(type_: MemRefType) -> _Problem | None:
     if not type_.rank:
-        return _Problem("it has rank 0")
+        return _Problem("it has rank 0", _TO_C)
     if not type_.has_static_shape:
         return _Problem("a C array needs a static size", f"{_TO_C} --max-dim N")
     if 0 in type_.shape:
@@ -160,7 +164,7 @@ def _use_problem(op: Operation, symbols: Mapping[str, Operation]) -> _Problem | 
         if _LOCAL_NAME.fullmatch(op.symbol):
             return _Problem("a local variable would hide the global; rename it")
         if not views.ranked(op.result).rank:
-            return _Problem("it has rank 0")
+            return _Problem("it has rank 0", _TO_C)
     elif isinstance(op, memref.Access) and op.is_store:
         maker = base_of(op.memref).op
         target = symbols.get(maker.symbol) if isinstance(maker, memref.GetGlobal) else None
@@ -177,7 +181,7 @@ def _symbol_problem(op: func.Function | memref.Global) -> _Problem | None:
             return _Problem("C cannot return an array", _TO_C)
         return _Problem("a C function has one result at most") if op.type.results[1:] else None
     if _visibility(op) == "nested":
-        return _Problem("a global must be public or private")
+        return _Problem("a global must be public or private", _TO_C)
     if str(op.initial).startswith("dense_resource"):
         return _Problem("its dense_resource must be written out as dense", _TO_C)
     if op.type.element == INDEX and str(op.initial).startswith("dense"):
@@ -239,7 +243,7 @@ def _conversion_problem(op: Operation) -> _Problem | None:
     if isinstance(op, views.View | views.DynamicReshape):
         return _Problem("a view has no form in C", _TO_C)
     if isinstance(op, memref.ByteView):
-        return _Problem("a view of bytes has no form in C; give the buffer its own element type")
+        return _Problem("a view of bytes has no form in C", _TO_C)
     if isinstance(op, cf.Assert | math.FPowI | scf.ParallelLoop):
         return _Problem("it has no conversion", _TO_C)
     if isinstance(op, memref.Dim):
