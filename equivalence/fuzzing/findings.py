@@ -8,19 +8,24 @@ import shlex
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from ...ir.source import printable
 from ..generating.strategies import Program
 from .shrinking import Shrinker
 from .subjects import Passes, Subject, Tool, Trial, promise_flags
+from .symptoms import OVERLAP, Symptom, symptom_of, traits_of
 
 FINDING_FORMAT = 1
-_BUGS_PER_KIND = 4
-_SHRINK_CALLS = {Passes: 400, Tool: 60}
+OUTPUT_SUFFIX = ".out"
+_SYMPTOMS_PER_KIND = 12
+_SHRUNK_PER_SYMPTOM = 6
+_SHRUNK_PER_BUG = 2
+_SHRINK_CALLS = {Passes: 400, Tool: 100}
 _SHRINK_CALLS_ON_HANG = 6
 
-Bug = tuple[str, ...]
 Example = tuple[Program, Trial]
 
 
@@ -34,66 +39,101 @@ class Finding:
     output: str
     count: int  # how many programs failed in this way
     path: Path | None
+    version: str = ""  # of the tool, if it gives one
 
 
-def _bug_of(trial: Trial) -> Bug:
-    """What tells one bug from another.
+class Bug(NamedTuple):
+    """What the programs that are taken for one bug have in common."""
 
-    Wrong outputs all look alike, so they go by the kinds of op that the subject took away.
-    """
-    assert trial.failure
-    removed = trial.removed if trial.failure.kind == "wrong output" else ()
-    return (*trial.failure.signature, *removed)
+    symptom: Symptom
+    traits: frozenset[str]
+
+    def explains(self, other: Bug) -> bool:
+        """Whether a program of the other bug may be one of this bug, with more around it."""
+        return self.symptom == other.symptom and self.traits <= other.traits
 
 
 class Findings:
-    """The smallest failing program so far for each likely bug, saved in `folder`."""
+    """The smallest failing programs so far for each likely bug, saved in `folder`."""
 
     def __init__(self, subject: Subject, seed: int, folder: Path | None) -> None:
         self.subject, self.seed, self.folder = subject, seed, folder
-        self.smallest: dict[Bug, Example] = {}
+        self.examples: dict[Bug, list[Example]] = {}  # the smallest first
         self.counts: Counter[Bug] = Counter()
+        self._early: dict[Symptom, Bug] = {}  # what is saved before anything is shrunk
 
     def add(self, program: Program, trial: Trial, count: int = 1) -> None:
-        """Counts a failure, and keeps its program if that is the smallest of its bug."""
-        bug = _bug_of(trial)
-        alike = [known for known in self.smallest if known[0] == bug[0]]
-        if bug not in self.smallest and len(alike) == _BUGS_PER_KIND:
-            self.counts[alike[-1]] += count
+        """Counts a failure, and keeps its program if that is among the smallest of its bug."""
+        bug = Bug(symptom_of(trial), traits_of(program, trial))
+        alike = [known for known in self._early if known[0] == bug.symptom[0]]
+        if bug.symptom not in alike and len(alike) == _SYMPTOMS_PER_KIND:
+            self.counts[self._early[alike[-1]]] += count
             return
         self.counts[bug] += count
-        if bug not in self.smallest or len(program.text) < len(self.smallest[bug][0].text):
-            self.smallest[bug] = program, trial
-            self._saved(bug)  # at once, so that an interrupted campaign loses nothing
+        examples = sorted([*self.examples.get(bug, []), (program, trial)], key=_length)
+        self.examples[bug] = examples[: _SHRUNK_PER_BUG if bug.symptom[0] == "wrong output" else 1]
+        if self._early.setdefault(bug.symptom, bug) == bug and examples[0][0] is program:
+            self._saved(bug)  # at once, so that an interrupted campaign loses no symptom
+
+    def _chosen(self) -> list[tuple[Bug, Example]]:
+        """The examples to shrink: for each symptom, a few that are as unlike as can be."""
+        chosen = []
+        for symptom in self._early:
+            waiting = [
+                (bug, example)
+                for bug, examples in self.examples.items()
+                for example in examples
+                if bug.symptom == symptom
+            ]
+            taken: list[Bug] = []
+            while waiting and len(taken) < _SHRUNK_PER_SYMPTOM:
+                best = min(waiting, key=partial(_priority, taken))
+                # Two instances of what looks like one bug are enough.
+                if _priority(taken, best)[:2] >= (_SHRUNK_PER_BUG, 0):
+                    break
+                waiting.remove(best)
+                taken.append(best[0])
+                chosen.append(best)
+        return chosen
 
     def shrinking_tasks(self) -> list[Callable[[], Example]]:
-        """A call for each bug that shrinks its program. They may run in other processes."""
+        """A call for each chosen example that shrinks it. They may run in other processes."""
         tasks = []
-        for bug, example in self.smallest.items():
-            calls = _SHRINK_CALLS_ON_HANG if bug[0] == "hang" else _SHRINK_CALLS[type(self.subject)]
+        for bug, example in self._chosen():
+            is_hang = bug.symptom[0] == "hang"
+            calls = _SHRINK_CALLS_ON_HANG if is_hang else _SHRINK_CALLS[type(self.subject)]
             tasks.append(Shrinker(*example, self.subject, calls).shrink)
         return tasks
 
     def finish(self, shrunk: Iterable[Example]) -> list[Finding]:
-        """Once they are small, several examples may turn out to be one bug."""
-        examples = list(zip(shrunk, self.counts.values()))
-        unshrunk, self.smallest, self.counts = self.smallest, {}, Counter()
-        for example, count in examples:
-            self.add(*example, count)
-        for bug in unshrunk.keys() - self.smallest.keys():
-            if path := self._path(bug):
+        """Sorts the shrunk examples anew, since several may turn out to be one bug."""
+        smallest: dict[Bug, list[Example]] = {}
+        for program, trial in sorted(shrunk, key=_length):
+            bug = Bug(symptom_of(trial), traits_of(program, trial))
+            smallest.setdefault(bug, [(program, trial)])
+        counts: Counter[Bug] = Counter()
+        for old, count in self.counts.items():
+            alike = [bug for bug in smallest if bug.symptom == old.symptom]
+            counts[max(alike, key=partial(_likeness, old))] += count
+        self.examples, self.counts = smallest, counts
+        findings = list(map(self._saved, smallest))
+        for bug in self._early.values():
+            if bug not in smallest and (path := self._path(bug)):
                 path.unlink(missing_ok=True)
-        return list(map(self._saved, self.smallest))
+                path.with_suffix(OUTPUT_SUFFIX).unlink(missing_ok=True)
+        return findings
 
     def _path(self, bug: Bug) -> Path | None:
-        identity = ascii((bug, self.subject.command(""), self.seed))
+        identity = ascii((bug.symptom, sorted(bug.traits), self.subject.command(""), self.seed))
         digest = hashlib.sha256(identity.encode()).hexdigest()[:8]
-        return self.folder and self.folder / f"{bug[0].replace(' ', '-')}-{digest}.mlir"
+        return self.folder and self.folder / f"{bug.symptom[0].replace(' ', '-')}-{digest}.mlir"
 
     def _saved(self, bug: Bug) -> Finding:
-        (program, trial), path = self.smallest[bug], self._path(bug)
+        (program, trial), path = self.examples[bug][0], self._path(bug)
         assert trial.failure
         kind, message = trial.failure.kind, trial.failure.message
+        if OVERLAP in bug.traits:
+            message += " (with arguments that overlap)"
         file = str(path or "FILE")
         if file.startswith("-"):
             file = os.path.join(os.curdir, file)
@@ -106,9 +146,36 @@ class Findings:
             check = shlex.join(["unview", "check", *promise_flags(self.subject), file, "-"])
             line = f"{command} | {check}" if kind.endswith("output") else command
             comments.append(f"reproduce: {line}")
+        if self.subject.version:
+            comments.append(f"version: {self.subject.version}")
+        if changes := sorted(bug.traits - {OVERLAP}, key=lambda trait: (trait[0] == "+", trait)):
+            comments.append(f"ops removed and added: {' '.join(changes)}")
         text = "\n".join([args, *(f"// {printable(comment)}" for comment in comments), body])
         if path:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            (unfinished := path.with_suffix(".partial")).write_text(text, encoding="utf-8")
-            unfinished.replace(path)
-        return Finding(kind, message, text, trial.output, self.counts[bug], path)
+            said = trial.output if kind.endswith("output") else trial.output + trial.errors
+            _write(path.with_suffix(OUTPUT_SUFFIX), said)
+            _write(path, text)
+        count = max(self.counts[bug], 1)
+        return Finding(kind, message, text, trial.output, count, path, self.subject.version)
+
+
+def _write(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    (unfinished := path.with_suffix(".partial")).write_text(text, encoding="utf-8")
+    unfinished.replace(path)
+
+
+def _length(example: Example) -> int:
+    return len(example[0].text)
+
+
+def _priority(taken: list[Bug], choice: tuple[Bug, Example]) -> tuple[int, ...]:
+    """Lowest for what those taken do not explain, and then for what shows something new."""
+    bug, example = choice
+    is_new = any(all(trait not in known.traits for known in taken) for trait in bug.traits)
+    explanations = min(sum(known.explains(bug) for known in taken), _SHRUNK_PER_BUG)
+    return explanations, -is_new, len(bug.traits), _length(example)
+
+
+def _likeness(unshrunk: Bug, shrunk: Bug) -> tuple[bool, int]:
+    return shrunk.explains(unshrunk), len(shrunk.traits & unshrunk.traits)

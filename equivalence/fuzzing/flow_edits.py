@@ -9,7 +9,9 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from ...ir.core import Block, Operation, Region, Value, erase_together
-from ...ir.dialects import arith, cf, func, scf
+from ...ir.dialects import affine, arith, cf, func, scf
+from ...ir.dialects.builtin import enclosing_module
+from ...ir.types import INDEX
 
 
 def flow_edits(op: Operation) -> Iterator[Callable[[], None]]:
@@ -24,10 +26,16 @@ def flow_edits(op: Operation) -> Iterator[Callable[[], None]]:
             yield partial(_jump, op, test.successors[1], ())  # leaves a loop after one trip
     elif isinstance(op, func.CallIndirect) and isinstance(callee := op.callee.op, func.Constant):
         yield partial(_call_by_name, op, callee)
+    elif isinstance(op, func.Call):
+        yield partial(_inline_call, op)
+    elif isinstance(op, scf.Branching):
+        yield from (partial(_inline, op, region) for region in op.regions if region.blocks)
     elif op.is_opaque and not op.results:
         yield op.erase
     elif op.regions and not op.name.startswith("linalg.") and len(op.regions[0].blocks) == 1:
-        yield partial(_inline, op)
+        yield partial(_inline, op, op.regions[0])
+        if isinstance(op, scf.Loop) and op.results:
+            yield partial(_replace, op.results, op.initial)
 
 
 def _replace(old: Sequence[Value], new: Sequence[Value]) -> None:
@@ -44,13 +52,43 @@ def _splice(block: Block, arguments: Sequence[Value], before: Operation) -> Sequ
     return block.last.operands
 
 
-def _inline(op: Operation) -> None:
-    """Runs the op's body once, in its place."""
-    assert op.block
-    body, arguments = op.regions[0].blocks[0], []
-    if isinstance(op, scf.Loop):
-        op.block.insert(zero := arith.Constant.integer(0, op.variable.type), op)
-        arguments = [zero.result, *op.initial]
+def _inline_call(call: func.Call) -> None:
+    module = enclosing_module(call)
+    callee = module and module.symbols().get(call.symbol)
+    if isinstance(callee, func.Function) and len(callee.regions[0].blocks) == 1:
+        twin = callee.clone()
+        _replace(call.results, _splice(twin.entry, call.operands, call))
+        erase_together([call, twin])
+
+
+def _first_trip(loop: scf.Loop | scf.ParallelLoop) -> list[Value]:
+    """The arguments of the body on its first trip. A start that is computed counts as 0."""
+    if isinstance(loop, scf.For):
+        return [loop.lower, *loop.initial]
+    carried = loop.initial if isinstance(loop, scf.Loop) else ()
+    count = len(loop.body.arguments) - len(carried)
+    starts: Sequence[object] = [0] * count
+    if isinstance(loop, affine.For | affine.Parallel):
+        starts = loop.lower_map.results[:count]
+    elif isinstance(loop, scf.ParallelLoop):
+        starts = loop.lowers
+
+    def value_of(start: object) -> Value:
+        if isinstance(start, Value):
+            return start
+        assert loop.block
+        constant = arith.Constant.integer(start if isinstance(start, int) else 0, INDEX)
+        loop.block.insert(constant, loop)
+        return constant.result
+
+    return [*map(value_of, starts), *carried]
+
+
+def _inline(op: Operation, region: Region) -> None:
+    """Runs a region of the op once, in its place."""
+    body, arguments = region.blocks[0], []
+    if isinstance(op, scf.Loop | scf.ParallelLoop):
+        arguments = _first_trip(op)
     elif isinstance(op, scf.While):
         _, *arguments = _splice(body, op.operands, op)
         body = op.regions[1].blocks[0]

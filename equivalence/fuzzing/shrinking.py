@@ -1,249 +1,236 @@
-"""Makes a failing program smaller by editing its IR, within a budget of calls to the subject."""
+"""Makes a failing program simpler by editing its IR, within a budget of steps."""
 
 from __future__ import annotations
 
+import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
-from ...ir.attributes import TypeAttr
-from ...ir.core import OpaqueOp, Operation, StillUsed, Value
-from ...ir.dialects import arith, func, memref, scf, vector
-from ...ir.dialects.builtin import Module, SymbolUser
+from ...ir.dialects import arith
+from ...ir.dialects.builtin import Module
 from ...ir.reading import parse
 from ...ir.source import InputError
-from ...ir.types import INDEX, FunctionType, MemRefType
-from ..generating.forms import make_plain
+from ...ir.types import BufferType, MemRefType
 from ..generating.strategies import Program
-from ..running.execution import function_named, functions_of, stated_inputs
-from ..running.inputs import Argument, Buffer, Inputs, plain_buffer
+from ..running.execution import function_named
 from ..running.interpreter import Stopped
-from .flow_edits import drop_unreachable_blocks, flow_edits
-from .subjects import Subject, Trial, reference_run, try_program
+from .batches import Batcher
+from .candidates import Candidate, Edit
+from .flow_edits import flow_edits
+from .shape_edits import number_edits, rank_edits
+from .subjects import Subject, Tool, Trial, reference_run, try_program
+from .symptoms import symptom_of
+from .type_edits import USUAL_ELEMENTS, type_edits
+from .value_edits import (
+    form_edits,
+    interface_edits,
+    is_plain,
+    separations,
+    tidy_names,
+    value_edits,
+)
 
 _SPARE_STEPS = 1000
+_MAX_CANDIDATES = 1500
+_CANDIDATES_PER_CALL = 12
 
-# An op of these kinds does nothing but give its result, if it has one.
-_READERS = (memref.Allocation, memref.Access, vector.Contiguous, vector.Transfer)
-
-
-def _is_harmless(op: Operation) -> bool:
-    return op.is_pure or op.is_terminator
+# Lists the edits of one sort. Two candidates of one program get the same list.
+Family = Callable[[Candidate], Iterable[Edit]]
 
 
-class _Candidate:
-    """A fresh copy of a program, for one edit."""
+def _outcome_edits(parts: int, candidate: Candidate) -> Iterator[Edit]:
+    """Drops each of so many runs of the effects and results, from the last to the first."""
+    outcomes = candidate.outcomes()[::-1]
+    length = max(math.ceil(len(outcomes) / parts), 1)
+    for start in range(0, len(outcomes), length):
+        yield partial(candidate.drop, outcomes[start : start + length])
 
-    def __init__(self, program: Program) -> None:
-        self.module: Module = parse(program.text)
-        self.entry = function_named(self.module, None)
-        inputs = stated_inputs(self.entry)
-        self.given: dict[Value, Argument] = dict(
-            zip(self.entry.entry.arguments, inputs.arguments if inputs else ())
-        )
 
-    def ops(self) -> list[Operation]:
-        return [op for op in self.module.walk() if op.parent and op.parent is not self.module]
+def _control_edits(candidate: Candidate) -> Iterator[Edit]:
+    return (edit for op in candidate.ops() for edit in flow_edits(op))
 
-    def outcomes(self) -> list[Operation | int]:
-        """What can be seen of the program: each op with an effect, and each result's position."""
-        effects = [
-            op for op in self.ops() if not op.results and not op.is_terminator and not op.regions
-        ]
-        # Without an await there would be a race.
-        effects = [op for op in effects if op.name != "async.await"]
-        effects += [op for op in self.ops() if op.name.startswith("linalg.") and op.regions]
-        return [*effects, *range(len(self.entry.type.results))]
 
-    def drop(self, start: int, count: int) -> None:
-        dropped = self.outcomes()[start : start + count]
-        for op in dropped:
-            if isinstance(op, Operation):
-                op.erase()
-        for end in self.entry.returns():
-            kept = [value for k, value in enumerate(end.operands) if k not in dropped]
-            end.operand_fields[0].assign(end, kept)
+_FAMILIES: tuple[Family, ...] = (
+    partial(_outcome_edits, _MAX_CANDIDATES),
+    form_edits,
+    separations,
+    _control_edits,
+    value_edits,
+    type_edits,
+    rank_edits,
+    number_edits,
+)
 
-    def simplifications(self) -> Iterator[Callable[[], None]]:
-        """Each edit that may make the program simpler."""
-        yield partial(make_plain, self.module)
-        for op in self.ops():
-            yield from flow_edits(op)
-            if len(op.results) != 1 or isinstance(op.results[0].type, MemRefType):
-                yield from self._bypasses(op)
-            elif isinstance(op, arith.Elementwise) and op.operands[0].type == op.results[0].type:
-                yield partial(op.results[0].replace_uses, op.operands[0])
-        for argument, value in self.given.items():
-            if argument.type == INDEX and isinstance(value, int):
-                yield partial(self.make_constant, argument, value)
-            elif isinstance(value, Buffer) and value.host:
-                yield partial(self.given.update, {argument: Buffer(value.layout)})
 
-    def _bypasses(self, op: Operation) -> Iterator[Callable[[], None]]:
-        """Replaces a memref that the op gives with one that it takes, or with a new argument."""
-        for result in op.results:
-            if isinstance(result.type, MemRefType) and result.is_used:
-                if self.entry in op.ancestors():
-                    yield partial(self.make_argument, result)
-                for operand in dict.fromkeys(op.operands):
-                    if operand.type == result.type:
-                        yield partial(result.replace_uses, operand)
+class _Cost(NamedTuple):
+    """How hard a program is to read, the gravest first. Each step lowers it, so shrinking ends."""
 
-    def make_argument(self, value: Value) -> None:
-        argument = self.entry.entry.add_argument(value.type, f"{value.name.partition('#')[0]}_")
-        value.replace_uses(argument)
-        self.given[argument] = plain_buffer(value.type)
+    overlaps: int
+    awkward_parameters: int
+    ops: int
+    parameters: int
+    unusual_elements: int
+    unknowns: int
+    dimensions: int
+    layouts: int
+    clutter: int
+    numbers: int
+    length: int
 
-    def make_constant(self, argument: Value, number: int) -> None:
-        constant = arith.Constant.integer(number, INDEX)
-        self.entry.entry.insert(constant, self.entry.entry.first)
-        argument.replace_uses(constant.result)
 
-    def _sweep(self) -> bool:
-        """Erases what nothing needs. Says whether there was any."""
-        named = {op.symbol for op in self.ops() if isinstance(op, SymbolUser)} | {self.entry.symbol}
-        named |= {value.host[1:] for value in self.given.values() if isinstance(value, Buffer)}
-        named |= {
-            name
-            for op in self.ops()
-            if isinstance(op, OpaqueOp)
-            for name in re.findall(r"@(\w+)", op.text)
-        }
-        dead = [op for name, op in self.module.symbols().items() if name not in named]
-        for op in self.ops():
-            is_idle = isinstance(op, scf.Structured) and all(map(_is_harmless, op.walk()[1:]))
-            is_read = isinstance(op, _READERS) and op.results
-            only_hands_on = op.name == "arith.bitcast" or (
-                isinstance(op, func.Call) and self._does_nothing(op)
-            )
-            is_needed = any(result.is_used for result in op.results)
-            if (op.is_pure or is_idle or is_read or only_hands_on) and not is_needed:
-                dead.append(op)
-        for op in dead:
-            op.erase()
-        # The type of a function that is taken as a value must stay.
-        by_value = {op.symbol for op in self.ops() if isinstance(op, func.Constant)}
-        functions = [
-            function for name, function in functions_of(self.module).items() if name not in by_value
-        ]
-        return any([dead, *map(self._drop_parameters, functions)])
+def _cost_of(program: Program, module: Module, minds_interface: bool) -> _Cost:
+    entry = function_named(module, None)
+    types = [value.type for op in module.walk() for value in op.defined_values()]
+    buffers = [type_ for type_ in types if isinstance(type_, BufferType)]
+    ranked = [type_ for type_ in buffers if isinstance(type_, MemRefType)]
+    awkward = [
+        v for v in entry.entry.arguments if isinstance(v.type, BufferType) and not is_plain(v)
+    ]
+    returned = [type_ for type_ in entry.type.results if isinstance(type_, BufferType)]
+    text = re.sub(r"%[\w#]+", "%", program.text)
+    return _Cost(
+        overlaps=text.partition("\n")[0].count(":in="),
+        awkward_parameters=len(awkward) + len(returned) if minds_interface else 0,
+        ops=sum(not isinstance(op, arith.Constant) for op in module.walk()),
+        parameters=len(entry.type.inputs) + len(entry.type.results),
+        unusual_elements=sum(type_.element not in USUAL_ELEMENTS for type_ in buffers),
+        unknowns=text.count("?") + len(buffers) - len(ranked),
+        dimensions=sum(type_.rank for type_ in ranked),
+        layouts=sum(not type_.is_identity for type_ in ranked),
+        clutter=len(re.findall(r'loc\(|"\w+\.\w+"|#|-\d', text)),
+        numbers=sum(map(int, re.findall(r"\d{1,19}", text))) + _constants_used(module),
+        length=len(text),
+    )
 
-    def _does_nothing(self, call: func.Call) -> bool:
-        callee = functions_of(self.module).get(call.symbol)
-        return callee is not None and all(map(_is_harmless, callee.walk()[1:]))
 
-    def _drop_parameters(self, function: func.Function) -> bool:
-        block = function.entry
-        hosts = {
-            value.host
-            for value in self.given.values()
-            if isinstance(value, Buffer) and function is self.entry
-        }
-        kept = [
-            k
-            for k, argument in enumerate(block.arguments)
-            if argument.is_used or f"arg{k}" in hosts
-        ]
-        is_changed = len(kept) < len(block.arguments)
-        for call in self.ops():
-            if isinstance(call, func.Call) and call.symbol == function.symbol:
-                call.operand_fields[0].assign(call, [call.operands[k] for k in kept])
-        block.arguments = [block.arguments[k] for k in kept]
-        for position, argument in enumerate(block.arguments):
-            argument.index = position
-        if function is self.entry:
-            moved = {f"arg{old}": f"arg{new}" for new, old in enumerate(kept)}
-            self.given = {argument: self.given[argument] for argument in block.arguments}
-            for argument, value in self.given.items():
-                if isinstance(value, Buffer):
-                    self.given[argument] = replace(value, host=moved.get(value.host, value.host))
-        ends = function.returns()  # an edit may have left a loop with no way out
-        results = tuple(value.type for value in ends[0].operands) if ends else function.type.results
-        inputs = tuple(argument.type for argument in block.arguments)
-        function.attributes["function_type"] = TypeAttr(FunctionType(inputs, results))
-        return is_changed
+def _constants_used(module: Module) -> int:
+    """A constant counts once for each use, since an edit may lower one use and not the rest."""
+    makers = [operand.op for op in module.walk() for operand in op.operands]
+    values = [op.value for op in makers if isinstance(op, arith.Constant)]
+    return sum(abs(value) for value in values if isinstance(value, int))
 
-    def _share_constants(self) -> None:
-        block, first = self.entry.entry, {}
-        for op in self.entry.walk():
-            if isinstance(op, arith.Constant):
-                shared = first.setdefault(op.attributes["value"], op)
-                if shared is not op:
-                    op.result.replace_uses(shared.result)
-        for op in reversed(first.values()):
-            op.detach()
-            block.insert(op, block.first)
 
-    def program(self) -> Program:
-        for region in [region for op in self.module.walk() for region in op.regions]:
-            drop_unreachable_blocks(region)
-        self._share_constants()
-        while self._sweep():
-            pass
-        words = Inputs(tuple(self.given.values())).spelling(self.entry.type.inputs)
-        return Program(f"// args: {words}".rstrip() + f"\n{self.module}")
+class _Attempt(NamedTuple):
+    cost: _Cost
+    program: Program
+    positions: Sequence[int]  # of its edits, in their family's list
 
 
 class Shrinker:
-    """Holds the smallest program so far that fails as the first did, and the calls left."""
+    """Holds the simplest program so far that fails as the first did, and the calls left."""
 
     def __init__(self, program: Program, trial: Trial, subject: Subject, calls: int) -> None:
         self.program, self.trial, self.subject, self.calls = program, trial, subject, calls
+        self.symptom = symptom_of(trial)
+        self.candidates_left = _MAX_CANDIDATES
         self.seen = {program.text}
+        self.batcher: Batcher | None = None
+        self.minds_interface = False
+        module = parse(program.text)
+        self.cost = _cost_of(program, module, self.minds_interface)
         # An edit may make a loop endless, which should not take long to find out.
-        self.steps = 2 * reference_run(parse(program.text)).steps + _SPARE_STEPS
-
-    def accept(self, candidate: _Candidate, edit: Callable[[], None]) -> bool:
-        """Edits the candidate, takes it if it still fails in the same way, and says if it did."""
-        try:
-            edit()
-            program = candidate.program()
-        except StillUsed:
-            return False
-        if self.calls <= 0 or program.text in self.seen:
-            return False
-        self.seen.add(program.text)
-        try:
-            trial = try_program(program, self.subject, self.steps)
-        except (InputError, Stopped):  # the edit broke the program, and the subject never saw it
-            return False
-        self.calls -= 1
-        wanted = self.trial.failure
-        if not (trial.failure and wanted and trial.failure.signature == wanted.signature):
-            return False
-        self.program, self.trial = program, trial
-        return True
-
-    def drop_outcomes(self) -> None:
-        """Tries the program without some of its effects and results, in ever shorter runs."""
-        count = len(_Candidate(self.program).outcomes())
-        while count:
-            count = (count + 1) // 2 if count > 1 else 0
-            start, length = 0, max(count, 1)
-            while self.calls > 0:
-                candidate = _Candidate(self.program)
-                if start >= len(candidate.outcomes()):
-                    break
-                if not self.accept(candidate, partial(candidate.drop, start, length)):
-                    start += length
-
-    def simplify(self) -> None:
-        """Tries each simplifying edit in turn."""
-        position = 0
-        while self.calls > 0:
-            candidate = _Candidate(self.program)
-            edits = list(candidate.simplifications())
-            if position >= len(edits):
-                break
-            if not self.accept(candidate, edits[position]):
-                position += 1
+        self.steps = 2 * reference_run(module).steps + _SPARE_STEPS
 
     def shrink(self) -> tuple[Program, Trial]:
-        """Edits until nothing helps or no call is left, and gives the program and its trial."""
-        previous = None
-        while previous is not self.program:
-            previous = self.program
-            self.drop_outcomes()
-            self.simplify()
-        return self.program, self.trial
+        """Edits until nothing helps or the budget is spent, and gives the program and its trial."""
+        first, subject = (self.program, self.trial), self.subject
+        if isinstance(subject, Tool) and self.symptom[0] == "crash":
+            # Looking up the names for a stack dump takes longer than all the rest of a call.
+            words = ("env", "LLVM_DISABLE_SYMBOLIZATION=1", *subject.words)
+            self.subject = replace(subject, words=words)
+        elif isinstance(subject, Tool) and self.symptom[0] != "hang":
+            self.batcher = Batcher.for_tool(subject)
+        for parts in (4, 12):
+            while len(Candidate(self.program).outcomes()) > parts:
+                if not self._try_family(partial(_outcome_edits, parts), once=True):
+                    break
+        self._settle()
+        if self.symptom[0] == "wrong output":
+            self.minds_interface = True
+            self.cost = _cost_of(self.program, parse(self.program.text), True)
+            if self._try_family(interface_edits):
+                self._settle()
+        self.subject = subject
+        return self._confirmed() or first
+
+    def _settle(self) -> None:
+        """Goes round the families until each has been tried on the same program."""
+        idle = turn = 0
+        while idle < len(_FAMILIES):
+            idle = 0 if self._try_family(_FAMILIES[turn % len(_FAMILIES)]) else idle + 1
+            turn += 1
+
+    def _confirmed(self) -> tuple[Program, Trial] | None:
+        """The program with tidy names, and what the subject makes of it alone."""
+        tidy_names(candidate := Candidate(self.program))
+        for program in (candidate.program(), self.program):
+            try:
+                trial = try_program(program, self.subject, self.steps)
+            except (InputError, Stopped):
+                continue
+            if self._fails_alike(trial):
+                return program, trial
+        return None
+
+    def _fails_alike(self, trial: Trial) -> bool:
+        return trial.failure is not None and symptom_of(trial) == self.symptom
+
+    def _try_family(self, family: Family, once: bool = False) -> bool:
+        """Takes each edit that keeps the failure, or `once` only a few. Says if there was any."""
+        start, position = self.program, 0
+        count = len(list(family(Candidate(self.program))))
+        while position < count and self.calls > 0 and self.candidates_left > 0:
+            attempts: list[_Attempt] = []
+            while position < count and len(attempts) < (
+                _CANDIDATES_PER_CALL if self.batcher else 1
+            ):
+                attempts += self._attempt(family, [position])
+                position += 1
+            if not (kept := self._failing(attempts)):
+                continue
+            # Edits that are harmless apart are often harmless together.
+            good = [attempt.positions[0] for attempt in kept]
+            sizes = {size for size in (len(good), len(good) // 2) if size > 1}
+            joint = [each for size in sorted(sizes) for each in self._attempt(family, good[:size])]
+            best = min([*kept, *self._failing(joint)], key=lambda attempt: attempt.cost)
+            self.cost, self.program = best.cost, best.program
+            if once:
+                break
+            position, count = good[0], len(list(family(Candidate(self.program))))
+        return self.program is not start
+
+    def _attempt(self, family: Family, positions: Sequence[int]) -> list[_Attempt]:
+        """The edited program, if it is new, valid, simpler and defined on its inputs."""
+        self.candidates_left -= 1
+        candidate = Candidate(self.program)
+        edits = list(family(candidate))
+        try:
+            for position in reversed(positions):  # where two edits clash, the first one stays
+                edits[position]()
+            program = candidate.program()
+            if program.text in self.seen:
+                return []
+            module = parse(program.text)
+            cost = _cost_of(program, module, self.minds_interface)
+            if cost >= self.cost:
+                return []
+            self.seen.add(program.text)
+            reference_run(module, self.steps)
+        except Exception:  # edits are blind, and code that handles the IR expects it to be valid
+            return []
+        return [_Attempt(cost, program, positions)]
+
+    def _failing(self, attempts: list[_Attempt]) -> list[_Attempt]:
+        """Those that fail as the first program did, found with one call of the subject."""
+        if not attempts or self.calls <= 0:
+            return []
+        self.calls -= 1
+        programs = [attempt.program for attempt in attempts]
+        if self.batcher:
+            trials = (trial for _, trial, _ in self.batcher._first_trials(programs, math.inf))
+        else:
+            trials = (try_program(program, self.subject, self.steps) for program in programs)
+        return [attempt for attempt, trial in zip(attempts, trials) if self._fails_alike(trial)]

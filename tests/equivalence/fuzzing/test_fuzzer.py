@@ -77,7 +77,7 @@ def test_one_kind_of_finding_does_not_hide_another(tmp_path):
         "invalid output",
         "wrong output",
     }
-    assert sorted(tmp_path.iterdir()) == sorted(finding.path for finding in campaign.findings)
+    assert sorted(tmp_path.glob("*.mlir")) == sorted(finding.path for finding in campaign.findings)
 
 
 @pytest.mark.skipif(not shutil.which("ps"), reason="needs ps")
@@ -105,7 +105,7 @@ def test_a_saved_finding_stands_alone(tmp_path):
     )
     assert done.returncode == 1
     assert os.listdir(tmp_path) == [out.name]
-    path = next(out.iterdir())
+    path = next(out.glob("*.mlir"))
     lines = path.read_text().splitlines()
     assert f"{path}:1:1: wrong output: " in done.stderr
     assert lines[0].startswith("// args:") and "format 1" in lines[2]
@@ -119,7 +119,8 @@ def test_the_promise_of_no_alias_is_saved_with_a_finding(monkeypatch, tmp_path):
     done = unview("fuzz", "--against", "true", "--examples", 1, "--assume-no-alias", cwd=tmp_path)
     assert done.returncode == 1
     assert (
-        "| unview check --assume-no-alias " in next((tmp_path / "findings").iterdir()).read_text()
+        "| unview check --assume-no-alias "
+        in next((tmp_path / "findings").glob("*.mlir")).read_text()
     )
 
     monkeypatch.setattr(Passes, "rewrite", lambda self, text, before, trial: None)
