@@ -21,7 +21,8 @@ from .chains import function_of_argument, sources_of
 _SYMBOL = re.compile(rf"@({STRING}|[\w$.]+)")
 
 
-def _symbols_in(text: str) -> Iterator[str]:
+def symbols_in(text: str) -> Iterator[str]:
+    """Each symbol that a piece of MLIR text names."""
     for name in _SYMBOL.findall(text):
         yield unquote(name) if name[0] == '"' else name
 
@@ -29,14 +30,14 @@ def _symbols_in(text: str) -> Iterator[str]:
 def symbols_named_by(op: Operation) -> Iterator[str]:
     """Every symbol that the op's attributes or its kept text may refer to."""
     if isinstance(op, OpaqueOp):
-        yield from _symbols_in(op.text)
+        yield from symbols_in(op.text)
     elif isinstance(op, UnknownOp):
-        yield from _symbols_in(op.properties)
+        yield from symbols_in(op.properties)
     elif isinstance(op, Module):
-        yield from _symbols_in(" ".join([*op.header, *op.footer]))  # kept text may use an alias
+        yield from symbols_in(" ".join([*op.header, *op.footer]))  # kept text may use an alias
     for attribute in op.attributes.values():
         if not isinstance(attribute, IntegerAttr | IntegersAttr | LiteralAttr):
-            yield from _symbols_in(attribute.canonical())
+            yield from symbols_in(attribute.canonical())
 
 
 def has_one_element(value: Value) -> bool:

@@ -12,6 +12,8 @@ from ...ir.dialects import arith, memref, views
 from ...ir.dialects.builtin import data_layout_of
 from .chains import base_of, function_of_argument, views_of
 
+_MALLOC_ALIGNMENT = 8
+
 
 @dataclass(frozen=True)
 class Slice:
@@ -50,13 +52,16 @@ def slice_of(base: Value) -> Slice | None:
 
 
 def fits_its_allocation(base: Value) -> bool:
-    """Whether `base` is a `memref.view` of a static allocation that has all of its bytes."""
+    """Whether `base` is an aligned `memref.view` of a static allocation that holds all of it."""
     part = slice_of(base)
     maker = part.buffer.op if part and isinstance(part.buffer, Value) else None
     if not (part and isinstance(maker, memref.Allocation) and maker.type.is_identity):
         return False
     size = maker.type.bytes_held(data_layout_of(maker))
-    return part.end is not None and size is not None and part.end <= size
+    width = views.ranked(base).element.size_in_bytes(data_layout_of(maker)) or 1
+    alignment = max(maker.alignment, _MALLOC_ALIGNMENT if isinstance(maker, memref.Alloc) else 1)
+    is_aligned = part.start % width == 0 and alignment % width == 0
+    return is_aligned and part.end is not None and size is not None and part.end <= size
 
 
 def _element_count(view: memref.ByteView) -> int | None:

@@ -38,6 +38,7 @@ class Bases:
         self.assumed = assumed
         self.ghosts = ghosts
         self.relocated: set[Value] = set()  # partners that need not have the same address
+        self.in_other_blocks: set[Value] = set()  # those that may be allocated more or less often
         self._new_partner = {old: new for new, old in partners.items()}
         self._globals: dict[str, Value] = {}
         self._origins: dict[Value, list[Origin]] = {}
@@ -77,6 +78,10 @@ class Bases:
         if base not in self._constants:
             self._constants[base] = constant_elements(base, self.aliasing.effects.callers)
         return self._constants[base]
+
+    def is_relocated(self, base: Value) -> bool:
+        """Whether `base` may be in an allocation that the two sides make in different blocks."""
+        return any(self.conflict(base, other) for other in self.in_other_blocks)
 
     def is_shared(self, base: Value) -> bool:
         """Whether code that runs at the same time can see `base`."""

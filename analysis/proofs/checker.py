@@ -218,6 +218,8 @@ class BlockWalk:
         frees = [pair for pair in pairs if Effect.FREE in pair.effect]
         if frees and twin in self.old.paired:
             raise unknown(f"{where(op)} frees a buffer a second time")
+        if any(state.bases.is_relocated(pair.bases[NEW]) for pair in frees):
+            raise unknown(f"{where(op)} frees a buffer that is now allocated elsewhere")
         pairs = [pair for pair in pairs if not self._is_scratch(pair)]
         for pair in pairs:
             self._check_access(pair, twin, is_in_step)
@@ -319,6 +321,7 @@ class BlockWalk:
         state.allocate(NEW, base)
         if twin and twin not in self.old.positions:
             state.bases.relocated.add(base)
+            state.bases.in_other_blocks.add(base)
             state.note_difference(base, state.whole(base))
 
     def _check_same_allocation(self, old: memref.Allocation, new: memref.Allocation) -> None:

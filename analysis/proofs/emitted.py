@@ -140,6 +140,10 @@ class Reading:
             self.require_exact(size, 1 if isinstance(op, affine.Delinearize) else 0, "the size")
         for count in range(len(sizes)):
             self.require_exact(plain(math.prod(sizes[count:])), 0, "the size")
+        if isinstance(op, affine.Delinearize) and len(sizes) == len(op.results):
+            linear, limit = index(op.linear), plain(math.prod(sizes))
+            for goal in (linear, limit - 1 - linear):  # MLIR may fold on the outermost size
+                self.require(goal, f"0 <= {scope.show(linear)} < {scope.show(limit)}")
         if isinstance(op, affine.Linearize):
             digits, total = list(map(index, op.digits)), 0
             for digit, weight in zip(digits, op.weights(len(digits), index)):

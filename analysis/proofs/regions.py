@@ -127,6 +127,7 @@ class Regions:
             len(self.blocks) > 1
             or not isinstance(base.op, memref.Allocation)
             or bases.is_exposed(base)
+            or bases.is_relocated(base)
         ):
             return False
         is_own = holder is not None and (

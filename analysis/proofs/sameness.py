@@ -7,10 +7,11 @@ import re
 from collections.abc import Hashable, Mapping
 
 from ...ir import Module
-from ...ir.attributes import Attribute
+from ...ir.attributes import Attribute, SymbolAttr
 from ...ir.core import OpaqueOp, Operation, UnknownOp
 from ...ir.text.opaque import VALUE_OR_STRING
 from ...ir.text.scanner import STRING, SUFFIX_NAME
+from ..memory.callers import symbols_in
 
 _ALIAS_OR_STRING = re.compile(rf"{STRING}|[#!]{SUFFIX_NAME}")
 _LONGEST_EXPANSION = 1000
@@ -96,4 +97,5 @@ def _shortened(text: str) -> str:
     if len(text) <= _LONGEST_EXPANSION:
         return text
     marker = "dense_resource" if "dense_resource" in text else ""
+    marker += "".join(f"{SymbolAttr(name)} " for name in dict.fromkeys(symbols_in(text)))
     return marker + hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()

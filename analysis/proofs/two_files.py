@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 
 from ...ir import Module, Operation, Value
@@ -12,7 +12,7 @@ from ...ir.dialects.builtin import SymbolUser, data_layout_of, enclosing_module
 from ...ir.journal import Journal
 from ...ir.literals import elements_in
 from ..analyses import Analyses
-from ..memory.callers import symbols_named_by
+from ..memory.callers import symbols_in, symbols_named_by
 from ..outcomes import Obstacle, Proof, unknown, where
 from .bases import Bases
 from .refinement import prove_region, starting_state, with_fewest_assumptions
@@ -20,6 +20,8 @@ from .regions import BlockPair
 from .sameness import Definitions, kept_text
 from .single_trips import spell_out_single_trips
 from .state import Comparison
+
+_HARMLESS = {"sym_name", "sym_visibility", "llvm.emit_c_interface"}
 
 
 class FunctionProver:
@@ -86,8 +88,11 @@ class FunctionProver:
         is_kernel = isinstance(before, gpu.Function) or isinstance(after, gpu.Function)
         if is_kernel and before.attributes != after.attributes:
             raise unknown("the kernels differ in their attributions or their attributes")
-        if before.attributes.get("arg_attrs") != after.attributes.get("arg_attrs"):
-            raise unknown("the arguments have other attributes, which may be promises")
+        gained = (
+            key for key, each in after.attributes.items() if before.attributes.get(key) != each
+        )
+        if promises := set(gained) - _HARMLESS:
+            raise unknown(f"the function has another '{min(promises)}', which may be a promise")
         if data_layout_of(before) != data_layout_of(after):
             raise unknown("the data layouts differ")
         if len(before.regions[0].blocks) != len(after.regions[0].blocks):
@@ -103,9 +108,16 @@ class FunctionProver:
             is_resource = "dense_resource" in old.expanded("".join(texts)) or not op.is_known
             if is_resource and old.resources != new.resources:
                 raise unknown("the resources differ")
-        for symbol in sorted(_named_in(before.walk()) & _named_in(after.walk())):
+        for symbol in sorted(self._named_in(before) & self._named_in(after)):
             if not self._is_same(self._find(before, symbol), self._find(after, symbol)):
                 raise unknown(f"@{symbol} differs in the two files")
+
+    def _named_in(self, outer: Operation) -> set[str]:
+        names, expanded = set[str](), self._definitions_at(outer).expanded
+        for op in outer.walk():
+            names.update([op.symbol] if isinstance(op, SymbolUser) else symbols_named_by(op))
+            names.update(() if op.is_known else symbols_in(expanded(kept_text(op))))
+        return names
 
     def _find(self, function: func.Function, symbol: str) -> Operation | None:
         """Raises an Obstacle if an op that is not understood may hold the symbol."""
@@ -136,21 +148,13 @@ class FunctionProver:
         prints = [self._definitions_at(op).fingerprint(op) for op in (old, new)]
         if prints[0] != prints[1]:
             return _hold_the_same(old, new)
-        inner = _named_in(old.walk()) - {_name_of(op) for op in old.walk()}
+        inner = self._named_in(old) - {_name_of(op) for op in old.walk()}
         return not inner  # what these name is not followed
 
 
 def _name_of(op: Operation) -> str | None:
     name = op.attributes.get("sym_name")
     return name and name.value
-
-
-def _named_in(ops: Iterable[Operation]) -> set[str]:
-    return {
-        name
-        for op in ops
-        for name in ([op.symbol] if isinstance(op, SymbolUser) else symbols_named_by(op))
-    }
 
 
 def _hold_the_same(old: Operation, new: Operation) -> bool:

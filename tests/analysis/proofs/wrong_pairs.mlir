@@ -161,3 +161,16 @@ func.func @f(%a: memref<2xi32>, %k: i32) -> memref<2xi32> {
   }
   return %out : memref<2xi32>
 }
+// -----
+// a_buffer_is_hoisted_but_its_dealloc_is_not
+func.func @f(%m: memref<4xindex>) {
+  // after: %t = memref.alloc() : memref<1xindex>
+  affine.for %i = 0 to 4 {
+    %t = memref.alloc() : memref<1xindex>  // before only
+    affine.store %i, %t[0] : memref<1xindex>
+    %x = affine.load %t[0] : memref<1xindex>
+    affine.store %x, %m[%i] : memref<4xindex>
+    memref.dealloc %t : memref<1xindex>
+  }
+  return
+}

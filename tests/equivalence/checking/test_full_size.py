@@ -168,3 +168,50 @@ def test_digits_must_be_in_range_where_the_new_code_promises_so():
     assert not is_proved(
         old, function("affine.linearize_index disjoint [%i, %j] by (3, 4) : index")
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "right", "wrong"),
+    [
+        (
+            """func.func @f(%m: memref<8xindex>) {
+              affine.for %i = 0 to 8 {
+                %k, %rest = affine.delinearize_index %i into (CHOICE, 2) : index, index
+                affine.store %k, %m[%i] : memref<8xindex>
+              }
+              return
+            }""",
+            "4",
+            "1",
+        ),
+        (
+            """func.func @f(%m: memref<2xi32>) {
+              %at = arith.constant CHOICE : index
+              %pool = memref.alloc() : memref<16xi8>
+              %t = memref.view %pool[%at][] : memref<16xi8> to memref<2xi32>
+              memref.copy %m, %t : memref<2xi32> to memref<2xi32>
+              return
+            }""",
+            "4",
+            "1",
+        ),
+        (
+            """#callee = @g
+            func.func @f() {
+              my.call #callee
+              return
+            }
+            func.func private @g() -> i32 {
+              %k = arith.constant CHOICE : i32
+              return %k : i32
+            }""",
+            "1",
+            "2",
+        ),
+        ("func.func @f() attributes {CHOICE} { return }", "", 'passthrough = ["noreturn"]'),
+    ],
+)
+def test_a_promise_or_a_meaning_that_only_after_has_is_not_proved(text, right, wrong):
+    before = text.replace("CHOICE", right)
+    assert is_proved(before, before)
+    assert not is_proved(before, text.replace("CHOICE", wrong))
