@@ -101,7 +101,7 @@ def test_a_hang_is_a_finding_and_leaves_no_process(tmp_path):
 def test_a_saved_finding_stands_alone(tmp_path):
     out = tmp_path / "it's here"
     done = unview(
-        "fuzz", "--against", "sed /memref.copy/d", "--examples", 3, "--out", out, cwd=tmp_path
+        "fuzz", "--against", "sed /[.]store/d", "--examples", 8, "--out", out, cwd=tmp_path
     )
     assert done.returncode == 1
     assert os.listdir(tmp_path) == [out.name]
