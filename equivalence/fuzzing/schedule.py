@@ -11,6 +11,7 @@ from .subjects import Trial
 _FEATURE_COUNTS = (1, 2, 2)
 _EVEN_SHARE = 0.2  # of the draws, whatever the tool does
 _GAIN_OF_TIDYING = 0.2
+_CREDIT = 3
 
 
 def choose_features(weights: Mapping[str, float], generator: random.Random) -> frozenset[str]:
@@ -55,10 +56,11 @@ class Schedule:
         return self._history[batch // 2] if batch // 2 < len(self._history) else None
 
     def _weights(self) -> dict[str, float]:
-        # A feature starts as if it had half succeeded once. The power widens the gaps, which
-        # features narrow by sharing programs.
+        # Each feature is credited with a few tries at the mean gain, so that luck counts for less.
+        # The power widens the gaps, which features narrow by sharing programs.
+        mean = (sum(self._gains.values()) + _GAIN_OF_TIDYING) / (sum(self._tries.values()) + 1)
         merits = {
-            feature: ((self._gains[feature] + 0.5) / (tries + 1)) ** 3
+            feature: ((self._gains[feature] + _CREDIT * mean) / (tries + _CREDIT)) ** 2
             for feature, tries in self._tries.items()
         }
         total = sum(merits.values())
