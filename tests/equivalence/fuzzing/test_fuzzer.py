@@ -1,3 +1,4 @@
+import math
 import os
 import shlex
 import shutil
@@ -10,9 +11,9 @@ import pytest
 from planted import PLANTED
 from support import needs_iree, prover_off, unview
 from unview.equivalence import Program, assert_refines, fuzz, programs
-from unview.equivalence.fuzzing.campaign import BATCH_SIZE, generate
+from unview.equivalence.fuzzing.batches import Batcher
+from unview.equivalence.fuzzing.campaign import BATCH_SIZE, generate, generate_for_tools
 from unview.equivalence.fuzzing.subjects import Passes, Tool, try_program
-from unview.equivalence.generating.strategies import programs_for_tools
 from unview.ir.dialects import memref
 from unview.rewrites import pattern
 
@@ -192,10 +193,9 @@ def test_output_that_cannot_be_run_is_counted_and_is_no_finding(tmp_path):
 @pytest.mark.slow
 def test_the_load_that_upstream_miscompiles_is_found():
     upstream = Tool.from_command("iree-opt --memref-elide-reinterpret-cast", timeout=120)
-    generated = (
-        program for batch in range(4) for program in generate(programs_for_tools(), 0, batch)
-    )
-    trials = (try_program(program, upstream) for program in generated)
+    batcher = Batcher.for_tool(upstream)
+    batches = (list(generate_for_tools({"views": 1}, 0, batch, False)) for batch in range(10))
+    trials = (trial for batch in batches for _, trial in batcher.try_programs(batch, math.inf))
     # Where no copy is gone, only loads were rewritten.
     assert any(
         trial.failure and trial.failure.kind == "wrong output" and not trial.removed
