@@ -30,7 +30,8 @@ def _temporaries(writer: BodyWriter) -> None:
 
 
 def _affine_nest(writer: BodyWriter) -> None:
-    NestWriter(writer, is_affine=True).nests(1)
+    twists = writer.sketch.pick([[], ["partial ranges", "steps"]])
+    NestWriter(writer, is_affine=True, twists=twists).nests(1)
 
 
 def _affine_sequence(writer: BodyWriter) -> None:
@@ -38,13 +39,13 @@ def _affine_sequence(writer: BodyWriter) -> None:
 
 
 def _scf_nests(writer: BodyWriter) -> None:
-    twists = ["steps"] if writer.sketch.one_in(2) else []
+    twists = writer.sketch.pick([[], ["steps"], ["computed counters", "partial ranges"]])
     NestWriter(writer, is_affine=False, twists=twists).nests(1 + writer.sketch.below(2))
 
 
 def _parallel_loops(writer: BodyWriter) -> None:
     sketch = writer.sketch
-    twists = ["scratch buffers"] if sketch.one_in(3) else []
+    twists = sketch.pick([[], ["scratch buffers"], ["local arrays"], ["local arrays"]])
     NestWriter(writer, sketch.one_in(3), twists).nests(sketch.pick((2, 1, 2, 3)), is_parallel=True)
 
 

@@ -119,7 +119,7 @@ class LayerWriter:
         elif name in ("matmul", "batch_matmul") and sketch.one_in(3):
             attributes = " {cast = #linalg.type_fn<cast_unsigned>}"
         if sketch.one_in(3):
-            zero, output = self._number(0), handles[-1]
+            zero, output = self.writer.number(0), handles[-1]
             outs = _operands("outs", [(output.name, output.type)])
             self.writer.emit(f"linalg.fill ins({zero} : {self.element}) {outs}")
         self.writer.emit(f"linalg.{name}{attributes} {_ins_and_outs(handles)}")
@@ -172,7 +172,7 @@ class LayerWriter:
         names = [sketch.fresh("%e") for _ in handles]
         with writer.region(f"linalg.generic {attributes} {_ins_and_outs(handles)}"):
             arguments = [f"{name}: {handle.element}" for name, handle in zip(names, handles)]
-            writer.lines.append("  " * (len(writer.levels) - 1) + f"^bb0({joined(arguments)}):")
+            writer.block_arguments(arguments)
             is_signed, values = sketch.one_in(2), []
             for name, handle in zip(names, handles):
                 values.append(self._widened(name, handle.element, is_signed != sketch.one_in(8)))
@@ -185,10 +185,6 @@ class LayerWriter:
         op = signed if is_signed else unsigned
         return self.writer.define("x", f"arith.{op} {value} : {element} to {self.element}")
 
-    def _number(self, number: int) -> str:
-        literal = float(number) if self.is_float else number
-        return self.writer.define("c", f"arith.constant {literal} : {self.element}")
-
     def _apply(self, op: str, left: str, right: str) -> str:
         """Adds the op, at times with its operands the other way round."""
         operands = (right, left) if self.sketch.one_in(4) else (left, right)
@@ -197,7 +193,7 @@ class LayerWriter:
     def _at_times_changed(self, value: str) -> str:
         if not self.sketch.one_in(10):
             return value
-        return self._apply("addf" if self.is_float else "addi", value, self._number(3))
+        return self._apply("addf" if self.is_float else "addi", value, self.writer.number(3))
 
     def _rearrange(self, space: Space) -> None:
         """At times permutes an operand's dimensions, or swaps the two inputs."""
@@ -244,7 +240,7 @@ class LayerWriter:
                 return self._apply(sketch.pick(_POOLS[self.element[0]]), values[1], values[0])
             if not inputs:
                 return self._at_times_changed(
-                    self._number(7) if sketch.one_in(2) else self._index()
+                    self.writer.number(7) if sketch.one_in(2) else self._index()
                 )
             if len(inputs) == 1 and not sketch.one_in(3):
                 return self._at_times_changed(values[0])

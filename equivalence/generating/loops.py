@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .subscripts import Subscript, Variable
 from .writer import Writer, joined
@@ -65,6 +65,25 @@ class Loops:
         with self.writer.region(f"{self.dialect}.for {counter.name} = {self._bounds(range_)}"):
             yield counter
 
+    @contextmanager
+    def computing(self, range_: Range, is_backwards: bool) -> Iterator[Variable]:
+        """A loop that counts its trips from 0, and computes each value of the range from that."""
+        writer, values = self.writer, range(range_.start, range_.stop, range_.step)
+        values = values[::-1] if is_backwards else values
+        spell = writer.unknown if range_.is_symbolic else writer.constant
+        steps = [("muli", values.step)] if values.step != 1 else []
+        steps += [("addi", values.start)] if values.start or not steps else []
+        # Written above the loop, where a pass that folds them into its bounds needs them.
+        operands = [] if self.is_affine else [(op, spell(number)) for op, number in steps]
+        with self.sequential(Range(0, len(values))) as trip:
+            name = trip.name
+            if self.is_affine:
+                map_ = f"affine_map<(d0) -> (d0 * {values.step} + {values.start})>"
+                name = writer.define("at", f"affine.apply {map_}({name})")
+            for op, operand in operands:
+                name = writer.define("at", f"arith.{op} {name}, {operand} : index")
+            yield replace(self._counter(Range(range_.start, range_.stop, range_.step)), name=name)
+
     def carrying(self, range_: Range, initial: str, step: Callable[[Variable, str], str]) -> str:
         """A `for` loop that hands an element from each trip to the next. Gives the last one."""
         counter, element = self._counter(range_), self.sketch.element
@@ -74,9 +93,9 @@ class Loops:
             self.writer.terminate(f"{self.dialect}.yield {step(counter, carried)} : {element}")
         return result
 
-    @contextmanager
-    def parallel(self, ranges: Sequence[Range], is_forall: bool) -> Iterator[list[Variable]]:
-        """One parallel loop over all the ranges, which follow no counter. Gives its counters."""
+    def _parallel_head(
+        self, ranges: Sequence[Range], is_forall: bool
+    ) -> tuple[str, list[Variable]]:
         counters = [self._counter(range_) for range_ in ranges]
         spell = str if self.is_affine or is_forall else self.writer.constant
         starts = joined([spell(range_.start) for range_ in ranges])
@@ -90,8 +109,32 @@ class Loops:
         )
         op = "scf.forall" if is_forall else f"{self.dialect}.parallel"
         names = joined([counter.name for counter in counters])
-        with self.writer.region(f"{op} ({names}) = ({starts}) to ({stops}) step ({steps})"):
+        return f"{op} ({names}) = ({starts}) to ({stops}) step ({steps})", counters
+
+    @contextmanager
+    def parallel(self, ranges: Sequence[Range], is_forall: bool) -> Iterator[list[Variable]]:
+        """One parallel loop over all the ranges, which follow no counter. Gives its counters."""
+        head, counters = self._parallel_head(ranges, is_forall)
+        with self.writer.region(head):
             yield counters
+
+    def parallel_sum(self, ranges: Sequence[Range], term: Callable[[list[Variable]], str]) -> str:
+        """A parallel loop that adds up an element from each trip. Gives the sum."""
+        sketch, writer, element = self.sketch, self.writer, self.sketch.element
+        head, counters = self._parallel_head(ranges, is_forall=False)
+        result, add = sketch.fresh("%total"), f"add{element[0]}"
+        if self.is_affine:
+            with writer.region(f'{result} = {head} reduce ("{add}") -> ({element})'):
+                writer.terminate(f"affine.yield {term(counters)} : {element}")
+            return result
+        initial = writer.number(sketch.below(3))
+        with writer.region(f"{result} = {head} init ({initial}) -> {element}"):
+            left, right = sketch.fresh("%left"), sketch.fresh("%right")
+            with writer.region(f"scf.reduce({term(counters)} : {element})"):
+                writer.block_arguments([f"{left}: {element}", f"{right}: {element}"])
+                total = writer.define("x", f"arith.{add} {left}, {right} : {element}")
+                writer.terminate(f"scf.reduce.return {total} : {element}")
+        return result
 
     def branch(self, counters: Sequence[Variable], arms: Sequence[Callable[[], None]]) -> None:
         """An `if` on one or two of the counters, with one or two arms."""

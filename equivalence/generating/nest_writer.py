@@ -21,6 +21,7 @@ NEST_ELEMENTS = ("i32", "f32", "i64", "f64")
 TWISTS = (
     "partial ranges",
     "steps",
+    "computed counters",
     "triangles",
     "symbols",
     "distances",
@@ -33,6 +34,7 @@ TWISTS = (
     "carried values",
     "scratch buffers",
     "lower ranks",
+    "local arrays",
 )
 _EXTENTS = {1: (5, 4, 7, 8, 9, 6, 10, 3), 2: (3, 4, 2, 5, 6), 3: (2, 3, 2)}
 _INTEGER_OPS = ("addi", "muli", "subi", "xori", "addi")
@@ -67,6 +69,7 @@ class NestWriter:
         self.arrays: list[Array] = []
         self.outputs: list[Array] = []  # those whose last contents are part of the outcome
         self.counters: dict[int, Variable] = {}  # by axis
+        self.last_read: Array | None = None  # in this statement
         self.last_written: Array | None = None
         self.owned: Place | None = None  # all that an iteration of a parallel loop may write
         self.ranges = [self._range(axis) for axis in self.axes]
@@ -88,11 +91,11 @@ class NestWriter:
             if position and self.twist("lower ranks"):
                 axes = tuple(axis for axis in axes if sketch.one_in(2))
             sizes = tuple(self.extents[axis] + self.margin for axis in axes)
-            handle = self.writer.shaped(sizes, True) if has_views else self.writer.argument(sizes)
+            handle = self.writer.shaped(sizes, True) if has_views else self._buffer(sizes)
             self.outputs.append(Array(handle, axes))
         self.arrays += self.outputs
         if self.is_float or is_parallel:
-            source = self.writer.argument(self.arrays[0].handle.sizes)
+            source = self._buffer(self.arrays[0].handle.sizes)
             self.arrays.append(Array(source, self.axes, is_input=True))
         is_forall = is_parallel and not self.loops.is_affine and sketch.one_in(3)
         for position in range(count):
@@ -100,10 +103,22 @@ class NestWriter:
                 self.ranges = [self._range(axis) for axis in self.axes]
             if position < count - 1 and sketch.one_in(3):
                 self._produce_temporary()
+            elif is_parallel and sketch.one_in(6):
+                self._parallel_sum()
             elif is_parallel:
                 self._parallel_nest(is_forall)
             else:
                 self._nest(self._order())
+
+    def _buffer(self, sizes: Sizes) -> Handle:
+        """An argument, or a local copy of one, which every pass can tell from the other arrays."""
+        writer, argument = self.writer, self.writer.argument(sizes)
+        if "local arrays" not in self.twists or self.sketch.one_in(6):
+            return argument
+        local = self._allocation(sizes)
+        writer.move(argument, local)
+        writer.levels[-1].on_exit.append(lambda: writer.move(local, argument))
+        return local
 
     def _order(self) -> Sequence[int]:
         return self.sketch.shuffled(self.axes) if self.twist("interchanges") else self.axes
@@ -139,10 +154,11 @@ class NestWriter:
         if self.counters and self.twist("carried values"):
             self._store(self._reduced(axes[0]), self._target())
             return
-        with (
-            self.loops.sequential(self._inner_range(axes[0])) as counter,
-            self._counting({axes[0]: counter}),
-        ):
+        if self.twist("computed counters"):
+            loop = self.loops.computing(self.ranges[axes[0]], self.sketch.one_in(4))
+        else:
+            loop = self.loops.sequential(self._inner_range(axes[0]))
+        with loop as counter, self._counting({axes[0]: counter}):
             if axes[1:] and self.twist("imperfect nests"):
                 self._statement()
             self._nest(axes[1:])
@@ -166,6 +182,15 @@ class NestWriter:
             self._nest(self.axes[len(outer) :])
             self.owned = None
 
+    def _parallel_sum(self) -> None:
+        source = next(array for array in self.arrays if array.is_input)
+
+        def term(counters: list[Variable]) -> str:
+            with self._counting(dict(zip(self.axes, counters))):
+                return self._load(self._place(source))
+
+        self._store(self.loops.parallel_sum(self.ranges, term), self._target())
+
     def _produce_temporary(self) -> None:
         """A new allocation, and a nest that writes all of it."""
         sizes = self.arrays[0].handle.sizes if self.sketch.one_in(2) else self.extents
@@ -179,9 +204,9 @@ class NestWriter:
         self.arrays.append(array)
 
     def _allocation(self, sizes: Sizes) -> Handle:
-        writer, layout, kind = self.writer, Layout.row_major(sizes), self.sketch.below(3)
+        writer, layout, kind = self.writer, Layout.row_major(sizes), self.sketch.below(4)
         type_ = writer.memref_type(layout, True)
-        name = writer.define("t", f"memref.{'alloca' if kind == 2 else 'alloc'}() : {type_}")
+        name = writer.define("t", f"memref.{'alloca' if kind > 1 else 'alloc'}() : {type_}")
         if kind == 1:
             writer.levels[-1].on_exit.append(
                 lambda: writer.emit(f"memref.dealloc {name} : {type_}")
@@ -214,13 +239,13 @@ class NestWriter:
             with self._counting({axis: counter}):
                 return self._combined(partial, self._source())
 
-        initial = self._load(self._source()) if self.sketch.one_in(2) else self._number(0)
+        initial = self._load(self._source()) if self.sketch.one_in(2) else self.writer.number(0)
         return self.loops.carrying(self._inner_range(axis), initial, step)
 
     def _through_scratch(self, value: str) -> str:
         """Puts the value, and maybe another, in a buffer of their own, and reads one back."""
         sketch, writer = self.sketch, self.writer
-        scratch = self._allocation(sketch.pick([(), (2,), (1,)]))
+        scratch = self._allocation(sketch.pick([(), (2,), (), (2,), (1,)]))
         is_affine = self.loops.is_affine and not sketch.one_in(3)
         spell = str if is_affine else writer.constant
         places = [[spell(cell)] for size in scratch.sizes for cell in range(size)] or [[]]
@@ -230,10 +255,6 @@ class NestWriter:
         return self._read(scratch, sketch.pick(places[::-1]), is_affine)
 
     # Values
-
-    def _number(self, number: int) -> str:
-        literal = float(number) if self.is_float else number
-        return self.writer.define("c", f"arith.constant {literal} : {self.element}")
 
     def _apply(self, op: str, left: str, right: str) -> str:
         return self.writer.define("x", f"arith.{op} {left}, {right} : {self.element}")
@@ -245,7 +266,7 @@ class NestWriter:
             value = self._combined(value, self._source())
         if sketch.one_in(3):
             op = "addf" if self.is_float else sketch.pick(("addi", "muli"))
-            value = self._apply(op, value, self._number(2 + sketch.below(4)))
+            value = self._apply(op, value, self.writer.number(2 + sketch.below(4)))
         if self.counters and not self.is_float and sketch.one_in(12):
             counter = sketch.pick(list(self.counters.values())).name
             number = self.writer.define(
@@ -263,9 +284,13 @@ class NestWriter:
     # Accesses
 
     def _source(self) -> Place:
+        """Tends to be in the array last written, and seldom in the one last read."""
         sketch, array = self.sketch, self.sketch.pick(self.arrays)
         if self.last_written and sketch.one_in(2):
             array = self.last_written
+        # An element that meets itself tends to cancel. A stencil reads its neighbours instead.
+        if array is self.last_read and not self.twist("distances"):
+            array = sketch.pick([other for other in self.arrays if other is not array])
         return self.owned if self.owned and array is self.owned[0] else self._place(array)
 
     def _target(self) -> Place:
@@ -312,8 +337,9 @@ class NestWriter:
         return self.writer.define("x", f"{op} {handle.name}[{joined(at)}] : {handle.type}")
 
     def _load(self, place: Place) -> str:
+        self.last_read = place[0]
         return self._read(place[0].handle, self._indices(place[1]), self.loops.is_affine)
 
     def _store(self, value: str, place: Place) -> None:
         self.writer.store(value, place[0].handle, self._indices(place[1]), self.loops.is_affine)
-        self.last_written = place[0]
+        self.last_read, self.last_written = None, place[0]

@@ -11,6 +11,7 @@ from ..running.inputs import Inputs
 from .body_writer import BodyWriter
 from .features import FEATURES, WRITERS
 from .forms import in_generic_form, with_debug_info
+from .nest_writer import NEST_ELEMENTS, NestWriter
 from .writer import Options, Sketch
 
 if TYPE_CHECKING:
@@ -54,6 +55,10 @@ def write_program(draw_below: Callable[[int], int], options: Options) -> Program
         with sketch.using(sketch.pick(options.elements) if is_mixed else sketch.element):
             writer.statement()
             writer.probe()
+    if not options.is_plain and sketch.element in NEST_ELEMENTS and sketch.one_in(4):
+        is_parallel = sketch.one_in(4)
+        nests = NestWriter(writer, is_affine=sketch.one_in(2))
+        nests.nests(1 + sketch.below(2), is_parallel=is_parallel, has_views=not is_parallel)
     return _finished(writer)
 
 

@@ -20,14 +20,11 @@ class StripWriter:
         self.vector = self._type(self.element)
         rows = (3,) if len(self.shape) == 2 or self.sketch.one_in(3) else ()
         self.sizes = (*rows, self.sketch.pick((8, 7, 10, 5)))
-        self.padding = writer.define("c", f"arith.constant {self._literal(9)} : {self.element}")
+        self.padding = writer.number(9)
         self.is_whole = self.sketch.one_in(2)  # no vector reaches past the end of a row
 
     def _type(self, element: str) -> str:
         return f"vector<{'x'.join(map(str, self.shape))}x{element}>"
-
-    def _literal(self, number: int) -> float:
-        return float(number) if self.is_float else number
 
     def strips(self) -> None:
         """Reads, changes and writes vectors once or twice, mostly in a loop along the rows."""

@@ -48,7 +48,10 @@ class Subscript:
         if self.constant or not parts:
             parts.append(str(self.constant))
         total = " + ".join(parts).replace("+ -", "- ")
-        return f"({total}) {self.division} {self.divisor}" if self.division else total
+        if not self.division:
+            return total
+        dividend = f"({total})" if " " in total else total
+        return f"{dividend} {self.division} {self.divisor}"
 
     def computed(self, writer: Writer) -> str:
         """Adds the `arith` ops that compute it, and gives the result."""

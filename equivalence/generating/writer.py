@@ -224,6 +224,10 @@ class Writer:
             yield level
         self.emit(closing)
 
+    def block_arguments(self, arguments: Sequence[str]) -> None:
+        """Starts the region that was just opened with a block that takes these."""
+        self.lines.append("  " * (len(self.levels) - 1) + f"^bb0({joined(arguments)}):")
+
     def terminate(self, op: str) -> None:
         """Ends the level with a terminator."""
         self.leave_level()
@@ -266,6 +270,12 @@ class Writer:
         name = self.define("k", f"arith.constant {number} : index")
         self.levels[-1].constants[number] = name
         return name
+
+    def number(self, number: int) -> str:
+        """A constant of the statement's element type, which is an integer or a float."""
+        element = self.sketch.element
+        literal = number if element.startswith("i") else float(number)
+        return self.define("c", f"arith.constant {literal} : {element}")
 
     def unknown(self, number: int) -> str:
         """An index that no pass can see the value of."""
