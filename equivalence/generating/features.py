@@ -30,7 +30,9 @@ def _temporaries(writer: BodyWriter) -> None:
 
 
 def _affine_nest(writer: BodyWriter) -> None:
-    twists = writer.sketch.pick([[], ["partial ranges", "steps"]])
+    twists = writer.sketch.pick(
+        [[], ["partial ranges", "steps"], ["triangles", "imperfect nests"], []]
+    )
     NestWriter(writer, is_affine=True, twists=twists).nests(1)
 
 

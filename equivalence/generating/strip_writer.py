@@ -37,8 +37,9 @@ class StripWriter:
 
             def position() -> list[str]:
                 rows = [writer.constant(sketch.below(2)) for _ in self.sizes[1:]]
-                is_fixed = not counter or sketch.one_in(4)
-                return [*rows, writer.constant(sketch.below(stop)) if is_fixed else counter.name]
+                if counter and not sketch.one_in(4):
+                    return [*rows, counter.name]
+                return [*rows, writer.constant(sketch.below(stop))]
 
             at = position()
             for _ in range(1 + sketch.below(2)):
