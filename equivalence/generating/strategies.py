@@ -55,7 +55,7 @@ def write_program(draw_below: Callable[[int], int], options: Options) -> Program
         with sketch.using(sketch.pick(options.elements) if is_mixed else sketch.element):
             writer.statement()
             writer.probe()
-    if not options.is_plain and sketch.element in NEST_ELEMENTS and sketch.one_in(4):
+    if not options.is_plain and sketch.element in NEST_ELEMENTS and sketch.one_in(3):
         is_parallel = sketch.one_in(4)
         nests = NestWriter(writer, is_affine=sketch.one_in(2))
         nests.nests(1 + sketch.below(2), is_parallel=is_parallel, has_views=not is_parallel)

@@ -7,12 +7,11 @@ import subprocess
 
 import pytest
 from support import mlir_opt, needs_llvm
-from unview.equivalence import programs
-from unview.equivalence.fuzzing.campaign import generate
 from unview.equivalence.fuzzing.subjects import reference_run
 from unview.equivalence.generating.features import FEATURES
-from unview.equivalence.generating.strategies import program_for_tools
+from unview.equivalence.generating.strategies import program_for_tools, write_program
 from unview.equivalence.generating.subscripts import Subscript, Variable
+from unview.equivalence.generating.writer import Options
 from unview.ir import parse
 
 COUNT = 40
@@ -67,8 +66,9 @@ def test_a_subscript_is_kept_in_bounds(factor, constant, size):
 
 
 def test_our_own_passes_meet_nests_too():
-    texts = [program.text for batch in range(2) for program in generate(programs(), 0, batch)]
-    assert any(re.search(r"arith\.(muli|subi) %x\d+, %x\d+", text) for text in texts)
+    options = Options(("i32",), max_rank=3, static=False, views_only=False, max_statements=1)
+    texts = [write_program(random.Random(seed).randrange, options).text for seed in range(COUNT)]
+    assert any(re.search(r"arith\.subi %x\d+, %x\d+", text) for text in texts)
 
 
 @needs_llvm
