@@ -270,11 +270,15 @@ class LayerWriter:
     def _named_pointwise(self) -> None:
         sketch = self.sketch
         sizes = tuple(self._trips("ijk"[: 1 + sketch.below(3)]).values())
-        name = sketch.pick(("add", "sub", "mul", "max", "copy", "transpose", "broadcast"))
-        inputs, suffix = [sizes] if name == "copy" else [sizes, sizes], ""
-        if name == "transpose":
+        # LLVM head has no `linalg.add` or its like, so `map` stands for them.
+        name = sketch.pick(("copy", "map", "map", "transpose", "broadcast"))
+        inputs, suffix = [sizes], ""
+        if name == "map":
+            op = sketch.pick(("add", "sub", "mul")) + self.element[0]
+            name, inputs = f"map {{ arith.{op} }}", [sizes, sizes]
+        elif name == "transpose":
             order = sketch.shuffled(range(len(sizes)))
-            inputs, suffix = [sizes], f" permutation = {order}"
+            suffix = f" permutation = {order}"
             sizes = tuple(sizes[dim] for dim in order)
         elif name == "broadcast":
             added = sketch.below(len(sizes))
