@@ -25,6 +25,7 @@ MODELS = [
     ("op_layer_norm", "views"),
     ("op_pad_edge", "casts"),
     ("wake_word_int8", "loops"),
+    ("speech_embedding", "loops"),  # gcc 12 drops one of its nests unless that is `noipa`
 ]
 
 REMEMBERING = """memref.global "private" @state : memref<4xi32> = dense<7>

@@ -34,7 +34,7 @@ def write_body(program: Program, function: func.Function) -> None:
     code.finish(body.region(function.regions[0], [code.fresh(type_) for type_ in results]))
     name = program.body_name(function.symbol)
     program.prototypes.append(f"static {code.prototype(name)}")
-    program.add(name, code, "static")
+    program.add(name, code, "UNVIEW_APART", "static")
 
 
 def _outer_values(nest: Operation) -> list[Value]:

@@ -24,6 +24,19 @@ _SOURCE_HEAD = """\
 #endif
 #define UNVIEW_CHECK(holds, message) do { if (!(holds)) { UNVIEW_FAIL(message); } } while (0)
 
+/* gcc 12 can mistake a loop over fixed addresses for one that writes nothing, and then drops the
+   call. So each function is either inlined, or kept from its callers' sight. */
+#if defined(__GNUC__) && !defined(__clang__)
+#define UNVIEW_APART __attribute__((noipa))
+#else
+#define UNVIEW_APART __attribute__((noinline))
+#endif
+#ifdef __OPTIMIZE__
+#define UNVIEW_INLINE inline __attribute__((always_inline))
+#else
+#define UNVIEW_INLINE
+#endif
+
 /* Each value has a variable, whether or not it is needed, and each test stays as it was written. */
 #pragma GCC diagnostic ignored "-Wunused-variable"
 #pragma GCC diagnostic ignored "-Wunused-but-set-variable"

@@ -106,6 +106,6 @@ class Program:
         if key not in self._nests:
             self._nests[key] = f"unview_nest_{len(self._nests)}"
             # Inlined, a deep nest competes for registers with all that its caller keeps.
-            apart = ["__attribute__((noinline))"] if loop_count > 2 else []
-            self.add(self._nests[key], code, *apart, "static")
+            placing = "UNVIEW_APART" if loop_count > 2 else "UNVIEW_INLINE"
+            self.add(self._nests[key], code, placing, "static")
         return self._nests[key]
