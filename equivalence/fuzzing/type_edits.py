@@ -155,7 +155,7 @@ def _change_element(candidate: Candidate, old: Type, new: Type) -> None:
         else:
             continue
         if isinstance(value.op, arith.Constant):
-            value.op.attributes["value"] = _constant_like(value.op.value, value.type)
+            value.op.attributes["value"] = constant_like(value.op.value, value.type)
         elif value in candidate.given and isinstance(new, NumericType) and value.type == new:
             candidate.given[value] = from_number(_SOME_NUMBER, new, data_layout_of(candidate.entry))
     for op in candidate.ops():
@@ -163,7 +163,8 @@ def _change_element(candidate: Candidate, old: Type, new: Type) -> None:
             op.results[0].replace_uses(op.operands[0])
 
 
-def _constant_like(old: object, type_: Type) -> IntegerAttr | LiteralAttr:
+def constant_like(old: object, type_: Type) -> IntegerAttr | LiteralAttr:
+    """A literal over i32 or f32, which keeps the old value if that is a small integer."""
     number = old if isinstance(old, int) and abs(old) < 1 << 31 else _SOME_NUMBER
     if type_ == I32:
         return IntegerAttr(number, type_)

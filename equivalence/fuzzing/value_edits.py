@@ -17,7 +17,7 @@ from ..generating.forms import make_plain
 from ..running.inputs import Buffer
 from ..running.memory import span
 from .candidates import Candidate, Edit
-from .type_edits import infer_types, set_buffer_type, type_with
+from .type_edits import USUAL_ELEMENTS, constant_like, infer_types, set_buffer_type, type_with
 
 _LOOP_NAMES = "ijklmn"
 
@@ -30,6 +30,8 @@ def value_edits(candidate: Candidate) -> Iterator[Edit]:
         is_in_entry = value.block and value.users[0] in candidate.entry.walk()
         if is_in_entry and value.type in (INDEX, I1):
             yield partial(_make_constant, candidate, value)
+        elif is_in_entry and value.type in USUAL_ELEMENTS:
+            yield partial(_make_some_number, candidate, value)
         elif is_in_entry and isinstance(value.type, BufferType):
             yield partial(_make_argument, candidate, value)
             if value not in candidate.given:
@@ -84,6 +86,12 @@ def _make_constant(candidate: Candidate, value: Value) -> None:
     held = candidate.seen(value)
     number = held[-1] if held and isinstance(held[-1], int) else 0
     value.replace_uses(candidate.constant(number, value.type))
+
+
+def _make_some_number(candidate: Candidate, value: Value) -> None:
+    constant = arith.Constant.create(value=constant_like(None, value.type), result=value.type)
+    candidate.entry.entry.insert(constant, candidate.entry.entry.first)
+    value.replace_uses(constant.result)
 
 
 def _layout_seen(candidate: Candidate, buffer: Value) -> Layout:
