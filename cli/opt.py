@@ -180,6 +180,7 @@ def opt(
         left = None if max_rewrites is None else max_rewrites - len(log.applied)
         context = Context(module, assume_no_alias, left, no_assume)
         context.quotes_ir = bool(set(formats.values()) - {"txt"})
+        context.is_logged = bool(formats)
         log += run_passes(pipeline, context, after_pass, verify_each)
     result = SPLIT_MARKER.join(module.text(generic) for module in modules)
     stopwatch.lap("print")

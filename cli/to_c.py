@@ -82,6 +82,7 @@ def to_c(
             progress("reading")
             context = Context(parse(*read_text(file)), assume_no_alias, no_assume=no_assume)
             context.quotes_ir = bool(set(formats.values()) - {"txt"})
+            context.is_logged = bool(formats)
             result = convert(context, options, tools, progress)
     except NotConvertible as problems:
         click.echo(str(problems), err=True)

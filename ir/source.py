@@ -44,6 +44,7 @@ class Source:
         self.text = text
         self.file = file
         self.first_line = first_line
+        self.extents: dict[int, tuple[int, int]] = {}  # each op's text, by where its name starts
 
     @cached_property
     def _line_starts(self) -> list[int]:

@@ -9,18 +9,27 @@ from typing import Any, TypeVar
 from ..analysis import Proof
 from ..ir import Location
 from ..rewrites import Log, Remark
-from ..rewrites.remarks import APPLIED, Blame, Census, Footprint
+from ..rewrites.remarks import APPLIED, Blame, Box, Census, Fate, Footprint
 
 SCHEMA = 1
 
 JsonObject = dict[str, Any]  # what a file holds has no type until it has been read
-Record = TypeVar("Record", Census, Footprint, Location, Proof, Remark)
+Record = TypeVar("Record", Box, Census, Fate, Footprint, Location, Proof, Remark)
 
 
 def render_json(log: Log) -> str:
     """The whole log, in a form that `read_json` reads back."""
     summary = {"before": asdict(log.before), "after": asdict(log.after)}
-    document = {"schema": SCHEMA, "summary": summary, "remarks": list(map(_fields, log.remarks))}
+    document = {
+        "schema": SCHEMA,
+        "summary": summary | {"is_cut_short": log.is_cut_short},
+        "remarks": list(map(_fields, log.remarks)),
+        "fates": list(map(asdict, log.fates)),
+        "memory": {
+            "before": list(map(asdict, log.memory_before)),
+            "after": list(map(asdict, log.memory_after)),
+        },
+    }
     return json.dumps(document, indent=2) + "\n"
 
 
@@ -42,7 +51,12 @@ def _fields(remark: Remark) -> dict[str, object]:
         "blame": remark.blame and asdict(remark.blame),
         "footprints": [asdict(footprint) for footprint in remark.footprints],
         "bytes_saved": remark.bytes_saved,
+        "source": remark.source,
+        "layer": remark.layer,
+        "is_optional": remark.is_optional,
     }
+    if remark.superseded_by is not None:
+        fields["superseded_by"] = remark.superseded_by
     return fields | {key: value for key, value in optional.items() if value}
 
 
@@ -60,7 +74,15 @@ def read_json(text: str) -> Log:
             )
         summary = data.get("summary", {})
         before, after = (_record(Census, summary.get(when, {})) for when in ("before", "after"))
-        return Log([_remark(fields) for fields in data["remarks"]], before, after)
+        memory = data.get("memory", {})
+        return Log(
+            [_remark(fields) for fields in data["remarks"]],
+            before,
+            after,
+            [_located(Fate, fields) for fields in data.get("fates", ())],
+            *([_located(Box, box) for box in memory.get(when, ())] for when in ("before", "after")),
+            is_cut_short=summary.get("is_cut_short", False),
+        )
     except KeyError as error:
         raise ValueError(f"this is not an unview log: the field {error} is missing") from None
     except (TypeError, AttributeError) as error:
@@ -78,6 +100,10 @@ def _remark(fields: JsonObject) -> Remark:
         "footprints": [_record(Footprint, footprint) for footprint in fields.get("footprints", ())],
     }
     return _record(Remark, fields | nested)
+
+
+def _located(kind: type[Record], fields: JsonObject) -> Record:
+    return _record(kind, fields | {"location": _record(Location, fields["location"])})
 
 
 def _record(kind: type[Record], fields: JsonObject) -> Record:

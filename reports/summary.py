@@ -63,8 +63,8 @@ def headline(log: Log) -> str:
 def census(log: Log) -> list[tuple[str, int, int]]:
     """Each count's name, and its value before and after."""
     return [
-        (key.replace("_", " "), value, getattr(log.after, key))
-        for key, value in vars(log.before).items()
+        (key.replace("_", " "), getattr(log.before, key), getattr(log.after, key))
+        for key in ("views", "copies", "bytes_allocated")
     ]
 
 

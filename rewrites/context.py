@@ -11,7 +11,7 @@ from ..ir import Block, Module, Operation
 from ..ir.dialects import arith, scf
 from ..ir.names import Names
 from .passes.rank0_groups import Rank0Groups
-from .snippets import snippet
+from .snippets import Origins
 
 
 def home_of(block: Block) -> Block:
@@ -56,6 +56,8 @@ class Context:
         self.assume_no_alias = assume_no_alias
         self.rewrites_left = max_rewrites
         self.quotes_ir = True  # remarks hold the IR before and after, which only some logs show
+        self.is_logged = True  # the log gets fates and figures, which take a walk of the module
+        self.origins = Origins(module)
         self.analyses = Analyses(assume_no_alias)
         self.computed: dict[Hashable, list[Operation]] = {}  # the pure ops that rewrites have added
         self.first_peaks: dict[Block, Peak] = {}  # as they were ahead of any forwarding
@@ -84,8 +86,8 @@ class Context:
             release()
 
     def quote(self, ops: Iterable[Operation]) -> str:
-        """These ops as text for a remark; empty if no log will show it."""
-        return snippet(list(ops)) if self.quotes_ir else ""
+        """These ops as the user wrote them, for a remark; empty if no log will show that."""
+        return self.origins.quote(list(ops)) if self.quotes_ir else ""
 
     def names(self, op: Operation) -> Names:
         """The source of fresh value names for the function, or module, around `op`."""

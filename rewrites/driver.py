@@ -6,10 +6,11 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from ..ir import Operation
-from ..ir.dialects import func
+from ..ir.dialects import func, memref
 from ..ir.dialects.builtin import SymbolUser
 from .context import Context
-from .patterns import Pattern, Refusal
+from .ledger import Entry
+from .patterns import Packed, Pattern, Refusal
 from .remarks import APPLIED, MISSED, Blame, Remark
 from .transactions import Committed, Transaction
 
@@ -44,7 +45,7 @@ class Driver:
         self.waiting: set[Operation] = set()
         self.generations: dict[Operation, int] = {}  # how many rewrites in a row led to each op
         # A miss is filed under its op and its pattern's name, so that a later try replaces it.
-        self.remarks: dict[object, Remark] = {}
+        self.entries: dict[object, Entry] = {}
         self._by_class: dict[type, list[Pattern]] = {}
 
     def run(self) -> list[Remark]:
@@ -61,7 +62,7 @@ class Driver:
             for pattern in self._patterns(op):
                 if self._try(pattern, op):
                     break
-        return list(self.remarks.values())
+        return [entry.remark for entry in self.entries.values()]
 
     def _patterns(self, op: Operation) -> list[Pattern]:
         if type(op) not in self._by_class:
@@ -84,11 +85,12 @@ class Driver:
         elif isinstance(outcome, Refusal):
             blame = outcome.blame and Blame(outcome.blame.name, outcome.blame.location)
             remark = self._remark(pattern, op, holder, MISSED, outcome.code, outcome.message)
-            self.remarks[op, pattern.name] = replace(remark, blame=blame)
+            remark = replace(remark, blame=blame, is_optional=self.pass_.is_optional)
+            self.entries[op, pattern.name] = Entry(remark, op, blame=outcome.blame)
             if self.pass_.shields:
                 self.shielded.add(op)
         else:
-            self.remarks.pop((op, pattern.name), None)
+            self.entries.pop((op, pattern.name), None)
         return isinstance(outcome, Committed)
 
     def _remark(
@@ -102,7 +104,13 @@ class Driver:
     ) -> Remark:
         around = (op, holder, *holder.ancestors()) if holder else ()
         function = next((outer.symbol for outer in around if isinstance(outer, func.Function)), "")
-        return Remark(self.pass_.name, pattern.name, outcome, code, message, function, op.location)
+        remark = Remark(
+            self.pass_.name, pattern.name, outcome, code, message, function, op.location
+        )
+        if not self.context.is_logged:
+            return remark
+        origins = self.context.origins
+        return replace(remark, source=origins.line_of(op), layer=origins.layer_of(op))
 
     def _check_convergence(self, pattern: Pattern, transaction: Transaction) -> None:
         if self.generations.get(transaction.root, 0) >= GENERATION_LIMIT:
@@ -130,9 +138,9 @@ class Driver:
         }
         for op in (root, *edit.erased):
             for candidate in self._patterns(op):
-                self.remarks.pop((op, candidate.name), None)
+                self.entries.pop((op, candidate.name), None)
         code, message = answer.code or pattern.name, answer.message or f"replaced {root.name}"
-        self.remarks[object()] = replace(
+        remark = replace(
             self._remark(pattern, root, holder, APPLIED, code, message),
             assumptions=done.proof.assumptions,
             before=done.before,
@@ -141,5 +149,9 @@ class Driver:
             footprints=answer.footprints,
             bytes_saved=answer.bytes_saved,
         )
+        self.context.origins.made.update(added)
+        still_moves = any(isinstance(op, memref.Access) and not op.is_store for op in added)
+        planned = answer.boxes if isinstance(answer, Packed) else ()
+        self.entries[object()] = Entry(remark, root, edit.erased, still_moves, planned=planned)
         if self.context.rewrites_left is not None:
             self.context.rewrites_left -= 1

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from ..ir import Module, Operation, Value
 from .builder import PatternBuilder
-from .remarks import Footprint
+from .remarks import Box, Footprint
 
 Op = TypeVar("Op", bound=Operation)
 
@@ -65,6 +65,7 @@ class Packed(Rewritten):
     """Buffers became parts of an arena. `max_dim` is the user's bound on the sizes of arguments."""
 
     max_dim: int | None = None
+    boxes: Sequence[Box] = ()  # for the log
 
 
 Answer = Rewritten | Refusal | None

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from ..ir import InputError, Module, Operation, verify
 from .context import Context
 from .driver import Driver, Pass
+from .ledger import Ledger
 from .options import PipelineError as PipelineError
 from .passes import (
     carried_buffers,
@@ -30,7 +31,7 @@ from .passes import (
 )
 from .patterns import Pattern
 from .registry import PIPELINES, Pipeline, passes_named, register_pass
-from .remarks import Census, Log
+from .remarks import MISSED, Log
 
 Passes = str | Pattern | Pass | Sequence[str | Pattern | Pass]
 
@@ -211,22 +212,28 @@ def run_passes(
     module = context.module
     if verify_each:
         verify(module)  # so that the first pass is not blamed for its input
-    log = Log(before=Census.of(module))
+    ledger = Ledger(module, context.origins, is_detailed=context.is_logged)
     shielded: set[Operation] = set()
     for pass_ in resolved:
-        if pass_.preparation:
-            log.remarks += Driver(Pass(pass_.name, pass_.preparation), context).run()
-        driver = Driver(pass_, context, exempt=shielded)
         # A pass that runs twice does not report the same miss twice.
-        reported = {remark for remark in log.missed if remark.pass_name == pass_.name}
-        log.remarks += [remark for remark in driver.run() if remark not in reported]
-        shielded = driver.shielded
+        reported = {entry.remark for entry in ledger.entries if entry.remark.outcome == MISSED}
+        drivers = [Driver(pass_, context, exempt=shielded)]
+        if pass_.preparation:
+            first = Pass(pass_.name, pass_.preparation, is_optional=pass_.is_optional)
+            drivers.insert(0, Driver(first, context))
+        for driver in drivers:
+            driver.run()
+            ledger.entries += (
+                entry
+                for entry in driver.entries.values()
+                if entry.remark.outcome != MISSED or entry.remark not in reported
+            )
+        shielded = drivers[-1].shielded
         if verify_each:
             _verify_after(pass_, module)
         if after_pass:
             after_pass(pass_.name, module)
-    log.after = Census.of(module)
-    return log
+    return ledger.log(is_cut_short=context.rewrites_left == 0)
 
 
 def _verify_after(pass_: Pass, module: Module) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import importlib
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from ..analysis import Proof
@@ -15,6 +15,7 @@ from ..ir.source import printable
 from ..ir.text.opaque import ops_named_in
 
 APPLIED, MISSED = "applied", "missed"
+GONE, LOOPS, LEFT = "gone", "loops", "left"
 _VIEWS = (views.View, views.DynamicReshape)
 _COPIES = (memref.Copy, linalg.Copy)
 
@@ -57,9 +58,54 @@ class Remark:
     blame: Blame | None = None
     footprints: tuple[Footprint, ...] = ()
     bytes_saved: int = 0
+    source: str = ""  # the first line of the op, as the user wrote it
+    layer: str = ""  # what its `loc(...)` names
+    is_optional: bool = False  # a miss of a pass without which the pipeline reaches its goal too
+    superseded_by: int | None = None  # for a miss, the position of the rewrite that took its op
 
     def __str__(self) -> str:
         return printable(f"{self.location}: remark: {self.outcome}: {self.message} [{self.code}]")
+
+
+@dataclass(frozen=True)
+class Fate:
+    """What became of one copy or view of the input. With `is_new`, a rewrite made it."""
+
+    kind: str  # "copy" or "view"
+    op: str
+    outcome: str  # GONE, LOOPS or LEFT
+    function: str
+    location: Location
+    source: str
+    layer: str = ""
+    bytes: int | None = None  # what a copy moves, if that is static
+    why: str = ""
+    remarks: tuple[int, ...] = ()  # their positions in the log; the last one decided
+    is_new: bool = False
+
+
+@dataclass(frozen=True)
+class Box:
+    """A buffer that is in use from one step of its function to another."""
+
+    name: str
+    function: str
+    location: Location
+    first: int
+    last: int
+    bytes: int
+    offset: int | None = None  # in bytes, with the arenas of a function laid end to end
+    remark: int | None = None  # the position of the remark that is about it
+
+
+def counted_as(op: Operation) -> list[tuple[str, str]]:
+    """The kind and the name of each copy or view that an op is or hides."""
+    if isinstance(op, OpaqueOp):
+        kinds = (("view", hidden_views(op)), ("copy", hidden_copies(op)))
+        return [(kind, name) for kind, names in kinds for name in names]
+    if isinstance(op, _VIEWS):
+        return [("view", op.name)] if op.result.is_used or len(op.results) == 1 else []
+    return [("copy", op.name)] if isinstance(op, _COPIES) else []
 
 
 def hidden_views(op: OpaqueOp) -> list[str]:
@@ -84,6 +130,10 @@ class Census:
     views: int = 0
     copies: int = 0
     bytes_allocated: int = 0
+    # These count each trip of a loop. A log from before they were measured has None.
+    bytes_moved: int | None = field(default=None, compare=False)
+    peak_bytes: int | None = field(default=None, compare=False)
+    has_dynamic_sizes: bool = field(default=False, compare=False)
 
     @classmethod
     def of(cls, module: Module) -> Self:
@@ -91,18 +141,23 @@ class Census:
         counted = (*_VIEWS, *_COPIES, memref.Allocation, OpaqueOp)
         ops = [op for op in module.walk() if isinstance(op, counted)]
         allocations = (op for op in ops if isinstance(op, memref.Allocation))
-        visible_views = (op for op in ops if isinstance(op, _VIEWS))
-        opaque = [op for op in ops if isinstance(op, OpaqueOp)]
-        return cls(
-            views=sum(op.result.is_used or len(op.results) == 1 for op in visible_views)
-            + sum(len(hidden_views(op)) for op in opaque),
-            copies=sum(isinstance(op, _COPIES) for op in ops)
-            + sum(len(hidden_copies(op)) for op in opaque),
-            bytes_allocated=sum(op.type.bytes_held(data_layout_of(op)) or 0 for op in allocations),
-        )
+        kinds = [kind for op in ops for kind, _ in counted_as(op)]
+        allocated = sum(op.type.bytes_held(data_layout_of(op)) or 0 for op in allocations)
+        return cls(kinds.count("view"), kinds.count("copy"), allocated)
 
     def __add__(self, other: Census) -> Census:
-        return Census(*(a + b for a, b in zip(astuple(self), astuple(other))))
+        moved, peaks = (
+            [number for number in pair if number is not None]
+            for pair in ((self.bytes_moved, other.bytes_moved), (self.peak_bytes, other.peak_bytes))
+        )
+        return Census(
+            self.views + other.views,
+            self.copies + other.copies,
+            self.bytes_allocated + other.bytes_allocated,
+            sum(moved) if moved else None,
+            max(peaks, default=None),
+            self.has_dynamic_sizes or other.has_dynamic_sizes,
+        )
 
 
 @dataclass
@@ -112,6 +167,10 @@ class Log:
     remarks: list[Remark] = field(default_factory=list)
     before: Census = Census()
     after: Census = Census()
+    fates: list[Fate] = field(default_factory=list)
+    memory_before: list[Box] = field(default_factory=list)
+    memory_after: list[Box] = field(default_factory=list)
+    is_cut_short: bool = False  # it stopped at `max_rewrites`
 
     @property
     def applied(self) -> list[Remark]:
@@ -124,8 +183,26 @@ class Log:
         return [remark for remark in self.remarks if remark.outcome == MISSED]
 
     def __add__(self, other: Log) -> Log:
+        def moved_on(position: int | None) -> int | None:
+            return None if position is None else position + len(self.remarks)
+
+        remarks = [replace(r, superseded_by=moved_on(r.superseded_by)) for r in other.remarks]
+        fates = [
+            replace(fate, remarks=tuple(k + len(self.remarks) for k in fate.remarks))
+            for fate in other.fates
+        ]
+        before, after = (
+            [replace(box, remark=moved_on(box.remark)) for box in boxes]
+            for boxes in (other.memory_before, other.memory_after)
+        )
         return Log(
-            self.remarks + other.remarks, self.before + other.before, self.after + other.after
+            self.remarks + remarks,
+            self.before + other.before,
+            self.after + other.after,
+            self.fates + fates,
+            self.memory_before + before,
+            self.memory_after + after,
+            self.is_cut_short or other.is_cut_short,
         )
 
     def _repr_html_(self) -> str:

@@ -1,27 +1,90 @@
-"""The pieces of IR that a remark quotes."""
+"""The pieces of IR that a remark quotes, and where in the user's model they came from."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+import textwrap
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 
-from ..ir import Operation
+from ..analysis.proofs.sameness import Definitions
+from ..ir import Module, Operation
+from ..ir.attributes import unquote
 from ..ir.text.printer import Printer
+from ..ir.text.scanner import STRING
 
 _SNIPPET_LINES = 60
 _SNIPPET_WIDTH = 400
+_STRING_OR_COMMENT = re.compile(rf"({STRING})|//[^\n]*")
+_NAME_OR_PLACE = re.compile(rf"({STRING})(?:\s*:\s*(\d+))?")
 
 
 def _position(op: Operation) -> list[int]:
     return [outer.order for outer in reversed([op, *op.ancestors()])]
 
 
+def _printed(op: Operation) -> str:
+    return Printer(op).heading(op) if op.is_isolated else str(op)
+
+
+def _cut_to_size(texts: Iterable[str]) -> str:
+    lines = [line for text in texts for line in text.split("\n")]
+    lines = [
+        line if len(line) <= _SNIPPET_WIDTH else line[:_SNIPPET_WIDTH] + " ..." for line in lines
+    ]
+    return "\n".join([*lines[:_SNIPPET_LINES], "..."] if len(lines) > _SNIPPET_LINES else lines)
+
+
 def snippet(ops: Sequence[Operation]) -> str:
     """The ops in program order, cut to a size that a log can hold. A function shows no body."""
-    lines: list[str] = []
-    for op in sorted(dict.fromkeys(ops), key=_position)[:_SNIPPET_LINES]:
-        text = Printer(op).heading(op) if op.is_isolated else str(op)
-        for line in text.split("\n"):
-            lines.append(line if len(line) <= _SNIPPET_WIDTH else line[:_SNIPPET_WIDTH] + " ...")
-    if len(lines) > _SNIPPET_LINES:
-        lines = [*lines[:_SNIPPET_LINES], "..."]
-    return "\n".join(lines)
+    ordered = sorted(dict.fromkeys(ops), key=_position)
+    return _cut_to_size(map(_printed, ordered[:_SNIPPET_LINES]))
+
+
+def _own_text(op: Operation) -> str | None:
+    """The op as the user wrote it, without comments; None if it was not read from a file."""
+    if not op.origin or op.origin[1] not in op.origin[0].extents:
+        return None
+    source, name = op.origin
+    start, end = source.extents[name]
+    if op.is_isolated:
+        end = start + len(source.text[start : start + _SNIPPET_WIDTH].partition("\n")[0])
+    text = source.text[start : min(end, start + _SNIPPET_LINES * _SNIPPET_WIDTH)]
+    text = _STRING_OR_COMMENT.sub(lambda found: found[1] or "", text).replace("\t", "  ")
+    first, *rest = (line.rstrip() for line in text.split("\n") if line.strip())
+    return "\n".join([first, *textwrap.dedent("\n".join(rest)).split("\n")] if rest else [first])
+
+
+class Origins:
+    """Tells the ops of the input from those that rewrites made, which take on their locations."""
+
+    def __init__(self, module: Module) -> None:
+        self.module = module
+        self.made: set[Operation] = set()
+
+    @cached_property
+    def _definitions(self) -> Definitions:
+        return Definitions(self.module)
+
+    def quote(self, ops: Sequence[Operation]) -> str:
+        """The user's own text for these ops. Those that rewrites made are left out."""
+        own = [op for op in ops if op not in self.made] or ops
+        texts = {op.location: _own_text(op) for op in own}
+        if None in texts.values():
+            return snippet(ops)
+        return _cut_to_size(text for _, text in sorted(texts.items())[:_SNIPPET_LINES] if text)
+
+    def line_of(self, op: Operation) -> str:
+        """The first line of the op, or of the one that it was made from."""
+        return _cut_to_size([(_own_text(op) or _printed(op)).partition("\n")[0]])
+
+    def layer_of(self, op: Operation) -> str:
+        """The first name and the first place in the op's `loc(...)`, unless that is in MLIR."""
+        loc = op.loc or next((outer.loc for outer in op.ancestors() if outer.loc), "")
+        if not loc or (not op.loc and op.parent and op.parent.is_isolated):
+            return ""
+        found = _NAME_OR_PLACE.findall(self._definitions.expanded(loc))
+        names = [unquote(text) for text, line in found if not line]
+        places = [f"{unquote(text)}:{line}" for text, line in found if line]
+        places = [place for place in places if not re.match(r"(.*\.mlir|-|<stdin>):", place)]
+        return ", ".join([*filter(None, names[:1]), *places[:1]])[:_SNIPPET_WIDTH]

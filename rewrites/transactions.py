@@ -22,6 +22,7 @@ from ..ir.journal import Journal
 from .builder import PatternBuilder
 from .context import Context
 from .patterns import Packed, Pattern, Promoted, Refusal, Replace, Rewritten, Scalarized
+from .snippets import snippet
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,8 @@ class Transaction:
             changed += edit.rewired
         before = answer.before or self._quote_former([*edit.erased, *changed], edit)
         shown = _outermost([*views, *edit.added, *changed, self.root], edit)
-        after = self.context.quote(op for op in shown if not isinstance(op, arith.Constant))
+        shown = [op for op in shown if not isinstance(op, arith.Constant)]
+        after = snippet(shown) if self.context.quotes_ir else ""
         return Committed(answer, edit, proof, before, after)
 
     def _replace_root(self, answer: Replace) -> list[Operation]:
@@ -147,7 +149,8 @@ class Transaction:
         chosen = dict.fromkeys(ops)
         tops = [op for op in chosen if edit.former_parent(op) not in chosen]
         ghosts = Ghosts(edit, tops)
-        return self.context.quote(ghosts.ops[op] for op in tops)
+        own = [op for op in tops if op not in self.context.origins.made] or tops
+        return self.context.quote(ghosts.ops[op] for op in own)
 
 
 def _refusal(obstacle: Obstacle) -> Refusal:

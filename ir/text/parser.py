@@ -138,10 +138,12 @@ class Parser(NameParser):
 
     def operation(self) -> Operation:
         """Reads one op in either form, with its result names and its location."""
+        opening = self.position
         names = self._result_names() if self.at("%") else []
         start = self.position
         op = self._generic() if self.at('"') else self._custom(len(names))
         vars(op)["origin"] = (self.source, start)  # the op is new, so the journal need not hear
+        self.source.extents[start] = opening, self.end
         if self.text.startswith("loc", self.position):
             op.loc = self.trailing_location()
         if names and len(names) != len(op.results):

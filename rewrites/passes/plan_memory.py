@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ...analysis.arithmetic.polynomials import Term
@@ -18,6 +18,7 @@ from ...ir.dialects.views.view import as_in_type
 from ...ir.layout import Layout
 from ..builder import PatternBuilder
 from ..patterns import Answer, Packed, Pattern, Rewritten, pattern
+from ..remarks import Box
 from .dead_writes import bytes_of, with_its_ops
 from .indices import IndexBuilder
 from .packing import Lifetime, pack
@@ -126,7 +127,20 @@ def _plan(
         before=before,
         bytes_saved=sum(map(bytes_of, allocations)) - size,
         max_dim=max_dim,
+        boxes=list(_boxes(arenas, built)),
     )
+
+
+def _boxes(arenas: Sequence[Arena], built: Sequence[memref.Allocation]) -> Iterator[Box]:
+    """The plan, with the arenas laid end to end."""
+    start = 0
+    for arena, op in zip(arenas, built):
+        width = bytes_of(op) // op.type.shape[0]
+        for each, offset in zip(arena.temporaries, arena.offsets):
+            name, location = str(each.allocation.result), each.allocation.location
+            size, place = each.elements * width, start + offset * width
+            yield Box(name, "", location, each.first, each.last, size, place)
+        start += bytes_of(op)
 
 
 def _arenas(temporaries: Sequence[Temporary]) -> list[Arena]:

@@ -1,0 +1,152 @@
+"""Follows each copy, view and buffer of the input through a run, to say what became of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from ..analysis.memory.callers import Callers
+from ..analysis.memory.traffic import Life, lives_in, moved_by, peak_of_lives
+from ..ir import Module, Operation
+from ..ir.dialects import func, linalg, memref
+from ..ir.dialects.builtin import data_layout_of
+from .remarks import APPLIED, GONE, LEFT, LOOPS, Box, Census, Fate, Log, Remark, counted_as
+from .snippets import Origins
+
+
+@dataclass
+class Entry:
+    """A remark, with the ops that it is about."""
+
+    remark: Remark
+    op: Operation
+    erased: Sequence[Operation] = ()
+    still_moves: bool = False  # loops now move what `op` did
+    blame: Operation | None = None
+    planned: Sequence[Box] = ()
+
+
+@dataclass
+class _Stock:
+    """The copies, the views and the buffers of a module at one moment."""
+
+    census: Census
+    fates: list[tuple[Operation, Fate]] = field(default_factory=list)  # as if each were left
+    boxes: list[tuple[Operation, Box]] = field(default_factory=list)
+
+
+class Ledger:
+    """Takes stock of a module before and after its passes. Without `is_detailed` it only counts."""
+
+    def __init__(self, module: Module, origins: Origins, *, is_detailed: bool) -> None:
+        self.module = module
+        self.origins = origins
+        self.is_detailed = is_detailed
+        self.entries: list[Entry] = []
+        self._before = self._take_stock()
+
+    def _take_stock(self) -> _Stock:
+        stock = _Stock(Census.of(self.module))
+        if not self.is_detailed:
+            return stock
+        moved, peak, is_exact, callers = 0, 0, True, Callers()
+        function, data_layout = "", data_layout_of(self.module)
+        for op in self.module.walk():
+            if op.is_isolated:
+                data_layout = data_layout_of(op)
+                function = op.symbol if isinstance(op, func.Function) else ""
+            if isinstance(op, func.Function):
+                lives = lives_in(op, callers)
+                peak = max(peak, peak_of_lives(lives))
+                stock.boxes += [(life.buffer, _box(life, function)) for life in lives]
+            found = moved_by(op, data_layout) if op.operands else None
+            moved += found.bytes if found else 0
+            is_dynamic = isinstance(op, memref.Allocation) and bool(op.sizes)
+            is_exact = is_exact and not is_dynamic and (not found or found.is_exact)
+            for kind, name in counted_as(op):
+                source, layer = self.origins.line_of(op), self.origins.layer_of(op)
+                size = found.bytes if found and found.is_exact else None
+                fate = Fate(kind, name, LEFT, function, op.location, source, layer, size)
+                stock.fates.append((op, fate))
+        stock.census = replace(
+            stock.census, bytes_moved=moved, peak_bytes=peak, has_dynamic_sizes=not is_exact
+        )
+        return stock
+
+    def log(self, *, is_cut_short: bool) -> Log:
+        """The remarks so far, with what links them."""
+        after = self._take_stock()
+        eraser = {op: k for k, entry in enumerate(self.entries) for op in entry.erased}
+        about: dict[Operation | None, list[int]] = {}
+        remarks: list[Remark] = []
+        for position, entry in enumerate(self.entries):
+            about.setdefault(entry.op, []).append(position)
+            is_miss = entry.remark.outcome != APPLIED
+            later = eraser.get(entry.op) if is_miss else None
+            remarks.append(replace(entry.remark, superseded_by=later))
+        return Log(
+            remarks,
+            self._before.census,
+            after.census,
+            list(self._fates(after, eraser, about, is_cut_short)),
+            self._linked(self._before.boxes, eraser),
+            self._boxes_after(after, eraser),
+            is_cut_short,
+        )
+
+    def _fates(
+        self,
+        after: _Stock,
+        eraser: dict[Operation, int],
+        about: dict[Operation | None, list[int]],
+        is_cut_short: bool,
+    ) -> Iterator[Fate]:
+        left, given = dict(after.fates), {op for op, _ in self._before.fates}
+        added = [(op, replace(fate, is_new=True)) for op, fate in after.fates if op not in given]
+        for op, fate in (*self._before.fates, *added):
+            links = about.get(op, [])
+            if op in left:
+                misses = [k for k in links if self.entries[k].remark.outcome != APPLIED]
+                links = [*(k for k in links if k not in misses), *misses]
+                why = self.entries[misses[-1]].remark.message if misses else _why_left(op)
+                why = "the run was cut short" if is_cut_short and not misses else why
+                yield replace(fate, why=why, remarks=tuple(links))
+            elif (last := eraser.get(op)) is not None:
+                entry = self.entries[last]
+                outcome = LOOPS if entry.still_moves and entry.op is op else GONE
+                links = [*(k for k in links if k != last), last]
+                yield replace(fate, outcome=outcome, why=entry.remark.message, remarks=tuple(links))
+            else:  # only its numbers are still used
+                yield replace(fate, outcome=GONE, why="nothing uses its memref any more")
+
+    def _linked(
+        self, boxes: list[tuple[Operation, Box]], eraser: dict[Operation, int]
+    ) -> list[Box]:
+        """Each box leads to the rewrite that took its buffer away, or to a miss that names it."""
+        named = {op: k for k, entry in enumerate(self.entries) for op in (entry.blame, entry.op)}
+        return [replace(box, remark=eraser.get(op, named.get(op))) for op, box in boxes]
+
+    def _boxes_after(self, after: _Stock, eraser: dict[Operation, int]) -> list[Box]:
+        """A function with an arena is shown by what is inside that."""
+        planned = [
+            replace(box, remark=position, function=entry.remark.function)
+            for position, entry in enumerate(self.entries if self.is_detailed else ())
+            for box in entry.planned
+        ]
+        functions = {box.function for box in planned}
+        others = [(op, box) for op, box in after.boxes if box.function not in functions]
+        return [*planned, *self._linked(others, eraser)]
+
+
+def _box(life: Life, function: str) -> Box:
+    op = life.buffer
+    name = f"@{op.symbol}" if isinstance(op, memref.Global) else str(op.results[0])
+    return Box(name, function, op.location, life.first, life.last, life.bytes)
+
+
+def _why_left(op: Operation) -> str:
+    """The reason for an op that no pass has refused."""
+    if isinstance(op, memref.Copy | linalg.Copy):
+        return "neither side is a temporary that could go, and no pass here turns it into loops"
+    users = sorted({user.name for result in op.results for user in result.users})
+    return f"{' and '.join(users)} can take it as it is" if users else "no pass here removes it"
