@@ -270,4 +270,9 @@ def _renamed(log: Log, file: str) -> Log:
         )
         for remark in log.remarks
     ]
-    return replace(log, remarks=remarks)
+    fates = [replace(fate, location=replace(fate.location, file=file)) for fate in log.fates]
+    before, after = (
+        [replace(box, location=replace(box.location, file=file)) for box in boxes]
+        for boxes in (log.memory_before, log.memory_after)
+    )
+    return replace(log, remarks=remarks, fates=fates, memory_before=before, memory_after=after)

@@ -42,12 +42,18 @@ def test_json_reads_back_whole(make):
     assert read_json(render(make(), "json")) == make()
 
 
+def is_part_of(old, new):
+    """The schema only gains fields."""
+    if isinstance(old, dict):
+        return all(key in new and is_part_of(value, new[key]) for key, value in old.items())
+    if isinstance(old, list):
+        return len(old) == len(new) and all(map(is_part_of, old, new))
+    return old == new
+
+
 def test_every_field_of_schema_1_is_read_and_still_written():
     expected = json.loads((HERE / "mixed.schema1.json").read_text())
-    for remark in expected["remarks"]:
-        if "proof" in remark:
-            remark["proof"]["method"] = ""  # the one field that the schema has gained
-    assert json.loads(render(stored(), "json")) == expected
+    assert is_part_of(expected, json.loads(render(stored(), "json")))
 
 
 def test_unknown_json_fields_are_ignored():
