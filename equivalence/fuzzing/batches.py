@@ -60,7 +60,7 @@ class Batcher:
         """
         done: list[tuple[Program, Trial]] = []
         alike: dict[tuple[str, str], list[Program]] = {}
-        for program, trial, is_alone in self._first_trials(programs, deadline):
+        for program, trial, is_alone in self.first_trials(programs, deadline):
             if is_alone or not trial.failure:
                 done.append((program, trial))
             elif trial.failure.kind == "wrong output":
@@ -87,10 +87,10 @@ class Batcher:
             if time.time() > deadline:
                 return
 
-    def _first_trials(
+    def first_trials(
         self, programs: Sequence[Program], deadline: float
     ) -> Iterator[tuple[Program, Trial, bool]]:
-        """Each program in order, its trial, and whether it went to the tool alone."""
+        """Each program in order, its first trial, and whether it went to the tool alone."""
         position, size, stops = 0, len(programs), 0
         while position < len(programs) and time.time() <= deadline:
             group = programs[position : position + size]

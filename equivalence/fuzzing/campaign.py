@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 DEFAULT_EXAMPLES = 1000
+_LEAST_TO_SHRINK = 25  # seconds
 BATCH_SIZE = 50
 _WARM_UP = 5  # hypothesis starts with the same few tiny programs, whatever the seed
 
@@ -238,5 +239,6 @@ def fuzz(
                 findings.add(program, trial)
         if progress:
             progress(campaign)
-    campaign.findings = findings.finish(_in_order(findings.shrinking_tasks(), executor, jobs))
+    shrinking = findings.shrinking_tasks(deadline + max((seconds or 0) / 2, _LEAST_TO_SHRINK))
+    campaign.findings = findings.finish(_in_order(shrinking, executor, jobs))
     return campaign

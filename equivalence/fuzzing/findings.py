@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import math
 import os
 import shlex
 from collections import Counter
@@ -96,13 +97,18 @@ class Findings:
                 chosen.append(best)
         return chosen
 
-    def shrinking_tasks(self) -> list[Callable[[], Example]]:
-        """A call for each chosen example that shrinks it. They may run in other processes."""
+    def shrinking_tasks(self, deadline: float = math.inf) -> list[Callable[[], Example]]:
+        """A call for each chosen example that shrinks it. They may run in other processes.
+
+        Wrong outputs go first, since they matter most if the time runs out.
+        """
         tasks = []
-        for bug, example in self._chosen():
+        for bug, example in sorted(
+            self._chosen(), key=lambda each: each[0].symptom[0] != "wrong output"
+        ):
             is_hang = bug.symptom[0] == "hang"
             calls = _SHRINK_CALLS_ON_HANG if is_hang else _SHRINK_CALLS[type(self.subject)]
-            tasks.append(Shrinker(*example, self.subject, calls).shrink)
+            tasks.append(Shrinker(*example, self.subject, calls, deadline).shrink)
         return tasks
 
     def finish(self, shrunk: Iterable[Example]) -> list[Finding]:

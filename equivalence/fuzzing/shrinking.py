@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -122,8 +123,16 @@ class _Attempt(NamedTuple):
 class Shrinker:
     """Holds the simplest program so far that fails as the first did, and the calls left."""
 
-    def __init__(self, program: Program, trial: Trial, subject: Subject, calls: int) -> None:
+    def __init__(
+        self,
+        program: Program,
+        trial: Trial,
+        subject: Subject,
+        calls: int,
+        deadline: float = math.inf,
+    ) -> None:
         self.program, self.trial, self.subject, self.calls = program, trial, subject, calls
+        self.deadline = deadline
         self.symptom = symptom_of(trial)
         self.candidates_left = _MAX_CANDIDATES
         self.seen = {program.text}
@@ -133,6 +142,9 @@ class Shrinker:
         self.cost = _cost_of(program, module, self.minds_interface)
         # An edit may make a loop endless, which should not take long to find out.
         self.steps = 2 * reference_run(module).steps + _SPARE_STEPS
+
+    def _may_go_on(self) -> bool:
+        return self.calls > 0 and time.time() < self.deadline
 
     def shrink(self) -> tuple[Program, Trial]:
         """Edits until nothing helps or the budget is spent, and gives the program and its trial."""
@@ -182,7 +194,7 @@ class Shrinker:
         """Takes each edit that keeps the failure, or `once` only a few. Says if there was any."""
         start, position = self.program, 0
         count = len(list(family(Candidate(self.program))))
-        while position < count and self.calls > 0 and self.candidates_left > 0:
+        while position < count and self._may_go_on() and self.candidates_left > 0:
             attempts: list[_Attempt] = []
             while position < count and len(attempts) < (
                 _CANDIDATES_PER_CALL if self.batcher else 1
@@ -225,12 +237,12 @@ class Shrinker:
 
     def _failing(self, attempts: list[_Attempt]) -> list[_Attempt]:
         """Those that fail as the first program did, found with one call of the subject."""
-        if not attempts or self.calls <= 0:
+        if not attempts or not self._may_go_on():
             return []
         self.calls -= 1
         programs = [attempt.program for attempt in attempts]
         if self.batcher:
-            trials = (trial for _, trial, _ in self.batcher._first_trials(programs, math.inf))
+            trials = (trial for _, trial, _ in self.batcher.first_trials(programs, math.inf))
         else:
             trials = (try_program(program, self.subject, self.steps) for program in programs)
         return [attempt for attempt, trial in zip(attempts, trials) if self._fails_alike(trial)]
