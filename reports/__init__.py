@@ -21,10 +21,15 @@ _RENDERERS = {
 FORMATS = tuple(_RENDERERS)
 
 
-def render(log: Log, format: str, color: bool = False) -> str:
-    """The log in one of `FORMATS`. `color` adds terminal colours to the text format."""
+def render(log: Log, format: str, color: bool = False, baseline: Log | None = None) -> str:
+    """The log in one of `FORMATS`, led by what has changed since `baseline` if one is given.
+
+    `color` adds terminal colours to the text format.
+    """
     if format not in _RENDERERS:
         raise ValueError(
             f"there is no log format {format!r}; the choices are: {', '.join(FORMATS)}"
         )
+    if format == "html" and baseline:
+        return render_html(log, baseline)
     return render_text(log, color) if format == "txt" else _RENDERERS[format](log)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from difflib import SequenceMatcher
+from typing import NamedTuple
 
 from ..analysis.outcomes import MAX_DIM, NO_ALIAS, VIEW_WITHIN_BASE
 from ..ir import Location
@@ -30,6 +31,76 @@ _METHODS = {
 def counted(number: int, noun: str) -> str:
     """A number with its noun, such as "1 op" or "1,200 ops"."""
     return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def size(count: int) -> str:
+    """Bytes in a readable unit, such as "512 B" or "1.5 MiB"."""
+    for power, unit in ((4, "TiB"), (3, "GiB"), (2, "MiB"), (1, "KiB")):
+        if abs(count) >= 1024**power:
+            return f"{count / 1024**power:,.1f} {unit}"
+    return f"{count:,} B"
+
+
+def percentage(before: int, after: int) -> str:
+    """A change such as "-49%". Rounding never makes it look like nothing or like everything."""
+    if before == after:
+        return "no change"
+    if before == 0:
+        return f"+{size(after)}"
+    percent = abs(after - before) * 100 / before
+    if percent < 0.1:
+        return f"{'+' if after > before else '-'}{size(abs(after - before))}"
+    if after < before and after > 0:
+        percent = min(percent, 99.9)
+    digits = 0 if 10 <= percent <= 99 or percent >= 100 else 1
+    return f"{'+' if after > before else '-'}{percent:,.{digits}f}%"
+
+
+class Figure(NamedTuple):
+    """One leading figure, in ready phrases."""
+
+    name: str  # "Bytes moved" or "Peak memory"
+    before: str  # "1.5 MiB"
+    after: str
+    change: str  # "-49%", or "no change"
+    baseline: str = ""  # the baseline's `after`, or "" if there is none to compare with
+    since_baseline: str = ""  # "+4.0 KiB (+0.3%)", "no change", or ""
+
+
+def figures(log: Log, baseline: Log | None = None) -> list[Figure]:
+    """Bytes moved and peak memory. A log from before they were measured has neither."""
+    found: list[Figure] = []
+    for name, key in (("Bytes moved", "bytes_moved"), ("Peak memory", "peak_bytes")):
+        before, after = getattr(log.before, key), getattr(log.after, key)
+        if before is None or after is None:
+            continue
+        old = getattr(baseline.after, key) if baseline else None
+        compared = ("", "") if old is None else (size(old), _difference(old, after))
+        found.append(Figure(name, size(before), size(after), percentage(before, after), *compared))
+    return found
+
+
+def _difference(old: int, new: int) -> str:
+    share = percentage(old, new)
+    if not share.endswith("%"):
+        return share
+    return f"{share[0]}{size(abs(new - old))} ({share})"
+
+
+def notes(log: Log, baseline: Log | None = None) -> list[str]:
+    """Sentences without which the figures would mislead."""
+    found: list[str] = []
+    if log.is_cut_short:
+        found.append("The run was cut short by --max-rewrites, so more could be removed.")
+    if log.before.has_dynamic_sizes or log.after.has_dynamic_sizes:
+        found.append("Dynamic sizes and trip counts are left out: each is taken as 1.")
+    if log.after.bytes_moved is None and log.remarks:
+        found.append("This log does not record bytes moved or peak memory.")
+    elif baseline and baseline.after.bytes_moved is None:
+        found.append("The baseline does not record bytes moved or peak memory.")
+    if baseline and baseline.is_cut_short:
+        found.append("The baseline's run was cut short by --max-rewrites.")
+    return found
 
 
 def meaning(assumption: str) -> str:

@@ -1,0 +1,71 @@
+"""What to do about each kind of miss. docs/refusals.md has an example of each.
+
+The advice holds for every remark with its code. Advice that holds only for some of them, such as
+to pass `--assume-no-alias`, belongs in their messages.
+"""
+
+from __future__ import annotations
+
+_ADVICE = {
+    # Views and copies
+    "view-escapes": "Give that op the base and the indices, or a buffer of its own.",
+    "unranked-base": "Give the base a ranked type, or cast it to one ahead of the view.",
+    "outside-base": "Pass the whole buffer, not a small memref that stands for a pointer.",
+    "may-leave-base": "Cast the whole buffer, or use memref.subview.",
+    "single-block-region": "Lower the op around the copy first.",
+    "not-indexable": "Pass the dense buffer that the base is cut from, or use memref.subview.",
+    "lanes-differ": "Use vectors that lie along the base's dimensions, or lower the op first.",
+    "bounds-differ": "Mark the op in_bounds, or give its indices ranges that can be seen.",
+    "nonlinear-layout": "Run mlir-opt --normalize-memrefs first.",
+    "layout-conflict": "Give the result of the cast a strided layout.",
+    "overlap": "This is probably a bug. Correct the offsets, or copy through a temporary.",
+    "shape-mismatch": "This is probably a bug. Correct the sizes.",
+    "index-overflow": "Use a wider index type or a smaller buffer.",
+    "dynamic-dimension": "Ask for a constant dimension of a ranked view.",
+    "opaque-use": "Print the input with --mlir-print-op-generic.",
+    "opaque-op": "Print the input with --mlir-print-op-generic.",
+    "kept-transfer": "Nothing to do. For loops in place of a transfer, name elide-copies in -p.",
+    "kept-contiguous": "Nothing to do: LLVM lowers such a copy to memcpy.",
+    # Forwarding copies
+    "source-clobbered": "Change the source only after the last read of its copy, if you can.",
+    "target-touched": "Finish with the target before the temporary is first written, if you can.",
+    "temporary-written": "If the source is not needed again, write to it directly.",
+    "used-after-copy": "Make the later op use the target, or move the copy after it.",
+    "used-outside-copy": "Put the copy and the reads in one block, with the copy first.",
+    "conditional-copy": "Allocate and fill the temporary in the block of the copy.",
+    "other-use": "Lower or inline the op in the way. A buffer that is returned needs its copy.",
+    "access-hint": "Add alignment and invariant attributes after unview has run.",
+    "memory-space": "If no transfer is meant, allocate both buffers in one memory space.",
+    "target-not-ready": "Compute the target before the temporary is first written.",
+    "copy-not-reached": "Move the check ahead of the first write to the temporary.",
+    "unwritten-source": "This is probably a bug. Write the buffer before it is copied.",
+    "raises-peak": "Nothing to do: the copy is the price of a lower peak.",
+    "strided-loop": "Nothing to do: the copy costs less than the strided loop would.",
+    "needs-division": "Give the temporary the shape of the other buffer, if you want it gone.",
+    "temporary-viewed": "Fold the views first, with -p fold-views,default.",
+    # Preparing for EmitC, and planning memory
+    "carried-buffer": "Make each trip allocate the buffer that it yields, with a static shape.",
+    "buffer-escapes": "Lower or inline what takes the buffer, or pass an output argument for it.",
+    "variable-index": "This is probably a bug. Correct the index.",
+    "unstructured-control": "Run unview before lowering to cf, or use mlir-opt --mem2reg.",
+    "no-initial-value": "Store a value straight after the allocation.",
+    "external-function": "Include the body, or declare the function with one element for rank 0.",
+    "rank0-use": "Lower the op in the way to loads and stores first.",
+    "emitc-op": "The stock route to C stops here. Each remark says what mends it.",
+    "emitc-type": "The stock route to C stops here. Each remark says what mends it.",
+    "parallel-buffer": "Make the loop sequential, or allocate a row for each trip outside it.",
+    "unbounded-size": "Give max-dim if the size is an argument's, or else bound it with cf.assert.",
+    # Proofs
+    "proof-refuted": "The pattern is wrong. If it is one of unview's, report the input as a bug.",
+    "proof-unknown": "Static sizes and strides, or simpler ops, may let the proof through.",
+    "proof-budget": "Run mlir-opt --canonicalize first, to merge views and fold indices.",
+    "invalid-rewrite": "The pattern is wrong. If it is one of unview's, report the input as a bug.",
+    "needs-assumption": "Drop --no-assume if the callers keep to the assumption.",
+    # An applied rewrite that needs action
+    "signature-changed": "Change the code outside this module that uses the symbol.",
+}
+
+
+def advice_for(code: str) -> str:
+    """What to do about a remark with this code; "" for a code that is not unview's own."""
+    return _ADVICE.get(code, "")
