@@ -185,6 +185,8 @@ class Operation(Copyable):
 
         An operand whose field declares no effect may be read, written, freed and kept.
         """
+        if not any(isinstance(value.type, BufferType) for value in self.operands):
+            return
         declared = [(v, field.effect) for field in self.operand_fields for v in field.values(self)]
         for value, effect in declared or [(value, None) for value in self.operands]:
             if isinstance(value.type, BufferType) and effect != Effect.NONE:

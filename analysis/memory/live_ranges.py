@@ -14,11 +14,12 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
-from ...ir import Block, Operation, Value
+from ...ir import Block, MemRefType, Operation, Value
 from ...ir.accesses import Effect
 from ...ir.dialects import memref, scf, views
 from ...ir.dialects.builtin import data_layout_of
 from ...ir.layout import Layout
+from ...ir.types import DataLayout
 from ..analyses import Analyses
 from .boxes import is_one_to_one, lies_within
 from .chains import base_of, views_of
@@ -304,22 +305,28 @@ def live_spans(block: Block, analyses: Analyses) -> dict[Value, Span]:
     spans: dict[Value, Span] = {}
     for op in block:
         for base, effect in analyses.effects.summary(op).bases.items():
-            if effect != Effect.FREE and isinstance(base.op, memref.Allocation):
+            if effect is not Effect.FREE:
                 spans[base] = spans.get(base, (op.order,))[0], op.order
-    return spans
+    return {base: span for base, span in spans.items() if isinstance(base.op, memref.Allocation)}
 
 
 def typical_bytes(buffer: Value) -> int:
     """The size of a buffer, if each dynamic dimension has `TYPICAL_SIZE` elements."""
     assert buffer.op
-    type_ = views.ranked(buffer)
+    return _typical_bytes(views.ranked(buffer), data_layout_of(buffer.op))
+
+
+def _typical_bytes(type_: MemRefType, data_layout: DataLayout) -> int:
     count = math.prod(size if isinstance(size, int) else TYPICAL_SIZE for size in type_.shape)
-    return count * (type_.element.size_in_bytes(data_layout_of(buffer.op)) or 0)
+    return count * (type_.element.size_in_bytes(data_layout) or 0)
 
 
 def peak_of(spans: dict[Value, Span]) -> Peak:
     """The peak of buffers that are live during these spans."""
-    typical = {base: typical_bytes(base) for base in spans}
+    if not spans or not (first := next(iter(spans)).op):
+        return Peak(0, 0)
+    data_layout = data_layout_of(first)
+    typical = {base: _typical_bytes(views.ranked(base), data_layout) for base in spans}
     static = {base: size for base, size in typical.items() if views.ranked(base).has_static_shape}
 
     def highest(sizes: dict[Value, int]) -> int:

@@ -65,14 +65,16 @@ def moves_of(
 
 def may_be_a_move(statement: Operation, effects: Effects) -> bool:
     """A quick test, on the kinds of its ops alone."""
-    ops = statement.walk()
-    if statement.results or not all(_only_moves(op, effects) for op in ops):
+    if statement.results:
         return False
-    written = (
-        each.value for op in ops for each in effects.accesses(op) if each.effect == Effect.WRITE
-    )
-    makers = (value.op for value in written if value and value.op in ops)
-    return not any(maker and maker.is_pure and maker.operands for maker in makers)
+    ops = statement.walk()
+    # Backwards, since the store that shows a nest to compute comes last.
+    for op in reversed(ops):
+        written = (each.value for each in effects.accesses(op) if each.effect is Effect.WRITE)
+        for maker in (value.op for value in written if value and value.op in ops):
+            if maker and maker.is_pure and maker.operands:
+                return False
+    return all(_only_moves(op, effects) for op in ops)
 
 
 def _only_moves(op: Operation, effects: Effects) -> bool:

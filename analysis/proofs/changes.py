@@ -8,15 +8,20 @@ change to the last.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ...ir import Block, Operation, Value
-from ...ir.dialects import memref, scf
+from ...ir.accesses import Effect
+from ...ir.dialects import memref, scf, views
 from ...ir.types import BufferType
+from ..memory.chains import views_of
 from ..memory.effects import Effects
 from .edit import Edit
 from .emitted import needs_check
+
+_LONGEST_CHAIN = 100
 
 
 @dataclass(frozen=True)
@@ -27,6 +32,28 @@ class Span:
     old: Sequence[Operation]
     new: Sequence[Operation]
     following: Operation | None = None  # the first op after it, which both programs have
+
+    def through_next_uses(self, buffers: Iterable[Value]) -> Span:
+        """The span with what follows, up to the next op that takes each of these buffers."""
+        if self.following is None:
+            return self
+        ends: list[Operation] = []
+        for buffer in buffers:
+            if later := [top for top in self.users_after(buffer) if top]:
+                ends.append(min(later, key=lambda top: top.order))
+        if not ends:
+            return self
+        following = max(ends, key=lambda top: top.order).next
+        rest = _until(self.following, following, lambda op: op.next)
+        return Span(self.block, [*self.old, *rest], [*self.new, *rest], following)
+
+    def users_after(self, buffer: Value) -> list[Operation | None]:
+        """The later ops of the block that reach a buffer's elements; None for one elsewhere."""
+        users = (user for view in views_of(buffer) for user in view.users)
+        reaching = (op for op in users if not isinstance(op, views.View | memref.Dealloc))
+        start = self.following.order if self.following else math.inf
+        tops = (op.ancestor_in(self.block) for op in reaching)
+        return [top for top in tops if top is None or top.order >= start]
 
     def with_rest_of_nested_block(self) -> Span | None:
         """The span with the rest of its block, if that is nested in a function."""
@@ -95,6 +122,21 @@ class Changes:
                     seen.add(user)
                     found.append(user)
                     self.dirty[user] = None
+
+    def bases_no_longer_written(self) -> list[Value]:
+        """The allocations that are still there, but that a changed op wrote."""
+        found: dict[Value, None] = {}
+        for op in (*self.erased, *self.dirty):
+            for access in self.edit.former(op).accesses():
+                base = access.buffer
+                for _ in range(_LONGEST_CHAIN):  # in dead code, a view may be made of itself
+                    if not isinstance(base.op, views.View):
+                        break
+                    base = self.edit.former(base.op).source
+                is_kept = isinstance(base.op, memref.Allocation) and self.edit.is_in(base.op)
+                if is_kept and Effect.WRITE in access.effect:
+                    found[base] = None
+        return list(found)
 
     def by_holder(self) -> dict[Operation, Anchors]:
         """The changes, by the function or the module that holds them."""

@@ -25,7 +25,7 @@ from .edit import Edit
 from .frees import once_freed
 from .ghosts import Ghosts
 from .lanes import prove_lanes
-from .old_code import is_fence
+from .old_code import is_fence, stays_put
 from .regions import BlockPair, Regions
 from .same_view import prove_same_view
 from .single_access import prove_access
@@ -77,6 +77,9 @@ def _prove_anchors(anchors: Anchors, analyses: Analyses) -> Proof:
         except Obstacle as obstacle:
             first = obstacle if anchors.new else None
         try:
+            # A buffer that lost a write differs until its next value is written.
+            longer = window.through_next_uses(anchors.changes.bases_no_longer_written())
+            code = code if longer is window else _EditedCode(anchors, [longer], analyses)
             return with_fewest_assumptions(code.prove_window, analyses)
         except Obstacle:
             pass  # what it leaves different may be overwritten, or never read
@@ -240,7 +243,7 @@ class _EditedCode:
         """Whatever follows the window must find all as it was."""
         comparison, state = self._start(assumed, sees_every_use=False)
         BlockWalk(comparison, state, self.old[0], self.spans[0].new).run()
-        on_both_sides = set(state.bases.partners.values())
+        on_both_sides = {old: new for new, old in state.bases.partners.items()}
         ghosts = set(self.ghosts.values.values())
 
         def is_visible(base: Value) -> bool:
@@ -248,12 +251,22 @@ class _EditedCode:
                 value = origin.identity
                 if origin.kind != "private" or not isinstance(value, Value) or not value.op:
                     return True
-                if value in on_both_sides or (value not in ghosts and self.edit.was_in(value.op)):
+                is_kept = value not in ghosts and self.edit.was_in(value.op)
+                is_there = is_kept or value in on_both_sides
+                if is_there and not self._is_dead_afterwards(on_both_sides.get(value, value)):
                     return True
             return False
 
         state.require_agreement(is_visible, "after the last changed op")
-        return _proof(comparison, state, "afterwards, each buffer holds what it did")
+        return _proof(
+            comparison, state, "afterwards, each buffer that is still needed holds what it did"
+        )
+
+    def _is_dead_afterwards(self, buffer: Value) -> bool:
+        """Whether each run of the window's block has its own, and does not reach it again."""
+        (span,) = self.spans
+        is_own = buffer.block is span.block and stays_put(self.analyses.aliasing, buffer)
+        return is_own and not span.users_after(buffer)
 
     def prove_whole(self, assumed: set[str] | None) -> Proof:
         """At the end, only the memory that others can reach matters."""
