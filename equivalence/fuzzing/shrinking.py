@@ -10,8 +10,9 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from ...ir.dialects import arith
+from ...ir.dialects import arith, views
 from ...ir.dialects.builtin import Module
+from ...ir.dialects.memref import differ
 from ...ir.reading import parse
 from ...ir.source import InputError
 from ...ir.types import BufferType, MemRefType
@@ -114,6 +115,17 @@ def _constants_used(module: Module) -> int:
     return sum(abs(value) for value in values if isinstance(value, int))
 
 
+def _casts_for_head_only(module: Module) -> int:
+    """How many casts change the static stride of a unit dimension, which MLIR 22 rejects."""
+    types = [(op.source.type, op.result.type) for op in module.walk(views.Cast)]
+    layouts = [
+        (source.layout, result.layout)
+        for source, result in types
+        if isinstance(source, MemRefType) and isinstance(result, MemRefType)
+    ]
+    return sum(differ(old.strides, new.strides) for old, new in layouts if old and new)
+
+
 class _Attempt(NamedTuple):
     cost: _Cost
     program: Program
@@ -140,6 +152,7 @@ class Shrinker:
         self.minds_interface = False
         module = parse(program.text)
         self.cost = _cost_of(program, module, self.minds_interface)
+        self.casts_for_head_only = _casts_for_head_only(module)
         # An edit may make a loop endless, which should not take long to find out.
         self.steps = 2 * reference_run(module).steps + _SPARE_STEPS
 
@@ -228,6 +241,9 @@ class Shrinker:
             module = parse(program.text)
             cost = _cost_of(program, module, self.minds_interface)
             if cost >= self.cost:
+                return []
+            # A tool that rejects such a cast gives the same message as for a pass's bad cast.
+            if _casts_for_head_only(module) > self.casts_for_head_only:
                 return []
             self.seen.add(program.text)
             reference_run(module, self.steps)

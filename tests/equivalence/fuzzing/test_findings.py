@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import SHARED, needs_iree, needs_llvm, needs_shared, unview
+from support import SHARED, mlir_opt, needs_iree, needs_llvm, needs_shared, unview
 from unview.equivalence import Program
 from unview.equivalence.fuzzing.findings import Findings
 from unview.equivalence.fuzzing.shrinking import Shrinker
@@ -202,3 +202,21 @@ func.func @f(%m: {source}, %i: index, %j: index) -> complex<f32> {{
     )
     assert re.search(r"@f\(%arg0: memref<(\dx){1,2}i32>\) -> i32", text), text
     assert llvm_sees_a_difference(text, output, tmp_path)
+
+
+@needs_llvm
+def test_an_error_is_not_shrunk_to_an_input_that_the_tool_rejects_by_itself():
+    strided, dynamic = "strided<[3, 1], offset: 1>", "strided<[3, ?], offset: ?>"
+    text = f"""// args:
+func.func @f(%a: memref<7xi32>) -> i32 {{
+  %c0 = arith.constant 0 : index
+  %v = memref.reinterpret_cast %a to offset: [1], sizes: [1, 2], strides: [3, 1]
+    : memref<7xi32> to memref<1x2xi32, {strided}>
+  %w = memref.cast %v : memref<1x2xi32, {strided}> to memref<1x2xi32, {dynamic}>
+  %x = memref.load %w[%c0, %c0] : memref<1x2xi32, {dynamic}>
+  return %x : i32
+}}
+"""
+    program, _ = shrunk(text, "mlir-opt-22 --normalize-memrefs")
+    assert len(program) < len(text)
+    assert "memref.cast" in mlir_opt(program)
