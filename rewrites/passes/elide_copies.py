@@ -27,12 +27,11 @@ from ...analysis.memory.scope import Scope
 from ...analysis.outcomes import Obstacle
 from ...ir import MemRefType, Value
 from ...ir.dialects import memref, scf, views
-from ...ir.layout import Layout
 from ...ir.types import BufferType
 from ..builder import PatternBuilder
 from ..patterns import Answer, Pattern, Refusal, Replace, pattern
-from ..remarks import Footprint
 from . import opaque_ops
+from .footprints import footprint
 from .indices import IndexBuilder
 from .nests import Nest, plan
 
@@ -97,7 +96,7 @@ def elide_copy(copy: memref.Copy, builder: PatternBuilder, keep_contiguous: bool
         how = "1 loop" if count == 1 else f"{count} loops"
     else:
         how = "a load and a store" if len(nests) == 1 else "loads and stores"
-    footprints = (_footprint(scope, *side) for side in zip(("target", "source"), operands, bases))
+    footprints = (footprint(scope, *side) for side in zip(("target", "source"), operands, bases))
     return Replace(
         code="copy-elided",
         message=f"the copy from {bases[1]} to {bases[0]} is now {how}",
@@ -237,11 +236,3 @@ def unroll(copy: memref.Copy, builder: PatternBuilder, shape: Sequence[int]) -> 
         code="copy-unrolled",
         message=f"the copy from {copy.source} to {copy.target} now moves single elements",
     )
-
-
-def _footprint(scope: Scope, role: str, view: Value, base: Value) -> Footprint | None:
-    layout, own = scope.layout(view), scope.layout(base)
-    is_row_major = own.is_static and own == Layout.row_major(own.sizes)
-    if view is base or not layout.is_static or not is_row_major:
-        return None
-    return Footprint(role, str(base), own.sizes, *layout)

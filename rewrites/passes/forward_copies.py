@@ -15,6 +15,7 @@ from ...ir.dialects import memref, views
 from ..builder import PatternBuilder
 from ..patterns import Answer, Replace, Rewritten, pattern
 from .dead_writes import bytes_of, with_its_ops
+from .footprints import footprint
 from .forward_costs import check_inner_loops, check_no_division, check_peak
 from .forward_guards import check_hazards
 from .forwarding import Forwarding
@@ -176,6 +177,7 @@ def _propose(
     users = (use.op for use in case.uses)
     before = builder.context.quote([temporary, case.copy, *to_move, *users]) if is_quoted else ""
     is_last_value = not case.other_users
+    window = footprint(case.scope, "target" if case.into_target else "source", case.home, base)
     for op in to_move:
         builder.move(op, case.span[0])
     stand_ins = StandIns(case, plans, builder)
@@ -190,4 +192,7 @@ def _propose(
         code = "forwarded-from-source"
         message = f"what read {temporary.result} now reads {base} directly"
     saved = bytes_of(temporary) if is_last_value else 0
-    return Rewritten(code=code, message=message, before=before, bytes_saved=saved)
+    footprints = (window,) if window else ()
+    return Rewritten(
+        code=code, message=message, before=before, bytes_saved=saved, footprints=footprints
+    )
