@@ -9,20 +9,36 @@ from typing import TYPE_CHECKING
 
 from ..ir.source import printable
 from ..rewrites import Log
-from . import groups, prose, summary
+from ..rewrites.advice import advice_for
+from . import prose, summary
+from .memory_picture import charts
+from .page_rows import rows_of
 from .picture import draw
+from .review import Review
 
 if TYPE_CHECKING:
     from jinja2 import Template
 
+_MOST_UNFOLDED = 4  # with more kinds of rewrite than this, none starts with an example unfolded
 
-def render_html(log: Log) -> str:
+
+def render_html(log: Log, baseline: Log | None = None) -> str:
     """The whole log as a page, with its styles and script inside it."""
+    review = Review(log, baseline)
+    rows, (drawn, undrawn) = rows_of(review), charts(log)
+    records = (*log.remarks, *log.fates, *log.memory_before)
+    files = sorted({record.location.file for record in records if record.location.line})
+    positions = {id(remark): position for position, remark in enumerate(log.remarks)}
     return _template().render(
         log=log,
-        file=summary.only_file(log),
-        missed=groups.misses(log),
-        applied=groups.rewrites(log),
+        review=review,
+        rows=rows,
+        is_short=len(rows.rewrites) <= _MOST_UNFOLDED,
+        charts=drawn,
+        undrawn=undrawn,
+        files=files,
+        file=files[0] if len(files) == 1 else None,
+        position_of=lambda remark: positions[id(remark)],
     )
 
 
@@ -51,5 +67,9 @@ def _template() -> Template:
     environment.filters |= {
         "prose": lambda text: Markup(prose.as_html(text)),
         "number": "{:,}".format,
+        "share": lambda part, whole: f"{100 * part / whole:.2f}%",
+        "basename": lambda file: Path(file).name,
+        "trend": lambda change: {"-": "better", "+": "worse"}.get(change[:1], "quiet"),
     }
-    return environment.get_template("page.html.jinja", globals={"summary": summary, "draw": draw})
+    environment.globals.update(summary=summary, draw=draw, advice_for=advice_for)
+    return environment.get_template("page.html.jinja")

@@ -1,45 +1,49 @@
 """The HTML log, in headless Chromium."""
 
 import shutil
+from dataclasses import replace
 
 import pytest
 from playwright.sync_api import sync_playwright
-from sample_logs import HOSTILE, stored, with_text
+from sample_logs import HOSTILE, fresh, stored, with_text
 from support import _needs
+from unview.ir import Location
 from unview.ir.source import printable
 from unview.reports import render
 from unview.rewrites import Log
+from unview.rewrites.remarks import Blame, Box
 
 pytestmark = _needs(shutil.which("chromium"), "chromium")
 
 
 @pytest.fixture(scope="module")
-def browser():
+def tab():
+    """One tab for all the tests, since a new one is slow to open, and a list of its events."""
+    events = []
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page.on("request", lambda request: events.append(request.url))
+        for kind in ("console", "pageerror", "dialog"):
+            page.on(kind, lambda event: events.append(str(event)))
+        yield page, events
 
 
 @pytest.fixture
-def show(browser, tmp_path):
+def show(tab, tmp_path):
     """Opens a page from a file. Any other request, message, error or dialog fails the test."""
-    file, events = tmp_path / "log.html", []
-    page = browser.new_page()
-    for kind in ("console", "pageerror", "dialog", "request"):
-        page.on(
-            kind,
-            lambda event, kind=kind: events.append(
-                (kind, event.url if kind == "request" else str(event))
-            ),
-        )
+    page, events = tab
+    events.clear()
+    page.set_viewport_size({"width": 1280, "height": 720})
+    files = []
 
-    def show(text):
-        file.write_text(text, encoding="utf-8")
-        page.goto(file.as_uri())
+    def show(text, fragment=""):
+        files.append(tmp_path / f"log{len(files)}.html")
+        files[-1].write_text(text, encoding="utf-8")
+        page.goto(files[-1].as_uri() + fragment)
         return page
 
     yield show
-    page.close()
-    assert set(events) == {("request", file.as_uri())}
+    assert set(events) == {file.as_uri() for file in files}
 
 
 def _functions(page):
@@ -81,9 +85,8 @@ def test_before_and_after_sit_side_by_side_in_both_themes(show):
     assert "memref.copy" in before.inner_text() and "memref.copy" not in after.inner_text()
     left, right = before.bounding_box(), after.bounding_box()
     assert left["y"] == right["y"] and left["x"] + left["width"] < right["x"]
-    assert "saves 32 bytes" in page.inner_text(
-        "main"
-    ) and "blocked by func.call" in page.inner_text("main")
+    text = page.inner_text("main")
+    assert "saves 32 B" in text and "blocked by func.call" in text
     reds = []
     for scheme in ("light", "dark"):
         page.emulate_media(color_scheme=scheme)
@@ -99,8 +102,14 @@ def test_user_text_stays_text(show):
             "[...new Set([...document.querySelectorAll('*')].map(e => [e.tagName, e.getAttributeNames()].join()))]"
         )
 
-    harmless = set(elements(show(render(with_text("%x\n y"), "html"))))
-    page = show(render(with_text(HOSTILE), "html"))
+    def page_with(text):
+        log = with_text(text)
+        log.remarks = [replace(remark, source=text, layer=text) for remark in log.remarks]
+        log.memory_before = [Box(text, text, Location(text, 3, 5), 0, 1, 8, remark=1)]
+        return show(render(log, "html", baseline=with_text(f"{text}!")))
+
+    harmless = set(elements(page_with("%x\n y")))
+    page = page_with(HOSTILE)
     assert set(elements(page)) <= harmless and page.locator("script").count() == 1
     assert page.text_content("li") == printable(HOSTILE)
     page.select_option("[name=function]", index=1)
@@ -119,3 +128,128 @@ def test_a_notebook_gets_a_working_page_and_no_styles(show):
     frame = page.frame_locator("iframe")
     frame.locator("[name=outcome]").select_option("missed")
     assert frame.locator("output").inner_text() == "1 of 4"
+    frame.locator("a.place:visible").click()
+    assert frame.locator(".chosen").get_attribute("data-function") == "@escape"
+    assert "#" not in page.url
+
+
+def _long():
+    """A rewrite on each of the lines 1 to 30, and three buffers, of which two have a remark."""
+    remark = stored().applied[1]
+    remarks = [replace(remark, location=Location("dir/net.mlir", k, 3)) for k in range(1, 31)]
+    boxes = [
+        Box(f"%b{step}", "f", remarks[0].location, step, step + 1, 64, remark=position)
+        for step, position in enumerate((2, None, 20))
+    ]
+    return Log(remarks, memory_before=boxes)
+
+
+def _shown(page):
+    return page.locator(".remark:visible").evaluate_all("rows => rows.map(row => row.id)")
+
+
+def _focused(page):
+    return page.evaluate("document.activeElement.closest('.remark')?.id")
+
+
+def _focus_is_in_view(page):
+    return page.evaluate("""() => {
+        const {top} = document.activeElement.getBoundingClientRect();
+        const bar = document.querySelector('nav').getBoundingClientRect();
+        return bar.bottom <= top && top < innerHeight;
+    }""")
+
+
+def test_a_link_reopens_on_its_remark_behind_show_more(show):
+    page = show(render(_long(), "html"))
+    page.click("text=Show 25 more")
+    page.click("#r17 a.place")
+    assert page.url.endswith("#r17")
+    page.reload()
+    assert page.is_visible("#r17 .before") and _focused(page) == "r17" and _focus_is_in_view(page)
+    page = show(render(_long(), "html"), "#q=2&pass=unknown&r25")
+    assert page.is_visible("#r25 .before") and _focus_is_in_view(page)
+    assert page.input_value("[name=q]") == "" and page.url.endswith("#r25")
+
+
+def test_filters_agree_with_the_list_after_back_and_reload(show):
+    def state():
+        return page.input_value("[name=pass]"), page.input_value("[name=q]"), _functions(page)
+
+    page = show(render(stored(), "html"))
+    states = [state()]
+    page.select_option("[name=pass]", "elide-copies")
+    states.append(state())
+    page.locator("[name=q]").press_sequentially("in @pad")
+    assert state() == ("elide-copies", "in @pad", ["@pad"])
+    page.reload()
+    assert state() == ("elide-copies", "in @pad", ["@pad"])
+    for earlier in reversed(states):
+        page.go_back()
+        assert state() == earlier
+    page.go_forward()
+    page.goto("about:blank")
+    page.go_back()
+    assert state() == states[1]
+
+
+def test_a_search_for_a_line_finds_just_that_line(show):
+    log = _long()
+    log.remarks[3] = replace(log.remarks[3], blame=Blame("func.call", Location("dir/net.mlir", 77)))
+    log.remarks[4] = replace(log.remarks[4], layer="model.py:9")
+    log.remarks[5] = replace(log.remarks[5], layer="model.py:90")
+    page = show(render(log, "html"))
+    assert page.title().startswith("net.mlir")
+    for query in (
+        "2",
+        "line 2",
+        ":2",
+        "2:3",
+        "net.mlir:2",
+        "dir/net.mlir:2:3",
+        str(log.remarks[1]),
+    ):
+        page.fill("[name=q]", query)
+        assert _shown(page) == ["r1"], query
+    for query, found in (("net.mlir:77", ["r3"]), ("model.py:9", ["r4"]), ("other.mlir:2", [])):
+        page.fill("[name=q]", query)
+        assert _shown(page) == found, query
+    assert "No remark matches" in page.inner_text("main")
+
+
+def test_focus_survives_show_more_and_stays_clear_of_the_bar(show):
+    page = show(render(_long(), "html"))
+    page.set_viewport_size({"width": 800, "height": 300})
+    page.press("text=Show 25 more", "Enter")
+    assert _focused(page) == "r5"
+    page.focus("#r29 summary")
+    for _ in range(12):
+        page.keyboard.press("Shift+Tab")
+        assert _focus_is_in_view(page)
+    assert _focused(page) == "r23"
+
+
+def test_the_keyboard_leads_from_a_buffer_to_its_remark_and_back(show):
+    page = show(render(_long(), "html"))
+    assert "illustrative" in page.inner_text(".memory") and "peak 128 B" in page.text_content("svg")
+    page.press("text=Unfold all", "Tab")
+    page.keyboard.press("ArrowRight")
+    assert page.inner_text(".readout").startswith("%b2, 64 B")
+    page.keyboard.press("Enter")
+    assert _focused(page) == "r20" and page.is_visible("#r20 .before")
+    page.go_back()
+    assert page.evaluate("document.activeElement.getAttribute('href')") == "#r20"
+    assert _focus_is_in_view(page)
+
+
+def test_the_page_leads_with_the_baseline_and_then_the_bytes(show):
+    log = fresh()
+    baseline = replace(log, remarks=log.applied, fates=[])
+    page = show(render(log, "html", baseline=baseline))
+    text = page.inner_text("body").lower()
+    order = ["new misses: 1", "bytes moved\n", "peak memory\n", "memory over time", "what is left"]
+    assert sorted(order, key=text.index) == order
+    page.click("#changes a")
+    assert page.get_attribute(".chosen", "data-function") == "@escape"
+    assert page.is_visible(".chosen .advice")
+    assert "memref.subview %in[1]" in page.inner_text(".chosen")
