@@ -89,7 +89,8 @@ class BlockWalk:
             new = self.comparison.replaced[old]
             if not self.values.same(old, new):
                 self.values.require_same_integer(old, new)
-            self.comparison.findings.append(f"{new} has the value that {old} had")
+            before = "it" if new.name == old.name else old
+            self.comparison.findings.append(f"{new} has the value that {before} had")
 
     def _statement(self, op: Operation) -> None:
         is_unchanged = self.comparison.is_unchanged(op)
