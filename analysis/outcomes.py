@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..ir import Operation
+from ..ir import Operation, Value
 
 VIEW_WITHIN_BASE = "view-within-base"
 NO_ALIAS = "no-alias"
@@ -44,3 +44,8 @@ def refuted(message: str) -> Obstacle:
 def where(op: Operation) -> str:
     """An op and its line, for a message."""
     return f"{op.name} on line {op.location.line}" if op.origin else op.name
+
+
+def spelt(value: Value) -> str:
+    """A value's name in a formula. It keeps its % if it could be read as a number or a sum."""
+    return value.name if value.name.isidentifier() or not value.name else f"%{value.name}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import gc
+import json
 import os
 import sys
 import time
@@ -62,6 +63,14 @@ def _list_passes(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
     ctx.exit()
 
 
+baseline_option = click.option(
+    "--baseline",
+    "baseline_path",
+    metavar="OLD.json",
+    help="Lead each log with what has changed since this stored one.",
+)
+
+
 @click.command()
 @click.argument("file", default="-")
 @click.option(
@@ -81,6 +90,7 @@ def _list_passes(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
     metavar="PATH",
     help="'-', or a .txt, .json, .md, .html or .sarif file.",
 )
+@baseline_option
 @click.option(
     "--generic",
     *_both("mlir-print-op-generic"),
@@ -94,7 +104,11 @@ def _list_passes(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
     is_flag=True,
     help="Treat the parts between '// -----' separately.",
 )
-@click.option("--fail-on-missed", is_flag=True, help="Exit with 1 if a rewrite was refused.")
+@click.option(
+    "--fail-on-missed",
+    is_flag=True,
+    help="Exit with 1 if a rewrite was refused; with --baseline, only if that is new.",
+)
 @click.option(
     "--assume-no-alias",
     is_flag=True,
@@ -140,6 +154,7 @@ def opt(
     output: str,
     passes: tuple[str, ...],
     logs: tuple[str, ...],
+    baseline_path: str | None,
     generic: bool,
     split: bool,
     fail_on_missed: bool,
@@ -158,6 +173,7 @@ def opt(
     from ..rewrites.pipeline import resolve, run_passes
 
     formats = log_formats(logs, file, output)
+    baseline = read_baseline(baseline_path, output)
     names = [_UPSTREAM_PASS, *passes] if upstream else passes
     pipeline = resolve(names or "default")
     # The IR lives until the process ends, so looking for garbage in it is wasted time, then too.
@@ -180,23 +196,23 @@ def opt(
         left = None if max_rewrites is None else max_rewrites - len(log.applied)
         context = Context(module, assume_no_alias, left, no_assume)
         context.quotes_ir = bool(set(formats.values()) - {"txt"})
-        context.is_logged = bool(formats)
+        context.is_logged = bool(formats or baseline)
         log += run_passes(pipeline, context, after_pass, verify_each)
     result = SPLIT_MARKER.join(module.text(generic) for module in modules)
     stopwatch.lap("print")
-    files = {path: rendered(log, file, format_) for path, format_ in formats.items() if path != "-"}
+    files = {path: rendered(log, file, formats[path], baseline) for path in formats if path != "-"}
     write_all(files if output == "-" else files | {output: result})
     if output == "-":
         send(sys.stdout.buffer, result)
     stopwatch.lap("write")
-    failures = _gate_failures(log, pipeline) if fail_on_missed else []
+    failures = _gate_failures(log, pipeline, baseline) if fail_on_missed else []
     blockers = [remark for remark in log.missed if remark.pass_name == "check-emitc"]
     if "-" in logs:
-        show_log(log, file)
+        show_log(log, file, baseline)
     else:
         for remark in failures or blockers:
             click.echo(str(remark), err=True)
-        for note in (*warnings_in(log), *assumption_notes(log)):
+        for note in (*warnings_in(log), *assumption_notes(log), *baseline_notes(log, baseline)):
             click.echo(note, err=True)
     if timing:
         click.echo(stopwatch, err=True)
@@ -204,13 +220,50 @@ def opt(
         raise SystemExit(1)
 
 
-def _gate_failures(log: Log, pipeline: Sequence[Pass]) -> list[Remark]:
+def _gate_failures(log: Log, pipeline: Sequence[Pass], baseline: Log | None) -> list[Remark]:
     """The misses that `--fail-on-missed` counts."""
     from ..rewrites.passes.elide_copies import KEPT_CONTIGUOUS
 
     gated = {pass_.name for pass_ in pipeline if not pass_.is_optional}
-    misses = (remark for remark in log.missed if remark.code != KEPT_CONTIGUOUS)
-    return [remark for remark in misses if remark.pass_name in gated]
+    misses = log.missed
+    if baseline:
+        from ..reports.baseline import changes_since
+
+        misses = changes_since(baseline, log).new_misses
+    return [miss for miss in misses if miss.pass_name in gated and miss.code != KEPT_CONTIGUOUS]
+
+
+def read_baseline(path: str | None, output: str) -> Log | None:
+    """The stored log that `--baseline` names. A log of this run may replace it, but not the IR."""
+    if path is None:
+        return None
+    from ..reports import read_json
+
+    if path == "-" or os.path.realpath(path) == os.path.realpath(output):
+        message = f"{path!r} must be a file, and not the output"
+        raise click.BadParameter(message, param_hint="--baseline")
+    text, _ = read_text(path)
+    try:
+        return read_json(text)
+    except json.JSONDecodeError as error:
+        place = f"{path}:{error.lineno}:{error.colno}"
+        problem = f"{place}: error: a baseline is a JSON log, and this is not JSON: {error.msg}"
+    except (ValueError, RecursionError) as error:
+        problem = f"{path}: error: {error}"
+    from ..ir.source import printable
+
+    click.echo(printable(problem), err=True)
+    raise SystemExit(2)
+
+
+def baseline_notes(log: Log, baseline: Log | None) -> list[str]:
+    """One line on what has changed, if there is a baseline."""
+    if not baseline:
+        return []
+    from ..reports.review import Review
+    from ..reports.text import since_baseline
+
+    return [f"unview: note: since the baseline: {since_baseline(Review(log, baseline))}"]
 
 
 def warnings_in(log: Log) -> Iterator[str]:
@@ -247,17 +300,17 @@ def log_formats(logs: Sequence[str], *other_files: str) -> dict[str, str]:
     return formats
 
 
-def rendered(log: Log, file: str, format_: str, color: bool = False) -> str:
+def rendered(log: Log, file: str, format_: str, baseline: Log | None, color: bool = False) -> str:
     """The log of a run on `file`, as text of the format."""
     from ..reports import render
 
-    return render(_renamed(log, display_name(file)), format_, color=color)
+    return render(_renamed(log, display_name(file)), format_, color, baseline)
 
 
-def show_log(log: Log, file: str) -> None:
+def show_log(log: Log, file: str, baseline: Log | None) -> None:
     """Prints the log on standard error."""
     color = sys.stderr.isatty() and "NO_COLOR" not in os.environ
-    click.echo(rendered(log, file, "txt", color), err=True, nl=False)
+    click.echo(rendered(log, file, "txt", baseline, color), err=True, nl=False)
 
 
 def _renamed(log: Log, file: str) -> Log:
@@ -270,9 +323,14 @@ def _renamed(log: Log, file: str) -> Log:
         )
         for remark in log.remarks
     ]
-    fates = [replace(fate, location=replace(fate.location, file=file)) for fate in log.fates]
+    fates, moves = (
+        [replace(fate, location=replace(fate.location, file=file)) for fate in records]
+        for records in (log.fates, log.moves)
+    )
     before, after = (
         [replace(box, location=replace(box.location, file=file)) for box in boxes]
         for boxes in (log.memory_before, log.memory_after)
     )
-    return replace(log, remarks=remarks, fates=fates, memory_before=before, memory_after=after)
+    return replace(
+        log, remarks=remarks, fates=fates, moves=moves, memory_before=before, memory_after=after
+    )

@@ -15,7 +15,16 @@ from pathlib import Path
 import click
 
 from .files import Content, read_text, write_all
-from .opt import assumption_notes, log_formats, rendered, show_log, warnings_in
+from .opt import (
+    assumption_notes,
+    baseline_notes,
+    baseline_option,
+    log_formats,
+    read_baseline,
+    rendered,
+    show_log,
+    warnings_in,
+)
 
 # What the C includes, itself or through libc's headers.
 _INCLUDED_HEADERS = "alloca endian features math stdbool stddef stdint stdlib string strings"
@@ -50,6 +59,7 @@ _INCLUDED_HEADERS = "alloca endian features math stdbool stddef stdint stdlib st
     metavar="PATH",
     help="'-', or a .txt, .json, .md, .html or .sarif file.",
 )
+@baseline_option
 @click.option("--mlir-opt", metavar="PATH", help="LLVM 22's mlir-opt, if it is not on PATH.")
 @click.option("--mlir-translate", metavar="PATH", help="The same for mlir-translate.")
 def to_c(
@@ -60,6 +70,7 @@ def to_c(
     assume_no_alias: bool,
     no_assume: bool,
     logs: tuple[str, ...],
+    baseline_path: str | None,
     mlir_opt: str | None,
     mlir_translate: str | None,
 ) -> None:
@@ -72,6 +83,7 @@ def to_c(
 
     header, binary = _files_beside(output, file)
     formats = log_formats(logs, file, output)
+    baseline = read_baseline(baseline_path, output)
     tools = StockTools(_find("mlir-opt", mlir_opt), _find("mlir-translate", mlir_translate))
     options = Options(Path(output).stem, max_dim, workspace, assume_no_alias)
     # The IR lives until the process ends, so looking for garbage in it is wasted time.
@@ -82,7 +94,7 @@ def to_c(
             progress("reading")
             context = Context(parse(*read_text(file)), assume_no_alias, no_assume=no_assume)
             context.quotes_ir = bool(set(formats.values()) - {"txt"})
-            context.is_logged = bool(formats)
+            context.is_logged = bool(formats or baseline)
             result = convert(context, options, tools, progress)
     except NotConvertible as problems:
         click.echo(str(problems), err=True)
@@ -91,16 +103,17 @@ def to_c(
     if result.binary:
         contents[binary] = result.binary
     for path in formats.keys() - {"-"}:
-        contents[path] = rendered(result.log, file, formats[path])
+        contents[path] = rendered(result.log, file, formats[path], baseline)
     write_all(contents)
     notes = list(result.warnings)
     if options.stem in _INCLUDED_HEADERS.split():
         hidden = f"<{options.stem}.h>"
         notes.append(f"{header}: warning: under -I this hides libc's {hidden}; choose another name")
     if "-" in logs:
-        show_log(result.log, file)
+        show_log(result.log, file, baseline)
     else:
         notes += [*warnings_in(result.log), *assumption_notes(result.log)]
+        notes += baseline_notes(result.log, baseline)
     for note in notes:
         click.echo(note, err=True)
 

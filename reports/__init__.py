@@ -30,6 +30,6 @@ def render(log: Log, format: str, color: bool = False, baseline: Log | None = No
         raise ValueError(
             f"there is no log format {format!r}; the choices are: {', '.join(FORMATS)}"
         )
-    if format == "html" and baseline:
-        return render_html(log, baseline)
-    return render_text(log, color) if format == "txt" else _RENDERERS[format](log)
+    if format == "txt":
+        return render_text(log, baseline, color)
+    return _RENDERERS[format](log, baseline) if baseline else _RENDERERS[format](log)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
@@ -13,6 +13,11 @@ from ..rewrites import Log, Remark
 from ..rewrites.remarks import GONE, MISSED
 
 _NAME = re.compile(rf"[%#]{SUFFIX_NAME}(?:#\d+)?")
+_NUMBER = re.compile(r"_?\d+")
+_TRAILING_LOC = re.compile(r"\sloc\(.*")
+_COMPARED_WIDTH = 200  # a long line was cut at a place that depends on the names in it
+
+_Key = Callable[[Remark], Hashable]
 
 
 @dataclass(frozen=True)
@@ -27,9 +32,15 @@ class Changes:
 
 def changes_since(baseline: Log, log: Log) -> Changes:
     """Compares a log with a stored one, which may be from any release."""
-    misses = _unmatched(_misses_of(baseline), _misses_of(log))
+    old_misses, new_misses = _misses_of(baseline), _misses_of(log)
+    keys = [_by_names, _by_source]
+    if not all(remark.source for remark in (*baseline.remarks, *log.remarks)):
+        # An early release gave no source lines, other words and often another reason. It never
+        # tried a transpose or a broadcast, so their misses are no news about the input.
+        keys = [_by_message, _by_place, _by_reason]
+        new_misses = [miss for miss in new_misses if miss.pattern != "forward-move"]
     old, new = ([r for r in each.applied if r.assumptions] for each in (baseline, log))
-    return Changes(*misses, *_unmatched(old, new))
+    return Changes(*_unmatched(old_misses, new_misses, keys), *_unmatched(old, new, keys))
 
 
 def _misses_of(log: Log) -> list[Remark]:
@@ -38,23 +49,27 @@ def _misses_of(log: Log) -> list[Remark]:
     return [r for k, r in enumerate(log.remarks) if r.outcome == MISSED and k not in made_good]
 
 
-def _unmatched(old: Sequence[Remark], new: Sequence[Remark]) -> tuple[list[Remark], list[Remark]]:
-    """Those of `new` with no match, and those of `old`."""
+def _unmatched(
+    old: list[Remark], new: list[Remark], keys: Sequence[_Key]
+) -> tuple[list[Remark], list[Remark]]:
+    """Those of `new` with no match, and those of `old`. Each key gets what the last one left."""
     old, new = (sorted(side, key=lambda remark: remark.location) for side in (old, new))
-    has_sources = all(remark.source for remark in (*old, *new))
-    old_keys, new_keys = ([_key(remark, has_sources) for remark in side] for side in (old, new))
+    for key in keys:
+        spare_old, spare_new = _spare(list(map(key, old)), list(map(key, new)))
+        old, new = [old[k] for k in spare_old], [new[k] for k in spare_new]
+    return new, old
+
+
+def _spare(old: list[Hashable], new: list[Hashable]) -> tuple[list[int], list[int]]:
+    """The positions on each side that have no partner on the other."""
     # Matching in order tells which one of several that look alike is the new one.
     spare_old, spare_new = list[int](), list[int]()
-    matcher = SequenceMatcher(None, old_keys, new_keys, autojunk=False)
-    for change, start, end, new_start, new_end in matcher.get_opcodes():
+    for change, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
         if change != "equal":
             spare_old += range(start, end)
             spare_new += range(new_start, new_end)
-    moved = Counter(old_keys[k] for k in spare_old) & Counter(new_keys[k] for k in spare_new)
-    return (
-        [new[k] for k in _without(spare_new, new_keys, moved)],
-        [old[k] for k in _without(spare_old, old_keys, moved)],
-    )
+    moved = Counter(old[k] for k in spare_old) & Counter(new[k] for k in spare_new)
+    return _without(spare_old, old, moved), _without(spare_new, new, moved)
 
 
 def _without(positions: list[int], keys: list[Hashable], taken: Counter[Hashable]) -> list[int]:
@@ -67,7 +82,26 @@ def _without(positions: list[int], keys: list[Hashable], taken: Counter[Hashable
     return kept
 
 
-def _key(remark: Remark, by_source: bool) -> Hashable:
-    """An old log has no source lines, and its sentences may be worded otherwise."""
-    text = "".join(_NAME.sub("%", remark.source).split()) if by_source else ""
-    return remark.function, remark.assumptions or remark.code, text
+def _by_reason(remark: Remark) -> Hashable:
+    return remark.function, remark.assumptions or (remark.pass_name, remark.code)
+
+
+def _by_names(remark: Remark) -> Hashable:
+    """A printer renumbers values, and keeps the rest of each name."""
+    stems = tuple(_NUMBER.sub("", name) for name in _NAME.findall(remark.source))
+    return _by_source(remark), stems
+
+
+def _by_source(remark: Remark) -> Hashable:
+    text = _NAME.sub("%", _TRAILING_LOC.sub("", remark.source))
+    return _by_reason(remark), "".join(text.split())[:_COMPARED_WIDTH]
+
+
+def _by_message(remark: Remark) -> Hashable:
+    """Without the advice that may follow the reason."""
+    return _by_reason(remark), _NUMBER.sub("", remark.message.partition(";")[0])
+
+
+def _by_place(remark: Remark) -> Hashable:
+    line, column = remark.location.line, remark.location.column
+    return remark.function, remark.assumptions or remark.pass_name, line, column

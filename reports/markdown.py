@@ -4,49 +4,40 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
 
-from ..ir import Location
-from ..ir.source import printable
 from ..rewrites import Log, Remark
-from ..rewrites.remarks import APPLIED
 from . import groups, prose, summary
 from .groups import Group
+from .markdown_rows import Listing, Row, clipped, code, folded, listings, place
+from .review import Review
 
 LIMIT = 65_000
-_WIDTH = 500
 _BLOCK = 8_000  # so that one long rewrite cannot take all the room
-_UNFOLDED_MISSES = 5
 _NAMED = 10
 
 _HIDDEN, _BRIEF, _FULL = range(3)
 
 
 class _Entry:
-    """A remark, in its two lengths."""
+    """A rewrite, in its two lengths."""
 
     def __init__(self, remark: Remark, file: str | None) -> None:
         self.remark = remark
         self.file = file
         self.level = _HIDDEN
 
-    def _at(self, location: Location) -> str:
-        return prose.as_markdown(_clipped(summary.place(location, self.file)))
-
     @property
     def place(self) -> str:
-        function = self.remark.function
-        return self._at(self.remark.location) + (f" in {_code('@' + function)}" if function else "")
+        return place(self.remark.location, self.remark.function, self.remark.layer, self.file)
 
     @cached_property
     def brief(self) -> str:
         remark = self.remark
         maps = summary.index_map(remark)
-        parts = [_code("; ".join(maps)) if maps else prose.as_markdown(_clipped(remark.message))]
-        if blame := summary.untold_blame(remark):
-            parts.append(f"(blocked by {_code(blame.op)} at {self._at(blame.location)})")
+        parts = [code("; ".join(maps)) if maps else prose.as_markdown(clipped(remark.message))]
         if remark.bytes_saved:
             parts.append(f"(saves {summary.counted(remark.bytes_saved, 'byte')})")
         return f"- {self.place}: {' '.join(parts)}\n"
@@ -55,24 +46,22 @@ class _Entry:
     def title(self) -> str:
         maps = "; ".join(summary.index_map(self.remark))
         if maps:
-            return prose.html_code(_clipped(maps))
-        return prose.as_html(_clipped(self.remark.message))
+            return prose.html_code(clipped(maps))
+        return prose.as_html(clipped(self.remark.message))
 
     @cached_property
     def body(self) -> str:
         remark = self.remark
         saved = summary.counted(remark.bytes_saved, "byte")
         saving = f", saving {saved}" if remark.bytes_saved else ""
-        opening = f"At {self.place}, {prose.as_markdown(_clipped(remark.message))}{saving}:"
+        opening = f"At {self.place}, {prose.as_markdown(clipped(remark.message))}{saving}:"
         parts = [opening, _block("diff", [sign + line for sign, line in summary.diff(remark)])]
         if maps := summary.index_map(remark):
             parts += ["Index map:", _block("text", maps)]
         if proof := remark.proof:
-            heading = f"Proof ({prose.as_markdown(_clipped(proof.status))})"
+            heading = f"Proof ({prose.as_markdown(clipped(proof.status))})"
             if proof.method:
-                heading += (
-                    f", by {_code(proof.method)}, that {summary.method_meaning(proof.method)}"
-                )
+                heading += f", by {code(proof.method)}, that {summary.method_meaning(proof.method)}"
             parts += [f"{heading}:", _block("text", list(proof.obligations))]
         return "\n\n".join(parts) + "\n"
 
@@ -80,28 +69,26 @@ class _Entry:
 _Section = tuple[Group, list[_Entry]]
 
 
-def render_markdown(log: Log) -> str:
-    """As much of the log as fits in `LIMIT` bytes."""
-    file = summary.only_file(log)
-    missed, applied = (
-        [(group, [_Entry(remark, file) for remark in group.remarks]) for group in sort(log)]
-        for sort in (groups.misses, groups.rewrites)
-    )
-    steps = _steps(missed + applied)
-    head = _summary(log, file)
+def render_markdown(log: Log, baseline: Log | None = None) -> str:
+    """As much of the log as fits in `LIMIT` bytes. With a baseline, little but the difference."""
+    review, file = Review(log, baseline), summary.only_file(log)
+    changed, standing = listings(review, file)
+    applied = [
+        (group, [_Entry(remark, file) for remark in group.remarks])
+        for group in ([] if baseline else groups.rewrites(log))
+    ]
+    steps = _steps([*changed, *standing], applied)
+    title, figures = _title(review), _summary(review, file)
 
     def document(count: int) -> str:
         for entry, _ in steps:
             entry.level = _HIDDEN
         for entry, level in steps[:count]:
             entry.level = level
-        parts = [head, *_left_out(missed, applied)]
-        for heading, sections, write in (
-            ("Missed", missed, _misses),
-            ("Rewrites", applied, _rewrites),
-        ):
-            if shown := [write(group, entries) for group, entries in sections if entries[0].level]:
-                parts += [f"### {heading}\n", *shown]
+        parts = [title, *map(str, changed), figures, *_left_out([*changed, *standing], applied)]
+        parts += map(str, standing)
+        if shown := [_rewrites(group, entries) for group, entries in applied if entries[0].level]:
+            parts += ["### Rewrites\n", *shown]
         return "\n".join(parts)
 
     def overflows(count: int) -> bool:
@@ -113,44 +100,65 @@ def render_markdown(log: Log) -> str:
     return document(bisect_left(range(len(steps)), True, lo=1, key=overflows) - 1)
 
 
-def _steps(sections: list[_Section]) -> list[tuple[_Entry, int]]:
+def _steps(lists: list[Listing], sections: list[_Section]) -> list[tuple[_Entry | Row, int]]:
     """What to show, the most wanted first.
 
-    One whole example of each group comes first, then a line for each remark, then the rest. Within
-    each stage the groups get equal room, so a frequent remark cannot crowd out a rare one.
+    One whole example of each kind comes first, then a line for each remark, then the rest. Within
+    each stage the lists and the groups get equal room, so a long one cannot crowd out a short one.
     """
-    ranked = []
+    queues: list[tuple[int, int, Sequence[_Entry | Row]]] = []
+    for listing in lists:
+        queues += [(0, _BRIEF, listing.examples), (1, _BRIEF, listing.others)]
     for _, (first, *rest) in sections:
-        is_rewrite = first.remark.outcome == APPLIED
-        stages = [
-            ([first], _FULL if is_rewrite else _BRIEF),
-            (rest, _BRIEF),
-            (rest if is_rewrite else [], _FULL),
-        ]
-        for stage, (entries, level) in enumerate(stages):
-            room = accumulate(
-                len(entry.body if level == _FULL else entry.brief) for entry in entries
-            )
-            ranked += (((stage, used), (entry, level)) for used, entry in zip(room, entries))
+        queues += [(0, _FULL, [first]), (1, _BRIEF, rest), (2, _FULL, rest)]
+    ranked: list[tuple[tuple[int, int], tuple[_Entry | Row, int]]] = []
+    for stage, level, entries in queues:
+        room = accumulate(
+            len(entry.body if isinstance(entry, _Entry) and level == _FULL else entry.brief)
+            for entry in entries
+        )
+        ranked += (((stage, used), (entry, level)) for used, entry in zip(room, entries))
     return [step for _, step in sorted(ranked, key=lambda pair: pair[0])]
 
 
-def _summary(log: Log, file: str | None) -> str:
-    lines = [f"## unview: {summary.headline(log)}", "", "| | Before | After |", "|---|--:|--:|"]
-    lines += (
-        f"| {name.capitalize()} | {before:,} | {after:,} |"
-        for name, before, after in summary.census(log)
-    )
+def _title(review: Review) -> str:
+    if review.changes:
+        return f"## unview, since the baseline: {summary.change_headline(review.changes)}\n"
+    return f"## unview: {summary.headline(review.log)}\n"
+
+
+def _table(review: Review) -> list[str]:
+    """A log from before bytes were measured has only its counts."""
+    figures = summary.figures(review.log, review.baseline)
+    heads, rows = ["Before", "After"], [[f.name, f.before, f.after, f.change] for f in figures]
+    if not figures:
+        counts = summary.census(review.log)
+        rows = [[name.capitalize(), f"{old:,}", f"{new:,}"] for name, old, new in counts]
+    elif figures[0].baseline:
+        heads += ["Change", "Baseline, after", "Since the baseline"]
+        rows = [[*row, f.baseline, f"**{f.since_baseline}**"] for row, f in zip(rows, figures)]
+    else:
+        heads.append("Change")
+    lines = [f"| | {' | '.join(heads)} |", "|---|" + "--:|" * len(heads)]
+    return lines + [f"| {' | '.join(row)} |" for row in rows]
+
+
+def _summary(review: Review, file: str | None) -> str:
+    log = review.log
     obligations = sum(len(remark.proof.obligations) for remark in log.applied if remark.proof)
     assumptions = summary.assumptions(log)
-    lines += [
+    notes = " ".join(summary.notes(log, review.baseline))
+    lines = [
+        *_table(review),
         "",
-        *([f"- **File:** {_code(file)}"] if file else []),
+        *([notes.replace("--max-rewrites", "`--max-rewrites`"), ""] if notes else []),
+        *([f"- **File:** {code(file)}"] if file else []),
+        *(f"- **{title}:** {phrase}." for title, phrase in review.fate_phrases),
         f"- **Proofs:** {summary.proved(log):,} of {summary.counted(len(log.applied), 'rewrite')}, "
         f"with {summary.counted(obligations, 'obligation')}.",
         f"- **Assumptions:**{'' if assumptions else ' none.'}",
         *(
-            f"  - {_code(name)}, in {summary.counted(count, 'rewrite')}: {summary.meaning(name)}."
+            f"  - {code(name)}, in {summary.counted(count, 'rewrite')}: {summary.meaning(name)}."
             for name, count in assumptions.most_common(_NAMED)
         ),
     ]
@@ -159,11 +167,11 @@ def _summary(log: Log, file: str | None) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _left_out(missed: list[_Section], applied: list[_Section]) -> Iterator[str]:
-    misses = Counter(entry.level for _, entries in missed for entry in entries)
+def _left_out(lists: list[Listing], applied: list[_Section]) -> Iterator[str]:
+    hidden = sum(not row.level for listing in lists for row in listing.offered)
     rewrites = Counter(entry.level for _, entries in applied for entry in entries)
     counts = [
-        ("", misses[_HIDDEN], "missed rewrite"),
+        ("", hidden, "missed rewrite"),
         ("", rewrites[_HIDDEN], "applied rewrite"),
         ("the diff and proof of ", rewrites[_BRIEF], "listed rewrite"),
     ]
@@ -174,26 +182,16 @@ def _left_out(missed: list[_Section], applied: list[_Section]) -> Iterator[str]:
         )
 
 
-def _misses(group: Group, entries: list[_Entry]) -> str:
-    lines = [entry.brief for entry in entries if entry.level]
-    heading = f"**{_code(group.title)}**: {summary.counted(len(entries), 'op')}"
-    text = f"{heading}\n\n{''.join(lines[:_UNFOLDED_MISSES])}"
-    if len(entries) > _UNFOLDED_MISSES and len(lines) >= _UNFOLDED_MISSES:
-        rest = "".join(lines[_UNFOLDED_MISSES:]) + _more(entries)
-        return f"{text}\n{_folded(f'{len(entries) - _UNFOLDED_MISSES:,} more', rest)}"
-    return text + _more(entries)
-
-
 def _rewrites(group: Group, entries: list[_Entry]) -> str:
     first = entries[0].remark
     notes = ", ".join([first.pass_name, *(f"assumes {name}" for name in first.assumptions)])
-    what, how = prose.as_html(_clipped(group.title)), prose.as_html(_clipped(notes))
+    what, how = prose.as_html(clipped(group.title)), prose.as_html(clipped(notes))
     title = f"<b>{len(entries):,} &times;</b> {what} ({how})"
     if len(entries) == 1:
-        return _folded(title, entries[0].body)
-    whole = [_folded(entry.title, entry.body) for entry in entries if entry.level == _FULL]
+        return folded(title, entries[0].body)
+    whole = [folded(entry.title, entry.body) for entry in entries if entry.level == _FULL]
     listed = "".join(entry.brief for entry in entries if entry.level == _BRIEF) + _more(entries)
-    return _folded(title, "<blockquote>\n\n" + "\n".join([*whole, listed]) + "\n</blockquote>\n")
+    return folded(title, "<blockquote>\n\n" + "\n".join([*whole, listed]) + "\n</blockquote>\n")
 
 
 def _more(entries: list[_Entry]) -> str:
@@ -201,24 +199,11 @@ def _more(entries: list[_Entry]) -> str:
     return f"- and {hidden:,} more, left out\n" if hidden else ""
 
 
-def _folded(title: str, body: str) -> str:
-    return f"<details><summary>{title}</summary>\n\n{body}\n</details>\n"
-
-
-def _code(text: str) -> str:
-    return prose.markdown_code(_clipped(text))
-
-
 def _block(language: str, lines: list[str]) -> str:
-    lines = [*map(_clipped, lines)]
+    lines = [*map(clipped, lines)]
     count = bisect_left([*accumulate(map(len, lines))], _BLOCK)
     shown = lines[:count]
     if count < len(lines):
         shown.append(f"… {summary.counted(len(lines) - count, 'more line')} left out")
     text = "\n".join(shown)
     return f"{prose.fence(text, 3)}{language}\n{text}\n{prose.fence(text, 3)}"
-
-
-def _clipped(text: str) -> str:
-    text = printable(text)
-    return text if len(text) <= _WIDTH else text[:_WIDTH] + " …"

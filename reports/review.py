@@ -8,13 +8,16 @@ from functools import cached_property
 
 from ..ir import Location
 from ..rewrites import Log, Remark
-from ..rewrites.remarks import APPLIED, GONE, Fate
+from ..rewrites.remarks import APPLIED, GONE, LEFT, LOOPS, MISSED, Fate
 from .baseline import Changes, changes_since
+from .summary import standing_misses
 
 # The output does not build, has another interface, or shows a bug in the input.
 _URGENT_CODES = frozenset(
     {"emitc-op", "emitc-type", "signature-changed", "unwritten-source", "overlap", "shape-mismatch"}
 )
+
+_OUTCOMES = ((GONE, "gone"), (LOOPS, "turned into loops"), (LEFT, "left"))
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,7 @@ class Item:
     layer: str
     bytes: int | None  # what it still moves
     position: int | None  # of the remark that says most about it
+    others: tuple[int, ...] = ()  # the positions of its misses for other reasons
 
 
 @dataclass(frozen=True)
@@ -50,26 +54,47 @@ class Review:
         return Counter((fate.kind, fate.outcome) for fate in self.log.fates if not fate.is_new)
 
     @cached_property
+    def fate_phrases(self) -> list[tuple[str, str]]:
+        """Such as ("Copies", "3 in the input: 1 gone, 1 turned into loops, 1 left")."""
+        phrases: list[tuple[str, str]] = []
+        for kind, title in (("copy", "Copies"), ("view", "Views")):
+            counts = [(self.fate_counts[kind, outcome], words) for outcome, words in _OUTCOMES]
+            phrase = f"{sum(count for count, _ in counts):,} in the input"
+            if parts := [f"{count:,} {words}" for count, words in counts if count]:
+                phrase += f": {', '.join(parts)}"
+            if added := sum(fate.kind == kind and fate.is_new for fate in self.log.fates):
+                phrase += f"; rewrites made {added:,} more"
+            if parts or added:
+                phrases.append((title, phrase))
+        return phrases
+
+    @cached_property
     def urgent(self) -> list[Item]:
         """What breaks the build, changes a signature, or is probably a bug in the input."""
         return [item for item in self._items if item.code in _URGENT_CODES]
 
     @cached_property
     def remaining(self) -> list[Item]:
-        """The copies that still move bytes, the most first, and then the other misses."""
+        """What still moves bytes, the most first, and then the other misses."""
         others = (item for item in self._items if item.code not in _URGENT_CODES)
-        return sorted(others, key=lambda item: (-(item.bytes or 0), item.location))
+        return sorted(others, key=_rank)
+
+    def reasons(self, item: Item) -> list[Remark]:
+        """The remarks that say why an item needs a look, the main one first. There may be none."""
+        if not item.code or item.position is None:
+            return []
+        return [self.log.remarks[position] for position in (item.position, *item.others)]
 
     @cached_property
     def _items(self) -> list[Item]:
-        remarks, told = self.log.remarks, set[int]()
-        items = [item for fate in self.log.fates if (item := self._of_fate(fate))]
-        told.update(position for fate in self.log.fates for position in fate.remarks)
-        told.difference_update(k for k in list(told) if remarks[k].code in _URGENT_CODES)
-        told.update(item.position for item in items if item.position is not None)
-        for position, remark in enumerate(remarks):
-            is_standing = remark.outcome != APPLIED and not self._is_superseded(remark)
-            if position not in told and (is_standing or remark.code == "signature-changed"):
+        fates = (*self.log.fates, *self.log.moves)
+        items = [item for fate in fates if (item := self._of_fate(fate))]
+        told = {k for item in items for k in (item.position, *item.others)}
+        standing = set(standing_misses(self.log))
+        for position, remark in enumerate(self.log.remarks):
+            if position not in told and (
+                position in standing or remark.code == "signature-changed"
+            ):
                 items.append(_of_remark(remark, position))
         return sorted(items, key=lambda item: item.location)
 
@@ -79,22 +104,18 @@ class Review:
         misses = [k for k in fate.remarks if remarks[k].outcome != APPLIED]
         if fate.outcome == GONE or (fate.kind == "view" and not misses):
             return None
-        position = next(iter(misses[-1:] or fate.remarks[-1:]), None)
-        code = remarks[misses[-1]].code if misses else ""
-        message = remarks[misses[-1]].message if misses else fate.why
         place = fate.function, fate.location, fate.source, fate.layer
-        return Item(fate.outcome, code, message, *place, fate.bytes, position)
+        if not misses:
+            position = fate.remarks[-1] if fate.remarks else None
+            return Item(fate.outcome, "", fate.why, *place, fate.bytes, position)
+        main = max(misses, key=lambda k: (remarks[k].code in _URGENT_CODES, k))
+        miss, others = remarks[main], tuple(k for k in misses if k != main)
+        return Item(fate.outcome, miss.code, miss.message, *place, fate.bytes, main, others)
 
-    def _is_superseded(self, miss: Remark) -> bool:
-        """A log from before there were fates tells only by the place."""
-        if self.log.before.bytes_moved is not None:
-            return miss.superseded_by is not None
-        return (miss.location, miss.function) in self._elided
 
-    @cached_property
-    def _elided(self) -> set[tuple[Location, str]]:
-        applied = (remark for remark in self.log.applied if remark.pass_name == "elide-copies")
-        return {(remark.location, remark.function) for remark in applied}
+def _rank(item: Item) -> tuple[int, int, Location]:
+    """A move of unknown size comes after those with one, and ahead of the other misses."""
+    return -(item.bytes or 0), item.state == MISSED, item.location
 
 
 def _of_remark(remark: Remark, position: int) -> Item:

@@ -1,4 +1,4 @@
-"""Misses, assumptions and changed signatures, as SARIF 2.1.0 for GitHub code scanning."""
+"""What needs attention, as SARIF 2.1.0 for GitHub code scanning."""
 
 from __future__ import annotations
 
@@ -13,30 +13,58 @@ from urllib.parse import quote
 from ..ir import Location
 from ..ir.source import printable
 from ..rewrites import Log, Remark
+from ..rewrites.advice import advice_for
 from ..rewrites.passes.elide_copies import KEPT_CONTIGUOUS
+from ..rewrites.remarks import APPLIED, LEFT, LOOPS, Blame
 from . import prose, summary
+from .json_log import comparison
+from .review import Item, Review
+from .text import since_baseline
 
-_SIGNATURE_CHANGED = "signature-changed"
+MOST_RESULTS = 24_999  # GitHub refuses a run with more than 25,000
+
+_STILL_MOVES = "still-moves"
 
 
 class _Finding(NamedTuple):
-    remark: Remark
     rule: str
     level: str
     title: str
     description: str
     message: str
+    function: str
+    location: Location
+    remarks: tuple[Remark, ...] = ()  # what it stands for
 
 
-def render_sarif(log: Log) -> str:
-    """The remarks that need someone's attention, as a SARIF document."""
-    findings = list(_findings(log))
-    rules = {finding.rule: _rule(finding) for finding in findings}
-    seen: Counter[str] = Counter()
+def render_sarif(log: Log, baseline: Log | None = None) -> str:
+    """What is new, then what is urgent, what was assumed, and what is left by bytes."""
+    review = Review(log, baseline)
+    changes = review.changes
+    new = set(map(id, (*changes.new_misses, *changes.new_assumptions) if changes else ()))
+    findings = list(_findings(review))
+    pairs = list(zip(findings, _fingerprints(findings)))
+    pairs.sort(key=lambda pair: new.isdisjoint(map(id, pair[0].remarks)))
+    results: list[dict[str, object]] = []
+    for finding, fingerprint in pairs[:MOST_RESULTS]:
+        result = _result(finding, fingerprint)
+        if baseline and finding.remarks:
+            is_new = not new.isdisjoint(map(id, finding.remarks))
+            result["baselineState"] = "new" if is_new else "unchanged"
+        results.append(result)
+    rules = {finding.rule: _rule(finding) for finding, _ in pairs[:MOST_RESULTS]}
+    cut = [finding for finding, _ in pairs[MOST_RESULTS:]]
+    invocation = {
+        "executionSuccessful": True,
+        "toolExecutionNotifications": list(_notifications(review, cut)),
+    }
     run = {
+        # What has gone is no result, or GitHub would keep its alert open.
+        **({"properties": {"baseline": comparison(log, baseline)}} if baseline else {}),
+        "invocations": [invocation],
         "tool": {"driver": {"name": "unview", "rules": list(rules.values())}},
         "columnKind": "unicodeCodePoints",
-        "results": [_result(finding, seen) for finding in findings],
+        "results": results,
     }
     document = {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
@@ -46,29 +74,65 @@ def render_sarif(log: Log) -> str:
     return json.dumps(document, indent=2) + "\n"
 
 
-def _findings(log: Log) -> Iterator[_Finding]:
-    for remark in log.missed:
-        code = printable(remark.code)
-        level = "note" if remark.code in (KEPT_CONTIGUOUS, "kept-transfer") else "warning"
-        description = f"unview left an op as it was, for the reason {code}."
-        yield _Finding(remark, code, level, f"Missed rewrite: {code}", description, remark.message)
-    for remark in log.applied:
-        if remark.code == _SIGNATURE_CHANGED:
-            description = (
-                "A public symbol has a new type, so code outside this module must change with it."
-            )
-            title = "Public signature changed"
-            yield _Finding(remark, remark.code, "warning", title, description, remark.message)
+def _notifications(review: Review, cut: list[_Finding]) -> Iterator[dict[str, object]]:
+    notes = [f"Since the baseline: {since_baseline(review)}."] if review.baseline else []
+    figures = summary.figures(review.log)
+    notes += (f"{f.name}: {f.before} before, {f.after} after ({f.change})." for f in figures)
+    notes += summary.notes(review.log, review.baseline)
+    yield from ({"level": "note", "message": {"text": note}} for note in notes)
+    if cut:
+        counts = Counter(finding.rule for finding in cut).most_common()
+        kinds = ", ".join(f"{count:,} {rule}" for rule, count in counts)
+        text = (
+            f"Left out to stay under GitHub's 25,000: {summary.counted(len(cut), 'result')} "
+            f"({kinds}). The HTML and JSON logs have everything."
+        )
+        yield {"level": "warning", "message": _message(text)}
+
+
+def _findings(review: Review) -> Iterator[_Finding]:
+    found = [_of_item(review, item, is_urgent=True) for item in review.urgent]
+    # A copy that became loops, with no pass refusing it, went as planned.
+    left = (item for item in review.remaining if item.code or item.state == LEFT)
+    found += (_of_item(review, item, is_urgent=False) for item in left)
+    yield from (finding for finding in found if finding.level == "warning")
+    for remark in review.log.applied:
         for name in map(printable, remark.assumptions):
-            description = (
-                f"A rewrite is proved under the assumption {name}: {summary.meaning(name)}."
-            )
-            message = f"{remark.message}; this assumes {name}: {summary.meaning(name)}"
-            yield _Finding(remark, name, "note", f"Assumption: {name}", description, message)
+            meaning = f"{name}: {summary.meaning(name)}"
+            description = f"A rewrite is proved under the assumption {meaning}."
+            words = f"Assumption: {name}", description, f"{remark.message}; this assumes {meaning}"
+            yield _Finding(name, "note", *words, remark.function, remark.location, (remark,))
+    yield from (finding for finding in found if finding.level != "warning")
+
+
+def _of_item(review: Review, item: Item, is_urgent: bool) -> _Finding:
+    remarks = tuple(review.reasons(item))
+    parts = [item.message, *(other.message for other in remarks[1:])]
+    parts += ["the copy is now loops"] if item.state == LOOPS else []
+    parts += [f"it still moves {summary.size(item.bytes)}"] if item.bytes else []
+    parts += [f"it is from {item.layer}"] if item.layer else []
+    message = "; ".join(parts)
+    if advice := advice_for(item.code):
+        message += f". {advice}"
+    code = printable(item.code) or _STILL_MOVES
+    if not remarks:
+        title, description = "Bytes still moved", "An op still copies data unchanged."
+    elif item.state == APPLIED:
+        title = "Public signature changed"
+        description = "A public symbol has a new type."
+    else:
+        title = f"Missed rewrite: {code}"
+        description = f"unview could not remove an op, for the reason {code}."
+    is_harmless = all(
+        remark.is_optional or remark.code in (KEPT_CONTIGUOUS, "kept-transfer")
+        for remark in remarks
+    )
+    level = "note" if is_harmless and not is_urgent else "warning"
+    return _Finding(code, level, title, description, message, item.function, item.location, remarks)
 
 
 def _rule(finding: _Finding) -> dict[str, object]:
-    advice = "unview's docs/refusals.md has advice on refusals and assumptions."
+    advice = advice_for(finding.rule) or "unview's docs/refusals.md and docs/logs.md say more."
     return {
         "id": finding.rule,
         "shortDescription": {"text": finding.title},
@@ -78,28 +142,45 @@ def _rule(finding: _Finding) -> dict[str, object]:
     }
 
 
-def _result(finding: _Finding, seen: Counter[str]) -> dict[str, object]:
-    remark = finding.remark
-    # Line numbers are no part of the fingerprint, so an alert survives edits above it.
-    message = re.sub(r"line \d+", "", finding.message)
-    identity = json.dumps([remark.location.file, remark.function, finding.rule, message])
-    digest = hashlib.sha256(identity.encode()).hexdigest()[:16]
-    seen[digest] += 1
-    location = _location(remark.location)
-    if remark.function:
-        location["logicalLocations"] = [{"name": printable(remark.function), "kind": "function"}]
-    result = {
+def _fingerprints(findings: list[_Finding]) -> Iterator[str]:
+    """No number is a part of one, so an alert survives edits above it and renumbered values."""
+    seen: Counter[str] = Counter()
+    for finding in findings:
+        message = re.sub(r"_?\d+", "", finding.message)
+        identity = json.dumps([finding.location.file, finding.function, finding.rule, message])
+        digest = hashlib.sha256(identity.encode()).hexdigest()[:16]
+        seen[digest] += 1
+        yield f"{digest}:{seen[digest]}"
+
+
+def _result(finding: _Finding, fingerprint: str) -> dict[str, object]:
+    location = _location(finding.location)
+    if finding.function:
+        location["logicalLocations"] = [{"name": printable(finding.function), "kind": "function"}]
+    blames = list(dict.fromkeys(remark.blame for remark in finding.remarks if remark.blame))
+    message = _message(finding.message or finding.title)
+    links = "".join(_link(blame, number) for number, blame in enumerate(blames, 1))
+    result: dict[str, object] = {
         "ruleId": finding.rule,
         "level": finding.level,
-        "message": _message(finding.message or finding.title),
+        "message": {form: text + links for form, text in message.items()},
         "locations": [location],
-        "partialFingerprints": {"primaryLocationLineHash": f"{digest}:{seen[digest]}"},
+        # GitHub's upload action works out `primaryLocationLineHash`, and warns if it finds another.
+        "partialFingerprints": {"unviewRemark/v1": fingerprint},
     }
-    if blame := remark.blame:
+    if blames:
         result["relatedLocations"] = [
-            {"id": 1, "message": _message(f"blocked by {blame.op}")} | _location(blame.location)
+            {"id": number, "message": _message(f"blocked by {blame.op}")}
+            | _location(blame.location)
+            for number, blame in enumerate(blames, 1)
         ]
     return result
+
+
+def _link(blame: Blame, number: int) -> str:
+    """GitHub shows a related location only if the message links to it."""
+    name = blame.op if re.fullmatch(r"[A-Za-z][\w.]*", blame.op, re.ASCII) else "the op"
+    return f" See [{name} on line {blame.location.line}]({number})."
 
 
 def _message(text: str) -> dict[str, str]:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from ..analysis.outcomes import MAX_DIM, NO_ALIAS, VIEW_WITHIN_BASE
 from ..ir import Location
 from ..rewrites import Log, Remark
-from ..rewrites.remarks import Blame
+from ..rewrites.remarks import MISSED, Blame
+from .baseline import Changes
 
 _ASSUMPTIONS = {
     VIEW_WITHIN_BASE: "a view with a dynamic offset, size or stride stays inside its base",
@@ -125,10 +126,33 @@ def proved(log: Log) -> int:
     )
 
 
+def standing_misses(log: Log) -> list[int]:
+    """The positions of the misses whose op no later rewrite took away."""
+    misses = [(k, remark) for k, remark in enumerate(log.remarks) if remark.outcome == MISSED]
+    if log.before.bytes_moved is not None:
+        return [k for k, miss in misses if miss.superseded_by is None]
+    # A log from before there were fates tells only by the place.
+    elided = {remark.location for remark in log.applied if remark.pass_name == "elide-copies"}
+    return [k for k, m in misses if m.pass_name != "forward-copies" or m.location not in elided]
+
+
+def change_headline(changes: Changes) -> str:
+    """Such as "1 new miss, 2 misses gone, no new assumptions"."""
+    parts: list[str] = []
+    for one, many, new, gone in (
+        ("miss", "misses", changes.new_misses, changes.gone_misses),
+        ("assumption", "assumptions", changes.new_assumptions, changes.gone_assumptions),
+    ):
+        parts.append(f"{f'{len(new):,}' if new else 'no'} new {one if len(new) == 1 else many}")
+        if gone:
+            parts.append(f"{len(gone):,} {one if len(gone) == 1 else many} gone")
+    return ", ".join(parts)
+
+
 def headline(log: Log) -> str:
-    """The totals of a log, in one line."""
+    """The totals of a log, in one line. A miss that a later pass made good does not count."""
     rewrites = counted(len(log.applied), "rewrite")
-    return f"{rewrites} applied, {proved(log):,} proved, {len(log.missed):,} missed"
+    return f"{rewrites} applied, {proved(log):,} proved, {len(standing_misses(log)):,} missed"
 
 
 def census(log: Log) -> list[tuple[str, int, int]]:
@@ -141,7 +165,7 @@ def census(log: Log) -> list[tuple[str, int, int]]:
 
 def only_file(log: Log) -> str | None:
     """The file that all the remarks are about, if there is one, so that it is named only once."""
-    files = {remark.location.file for remark in log.remarks}
+    files = {each.location.file for each in (*log.remarks, *log.fates, *log.moves)}
     return files.pop() if len(files) == 1 else None
 
 

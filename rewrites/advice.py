@@ -6,9 +6,12 @@ to pass `--assume-no-alias`, belongs in their messages.
 
 from __future__ import annotations
 
+# It ends the message of each miss that the flag would mend.
+NO_ALIAS_HINT = "; --assume-no-alias promises that arguments do not overlap"
+
 _ADVICE = {
     # Views and copies
-    "view-escapes": "Give that op the base and the indices, or a buffer of its own.",
+    "view-escapes": "Give the op in the way a whole allocation or argument, or lower it first.",
     "unranked-base": "Give the base a ranked type, or cast it to one ahead of the view.",
     "outside-base": "Pass the whole buffer, not a small memref that stands for a pointer.",
     "may-leave-base": "Cast the whole buffer, or use memref.subview.",
@@ -45,14 +48,14 @@ _ADVICE = {
     "temporary-viewed": "Fold the views first, with -p fold-views,default.",
     # Preparing for EmitC, and planning memory
     "carried-buffer": "Make each trip allocate the buffer that it yields, with a static shape.",
-    "buffer-escapes": "Lower or inline what takes the buffer, or pass an output argument for it.",
+    "buffer-escapes": "Keep it a plain, local buffer that is only loaded, stored and copied.",
     "variable-index": "This is probably a bug. Correct the index.",
     "unstructured-control": "Run unview before lowering to cf, or use mlir-opt --mem2reg.",
     "no-initial-value": "Store a value straight after the allocation.",
     "external-function": "Include the body, or declare the function with one element for rank 0.",
     "rank0-use": "Lower the op in the way to loads and stores first.",
-    "emitc-op": "The stock route to C stops here. Each remark says what mends it.",
-    "emitc-type": "The stock route to C stops here. Each remark says what mends it.",
+    "emitc-op": "Lower or replace the op ahead of EmitC. unview to-c does that for most ops.",
+    "emitc-type": "Use a type that C has. unview to-c mends rank 0, layouts and bounded sizes.",
     "parallel-buffer": "Make the loop sequential, or allocate a row for each trip outside it.",
     "unbounded-size": "Give max-dim if the size is an argument's, or else bound it with cf.assert.",
     # Proofs

@@ -55,6 +55,7 @@ class Context:
         self.module = module
         self.assume_no_alias = assume_no_alias
         self.rewrites_left = max_rewrites
+        self.is_cut_short = False  # a rewrite was found when none was left
         self.quotes_ir = True  # remarks hold the IR before and after, which only some logs show
         self.is_logged = True  # the log gets fates and figures, which take a walk of the module
         self.origins = Origins(module)

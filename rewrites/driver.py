@@ -54,7 +54,7 @@ class Driver:
         module = self.context.module
         ops = module.walk()
         self._push(ops if self.pass_.last_op_first else reversed(ops))
-        while self.stack and self.context.rewrites_left != 0:
+        while self.stack and not self.context.is_cut_short:
             op = self.stack.pop()
             self.waiting.discard(op)
             if not op.block and op is not module:
@@ -79,14 +79,19 @@ class Driver:
     def _try(self, pattern: Pattern, op: Operation) -> bool:
         holder, transaction = op.parent, Transaction(pattern, op, self.context)
         outcome = transaction.run()
-        if isinstance(outcome, Committed):
+        is_past_limit = self.context.rewrites_left == 0
+        if isinstance(outcome, Committed) and is_past_limit:
+            transaction.undo()  # it was made only to learn that the run is not complete
+            self.context.is_cut_short = True
+        elif isinstance(outcome, Committed):
             self._check_convergence(pattern, transaction)
             self._record(pattern, op, holder, outcome)
         elif isinstance(outcome, Refusal):
             blame = outcome.blame and Blame(outcome.blame.name, outcome.blame.location)
             remark = self._remark(pattern, op, holder, MISSED, outcome.code, outcome.message)
             remark = replace(remark, blame=blame, is_optional=self.pass_.is_optional)
-            self.entries[op, pattern.name] = Entry(remark, op, blame=outcome.blame)
+            entry = Entry(remark, op, blame=outcome.blame, is_past_limit=is_past_limit)
+            self.entries[op, pattern.name] = entry
             if self.pass_.shields:
                 self.shielded.add(op)
         else:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..analysis.memory.callers import Callers
-from ..analysis.memory.traffic import Life, lives_in, moved_by, peak_of_lives
+from ..analysis.memory.traffic import Life, Moved, lives_in, moved_by, peak_of_lives
 from ..ir import Module, Operation
 from ..ir.dialects import func, linalg, memref
 from ..ir.dialects.builtin import data_layout_of
@@ -24,6 +24,7 @@ class Entry:
     still_moves: bool = False  # loops now move what `op` did
     blame: Operation | None = None
     planned: Sequence[Box] = ()
+    is_past_limit: bool = False  # a miss that was met after the last rewrite that was allowed
 
 
 @dataclass
@@ -33,6 +34,7 @@ class _Stock:
     census: Census
     fates: list[tuple[Operation, Fate]] = field(default_factory=list)  # as if each were left
     boxes: list[tuple[Operation, Box]] = field(default_factory=list)
+    moves: list[tuple[Operation, str, Moved]] = field(default_factory=list)  # with the function
 
 
 class Ledger:
@@ -63,6 +65,8 @@ class Ledger:
             moved += found.bytes if found else 0
             is_dynamic = isinstance(op, memref.Allocation) and bool(op.sizes)
             is_exact = is_exact and not is_dynamic and (not found or found.is_exact)
+            if found and not counted_as(op):
+                stock.moves.append((op, function, found))
             for kind, name in counted_as(op):
                 source, layer = self.origins.line_of(op), self.origins.layer_of(op)
                 size = found.bytes if found and found.is_exact else None
@@ -75,6 +79,8 @@ class Ledger:
 
     def log(self, *, is_cut_short: bool) -> Log:
         """The remarks so far, with what links them."""
+        if is_cut_short:
+            self.entries = [entry for entry in self.entries if not entry.is_past_limit]
         after = self._take_stock()
         eraser = {op: k for k, entry in enumerate(self.entries) for op in entry.erased}
         about: dict[Operation | None, list[int]] = {}
@@ -84,15 +90,42 @@ class Ledger:
             is_miss = entry.remark.outcome != APPLIED
             later = eraser.get(entry.op) if is_miss else None
             remarks.append(replace(entry.remark, superseded_by=later))
+        fates = list(self._fates(after, eraser, about, is_cut_short))
         return Log(
             remarks,
             self._before.census,
             after.census,
-            list(self._fates(after, eraser, about, is_cut_short)),
+            fates,
             self._linked(self._before.boxes, eraser),
             self._boxes_after(after, eraser),
             is_cut_short,
+            self._other_moves(after, fates),
         )
+
+    def _other_moves(self, after: _Stock, fates: list[Fate]) -> list[Fate]:
+        """The transposes, broadcasts and loop nests that still move bytes."""
+        # The loops of an elided copy have its location, and its fate already tells of them.
+        elided = {fate.location for fate in fates if fate.outcome == LOOPS}
+        refused = {
+            entry.op: position
+            for position, entry in enumerate(self.entries)
+            if entry.remark.outcome != APPLIED and entry.remark.pattern == "forward-move"
+        }
+        by_statement: dict[tuple[Operation, str], list[Moved]] = {}
+        for op, function, moved in after.moves:
+            if op.location not in elided:
+                statement = next((each for each in (op, *op.ancestors()) if each in refused), op)
+                by_statement.setdefault((statement, function), []).append(moved)
+        moves: list[Fate] = []
+        for (op, function), parts in by_statement.items():
+            is_exact = all(part.is_exact for part in parts)
+            size = sum(part.bytes for part in parts) if is_exact else None
+            links = (refused[op],) if op in refused else ()
+            why = f"this {op.name} copies data unchanged, and no pass here removes it"
+            why = self.entries[links[0]].remark.message if links else why
+            place = function, op.location, self.origins.line_of(op), self.origins.layer_of(op)
+            moves.append(Fate("move", op.name, LEFT, *place, size, why, links))
+        return moves
 
     def _fates(
         self,
@@ -147,6 +180,8 @@ def _box(life: Life, function: str) -> Box:
 def _why_left(op: Operation) -> str:
     """The reason for an op that no pass has refused."""
     if isinstance(op, memref.Copy | linalg.Copy):
-        return "neither side is a temporary that could go, and no pass here turns it into loops"
+        return "no pass here can remove this copy, and none turns it into loops"
     users = sorted({user.name for result in op.results for user in result.users})
-    return f"{' and '.join(users)} can take it as it is" if users else "no pass here removes it"
+    if not users:
+        return "no pass here removes it"
+    return f"no pass here removes it, and {' and '.join(users)} can take it as it is"

@@ -233,7 +233,7 @@ def run_passes(
             _verify_after(pass_, module)
         if after_pass:
             after_pass(pass_.name, module)
-    return ledger.log(is_cut_short=context.rewrites_left == 0)
+    return ledger.log(is_cut_short=context.is_cut_short)
 
 
 def _verify_after(pass_: Pass, module: Module) -> None:

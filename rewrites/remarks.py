@@ -71,7 +71,7 @@ class Remark:
 class Fate:
     """What became of one copy or view of the input. With `is_new`, a rewrite made it."""
 
-    kind: str  # "copy" or "view"
+    kind: str  # "copy" or "view"; in `Log.moves`, "move"
     op: str
     outcome: str  # GONE, LOOPS or LEFT
     function: str
@@ -170,7 +170,8 @@ class Log:
     fates: list[Fate] = field(default_factory=list)
     memory_before: list[Box] = field(default_factory=list)
     memory_after: list[Box] = field(default_factory=list)
-    is_cut_short: bool = False  # it stopped at `max_rewrites`
+    is_cut_short: bool = False  # it stopped at `max_rewrites`, with more to do
+    moves: list[Fate] = field(default_factory=list)  # what moves bytes at the end, and is no copy
 
     @property
     def applied(self) -> list[Remark]:
@@ -187,10 +188,10 @@ class Log:
             return None if position is None else position + len(self.remarks)
 
         remarks = [replace(r, superseded_by=moved_on(r.superseded_by)) for r in other.remarks]
-        fates = [
-            replace(fate, remarks=tuple(k + len(self.remarks) for k in fate.remarks))
-            for fate in other.fates
-        ]
+        fates, moves = (
+            [replace(f, remarks=tuple(k + len(self.remarks) for k in f.remarks)) for f in records]
+            for records in (other.fates, other.moves)
+        )
         before, after = (
             [replace(box, remark=moved_on(box.remark)) for box in boxes]
             for boxes in (other.memory_before, other.memory_after)
@@ -203,6 +204,7 @@ class Log:
             self.memory_before + before,
             self.memory_after + after,
             self.is_cut_short or other.is_cut_short,
+            self.moves + moves,
         )
 
     def _repr_html_(self) -> str:

@@ -131,6 +131,11 @@ class Aliasing:
         pairs = itertools.product(self.origins(first), self.origins(second))
         return any(may_be_one(a, b, promise) for a, b in pairs)
 
+    def is_promisable(self, first: Value, second: Value) -> bool:
+        """Whether `assume_no_alias` would keep a write through one from reaching the other."""
+        pairs = itertools.product(self.origins(first), self.origins(second))
+        return not any(may_be_one(a, b, set()) for a, b in pairs)
+
     def touches(
         self,
         buffer: Value,

@@ -11,6 +11,7 @@ from ...ir.semantics import wrap
 from ..arithmetic import polynomials as poly
 from ..arithmetic.facts import Facts
 from ..arithmetic.polynomials import Term, plain
+from ..outcomes import spelt
 
 # A value beyond one of these limits is not looked into, and becomes a symbol.
 _DEEPEST_EXPRESSION = 16
@@ -104,7 +105,7 @@ class IntegerScope(Facts):
         high = most if high is None else min(high, most)
         if low > high:
             low, high = least, most
-        symbol = self.symbol(value.name or "v", low, high)
+        symbol = self.symbol(spelt(value) or "v", low, high)
         if value.type == INDEX:
             self.holders[symbol] = value
         return symbol

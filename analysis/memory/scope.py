@@ -10,7 +10,7 @@ from ...ir.dialects.builtin import data_layout_of
 from ...ir.layout import Layout
 from ..arithmetic import polynomials as poly
 from ..arithmetic.polynomials import Term, plain
-from ..outcomes import Obstacle, unknown
+from ..outcomes import Obstacle, spelt, unknown
 from .callers import Callers
 from .chains import view_chain
 from .integers import IntegerScope
@@ -182,11 +182,11 @@ class Scope(IntegerScope):
         anything = (-self.largest - 1, self.largest)
         offset = stated.offset
         if offset is DYNAMIC:
-            offset = self._new_part(base, 0, f"offset({base.name})", *anything)
+            offset = self._new_part(base, 0, f"offset({spelt(base)})", *anything)
         strides = list(stated.strides)
         for dim, stride in enumerate(stated.strides):
             if stride is DYNAMIC:
-                name = f"stride({base.name}, {dim})"
+                name = f"stride({spelt(base)}, {dim})"
                 strides[dim] = self._new_part(base, 1 + type_.rank + dim, name, *anything)
         return Layout(offset, sizes, tuple(strides))
 
@@ -202,7 +202,7 @@ class Scope(IntegerScope):
                 if operand := next(given, None):
                     size = self.term(operand)
                 else:
-                    size = self._new_part(base, 1 + dim, f"dim({base.name}, {dim})", 0, room)
+                    size = self._new_part(base, 1 + dim, f"dim({spelt(base)}, {dim})", 0, room)
                 self.assume(size)
             sizes.append(size)
         return tuple(sizes)

@@ -17,7 +17,7 @@ from ...ir.dialects import affine, scf, views
 from ...ir.layout import Layout
 from ..arithmetic import polynomials as poly
 from ..arithmetic.polynomials import Term, plain
-from ..outcomes import Obstacle, unknown, where
+from ..outcomes import Obstacle, spelt, unknown, where
 from .boxes import Box
 from .chains import holder_of, is_inside
 from .effects import Effects
@@ -168,7 +168,7 @@ class Place:
             is_certain=ranges is not None, is_regular=bool(ranges) or is_conditional
         )
         for loop in ranges or ():
-            inner.bind(loop, inner.count(loop.trips, loop.variable.name if loop.variable else ""))
+            inner.bind(loop, inner.count(loop.trips, spelt(loop.variable) if loop.variable else ""))
         return inner
 
     def is_outer(self, term: Term) -> bool:

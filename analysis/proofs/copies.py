@@ -16,7 +16,7 @@ from ..arithmetic.polynomials import Term, plain
 from ..memory.elements import Element, check_copy_has_one_meaning, element_at
 from ..memory.overlap import is_same_view
 from ..memory.scope import Scope
-from ..outcomes import Proof, refuted, unknown
+from ..outcomes import Proof, refuted, spelt, unknown
 from .coverage import Box, Counter, check_partition, infer_box
 from .emitted import PROMISES, Reading, check_harmless
 
@@ -136,7 +136,7 @@ def _counter(reading: Reading, loop: scf.Loop) -> Counter | None:
     if trips == 1:
         scope.terms[loop.variable] = lower
         return None
-    name = loop.variable.name if (lower, step) == (0, 1) else f"{loop.variable.name}'"
+    name = spelt(loop.variable) if (lower, step) == (0, 1) else f"{spelt(loop.variable)}'"
     symbol = scope.symbol(name, 0, max(min(scope.interval(trips)[1], scope.largest) - 1, 0))
     scope.terms[loop.variable] = plain(lower + step * symbol)
     return Counter(symbol, trips)

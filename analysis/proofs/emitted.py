@@ -11,7 +11,7 @@ from ...ir.dialects import affine, arith, func, memref, views
 from ..arithmetic.polynomials import Term, plain
 from ..memory.elements import Element, indexable_base
 from ..memory.scope import Scope
-from ..outcomes import Obstacle, refuted, unknown
+from ..outcomes import Obstacle, refuted, spelt, unknown
 
 # Hints about an address, which are undefined if they are false.
 PROMISES = ("alignment", "invariant")
@@ -202,7 +202,7 @@ class Reading:
                     self.require(goal, f"{claim} in dimension {dim} of {buffer}")
             if index != 0:
                 bounds.append(claim)
-        shown, wanted = f"{buffer.name}[{', '.join(texts)}]", scope.show(element.address)
+        shown, wanted = f"{spelt(buffer)}[{', '.join(texts)}]", scope.show(element.address)
         if (address := plain(layout.address(indices))) != element.address:
             claim = f"that {shown}, at address {scope.show(address)}, is the element at {wanted}"
             self.require_equal(address, element.address, claim)

@@ -18,7 +18,7 @@ from ..arithmetic.polynomials import Term, plain
 from ..memory.elements import element_at, indexable_base
 from ..memory.lanes import any_lane, lane_at, may_pass_the_end, start_of
 from ..memory.scope import Scope
-from ..outcomes import Proof, refuted, unknown
+from ..outcomes import Proof, refuted, spelt, unknown
 from .addresses import require_in_bounds
 from .emitted import Reading, check_harmless
 
@@ -119,7 +119,7 @@ def _compare(
 
 
 def _shown(scope: Scope, buffer: Value, indices: Sequence[Term]) -> str:
-    return f"{buffer.name}[{', '.join(map(scope.show, indices))}]"
+    return f"{spelt(buffer)}[{', '.join(map(scope.show, indices))}]"
 
 
 def _lanes_in(value: Value) -> Value:

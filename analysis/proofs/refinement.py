@@ -15,7 +15,7 @@ from ..analyses import Analyses
 from ..memory.callers import symbols_named_by
 from ..memory.chains import base_of, holder_of
 from ..memory.locate import locate
-from ..outcomes import Obstacle, Proof, unknown, where
+from ..outcomes import Obstacle, Proof, spelt, unknown, where
 from .addresses import SitePair
 from .bases import Bases
 from .changes import Anchors, Changes, Span, affected_ops, is_inert, is_sequential
@@ -320,4 +320,4 @@ def _index_map(state: State, pair: SitePair) -> str:
         if (found := locate(scope, scope.layout(base), address, may_divide=False)) is not None:
             buffer, indices = base, found
     sides = ((old.access.buffer, old.indices or ()), (buffer, indices))
-    return " = ".join(f"{value.name}[{', '.join(map(scope.show, at))}]" for value, at in sides)
+    return " = ".join(f"{spelt(value)}[{', '.join(map(scope.show, at))}]" for value, at in sides)

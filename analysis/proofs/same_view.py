@@ -21,7 +21,7 @@ from ..memory.descriptors import (
     same_descriptor,
 )
 from ..memory.scope import Scope, is_ranked
-from ..outcomes import Proof, unknown, where
+from ..outcomes import Proof, spelt, unknown, where
 from .changes import is_inert
 from .edit import Edit
 from .emitted import Reading, needs_check
@@ -89,7 +89,7 @@ class _SameView:
         if not is_ranked(op.result):
             raise unknown(f"{op.result} is unranked")
         sizes = [
-            self.scope.symbol(f"{op.shape.name}[{dim}]", 0, self.scope.largest)
+            self.scope.symbol(f"{spelt(op.shape)}[{dim}]", 0, self.scope.largest)
             if size is DYNAMIC
             else size
             for dim, size in enumerate(views.ranked(op.result).shape)

@@ -8,7 +8,7 @@ from ...ir import Operation
 from ...ir.dialects import memref
 from ..memory.elements import access_indices, element_at
 from ..memory.scope import Scope
-from ..outcomes import Proof, refuted, unknown
+from ..outcomes import Proof, refuted, spelt, unknown
 from .emitted import PROMISES, Reading, check_harmless
 
 
@@ -29,6 +29,6 @@ def prove_access(
     reading = Reading(scope, [new.block], checked)
     shown = reading.same_element(new, element)
     check_harmless(pure, checked)
-    index_map = f"{old.memref.name}[{', '.join(map(scope.show, indices))}] = {shown}"
+    index_map = f"{spelt(old.memref)}[{', '.join(map(scope.show, indices))}] = {shown}"
     lines = tuple(dict.fromkeys(reading.obligations))
     return Proof(lines, tuple(sorted(scope.assumptions)), index_map, method="access")

@@ -24,7 +24,7 @@ from ..memory.sites import (
     ranges_of,
     require_shapes_agree,
 )
-from ..outcomes import Obstacle, unknown, where
+from ..outcomes import Obstacle, spelt, unknown, where
 from .addresses import Located, SitePair, pair_sites
 from .values import Values, same_kind, same_types
 
@@ -275,7 +275,7 @@ class StatementPair:
                 if factor.is_parallel and not loop.is_parallel:
                     raise unknown("the new statement calls a loop parallel that was not")
                 is_whole = not factors and place.scope.equal(factor.trips, loop.trips)
-                name = factor.variable.name if factor.variable else ""
+                name = spelt(factor.variable) if factor.variable else ""
                 digit = place.count(loop.trips if is_whole else factor.trips, name)
                 self._bind(body, second, factor, digit)
                 counter, factors = counter * factor.trips + digit, [*factors, factor]

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 
+from ...analysis.analyses import Analyses
 from ...analysis.memory.chains import view_chain
 from ...analysis.outcomes import Obstacle
 from ...ir import Operation, Value
 from ...ir.dialects import memref, scf
 from ...ir.types import BufferType
+from ..advice import NO_ALIAS_HINT
 from ..builder import PatternBuilder
+from ..context import Context
 from ..patterns import Answer, Rewritten, pattern
 from .carried_guards import Carried
 
@@ -40,6 +44,18 @@ def _erase_frees(frees: Sequence[Operation], builder: PatternBuilder) -> list[Va
     return flags
 
 
+def _check_read_only(carried: Carried, context: Context) -> None:
+    """Raises an Obstacle, which names --assume-no-alias if that would get past it."""
+    try:
+        carried.check_read_only(context.analyses)
+    except Obstacle as obstacle:
+        if not (context.assume_no_alias or context.no_assume):
+            with suppress(Obstacle):
+                carried.check_read_only(Analyses(assume_no_alias=True))
+                obstacle.message += NO_ALIAS_HINT
+        raise
+
+
 def _refill(carried: Carried, builder: PatternBuilder) -> tuple[Value, list[Value]]:
     """Makes each trip end by filling one buffer. Returns that, and the flags that lost a use."""
     loop, buffer, frees = carried.loop, carried.initial, carried.frees
@@ -49,7 +65,7 @@ def _refill(carried: Carried, builder: PatternBuilder) -> tuple[Value, list[Valu
         last_frees = [op for op in carried.last_frees if op.block is not loop.block]
         needs_free = bool(last_frees)
     except Obstacle:
-        carried.check_read_only(builder.context.analyses)
+        _check_read_only(carried, builder.context)
         buffer = builder.add(memref.Alloc.create(result=carried.argument.type)).result
         builder.add(memref.Copy.create(source=carried.initial, target=buffer))
         last_frees, needs_free = carried.last_frees, True

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...analysis.memory.chains import view_chain
+from ...analysis.memory.chains import base_of, view_chain
 from ...analysis.memory.elements import access_indices, element_at, indexable_chain, not_indexable
 from ...ir import MemRefType, Operation, Value
 from ...ir.attributes import AffineMapAttr
@@ -108,7 +108,7 @@ def report_view(op: views.View, builder: PatternBuilder) -> Answer:
     elif not user.is_known:
         advice = "lower that op to loads and stores first"
     elif isinstance(user, memref.Dealloc):
-        advice = "free the base buffer instead"
+        advice = f"free {base_of(op.result)} itself"
     else:
         advice = "copy it into a buffer of its own, or pass on the base and the indices"
     return Refusal(

@@ -12,12 +12,13 @@ from ...analysis.memory.moves import Move
 from ...analysis.outcomes import Obstacle, where
 from ...ir import Block, MemRefType, Operation, Value
 from ...ir.dialects import memref, views
+from ..advice import NO_ALIAS_HINT
 from ..builder import PatternBuilder
 from ..patterns import Answer, Replace, Rewritten, pattern
 from .dead_writes import bytes_of, with_its_ops
 from .footprints import footprint
 from .forward_costs import check_inner_loops, check_no_division, check_peak
-from .forward_guards import check_hazards
+from .forward_guards import MayAlias, check_hazards
 from .forwarding import Forwarding
 from .move_statements import is_plain_copy, only_move_of
 from .move_views import views_for
@@ -117,14 +118,17 @@ def forward(copy: memref.Copy, builder: PatternBuilder, *, is_quoted: bool) -> R
     Returns None if neither side is a temporary.
     """
     obstacles: dict[bool, Obstacle] = {}  # for each direction, that of its smallest value
+    curable: Obstacle | None = None
     _check_source_is_written(copy, builder)
     for case in _candidates(copy, builder):
         try:
             return _apply(case, builder, builder.context.first_peaks, is_quoted=is_quoted)
         except Obstacle as obstacle:
             obstacles[case.into_target] = obstacle
+            if obstacle.message.endswith(NO_ALIAS_HINT):
+                curable = curable or obstacle
     if obstacles:
-        raise next(iter(obstacles.values()))
+        raise curable or next(iter(obstacles.values()))
     return None
 
 
@@ -141,13 +145,28 @@ def _apply(
     case: Forwarding, builder: PatternBuilder, allowed: Mapping[Block, Peak], *, is_quoted: bool
 ) -> Rewritten:
     """Raises an Obstacle, if at all, ahead of its first edit."""
-    check_hazards(case)
+    try:
+        check_hazards(case)
+    except MayAlias as hazard:
+        # The flag is named only if nothing else is in the way, and --no-assume does not undo it.
+        with suppress(Obstacle):
+            _plan(case, allowed)
+            if not builder.context.no_assume:
+                hazard.message += NO_ALIAS_HINT
+        raise
+    return _propose(case, builder, *_plan(case, allowed), is_quoted=is_quoted)
+
+
+def _plan(
+    case: Forwarding, allowed: Mapping[Block, Peak]
+) -> tuple[dict[Value, StandIn], list[Operation]]:
+    """What stands in for each use, and what moves up. Raises an Obstacle if it does not pay."""
     check_no_division(case)
     plans = {use.buffer: plan_stand_in(case, use.buffer) for use in case.uses}
     check_inner_loops(case, plans)
     to_move = _needed_earlier(case) if case.into_target else []
     check_peak(case, allowed)
-    return _propose(case, builder, plans, to_move, is_quoted=is_quoted)
+    return plans, to_move
 
 
 def _needed_earlier(case: Forwarding) -> list[Operation]:

@@ -133,24 +133,38 @@ def _disturbances(case: Forwarding) -> Iterator[tuple[Operation, MemoryAccess | 
     yield from touches(case.home, Effect.WRITE | Effect.FREE, (case.copy, last), case.assumed)
 
 
+class MayAlias(Obstacle):
+    """A hazard that `--assume-no-alias` would rule out, with no other hazard behind it."""
+
+
 def _home_undisturbed(case: Forwarding) -> None:
+    first: Obstacle | None = None
     for op, access in _disturbances(case):
         top = op.ancestor_in(case.block)
         if op is case.copy or top in case.early_fills:
             continue
         if access and top and (_is_in_step(case, top, access) or _is_disjoint(case, op, access)):
             continue
-        via = ""
-        if access and access.buffer is not case.home:
-            via = f", through {access.buffer}"
-            is_other_base = base_of(access.buffer) is not base_of(case.home)
-            if is_other_base and _are_outside_buffers(case, access.buffer):
-                via += "; --assume-no-alias promises that arguments do not overlap"
-        if top and top.order < case.copy.order:
-            message = f"{where(op)} may reach {case.home} while {case.anchor} is filled{via}"
-            raise Obstacle("target-touched", message, op)
-        message = f"{where(op)} may change {case.home} before its copy is read{via}"
-        raise Obstacle("source-clobbered", message, op)
+        obstacle = _disturbed_by(case, op, access)
+        if not (access and case.aliasing.is_promisable(case.home, access.buffer)):
+            raise obstacle
+        first = first or obstacle
+    if first:
+        try:
+            _copy_is_reached(case)
+        except Obstacle:
+            raise first from None
+        raise MayAlias(first.code, first.message, first.blame)
+
+
+def _disturbed_by(case: Forwarding, op: Operation, access: MemoryAccess | None) -> Obstacle:
+    via = f", through {access.buffer}" if access and access.buffer is not case.home else ""
+    top = op.ancestor_in(case.block)
+    if top and top.order < case.copy.order:
+        message = f"{where(op)} may reach {case.home} while {case.anchor} is filled{via}"
+        return Obstacle("target-touched", message, op)
+    message = f"{where(op)} may change {case.home} before its copy is read{via}"
+    return Obstacle("source-clobbered", message, op)
 
 
 def _is_in_step(case: Forwarding, statement: Operation, access: MemoryAccess) -> bool:
@@ -187,12 +201,6 @@ def _is_in_step(case: Forwarding, statement: Operation, access: MemoryAccess) ->
         if outside or not all(same_addresses(old.place.scope, *piece) for piece in inside):
             return False
     return True
-
-
-def _are_outside_buffers(case: Forwarding, value: Value) -> bool:
-    origins = [*case.aliasing.origins(value), *case.aliasing.origins(case.home)]
-    is_promisable = all(origin.kind in ("promised", "global") for origin in origins)
-    return is_promisable and not case.aliasing.assume_no_alias
 
 
 def _is_disjoint(case: Forwarding, op: Operation, access: MemoryAccess) -> bool:

@@ -46,7 +46,8 @@ def check_can_be_planned(allocation: memref.Allocation, analyses: Analyses, boun
     for use in uses_of(allocation):
         _check_use(use, analyses)
     if (elements := bounds.elements(buffer)) is None:
-        hint = "" if bounds.max_dim is not None else "; --max-dim bounds the sizes of arguments"
+        hint = "; to-c --max-dim N, or plan-memory{max-dim=N}, bounds the sizes of arguments"
+        hint = "" if bounds.max_dim is not None else hint
         raise Obstacle("unbounded-size", f"no bound is known for the size of {buffer}{hint}")
     return elements
 

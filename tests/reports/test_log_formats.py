@@ -109,9 +109,9 @@ def test_sarif_has_what_code_scanning_requires(make):
             for key in ("startLine", "startColumn", "endLine", "endColumn")
         )
         assert result["message"]["text"]
-    fingerprints = {
-        result["partialFingerprints"]["primaryLocationLineHash"] for result in run["results"]
-    }
+        # GitHub's upload action adds its own primaryLocationLineHash, and warns of any other.
+        assert result["partialFingerprints"].keys() == {"unviewRemark/v1"}
+    fingerprints = {result["partialFingerprints"]["unviewRemark/v1"] for result in run["results"]}
     assert len(fingerprints) == len(run["results"])
 
 

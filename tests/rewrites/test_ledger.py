@@ -54,8 +54,18 @@ def test_a_miss_that_a_later_pass_made_good_is_linked_to_it():
 
 
 def test_a_run_that_is_cut_short_says_so():
-    assert optimize(parse(THREE_COPIES), max_rewrites=1).is_cut_short
-    assert not optimize(parse(THREE_COPIES), max_rewrites=100).is_cut_short
+    assert optimize(parse(THREE_COPIES), max_rewrites=1, assume_no_alias=True).is_cut_short
+    whole = optimize(parse(THREE_COPIES))
+    assert optimize(parse(THREE_COPIES), max_rewrites=len(whole.applied)) == whole
+    assert not whole.is_cut_short
+
+
+def test_looking_past_the_limit_changes_nothing():
+    module = parse(THREE_COPIES)
+    text = str(module)
+    log = optimize(module, max_rewrites=0)
+    assert log.is_cut_short and not log.remarks and str(module) == text
+    assert "cut short by --max-rewrites" in render(log, "txt")
 
 
 def places(module):
@@ -85,6 +95,9 @@ def test_the_fates_and_the_figures_of_a_model(path):
     left = Counter((fate.location, fate.op) for fate in log.fates if fate.outcome == "left")
     assert left == places(module)
     if not log.before.has_dynamic_sizes:
+        staying = [fate for fate in (*log.fates, *log.moves) if fate.outcome != "gone"]
+        ranked = sum(fate.bytes or 0 for fate in staying)
+        assert ranked == pytest.approx(log.after.bytes_moved, rel=0.05)
         for census, text in ((log.before, path.read_text()), (log.after, str(module))):
             use = measure(text)
             assert census.bytes_moved == pytest.approx(use.moved, rel=0.05)
