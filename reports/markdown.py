@@ -103,14 +103,16 @@ def render_markdown(log: Log, baseline: Log | None = None) -> str:
 def _steps(lists: list[Listing], sections: list[_Section]) -> list[tuple[_Entry | Row, int]]:
     """What to show, the most wanted first.
 
-    One whole example of each kind comes first, then a line for each remark, then the rest. Within
-    each stage the lists and the groups get equal room, so a long one cannot crowd out a short one.
+    One whole example of each kind comes first, then what is urgent, then a line for each remark,
+    then the rest. Within each stage the lists and the groups get equal room, so a long one cannot
+    crowd out a short one.
     """
     queues: list[tuple[int, int, Sequence[_Entry | Row]]] = []
     for listing in lists:
-        queues += [(0, _BRIEF, listing.examples), (1, _BRIEF, listing.others)]
+        stage = 1 if listing.is_urgent else 2
+        queues += [(0, _BRIEF, listing.examples), (stage, _BRIEF, listing.others)]
     for _, (first, *rest) in sections:
-        queues += [(0, _FULL, [first]), (1, _BRIEF, rest), (2, _FULL, rest)]
+        queues += [(0, _FULL, [first]), (2, _BRIEF, rest), (3, _FULL, rest)]
     ranked: list[tuple[tuple[int, int], tuple[_Entry | Row, int]]] = []
     for stage, level, entries in queues:
         room = accumulate(

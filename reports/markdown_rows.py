@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,6 +18,7 @@ from .review import Item, Review
 
 _WIDTH = 500
 _UNFOLDED = 10
+_MOST_LINES = 60
 _BESIDE_A_BASELINE = 3  # of a list that is no news, so that the difference stays on one screen
 
 
@@ -37,6 +38,7 @@ class Listing:
     title: str
     rows: list[Row]
     most: int | None = None  # the rows past this many are only counted
+    is_urgent: bool = False  # all its rows get room ahead of any list of rewrites
 
     @cached_property
     def offered(self) -> list[Row]:
@@ -78,21 +80,43 @@ def listings(review: Review, file: str | None) -> tuple[list[Listing], list[List
     """The lists of what has changed since the baseline, and those of what stands."""
     changes = review.changes
     new = set(map(id, changes.new_misses if changes else ()))
-    fresh: list[Row] = []
-    standing: list[Listing] = []
-    for title, items in (("Needs action", review.urgent), ("Left, by bytes", review.remaining)):
-        rows: list[Row] = []
-        for item in items:
-            reasons = review.reasons(item)
-            is_new = not new.isdisjoint(map(id, reasons))
-            new.difference_update(map(id, reasons))
-            (fresh if is_new else rows).append(_of_item(item, reasons, file))
-        standing.append(Listing(title, rows, _BESIDE_A_BASELINE if changes else None))
+
+    def is_new(item: Item) -> bool:
+        return not new.isdisjoint(map(id, review.reasons(item)))
+
+    most = _BESIDE_A_BASELINE if changes else None
+    urgent = _merged([item for item in review.urgent if not is_new(item)], review, file)
+    left = [_of_item(item, review, file) for item in review.remaining if not is_new(item)]
+    title = "Left, by bytes" if any(item.bytes for item in review.remaining) else "Left"
+    standing = [Listing("Needs action", urgent, most, is_urgent=True), Listing(title, left, most)]
     changed: list[Listing] = []
     if changes:
-        fresh += (_of_remark(miss, file) for miss in changes.new_misses if id(miss) in new)
-        changed = [Listing("New misses", fresh), *_other_changes(changes, file)]
+        items = list(filter(is_new, (*review.urgent, *review.remaining)))
+        told = {id(remark) for item in items for remark in review.reasons(item)}
+        rows = [_of_item(item, review, file) for item in items]
+        rows += (_of_remark(miss, file) for miss in changes.new_misses if id(miss) not in told)
+        changed = [Listing("New misses", rows, is_urgent=True), *_other_changes(changes, file)]
     return [each for each in changed if each.rows], [each for each in standing if each.rows]
+
+
+def _merged(items: list[Item], review: Review, file: str | None) -> list[Row]:
+    """One row for all the ops that have the same trouble, so that a rare one is not buried."""
+    alike: dict[Hashable, list[Item]] = {}
+    for item in items:
+        key = item.message, item.others, item.bytes, item.location.file
+        alike.setdefault(key, []).append(item)
+    rows: list[Row] = []
+    for first, *rest in alike.values():
+        row = _of_item(first, review, file)
+        if rest:
+            lines = ", ".join(str(item.location.line) for item in rest[:_MOST_LINES])
+            if len(rest) > _MOST_LINES:
+                lines += f" and {len(rest) - _MOST_LINES:,} more"
+            also = f"The same at {'line' if len(rest) == 1 else 'lines'} {lines}."
+            codes = [remark.code for item in (first, *rest) for remark in review.reasons(item)]
+            row = Row(f"{row.brief.rstrip()}. {also}\n", codes)
+        rows.append(row)
+    return rows
 
 
 def _other_changes(changes: Changes, file: str | None) -> Iterator[Listing]:
@@ -103,7 +127,8 @@ def _other_changes(changes: Changes, file: str | None) -> Iterator[Listing]:
     yield Listing("Gone, at the baseline's lines", rows, _UNFOLDED)
 
 
-def _of_item(item: Item, reasons: list[Remark], file: str | None) -> Row:
+def _of_item(item: Item, review: Review, file: str | None) -> Row:
+    reasons = review.reasons(item)
     opening = place(item.location, item.function, item.layer, file)
     if item.bytes:
         opening = f"**{summary.size(item.bytes)}**, {opening}"

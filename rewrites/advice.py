@@ -54,7 +54,7 @@ _ADVICE = {
     "no-initial-value": "Store a value straight after the allocation.",
     "external-function": "Include the body, or declare the function with one element for rank 0.",
     "rank0-use": "Lower the op in the way to loads and stores first.",
-    "emitc-op": "Lower or replace the op ahead of EmitC. unview to-c does that for most ops.",
+    "emitc-op": "Mend the op ahead of EmitC, as its remark says. unview to-c mends most ops.",
     "emitc-type": "Use a type that C has. unview to-c mends rank 0, layouts and bounded sizes.",
     "parallel-buffer": "Make the loop sequential, or allocate a row for each trip outside it.",
     "unbounded-size": "Give max-dim if the size is an argument's, or else bound it with cf.assert.",

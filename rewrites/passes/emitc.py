@@ -84,9 +84,7 @@ class _Problem:
 
     def __str__(self) -> str:
         return (
-            f"{self.why}; try `{self.cure}`, which converts most such code"
-            if self.cure
-            else self.why
+            f"{self.why}; try {self.cure}, which converts most such code" if self.cure else self.why
         )
 
 

@@ -159,3 +159,10 @@ def test_sarif_cuts_the_least_urgent_results_and_says_so(monkeypatch):
     assert [result["ruleId"] for result in run["results"]] == ["emitc-op", *2 * ["view-escapes"]]
     note = run["invocations"][0]["toolExecutionNotifications"][-1]
     assert "3 results (3 view-escapes)" in note["message"]["text"]
+
+
+def test_ops_that_need_the_same_action_share_a_row():
+    check = '  cf.assert %ok, "a number"\n'
+    text = render(_log(PROGRAM.replace(check, 3 * check), "emitc"), "md")
+    assert text.count("EmitC cannot convert") == 1
+    assert _in_order(text, ["3 ops", "line 13", "The same at lines 14, 15."])
