@@ -32,4 +32,4 @@ def render(log: Log, format: str, color: bool = False, baseline: Log | None = No
         )
     if format == "txt":
         return render_text(log, baseline, color)
-    return _RENDERERS[format](log, baseline) if baseline else _RENDERERS[format](log)
+    return _RENDERERS[format](log, baseline)
