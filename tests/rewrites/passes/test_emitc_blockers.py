@@ -91,10 +91,10 @@ def test_the_route_is_that_of_the_script():
 @pytest.mark.parametrize(
     ("text", "advice"),
     [
-        ("func.func @f(%a: memref<?xf32>) { return }", "`unview to-c --max-dim N`"),
-        ("func.func @f(%a: memref<2xf32, strided<[?]>>) { return }", "`unview to-c`"),
-        ("func.func @double() { return }", "`unview to-c`"),
-        ('func.func @f(%c: i1) { cf.assert %c, "checked"\nreturn }', "`unview to-c`"),
+        ("func.func @f(%a: memref<?xf32>) { return }", "try unview to-c --max-dim N,"),
+        ("func.func @f(%a: memref<2xf32, strided<[?]>>) { return }", "try unview to-c,"),
+        ("func.func @double() { return }", "try unview to-c,"),
+        ('func.func @f(%c: i1) { cf.assert %c, "checked"\nreturn }', "try unview to-c,"),
         ('memref.global "nested" @g : memref<2xf32>', "public or private"),
     ],
 )
