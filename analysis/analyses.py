@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from ..ir import Block, Operation, Value
+from ..ir.dialects import views
 from ..ir.dominance import Dominance
-from ..ir.journal import Journal
+from ..ir.journal import Journal, open_journal
 from ..ir.types import BufferType
 from .memory.aliasing import Aliasing
 from .memory.callers import Callers
 from .memory.effects import Effects
 from .memory.scope import Scope
+from .memory.timelines import Timeline, Timelines, is_local
 
 
 class Analyses:
@@ -22,10 +24,24 @@ class Analyses:
         self.effects = Effects(self.callers)
         self.aliasing = Aliasing(self.effects, assume_no_alias)
         self.dominance = Dominance()
+        self._timelines = Timelines(self.effects)
+        self._half_edited: dict[Operation, None] = {}  # filed while a pattern was editing them
 
     def scope(self, site: Operation, *, expands_division: bool = False) -> Scope:
         """What is known of the integers and the memrefs where `site` runs."""
         return Scope(site, self.callers, expands_division=expands_division)
+
+    def timeline(self, block: Block) -> Timeline:
+        """The ops of a block by the buffers that they take, even in the middle of an edit."""
+        if journal := open_journal():
+            touched = journal.touched(Operation)
+            changed = [op for op in touched if _has_changed(op, journal.former(op))]
+            holders = (block.parent for block in journal.touched(Block))
+            holders = (*holders, *(journal.former(op).parent for op in changed))
+            self._half_edited |= dict.fromkeys((*changed, *_users_of_memrefs(changed)))
+            self._half_edited |= dict.fromkeys(filter(None, holders))
+            self._timelines.forget(self._half_edited)
+        return self._timelines.of(block)
 
     def forget(self, journal: Journal, undo: Callable[[], None] | None = None) -> None:
         """Drops just what the journal's edits may have made untrue, and then what `undo` may."""
@@ -43,15 +59,25 @@ class Analyses:
         changed = [op for _, op, _ in versions]
         holders = [block.parent for block in journal.touched(Block)]
         holders += (former.parent for _, _, former in versions)
-        users = [user for op in changed if op.is_pure for user in _users_of_memrefs(op)]
-        self.effects.forget([*changed, *users, *filter(None, holders)])
+        stale = [*changed, *_users_of_memrefs(changed), *filter(None, holders)]
+        self.effects.forget(stale)
+        self._timelines.forget([*stale, *self._half_edited])
+        self._half_edited.clear()
+        is_retyped = any(v.type != journal.former(v).type for v in journal.touched(Value))
+        if is_retyped or any(_may_change_indices(now, former) for now, _, former in versions):
+            self._timelines.forget_zones()
         self.callers.forget(op for now, _, former in versions for op in (now, former))
         if any(now.successors or former.successors for now, _, former in versions):
             self.dominance = Dominance()
+        # A view that comes or goes matters only through users that do more than reach elements.
+        others = (each for now, _, former in versions for each in (now, former))
+        others = (op for op in others if not _only_reaches_elements(op) and not _is_view(op))
+        is_view_kept = any(v.op and _is_view(v.op) for op in others for v in op.operands)
         for _, op, former in versions:
-            self._update_aliasing(op, former)
+            matters = is_view_kept or _may_make_a_pointer(op) or _may_make_a_pointer(former)
+            self._update_aliasing(op, former, is_harmless=_is_view(op) and not matters)
 
-    def _update_aliasing(self, op: Operation, former: Operation) -> None:
+    def _update_aliasing(self, op: Operation, former: Operation, *, is_harmless: bool) -> None:
         values = (*op.operands, *former.operands)
         buffers = [value for value in values if isinstance(value.type, BufferType)]
         runs_later = any(
@@ -65,7 +91,7 @@ class Analyses:
         )
         if (buffers and is_rerouted) or (runs_later and op.regions):
             self.aliasing.forget_all()
-        elif runs_later or not all(_only_reaches_elements(version) for version in (op, former)):
+        elif runs_later or not (is_harmless or all(map(_only_reaches_elements, (op, former)))):
             for buffer in buffers:
                 self.aliasing.forget(buffer)
 
@@ -73,6 +99,24 @@ class Analyses:
 def _only_reaches_elements(op: Operation) -> bool:
     """Whether the op leaves a buffer as private as it was. One that is not in the IR does."""
     return op.block is None or (sum(op.segments) == len(op.operands) and op.is_transparent)
+
+
+def _is_view(op: Operation) -> bool:
+    return isinstance(op, views.View)
+
+
+def _may_make_a_pointer(op: Operation) -> bool:
+    """A `reinterpret_cast` shows that an argument of one element is a bare pointer."""
+    sources = op.operands[:1] if isinstance(op, views.ReinterpretCast) else ()
+    return not all(map(is_local, sources))
+
+
+def _may_change_indices(op: Operation, former: Operation) -> bool:
+    """Whether an op that stays may now give other integers, as results or to its regions."""
+    gives_integers = any(not isinstance(value.type, BufferType) for value in op.results)
+    is_read = (op.is_pure and gives_integers) or (bool(op.regions) and not op.is_transparent)
+    is_edited = (op.operands, op.attributes) != (former.operands, former.attributes)
+    return is_read and is_edited and bool(op.block and former.block)
 
 
 def _has_changed(op: Operation, former: Operation) -> bool:
@@ -87,9 +131,10 @@ def _has_changed(op: Operation, former: Operation) -> bool:
     )
 
 
-def _users_of_memrefs(op: Operation) -> list[Operation]:
-    """The ops whose bases depend on a view."""
-    found: list[Value] = [value for value in op.results if isinstance(value.type, BufferType)]
+def _users_of_memrefs(ops: Iterable[Operation]) -> list[Operation]:
+    """The ops whose bases depend on a view among these."""
+    results = (value for op in ops if op.is_pure for value in op.results)
+    found: list[Value] = [value for value in results if isinstance(value.type, BufferType)]
     users: dict[Operation, None] = {}
     for value in found:
         for user in value.users:

@@ -14,7 +14,7 @@ import omnimalloc
 from common import llvm_harness, print_table
 from models import shared_models
 from unview.analysis.analyses import Analyses
-from unview.analysis.memory.live_ranges import live_spans, typical_bytes
+from unview.analysis.memory.peaks import live_spans, typical_bytes
 from unview.ir import parse
 from unview.rewrites.pipeline import PIPELINES
 from whole_model import mlir_opt, rewritten
@@ -48,6 +48,7 @@ def buffers_of(text: str) -> list[omnimalloc.Allocation]:
     spans = live_spans(function.regions[0].blocks[0], Analyses())
     buffers = []
     for number, (buffer, (first, last)) in enumerate(spans.items()):
+        first, last = first.order, last.order
         size = typical_bytes(buffer)
         padded = size + -size % ALIGNMENT
         buffers.append(omnimalloc.Allocation(id=number, size=padded, start=first, end=last + 1))

@@ -16,7 +16,6 @@ from typing import NamedTuple
 
 import large_programs
 from common import SHARED, best_times, print_table
-
 from unview.cli import main
 
 sys.path.append(str(SHARED / "tools"))
@@ -68,15 +67,16 @@ CASES = {
 
 def run(command: str, folder: Path) -> None:
     """Runs unview on the files in `folder`. It must succeed."""
+    messages = io.StringIO()
     with (
         contextlib.chdir(folder),
         contextlib.redirect_stdout(io.TextIOWrapper(io.BytesIO())),
-        contextlib.redirect_stderr(io.TextIOWrapper(io.BytesIO())),
+        contextlib.redirect_stderr(messages),
     ):
         try:
             main(command.split())
         except SystemExit as stop:
-            assert not stop.code, f"unview {command} ended with {stop.code}"
+            assert not stop.code, f"unview {command} ended with {stop.code}: {messages.getvalue()}"
 
 
 def prepared(case: Case, size: int, scratch: Path) -> Callable[[], None]:

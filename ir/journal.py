@@ -111,6 +111,11 @@ def owned_by(owner: Recorded, items: object) -> object:
     return owned_list(owner, cast("Iterable[object]", items))
 
 
+def open_journal() -> Journal | None:
+    """The journal that is recording, if one is."""
+    return _OPEN.get()
+
+
 Part = TypeVar("Part", bound=Recorded)
 
 

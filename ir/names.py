@@ -21,8 +21,9 @@ class Names:
     def __init__(self, root: Operation) -> None:
         self.taken: Counter[str] = Counter()
         # Used only inside new regions, so sibling regions may use them again.
-        self._local: set[str] = set()
+        self._local: dict[str, None] = {}
         self._next: Counter[str] = Counter()
+        self._steps: list[str] = []  # the hint of each step that `_next` took
         for op in root.walk():
             for value in op.defined_values():
                 name, _, number = value.name.partition("#")
@@ -35,6 +36,7 @@ class Names:
         hint = name = "v" if not hint or hint[0].isdigit() else hint
         while name in self.taken or name in self._local:
             self._next[hint] += 1
+            self._steps.append(hint)
             name = f"{hint}_{self._next[hint]}"
         self.taken[name] = 1
         return name
@@ -54,7 +56,7 @@ class Names:
                 candidate = f"{hint}_{suffix}"
             value.name = value.name or candidate
             live.add(value.name)
-            self._local.add(value.name)
+            self._local[value.name] = None
 
         for block in (block for region in op.regions for block in region.blocks):
             live = set(live)

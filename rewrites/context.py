@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 
 from ..analysis.analyses import Analyses
-from ..analysis.memory.live_ranges import Peak
+from ..analysis.memory.peaks import MemoryProfile, Peak
 from ..ir import Block, Module, Operation
 from ..ir.dialects import arith, scf
 from ..ir.names import Names
@@ -31,12 +31,16 @@ def constant_key(op: arith.Constant) -> Hashable:
 class _UndoableNames(Names):
     def mark(self) -> Callable[[], None]:
         """A function that frees the names that are given out from now on."""
-        count, local, numbers = len(self.taken), set(self._local), self._next.copy()
+        count, local, self._steps = len(self.taken), len(self._local), []
+        steps = self._steps
 
         def release() -> None:
             while len(self.taken) > count:
                 self.taken.popitem()
-            self._local, self._next = local, numbers
+            while len(self._local) > local:
+                self._local.popitem()
+            while steps:
+                self._next[steps.pop()] -= 1
 
         return release
 
@@ -63,6 +67,7 @@ class Context:
         self.computed: dict[Hashable, list[Operation]] = {}  # the pure ops that rewrites have added
         self.first_peaks: dict[Block, Peak] = {}  # as they were ahead of any forwarding
         self.dropped_symbols: set[str] = set()  # each was named by an op that a rewrite erased
+        self._profiles: dict[Block, MemoryProfile] = {}
         self._names: dict[Operation, _UndoableNames] = {}
         self._naming: dict[Names, Callable[[], None]] = {}
         self._constants: dict[Block, dict[Hashable, arith.Constant]] = {}
@@ -70,7 +75,14 @@ class Context:
     def start_pass(self) -> None:
         """Forgets everything, since the caller may edit the module between passes."""
         self.analyses = Analyses(self.assume_no_alias)
+        self._profiles.clear()
         vars(self).pop("rank0_groups", None)
+
+    def profile(self, block: Block) -> MemoryProfile:
+        """The bytes that are live along a block."""
+        if block not in self._profiles:
+            self._profiles[block] = MemoryProfile(block, self.analyses)
+        return self._profiles[block]
 
     @cached_property
     def rank0_groups(self) -> Rank0Groups:

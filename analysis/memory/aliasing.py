@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -57,6 +57,7 @@ class Aliasing:
         self._sources: dict[Value, list[Value]] = {}
         self._stale: list[Value] = []
         self._origins: dict[Value, Origin] = {}
+        self._is_handed_on: dict[Value, bool] = {}  # only for those that have an origin
 
     def forget(self, buffer: Value) -> None:
         """Drops what depends on the uses of `buffer`."""
@@ -67,6 +68,7 @@ class Aliasing:
         """Drops what depends on how memrefs are handed on."""
         self._sources.clear()
         self._origins.clear()
+        self._is_handed_on.clear()
 
     def _sources_of(self, value: Value) -> list[Value]:
         base = base_of(value)
@@ -80,6 +82,7 @@ class Aliasing:
             if (buffer := self._stale.pop()).block and buffer.block.last:
                 for source in self._sources_of(buffer):
                     self._origins.pop(source, None)
+                    self._is_handed_on.pop(source, None)
         sources = self._sources_of(value)
         for source in sources:
             if source not in self._origins:
@@ -123,6 +126,16 @@ class Aliasing:
         """Whether only the ops that `uses` finds can reach the allocation of `value`."""
         return all(origin.kind == "private" for origin in self.origins(value))
 
+    def stays_put(self, base: Value) -> bool:
+        """Whether an allocation is neither kept nor handed on."""
+        if not self.is_private(base):
+            return False
+        if not isinstance(base.op, memref.Allocation):
+            return not handed_on_as(base)
+        if base not in self._is_handed_on:
+            self._is_handed_on[base] = bool(handed_on_as(base))
+        return not self._is_handed_on[base]
+
     def may_conflict(self, first: Value, second: Value, assumed: set[str]) -> bool:
         """Whether a write through one may reach the other. A promise used goes in `assumed`."""
         if are_separate_slices(first, second):
@@ -147,13 +160,19 @@ class Aliasing:
 
         Each comes with its access, or with None if it needs no operand to reach the buffer.
         """
+        return self.touches_among(ops_between(*span), buffer, wanted, assumed)
+
+    def touches_among(
+        self, tops: Iterable[Operation], buffer: Value, wanted: Effect, assumed: set[str]
+    ) -> Iterator[tuple[Operation, MemoryAccess | None]]:
+        """As `touches`, for any ops."""
         origins = self.origins(buffer)
         is_exposed = any(origin.is_exposed for origin in origins)
 
         def is_hazard(base: Value, effect: Effect) -> bool:
             return bool(effect & wanted) and self.may_conflict(buffer, base, assumed)
 
-        for top in ops_between(*span):
+        for top in tops:
             summary = self.effects.summary(top)
             is_ambient = is_exposed and bool(summary.ambient & wanted)
             if not is_ambient and not any(itertools.starmap(is_hazard, summary.bases.items())):
@@ -178,6 +197,12 @@ def _users_of(base: Value) -> Iterator[tuple[Operation, Value]]:
                     targets = [each for each in targets_of(value, user) if each not in seen]
                     seen.update(targets)
                     found += targets
+
+
+def handed_on_as(base: Value) -> set[Value]:
+    """The values as which control flow hands on a memref, or a view of it."""
+    uses = ((view, user) for view in views_of(base) for user in view.users)
+    return {target for view, user in uses for target in targets_of(view, user)}
 
 
 def ops_between(first: Operation, last: Operation) -> Iterator[Operation]:

@@ -1,4 +1,4 @@
-"""The values that one buffer holds in turn, and how much memory is in use at once.
+"""The values that one buffer holds in turn.
 
 Bufferization reuses a buffer for unrelated values. A new *value* starts wherever the buffer is
 covered by writes before anything reads it.
@@ -8,22 +8,24 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
-from ...ir import Block, MemRefType, Operation, Value
+from ...ir import Block, Operation, Value
 from ...ir.accesses import Effect
 from ...ir.dialects import memref, scf, views
-from ...ir.dialects.builtin import data_layout_of
 from ...ir.layout import Layout
-from ...ir.types import DataLayout
+from ...ir.types import BufferType
 from ..analyses import Analyses
 from .boxes import is_one_to_one, lies_within
 from .chains import base_of, views_of
+from .scope import Scope
 from .sites import Site, sites_of
+from .timelines import order_of
 
 
 class Use(NamedTuple):
@@ -37,17 +39,25 @@ class Use(NamedTuple):
 
 def uses_of(allocation: memref.Allocation) -> list[Use]:
     """Each op that takes the buffer or a view of it, other than to view it again or to free it."""
-    uses: list[Use] = []
+    return list(each_use_of(allocation))
+
+
+def each_use_of(allocation: memref.Allocation) -> Iterator[Use]:
+    """As `uses_of`, for a caller that may need only the first few."""
     for view in views_of(allocation.result):
-        for op in dict.fromkeys(view.users):
-            is_only_a_view = isinstance(op, views.View) and not any(
-                number.is_used for number in op.results[1:]
-            )
-            if not is_only_a_view and not isinstance(op, memref.Dealloc):
-                positions = tuple(k for k, operand in enumerate(op.operands) if operand is view)
-                effects = (effect for operand, effect in op.effects() if operand is view)
-                uses.append(Use(op, view, positions, any(Effect.WRITE in e for e in effects)))
-    return uses
+        yield from (_use(op, view) for op in view.users if _is_a_use(op))
+
+
+def _is_a_use(op: Operation) -> bool:
+    if isinstance(op, views.View):
+        return any(number.is_used for number in op.results[1:])
+    return not isinstance(op, memref.Dealloc)
+
+
+def _use(op: Operation, view: Value) -> Use:
+    positions = tuple(k for k, operand in enumerate(op.operands) if operand is view)
+    effects = (effect for operand, effect in op.effects() if operand is view)
+    return Use(op, view, positions, any(Effect.WRITE in effect for effect in effects))
 
 
 class _Start(Enum):
@@ -63,8 +73,18 @@ class _Statement:
     """The uses of a buffer under one op of its block."""
 
     op: Operation
-    uses: list[Use]
     history: History
+
+    @cached_property
+    def uses(self) -> list[Use]:
+        return [
+            _use(op, view)
+            for op in self.op.walk()
+            for view in dict.fromkeys(op.operands)
+            if isinstance(view.type, BufferType)
+            and base_of(view) is self.history.buffer
+            and _is_a_use(op)
+        ]
 
     @cached_property
     def sites(self) -> list[Site]:
@@ -82,7 +102,7 @@ class _Statement:
             return True
         regions = [region.blocks for region in self.op.regions]
         return any(len(blocks) > 1 for blocks in regions) or any(
-            history.inside(block).is_live_from(0) for blocks in regions for block in blocks
+            history.inside(block).is_live_after(None) for blocks in regions for block in blocks
         )
 
     @cached_property
@@ -120,25 +140,58 @@ class History:
     """The statements of one block that use an allocation. That is its own block, unless given."""
 
     def __init__(
-        self,
-        allocation: memref.Allocation,
-        analyses: Analyses,
-        block: Block | None = None,
-        uses: list[Use] | None = None,
+        self, allocation: memref.Allocation, analyses: Analyses, block: Block | None = None
     ) -> None:
         self.allocation = allocation
         self.buffer = allocation.result
         self.analyses = analyses
         self.block = block or allocation.block
-        self.scope = analyses.scope(allocation)
-        self.whole = self.scope.layout(self.buffer)
-        self.uses = uses_of(allocation) if uses is None else uses
-        grouped: dict[Operation | None, list[Use]] = {}
-        for use in self.uses:
-            grouped.setdefault(use.op.ancestor_in(self.block), []).append(use)
-        statements = [_Statement(op, uses, self) for op, uses in grouped.items() if op]
-        self._statements = sorted(statements, key=lambda statement: statement.op.order)
-        self._is_in_one_block = None not in grouped
+        assert self.block
+        self._timeline = analyses.timeline(self.block)
+        self._takers = self._timeline.takers(self.buffer)
+        self._statements: dict[Operation, _Statement] = {}
+
+    @cached_property
+    def scope(self) -> Scope:
+        """What is known at the allocation."""
+        scope = self.analyses.scope(self.allocation)
+        scope.layout(self.buffer)
+        return scope
+
+    @cached_property
+    def uses(self) -> list[Use]:
+        """All the uses. For a block that is not the allocation's own, those in that block."""
+        is_own = self.block is self.allocation.block
+        return [use for use in uses_of(self.allocation) if is_own or use.op.ancestor_in(self.block)]
+
+    def _statement(self, op: Operation) -> _Statement:
+        if op not in self._statements:
+            self._statements[op] = _Statement(op, self)
+        return self._statements[op]
+
+    def _among(self, ops: Iterable[Operation]) -> Iterator[_Statement]:
+        return (statement for statement in map(self._statement, ops) if statement.uses)
+
+    def _after(self, op: Operation | None) -> Iterator[_Statement]:
+        """The statements after an op of the block; with None, all of them."""
+        start = bisect_right(self._takers, op.order, key=order_of) if op else 0
+        return self._among(self._takers[k] for k in range(start, len(self._takers)))
+
+    def _before(self, op: Operation, *, only_changers: bool = False) -> Iterator[_Statement]:
+        """The statements ahead of an op of the block, the nearest first."""
+        ops = self._timeline.changers(self.buffer) if only_changers else self._takers
+        end = bisect_left(ops, op.order, key=order_of)
+        return self._among(ops[k] for k in reversed(range(end)))
+
+    def ends(self, counts: Callable[[Use], bool]) -> list[Operation]:
+        """The first and the last statement with a use that counts; empty if there is none."""
+        return [
+            statement.op
+            for ops in (self._takers, reversed(self._takers))
+            for statement in itertools.islice(
+                (each for each in self._among(ops) if any(map(counts, each.uses))), 1
+            )
+        ]
 
     @classmethod
     def around(cls, op: Operation, allocation: memref.Allocation, analyses: Analyses) -> History:
@@ -153,30 +206,25 @@ class History:
             if not isinstance(holder, scf.Structured) or isinstance(holder, scf.ParallelLoop):
                 return whole
             blocks = [block for region in holder.regions for block in region.blocks]
-            position = history._position_of(holder)
-            if position is None or len(blocks) > len(holder.regions):
+            if not history._statement(holder).uses or len(blocks) > len(holder.regions):
                 return whole
-            is_live_after = history.is_live_from(position + 1, at_the_end=is_live_after)
+            is_live_after = history.is_live_after(holder, at_the_end=is_live_after)
             if isinstance(holder, scf.Loop | scf.While):
-                is_live_after = is_live_after or history._statements[position].is_read
+                is_live_after = is_live_after or history._statement(holder).is_read
             history = history.inside(next(block for block in blocks if op.ancestor_in(block)))
-        return whole if is_live_after or history.is_live_from(0) else history
+        return whole if is_live_after or history.is_live_after(None) else history
 
     def inside(self, block: Block) -> History:
         """The history in a block of one of these statements."""
-        uses = [use for use in self.uses if use.op.ancestor_in(block)]
-        return History(self.allocation, self.analyses, block, uses)
+        return History(self.allocation, self.analyses, block)
 
-    def _position_of(self, op: Operation) -> int | None:
-        return next((k for k, each in enumerate(self._statements) if each.op is op), None)
-
-    def is_live_from(self, position: int, *, at_the_end: bool = False) -> bool:
-        """Whether what the buffer holds ahead of that statement may be read.
+    def is_live_after(self, op: Operation | None, *, at_the_end: bool = False) -> bool:
+        """Whether what the buffer holds after `op`, or else at the block's start, may be read.
 
         `at_the_end` says the same of what it holds at the end of the block.
         """
         written: list[Layout] = []
-        for statement in self._statements[position:]:
+        for statement in self._after(op):
             if statement.is_read:
                 reads = [site.region for site in statement.sites if site.effect != Effect.WRITE]
                 if not written or not reads:
@@ -191,147 +239,136 @@ class History:
     @cached_property
     def is_known(self) -> bool:
         """Whether these statements are all that can reach the buffer."""
-        aliasing = self.analyses.aliasing
+        aliasing, region = self.analyses.aliasing, self.block and self.block.region
+        has_siblings = self.block is self.allocation.block and region and len(region.blocks) > 1
+        uses = each_use_of(self.allocation) if has_siblings else ()
+        if not all(use.op.ancestor_in(self.block) for use in uses):
+            return False
         bases = (base_of(access.buffer) for _, access in aliasing.uses(self.buffer))
-        is_direct = all(base is self.buffer for base in bases)
-        return self._is_in_one_block and is_direct and aliasing.is_private(self.buffer)
+        return aliasing.stays_put(self.buffer) or (
+            aliasing.is_private(self.buffer) and all(base is self.buffer for base in bases)
+        )
 
-    def _start_at(self, position: int) -> _Start:
-        first = self._statements[position]
+    def _start_at(self, first: _Statement) -> _Start:
         if first.is_read:
             return _Start.IN_PLACE if first.halves and self._covers(first.written) else _Start.NO
-        writers = itertools.takewhile(lambda each: not each.is_read, self._statements[position:])
-        is_covered = self._covers([region for writer in writers for region in writer.written])
+        later = itertools.takewhile(lambda each: not each.is_read, self._after(first.op))
+        is_covered = self._covers(first.written) or self._covers(
+            [region for writer in (first, *later) for region in writer.written]
+        )
         return _Start.AFRESH if is_covered else _Start.NO
 
     def _covers(self, regions: list[Layout]) -> bool:
-        if self.whole.is_static and all(region.is_static for region in regions):
+        whole = self.scope.layout(self.buffer)
+        if whole.is_static and all(region.is_static for region in regions):
             count = sum(math.prod(region.sizes) for region in regions)
-            if count < math.prod(self.whole.sizes):
+            if count < math.prod(whole.sizes):
                 return False  # much quicker than cutting
-        return lies_within(self.scope, self.whole, regions)
+        return lies_within(self.scope, whole, regions)
 
     def values(self) -> list[list[Use]]:
         """The uses, cut wherever what the buffer holds is not read again."""
         if not self.is_known:
             return [self.uses]
         values: list[list[Use]] = []
-        for position, statement in enumerate(self._statements):
-            if not values or (not statement.is_read and self._start_at(position) == _Start.AFRESH):
+        for statement in self._after(None):
+            if not values or (not statement.is_read and self._start_at(statement) == _Start.AFRESH):
                 values.append([])
             values[-1] += statement.uses
         return values
 
-    def values_at(self, op: Operation) -> Iterator[list[Use]]:
-        """Sets of uses that could move to another buffer together with those of `op`.
+    def values_at(self, op: Operation, fits: Callable[[Use], bool]) -> Iterator[list[Use]]:
+        """Sets of uses that all fit, and could move to another buffer together with those of `op`.
 
         The one that `op` writes counts, or else the one that it reads. The largest set comes first:
         all the values up to the last, then a chain of updates in place, then its last link alone.
         """
-        position = self._position_of(op)
-        if position is None or not self.is_known:
-            yield self.uses
+        if op.block is not self.block or not self.is_known:
+            if all(map(fits, each_use_of(self.allocation))):
+                yield self.uses
             return
-        later = self._uses_after(position)
-        earlier = list(self._statements[position].uses)
+        if (later := self._uses_after(op, fits)) is None:
+            return
+        first, earlier = self._statement(op), list[Use]()  # the nearest comes first
+        statements = itertools.chain([first], self._before(op))
         shortest: list[Use] | None = None
-        for start in range(position, -1, -1):
-            statement, kind = self._statements[start], self._start_at(start)
-            if start < position:
-                if kind == _Start.IN_PLACE and statement.halves and shortest is None:
-                    shortest = [*statement.halves[1], *earlier]
-                earlier = [*statement.uses, *earlier]
+        is_fitting = True
+        for first in statements:
+            kind = self._start_at(first)
+            if kind == _Start.IN_PLACE and first.halves and first.op is not op and not shortest:
+                shortest = [*first.halves[1], *reversed(earlier), *later]
+            earlier += reversed(first.uses)
+            is_fitting = all(map(fits, first.uses))
+            if kind == _Start.AFRESH or not is_fitting:
+                break
+        if is_fitting:
+            value = [*reversed(earlier), *later]
+            if self._takes_the_others_along(value, first.op, fits):
+                yield self.uses
+            yield value
+        if shortest and all(map(fits, shortest)):
+            yield shortest
+
+    def _takes_the_others_along(
+        self, value: list[Use], start: Operation, fits: Callable[[Use], bool]
+    ) -> bool:
+        """Whether this is the last of several values, and the others can have its home too."""
+        if not set(value) >= set(next(self._among(reversed(self._takers))).uses):
+            return False
+        others = (use for statement in self._before(start) for use in statement.uses)
+        # Another value that is copied out is better off in a home of its own.
+        return any(self._before(start)) and all(
+            fits(use) and (use.is_written or not isinstance(use.op, memref.Copy)) for use in others
+        )
+
+    def _uses_after(self, op: Operation, fits: Callable[[Use], bool]) -> list[Use] | None:
+        """The later uses, up to the start of the next value; None unless they all fit."""
+        uses: list[Use] = []
+        for statement in self._after(op):
+            kind = self._start_at(statement)
             if kind == _Start.AFRESH:
                 break
-        value = [*earlier, *later]
-        is_last = set(value) >= set(self._statements[-1].uses)
-        # Another value that is copied out is better off in a home of its own.
-        is_copied = any(
-            isinstance(use.op, memref.Copy) and not use.is_written
-            for use in set(self.uses).difference(value)
-        )
-        if is_last and not is_copied and len(value) < len(self.uses):
-            yield self.uses
-        yield value
-        if shortest:
-            yield [*shortest, *later]
-
-    def _uses_after(self, position: int) -> list[Use]:
-        """The later uses, up to the start of the next value."""
-        uses: list[Use] = []
-        for later in range(position + 1, len(self._statements)):
-            statement, kind = self._statements[later], self._start_at(later)
-            if kind == _Start.IN_PLACE and statement.halves:
-                return [*uses, *statement.halves[0]]
-            if kind == _Start.AFRESH:
-                return uses
-            uses += statement.uses
+            halves = statement.halves if kind == _Start.IN_PLACE else None
+            more = halves[0] if halves else statement.uses
+            if not all(map(fits, more)):
+                return None
+            uses += more
+            if halves:
+                break
         return uses
+
+    def _writer_at_or_before(self, top: Operation) -> Operation | None:
+        statements = itertools.chain([self._statement(top)], self._before(top, only_changers=True))
+        return next((s.op for s in statements if any(use.is_written for use in s.uses)), None)
 
     def is_unwritten_at(self, op: Operation) -> bool:
         """Whether it is certain that nothing has written the buffer when `op` runs."""
         top = op.ancestor_in(self.allocation.block)
-        if top is None or not self.is_known:
-            return False
-        ahead = (s for s in self._statements if s.op.order <= top.order)
-        return not any(use.is_written for statement in ahead for use in statement.uses)
+        return top is not None and self._writer_at_or_before(top) is None and self.is_known
 
     def writer_ahead_of(self, op: Operation) -> Operation | None:
         """The last statement ahead of `op` that may write the buffer; None if that is not known."""
         top = op.ancestor_in(self.allocation.block)
         if top is None or not self.is_known:
             return None
-        writers = [s.op for s in self._statements if any(use.is_written for use in s.uses)]
-        if top is not op and top in writers:
+        if top is not op and self._writer_at_or_before(top) is top:
             return None  # a loop around `op` may write it too
-        return next((writer for writer in reversed(writers) if writer.order < top.order), None)
+        earlier = next(self._before(top, only_changers=True), None)
+        return earlier and self._writer_at_or_before(earlier.op)
 
+    def uses_after_writer(self, writer: Operation) -> Iterator[Use]:
+        """The uses that have `writer` as the writer ahead of them."""
+        for statement in self._after(writer) if self.is_known else ():
+            yield from (use for use in statement.uses if self.writer_ahead_of(use.op) is writer)
+            if any(use.is_written for use in statement.uses):
+                return
 
-Span = tuple[int, int]  # the orders of a first and a last op
+    def next_user(self, op: Operation) -> Operation | None:
+        """The first statement after an op of the block."""
+        return next((statement.op for statement in self._after(op)), None)
 
-
-TYPICAL_SIZE = 256  # what a dynamic size is taken to be, where costs are weighed
-
-
-class Peak(NamedTuple):
-    """The most bytes that are live during one op: without dynamic buffers, and with them."""
-
-    static: int
-    typical: int
-
-
-def live_spans(block: Block, analyses: Analyses) -> dict[Value, Span]:
-    """For each allocation, the first and the last op of the block that accesses it."""
-    spans: dict[Value, Span] = {}
-    for op in block:
-        for base, effect in analyses.effects.summary(op).bases.items():
-            if effect is not Effect.FREE:
-                spans[base] = spans.get(base, (op.order,))[0], op.order
-    return {base: span for base, span in spans.items() if isinstance(base.op, memref.Allocation)}
-
-
-def typical_bytes(buffer: Value) -> int:
-    """The size of a buffer, if each dynamic dimension has `TYPICAL_SIZE` elements."""
-    assert buffer.op
-    return _typical_bytes(views.ranked(buffer), data_layout_of(buffer.op))
-
-
-def _typical_bytes(type_: MemRefType, data_layout: DataLayout) -> int:
-    count = math.prod(size if isinstance(size, int) else TYPICAL_SIZE for size in type_.shape)
-    return count * (type_.element.size_in_bytes(data_layout) or 0)
-
-
-def peak_of(spans: dict[Value, Span]) -> Peak:
-    """The peak of buffers that are live during these spans."""
-    if not spans or not (first := next(iter(spans)).op):
-        return Peak(0, 0)
-    data_layout = data_layout_of(first)
-    typical = {base: _typical_bytes(views.ranked(base), data_layout) for base in spans}
-    static = {base: size for base, size in typical.items() if views.ranked(base).has_static_shape}
-
-    def highest(sizes: dict[Value, int]) -> int:
-        changes = [(spans[base][0], 0, size) for base, size in sizes.items()]
-        changes += [(spans[base][1], 1, -size) for base, size in sizes.items()]
-        return max(itertools.accumulate(change for _, _, change in sorted(changes)), default=0)
-
-    return Peak(highest(static), highest(typical))
+    def is_read_after(self, op: Operation) -> bool:
+        """Whether a statement after an op of the block has an access that reads the buffer."""
+        summary = self.analyses.effects.summary
+        later = itertools.takewhile(lambda top: top.order > op.order, reversed(self._takers))
+        return any(Effect.READ in summary(top).bases.get(self.buffer, Effect.NONE) for top in later)

@@ -10,14 +10,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 
 from ...ir import Block, Operation, Value
 from ...ir.accesses import Effect
 from ...ir.dialects import memref, scf, views
 from ...ir.types import BufferType
-from ..memory.chains import views_of
+from ..analyses import Analyses
+from ..memory.chains import base_of, views_of
 from ..memory.effects import Effects
+from ..memory.timelines import Range, between, order_of
 from .edit import Edit
 from .emitted import needs_check
 
@@ -33,34 +36,84 @@ class Span:
     new: Sequence[Operation]
     following: Operation | None = None  # the first op after it, which both programs have
 
-    def through_next_uses(self, buffers: Iterable[Value]) -> Span:
-        """The span with what follows, up to the next op that takes each of these buffers."""
-        if self.following is None:
-            return self
-        ends: list[Operation] = []
-        for buffer in buffers:
-            if later := [top for top in self.users_after(buffer) if top]:
-                ends.append(min(later, key=lambda top: top.order))
-        if not ends:
-            return self
-        following = max(ends, key=lambda top: top.order).next
-        rest = _until(self.following, following, lambda op: op.next)
-        return Span(self.block, [*self.old, *rest], [*self.new, *rest], following)
 
-    def users_after(self, buffer: Value) -> list[Operation | None]:
-        """The later ops of the block that reach a buffer's elements; None for one elsewhere."""
-        users = (user for view in views_of(buffer) for user in view.users)
-        reaching = (op for op in users if not isinstance(op, views.View | memref.Dealloc))
-        start = self.following.order if self.following else math.inf
-        tops = (op.ancestor_in(self.block) for op in reaching)
-        return [top for top in tops if top is None or top.order >= start]
+@dataclass(frozen=True)
+class Window:
+    """The ops of a block between two that both programs have. None is an end of the block."""
 
-    def with_rest_of_nested_block(self) -> Span | None:
-        """The span with the rest of its block, if that is nested in a function."""
-        holder, rest = self.block.parent, _until(self.following, None, lambda op: op.next)[:-1]
-        if not rest or holder is None or holder.is_isolated:
+    edit: Edit
+    block: Block
+    preceding: Operation | None
+    following: Operation | None
+
+    @property
+    def orders(self) -> Range:
+        """The orders that its ops have now."""
+        return _orders_between(self.preceding, self.following)
+
+    def span(self, longest: int | None = None) -> Span | None:
+        """All of its ops; None if the new code has more than `longest`."""
+        former, start, end = self.edit.former, self.preceding, self.following
+        new = _until(start.next if start else self.block.first, end, lambda op: op.next)
+        new = list(islice(new, None if longest is None else longest + 1))
+        if longest is not None and len(new) > longest:
             return None
-        return Span(self.block, [*self.old, *rest], [*self.new, *rest])
+        first = former(start).next if start else former(self.block).first
+        return Span(self.block, list(_until(first, end, lambda op: former(op).next)), new, end)
+
+    def new_top(self, op: Operation) -> Operation | None:
+        """The op of the window that is `op`, or that holds it."""
+        top, (low, high) = op.ancestor_in(self.block), self.orders
+        return top if top and low <= top.order <= high else None
+
+    def old_top(self, op: Operation) -> Operation | None:
+        """The op of the window that was `op`, or that held it."""
+        former, top = self.edit.former, op
+        while top and former(top).block is not self.block:
+            top = self.edit.former_parent(top)
+        ends = (end and former(end) for end in (self.preceding, self.following))
+        low, high = _orders_between(*ends)
+        return top if top and low <= former(top).order <= high else None
+
+    def through_next_uses(self, buffers: Iterable[Value], analyses: Analyses) -> Window:
+        """The window with what follows, up to the next op that takes each of these buffers."""
+        ends = [end for buffer in buffers if (end := self.next_user(buffer, analyses))]
+        return replace(self, following=max(ends, key=order_of).next) if ends else self
+
+    def next_user(self, buffer: Value, analyses: Analyses) -> Operation | None:
+        """The first op of the block after the window that reaches a buffer's elements."""
+        if self.following is None:
+            return None
+        takers = analyses.timeline(self.block).takers(buffer)
+        later = between(takers, (self.following.order, math.inf))
+        return next((top for top in later if any(_reaches(op, buffer) for op in top.walk())), None)
+
+    def is_last_to_reach(self, buffer: Value, analyses: Analyses) -> bool:
+        """Whether no op after the window, or in another block, reaches a buffer of this block."""
+        if self.block.region and len(self.block.region.blocks) > 1:
+            users = (user for view in views_of(buffer) for user in view.users)
+            if any(_reaches(op, buffer) and not op.ancestor_in(self.block) for op in users):
+                return False
+        return self.next_user(buffer, analyses) is None
+
+    def with_rest_of_nested_block(self) -> Window | None:
+        """The window with the rest of its block, if that is nested in a function."""
+        holder, last = self.block.parent, self.block.last
+        if self.following in (None, last) or holder is None or holder.is_isolated:
+            return None
+        return replace(self, following=last)
+
+
+def _orders_between(preceding: Operation | None, following: Operation | None) -> Range:
+    return (
+        preceding.order + 1 if preceding else -math.inf,
+        following.order - 1 if following else math.inf,
+    )
+
+
+def _reaches(op: Operation, buffer: Value) -> bool:
+    is_taken = any(base_of(value) is buffer for value in op.operands)
+    return is_taken and not isinstance(op, views.View | memref.Dealloc)
 
 
 class Changes:
@@ -183,7 +236,7 @@ class Anchors:
         former = self.changes.edit.former
         return {former(p[depth]).block for p in self.old} | {p[depth].block for p in self.new}
 
-    def window(self) -> Span | None:
+    def window(self) -> Window | None:
         """The ops from the first change to the last; None if these are in several blocks."""
         depth, former = self._common_depth(), self.changes.edit.former
         (block, *others) = self._blocks_at(depth)
@@ -211,10 +264,7 @@ class Anchors:
                 behind.append(nearest(ordered[-1], lambda op, view=view: view(op).next))
         start = None if None in ahead else min(filter(None, ahead), key=lambda op: op.order)
         end = None if None in behind else max(filter(None, behind), key=lambda op: op.order)
-        first = former(start).next if start else former(block).first
-        old_ops = _until(first, end, lambda op: former(op).next)
-        new_ops = _until(start.next if start else block.first, end, lambda op: op.next)
-        return Span(block, old_ops, new_ops, end)
+        return Window(self.changes.edit, block, start, end)
 
     def boundary(self) -> tuple[Operation, list[Span]]:
         """The nearest op around the changes that is not run in order with its neighbours, and the
@@ -246,12 +296,10 @@ def is_sequential(op: Operation) -> bool:
 
 def _until(
     first: Operation | None, end: Operation | None, step: Callable[[Operation], Operation | None]
-) -> list[Operation]:
-    ops: list[Operation] = []
+) -> Iterator[Operation]:
     while first and first is not end:
-        ops.append(first)
+        yield first
         first = step(first)
-    return ops
 
 
 def affected_ops(edit: Edit, seeds: Iterable[Operation], spans: Sequence[Span]) -> list[Operation]:
@@ -266,9 +314,14 @@ def affected_ops(edit: Edit, seeds: Iterable[Operation], spans: Sequence[Span]) 
 
     found = list(dict.fromkeys(filter(None, map(top_of, seeds))))
     seen = set(found)
+    # The uses are found from the spans, as a value may have many more elsewhere.
+    users: dict[Value, list[Operation]] = {}
+    for top in (op for span in spans for op in span.old if op not in seen):
+        for value in (value for op in edit.former_walk(top) for value in edit.former(op).operands):
+            users.setdefault(value, []).append(top)
     for op in found:
-        for user in (user for value in edit.former(op).results for user in value.users):
-            if (top := top_of(user)) and top not in seen:
+        for top in (top for value in edit.former(op).results for top in users.get(value, ())):
+            if top not in seen:
                 seen.add(top)
                 found.append(top)
     return found

@@ -15,8 +15,7 @@ from ...ir import Operation, Value
 from ...ir.accesses import Effect
 from ...ir.dialects import memref, scf, views
 from ..arithmetic.polynomials import Term, plain
-from ..memory.aliasing import Aliasing
-from ..memory.chains import targets_of, views_of
+from ..memory.aliasing import handed_on_as
 from ..memory.effects import Effects
 from ..memory.moves import Move, may_be_a_move, moves_of
 from ..memory.sites import Place, Site, assume_shapes_agree, bind_body, ranges_of, sites_of
@@ -99,7 +98,7 @@ class OldCode:
         base = self.base(site)
         if not isinstance(base.op, memref.Allocation) or not site.place.defines(base):
             return False
-        return stays_put(self.state.bases.aliasing, base)
+        return self.state.bases.aliasing.stays_put(base)
 
     # Guessing
 
@@ -361,14 +360,3 @@ def _ends_of(index: Term, place: Place) -> list[Term]:
         plain(first + sum(reach for step, reach in reaches if step < 0)),
         plain(first + sum(reach for step, reach in reaches if step > 0)),
     ]
-
-
-def handed_on_as(base: Value) -> set[Value]:
-    """The values as which control flow hands on a memref, or a view of it."""
-    uses = ((view, user) for view in views_of(base) for user in view.users)
-    return {target for view, user in uses for target in targets_of(view, user)}
-
-
-def stays_put(aliasing: Aliasing, base: Value) -> bool:
-    """Whether an allocation is neither kept nor handed on."""
-    return aliasing.is_private(base) and not handed_on_as(base)

@@ -2,34 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from ...ir import Operation, Value
 from ...ir.accesses import Effect
 from ...ir.dialects import memref
 from ...ir.dialects.lanes import LaneAccess
 from ..analyses import Analyses
+from ..memory import timelines
 from ..memory.callers import symbols_named_by
 from ..memory.chains import base_of, holder_of
 from ..memory.locate import locate
 from ..outcomes import Obstacle, Proof, spelt, unknown, where
 from .addresses import SitePair
 from .bases import Bases
-from .changes import Anchors, Changes, Span, affected_ops, is_inert, is_sequential
+from .changes import Anchors, Changes, Span, Window, affected_ops, is_inert, is_sequential
 from .checker import BlockWalk
 from .copies import prove_copy
 from .edit import Edit
 from .frees import once_freed
 from .ghosts import Ghosts
 from .lanes import prove_lanes
-from .old_code import is_fence, stays_put
+from .old_code import is_fence
 from .regions import BlockPair, Regions
 from .same_view import prove_same_view
 from .single_access import prove_access
 from .state import Comparison, State
+from .thinning import thinned
 from .values import Values
 
 _MOST_LINES = 12
@@ -70,28 +72,50 @@ def _prove_anchors(anchors: Anchors, analyses: Analyses) -> Proof:
     window = anchors.window()
     first: Obstacle | None = None
     if window:
-        code = _EditedCode(anchors, [window], analyses)
         try:
-            if proof := code.by_lemma():
+            if proof := _prove_by_lemma(anchors, window, analyses):
                 return proof
         except Obstacle as obstacle:
             first = obstacle if anchors.new else None
-        try:
-            # A buffer that lost a write differs until its next value is written.
-            longer = window.through_next_uses(anchors.changes.bases_no_longer_written())
-            code = code if longer is window else _EditedCode(anchors, [longer], analyses)
-            return with_fewest_assumptions(code.prove_window, analyses)
-        except Obstacle:
-            pass  # what it leaves different may be overwritten, or never read
-        if longer := window.with_rest_of_nested_block():
-            with suppress(Obstacle):
-                code = _EditedCode(anchors, [longer], analyses)
-                return with_fewest_assumptions(code.prove_window, analyses)
+        for each in _windows_from(window, anchors.changes, analyses):
+            for span in _spans_of(each, anchors.changes, analyses):
+                # What it leaves different may be overwritten, or never read.
+                with suppress(Obstacle):
+                    code = _EditedCode(anchors, [span], analyses)
+                    return with_fewest_assumptions(partial(code.prove_window, each), analyses)
     try:
         code = _EditedCode(anchors, anchors.boundary()[1], analyses)
         return with_fewest_assumptions(code.prove_whole, analyses)
     except Obstacle as obstacle:
         raise first or obstacle from None
+
+
+def _prove_by_lemma(anchors: Anchors, window: Window, analyses: Analyses) -> Proof | None:
+    changes = anchors.changes
+    span = window.span() if len(changes.erased) == 1 and not changes.dirty else None
+    return span and _EditedCode(anchors, [span], analyses).by_lemma()
+
+
+def _windows_from(window: Window, changes: Changes, analyses: Analyses) -> Iterator[Window]:
+    """A buffer that lost a write differs until its next value is written, unless it gained one."""
+    lost = changes.bases_no_longer_written()
+    summaries = [analyses.effects.summary(op).bases for op in (*changes.added, *changes.dirty)]
+    gained = {base for each in summaries for base, effect in each.items() if Effect.WRITE in effect}
+    shorter = window.through_next_uses((base for base in lost if base not in gained), analyses)
+    yield shorter
+    if (longer := window.through_next_uses(lost, analyses)) != shorter:
+        yield longer
+    if rest := window.with_rest_of_nested_block():
+        yield rest
+
+
+def _spans_of(window: Window, changes: Changes, analyses: Analyses) -> Iterator[Span]:
+    """A long window is first tried without the ops that cannot matter."""
+    span = window.span(timelines.SHORT_WALK)
+    if span is None and (thin := thinned(window, changes, analyses)):
+        yield thin
+    if span := span or window.span():
+        yield span
 
 
 def _prove_symbols(anchors: Anchors, analyses: Analyses) -> Proof:
@@ -239,7 +263,7 @@ class _EditedCode:
                 tracked[name] = tracked.get(name, Effect.NONE) | effect
         return tracked
 
-    def prove_window(self, assumed: set[str] | None) -> Proof:
+    def prove_window(self, window: Window, assumed: set[str] | None) -> Proof:
         """Whatever follows the window must find all as it was."""
         comparison, state = self._start(assumed, sees_every_use=False)
         BlockWalk(comparison, state, self.old[0], self.spans[0].new).run()
@@ -253,7 +277,9 @@ class _EditedCode:
                     return True
                 is_kept = value not in ghosts and self.edit.was_in(value.op)
                 is_there = is_kept or value in on_both_sides
-                if is_there and not self._is_dead_afterwards(on_both_sides.get(value, value)):
+                if is_there and not self._is_dead_afterwards(
+                    window, on_both_sides.get(value, value)
+                ):
                     return True
             return False
 
@@ -262,11 +288,10 @@ class _EditedCode:
             comparison, state, "afterwards, each buffer that is still needed holds what it did"
         )
 
-    def _is_dead_afterwards(self, buffer: Value) -> bool:
+    def _is_dead_afterwards(self, window: Window, buffer: Value) -> bool:
         """Whether each run of the window's block has its own, and does not reach it again."""
-        (span,) = self.spans
-        is_own = buffer.block is span.block and stays_put(self.analyses.aliasing, buffer)
-        return is_own and not span.users_after(buffer)
+        is_own = buffer.block is window.block and self.analyses.aliasing.stays_put(buffer)
+        return is_own and window.is_last_to_reach(buffer, self.analyses)
 
     def prove_whole(self, assumed: set[str] | None) -> Proof:
         """At the end, only the memory that others can reach matters."""

@@ -20,7 +20,7 @@ from ..memory.chains import base_of, is_inside
 from ..memory.sites import is_strided
 from ..outcomes import unknown, where
 from .contents import NEW, OLD
-from .old_code import OldCode, stays_put
+from .old_code import OldCode
 from .state import Comparison, Earlier, Free, State
 from .statements import StatementPair
 from .values import same_types
@@ -155,7 +155,7 @@ class Regions:
     def _outlives_its_trip(self, base: Value) -> bool:
         """Whether the blocks may allocate `base` anew while the last such buffer is in reach."""
         tops = (op for block in self.blocks for ops in block.ops for op in ops)
-        return not stays_put(self.state.bases.aliasing, base) and any(
+        return not self.state.bases.aliasing.stays_put(base) and any(
             is_inside(base, top) or base.op is top for top in tops
         )
 

@@ -56,7 +56,9 @@ def _touched(edit: Edit) -> Iterator[Operation]:
         yield from op.walk()
     changed = [*edit.rewired, *edit.altered]
     yield from changed
-    for op in (*edit.erased, *edit.moved, *edit.altered):
+    # An op that moves up its block is still ahead of all that it was ahead of, if that stays put.
+    moved = (op for op in edit.moved if not _has_moved_up(op, edit))
+    for op in (*edit.erased, *moved, *edit.altered):
         former = edit.former(op)
         arguments = (v for b in edit.former_blocks(op) for v in edit.former(b).arguments)
         yield from (user for value in (*former.results, *arguments) for user in value.users)
@@ -65,6 +67,19 @@ def _touched(edit: Edit) -> Iterator[Operation]:
     for op in (*edit.added, *edit.moved, *edit.erased, *changed):
         if op.is_terminator or (op.block and not op.next):
             yield from filter(None, (op.parent, edit.former_parent(op), op.previous))
+
+
+def _has_moved_up(op: Operation, edit: Edit) -> bool:
+    """Whether each op that stayed in the block and came after `op` still does."""
+    former = edit.former(op)
+    following = former.next
+    while following and (not following.block or _was_placed(following, edit)):
+        following = edit.former(following).next
+    return op.block is former.block and following is not None and op.order < following.order
+
+
+def _was_placed(op: Operation, edit: Edit) -> bool:
+    return edit.former(op).placements != op.placements
 
 
 def _problem(op: Operation, edit: Edit, analyses: Analyses) -> str | None:

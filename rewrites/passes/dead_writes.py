@@ -8,6 +8,7 @@ from ...analysis.analyses import Analyses
 from ...analysis.memory.aliasing import ops_between
 from ...analysis.memory.boxes import lies_within
 from ...analysis.memory.chains import base_of, is_inside, views_of
+from ...analysis.memory.live_ranges import History
 from ...analysis.memory.sites import Site, sites_of
 from ...analysis.outcomes import Obstacle
 from ...ir import Operation, Value
@@ -94,7 +95,7 @@ def bytes_of(buffer: memref.Allocation) -> int:
 
 
 def _is_only_used_by(buffer: memref.Allocation, statement: Operation) -> bool:
-    for op in with_its_ops(buffer)[1:]:
+    for op in (user for value in views_of(buffer.result) for user in value.users):
         is_plain_view = isinstance(op, views.View) and len(op.results) == 1
         is_in_statement = op is statement or statement in op.ancestors()
         if not (is_in_statement or is_plain_view or isinstance(op, memref.Dealloc)):
@@ -110,6 +111,9 @@ def is_unread(move: Operation, base: Value, analyses: Analyses) -> bool:
 def _is_never_read_again(move: Operation, base: Value, analyses: Analyses) -> bool:
     if not isinstance(base.op, memref.Allocation) or not analyses.aliasing.is_private(base):
         return False
+    history = History(base.op, analyses)
+    if base.block is move.block and history.is_known:
+        return not history.is_read_after(move)
     return all(
         _comes_earlier(op, move, base.op) and base_of(access.buffer) is base
         for op, access in analyses.aliasing.uses(base)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 
 from ...analysis.memory.chains import base_of, is_inside
 from ...analysis.memory.elements import indexable_base
-from ...analysis.memory.live_ranges import History, Peak, uses_of
+from ...analysis.memory.live_ranges import History, Use, each_use_of, uses_of
 from ...analysis.memory.moves import Move
+from ...analysis.memory.peaks import Peak
 from ...analysis.outcomes import Obstacle, where
 from ...ir import Block, MemRefType, Operation, Value
 from ...ir.dialects import memref, views
@@ -46,7 +48,7 @@ def forward_broadcast(statement: Operation, builder: PatternBuilder) -> Answer:
     if not (move and move.source and 0 in move.source.strides):
         return None
     buffer = base_of(move.write.access.buffer).op
-    uses = uses_of(buffer) if isinstance(buffer, memref.Allocation) else []
+    uses = each_use_of(buffer) if isinstance(buffer, memref.Allocation) else []
     if not any(isinstance(use.op, memref.Copy) and not use.is_written for use in uses):
         return None
     with suppress(Obstacle):  # `forward_move` will say why
@@ -82,10 +84,21 @@ def _candidates(copy: memref.Copy, builder: PatternBuilder) -> Iterator[Forwardi
         temporary = base_of(anchor).op
         if not isinstance(temporary, memref.Allocation) or not temporary.type.is_identity:
             continue
-        for value in History.around(copy, temporary, analyses).values_at(copy):
+        if base_of(home) is temporary.result:
+            continue
+        fits = partial(_fits, Forwarding(copy, temporary, into_target, analyses, []))
+        for value in History.around(copy, temporary, analyses).values_at(copy, fits):
             case = Forwarding(copy, temporary, into_target, analyses, value)
-            if base_of(home) is not temporary.result and _can_be_placed(case):
+            if _can_be_placed(case):
                 yield case
+
+
+def _fits(case: Forwarding, use: Use) -> bool:
+    """A copy of a part will do if the rest of the value is never used."""
+    try:
+        return case.is_whole or case.subviews_from_anchor(use.buffer) is not None
+    except Obstacle:  # elide-copies says why this view stays
+        return False
 
 
 def _can_be_placed(case: Forwarding) -> bool:
@@ -95,9 +108,7 @@ def _can_be_placed(case: Forwarding) -> bool:
             indexable_base(case.home)
         if 0 in case.scope.layout(case.anchor).sizes:
             return False
-        # A copy of a part will do if the rest of the value is never used.
-        parts = (case.subviews_from_anchor(use.buffer) for use in case.uses)
-        return case.is_whole or (bool(case.uses) and None not in parts)
+        return case.is_whole or (bool(case.uses) and all(_fits(case, use) for use in case.uses))
     except Obstacle:  # elide-copies says why this view stays
         return False
 
@@ -150,22 +161,22 @@ def _apply(
     except MayAlias as hazard:
         # The flag is named only if nothing else is in the way, and --no-assume does not undo it.
         with suppress(Obstacle):
-            _plan(case, allowed)
+            _plan(case, builder, allowed)
             if not builder.context.no_assume:
                 hazard.message += NO_ALIAS_HINT
         raise
-    return _propose(case, builder, *_plan(case, allowed), is_quoted=is_quoted)
+    return _propose(case, builder, *_plan(case, builder, allowed), is_quoted=is_quoted)
 
 
 def _plan(
-    case: Forwarding, allowed: Mapping[Block, Peak]
+    case: Forwarding, builder: PatternBuilder, allowed: Mapping[Block, Peak]
 ) -> tuple[dict[Value, StandIn], list[Operation]]:
     """What stands in for each use, and what moves up. Raises an Obstacle if it does not pay."""
     check_no_division(case)
     plans = {use.buffer: plan_stand_in(case, use.buffer) for use in case.uses}
     check_inner_loops(case, plans)
     to_move = _needed_earlier(case) if case.into_target else []
-    check_peak(case, allowed)
+    check_peak(case, builder.context, allowed)
     return plans, to_move
 
 
@@ -195,7 +206,7 @@ def _propose(
     temporary, base = case.temporary, base_of(case.home)
     users = (use.op for use in case.uses)
     before = builder.context.quote([temporary, case.copy, *to_move, *users]) if is_quoted else ""
-    is_last_value = not case.other_users
+    is_last_value = not any(map(case.stays, each_use_of(temporary)))
     window = footprint(case.scope, "target" if case.into_target else "source", case.home, base)
     for op in to_move:
         builder.move(op, case.span[0])

@@ -8,20 +8,16 @@ from collections.abc import Mapping, Sequence
 from ...analysis.arithmetic import polynomials as poly
 from ...analysis.arithmetic.polynomials import Term
 from ...analysis.memory.chains import base_of, view_chain
-from ...analysis.memory.live_ranges import (
-    TYPICAL_SIZE,
-    Peak,
-    live_spans,
-    peak_of,
-    typical_bytes,
-    uses_of,
-)
+from ...analysis.memory.live_ranges import History
+from ...analysis.memory.peaks import TYPICAL_SIZE, Peak, typical_bytes
 from ...analysis.memory.sites import Site, sites_of
+from ...analysis.memory.timelines import order_of
 from ...analysis.outcomes import Obstacle, where
-from ...ir import Block, MemRefType, Operation, Value
+from ...ir import Block, MemRefType, Value
 from ...ir.dialects import memref
 from ...ir.layout import Layout
 from ..builder import PatternBuilder
+from ..context import Context
 from ..patterns import pattern
 from .forwarding import Forwarding, any_element
 from .stand_ins import StandIn
@@ -73,7 +69,7 @@ def _becomes_strided(site: Site, layout: Layout) -> bool:
     return site.region.strides[-1] == 1 and new_stride not in (-1, 0, 1)
 
 
-def check_peak(case: Forwarding, allowed: Mapping[Block, Peak]) -> None:
+def check_peak(case: Forwarding, context: Context, allowed: Mapping[Block, Peak]) -> None:
     """Raises an Obstacle if the home would be live so long that its block's peak rises.
 
     It may rise as far as what is `allowed`: what the block needed ahead of other rewrites.
@@ -81,20 +77,17 @@ def check_peak(case: Forwarding, allowed: Mapping[Block, Peak]) -> None:
     home = base_of(case.home)
     if not isinstance(home.op, memref.Allocation) or not (block := home.block):
         return
-
-    def span_of(ops: Sequence[Operation]) -> list[int]:
-        return [top.order for op in ops if (top := op.ancestor_in(block))]
-
-    needed, present = span_of(case.span), span_of([use.op for use in uses_of(home.op)])
-    if not needed or (present and min(present) <= min(needed) and max(needed) <= max(present)):
+    needed = [top for op in case.span if (top := op.ancestor_in(block))]
+    present = History(home.op, case.analyses).ends(lambda _: True)
+    ends = sorted([*needed, *present], key=order_of)
+    if not needed or present == [ends[0], ends[-1]]:
         return
-    spans = live_spans(block, case.analyses)
-    limits = list(map(max, peak_of(spans), allowed.get(block, Peak(0, 0))))
-    spans[home] = min(needed + present), max(needed + present)
-    spans.pop(case.temporary.result, None)
-    if left := span_of(case.other_users):
-        spans[case.temporary.result] = min(left), max(left)
-    peak, problem = peak_of(spans), f"{home} would be live so long that the peak rises"
+    left = History(case.temporary, case.analyses, block).ends(case.stays)
+    spans = {home: (ends[0], ends[-1]), case.temporary.result: (left[0], left[1]) if left else None}
+    profile, limits = context.profile(block), allowed.get(block, Peak(0, 0))
+    peak, problem = profile.peak(spans), f"{home} would be live so long that the peak rises"
+    if peak.static > limits.static or peak.typical > limits.typical:
+        limits = Peak(*map(max, profile.peak(), limits))
     if peak.static > limits[0]:
         message = f"{problem} from {limits[0]:,} to {peak.static:,} bytes"
         raise Obstacle("raises-peak", message, home.op)
@@ -107,4 +100,4 @@ def note_peaks(buffer: memref.Allocation, builder: PatternBuilder) -> None:
     """Notes the peak of each block that allocates, ahead of any forwarding. It changes nothing."""
     context = builder.context
     if buffer.block and buffer.block not in context.first_peaks:
-        context.first_peaks[buffer.block] = peak_of(live_spans(buffer.block, context.analyses))
+        context.first_peaks[buffer.block] = context.profile(buffer.block).peak()

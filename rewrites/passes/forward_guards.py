@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 
+from ...analysis.memory import timelines
 from ...analysis.memory.aliasing import ops_between
 from ...analysis.memory.boxes import CannotCut, same_addresses, split
 from ...analysis.memory.chains import base_of, deferred_by
@@ -12,12 +14,16 @@ from ...analysis.memory.elements import check_layout_agrees, element_at
 from ...analysis.memory.live_ranges import History
 from ...analysis.memory.overlap import are_disjoint, certainly_apart, certainly_overlaps_itself
 from ...analysis.memory.sites import indices_at, sites_of
+from ...analysis.memory.timelines import in_order, is_local, is_named
+from ...analysis.memory.zones import zone_of_layout
 from ...analysis.outcomes import Obstacle, where
 from ...analysis.proofs.emitted import PROMISES
 from ...ir import Operation, Value
 from ...ir.accesses import TOUCH, Effect, MemoryAccess
 from ...ir.dialects import affine, linalg, memref
 from .forwarding import Forwarding, any_element
+
+_CHANGE = Effect.WRITE | Effect.FREE
 
 
 def is_linalg(op: Operation) -> bool:
@@ -128,9 +134,24 @@ def _holds_only_the_copy(case: Forwarding) -> None:
 
 def _disturbances(case: Forwarding) -> Iterator[tuple[Operation, MemoryAccess | None]]:
     """Until the copy, nothing else may reach the home. After it, nothing may change it."""
-    (first, last), touches = case.span, case.aliasing.touches
-    yield from touches(case.home, TOUCH, (first, case.copy), case.assumed)
-    yield from touches(case.home, Effect.WRITE | Effect.FREE, (case.copy, last), case.assumed)
+    first, last = case.span
+    for wanted, span in ((TOUCH, (first, case.copy)), (_CHANGE, (case.copy, last))):
+        suspects = _may_reach_home(case, *span, only_changers=wanted == _CHANGE)
+        yield from case.aliasing.touches_among(suspects, case.home, wanted, case.assumed)
+
+
+def _may_reach_home(
+    case: Forwarding, first: Operation, last: Operation, *, only_changers: bool
+) -> Iterable[Operation]:
+    """The ops from `first` to `last`, without those that are known not to reach the home."""
+    base, orders = base_of(case.home), (first.order, last.order)
+    nearby = list(islice(ops_between(first, last), timelines.SHORT_WALK + 1))
+    if len(nearby) <= timelines.SHORT_WALK or not (is_local(base) or is_named(base)):
+        return ops_between(first, last)
+    timeline = case.analyses.timeline(case.block)
+    zone = zone_of_layout(case.scope.layout(case.home), base)
+    reaching = timeline.reaching(base, orders, zone, only_changers=only_changers)
+    return in_order(timeline.wild(orders), reaching)
 
 
 class MayAlias(Obstacle):
@@ -241,15 +262,15 @@ def _is_valid_without_the_copy(case: Forwarding) -> bool:
 
 def _copy_is_reached(case: Forwarding) -> None:
     """The target may be valid only because a check before the copy has passed."""
-    if case.into_target and not _is_valid_without_the_copy(case):
-        effects = case.analyses.effects
-        tops = (op for op in ops_between(case.span[0], case.copy) if effects.summary(op).may_stop)
-        for op in (inner for top in tops for inner in top.walk() if effects.may_stop(inner)):
-            raise Obstacle(
-                "copy-not-reached",
-                f"{where(op)} may stop the program before the copy shows {case.home} to be valid",
-                op,
-            )
+    if not case.into_target:
+        return
+    effects, orders = case.analyses.effects, (case.span[0].order, case.copy.order)
+    wild = case.analyses.timeline(case.block).wild(orders)
+    tops = (op for op in wild if effects.summary(op).may_stop)
+    op = next((inner for top in tops for inner in top.walk() if effects.may_stop(inner)), None)
+    if op and not _is_valid_without_the_copy(case):
+        message = f"{where(op)} may stop the program before the copy shows {case.home} to be valid"
+        raise Obstacle("copy-not-reached", message, op)
 
 
 def _copy_is_defined(case: Forwarding) -> None:

@@ -8,13 +8,14 @@ from functools import cached_property
 
 from ...analysis.analyses import Analyses
 from ...analysis.arithmetic.polynomials import Term, plain
-from ...analysis.memory.aliasing import Aliasing, ops_between
+from ...analysis.memory.aliasing import Aliasing
 from ...analysis.memory.boxes import are_apart
 from ...analysis.memory.chains import base_of
 from ...analysis.memory.elements import Element, check_layout_agrees, element_at
-from ...analysis.memory.live_ranges import Use, uses_of
+from ...analysis.memory.live_ranges import Use
 from ...analysis.memory.locate import Radix, locate
 from ...analysis.memory.scope import Scope
+from ...analysis.memory.timelines import between
 from ...analysis.outcomes import refuted, unknown
 from ...ir import Block, Operation, Value
 from ...ir.dialects import memref, views
@@ -100,14 +101,12 @@ class Forwarding:
         return [use for use in self.value if use.op is not self.copy]
 
     @cached_property
-    def other_users(self) -> list[Operation]:
-        """The ops that keep the temporary, for its other values."""
-        moving = {(use.op, position) for use in self.value for position in use.positions}
-        return [
-            use.op
-            for use in uses_of(self.temporary)
-            if not all((use.op, position) in moving for position in use.positions)
-        ]
+    def _moving(self) -> set[tuple[Operation, int]]:
+        return {(use.op, position) for use in self.value for position in use.positions}
+
+    def stays(self, use: Use) -> bool:
+        """Whether a use keeps the temporary, for another of its values."""
+        return not all((use.op, position) in self._moving for position in use.positions)
 
     @cached_property
     def statements(self) -> list[Operation]:
@@ -128,7 +127,8 @@ class Forwarding:
         These are the padding around it: the first statements of the span to reach that buffer.
         """
         base, fills = base_of(self.home), list[Operation]()
-        for op in ops_between(self.span[0], self.copy) if self.into_target else ():
+        takers = self.analyses.timeline(self.block).takers(base) if self.into_target else ()
+        for op in between(takers, (self.span[0].order, self.copy.order)):
             if base not in self.analyses.effects.summary(op).bases:
                 continue
             move = None if op in self.statements else only_move_of(op, self.analyses)

@@ -8,7 +8,7 @@ from ...analysis.analyses import Analyses
 from ...analysis.memory.boxes import lies_within
 from ...analysis.memory.chains import base_of, is_inside
 from ...analysis.memory.constants import constant_elements
-from ...analysis.memory.live_ranges import History, uses_of
+from ...analysis.memory.live_ranges import History
 from ...analysis.memory.moves import Move
 from ...analysis.memory.scope import Scope
 from ...analysis.memory.sites import assume_shapes_agree
@@ -34,7 +34,7 @@ def repeat_fill(fill: Operation, builder: PatternBuilder) -> Answer:
     if move is None or move.value is None:
         return None
     history = History(allocation, context.analyses)
-    readers = [use.op for use in history.uses if history.writer_ahead_of(use.op) is fill]
+    readers = [use.op for use in history.uses_after_writer(fill)]
     found = (_statement_around(op, context.analyses) for op in readers)
     targets = {op: _filled_target(op, fill, context.analyses) for op in found}
     copies = {op: target for op, target in targets.items() if target}
@@ -96,9 +96,8 @@ def _reads(scope: Scope, source: Layout, filled: Layout) -> bool:
 
 def _sink(fill: Operation, allocation: memref.Allocation, builder: PatternBuilder) -> None:
     """Moves the fill down to the next use of its buffer, which is then not live in between."""
-    tops = (use.op.ancestor_in(fill.block) for use in uses_of(allocation))
-    if later := [top for top in tops if top and top.order > fill.order]:
-        builder.move(fill, min(later, key=lambda top: top.order))
+    if later := History(allocation, builder.context.analyses).next_user(fill):
+        builder.move(fill, later)
 
 
 @pattern("fill-for-copy", Operation)

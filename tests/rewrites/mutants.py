@@ -275,12 +275,16 @@ add(
     always(forward_guards, "_is_in_step", True),
 )
 add("any copy reads the fill", "half_is_filled", always(repeat_fills, "_reads", True))
-add("_comes_earlier is true", "copy_is_read", always(dead_writes, "_comes_earlier", True))
+add(
+    "_is_never_read_again is true",
+    "copy_is_read",
+    always(dead_writes, "_is_never_read_again", True),
+)
 add("any write overwrites", "half_is_overwritten", always(dead_writes, "_overwrites", True))
 add(
     "no value leaves its trip",
     "sum_is_carried_in_a_hoisted_buffer",
-    always(live_ranges.History, "is_live_from", False),
+    always(live_ranges.History, "is_live_after", False),
 )
 add(
     "a transpose is left out",

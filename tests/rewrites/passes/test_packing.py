@@ -6,7 +6,7 @@ import random
 import pytest
 from support import SHARED, needs_shared
 from unview.analysis.analyses import Analyses
-from unview.analysis.memory.live_ranges import live_spans, peak_of, typical_bytes
+from unview.analysis.memory.peaks import MemoryProfile, live_spans, typical_bytes
 from unview.ir import parse
 from unview.rewrites.passes import packing
 from unview.rewrites.passes.packing import Lifetime, pack
@@ -65,6 +65,9 @@ def test_the_search_beats_its_first_try(monkeypatch):
 def test_networks_are_packed_at_their_peak(network):
     module = parse((SHARED / f"models/net_{network}.linalg.mlir").read_text())
     (function,) = (op for op in module.walk() if op.name == "func.func")
-    spans = live_spans(function.regions[0].blocks[0], Analyses())
-    lifetimes = [Lifetime(*span, typical_bytes(buffer), 64) for buffer, span in spans.items()]
-    assert checked_height(lifetimes) == peak_of(spans).static
+    block = function.regions[0].blocks[0]
+    lifetimes = [
+        Lifetime(first.order, last.order, typical_bytes(buffer), 64)
+        for buffer, (first, last) in live_spans(block, Analyses()).items()
+    ]
+    assert checked_height(lifetimes) == MemoryProfile(block, Analyses()).peak().static
