@@ -46,11 +46,17 @@ class Analyses:
     def forget(self, journal: Journal, undo: Callable[[], None] | None = None) -> None:
         """Drops just what the journal's edits may have made untrue, and then what `undo` may."""
         pairs = [(op, journal.former(op)) for op in journal.touched(Operation)]
-        pairs = [(op.snapshot(), op, former) for op, former in pairs if _has_changed(op, former)]
-        self._forget(journal, pairs)
+        pairs = [(op, former) for op, former in pairs if _has_changed(op, former)]
+        versions = [(op.snapshot() if undo else op, op, former) for op, former in pairs]
+        is_retyped = any(v.type is not journal.former(v).type for v in journal.touched(Value))
+        self._forget(journal, versions)
         if undo:
             undo()
-            self._forget(journal, [(former, op, edited) for edited, op, former in pairs])
+            self._forget(journal, [(former, op, edited) for edited, op, former in versions])
+        if is_retyped:
+            self.effects.forget_all()
+            self.aliasing.forget_all()
+            self._timelines.forget_zones()
 
     def _forget(
         self, journal: Journal, versions: Sequence[tuple[Operation, Operation, Operation]]
@@ -60,11 +66,12 @@ class Analyses:
         holders = [block.parent for block in journal.touched(Block)]
         holders += (former.parent for _, _, former in versions)
         stale = [*changed, *_users_of_memrefs(changed), *filter(None, holders)]
+        restated = (op for now, op, former in versions if now.attributes != former.attributes)
+        stale += (user for op in restated for value in op.results for user in value.users)
         self.effects.forget(stale)
         self._timelines.forget([*stale, *self._half_edited])
         self._half_edited.clear()
-        is_retyped = any(v.type != journal.former(v).type for v in journal.touched(Value))
-        if is_retyped or any(_may_change_indices(now, former) for now, _, former in versions):
+        if any(_may_change_indices(now, former) for now, _, former in versions):
             self._timelines.forget_zones()
         self.callers.forget(op for now, _, former in versions for op in (now, former))
         if any(now.successors or former.successors for now, _, former in versions):
@@ -80,11 +87,7 @@ class Analyses:
     def _update_aliasing(self, op: Operation, former: Operation, *, is_harmless: bool) -> None:
         values = (*op.operands, *former.operands)
         buffers = [value for value in values if isinstance(value.type, BufferType)]
-        runs_later = any(
-            not outer.runs_in_place and not outer.is_isolated
-            for version in (op, former)
-            for outer in version.ancestors()
-        )
+        runs_later = _runs_later(op) or (former.block is not op.block and _runs_later(former))
         has_followers = any(r.is_used for r in op.results if isinstance(r.type, BufferType))
         is_rerouted = op.is_terminator or (
             has_followers and former.block and op.operands != former.operands
@@ -94,6 +97,14 @@ class Analyses:
         elif runs_later or not (is_harmless or all(map(_only_reaches_elements, (op, former)))):
             for buffer in buffers:
                 self.aliasing.forget(buffer)
+
+
+def _runs_later(op: Operation) -> bool:
+    """Whether some op around this one may run its region after it has ended."""
+    outer = op.parent
+    while outer and (outer.runs_in_place or outer.is_isolated):
+        outer = outer.parent
+    return outer is not None
 
 
 def _only_reaches_elements(op: Operation) -> bool:
@@ -120,15 +131,13 @@ def _may_change_indices(op: Operation, former: Operation) -> bool:
 
 
 def _has_changed(op: Operation, former: Operation) -> bool:
-    """An op is also touched when a neighbour comes or goes."""
-    return (op.block, op.placements, op.operands, op.attributes, op.results, op.successors) != (
-        former.block,
-        former.placements,
-        former.operands,
-        former.attributes,
-        former.results,
-        former.successors,
-    )
+    """An op is also touched when a neighbour comes or goes.
+
+    Operands that were changed and then changed back count, as something may have seen them.
+    """
+    now = op.block, op.placements, op.attributes, op.results, op.successors
+    then = former.block, former.placements, former.attributes, former.results, former.successors
+    return op.operands is not former.operands or now != then
 
 
 def _users_of_memrefs(ops: Iterable[Operation]) -> list[Operation]:

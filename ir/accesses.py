@@ -24,6 +24,16 @@ class Effect(Flag):
     CAPTURE = auto()  # keeps the address, so that other code may reach the memory later
     ALL = READ | WRITE | FREE | CAPTURE
 
+    # The analyses combine effects all the time, and Flag's own operators are slow.
+
+    def __or__(self, other: Effect) -> Effect:
+        return _BY_BITS[self._value_ | other._value_]
+
+    def __and__(self, other: Effect) -> Effect:
+        return _BY_BITS[self._value_ & other._value_]
+
+
+_BY_BITS = [Effect(bits) for bits in range(Effect.ALL.value + 1)]
 
 TOUCH = Effect.READ | Effect.WRITE | Effect.FREE
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from .copying import Copyable
 from .journal import Recorded, owned_dict, owned_list
@@ -18,6 +18,7 @@ class Value(Copyable):
 
     type: Type
     owner: Operation | Block | None
+    op: Operation | None  # the op that defines this value, if it is a result
     index: int
     name: str
     _users: dict[Operation, int]
@@ -25,7 +26,8 @@ class Value(Copyable):
     def __init__(
         self, type: Type, owner: Operation | Block | None, index: int = 0, name: str = ""
     ) -> None:
-        vars(self).update(type=type, owner=owner, index=index, name=name, _users={})
+        op = None if isinstance(owner, Block) else owner
+        vars(self).update(type=type, owner=owner, op=op, index=index, name=name, _users={})
 
     @property
     def users(self) -> list[Operation]:
@@ -38,15 +40,9 @@ class Value(Copyable):
         return bool(self._users)
 
     @property
-    def op(self) -> Operation | None:
-        """The op that defines this value, if it is a result."""
-        return None if isinstance(self.owner, Block) else self.owner
-
-    @property
     def block(self) -> Block | None:
         """The block in which this value is defined."""
-        owner = self.owner
-        return owner if owner is None or isinstance(owner, Block) else owner.block
+        return self.op.block if self.op else cast("Block | None", self.owner)
 
     @property
     def is_pinned(self) -> bool:
@@ -62,6 +58,8 @@ class Value(Copyable):
         super().__setattr__(name, value)
         if name == "type":
             self._drop_caches()
+        elif name == "owner":
+            vars(self)["op"] = None if isinstance(value, Block) else value
 
     def restore(self, saved: Recorded) -> None:
         super().restore(saved)

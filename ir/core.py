@@ -194,7 +194,10 @@ class Operation(Copyable):
 
     def accesses(self) -> Sequence[MemoryAccess]:
         """What the op itself does to memory. Unless a subclass says where, that may be anywhere."""
-        return [MemoryAccess(value, effect) for value, effect in self.effects()]
+        for operand in self.operands:
+            if isinstance(operand.type, BufferType):
+                return [MemoryAccess(value, effect) for value, effect in self.effects()]
+        return []
 
     @property
     def is_transparent(self) -> bool:
@@ -239,7 +242,8 @@ class Operation(Copyable):
     @property
     def parent(self) -> Operation | None:
         """The op that holds this one in a region."""
-        return self.block.region.parent if self.block and self.block.region else None
+        block = self.block
+        return block.region.parent if block and block.region else None
 
     @property
     def location(self) -> Location:

@@ -28,6 +28,11 @@ class DataLayout:
     pointer_bits: Mapping[str, int] = field(default_factory=dict)
     is_little_endian: bool = True
 
+    @property
+    def largest_index(self) -> int:
+        """The greatest value of the type `index`, read as signed."""
+        return (1 << (self.index_bits - 1)) - 1
+
 
 @dataclass(frozen=True, eq=False)
 class Type(ABC):

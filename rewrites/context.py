@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
 
 from ..analysis.analyses import Analyses
@@ -68,15 +68,38 @@ class Context:
         self.first_peaks: dict[Block, Peak] = {}  # as they were ahead of any forwarding
         self.dropped_symbols: set[str] = set()  # each was named by an op that a rewrite erased
         self._profiles: dict[Block, MemoryProfile] = {}
+        self._all_ops: list[Operation] | None = None
         self._names: dict[Operation, _UndoableNames] = {}
         self._naming: dict[Names, Callable[[], None]] = {}
         self._constants: dict[Block, dict[Hashable, arith.Constant]] = {}
 
-    def start_pass(self) -> None:
-        """Forgets everything, since the caller may edit the module between passes."""
+    def forget_all(self) -> None:
+        """Drops what is known of the module, after an edit outside any transaction."""
         self.analyses = Analyses(self.assume_no_alias)
         self._profiles.clear()
+        self._all_ops = None
+
+    def start_pass(self) -> None:
+        """Drops what no journal keeps true."""
         vars(self).pop("rank0_groups", None)
+
+    def all_ops(self) -> Sequence[Operation]:
+        """Every op of the module, in the order of the text. Passes that change nothing share it."""
+        if self._all_ops is None:
+            self._all_ops = self.module.walk()
+        return self._all_ops
+
+    def note_commit(self) -> None:
+        """Takes note that an edit has stayed."""
+        self._all_ops = None
+
+    def line_of(self, op: Operation) -> str:
+        """The first line of an op as the user wrote it; empty if no log will show that."""
+        return self.origins.line_of(op) if self.is_logged else ""
+
+    def layer_of(self, op: Operation) -> str:
+        """What the op's `loc(...)` names; empty if no log will show that."""
+        return self.origins.layer_of(op) if self.is_logged else ""
 
     def profile(self, block: Block) -> MemoryProfile:
         """The bytes that are live along a block."""

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
-from ..ir import Operation
+from ..ir import Location, Operation
 from ..ir.dialects import func, memref
 from ..ir.dialects.builtin import SymbolUser
 from .context import Context
@@ -46,33 +46,37 @@ class Driver:
         self.generations: dict[Operation, int] = {}  # how many rewrites in a row led to each op
         # A miss is filed under its op and its pattern's name, so that a later try replaces it.
         self.entries: dict[object, Entry] = {}
+        self._refused: set[Operation] = set()
         self._by_class: dict[type, list[Pattern]] = {}
 
     def run(self) -> list[Remark]:
         """The remarks of the pass, without those of misses that were made good later."""
-        self.context.start_pass()
-        module = self.context.module
-        ops = module.walk()
-        self._push(ops if self.pass_.last_op_first else reversed(ops))
-        while self.stack and not self.context.is_cut_short:
+        context, module = self.context, self.context.module
+        context.start_pass()
+        ops = context.all_ops()
+        self._push(ops if self.pass_.last_op_first else ops[::-1])
+        while self.stack and not context.is_cut_short:
             op = self.stack.pop()
             self.waiting.discard(op)
             if not op.block and op is not module:
                 continue  # it was erased while it waited
-            for pattern in self._patterns(op):
-                if self._try(pattern, op):
+            for pattern in self._by_class[type(op)]:
+                if pattern.when and not pattern.when(op, context):
+                    if op in self._refused:
+                        self.entries.pop((op, pattern.name), None)
+                elif self._try(pattern, op):
                     break
         return [entry.remark for entry in self.entries.values()]
 
-    def _patterns(self, op: Operation) -> list[Pattern]:
-        if type(op) not in self._by_class:
-            matching = [each for each in self.pass_.patterns if isinstance(op, each.root)]
-            self._by_class[type(op)] = matching
-        return self._by_class[type(op)]
+    def _patterns(self, kind: type[Operation]) -> list[Pattern]:
+        if kind not in self._by_class:
+            self._by_class[kind] = [p for p in self.pass_.patterns if issubclass(kind, p.root)]
+        return self._by_class[kind]
 
-    def _push(self, ops: Iterable[Operation]) -> None:
+    def _push(self, ops: Sequence[Operation]) -> None:
+        kinds = set(filter(self._patterns, set(map(type, ops))))
         for op in ops:
-            if op not in self.waiting and self._patterns(op) and op not in self.exempt:
+            if type(op) in kinds and op not in self.waiting and op not in self.exempt:
                 self.waiting.add(op)
                 self.stack.append(op)
 
@@ -88,17 +92,23 @@ class Driver:
             self._record(pattern, op, holder, outcome)
         elif isinstance(outcome, Refusal):
             blame = outcome.blame and Blame(outcome.blame.name, outcome.blame.location)
-            remark = self._remark(pattern, op, holder, MISSED, outcome.code, outcome.message)
-            remark = replace(remark, blame=blame, is_optional=self.pass_.is_optional)
+            remark = Remark(
+                *self._heading(pattern, op, holder, MISSED, outcome.code, outcome.message),
+                blame=blame,
+                is_optional=self.pass_.is_optional,
+                source=self.context.line_of(op),
+                layer=self.context.layer_of(op),
+            )
             entry = Entry(remark, op, blame=outcome.blame, is_past_limit=is_past_limit)
             self.entries[op, pattern.name] = entry
+            self._refused.add(op)
             if self.pass_.shields:
                 self.shielded.add(op)
         else:
             self.entries.pop((op, pattern.name), None)
         return isinstance(outcome, Committed)
 
-    def _remark(
+    def _heading(
         self,
         pattern: Pattern,
         op: Operation,
@@ -106,16 +116,13 @@ class Driver:
         outcome: str,
         code: str,
         message: str,
-    ) -> Remark:
-        around = (op, holder, *holder.ancestors()) if holder else ()
-        function = next((outer.symbol for outer in around if isinstance(outer, func.Function)), "")
-        remark = Remark(
-            self.pass_.name, pattern.name, outcome, code, message, function, op.location
-        )
-        if not self.context.is_logged:
-            return remark
-        origins = self.context.origins
-        return replace(remark, source=origins.line_of(op), layer=origins.layer_of(op))
+    ) -> tuple[str, str, str, str, str, str, Location]:
+        """The fields that every remark starts with."""
+        outer = op if isinstance(op, func.Function) else holder
+        while outer and not isinstance(outer, func.Function):
+            outer = outer.parent
+        function = outer.symbol if outer else ""
+        return self.pass_.name, pattern.name, outcome, code, message, function, op.location
 
     def _check_convergence(self, pattern: Pattern, transaction: Transaction) -> None:
         if self.generations.get(transaction.root, 0) >= GENERATION_LIMIT:
@@ -137,16 +144,19 @@ class Driver:
         self.generations |= dict.fromkeys((*added, *edit.moved, root), generation)
         sources = (value.op for op in edit.erased for value in edit.former(op).operands)
         revisit = [*filter(None, sources), *edit.rewired, *edit.altered, root, *reversed(added)]
-        self._push(op for op in revisit if op.block)
+        self._push([op for op in revisit if op.block])
+        self.context.note_commit()
         self.context.dropped_symbols |= {
             op.symbol for op in edit.erased if isinstance(op, SymbolUser)
         }
-        for op in (root, *edit.erased):
-            for candidate in self._patterns(op):
+        for op in self._refused.intersection((root, *edit.erased)):
+            for candidate in self._patterns(type(op)):
                 self.entries.pop((op, candidate.name), None)
         code, message = answer.code or pattern.name, answer.message or f"replaced {root.name}"
-        remark = replace(
-            self._remark(pattern, root, holder, APPLIED, code, message),
+        remark = Remark(
+            *self._heading(pattern, root, holder, APPLIED, code, message),
+            source=self.context.line_of(root),
+            layer=self.context.layer_of(root),
             assumptions=done.proof.assumptions,
             before=done.before,
             after=done.after,

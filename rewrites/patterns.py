@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from ..ir import Module, Operation, Value
 from .builder import PatternBuilder
+from .context import Context
 from .remarks import Box, Footprint
 
 Op = TypeVar("Op", bound=Operation)
@@ -73,21 +74,30 @@ Answer = Rewritten | Refusal | None
 
 @dataclass(frozen=True)
 class Pattern:
-    """A named function `(op, builder)`, which the driver calls for each op of the class `root`."""
+    """A named function `(op, builder)`, which the driver calls for each op of the class `root`.
+
+    `when`, if given, is a quick test `(op, context)` that edits nothing. It spares the ops that
+    fail it the cost of a transaction.
+    """
 
     name: str
     root: type[Operation] | tuple[type[Operation], ...]
     function: Callable[[Any, PatternBuilder], Answer]
+    when: Callable[[Any, Context], object] | None = None
 
 
 def pattern(
-    name: str, root: type[Op] | tuple[type[Op], ...]
+    name: str,
+    root: type[Op] | tuple[type[Op], ...],
+    *,
+    when: Callable[[Op, Context], object] | None = None,
 ) -> Callable[[Callable[[Op, PatternBuilder], Answer]], Pattern]:
     """Makes a pattern of a function `(op, builder)`, to be called for each op of class `root`.
 
     It returns None for an op that is not its concern, a Refusal, a Replace or a Rewritten.
+    It is not called for an op of which `when(op, context)` is false.
     """
-    return lambda function: Pattern(name, root, function)
+    return lambda function: Pattern(name, root, function, when)
 
 
 def module_pass(name: str) -> Callable[[Callable[[Module, PatternBuilder], Answer]], Pattern]:

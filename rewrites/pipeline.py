@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from ..ir import InputError, Module, Operation, verify
+from ..ir.journal import Journal
 from .context import Context
 from .driver import Driver, Pass
 from .ledger import Ledger
@@ -214,6 +215,7 @@ def run_passes(
         verify(module)  # so that the first pass is not blamed for its input
     ledger = Ledger(module, context.origins, is_detailed=context.is_logged)
     shielded: set[Operation] = set()
+    context.forget_all()
     for pass_ in resolved:
         # A pass that runs twice does not report the same miss twice.
         reported = {entry.remark for entry in ledger.entries if entry.remark.outcome == MISSED}
@@ -232,7 +234,10 @@ def run_passes(
         if verify_each:
             _verify_after(pass_, module)
         if after_pass:
-            after_pass(pass_.name, module)
+            with Journal().recording() as edits:  # the caller may edit the module
+                after_pass(pass_.name, module)
+            if edits:
+                context.forget_all()
     return ledger.log(is_cut_short=context.is_cut_short)
 
 

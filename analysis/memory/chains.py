@@ -20,6 +20,8 @@ def view_chain(value: Value) -> list[views.View]:
 
 def base_of(value: Value) -> Value:
     """The memref at the start of a value's chain of views. Addresses count from its pointer."""
+    if not isinstance(value.op, views.View):
+        return value
     chain = view_chain(value)
     return chain[-1].source if chain else value
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple, TypeVar, cast
 
 from ...ir import Operation, Value
 from ...ir.accesses import TOUCH, Effect, MemoryAccess
@@ -12,9 +13,10 @@ from ...ir.types import BufferType
 from .callers import Callers
 from .chains import base_of, deferred_by, origins_of
 
+Found = TypeVar("Found")
 
-@dataclass(frozen=True)
-class Summary:
+
+class Summary(NamedTuple):
     """What an op and all inside it may do: to each base, and to memory that it is not given."""
 
     bases: dict[Value, Effect]
@@ -39,19 +41,42 @@ class Effects:
         self.callers = callers
         self._summaries: dict[Operation, Summary] = {}
         self._callees: dict[Operation, _Callee | None] = {}
+        self._recalled: dict[Operation, dict[object, object]] = {}
+
+    def recall(self, find: Callable[[Operation, Effects], Found], op: Operation) -> Found:
+        """`find(op, self)`, worked out once for as long as the op's summary holds.
+
+        It may depend on the op, on all inside it, and on the constants and types that these take.
+        """
+        found = self._recalled.get(op)
+        if found is None:
+            found = self._recalled[op] = {}
+        if find not in found:
+            found[find] = find(op, self)
+        return cast("Found", found[find])
 
     def forget(self, changed: Iterable[Operation]) -> None:
         """Drops the summaries that depend on these ops."""
+        seen: set[Operation] = set()
         for op in changed:
-            for outer in (op, *op.ancestors()):
+            outer: Operation | None = op
+            while outer and outer not in seen:
+                seen.add(outer)
                 self._summaries.pop(outer, None)
+                self._recalled.pop(outer, None)
                 if outer in self._callees:  # a summary of any caller may hold this one
-                    self._callees.clear()
-                    self._summaries.clear()
+                    self.forget_all()
+                outer = outer.parent
+
+    def forget_all(self) -> None:
+        """Drops every summary."""
+        self._callees.clear()
+        self._summaries.clear()
+        self._recalled.clear()
 
     def accesses(self, op: Operation) -> Sequence[MemoryAccess]:
         """The op's own accesses. A call has one for each memref that it passes."""
-        callee = self._callee(op)
+        callee = self._callee(op) if isinstance(op, func.Call) else None
         if callee is None:
             return op.accesses()
         return [
@@ -74,21 +99,40 @@ class Effects:
 
     def summary(self, op: Operation) -> Summary:
         """What the op and all inside it may do."""
-        if op not in self._summaries:
-            self._summaries[op] = self._summarise(op)
-        return self._summaries[op]
+        found = self._summaries.get(op)
+        if found is None:
+            found = self._summaries[op] = self._summarise(op)
+        return found
 
-    def _summarise(self, outer: Operation) -> Summary:
+    def _summarise(self, op: Operation) -> Summary:
+        """A loop around one statement shares that one's summary."""
+        parts = [own] if (own := self._own_summary(op)) is not _NOTHING else []
+        for region in op.regions:
+            for block in region.blocks:
+                parts += [part for part in map(self.summary, block) if part is not _NOTHING]
+        if len(parts) < 2:
+            return parts[0] if parts else _NOTHING
         bases: dict[Value, Effect] = {}
         ambient, may_stop = Effect.NONE, False
-        for op in outer.walk():
-            if effect := self.ambient(op):
-                ambient |= effect
-            may_stop = may_stop or self.may_stop(op)
-            for access in self.accesses(op):
-                base = base_of(access.buffer)
-                bases[base] = bases[base] | access.effect if base in bases else access.effect
-        return Summary(bases, ambient, may_stop) if bases or ambient or may_stop else _NOTHING
+        for part in parts:
+            ambient = ambient if part.ambient is ambient else ambient | part.ambient
+            may_stop = may_stop or part.may_stop
+            for base, effect in part.bases.items():
+                bases[base] = bases[base] | effect if base in bases else effect
+        return Summary(bases, ambient, may_stop)
+
+    def _own_summary(self, op: Operation) -> Summary:
+        if isinstance(op, func.Call):
+            accesses, ambient, may_stop = self.accesses(op), self.ambient(op), self.may_stop(op)
+        else:
+            accesses, ambient, may_stop = op.accesses(), op.ambient, op.may_stop
+        if not accesses and not may_stop and ambient is Effect.NONE:
+            return _NOTHING
+        bases: dict[Value, Effect] = {}
+        for access in accesses:
+            base = base_of(access.buffer)
+            bases[base] = bases[base] | access.effect if base in bases else access.effect
+        return Summary(bases, ambient, may_stop)
 
     def _callee(self, op: Operation) -> _Callee | None:
         """None for a declaration and for a function that may call itself: they may do anything."""

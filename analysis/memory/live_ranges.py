@@ -24,7 +24,7 @@ from ..analyses import Analyses
 from .boxes import is_one_to_one, lies_within
 from .chains import base_of, views_of
 from .scope import Scope
-from .sites import Site, sites_of
+from .sites import Site, regions_of
 from .timelines import order_of
 
 
@@ -89,7 +89,7 @@ class _Statement:
     @cached_property
     def sites(self) -> list[Site]:
         history = self.history
-        found = sites_of(history.scope, self.op, history.analyses.effects)
+        found = regions_of(history.scope, self.op, history.analyses.effects)
         return [site for site in found if base_of(site.access.buffer) is history.buffer]
 
     @cached_property

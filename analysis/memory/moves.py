@@ -65,14 +65,22 @@ def moves_of(
 
 def may_be_a_move(statement: Operation, effects: Effects) -> bool:
     """A quick test, on the kinds of its ops alone."""
-    if statement.results:
-        return False
+    return not statement.results and effects.recall(_has_only_moves, statement)
+
+
+def _has_only_moves(statement: Operation, effects: Effects) -> bool:
+    for region in statement.regions:
+        for block in region.blocks:
+            # What is no move by itself is no part of one, and that is known already.
+            if any(op.regions and not effects.recall(_has_only_moves, op) for op in block):
+                return False
     ops = statement.walk()
     # Backwards, since the store that shows a nest to compute comes last.
     for op in reversed(ops):
-        written = (each.value for each in effects.accesses(op) if each.effect is Effect.WRITE)
-        for maker in (value.op for value in written if value and value.op in ops):
-            if maker and maker.is_pure and maker.operands:
+        for access in effects.accesses(op):
+            maker = access.value and access.value.op
+            is_computed = maker and maker.is_pure and maker.operands and maker in ops
+            if is_computed and access.effect is Effect.WRITE:
                 return False
     return all(_only_moves(op, effects) for op in ops)
 

@@ -22,6 +22,7 @@ from .boxes import Box
 from .chains import holder_of, is_inside
 from .effects import Effects
 from .scope import Scope
+from .static_sites import Body, Linear, static_sites
 
 Reader = Callable[[Value], Term]
 ReaderIn = Callable[[Scope], Reader]
@@ -243,6 +244,7 @@ class Site:
     indices: Sequence[Term] | None = None
     region: Layout | None = None
     is_exact: bool = False
+    static_indices: Sequence[Linear] | None = None  # in place of `indices`; see `regions_of`
 
     @property
     def effect(self) -> Effect:
@@ -289,6 +291,27 @@ def sites_of(
     place = Place.at(scope, [statement], [reader(scope) if reader else scope.term])
     place.is_certain = not effects.summary(statement).may_stop
     return list(_sites_in(place, statement, effects, reader))
+
+
+def regions_of(scope: Scope, statement: Operation, effects: Effects) -> list[Site]:
+    """As `sites_of`, for a caller that needs no symbols for the counters or the indices.
+
+    That is much quicker for a static statement, whose sites then have none.
+    """
+    found = static_sites(statement, effects)
+    sites: list[Site] = []
+    places: dict[Body, Place] = {}
+    for site in found or ():
+        buffer = site.access.buffer
+        if not is_strided(buffer) or not (layout := scope.layout(buffer)).is_static:
+            break
+        if site.body not in places:
+            counters = tuple([(0, trips) for trips in site.body.trips])
+            places[site.body] = Place((statement,), scope, scope, len(scope.names), counters)
+        place, region = places[site.body], site.region(layout)
+        sites.append(Site(site.op, site.access, place, None, region, True, site.indices))
+    is_static = found is not None and len(sites) == len(found)
+    return sites if is_static else sites_of(scope, statement, effects)
 
 
 def _sites_in(

@@ -17,7 +17,7 @@ from .chains import base_of
 from .effects import Effects
 from .elements import check_layout_agrees
 from .scope import Scope
-from .sites import Site, sites_of
+from .sites import Site, regions_of
 
 Interval = tuple[int, int]  # both ends belong to it
 Zone = tuple[Interval, ...]
@@ -42,7 +42,7 @@ def zone_of_layout(layout: Layout | None, base: Value) -> Zone | None:
 def zone_of(statement: Operation, base: Value, scope: Scope, effects: Effects) -> Zone | None:
     """A zone with all that a statement reaches through views of `base`; None if none is known."""
     try:
-        sites = sites_of(scope, statement, effects)
+        sites = regions_of(scope, statement, effects)
         found = [_zone_of_site(site, base) for site in sites if base_of(site.access.buffer) is base]
     except Obstacle:
         return None

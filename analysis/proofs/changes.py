@@ -126,21 +126,18 @@ class Changes:
         self.dirty: dict[Operation, None] = dict.fromkeys(edit.altered)  # ops in both programs
         for op in edit.rewired:
             self._note_rewired(op)
-        self.dirty |= dict.fromkeys(op for op in edit.moved if not self._floats(op))
+        self.dirty |= dict.fromkeys(op for op in edit.moved if not floats(op))
         self._add_users_of_other_memrefs()
         for op in self.dirty:
             kept = (value for value in edit.former(op).results if value.owner is op)
             self.replaced |= {v: v for v in kept if any(u not in self.dirty for u in v.users)}
         self.dirty |= {op: None for v in self.replaced if (op := v.op) and edit.is_in(op)}
-        self.added = [op for op in edit.added if not self._floats(op)]
+        self.added = [op for op in edit.added if not floats(op)]
         self.erased = [
             op
             for op in edit.erased
             if not is_inert(edit.former(op)) or any(value in self.replaced for value in op.results)
         ]
-
-    def _floats(self, op: Operation) -> bool:
-        return is_inert(op) and not needs_check(op) and op.loop_position is None
 
     def _note_rewired(self, op: Operation) -> None:
         pairs = self.edit.changed_operands(op)
@@ -287,6 +284,11 @@ class Anchors:
 def is_inert(op: Operation) -> bool:
     """Whether an op only computes its results."""
     return op.is_pure and not op.regions and not op.accesses()
+
+
+def floats(op: Operation) -> bool:
+    """Whether an op is defined, and gives the same, wherever its operands are in sight."""
+    return is_inert(op) and not needs_check(op) and op.loop_position is None
 
 
 def is_sequential(op: Operation) -> bool:

@@ -36,7 +36,7 @@ from .emitted import PROMISES, Reading, needs_check
 from .lanes import check_lanes
 from .old_code import OldCode
 from .regions import walk_regions
-from .state import Comparison, State
+from .state import KEEPS_VALUES, STAYS_VALID, Comparison, State
 from .statements import StatementPair
 from .values import facts_may_be_missing
 
@@ -236,8 +236,7 @@ class BlockWalk:
         self.old.paired.add(twin)
         if renamed := [pair for pair in pairs if not pair.is_identical]:
             self.comparison.renamed += renamed
-            finding = "reads the same values as before, in bounds, from memory that is alive"
-            self.comparison.findings.append(f"{where(op)} {finding}")
+            self.comparison.findings.append(f"{where(op)} {KEEPS_VALUES}")
 
     def _is_scratch(self, pair: SitePair) -> bool:
         is_scratch = self.old.is_scratch(pair.old)
@@ -401,7 +400,7 @@ class BlockWalk:
         for move in moves:
             state.note_difference(state.name(move.write.access.buffer), move.target)
         self.values.checked |= checked
-        self.comparison.findings.append(f"{where(op)} stays in bounds, in memory that is alive")
+        self.comparison.findings.append(f"{where(op)} {STAYS_VALID}")
 
     def _check_lone_site(self, site: Site, checked: set[Operation]) -> None:
         assert site.indices is not None and site.region

@@ -18,7 +18,7 @@ from ..arithmetic.polynomials import Term, plain
 from ..memory.aliasing import handed_on_as
 from ..memory.effects import Effects
 from ..memory.moves import Move, may_be_a_move, moves_of
-from ..memory.sites import Place, Site, assume_shapes_agree, bind_body, ranges_of, sites_of
+from ..memory.sites import Place, Site, assume_shapes_agree, bind_body, ranges_of, regions_of
 from ..outcomes import unknown, where
 from .addresses import check_is_unambiguous
 from .contents import OLD, Layer
@@ -86,7 +86,7 @@ class OldCode:
     def sites(self, op: Operation) -> list[Site]:
         """The accesses of an old statement."""
         if op not in self._sites:
-            self._sites[op] = sites_of(self.state.values.scope, op, self.effects)
+            self._sites[op] = regions_of(self.state.values.scope, op, self.effects)
         return self._sites[op]
 
     def base(self, site: Site) -> Value:
@@ -271,12 +271,12 @@ class OldCode:
         for site in self.sites(op):
             if not site.is_certain or site.place.defines(self.base(site)):
                 continue
-            assert site.region and site.indices is not None
+            assert site.region
             happens = all(scope.holds(size - 1) for size in site.region.sizes)
             if happens:
                 self._touch(op, self.base(site), Touch(None, False))
             self._touch(op, self.base(site), Touch(site.region, Effect.WRITE in site.effect))
-            if happens and not site.place.defines(site.access.buffer):
+            if happens and site.indices and not site.place.defines(site.access.buffer):
                 for index, size in zip(site.indices, scope.layout(site.access.buffer).sizes):
                     for end in _ends_of(index, site.place):
                         scope.assume_below(end, size)
@@ -330,7 +330,7 @@ class OldCode:
                 if self.effects.summary(op).may_stop:
                     break
                 if base in self.effects.summary(op).bases:
-                    sites = sites_of(scope.fork() if inside else scope, op, self.effects)
+                    sites = regions_of(scope.fork() if inside else scope, op, self.effects)
                     sizes = [
                         s.region.sizes
                         for s in sites

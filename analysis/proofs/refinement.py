@@ -30,11 +30,11 @@ from .old_code import is_fence
 from .regions import BlockPair, Regions
 from .same_view import prove_same_view
 from .single_access import prove_access
-from .state import Comparison, State
+from .state import Comparison, State, walk_proof
+from .static_access import prove_static_access
+from .static_walk import prove_static_walk
 from .thinning import thinned
 from .values import Values
-
-_MOST_LINES = 12
 
 Attempt = Callable[[set[str] | None], Proof]
 
@@ -43,6 +43,8 @@ def prove_edit(edit: Edit, analyses: Analyses) -> Proof:
     """Shows that the IR refines what it was before the edit. Raises an Obstacle."""
     if edit.root in (*edit.altered, *edit.rewired):
         raise unknown("the attributes of the module have changed")
+    if proof := prove_static_access(edit, analyses.effects):
+        return proof
     with suppress(Obstacle):
         if proof := prove_same_view(edit, analyses):
             return proof
@@ -71,6 +73,8 @@ def _prove_anchors(anchors: Anchors, analyses: Analyses) -> Proof:
             return _prove_symbols(anchors, analyses)
     window = anchors.window()
     first: Obstacle | None = None
+    if window and (proof := prove_static_walk(window, anchors.changes, analyses)):
+        return proof
     if window:
         try:
             if proof := _prove_by_lemma(anchors, window, analyses):
@@ -326,13 +330,9 @@ def prove_region(comparison: Comparison, state: State, blocks: Sequence[BlockPai
 
 
 def _proof(comparison: Comparison, state: State, conclusion: str) -> Proof:
-    lines = list(dict.fromkeys(comparison.findings))
-    if len(lines) > _MOST_LINES:
-        lines[_MOST_LINES - 1 :] = [f"and so do {len(lines) - _MOST_LINES + 1} more ops"]
     renamed = {(p.old.access.buffer, p.new.access.buffer): p for p in comparison.renamed}
-    index_map = "\n".join(_index_map(state, pair) for pair in list(renamed.values())[:_MOST_LINES])
-    assumptions = tuple(sorted(state.values.scope.assumptions))
-    return Proof((*lines, conclusion), assumptions, index_map, method="checker")
+    index_maps = (_index_map(state, pair) for pair in renamed.values())
+    return walk_proof(comparison.findings, conclusion, index_maps, state.values.scope.assumptions)
 
 
 def _index_map(state: State, pair: SitePair) -> str:

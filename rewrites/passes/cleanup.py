@@ -5,16 +5,18 @@ from __future__ import annotations
 from ...ir import Operation
 from ...ir.dialects import arith, memref, vector
 from ..builder import PatternBuilder
-from ..context import constant_key, home_of
+from ..context import Context, constant_key, home_of
 from ..patterns import Answer, Replace, pattern
 
 
-@pattern("erase-dead", Operation)
+def _is_dead(op: Operation, _: Context) -> bool:
+    is_removable = op.is_pure or isinstance(op, memref.Allocation)
+    return is_removable and not any(result.is_used for result in op.results)
+
+
+@pattern("erase-dead", Operation, when=_is_dead)
 def erase_dead(op: Operation, builder: PatternBuilder) -> Answer:
     """Erases a pure op or an allocation whose results nothing uses."""
-    is_removable = op.is_pure or isinstance(op, memref.Allocation)
-    if not is_removable or any(result.is_used for result in op.results):
-        return None
     return Replace(code="dead-op", message=f"erased an unused {op.name}")
 
 

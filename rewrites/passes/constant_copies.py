@@ -16,15 +16,14 @@ from ...ir.literals import Elements
 from ..builder import PatternBuilder
 from ..patterns import Answer, Replace, pattern
 from .forward_copies import forward
-from .move_statements import only_move_of
+from .move_statements import may_copy, only_move_of
 
 
-@pattern("lay-out-constant", Operation)
+@pattern("lay-out-constant", Operation, when=may_copy)
 def lay_out_constant(statement: Operation, builder: PatternBuilder) -> Answer:
     """Replaces a buffer that is filled from a constant by a new constant, in that order."""
     analyses = builder.context.analyses
-    is_candidate = statement.regions or isinstance(statement, memref.Copy)
-    move = only_move_of(statement, analyses) if is_candidate else None
+    move = only_move_of(statement, analyses)
     if not (move and move.read and move.source and move.source.is_static and move.target.is_static):
         return None
     source, buffer = base_of(move.read.access.buffer), base_of(move.write.access.buffer).op

@@ -9,13 +9,14 @@ from ...analysis.memory.aliasing import ops_between
 from ...analysis.memory.boxes import lies_within
 from ...analysis.memory.chains import base_of, is_inside, views_of
 from ...analysis.memory.live_ranges import History
-from ...analysis.memory.sites import Site, sites_of
+from ...analysis.memory.sites import Site, regions_of
 from ...analysis.outcomes import Obstacle
 from ...ir import Operation, Value
 from ...ir.accesses import Effect
-from ...ir.dialects import memref, views
+from ...ir.dialects import memref, scf, views
 from ...ir.dialects.builtin import data_layout_of
 from ..builder import PatternBuilder
+from ..context import Context
 from ..patterns import Answer, Replace, Rewritten, pattern
 from .move_statements import is_plain_copy, is_straight_line
 
@@ -33,12 +34,24 @@ def dead_copy(copy: memref.Copy, builder: PatternBuilder) -> Answer:
     return _erase(copy, [base], builder, "dead-copy", message)
 
 
-@pattern("dead-write", Operation)
+def _writes_in_vain(statement: Operation, context: Context) -> bool:
+    if statement.results or statement.is_terminator or isinstance(statement, memref.Copy):
+        return False
+    analyses, holder = context.analyses, statement.parent
+    is_only_statement = isinstance(holder, scf.Loop) and not holder.results
+    if (
+        holder
+        and is_only_statement
+        and analyses.effects.summary(holder) is analyses.effects.summary(statement)
+    ):
+        return False  # it goes with the loop around it, or not at all
+    return bool(_unread_targets(statement, analyses))
+
+
+@pattern("dead-write", Operation, when=_writes_in_vain)
 def dead_write(statement: Operation, builder: PatternBuilder) -> Answer:
     """The same for any other statement that does nothing but write memory."""
     analyses = builder.context.analyses
-    if statement.results or isinstance(statement, memref.Copy):
-        return None
     bases = _unread_targets(statement, analyses)
     if not bases or (statement.parent and _unread_targets(statement.parent, analyses)):
         return None  # the loop around it goes whole
@@ -144,7 +157,7 @@ def _overwrites(later: list[Operation], move: Operation, base: Value, analyses: 
     scope = analyses.scope(move)
 
     def writes(statement: Operation) -> list[Site]:
-        sites = sites_of(scope, statement, analyses.effects)
+        sites = regions_of(scope, statement, analyses.effects)
         return [s for s in sites if Effect.WRITE in s.effect and base_of(s.access.buffer) is base]
 
     try:

@@ -4,21 +4,29 @@ from __future__ import annotations
 
 from ...analysis.memory.chains import base_of, view_chain
 from ...analysis.memory.elements import access_indices, element_at, indexable_chain, not_indexable
+from ...analysis.memory.placements import placement_of, shifts_in
 from ...ir import MemRefType, Operation, Value
 from ...ir.attributes import AffineMapAttr
-from ...ir.dialects import affine, func, linalg, memref, views
+from ...ir.dialects import affine, arith, func, linalg, memref, views
 from ...ir.dialects.lanes import LaneAccess
 from ..builder import PatternBuilder
-from ..patterns import Answer, Refusal, Replace, pattern
+from ..context import Context
+from ..patterns import Answer, Refusal, Replace, Rewritten, pattern
 from .fold_lanes import fold_lanes
 from .indices import IndexBuilder
 from .split_loops import split_loop
 
 
-@pattern("fold-access", memref.Access)
+def _goes_through_a_view(access: memref.Access, _: Context) -> bool:
+    return isinstance(access.memref.op, views.View)
+
+
+@pattern("fold-access", memref.Access, when=_goes_through_a_view)
 def fold_access(access: memref.Access, builder: PatternBuilder) -> Answer:
     """Makes a load or a store index the base of its view."""
-    if not isinstance(access.memref.op, views.View) or not indexable_chain(access.memref):
+    if shifted := _shift_indices(access, builder):
+        return shifted
+    if not indexable_chain(access.memref):
         return None
     scope = builder.context.analyses.scope(access).at(access)
     element = element_at(scope, access.memref, access_indices(scope, access))
@@ -46,9 +54,43 @@ def fold_access(access: memref.Access, builder: PatternBuilder) -> Answer:
     new.spelling = (
         frozenset({"generic"}) if attributes and kind is not type(access) else access.spelling
     )
-    verb = "store to" if access.is_store else "load from"
-    message = f"the {verb} {access.memref} now indexes {element.base}"
+    message = _message(access, element.base)
     return Replace(builder.add(new).results, code="access-folded", message=message)
+
+
+def _message(access: memref.Access, base: Value) -> str:
+    verb = "store to" if access.is_store else "load from"
+    return f"the {verb} {access.memref} now indexes {base}"
+
+
+def _shift_indices(access: memref.Access, builder: PatternBuilder) -> Rewritten | None:
+    """The commonest view is a static box in its base. Each index then only gains a constant."""
+    view, effects, olds = access.memref, builder.context.analyses.effects, access.indices
+    part = None if access.index_map else placement_of(view, effects)
+    whole = part and placement_of(part.base, effects)
+    shifts = shifts_in(whole.layout, part.layout) if part and whole else None
+    if not whole or shifts is None or not access.is_transparent:
+        return None
+    if any(start and dim is not None and olds[dim].op for dim, start in shifts):
+        return None  # the sum may be simpler than its parts
+    pairs = zip(olds, views.ranked(view).shape)
+    if not all(0 <= (arith.constant_of(index) or 0) < size for index, size in pairs):
+        return None
+    message, context = _message(access, whole.base), builder.context
+    before = context.quote([*reversed(view_chain(view)), access]) if context.quotes_ir else ""
+    indices = [
+        builder.index(start)
+        if dim is None
+        else olds[dim]
+        if not start
+        else builder.addi(olds[dim], start)
+        for dim, start in shifts
+    ]
+    stored = access.operands[:1] if access.is_store else ()
+    access.set_operands([*stored, whole.base, *indices])
+    if len(indices) != len(olds):
+        access.segments = (*access.segments[:-1], len(indices))
+    return Rewritten(code="access-folded", message=message, before=before)
 
 
 @pattern("fold-descriptor", (memref.Dim, views.ExtractMetadata))

@@ -22,7 +22,7 @@ from .footprints import footprint
 from .forward_costs import check_inner_loops, check_no_division, check_peak
 from .forward_guards import MayAlias, check_hazards
 from .forwarding import Forwarding
-from .move_statements import is_plain_copy, only_move_of
+from .move_statements import is_plain_copy, may_copy, only_move_of
 from .move_views import views_for
 from .stand_ins import StandIn, StandIns, plan_stand_in
 
@@ -33,14 +33,14 @@ def forward_copy(copy: memref.Copy, builder: PatternBuilder) -> Answer:
     return forward(copy, builder, is_quoted=True) if is_plain_copy(copy) else None
 
 
-@pattern("forward-move", Operation)
+@pattern("forward-move", Operation, when=may_copy)
 def forward_move(statement: Operation, builder: PatternBuilder) -> Answer:
     """The same for a transpose or a broadcast, be it an op or loops."""
     move = only_move_of(statement, builder.context.analyses) if statement.regions else None
     return _forward_as_copy(statement, move, builder) if move else None
 
 
-@pattern("forward-broadcast", Operation)
+@pattern("forward-broadcast", Operation, when=may_copy)
 def forward_broadcast(statement: Operation, builder: PatternBuilder) -> Answer:
     """The same for a broadcast that is copied again, before a copy becomes its home."""
     analyses = builder.context.analyses

@@ -13,7 +13,7 @@ from ...analysis.memory.chains import base_of, deferred_by
 from ...analysis.memory.elements import check_layout_agrees, element_at
 from ...analysis.memory.live_ranges import History
 from ...analysis.memory.overlap import are_disjoint, certainly_apart, certainly_overlaps_itself
-from ...analysis.memory.sites import indices_at, sites_of
+from ...analysis.memory.sites import indices_at, regions_of
 from ...analysis.memory.timelines import in_order, is_local, is_named
 from ...analysis.memory.zones import zone_of_layout
 from ...analysis.outcomes import Obstacle, where
@@ -205,7 +205,7 @@ def _is_in_step(case: Forwarding, statement: Operation, access: MemoryAccess) ->
         return False
     # These come first, so that the scopes of the sites know their symbols.
     layouts = case.scope.layout(case.anchor), case.scope.layout(case.home)
-    sites = sites_of(case.scope, statement, case.analyses.effects)
+    sites = regions_of(case.scope, statement, case.analyses.effects)
     reads = [site for site in sites if base_of(site.access.buffer) is source]
     writes = [site for site in sites if base_of(site.access.buffer) is target]
     if len(writes) != 1 or writes[0].effect != Effect.WRITE or sites[-1] is not writes[0]:

@@ -8,7 +8,7 @@ from ...analysis.analyses import Analyses
 from ...analysis.memory.boxes import is_one_to_one, lies_within
 from ...analysis.memory.chains import base_of
 from ...analysis.memory.live_ranges import uses_of
-from ...analysis.memory.sites import Site, sites_of
+from ...analysis.memory.sites import Site, regions_of
 from ...analysis.outcomes import Obstacle
 from ...ir import MemRefType, Operation, Value
 from ...ir.accesses import Effect
@@ -38,9 +38,10 @@ def write_in_place(buffer: memref.Allocation, builder: PatternBuilder) -> Answer
         source, target = operands
         with builder.at(builder.block, statement):
             copy = builder.add(memref.Copy.create(source=source, target=target))
-        for op in statement.walk():
-            if source in op.operands:
-                op.replace_operand(source, target)
+        readers = [op for op in statement.walk() if source in op.operands]
+        for op in readers:
+            op.replace_operand(source, target)
+        analyses.effects.forget(readers)
         answer = forward_whole(copy, builder)
     except Obstacle:
         return None  # nothing was moved, so there is no miss to explain
@@ -66,7 +67,7 @@ def _input_and_output(
     if summary.ambient or summary.may_stop:
         return None
     scope = analyses.scope(statement)
-    sites = sites_of(scope, statement, analyses.effects)
+    sites = regions_of(scope, statement, analyses.effects)
     reads = [site for site in sites if base_of(site.access.buffer) is base]
     source = reads[0].access.buffer
     for write in _whole_writes(sites):
@@ -93,7 +94,8 @@ def _whole_writes(sites: Sequence[Site]) -> Iterator[Site]:
 def _is_read_for(read: Site, source: Value, write: Site, sites: Sequence[Site]) -> bool:
     """Whether each trip reads, ahead of its write, only the element of the same indices."""
     is_earlier = read.place is write.place and sites.index(read) < sites.index(write)
-    return is_earlier and read.access.buffer is source and read.indices == write.indices
+    is_same = (read.indices, read.static_indices) == (write.indices, write.static_indices)
+    return is_earlier and read.access.buffer is source and is_same
 
 
 def _are_alike(source: Value, target: Value) -> bool:

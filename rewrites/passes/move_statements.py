@@ -4,13 +4,15 @@ from __future__ import annotations
 
 from ...analysis.analyses import Analyses
 from ...analysis.memory.chains import base_of
+from ...analysis.memory.effects import Effects
 from ...analysis.memory.moves import Move, may_be_a_move, moves_of
 from ...analysis.memory.scope import Scope
-from ...analysis.memory.sites import Site, is_strided, sites_of
+from ...analysis.memory.sites import Site, is_strided, regions_of
 from ...analysis.outcomes import Obstacle
 from ...ir import Operation
 from ...ir.accesses import Effect
 from ...ir.dialects import func, gpu, memref, scf
+from ..context import Context
 
 
 def is_straight_line(op: Operation) -> bool:
@@ -21,6 +23,18 @@ def is_straight_line(op: Operation) -> bool:
 def is_plain_copy(copy: memref.Copy) -> bool:
     """Whether a copy is between two strided memrefs, among ops that run in order."""
     return is_straight_line(copy) and all(map(is_strided, copy.operands))
+
+
+def may_copy(op: Operation, context: Context) -> bool:
+    """A quick test that every copy, transpose and broadcast passes, be it an op or loops."""
+    if not op.regions and not isinstance(op, memref.Copy):
+        return False
+    return context.analyses.effects.recall(_may_copy, op)
+
+
+def _may_copy(op: Operation, effects: Effects) -> bool:
+    reads = any(Effect.READ in each for each in effects.summary(op).bases.values())
+    return reads and may_be_a_move(op, effects)
 
 
 def only_move_of(
@@ -39,7 +53,7 @@ def only_move_of(
 
     try:
         scope = scope or analyses.scope(statement)
-        moves = moves_of(scope, statement, sites_of(scope, statement, effects), effects, sharing)
+        moves = moves_of(scope, statement, regions_of(scope, statement, effects), effects, sharing)
     except Obstacle:
         return None
     return moves[0] if moves and len(moves) == 1 else None

@@ -6,7 +6,7 @@ from ...analysis.arithmetic import polynomials as poly
 from ...analysis.arithmetic.polynomials import Term
 from ...analysis.memory.chains import base_of
 from ...analysis.memory.moves import Move
-from ...analysis.memory.sites import Site
+from ...analysis.memory.sites import Site, sites_of
 from ...ir import MemRefType, Value
 from ...ir.affine import AffineMap, Input
 from ...ir.dialects import memref, views
@@ -25,15 +25,24 @@ def views_for(move: Move, builder: PatternBuilder) -> tuple[Value, Value] | None
         casts = static_cast(builder, source, move.source), static_cast(builder, target, move.target)
         casts[0].name, casts[1].name = source.name, target.name  # for the remarks
         return casts
-    if any(site.place.defines(site.access.buffer) for site in (move.read, move.write)):
+    read, write = move.read, move.write
+    if any(site.place.defines(site.access.buffer) for site in (read, write)):
         return None
-    if isinstance(target.op, memref.Allocation) and (
-        window := _window(move.read, move.write, builder)
-    ):
-        return window, move.write.access.buffer
-    if window := _window(move.write, move.read, builder):
-        return move.read.access.buffer, window
+    if write.indices is None:
+        sites = sites_of(
+            write.place.outer, write.place.statements[0], builder.context.analyses.effects
+        )
+        read, write = (next(site for site in sites if _is_like(site, own)) for own in (read, write))
+    if isinstance(target.op, memref.Allocation) and (window := _window(read, write, builder)):
+        return window, write.access.buffer
+    if window := _window(write, read, builder):
+        return read.access.buffer, window
     return None
+
+
+def _is_like(site: Site, other: Site) -> bool:
+    is_same_op = site.op is other.op and site.access.buffer is other.access.buffer
+    return is_same_op and site.effect == other.effect and site.region == other.region
 
 
 def _window(site: Site, whole: Site, builder: PatternBuilder) -> Value | None:

@@ -13,22 +13,30 @@ from ...analysis.memory.moves import Move
 from ...analysis.memory.scope import Scope
 from ...analysis.memory.sites import assume_shapes_agree
 from ...ir import Block, Operation, Region, Type, Value
+from ...ir.accesses import Effect
 from ...ir.dialects import linalg, memref, views
 from ...ir.layout import Layout
 from ..builder import PatternBuilder
+from ..context import Context
 from ..patterns import Answer, Replace, Rewritten, pattern
-from .move_statements import only_move_of
+from .move_statements import may_copy, only_move_of
 
 
-@pattern("repeat-fill", Operation)
+def _only_buffer_of(fill: Operation, context: Context) -> memref.Allocation | None:
+    """The one buffer that a statement reaches, if it only writes it and stands in its block."""
+    bases = context.analyses.effects.summary(fill).bases if fill.regions else {}
+    if len(bases) != 1:
+        return None
+    ((base, effect),) = bases.items()
+    is_filled = effect is Effect.WRITE and base.block is fill.block
+    return base.op if is_filled and isinstance(base.op, memref.Allocation) else None
+
+
+@pattern("repeat-fill", Operation, when=_only_buffer_of)
 def repeat_fill(fill: Operation, builder: PatternBuilder) -> Answer:
     """Fills the target of each copy of what `fill` wrote, so that its buffer can go."""
     context = builder.context
-    if not fill.regions:
-        return None
-    bases = list(context.analyses.effects.summary(fill).bases)
-    allocation = bases[0].op if len(bases) == 1 else None
-    if not isinstance(allocation, memref.Allocation) or allocation.block is not fill.block:
+    if not (allocation := _only_buffer_of(fill, context)):
         return None
     move = only_move_of(fill, context.analyses)
     if move is None or move.value is None:
@@ -100,12 +108,11 @@ def _sink(fill: Operation, allocation: memref.Allocation, builder: PatternBuilde
         builder.move(fill, later)
 
 
-@pattern("fill-for-copy", Operation)
+@pattern("fill-for-copy", Operation, when=may_copy)
 def fill_for_copy(statement: Operation, builder: PatternBuilder) -> Answer:
     """Turns a copy that has to stay into a fill, if all that it reads is one value."""
     analyses = builder.context.analyses
-    is_candidate = statement.regions or isinstance(statement, memref.Copy)
-    move = only_move_of(statement, analyses) if is_candidate else None
+    move = only_move_of(statement, analyses)
     if not (move and move.read) or not (target := _whole_target(statement, move)):
         return None
     source = base_of(move.read.access.buffer)
