@@ -26,10 +26,10 @@ class Effect(Flag):
 
     # The analyses combine effects all the time, and Flag's own operators are slow.
 
-    def __or__(self, other: Effect) -> Effect:
+    def __or__(self, other: Flag) -> Effect:
         return _BY_BITS[self._value_ | other._value_]
 
-    def __and__(self, other: Effect) -> Effect:
+    def __and__(self, other: Flag) -> Effect:
         return _BY_BITS[self._value_ & other._value_]
 
 

@@ -147,7 +147,7 @@ class Transaction:
         if not self.context.quotes_ir:
             return ""
         chosen = dict.fromkeys(ops)
-        tops = [op for op in chosen if edit.former_parent(op) not in chosen]
+        tops = [op for op in chosen if chosen.keys().isdisjoint(edit.former_ancestors(op))]
         ghosts = Ghosts(edit, tops)
         own = [op for op in tops if op not in self.context.origins.made] or tops
         return self.context.quote(ghosts.ops[op] for op in own)

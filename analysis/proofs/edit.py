@@ -89,6 +89,13 @@ class Edit:
         region = block and self.former(block).region
         return region and self.former(region).parent
 
+    def former_ancestors(self, op: Operation) -> Iterator[Operation]:
+        """The ops that were around `op`, from the nearest outwards."""
+        outer = self.former_parent(op)
+        while outer:
+            yield outer
+            outer = self.former_parent(outer)
+
     def former_ops(self, block: Block) -> Iterator[Operation]:
         """The ops that were in `block`."""
         op = self.former(block).first

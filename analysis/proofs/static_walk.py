@@ -94,9 +94,7 @@ class _Walk:
         self.tops = [dict.fromkeys(self.tracked, start), dict.fromkeys(self.tracked, start)]
         self.contents = Contents(_NO_FACTS, Bases(analyses.aliasing, {}, None, None), _is_same)
         self.suspects: set[Value] = set()  # the buffers in which the two sides may differ
-        self.agreed: set[tuple[Placement, Placement]] = (
-            set()
-        )  # old and new views that hold the same
+        self.agreed: set[tuple[Placement, Placement]] = set()  # old and new; they hold the same
         self.reached: tuple[set[Value], set[Value]] = set(), set()
         self.freed: set[Value] = set()
         self.findings: list[str] = []

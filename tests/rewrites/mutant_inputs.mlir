@@ -16,6 +16,13 @@ func.func @halves_of_one_buffer(%m: memref<4xi32>) {
 }
 
 // -----
+func.func @load_from_a_moving_window(%m: memref<4x5xi32>, %i: index, %j: index, %k: index) -> i32 {
+  %v = memref.subview %m[1, %k] [2, 3] [1, 1] : memref<4x5xi32> to memref<2x3xi32, strided<[5, 1], offset: ?>>
+  %x = memref.load %v[%i, %j] : memref<2x3xi32, strided<[5, 1], offset: ?>>
+  return %x : i32
+}
+
+// -----
 func.func @load_from_a_window(%m: memref<4x5xi32>, %i: index, %j: index) -> i32 {
   %v = memref.subview %m[1, 1] [2, 3] [1, 1] : memref<4x5xi32> to memref<2x3xi32, strided<[5, 1], offset: 6>>
   %x = memref.load %v[%i, %j] : memref<2x3xi32, strided<[5, 1], offset: 6>>

@@ -102,7 +102,11 @@ def wrapped_pattern(module, name, wrapper):
     """As `wrapped`, for one of the module's PATTERNS."""
 
     def wrap(pattern):
-        return replace(pattern, function=lambda op, builder: wrapper(pattern.function, op, builder))
+        def function(op, builder):
+            is_offered = not pattern.when or pattern.when(op, builder.context)
+            return wrapper(pattern.function if is_offered else lambda *_: None, op, builder)
+
+        return replace(pattern, function=function, when=None)
 
     return Patch(
         module, "PATTERNS", lambda patterns: [wrap(p) if p.name == name else p for p in patterns]
@@ -188,10 +192,18 @@ def split_with(change):
 
 
 add = mutants_of("fold-views")
-add("source_indices off by one", "load_from_a_window", *INDICES_OFF_BY_ONE)
+add(
+    "shifts off by one",
+    "load_from_a_window",
+    spoiled(
+        fold_views, "shifts_in", lambda shifts: [s._replace(start=s.start - 1) for s in shifts]
+    ),
+)
+add("shifts swapped", "load_from_a_window", spoiled(fold_views, "shifts_in", lambda s: s[::-1]))
+add("source_indices off by one", "load_from_a_moving_window", *INDICES_OFF_BY_ONE)
 add(
     "indices swapped",
-    "load_from_a_window",
+    "load_from_a_moving_window",
     spoiled(fold_views, "access_indices", lambda indices: indices[::-1]),
 )
 add(

@@ -60,7 +60,8 @@ def test_an_indirect_call_runs_in_each_form():
 def test_a_task_runs_when_it_is_awaited_or_at_the_end():
     outcome = run(parse(LATE), args="7 8")
     assert (outcome.results, outcome.arguments[0]) == ([1000, 7], [8])
-    assert status(LATE, LATE) == "tested"
+    assert status(LATE, LATE) == "proved"
+    assert status(LATE, LATE.replace("return %early, %late", "return %late, %late")) == "refuted"
 
 
 def test_a_scope_frees_its_stack_buffers():
