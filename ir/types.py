@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from abc import ABC, abstractmethod
+from abc import ABCMeta, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -34,8 +34,14 @@ class DataLayout:
         return (1 << (self.index_bits - 1)) - 1
 
 
+class _Abstract(ABCMeta):
+    """Keeps the check for missing methods, without the slow `isinstance` of an abstract class."""
+
+    __instancecheck__ = type.__instancecheck__
+
+
 @dataclass(frozen=True, eq=False)
-class Type(ABC):
+class Type(metaclass=_Abstract):
     """Two types are equal if they mean the same, however they were spelt."""
 
     spelling: str = field(default="", kw_only=True, repr=False)

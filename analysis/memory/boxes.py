@@ -53,16 +53,21 @@ def _factored(box: Box, dim: int, inner: int) -> Box:
 
 
 def _is_negative(term: Term) -> bool:
+    if isinstance(term, int):
+        return term < 0
     return all(coefficient < 0 for _, coefficient in poly.terms_of(term)) and term != 0
 
 
 def _magnitude(term: Term) -> tuple[int, int]:
     """Orders strides: a dynamic one is taken to be larger than any static one."""
+    if isinstance(term, int):
+        return 0, abs(term)
     terms = list(poly.terms_of(term))
     degree = max((len(poly.factors(monomial)) for monomial, _ in terms), default=0)
     return degree, sum(abs(coefficient) for _, coefficient in terms)
 
 
+@lru_cache(maxsize=4096)
 def tidied(box: Box, leader: int = 0, *, may_repeat: bool = False) -> Box:
     """The same points in as few dimensions as possible, walking `box[leader]` upward.
 
@@ -186,9 +191,9 @@ def are_apart(facts: Facts, first: Layout, second: Layout) -> bool:
 def lies_within(facts: Facts, asked: Layout, regions: Sequence[Layout]) -> bool:
     """Whether each address of `asked` was shown to be in one of the regions."""
     left = [] if is_empty((asked,)) else [tidied((asked,), may_repeat=True)]
-    if asked in regions or any(
-        _inside_dimension_by_dimension(facts, asked, (r, r)) for r in regions
-    ):
+    if asked in regions or (asked.is_static and left and _is_one_of(left[0], regions)):
+        return True
+    if any(_inside_dimension_by_dimension(facts, asked, (r, r)) for r in regions):
         return True
     for region in regions:
         remaining: list[Box] = []
@@ -199,6 +204,11 @@ def lies_within(facts: Facts, asked: Layout, regions: Sequence[Layout]) -> bool:
                 remaining.append(piece)
         left = remaining
     return not left
+
+
+def _is_one_of(tidy: Box, regions: Sequence[Layout]) -> bool:
+    inhabited = (region for region in regions if region.is_static and not is_empty((region,)))
+    return any(tidied((region,), may_repeat=True) == tidy for region in inhabited)
 
 
 def indices_within(facts: Facts, asked: Layout, region: Layout) -> list[Layout] | None:

@@ -25,6 +25,7 @@ from .boxes import is_one_to_one, lies_within
 from .chains import base_of, views_of
 from .scope import Scope
 from .sites import Site, regions_of
+from .static_sites import static_sites
 from .timelines import order_of
 
 
@@ -96,8 +97,14 @@ class _Statement:
     def is_read(self) -> bool:
         """Whether it may read what the buffer held ahead of it."""
         history = self.history
-        if history.analyses.effects.summary(self.op).bases.get(history.buffer) == Effect.WRITE:
+        effects = history.analyses.effects
+        if effects.summary(self.op).bases.get(history.buffer) == Effect.WRITE:
             return False
+        for site in static_sites(self.op, effects) or ():
+            if base_of(site.access.buffer) is history.buffer:
+                if site.access.effect is Effect.READ:
+                    return True  # no write of its own comes first
+                break
         if not isinstance(self.op, scf.Structured) or any(u.op is self.op for u in self.uses):
             return True
         regions = [region.blocks for region in self.op.regions]

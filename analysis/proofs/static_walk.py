@@ -35,7 +35,7 @@ from .ghosts import Ghosts
 from .state import KEEPS_VALUES, STAYS_VALID, walk_proof
 from .thinning import thinned
 
-_LONGEST_WALK = 200  # ops; for more, it pays to find those that matter first
+_OPS_FOR_A_CHANGE = 100  # in a longer window, it pays to find the ops that matter first
 _NO_FACTS = Facts()
 _PLAIN = (Effect.READ, Effect.WRITE)
 
@@ -64,7 +64,8 @@ def prove_static_walk(window: Window, changes: Changes, analyses: Analyses) -> P
     """`window` holds every change that matters. None unless the edit is shown to be right."""
     try:
         walk = _Walk(window, analyses)
-        span = window.span(_LONGEST_WALK) or thinned(window, changes, analyses)
+        count = len(changes.dirty) + len(changes.added) + len(changes.erased)
+        span = window.span(_OPS_FOR_A_CHANGE * count) or thinned(window, changes, analyses)
         return span and walk.run(span)
     except _NotShown:
         return None
@@ -257,9 +258,11 @@ class _Walk:
         value: Value | None = None,
     ) -> None:
         base, tops = access.views[side].base, self.tops[side]
-        region = access.region(side)
+        region, below = access.region(side), tops[base]
+        if isinstance(below, Written) and below.region == region and below.previous:
+            below = below.previous  # all of it is hidden now
         tops[base] = Written(
-            tops[base],
+            below,
             side == OLD,
             base=base,
             region=region,
@@ -313,6 +316,9 @@ class _Walk:
     def _reads_the_same(self, read: _Access) -> bool:
         old, new = read.views
         if read.views in self.agreed or (old == new and old.base not in self.suspects):
+            return True
+        if self._refines(old.base, new.base, (old.layout, new.layout)):
+            self.agreed.add(read.views)
             return True
         return self._refines(old.base, new.base, (read.region(OLD), read.region(NEW)))
 
