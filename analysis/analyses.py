@@ -15,6 +15,8 @@ from .memory.effects import Effects
 from .memory.scope import Scope
 from .memory.timelines import Timeline, Timelines, is_local
 
+_MOST_DROPPED_VIEWS = 16
+
 
 class Analyses:
     """Callers, effects, aliasing and dominance, each worked out when it is first asked for."""
@@ -49,23 +51,29 @@ class Analyses:
         pairs = [(op, former) for op, former in pairs if _has_changed(op, former)]
         versions = [(op.snapshot() if undo else op, op, former) for op, former in pairs]
         is_retyped = any(v.type is not journal.former(v).type for v in journal.touched(Value))
-        self._forget(journal, versions)
+        same_base = {op for op, former in pairs if _keeps_its_base(op, former, journal)}
+        self._forget(journal, versions, same_base)
         if undo:
             undo()
-            self._forget(journal, [(former, op, edited) for edited, op, former in versions])
+            versions = [(former, op, edited) for edited, op, former in versions]
+            self._forget(journal, versions, same_base)
         if is_retyped:
             self.effects.forget_all()
             self.aliasing.forget_all()
             self._timelines.forget_zones()
 
     def _forget(
-        self, journal: Journal, versions: Sequence[tuple[Operation, Operation, Operation]]
+        self,
+        journal: Journal,
+        versions: Sequence[tuple[Operation, Operation, Operation]],
+        same_base: set[Operation],
     ) -> None:
         """Each entry has an op as it is, the op itself, and the op as it was."""
         changed = [op for _, op, _ in versions]
         holders = [block.parent for block in journal.touched(Block)]
         holders += (former.parent for _, _, former in versions)
-        stale = [*changed, *_users_of_memrefs(changed), *filter(None, holders)]
+        rebased = [op for op in changed if op not in same_base]
+        stale = [*changed, *_users_of_memrefs(rebased), *filter(None, holders)]
         restated = (op for now, op, former in versions if now.attributes != former.attributes)
         stale += (user for op in restated for value in op.results for user in value.users)
         self.effects.forget(stale)
@@ -74,6 +82,7 @@ class Analyses:
         if any(_may_change_indices(now, former) for now, _, former in versions):
             self._timelines.forget_zones()
         self.callers.forget(op for now, _, former in versions for op in (now, former))
+        self.callers.refile(changed)
         if any(now.successors or former.successors for now, _, former in versions):
             self.dominance = Dominance()
         # A view that comes or goes matters only through users that do more than reach elements.
@@ -82,15 +91,18 @@ class Analyses:
         is_view_kept = any(v.op and _is_view(v.op) for op in others for v in op.operands)
         for _, op, former in versions:
             matters = is_view_kept or _may_make_a_pointer(op) or _may_make_a_pointer(former)
-            self._update_aliasing(op, former, is_harmless=_is_view(op) and not matters)
+            is_harmless = _is_view(op) and not matters
+            self._update_aliasing(op, former, is_harmless, keeps_base=op in same_base)
 
-    def _update_aliasing(self, op: Operation, former: Operation, *, is_harmless: bool) -> None:
+    def _update_aliasing(
+        self, op: Operation, former: Operation, is_harmless: bool, *, keeps_base: bool
+    ) -> None:
         values = (*op.operands, *former.operands)
         buffers = [value for value in values if isinstance(value.type, BufferType)]
         runs_later = _runs_later(op) or (former.block is not op.block and _runs_later(former))
         has_followers = any(r.is_used for r in op.results if isinstance(r.type, BufferType))
         is_rerouted = op.is_terminator or (
-            has_followers and former.block and op.operands != former.operands
+            has_followers and former.block and op.operands != former.operands and not keeps_base
         )
         if (buffers and is_rerouted) or (runs_later and op.regions):
             self.aliasing.forget_all()
@@ -116,6 +128,24 @@ def _is_view(op: Operation) -> bool:
     return isinstance(op, views.View)
 
 
+def _keeps_its_base(op: Operation, former: Operation, journal: Journal) -> bool:
+    """Whether a view was, and still is, made from one memref or from views of that."""
+    if not (_is_view(op) and op.block and former.block and op.results == former.results):
+        return False
+    if not (op.operands and former.operands):
+        return False
+    source = former.operands[0]
+    for _ in range(_MOST_DROPPED_VIEWS):
+        maker = source.op and journal.former(source.op)
+        if source is op.operands[0] or not (maker and _is_view(maker) and maker.operands):
+            break
+        source = maker.operands[0]
+    # Its new source may be a new view of an old one.
+    maker = op.operands[0].op
+    is_new = maker and _is_view(maker) and not journal.former(maker).block
+    return source is op.operands[0] or bool(maker and is_new and maker.operands[:1] == (source,))
+
+
 def _may_make_a_pointer(op: Operation) -> bool:
     """A `reinterpret_cast` shows that an argument of one element is a bare pointer."""
     sources = op.operands[:1] if isinstance(op, views.ReinterpretCast) else ()
@@ -123,9 +153,10 @@ def _may_make_a_pointer(op: Operation) -> bool:
 
 
 def _may_change_indices(op: Operation, former: Operation) -> bool:
-    """Whether an op that stays may now give other integers, as results or to its regions."""
-    gives_integers = any(not isinstance(value.type, BufferType) for value in op.results)
-    is_read = (op.is_pure and gives_integers) or (bool(op.regions) and not op.is_transparent)
+    """Whether an op that stays may now give other integers or views to the ops that use it."""
+    is_read = (op.is_pure and any(value.is_used for value in op.results)) or (
+        bool(op.regions) and not op.is_transparent
+    )
     is_edited = (op.operands, op.attributes) != (former.operands, former.attributes)
     return is_read and is_edited and bool(op.block and former.block)
 

@@ -9,9 +9,10 @@ class Dominance:
     """Says which definitions are certain to have run by the time that an op does."""
 
     def __init__(self) -> None:
-        self._trees: dict[Region, dict[Block, Block]] = {}
+        self._trees: dict[Region, dict[Block, range]] = {}
 
-    def _immediate(self, region: Region) -> dict[Block, Block]:
+    def _subtrees(self, region: Region) -> dict[Block, range]:
+        """Numbers the reachable blocks so that each starts the range of those it dominates."""
         if region not in self._trees:
             import networkx
 
@@ -21,13 +22,19 @@ class Dominance:
                 (b, target) for b in region.blocks if b.last for target in b.last.successors
             )
             entry = region.blocks[0]
-            self._trees[region] = {**networkx.immediate_dominators(graph, entry), entry: entry}
+            parents = {**networkx.immediate_dominators(graph, entry), entry: entry}
+            tree = networkx.DiGraph([(parent, block) for block, parent in parents.items()])
+            blocks = list(networkx.dfs_preorder_nodes(tree, entry))
+            sizes = dict.fromkeys(blocks, 1)
+            for block in reversed(blocks[1:]):
+                sizes[parents[block]] += sizes[block]
+            self._trees[region] = {b: range(k, k + sizes[b]) for k, b in enumerate(blocks)}
         return self._trees[region]
 
     def is_reachable(self, block: Block) -> bool:
         """Whether a path leads to `block` from the entry of its region."""
         region = block.region
-        return region is None or block is region.blocks[0] or block in self._immediate(region)
+        return region is None or block is region.blocks[0] or block in self._subtrees(region)
 
     def reaches(self, value: Value, op: Operation) -> bool:
         """Whether `value` is defined whenever `op` runs."""
@@ -43,9 +50,7 @@ class Dominance:
             return value.op is None or value.op.order < op.order
         if op.block is None or home.region is None:
             return False
-        tree, block = self._immediate(home.region), op.block
-        if block not in tree:
+        subtrees = self._subtrees(home.region)
+        if op.block not in subtrees:
             return True  # never runs
-        while block is not home and tree[block] is not block:
-            block = tree[block]
-        return block is home
+        return subtrees[op.block].start in subtrees.get(home, ())

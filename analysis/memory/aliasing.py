@@ -12,7 +12,7 @@ from ...ir.accesses import Effect, MemoryAccess
 from ...ir.dialects import gpu, memref, views
 from ..outcomes import NO_ALIAS
 from .callers import has_one_element
-from .chains import base_of, deferred_by, function_of_argument, origins_of, targets_of, views_of
+from .chains import Flows, deferred_by, function_of_argument, targets_of, views_of
 from .effects import Effects
 from .slices import are_separate_slices
 
@@ -54,7 +54,7 @@ class Aliasing:
     def __init__(self, effects: Effects, assume_no_alias: bool = False) -> None:
         self.effects = effects
         self.assume_no_alias = assume_no_alias
-        self._sources: dict[Value, list[Value]] = {}
+        self._flows = Flows()
         self._stale: list[Value] = []
         self._origins: dict[Value, Origin] = {}
         self._is_handed_on: dict[Value, bool] = {}  # only for those that have an origin
@@ -66,24 +66,18 @@ class Aliasing:
 
     def forget_all(self) -> None:
         """Drops what depends on how memrefs are handed on."""
-        self._sources.clear()
+        self._flows = Flows()
         self._origins.clear()
         self._is_handed_on.clear()
-
-    def _sources_of(self, value: Value) -> list[Value]:
-        base = base_of(value)
-        if base not in self._sources:
-            self._sources[base] = origins_of(base)
-        return self._sources[base]
 
     def origins(self, value: Value) -> list[Origin]:
         """Each allocation that `value` may be a view of."""
         while self._stale:
             if (buffer := self._stale.pop()).block and buffer.block.last:
-                for source in self._sources_of(buffer):
+                for source in self._flows.origins_of(buffer):
                     self._origins.pop(source, None)
                     self._is_handed_on.pop(source, None)
-        sources = self._sources_of(value)
+        sources = self._flows.origins_of(value)
         for source in sources:
             if source not in self._origins:
                 self._origins[source] = self._origin(source)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from ...ir import MemRefType, Module, Operation, Value
 from ...ir.attributes import IntegerAttr, IntegersAttr, LiteralAttr, unquote
@@ -46,11 +46,35 @@ def has_one_element(value: Value) -> bool:
     return isinstance(type_, MemRefType) and type_.has_static_shape and math.prod(type_.shape) == 1
 
 
+class _Mentions:
+    """The ops under `root` that may refer to each symbol."""
+
+    def __init__(self, root: Operation) -> None:
+        self.root = root
+        self.stale = {root: None}
+        self._ops: dict[str, dict[Operation, None]] = {}
+        self._names: dict[Operation, set[str]] = {}
+
+    def of(self, symbol: str) -> list[Operation]:
+        stale, self.stale = self.stale, {}
+        for op in filter(self._is_or_was_naming, (op for top in stale for op in top.walk())):
+            for name in self._names.pop(op, ()):
+                del self._ops[name][op]
+            if (names := set(symbols_named_by(op))) and [op, *op.ancestors()][-1] is self.root:
+                self._names[op] = names
+                for name in names:
+                    self._ops.setdefault(name, {})[op] = None
+        return list(self._ops.get(symbol, ()))
+
+    def _is_or_was_naming(self, op: Operation) -> bool:
+        return op in self._names or _may_name(op)
+
+
 class Callers:
     """The symbols of each file, and their mentions. Namesakes in nested modules count as one."""
 
     def __init__(self) -> None:
-        self._mentions: dict[Operation, dict[str, list[Operation]]] = {}
+        self._mentions: dict[Operation, _Mentions] = {}
         self._symbols: dict[Module, dict[str, Operation]] = {}
 
     def forget(self, changed: Iterable[Operation]) -> None:
@@ -58,8 +82,11 @@ class Callers:
         for op in changed:
             if "sym_name" in op.attributes:
                 self._symbols.clear()
-            if self._mentions and _may_name(op) and any(symbols_named_by(op)):
-                self._mentions.clear()
+
+    def refile(self, changed: Sequence[Operation]) -> None:
+        """Notes that these ops, and those inside them, may now name other symbols."""
+        for mentions in self._mentions.values():
+            mentions.stale |= dict.fromkeys(changed)
 
     def symbols_at(self, op: Operation) -> dict[str, Operation]:
         """The symbols that `op` can name; none under an unknown op, which may have its own."""
@@ -78,11 +105,8 @@ class Callers:
         """The ops that may refer to `symbol`, in the file that holds `site`."""
         root = [site, *site.ancestors()][-1]
         if root not in self._mentions:
-            found = self._mentions[root] = {}
-            for op in filter(_may_name, root.walk()):
-                for name in symbols_named_by(op):
-                    found.setdefault(name, []).append(op)
-        return self._mentions[root].get(symbol, [])
+            self._mentions[root] = _Mentions(root)
+        return self._mentions[root].of(symbol)
 
     def is_given_from_outside(self, value: Value) -> bool:
         """Whether `value` is an argument that only callers outside the file pass."""

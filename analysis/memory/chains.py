@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 
-from ...ir import Operation, Value
+from ...ir import Block, Operation, Region, Value
 from ...ir.dialects import func, gpu, memref, views
 
 
@@ -46,13 +47,22 @@ def function_of_argument(value: Value) -> func.Function | None:
     return None if gpu.is_attribution(value) else holder
 
 
-def sources_of(value: Value) -> list[Value] | None:
+def _branches_in(region: Region) -> dict[Block, list[Operation]]:
+    """For each block, the ops that may branch to it."""
+    found: dict[Block, list[Operation]] = {}
+    for op in filter(None, (block.last for block in region.blocks)):
+        for target in dict.fromkeys(op.successors):
+            found.setdefault(target, []).append(op)
+    return found
+
+
+def sources_of(
+    value: Value, branches_in: Callable[[Region], dict[Block, list[Operation]]] = _branches_in
+) -> list[Value] | None:
     """The values that control flow may hand over as `value`; None if any is unknown."""
     block = value.block
     if value.op is None and block and block.region and block is not block.region.blocks[0]:
-        carriers = [
-            op for other in block.region.blocks if (op := other.last) and block in op.successors
-        ]
+        carriers = branches_in(block.region).get(block, [])
     elif holder := value.op or (block and block.parent):
         exits = (block.last for region in holder.regions for block in region.blocks)
         carriers = [holder, *filter(None, exits)]
@@ -72,23 +82,45 @@ def targets_of(value: Value, user: Operation) -> list[Value]:
     return [target for op in carriers for source, target in op.flows() if source is value]
 
 
-def origins_of(value: Value) -> list[Value]:
-    """The allocations, globals, arguments and unknowns whose memory `value` may have."""
-    origins: list[Value] = []
-    found = [base_of(value)]
-    seen = set(found)
-    for base in found:
+class Flows:
+    """Follows memrefs back through control flow, which must not change while this is in use."""
+
+    def __init__(self) -> None:
+        self._origins: dict[Value, list[Value]] = {}
+        self._branches_in = cache(_branches_in)
+
+    def origins_of(self, value: Value) -> list[Value]:
+        """The allocations, globals, arguments and unknowns whose memory `value` may have."""
+        base = base_of(value)
+        if base not in self._origins:
+            self._follow(base)
+        return self._origins[base]
+
+    def _follow(self, start: Value) -> None:
+        """Answers for each base on the way too, so that a long path is followed once."""
+        targets: dict[Value, list[Value]] = {start: []}
+        entries: dict[Value, list[Value]] = {}  # for each origin, where it joins these paths
+        found = [start]
+        for base in found:
+            sources = None if base in self._origins else self._sources_of(base)
+            for origin in self._origins.get(base, [base]) if sources is None else ():
+                entries.setdefault(origin, []).append(base)
+            for source in map(base_of, sources or ()):
+                if source not in targets:
+                    found.append(source)
+                targets.setdefault(source, []).append(base)
+        origins: dict[Value, dict[Value, None]] = {base: {} for base in found}
+        for origin, reached in entries.items():
+            for base in reached:
+                if origin not in origins[base]:
+                    origins[base][origin] = None
+                    reached += targets[base]
+        self._origins.update((base, list(each)) for base, each in origins.items())
+
+    def _sources_of(self, base: Value) -> list[Value] | None:
         if isinstance(base.op, memref.ByteView):
-            sources = [base.op.source]
-        else:
-            sources = None if function_of_argument(base) else sources_of(base)
-        if sources is None:
-            origins.append(base)
-        for source in map(base_of, sources or ()):
-            if source not in seen:
-                seen.add(source)
-                found.append(source)
-    return origins
+            return [base.op.source]
+        return None if function_of_argument(base) else sources_of(base, self._branches_in)
 
 
 def holder_of(value: Value) -> Operation | None:

@@ -11,7 +11,7 @@ from ...ir.accesses import TOUCH, Effect, MemoryAccess
 from ...ir.dialects import func, memref
 from ...ir.types import BufferType
 from .callers import Callers
-from .chains import base_of, deferred_by, origins_of
+from .chains import Flows, base_of, deferred_by
 
 Found = TypeVar("Found")
 
@@ -41,6 +41,7 @@ class Effects:
         self.callers = callers
         self._summaries: dict[Operation, Summary] = {}
         self._callees: dict[Operation, _Callee | None] = {}
+        self._calls: dict[Operation, dict[Operation, None]] = {}  # that depend on each callee
         self._recalled: dict[Operation, dict[object, object]] = {}
 
     def recall(self, find: Callable[[Operation, Effects], Found], op: Operation) -> Found:
@@ -58,14 +59,15 @@ class Effects:
     def forget(self, changed: Iterable[Operation]) -> None:
         """Drops the summaries that depend on these ops."""
         seen: set[Operation] = set()
-        for op in changed:
+        waiting = list(changed)
+        for op in waiting:
             outer: Operation | None = op
             while outer and outer not in seen:
                 seen.add(outer)
                 self._summaries.pop(outer, None)
                 self._recalled.pop(outer, None)
-                if outer in self._callees:  # a summary of any caller may hold this one
-                    self.forget_all()
+                self._callees.pop(outer, None)
+                waiting += self._calls.pop(outer, ())
                 outer = outer.parent
 
     def forget_all(self) -> None:
@@ -143,6 +145,7 @@ class Effects:
             return None
         if function not in self._callees:
             self._summarise_callees(function)
+        self._calls.setdefault(function, {})[op] = None
         return self._callees[function]
 
     def _summarise_callees(self, start: func.Function) -> None:
@@ -155,6 +158,8 @@ class Effects:
             caller = waiting.pop()
             for call in caller.walk(func.Call):
                 callee = self.callers.target_of(call)
+                if callee:
+                    self._calls.setdefault(callee, {})[call] = None
                 is_defined = isinstance(callee, func.Function) and not callee.is_declaration
                 if isinstance(callee, func.Function) and is_defined and callee not in self._callees:
                     if callee not in graph:
@@ -168,13 +173,14 @@ class Effects:
                 self._callees[function] = self._summarise_function(function)
 
     def _summarise_function(self, function: func.Function) -> _Callee:
+        flows = Flows()
         arguments = [Effect.NONE for _ in function.entry.arguments]
         ambient, may_stop = Effect.NONE, False
         for op in function.walk()[1:]:
             ambient |= self.ambient(op)
             may_stop = may_stop or self.may_stop(op)
             for access in self.accesses(op):
-                for origin in origins_of(access.buffer):
+                for origin in flows.origins_of(access.buffer):
                     if origin.block is function.entry and origin.op is None:
                         # A region that may run after the return keeps what it uses.
                         is_kept = Effect.CAPTURE in access.effect or deferred_by(op, origin)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from dataclasses import replace
 
 from ...ir import Operation, Value
@@ -14,6 +14,9 @@ from ..memory.chains import base_of, is_inside
 from ..memory.constants import constant_elements
 from ..memory.scope import Scope
 from ..memory.slices import Slice, is_confined, slice_of
+
+# The kinds of memory, besides each allocation. See `Bases.kinds_of`.
+EXPOSED, _NAMED = "exposed", "named"
 
 
 class Bases:
@@ -44,6 +47,7 @@ class Bases:
         self._origins: dict[Value, list[Origin]] = {}
         self._conflicts: dict[tuple[Value, Value], bool] = {}
         self._constants: dict[Value, Elements | None] = {}
+        self._reaching: dict[Value, list[Hashable] | None] = {}
         self._confined: dict[Value, bool] = {}
 
     def name(self, scope: Scope, buffer: Value) -> Value:
@@ -94,6 +98,19 @@ class Bases:
         """Whether code that is not given `base` may reach it."""
         return any(origin.is_exposed for origin in self.origins(base))
 
+    def kinds_of(self, base: Value) -> list[Hashable]:
+        """A coarse account of `conflict`: two bases conflict only if they are one, or a kind of
+        the first is among the kinds that reach the second."""
+        return [_kind_of(origin) for origin in self.origins(base) if origin.kind != "constant"]
+
+    def kinds_that_reach(self, base: Value) -> list[Hashable] | None:
+        """The kinds of memory whose writes may change `base`; None if that may be any."""
+        if base not in self._reaching:
+            kinds = self.kinds_of(base)
+            exposure = [EXPOSED] if self.is_exposed(base) else []
+            self._reaching[base] = None if EXPOSED in kinds else [*kinds, *exposure]
+        return self._reaching[base]
+
     def conflict(self, first: Value, second: Value) -> bool:
         """Whether a write through one may reach the other."""
         if first is second:
@@ -125,6 +142,12 @@ class Bases:
         """As `conflict`, for the values that the two have at one moment."""
         is_fresh = _is_made_after(first, second) or _is_made_after(second, first)
         return not is_fresh and self.conflict(first, second)
+
+
+def _kind_of(origin: Origin) -> Hashable:
+    if origin.kind in ("private", "local"):
+        return origin.identity
+    return EXPOSED if origin.kind == "unknown" else _NAMED
 
 
 def _is_made_after(base: Value, argument: Value) -> bool:

@@ -9,6 +9,7 @@ change to the last.
 from __future__ import annotations
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -34,7 +35,6 @@ class Span:
     block: Block
     old: Sequence[Operation]
     new: Sequence[Operation]
-    following: Operation | None = None  # the first op after it, which both programs have
 
 
 @dataclass(frozen=True)
@@ -51,15 +51,20 @@ class Window:
         """The orders that its ops have now."""
         return _orders_between(self.preceding, self.following)
 
-    def span(self, longest: int | None = None) -> Span | None:
-        """All of its ops; None if the new code has more than `longest`."""
-        former, start, end = self.edit.former, self.preceding, self.following
-        new = _until(start.next if start else self.block.first, end, lambda op: op.next)
-        new = list(islice(new, None if longest is None else longest + 1))
-        if longest is not None and len(new) > longest:
-            return None
-        first = former(start).next if start else former(self.block).first
-        return Span(self.block, list(_until(first, end, lambda op: former(op).next)), new, end)
+    def _new_ops(self) -> Iterator[Operation]:
+        first = self.preceding.next if self.preceding else self.block.first
+        return _until(first, self.following, lambda op: op.next)
+
+    def is_longer_than(self, count: int) -> bool:
+        """Whether the new code has more ops in it."""
+        return any(islice(self._new_ops(), count, None))
+
+    def span(self) -> Span:
+        """All of its ops."""
+        former = self.edit.former
+        first = former(self.preceding).next if self.preceding else former(self.block).first
+        old = _until(first, self.following, lambda op: former(op).next)
+        return Span(self.block, list(old), list(self._new_ops()))
 
     def new_top(self, op: Operation) -> Operation | None:
         """The op of the window that is `op`, or that holds it."""
@@ -79,6 +84,19 @@ class Window:
         """The window with what follows, up to the next op that takes each of these buffers."""
         ends = [end for buffer in buffers if (end := self.next_user(buffer, analyses))]
         return replace(self, following=max(ends, key=order_of).next) if ends else self
+
+    def from_last_writers(self, buffers: Iterable[Value], analyses: Analyses) -> Window:
+        """The window with what precedes it, from the last op that may write each of these."""
+        start = self.preceding
+        for buffer in buffers:
+            changers = analyses.timeline(self.block).changers(buffer)
+            count = bisect_left(changers, self.orders[0], key=order_of)
+            if start and count and changers[count - 1].order <= start.order:
+                start = changers[count - 1].previous
+        former = self.edit.former
+        while start and start.placements != former(start).placements:
+            start = start.previous
+        return replace(self, preceding=start)
 
     def next_user(self, buffer: Value, analyses: Analyses) -> Operation | None:
         """The first op of the block after the window that reaches a buffer's elements."""
@@ -175,6 +193,13 @@ class Changes:
 
     def bases_no_longer_written(self) -> list[Value]:
         """The allocations that are still there, but that a changed op wrote."""
+        return self._former_bases(Effect.WRITE)
+
+    def bases_no_longer_read(self) -> list[Value]:
+        """The allocations that are still there, but that a changed op read."""
+        return self._former_bases(Effect.READ)
+
+    def _former_bases(self, effect: Effect) -> list[Value]:
         found: dict[Value, None] = {}
         for op in (*self.erased, *self.dirty):
             for access in self.edit.former(op).accesses():
@@ -184,7 +209,7 @@ class Changes:
                         break
                     base = self.edit.former(base.op).source
                 is_kept = isinstance(base.op, memref.Allocation) and self.edit.is_in(base.op)
-                if is_kept and Effect.WRITE in access.effect:
+                if is_kept and effect in access.effect:
                     found[base] = None
         return list(found)
 
@@ -263,9 +288,9 @@ class Anchors:
         end = None if None in behind else max(filter(None, behind), key=lambda op: op.order)
         return Window(self.changes.edit, block, start, end)
 
-    def boundary(self) -> tuple[Operation, list[Span]]:
-        """The nearest op around the changes that is not run in order with its neighbours, and the
-        blocks of its region. That is the function, unless a parallel or unknown op lies between."""
+    def boundary(self) -> Sequence[Block]:
+        """The blocks of the nearest region around the changes that is not run in order with its
+        neighbours. That is the function's, unless a parallel or unknown op lies between."""
         path = [*self.old, *self.new][0]
         depth = self._common_depth()
         while depth and is_sequential(path[depth - 1]):
@@ -273,8 +298,7 @@ class Anchors:
         blocks = [block for block in self._blocks_at(depth) if block]
         region = blocks[0].region
         assert region and all(block.region is region for block in blocks)
-        spans = [Span(b, list(self.changes.edit.former_ops(b)), list(b)) for b in region.blocks]
-        return path[depth - 1] if depth else self.holder, spans
+        return region.blocks
 
     def containers(self) -> set[Operation]:
         """The ops that changed, and those around them."""

@@ -436,7 +436,7 @@ class BlockWalk:
         is_new = is_new and not self.comparison.is_unchanged(op.memref.op or op)
         if not is_own or base not in state.allocated or state.frees_of(base):
             raise unknown(f"could not show that {where(op)} may free {op.memref}")
-        if not (is_new or self.comparison.sees_every_use):
+        if not (is_new or self.comparison.sees_every_use(op.memref)):
             raise unknown(f"{op.memref} may be used after {where(op)}")
         state.new_frees.append((base, None))
 

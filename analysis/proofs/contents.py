@@ -13,7 +13,8 @@ equal if they end at the same layer and address.
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -23,11 +24,15 @@ from ...ir.layout import Layout
 from ...ir.literals import Elements, elements_in
 from ..arithmetic.facts import Facts
 from ..memory.boxes import Box, CannotCut, is_empty, same_addresses, split, tidied
-from .bases import Bases
+from .bases import EXPOSED, Bases
 
 OLD, NEW = 0, 1  # the sides of a box
 _MOST_STEPS = 50_000
 _clock = itertools.count()
+
+Extent = tuple[float, float]  # a lowest and a highest address
+_ANYWHERE: Extent = (-math.inf, math.inf)
+_SHORTEST_RUN = 8
 
 
 @dataclass(eq=False)
@@ -37,6 +42,19 @@ class Layer:
     previous: Layer | None = None
     is_old: bool = True
     time: int = field(default_factory=lambda: next(_clock), init=False)
+    depth: int = field(init=False)
+    run: Run | None = field(default=None, init=False)  # made when it is first needed
+
+    def __post_init__(self) -> None:
+        self.depth = self.previous.depth + 1 if self.previous else 0
+
+
+class Run(NamedTuple):
+    """Some layers that a cursor can pass in one step, if they change nothing that it asks about."""
+
+    below: Layer
+    extents: dict[Value, Extent]  # for each base, the addresses that they may write
+    writers: dict[Hashable, Value | None]  # for each kind of memory, its one base, or else None
 
 
 @dataclass(eq=False, kw_only=True)
@@ -55,6 +73,7 @@ class Written(Layer):
     value: Value | None = None
     source: Cursor | None = None
     image: Layout | None = None
+    extent: Extent = _ANYWHERE  # of the region
     # For a write that both sides make alike: the old and the new stack ahead of it.
     ahead: tuple[Layer, Layer] | None = None
 
@@ -101,7 +120,8 @@ class Contents:
         asked: set[Question] = set()
         while waiting:
             old, new, box = waiting.pop()
-            question = old, new, box = self._settled(old), self._settled(new), box
+            old, new = self._settled(old, box[OLD]), self._settled(new, box[NEW])
+            question = old, new, box
             if question in asked or is_empty(box) or isinstance(old.layer, Fresh):
                 continue
             asked.add(question)
@@ -113,16 +133,53 @@ class Contents:
             waiting += following
         return True
 
-    def _settled(self, cursor: Cursor) -> Cursor:
-        """Goes down to the first layer that may have changed the base."""
+    def _settled(self, cursor: Cursor, addresses: Layout) -> Cursor:
+        """Goes down to the first layer that may have changed these addresses of the base."""
         layer, base = cursor.layer, cursor.base
-        while layer.previous and not self._affects(layer, base):
+        if cursor.is_final:
+            return cursor
+        extent = extent_of(self.facts, addresses)
+        while layer.previous:
+            run = self._run_from(layer) if layer.depth % _SHORTEST_RUN == 0 else None
+            if run and self._passes(run, base, extent):
+                layer = run.below
+                continue
+            if self._affects(layer, base, extent):
+                break
             layer = layer.previous
         return cursor if layer is cursor.layer else Cursor(layer, base)
 
-    def _affects(self, layer: Layer, base: Value) -> bool:
+    def _passes(self, run: Run, base: Value, extent: Extent) -> bool:
+        """Whether the run changes none of these addresses, by any name."""
+        if (kinds := self.bases.kinds_that_reach(base)) is None:
+            return False
+        if base in run.extents and _meet(run.extents[base], extent):
+            return False
+        return all(run.writers.get(kind, base) is base for kind in kinds)
+
+    def _run_from(self, top: Layer) -> Run:
+        """As many layers as the greatest power of two that divides the depth of the top one."""
+        if top.run is None:
+            layer, end = top, top.depth & (top.depth - 1)
+            extents: dict[Value, Extent] = {}
+            writers: dict[Hashable, Value | None] = {}
+            while layer.previous and layer.depth > end:
+                for base, extent in _changes_of(layer):
+                    low, high = extents.get(base, extent)
+                    extents[base] = min(low, extent[0]), max(high, extent[1])
+                    for kind in self.bases.kinds_of(base):
+                        writers[kind] = base if writers.get(kind, base) is base else None
+                if isinstance(layer, Barrier) and layer.covers_exposed:
+                    writers[EXPOSED] = None
+                layer = layer.previous
+            top.run = Run(layer, extents, writers)
+        return top.run
+
+    def _affects(self, layer: Layer, base: Value, extent: Extent) -> bool:
         if isinstance(layer, Written):
-            return layer.base is base or self.bases.conflict_now(layer.base, base)
+            if layer.base is base:
+                return _meet(layer.extent, extent)
+            return self.bases.conflict_now(layer.base, base)
         if isinstance(layer, Barrier):
             if layer.covers_exposed and self.bases.is_exposed(base):
                 return True
@@ -183,7 +240,7 @@ class Contents:
         layer = new.layer
         if not isinstance(layer, Written) or not layer.ahead or not layer.source:
             return None
-        if self._settled(Cursor(layer.source.layer, old.base)).layer is not old.layer:
+        if self._settled(Cursor(layer.source.layer, old.base), box[OLD]).layer is not old.layer:
             return None
         return [(Cursor(layer.ahead[OLD], old.base), Cursor(layer.ahead[NEW], new.base), box)]
 
@@ -197,7 +254,7 @@ class Contents:
         if alias is None:
             return None
         below: list[Cursor] = []
-        for cursor in (old, new):
+        for cursor, addresses in zip((old, new), box):
             while isinstance(layer := cursor.layer, Written) and layer.base is alias:
                 assert layer.previous
                 region = (layer.region, layer.region)
@@ -205,7 +262,7 @@ class Contents:
                     (Cursor(old.layer, alias), Cursor(new.layer, alias), region)
                 ):
                     return None
-                cursor = self._settled(Cursor(layer.previous, cursor.base))
+                cursor = self._settled(Cursor(layer.previous, cursor.base), addresses)
             below.append(cursor)
         return [(below[OLD], below[NEW], box)]
 
@@ -215,6 +272,27 @@ class Contents:
             self._alias_answers[question] = False
             self._alias_answers[question] = self.refines(*question)
         return self._alias_answers[question]
+
+
+def extent_of(facts: Facts, layout: Layout) -> Extent:
+    """Bounds on the addresses of a region, from the bounds of its symbols alone."""
+    low, high = facts.interval(layout.offset)
+    for size, stride in zip(layout.sizes, layout.strides):
+        steps, (least, most) = max(facts.interval(size)[1] - 1, 0), facts.interval(stride)
+        low, high = low + steps * min(least, 0), high + steps * max(most, 0)
+    return low, high
+
+
+def _meet(first: Extent, second: Extent) -> bool:
+    return first[0] <= second[1] and second[0] <= first[1]
+
+
+def _changes_of(layer: Layer) -> list[tuple[Value, Extent]]:
+    if isinstance(layer, Barrier):
+        return [(base, _ANYWHERE) for base in layer.bases]
+    if isinstance(layer, Written):
+        return [(layer.base, layer.extent)]
+    return [(layer.base, _ANYWHERE)] if isinstance(layer, Fresh) else []
 
 
 def _scalar_at(cursor: Cursor) -> Value | None:

@@ -87,8 +87,16 @@ def _prove_anchors(anchors: Anchors, analyses: Analyses) -> Proof:
                 with suppress(Obstacle):
                     code = _EditedCode(anchors, [span], analyses)
                     return with_fewest_assumptions(partial(code.prove_window, each), analyses)
+    blocks = anchors.boundary()
+    whole = Window(anchors.changes.edit, blocks[0], None, None)
+    if len(blocks) == 1 and (thin := _thinned_if_long(whole, anchors.changes, analyses)):
+        with suppress(Obstacle):
+            return with_fewest_assumptions(
+                _EditedCode(anchors, [thin], analyses).prove_whole, analyses
+            )
     try:
-        code = _EditedCode(anchors, anchors.boundary()[1], analyses)
+        spans = [replace(whole, block=block).span() for block in blocks]
+        code = _EditedCode(anchors, spans, analyses)
         return with_fewest_assumptions(code.prove_whole, analyses)
     except Obstacle as obstacle:
         raise first or obstacle from None
@@ -97,7 +105,7 @@ def _prove_anchors(anchors: Anchors, analyses: Analyses) -> Proof:
 def _prove_by_lemma(anchors: Anchors, window: Window, analyses: Analyses) -> Proof | None:
     changes = anchors.changes
     span = window.span() if len(changes.erased) == 1 and not changes.dirty else None
-    return span and _EditedCode(anchors, [span], analyses).by_lemma()
+    return _EditedCode(anchors, [span], analyses).by_lemma() if span else None
 
 
 def _windows_from(window: Window, changes: Changes, analyses: Analyses) -> Iterator[Window]:
@@ -109,17 +117,24 @@ def _windows_from(window: Window, changes: Changes, analyses: Analyses) -> Itera
     yield shorter
     if (longer := window.through_next_uses(lost, analyses)) != shorter:
         yield longer
+    read = changes.bases_no_longer_read()
+    if (earlier := longer.from_last_writers(read, analyses)) != longer:
+        yield earlier  # what replaces a read may repeat what was written
     if rest := window.with_rest_of_nested_block():
         yield rest
 
 
 def _spans_of(window: Window, changes: Changes, analyses: Analyses) -> Iterator[Span]:
     """A long window is first tried without the ops that cannot matter."""
-    span = window.span(timelines.SHORT_WALK)
-    if span is None and (thin := thinned(window, changes, analyses)):
+    if thin := _thinned_if_long(window, changes, analyses):
         yield thin
-    if span := span or window.span():
-        yield span
+    yield window.span()
+
+
+def _thinned_if_long(window: Window, changes: Changes, analyses: Analyses) -> Span | None:
+    changed = len(changes.edit.added) + len(changes.edit.moved) + len(changes.dirty)
+    is_long = window.is_longer_than(timelines.SHORT_WALK + changed)
+    return thinned(window, changes, analyses) if is_long else None
 
 
 def _prove_symbols(anchors: Anchors, analyses: Analyses) -> Proof:
@@ -234,6 +249,10 @@ class _EditedCode:
             is_kept = holder is not None and edit.was_in(holder) and edit.is_in(holder)
             return is_kept and value not in ghosts.values and holder not in old_ops
 
+        def sees_uses(buffer: Value) -> bool:
+            is_nested = all(buffer.block is not span.block for span in self.spans)
+            return sees_every_use or (is_nested and analyses.aliasing.stays_put(buffer))
+
         state.values.is_on_both_sides = is_on_both_sides
         comparison = Comparison(
             analyses.effects,
@@ -248,7 +267,7 @@ class _EditedCode:
                 for value, ghost in ghosts.values.items()
                 if value.op is None and value.block and value not in value.block.arguments
             },
-            sees_every_use,
+            sees_uses,
         )
         return comparison, state
 

@@ -11,6 +11,7 @@ from ...ir import DYNAMIC, INDEX, MemRefType, Operation, Value
 from ...ir.dialects import arith, memref, views
 from ...ir.layout import Layout
 from ..analyses import Analyses
+from ..arithmetic import polynomials as poly
 from ..arithmetic.polynomials import Term
 from ..memory.chains import base_of, view_chain
 from ..memory.descriptors import (
@@ -145,7 +146,11 @@ class _SameView:
         if source is None or type_.layout is None:
             return
         scope = self.scope.fork()
-        reading, index = Reading(scope, None, set()), self._index(scope, op)
+        reading, read = Reading(scope, None, set()), self._index(scope, op)
+
+        def index(entry: int | Value) -> Term:
+            return self._unfolded(scope, read(entry))
+
         given = op.describe(source, index)
         if len(given.sizes) != type_.rank:
             return
@@ -166,6 +171,15 @@ class _SameView:
             for margin in op.margins(source, index):
                 reading.require(margin, claim)
         self.checked.add(op)
+
+    def _unfolded(self, scope: Scope, term: Term) -> Term:
+        """The term modulo the index width, in the values of which the old views say something."""
+        operands = (value for op in view_chain(self.value) for value in op.operands[1:])
+        known = set().union(*(poly.symbols_of(scope.term(value)) for value in operands))
+        for symbol, exact in sorted(scope.congruent.items(), reverse=True):
+            if symbol not in known and symbol in poly.symbols_of(term):
+                term = poly.plain(poly.substitute(term, poly.variable(symbol), exact))
+        return term
 
     def _assume_elements(self, scope: Scope, new: Layout) -> None:
         """The other rules bind only a view with elements. The old one then has them too."""

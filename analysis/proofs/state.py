@@ -19,7 +19,7 @@ from ..memory.sites import Site, is_strided
 from ..memory.slices import fits_its_allocation, slice_of
 from ..outcomes import Obstacle, Proof, unknown, where
 from .addresses import SitePair
-from .contents import NEW, OLD, Barrier, Cursor, Fresh, Layer, Written
+from .contents import NEW, OLD, Barrier, Cursor, Fresh, Layer, Written, extent_of
 from .values import Values
 
 KEEPS_VALUES = "reads the same values as before, in bounds, from memory that is alive"
@@ -76,7 +76,7 @@ class Comparison:
     replaced: dict[Value, Value] = field(default_factory=dict)  # old results, and what took over
     successors: dict[Value, Value] = field(default_factory=dict)  # the same for memrefs, as a guess
     vanished: set[Value] = field(default_factory=set)  # old block arguments that are gone
-    sees_every_use: bool = True
+    sees_every_use: Callable[[Value], bool] = lambda buffer: True  # of one that the walk allocates
     progress: Callable[[Operation], None] = lambda op: None
     findings: list[str] = field(default_factory=list)
     doubts: list[Obstacle] = field(default_factory=list)  # statements whose inputs may differ
@@ -168,6 +168,7 @@ class State:
             region=region,
             source=source,
             image=image,
+            extent=extent_of(self.values.scope, region),
             value=value,
         )
         return layer

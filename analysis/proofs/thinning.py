@@ -53,7 +53,7 @@ class _Thinning:
         old = [op for op in self.chosen if window.old_top(op) is op]
         new = [op for op in self.chosen if window.new_top(op) is op]
         old.sort(key=lambda op: former(op).order)
-        return Span(window.block, old, sorted(new, key=order_of), window.following)
+        return Span(window.block, old, sorted(new, key=order_of))
 
     def _versions(self, op: Operation) -> Iterator[Operation]:
         if self.window.old_top(op) is op:

@@ -123,10 +123,11 @@ class FunctionProver:
         """Raises an Obstacle if an op that is not understood may hold the symbol."""
         module = enclosing_module(function)
         found = self.analyses.callers.symbols_at(function).get(symbol)
-        is_hidden = module is None or any(
-            not op.is_known for op in (*function.ancestors(), *module.body)
-        )
-        if found is None and (is_hidden or (module and module.parent)):
+        if found is None and (
+            module is None
+            or module.parent
+            or any(not op.is_known for op in (*function.ancestors(), *module.body))
+        ):
             raise unknown(f"could not find @{symbol}")
         return found
 

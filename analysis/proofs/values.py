@@ -25,7 +25,7 @@ from .emitted import Reading, needs_check
 from .folding import Folding, are_one_number
 from .sameness import kept_text, stated_attributes
 
-_DEEPEST_COMPARISON = 150
+_DEEPEST_COMPARISON = 100
 _MOST_CANDIDATES = 8
 
 
@@ -69,6 +69,7 @@ class Values:
         self._executed: ChainMap[Hashable, Operation] = ChainMap()  # old ops that certainly run
         self._fallible: list[Operation] = []  # those of them that can be undefined
         self._depth = 0
+        self._too_deep: tuple[Value, Value] | None = None  # where a comparison was cut short
 
     def within(self, scope: Scope) -> Self:
         """The values of a block inside this one."""
@@ -96,10 +97,27 @@ class Values:
 
     def same(self, old: Value, new: Value) -> bool:
         """Whether `new` was shown to be `old`, wherever `old` is not poison."""
+        if self._depth:
+            return self._same(old, new)
+        # A long chain of ops is compared in stretches, from its start on.
+        waiting, tried = [(old, new)], {(old, new)}
+        while waiting:
+            self._too_deep = None
+            if self._same(*waiting[-1]):
+                waiting.pop()
+            elif self._too_deep is None or self._too_deep in tried:
+                return False
+            else:
+                tried.add(self._too_deep)
+                waiting.append(self._too_deep)
+        return True
+
+    def _same(self, old: Value, new: Value) -> bool:
         first, second = self.scope.resolve(old), self.scope.resolve(new)
         if first is second:
             return first not in self.bases.relocated
         if self._depth == _DEEPEST_COMPARISON:
+            self._too_deep = self._too_deep or (old, new)
             return False
         self._depth += 1
         try:

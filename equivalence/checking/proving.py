@@ -9,13 +9,14 @@ from ...analysis.outcomes import NO_ALIAS, Obstacle
 from ...analysis.proofs.two_files import FunctionProver
 from ...ir import DYNAMIC, Value
 from ...ir.dialects import memref, scf, views
-from ...ir.dialects.builtin import SymbolUser, data_layout_of, enclosing_module
+from ...ir.dialects.builtin import SymbolUser, data_layout_of
 from ...ir.dialects.func import Function
 from ...ir.types import BufferType
 from ..running.execution import Execution
 from ..running.inputs import Inputs, plain_buffer
 from ..running.interfaces import fixes_descriptor
 from ..running.interpreter import Stopped
+from ..running.symbols import symbols_around
 from ..running.values import Terms
 from .comparison import difference, rerun
 
@@ -24,12 +25,12 @@ _MOST_CASES = 1024
 
 def reached_from(function: Function) -> list[Function]:
     """The function, and each one that it may call."""
-    module = enclosing_module(function)
-    symbols, found = module.symbols() if module else {}, [function]
+    symbols, found, seen = symbols_around(function).ops, [function], {function}
     for caller in found:
         for op in caller.walk():
             callee = symbols.get(op.symbol) if isinstance(op, SymbolUser) else None
-            if isinstance(callee, Function) and callee not in found:
+            if isinstance(callee, Function) and callee not in seen:
+                seen.add(callee)
                 found.append(callee)
     return found
 

@@ -12,13 +12,14 @@ from ...analysis.outcomes import NO_ALIAS, Obstacle
 from ...analysis.proofs.sameness import Definitions
 from ...analysis.proofs.two_files import FunctionProver
 from ...ir import Operation
-from ...ir.dialects.builtin import Module, enclosing_module
+from ...ir.dialects.builtin import Module
 from ...ir.dialects.func import Constant, Function
 from ...ir.source import Location
 from ...ir.text.scanner import STRING, SUFFIX_NAME
 from ..running.execution import Execution, function_named, functions_of, stated_inputs
 from ..running.inputs import Buffer, Inputs
 from ..running.interpreter import Inconclusive, OutOfSteps, Stopped, Undecided, UndefinedBehavior
+from ..running.symbols import fixed_symbols, symbols_around
 from .comparison import Difference, difference, interface_difference, rerun
 from .proving import by_checker, by_symbolic_run, reached_from
 from .sampling import Sampler, numbers_in, overlapping, simpler
@@ -216,6 +217,7 @@ def _first_doubt(name: str, obstacle: Obstacle, op: Operation, stop: Stopped) ->
     return Verdict(name, "unknown", message, op.location)
 
 
+@fixed_symbols()
 def check(
     before: Module,
     after: Module,
@@ -255,8 +257,7 @@ def check(
 def _made_values(module: Module) -> set[Operation]:
     """The functions that `func.constant` names. Anyone may call them."""
     constants = (op for op in module.walk() if isinstance(op, Constant))
-    homes = ((op, enclosing_module(op)) for op in constants)
-    return {found for op, home in homes if home and (found := home.symbols().get(op.symbol))}
+    return {found for op in constants if (found := symbols_around(op).ops.get(op.symbol))}
 
 
 def _changed_unknown_ops(before: Module, after: Module) -> list[Verdict]:

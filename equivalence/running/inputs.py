@@ -9,13 +9,14 @@ from typing import TypeAlias
 
 from ...ir.affine import AffineMap
 from ...ir.core import Operation
-from ...ir.dialects.builtin import data_layout_of, enclosing_module
+from ...ir.dialects.builtin import data_layout_of
 from ...ir.dialects.func import Function
 from ...ir.dialects.memref import Global, differ
 from ...ir.floats import NaN
 from ...ir.layout import DYNAMIC, Dynamic, Layout
 from ...ir.types import BufferType, MemRefType, Type
 from .encoding import from_word
+from .symbols import symbols_around
 from .values import NumericType, Scalar, Token, from_number, is_unusual_nan, show
 
 DEFAULT_SIZE = 4
@@ -122,8 +123,7 @@ def above_base(layout: Layout, margin: int = 0) -> Layout:
 
 def globals_of(function: Function) -> dict[str, Global]:
     """The globals of the function's module, by `@name`."""
-    module = enclosing_module(function)
-    return {f"@{op.symbol}": op for op in (module.body if module else ()) if isinstance(op, Global)}
+    return symbols_around(function).globals
 
 
 def written_above(function: Operation) -> str | None:

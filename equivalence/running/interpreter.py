@@ -12,7 +12,7 @@ from ...ir.attributes import UNIT, Attribute, IntegerAttr, LiteralAttr, SymbolAt
 from ...ir.core import Operation, Region, Value
 from ...ir.dialects import arith, cf, func, gpu, linalg, scf
 from ...ir.dialects import memref as memref_ops
-from ...ir.dialects.builtin import Module, data_layout_of, enclosing_module
+from ...ir.dialects.builtin import Module, data_layout_of
 from ...ir.layout import DYNAMIC, Layout
 from ...ir.semantics import POISON, MemRef, Undefined, wrap
 from ...ir.source import Location, printable
@@ -20,6 +20,7 @@ from ...ir.types import I32, INDEX, FunctionType, MemRefType, TensorType, Type, 
 from .encoding import Fragment, elements_of, from_word
 from .memory import Allocation, IndexMap, Memory, addresses, span
 from .races import Nest
+from .symbols import symbols_around
 from .unknown_ops import YIELDS, Task, complete, evaluate_unknown
 from .values import NumericType, RuntimeValue, Symbolic, Terms, Token, is_symbolic, parts_of
 
@@ -107,8 +108,7 @@ class Interpreter:
     def __init__(
         self, function: func.Function, steps: int = DEFAULT_STEPS, terms: Terms | None = None
     ) -> None:
-        module = enclosing_module(function)
-        self.symbols = module.symbols() if module else {}
+        self.symbols = symbols_around(function).ops
         root = [function, *function.ancestors()][-1]
         self.footer = (*root.header, *root.footer) if isinstance(root, Module) else ()
         self.function = function
