@@ -81,6 +81,8 @@ class Analyses:
         self._half_edited.clear()
         if any(_may_change_indices(now, former) for now, _, former in versions):
             self._timelines.forget_zones()
+        if any(op in same_base and _is_edited(now, former) for now, op, former in versions):
+            self.effects.forget_recalled()  # the views that are made from it may lie elsewhere
         self.callers.forget(op for now, _, former in versions for op in (now, former))
         self.callers.refile(changed)
         if any(now.successors or former.successors for now, _, former in versions):
@@ -157,8 +159,11 @@ def _may_change_indices(op: Operation, former: Operation) -> bool:
     is_read = (op.is_pure and any(value.is_used for value in op.results)) or (
         bool(op.regions) and not op.is_transparent
     )
-    is_edited = (op.operands, op.attributes) != (former.operands, former.attributes)
-    return is_read and is_edited and bool(op.block and former.block)
+    return is_read and _is_edited(op, former) and bool(op.block and former.block)
+
+
+def _is_edited(op: Operation, former: Operation) -> bool:
+    return (op.operands, op.attributes) != (former.operands, former.attributes)
 
 
 def _has_changed(op: Operation, former: Operation) -> bool:

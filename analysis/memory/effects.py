@@ -70,6 +70,10 @@ class Effects:
                 waiting += self._calls.pop(outer, ())
                 outer = outer.parent
 
+    def forget_recalled(self) -> None:
+        """Drops all that `recall` has kept."""
+        self._recalled.clear()
+
     def forget_all(self) -> None:
         """Drops every summary."""
         self._callees.clear()

@@ -65,7 +65,8 @@ def prove_static_walk(window: Window, changes: Changes, analyses: Analyses) -> P
     try:
         walk = _Walk(window, analyses)
         count = len(changes.dirty) + len(changes.added) + len(changes.erased)
-        span = window.span(_OPS_FOR_A_CHANGE * count) or thinned(window, changes, analyses)
+        is_long = window.is_longer_than(_OPS_FOR_A_CHANGE * count)
+        span = thinned(window, changes, analyses) if is_long else window.span()
         return span and walk.run(span)
     except _NotShown:
         return None
