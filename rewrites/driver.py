@@ -10,7 +10,7 @@ from ..ir.dialects import func, memref
 from ..ir.dialects.builtin import SymbolUser
 from .context import Context
 from .ledger import Entry
-from .patterns import Packed, Pattern, Refusal
+from .patterns import Packed, Pattern, Reformed, Refusal
 from .remarks import APPLIED, MISSED, Blame, Remark
 from .transactions import Committed, Transaction
 
@@ -167,6 +167,8 @@ class Driver:
         self.context.origins.made.update(added)
         still_moves = any(isinstance(op, memref.Access) and not op.is_store for op in added)
         planned = answer.boxes if isinstance(answer, Packed) else ()
-        self.entries[object()] = Entry(remark, root, edit.erased, still_moves, planned=planned)
+        heirs = added if isinstance(answer, Reformed) else ()
+        entry = Entry(remark, root, edit.erased, still_moves, planned=planned, heirs=heirs)
+        self.entries[object()] = entry
         if self.context.rewrites_left is not None:
             self.context.rewrites_left -= 1

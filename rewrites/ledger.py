@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..analysis.memory.callers import Callers
+from ..analysis.memory.chains import view_chain
+from ..analysis.memory.pairings import is_memcpy
 from ..analysis.memory.traffic import Life, Moved, lives_in, moved_by, peak_of_lives
 from ..ir import Module, Operation
 from ..ir.dialects import func, linalg, memref
@@ -25,6 +27,13 @@ class Entry:
     blame: Operation | None = None
     planned: Sequence[Box] = ()
     is_past_limit: bool = False  # a miss that was met after the last rewrite that was allowed
+    heirs: Sequence[Operation] = ()  # the new ops, if they move just what `op` did
+
+    @property
+    def sole_copy(self) -> Operation | None:
+        """The one copy that has taken the place of `op`, if no loop has."""
+        others = [op for op in self.heirs if not op.is_pure]
+        return others[0] if len(others) == 1 and isinstance(others[0], memref.Copy) else None
 
 
 @dataclass
@@ -45,6 +54,7 @@ class Ledger:
         self.origins = origins
         self.is_detailed = is_detailed
         self.entries: list[Entry] = []
+        self._first_moved: dict[Operation, Moved] = {}  # what each op moved when it was first seen
         self._before = self._take_stock()
 
     def _take_stock(self) -> _Stock:
@@ -53,6 +63,8 @@ class Ledger:
             return stock
         moved, peak, is_exact, callers = 0, 0, True, Callers()
         function, data_layout = "", data_layout_of(self.module)
+        forebears = {heir: entry.op for entry in self.entries for heir in entry.heirs}
+        counted: set[Operation] = set()
         for op in self.module.walk():
             if op.is_isolated:
                 data_layout = data_layout_of(op)
@@ -62,7 +74,14 @@ class Ledger:
                 peak = max(peak, peak_of_lives(lives))
                 stock.boxes += [(life.buffer, _box(life, function)) for life in lives]
             found = moved_by(op, data_layout) if op.operands else None
-            moved += found.bytes if found else 0
+            if found and not found.is_exact and (old := forebears.get(op)):
+                # The loops of a dynamic copy cannot all run when a size is one.
+                size = 0 if old in counted else self._first_moved.get(old, found).bytes
+                found = Moved(size, False)
+                counted.add(old)
+            if found:
+                self._first_moved.setdefault(op, found)
+                moved += found.bytes
             is_dynamic = isinstance(op, memref.Allocation) and bool(op.sizes)
             is_exact = is_exact and not is_dynamic and (not found or found.is_exact)
             if found and not counted_as(op):
@@ -111,16 +130,19 @@ class Ledger:
             for position, entry in enumerate(self.entries)
             if entry.remark.outcome != APPLIED and entry.remark.pattern == "forward-move"
         }
+        reformed = {entry.op: k for k, entry in enumerate(self.entries) if entry.heirs}
+        forebears = {heir: op for op, k in reformed.items() for heir in self.entries[k].heirs}
+        remarked = refused | reformed
         by_statement: dict[tuple[Operation, str], list[Moved]] = {}
         for op, function, moved in after.moves:
             if op.location not in elided:
                 statement = next((each for each in (op, *op.ancestors()) if each in refused), op)
-                by_statement.setdefault((statement, function), []).append(moved)
+                by_statement.setdefault((forebears.get(op, statement), function), []).append(moved)
         moves: list[Fate] = []
         for (op, function), parts in by_statement.items():
             is_exact = all(part.is_exact for part in parts)
             size = sum(part.bytes for part in parts) if is_exact else None
-            links = (refused[op],) if op in refused else ()
+            links = (remarked[op],) if op in remarked else ()
             why = f"this {op.name} copies data unchanged, and no pass here removes it"
             why = self.entries[links[0]].remark.message if links else why
             place = function, op.location, self.origins.line_of(op), self.origins.layer_of(op)
@@ -135,6 +157,9 @@ class Ledger:
         is_cut_short: bool,
     ) -> Iterator[Fate]:
         left, given = dict(after.fates), {op for op, _ in self._before.fates}
+        # A copy that only became another copy is left, and the two have one fate.
+        respelt = {entry.op: entry.sole_copy for entry in self.entries if entry.op in given}
+        given.update(filter(None, respelt.values()))
         added = [(op, replace(fate, is_new=True)) for op, fate in after.fates if op not in given]
         for op, fate in (*self._before.fates, *added):
             links = about.get(op, [])
@@ -146,7 +171,9 @@ class Ledger:
                 yield replace(fate, why=why, remarks=tuple(links))
             elif (last := eraser.get(op)) is not None:
                 entry = self.entries[last]
-                outcome = LOOPS if entry.still_moves and entry.op is op else GONE
+                outcome = GONE
+                if entry.op is op and (entry.still_moves or entry.heirs):
+                    outcome = LEFT if entry.sole_copy else LOOPS
                 links = [*(k for k in links if k != last), last]
                 yield replace(fate, outcome=outcome, why=entry.remark.message, remarks=tuple(links))
             else:  # only its numbers are still used
@@ -179,6 +206,8 @@ def _box(life: Life, function: str) -> Box:
 
 def _why_left(op: Operation) -> str:
     """The reason for an op that no pass has refused."""
+    if is_memcpy(op) and any(map(view_chain, op.operands)):
+        return "the copy is contiguous, so it is left to memcpy"
     if isinstance(op, memref.Copy | linalg.Copy):
         return "no pass here can remove this copy, and none turns it into loops"
     users = sorted({user.name for result in op.results for user in result.users})

@@ -51,6 +51,11 @@ class Replace(Rewritten):
     values: Sequence[Value | None] = ()
 
 
+@dataclass
+class Reformed(Replace):
+    """The new ops move just the bytes that the matched op did, in another way."""
+
+
 @dataclass(kw_only=True)
 class Scalarized(Rewritten):
     """A buffer became SSA values. That has a proof of its own, which reads the whole edit."""

@@ -17,6 +17,7 @@ from .passes import (
     dead_writes,
     elide_copies,
     emitc,
+    fast_copies,
     fold_views,
     forward_copies,
     forward_costs,
@@ -81,6 +82,11 @@ def _keep_transfers() -> Pass:
 )
 def _elide_copies(keep_contiguous: bool = False) -> Sequence[Pattern]:
     return elide_copies.patterns(keep_contiguous=keep_contiguous)
+
+
+@register_pass("speed-up-copies", "give each copy its fastest form under LLVM")
+def _speed_up_copies() -> Sequence[Pattern]:
+    return fast_copies.PATTERNS
 
 
 @register_pass("lower-linalg", "turn a linalg op on memrefs into scf.for loops")
@@ -167,6 +173,20 @@ PIPELINES["emitc"] = Pipeline(
         "check-emitc",
     ],
     optional=["forward-copies", "write-in-place", "scalarize", "plan-memory"],
+)
+PIPELINES["llvm"] = Pipeline(
+    [
+        "resolve-views",
+        "forward-copies",
+        "write-in-place",
+        # These come first here, since they would fold the views that the fast copies take.
+        "fold-views",
+        "merge-views",
+        "keep-transfers",
+        "speed-up-copies",
+        "cleanup",
+    ],
+    optional=["forward-copies", "write-in-place"],
 )
 PIPELINES["none"] = Pipeline([])
 

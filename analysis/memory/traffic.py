@@ -17,7 +17,7 @@ from ...ir.dialects import affine, arith, func, memref, scf, vector, views
 from ...ir.dialects.builtin import data_layout_of
 from ...ir.types import BufferType, DataLayout
 from .callers import Callers
-from .chains import base_of, holder_of
+from .chains import base_of, holder_of, is_inside
 
 _LOADS = (memref.Load, affine.Load, vector.Load)
 
@@ -86,10 +86,32 @@ def _extents(access: MemoryAccess) -> list[int | None]:
 def _buffer_read_for(value: Value) -> Value | None:
     """The memref that a value was loaded from, with nothing done to it since."""
     reader = holder_of(value)
+    if isinstance(reader, vector.Shuffle):
+        return _buffer_shuffled_for(reader)
     if isinstance(reader, _LOADS):
         return reader.memref
     accesses = reader.accesses() if reader and value.op is None and reader.is_transparent else ()
     return next((a.buffer for a in accesses if a.value is value and a.effect == Effect.READ), None)
+
+
+def _buffer_shuffled_for(shuffle: vector.Shuffle) -> Value | None:
+    """One of the memrefs that its lanes come from, if all of them are loaded."""
+    makers: list[Operation | None] = [shuffle]
+    for maker in makers:
+        if isinstance(maker, vector.Shuffle):
+            makers += dict.fromkeys(value.op for value in maker.operands if value.op not in makers)
+        elif not isinstance(maker, vector.Load):
+            return None
+    return next((maker.memref for maker in makers if isinstance(maker, vector.Load)), None)
+
+
+def _windows_of(source: Value) -> int:
+    """How many parts of its buffer a cast shows in turn, if the loops around it move its offset."""
+    cast = source.op
+    if not isinstance(cast, views.ReinterpretCast) or isinstance(cast.offsets[0], int):
+        return 1
+    loops = [outer for outer in cast.ancestors() if is_inside(cast.offsets[0], outer)]
+    return _count([trips for loop in loops for trips in _trips_of(loop)]).bytes
 
 
 def _stored(op: Operation) -> Iterator[Value]:
@@ -115,7 +137,8 @@ def moved_by(op: Operation, data_layout: DataLayout) -> Moved | None:
     total, is_exact = 0, trips.is_exact
     for value, source in loaded:
         size = _bytes_of(source.type, data_layout)
-        total += min(size.bytes, trips.bytes * (value.type.size_in_bytes(data_layout) or 0))
+        most = size.bytes * _windows_of(source)
+        total += min(most, trips.bytes * (value.type.size_in_bytes(data_layout) or 0))
         is_exact = is_exact and size.is_exact
     return Moved(total, is_exact)
 

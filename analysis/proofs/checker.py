@@ -30,8 +30,8 @@ from ..memory.moves import may_be_a_move
 from ..memory.sites import Site, require_shapes_agree, sites_of
 from ..outcomes import Obstacle, unknown, where
 from .addresses import Dependences, SitePair, require_in_bounds
+from .blocks import prove_any_copy
 from .contents import NEW, OLD, Cursor
-from .copies import prove_copy
 from .emitted import PROMISES, Reading, needs_check
 from .lanes import check_lanes
 from .old_code import OldCode
@@ -441,7 +441,7 @@ class BlockWalk:
         state.new_frees.append((base, None))
 
     def _stand_for_a_copy(self, op: Operation) -> None:
-        """Some loops may do what one `memref.copy` did, by facts that only that copy gives."""
+        """Some loops may do what one copy did, by facts that only that copy gives."""
         copy = self.old.next_copy()
         if copy is None:
             raise _DoesNotApply
@@ -449,7 +449,9 @@ class BlockWalk:
         run, end = [*self.values.awaiting, op], self.position
         for _ in range(_MOST_NESTS):
             with suppress(Obstacle):
-                proof = prove_copy(copy, run, self.values.scope)
+                proof = prove_any_copy(copy, run, self.values.scope, self.effects, self.old.sharing)
+                if proof is None:
+                    break
                 self.values.scope.assumptions.update(proof.assumptions)
                 self.values.awaiting, self.position = [], end
                 return self._keep(copy, copy)

@@ -57,7 +57,7 @@ def prove_copy(copy: memref.Copy, new: Sequence[Operation], around: Scope) -> Pr
     for move in moves:
         reading = Reading(scope.fork(), set(), checked)
         box, index_map = _prove_move(reading, copy, move)
-        if not all(_uses_only_first(len(scope.names), walk.span) for walk in box):
+        if not all(uses_only_first(len(scope.names), walk.span) for walk in box):
             raise unknown("a loop bound is not made of the copy's sizes")
         boxes.append(box)
         maps.append(index_map)
@@ -71,7 +71,7 @@ def prove_copy(copy: memref.Copy, new: Sequence[Operation], around: Scope) -> Pr
     )
 
 
-def _uses_only_first(count: int, term: Term) -> bool:
+def uses_only_first(count: int, term: Term) -> bool:
     """Whether the term has only symbols that were known when there were `count` of them."""
     return all(symbol < count for symbol in poly.symbols_of(term))
 
@@ -113,7 +113,7 @@ def _bounds(reading: Reading, loop: scf.Loop) -> tuple[Term, Term, Term]:
     return lower, upper, loop.step
 
 
-def _counter(reading: Reading, loop: scf.Loop) -> Counter | None:
+def counter_of(reading: Reading, loop: scf.Loop) -> Counter | None:
     """Gives the loop's variable a term. A loop of one trip needs no counter."""
     scope = reading.scope
     lower, upper, step = _bounds(reading, loop)
@@ -161,9 +161,9 @@ def _address(scope: Scope, access: memref.Access) -> Term:
 def _prove_move(reading: Reading, copy: memref.Copy, move: Move) -> tuple[Box, str]:
     scope = reading.scope
     known = len(scope.names)
-    found = [_counter(reading, loop) for loop in move.loops]
+    found = [counter_of(reading, loop) for loop in move.loops]
     counters = [counter for counter in found if counter]
-    if not all(_uses_only_first(known, counter.trips) for counter in counters):
+    if not all(uses_only_first(known, counter.trips) for counter in counters):
         raise unknown("a loop's length varies, or is not made of the copy's sizes")
     pairs = [(copy.target, move.store), (copy.source, move.load)]
     sketch = scope.fork()

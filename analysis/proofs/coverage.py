@@ -32,12 +32,17 @@ class Walk:
 
     index: Term  # counted from `start`
     steps: tuple[tuple[Term, Term], ...]  # (step, trips), from the smallest step up
-    start: int = 0
+    start: Term = 0
 
     @property
     def span(self) -> Term:
         """From the first index to one past the last."""
         return plain(1 + sum(step * (trips - 1) for step, trips in self.steps))
+
+    @property
+    def end(self) -> Term:
+        """One past the last index."""
+        return plain(self.start + self.span)
 
     @property
     def count(self) -> Term:
@@ -49,12 +54,18 @@ Box = Sequence[Walk]
 
 
 def infer_box(
-    scope: Scope, counters: Sequence[Counter], sides: Sequence[tuple[Layout, Term]]
+    scope: Scope,
+    counters: Sequence[Counter],
+    sides: Sequence[tuple[Layout, Term]],
+    earlier: Sequence[Box] | None = None,
 ) -> Box | None:
     """The box of the copy's indices that the counters walk, going by the addresses in `sides`.
 
+    Given the `earlier` boxes, it may start where one of them ends, even if that is no constant.
     The caller checks the addresses again, so only the box's shape is relied on.
     """
+    if earlier is not None:
+        return _infer_from(scope, counters, sides, sides, earlier)
     usable = [
         (view, address)
         for view, address in sides
@@ -73,6 +84,7 @@ def _infer_from(
     counters: Sequence[Counter],
     sides: Sequence[tuple[Layout, Term]],
     usable: Sequence[tuple[Layout, Term]],
+    earlier: Sequence[Box] = (),
 ) -> Box | None:
     sizes = sides[0][0].sizes
 
@@ -107,7 +119,10 @@ def _infer_from(
         walks = [walk for walk in found if walk]
         if len(walks) < len(sizes):
             continue
-        starts = _starts(usable, [walk.index for walk in walks], [walk.span for walk in walks])
+        indices = [walk.index for walk in walks]
+        gaps = [plain(address - view.address(indices)) for view, address in usable]
+        starts = _start_at_an_end(usable, gaps, earlier)
+        starts = starts or _starts(usable, gaps, [walk.span for walk in walks])
         is_inside = all(
             any(scope.holds(view.sizes[k] - walk.span) for view, _ in sides)
             for k, walk in enumerate(walks)
@@ -140,13 +155,25 @@ def _walk(loops: list[tuple[Counter, Term]]) -> Walk | None:
     return walk
 
 
+def _start_at_an_end(
+    sides: Sequence[tuple[Layout, Term]], gaps: Sequence[Term], earlier: Sequence[Box]
+) -> tuple[Term, ...] | None:
+    """A corner that closes each side's gap, and is at 0 or at a box's end in each dimension."""
+    if not earlier:
+        return None
+    ends = [dict.fromkeys([0, *(walk.end for walk in walks)]) for walks in zip(*earlier)]
+    for starts in itertools.islice(itertools.product(*ends), _MOST_GUESSES):
+        if all(plain(v.address(starts) - v.offset - g) == 0 for (v, _), g in zip(sides, gaps)):
+            return starts
+    return None
+
+
 def _starts(
-    sides: Sequence[tuple[Layout, Term]], indices: Sequence[Term], lengths: Sequence[Term]
+    sides: Sequence[tuple[Layout, Term]], gaps: Sequence[Term], lengths: Sequence[Term]
 ) -> tuple[int, ...] | None:
-    """The constant to add to each index, so that both sides get their addresses."""
-    gaps = [plain(address - view.address(indices)) for view, address in sides]
+    """The constant to add to each index, so that each side's gap to its address closes."""
     if all(gap == 0 for gap in gaps):
-        return (0,) * len(indices)
+        return (0,) * len(lengths)
     room = [plain(size - length) for size, length in zip(sides[0][0].sizes, lengths)]
     ranges = [(0, spare if isinstance(spare, int) else 0) for spare in room]
     for (view, _), gap in sorted(zip(sides, gaps), key=lambda pair: 0 in pair[0][0].strides):
@@ -166,7 +193,9 @@ def check_partition(scope: Scope, boxes: Sequence[Box], views: Sequence[Layout])
     """Shows that the boxes tile the shape. The two shapes are equal, or the copy is undefined."""
     shape = []
     for dim, sizes in enumerate(zip(*(view.sizes for view in views))):
-        ends = [box[dim].start + box[dim].span for box in boxes]
+        if not all(scope.holds(box[dim].start) for box in boxes):
+            raise unknown(f"the loops may start ahead of dimension {dim} of the copy")
+        ends = list(dict.fromkeys(box[dim].end for box in boxes))
         size = next((size for size in sizes if all(scope.holds(size - end) for end in ends)), None)
         if size is None:
             failure = refuted if poly.are_constant(*ends, *sizes) else unknown
@@ -190,11 +219,12 @@ def check_partition(scope: Scope, boxes: Sequence[Box], views: Sequence[Layout])
 
 
 def _are_apart(scope: Scope, first: Walk, second: Walk) -> bool:
-    if any(scope.holds(b.start - a.start - a.span) for a, b in ((first, second), (second, first))):
+    if any(scope.holds(b.start - a.end) for a, b in ((first, second), (second, first))):
         return True
+    distance = plain(second.start - first.start)
     steps = [*first.steps, *((-step, trips) for step, trips in second.steps)]
-    if not all(isinstance(step, int) for step, _ in steps):
+    if not isinstance(distance, int) or not all(isinstance(step, int) for step, _ in steps):
         return False
     ranges = [(0, scope.interval(trips)[1] - 1) for _, trips in steps]
     weights = [poly.as_int(step) for step, _ in steps]
-    return is_solvable(weights, ranges, second.start - first.start) is False
+    return is_solvable(weights, ranges, distance) is False

@@ -13,7 +13,7 @@ from dataclasses import replace
 
 from ...ir import Operation, Value
 from ...ir.accesses import Effect
-from ...ir.dialects import memref, scf, views
+from ...ir.dialects import linalg, memref, scf, views
 from ..arithmetic.polynomials import Term, plain
 from ..memory.aliasing import handed_on_as
 from ..memory.effects import Effects
@@ -129,11 +129,13 @@ class OldCode:
         is_free = effects == Effect.FREE if op.regions else Effect.FREE in effects
         return self.is_fence(op), is_free, len(op.results)
 
-    def next_copy(self) -> memref.Copy | None:
+    def next_copy(self) -> memref.Copy | linalg.Structured | None:
         """The next old statement, if that is a copy that the new code does not have."""
         for op in self.ops[self._next : self._horizon]:
             if not self.effects.is_inert(op) and not isinstance(op, memref.Allocation):
-                return op if isinstance(op, memref.Copy) and op not in self._claimed else None
+                if op in self._claimed or not isinstance(op, memref.Copy | linalg.Structured):
+                    return None
+                return op if op.forbids_overlap or may_be_a_move(op, self.effects) else None
         return None
 
     # Running
@@ -224,15 +226,15 @@ class OldCode:
 
     def moves(self, op: Operation, sites: Sequence[Site]) -> list[Move] | None:
         """What a statement of either side moves, if that is all it does."""
-
-        def sharing(first: Site, second: Site) -> tuple[bool, bool]:
-            bases = self.base(first), self.base(second)
-            return self.state.bases.conflict_now(*bases), bases[0] is bases[1]
-
         reads = (site for site in sites if site.effect == Effect.READ)
         if not all(self.comparison.is_tracked(self.base(site)) for site in reads):
             return None
-        return moves_of(self.state.values.scope, op, sites, self.effects, sharing)
+        return moves_of(self.state.values.scope, op, sites, self.effects, self.sharing)
+
+    def sharing(self, first: Site, second: Site) -> tuple[bool, bool]:
+        """Whether two sites may be in one allocation, and whether they have the same base."""
+        bases = self.base(first), self.base(second)
+        return self.state.bases.conflict_now(*bases), bases[0] is bases[1]
 
     # Facts
 

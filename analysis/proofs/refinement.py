@@ -9,19 +9,20 @@ from functools import cache, partial
 
 from ...ir import Operation, Value
 from ...ir.accesses import Effect
-from ...ir.dialects import memref
+from ...ir.dialects import linalg, memref
 from ...ir.dialects.lanes import LaneAccess
 from ..analyses import Analyses
 from ..memory import timelines
 from ..memory.callers import symbols_named_by
 from ..memory.chains import base_of, holder_of
 from ..memory.locate import locate
+from ..memory.pairings import sharing_by
 from ..outcomes import Obstacle, Proof, spelt, unknown, where
 from .addresses import SitePair
 from .bases import Bases
+from .blocks import prove_any_copy
 from .changes import Anchors, Changes, Span, Window, affected_ops, is_inert, is_sequential
 from .checker import BlockWalk
-from .copies import prove_copy
 from .edit import Edit
 from .frees import once_freed
 from .ghosts import Ghosts
@@ -196,8 +197,11 @@ class _EditedCode:
         new += [op for op in span.new if op in added]
         effects = [op for op in new if not is_inert(op)]
         scope = self.analyses.scope(old)
-        if isinstance(old, memref.Copy):
-            return prove_copy(old, new, scope)
+        if isinstance(old, memref.Copy | linalg.Structured):
+            assumed: set[str] = set()
+            sharing = sharing_by(self.analyses.aliasing, assumed)
+            proof = prove_any_copy(old, new, scope, self.analyses.effects, sharing)
+            return proof and replace(proof, assumptions=(*proof.assumptions, *assumed))
         if not isinstance(old, memref.Access | LaneAccess) or len(effects) != 1:
             return None
         pure, results = [op for op in new if is_inert(op)], list(changes.replaced.values())

@@ -67,16 +67,14 @@ def _space(type_: BufferType) -> str:
 def elide_copy(copy: memref.Copy, builder: PatternBuilder, keep_contiguous: bool = False) -> Answer:
     """Replaces a copy through views by loads and stores on their bases."""
     if copy.source is copy.target:
-        return Replace(code="self-copy", message=f"erased a copy of {copy.source} onto itself")
+        return _erase_self_copy(copy)
     scope, operands = builder.context.analyses.scope(copy).at(copy), (copy.target, copy.source)
+    if erased := erase_if_idle(scope, copy):
+        return erased
     target, source = map(scope.layout, operands)
-    if 0 in (*target.sizes, *source.sizes):
-        return Replace(code="empty-copy", message="erased a copy of no elements")
-    if is_same_view(scope, copy.source, copy.target):
-        return Replace(code="self-copy", message=f"erased a copy of {copy.source} onto itself")
     if all(_is_whole(operand) for operand in operands):
         return None
-    if refusal := _why_not(scope, copy):
+    if refusal := why_not_a_plain_copy(scope, copy):
         return refusal
     if keep_contiguous and all(_is_memcpy_operand(scope, operand) for operand in operands):
         return Refusal(
@@ -104,6 +102,17 @@ def elide_copy(copy: memref.Copy, builder: PatternBuilder, keep_contiguous: bool
     )
 
 
+def erase_if_idle(scope: Scope, copy: memref.Copy) -> Replace | None:
+    """Erases a copy that has no elements, or that puts each back where it is."""
+    if copy.source is not copy.target and any(0 in scope.layout(v).sizes for v in copy.operands):
+        return Replace(code="empty-copy", message="erased a copy of no elements")
+    return _erase_self_copy(copy) if is_same_view(scope, copy.source, copy.target) else None
+
+
+def _erase_self_copy(copy: memref.Copy) -> Replace:
+    return Replace(code="self-copy", message=f"erased a copy of {copy.source} onto itself")
+
+
 def _how_factored(size: Term) -> tuple[bool, int]:
     """Equal sizes may be spelt differently. A constant, or else a product, gives better loops."""
     factor_count = sum(sum(monomial) + (weight != 1) for monomial, weight in terms_of(size))
@@ -121,7 +130,8 @@ def _is_memcpy_operand(scope: Scope, value: Value) -> bool:
     )
 
 
-def _why_not(scope: Scope, copy: memref.Copy) -> Refusal | None:
+def why_not_a_plain_copy(scope: Scope, copy: memref.Copy) -> Refusal | None:
+    """Refuses a copy that is not strided, or that is shown to be undefined."""
     for operand in copy.operands:
         if isinstance(operand.type, MemRefType) and not operand.type.layout:
             return Refusal(

@@ -3,7 +3,7 @@
 In a run, a vector is a flat tuple of its lanes, in row-major order.
 """
 
-from .arithmetic import Broadcast, ConstantMask, CreateMask, Fma, Reduction, ShapeCast
+from .arithmetic import Broadcast, ConstantMask, CreateMask, Fma, Reduction, ShapeCast, Shuffle
 from .contiguous import CompressStore, Contiguous, ExpandLoad, Load, MaskedLoad, MaskedStore, Store
 from .positions import Extract, Insert, Positioned
 from .transfers import Transfer, TransferRead, TransferWrite
@@ -24,6 +24,7 @@ __all__ = [
     "Positioned",
     "Reduction",
     "ShapeCast",
+    "Shuffle",
     "Store",
     "Transfer",
     "TransferRead",

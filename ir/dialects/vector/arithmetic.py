@@ -91,6 +91,57 @@ class ShapeCast(Operation):
         return operands
 
 
+class Shuffle(Operation):
+    """Picks rows from two vectors, numbered as if the second followed the first. -1 is poison."""
+
+    name = "vector.shuffle"
+    is_pure = True
+    first = Operand(VECTOR)
+    second = Operand(VECTOR)
+    picks = Property(IntegersAttr, "mask")
+    result = Result(VECTOR)
+
+    @classmethod
+    def parse(cls, parser: Parser, pending: Pending) -> None:
+        parser.syntax(cls, "$first, $second", pending)
+        picks = parser.enclosed("[", parser.integer)
+        pending.attributes["mask"] = IntegersAttr(tuple(picks))
+        parser.syntax(cls, "$attrs : type($first), type($second)", pending)
+        (source,) = pending.types["first"]
+        if isinstance(source, VectorType) and picks:
+            source = VectorType((len(picks), *source.shape[1:]), source.element)
+        pending.types["result"] = [source]
+
+    def print(self, printer: Printer) -> str:
+        types = printer.syntax(self, "$attrs : type($first), type($second)")
+        return f" {printer.values(self.operands)} {list(self.picks)}{types}"
+
+    def verify(self) -> Iterator[str]:
+        first, second, result = map(vector_type, (self.first, self.second, self.result))
+        rows = sum((each.shape or (1,))[0] for each in (first, second))
+        is_alike = len(first.shape) == len(second.shape) and first.shape[1:] == second.shape[1:]
+        if not (is_alike and agree(first.element, second.element)):
+            yield f"{first} and {second} do not have the same rows"
+        if first.scalable or second.scalable or result.scalable:
+            yield "cannot take a scalable vector"
+        if not all(-1 <= pick < rows for pick in self.picks):
+            yield f"there are only {rows} rows to pick from"
+        has_shape = result.shape == (len(self.picks), *first.shape[1:])
+        if not (has_shape and agree(first.element, result.element)):
+            yield f"{result} is not {len(self.picks)} rows of {first}"
+
+    def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
+        sides = zip(operands, map(vector_type, self.operands))
+        lanes = [lane for vector, type_ in sides for lane in lanes_of(machine, vector, type_)]
+        width = math.prod(vector_type(self.result).shape[1:])
+        picked = (
+            POISON if row < 0 else lanes[row * width + k]
+            for row in self.picks
+            for k in range(width)
+        )
+        return [tuple(picked)]
+
+
 def _corner(type_: VectorType, limits: Sequence[int]) -> tuple[int, ...]:
     """The mask that is true below the limit in each dimension. One of rank 0 has one limit."""
     return tuple(

@@ -1,0 +1,92 @@
+"""`speed-up-copies`: each copy gets the form in which LLVM runs it fastest."""
+
+from __future__ import annotations
+
+from ...analysis.memory.chains import base_of
+from ...analysis.memory.pairings import (
+    Pairing,
+    is_memcpy,
+    pairing_of_copy,
+    pairing_of_linalg,
+    sharing_by,
+)
+from ...analysis.memory.scope import Scope
+from ...analysis.outcomes import Obstacle
+from ...ir.dialects import linalg, memref, views
+from ...ir.dialects.builtin import data_layout_of
+from ...ir.dialects.vector.contiguous import fills_whole_bytes
+from ..builder import PatternBuilder
+from ..patterns import Answer, Reformed, pattern
+from . import opaque_ops
+from .block_plans import REGISTER_BYTES, Element, Way, plan
+from .blocks import BlockBuilder
+from .elide_copies import elide_copy, erase_if_idle, why_not_a_plain_copy
+from .footprints import footprint
+from .move_statements import is_straight_line
+
+_WORDS = {
+    Way.MEMCPY: "memcpy",
+    Way.VECTOR: "vectors",
+    Way.TILE: "tiles of vectors",
+    Way.SCALARS: "single elements",
+}
+
+
+@pattern("speed-up-copy", memref.Copy)
+def speed_up_copy(copy: memref.Copy, builder: PatternBuilder) -> Answer:
+    """Replaces a copy that LLVM would leave to its runtime library, which is slow."""
+    try:
+        scope = builder.context.analyses.scope(copy).at(copy)
+        if erased := erase_if_idle(scope, copy):
+            return erased
+        if is_memcpy(copy) or why_not_a_plain_copy(scope, copy):
+            return None
+        pairing = pairing_of_copy(scope, copy)
+    except Obstacle:
+        return None  # the next pattern meets it too, and reports it
+    return pairing and _replace(scope, builder, pairing, "copy")
+
+
+@pattern("elide-copy", memref.Copy)
+def elide_other_copy(copy: memref.Copy, builder: PatternBuilder) -> Answer:
+    """Makes plain loops of a copy that is still there and is no memcpy, or says why not."""
+    return None if is_memcpy(copy) else elide_copy(copy, builder)
+
+
+@pattern("speed-up-linalg", linalg.Structured)
+def speed_up_linalg(op: linalg.Structured, builder: PatternBuilder) -> Answer:
+    """The same for a linalg op that copies or transposes between two sides that are apart."""
+    if not is_straight_line(op):
+        return None
+    analyses = builder.context.analyses
+    scope, sharing = analyses.scope(op), sharing_by(analyses.aliasing, set())
+    try:
+        pairing = pairing_of_linalg(scope, op, analyses.effects, sharing)
+    except Obstacle:
+        return None
+    if not pairing or 0 in pairing.sizes or any(0 in s.layout.strides for s in pairing.sides):
+        return None  # a broadcast is no copy
+    return _replace(scope, builder, pairing, op.name)
+
+
+def _replace(scope: Scope, builder: PatternBuilder, pairing: Pairing, name: str) -> Reformed:
+    type_ = views.ranked(pairing.source.buffer).element
+    size = type_.size_in_bytes(data_layout_of(builder.root))
+    element = Element(size or REGISTER_BYTES, fills_whole_bytes(type_))
+    blocks = BlockBuilder(scope, builder, pairing, plan(pairing, element))
+    blocks.build()
+    target, source = (base_of(side.buffer) for side in pairing.sides)
+    *others, last = (word for way, word in _WORDS.items() if way in blocks.ways)
+    how = f"{', '.join(others)} and {last}" if others else last
+    footprints = (
+        footprint(scope, role, side.buffer, base_of(side.buffer))
+        for role, side in zip(("target", "source"), pairing.sides)
+    )
+    return Reformed(
+        code="copy-sped-up",
+        message=f"the {name} from {source} to {target} now goes by {how}",
+        footprints=tuple(filter(None, footprints)),
+    )
+
+
+PATTERNS = [speed_up_copy, elide_other_copy, speed_up_linalg, opaque_ops.report_copies]
