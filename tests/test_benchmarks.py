@@ -16,9 +16,10 @@ def benchmark_module(monkeypatch):
 
 def test_emitted_code(benchmark_module, monkeypatch, tmp_path):
     module = benchmark_module("emitted_code")
-    monkeypatch.setattr(module, "COPIES", {"transpose": ([40, 36], 0, [36, 40], [1, 36])})
+    copies = {"transpose": module.transpose([40, 36], (1, 0))}
+    monkeypatch.setattr(module, "COPIES", copies)
     monkeypatch.setattr(module, "ELEMENTS_PER_CALL", 2000)
-    assert [row[0] for row in module.rows(tmp_path)] == ["transpose"]
+    assert [row[0] for row in module.rows(tmp_path)][:-2] == ["transpose"]
 
 
 @needs_iree

@@ -15,7 +15,7 @@ from ...ir.accesses import Effect, MemoryAccess, SizeOf
 from ...ir.attributes import UNIT
 from ...ir.dialects import affine, arith, func, memref, scf, vector, views
 from ...ir.dialects.builtin import data_layout_of
-from ...ir.types import BufferType, DataLayout
+from ...ir.types import BufferType, DataLayout, VectorType, element_of
 from .callers import Callers
 from .chains import base_of, holder_of, is_inside
 
@@ -114,6 +114,14 @@ def _windows_of(source: Value) -> int:
     return _count([trips for loop in loops for trips in _trips_of(loop)]).bytes
 
 
+def _bytes_in(type_: Type, source: Value, data_layout: DataLayout) -> int:
+    """The size of a loaded value. A vector of several elements is not padded, as one element is."""
+    element, count = element_of(source.type), 1
+    if isinstance(type_, VectorType) and not type_.scalable and type_ != element:
+        type_, count = element, math.prod(type_.shape)
+    return count * (type_.size_in_bytes(data_layout) or 0)
+
+
 def _stored(op: Operation) -> Iterator[Value]:
     if isinstance(op, vector.Store):
         yield op.operands[0]
@@ -138,7 +146,7 @@ def moved_by(op: Operation, data_layout: DataLayout) -> Moved | None:
     for value, source in loaded:
         size = _bytes_of(source.type, data_layout)
         most = size.bytes * _windows_of(source)
-        total += min(most, trips.bytes * (value.type.size_in_bytes(data_layout) or 0))
+        total += min(most, trips.bytes * _bytes_in(value.type, source, data_layout))
         is_exact = is_exact and size.is_exact
     return Moved(total, is_exact)
 

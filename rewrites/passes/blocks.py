@@ -203,6 +203,8 @@ class _Accessor:
 
     def _cast(self, scope: Scope, layout: Layout) -> Value:
         indices, base = IndexBuilder(scope, self.builder), base_of(self.side.buffer)
+        if layout.is_static and isinstance(base.type, MemRefType) and base.type.layout == layout:
+            return base
 
         def entry(term: Term) -> int | Value:
             return term if isinstance(term := plain(term), int) else indices.value(term)

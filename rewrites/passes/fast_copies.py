@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...analysis.memory.chains import base_of
+from ...analysis.memory.chains import base_of, view_chain
 from ...analysis.memory.pairings import (
     Pairing,
     is_memcpy,
@@ -50,7 +50,11 @@ def speed_up_copy(copy: memref.Copy, builder: PatternBuilder) -> Answer:
 @pattern("elide-copy", memref.Copy)
 def elide_other_copy(copy: memref.Copy, builder: PatternBuilder) -> Answer:
     """Makes plain loops of a copy that is still there and is no memcpy, or says why not."""
-    return None if is_memcpy(copy) else elide_copy(copy, builder)
+    if not is_memcpy(copy):
+        return elide_copy(copy, builder)
+    has_views = any(map(view_chain, copy.operands))
+    scope = builder.context.analyses.scope(copy)
+    return why_not_a_plain_copy(scope.at(copy), copy) if has_views else None
 
 
 @pattern("speed-up-linalg", linalg.Structured)

@@ -10,6 +10,8 @@ from unview.ir.layout import Layout
 from unview.ir.literals import Elements
 from unview.rewrites import PatternBuilder, Refusal, Replace, Rewritten
 from unview.rewrites.passes import (
+    block_plans,
+    blocks,
     buffer_cells,
     carried_buffers,
     cleanup,
@@ -17,6 +19,7 @@ from unview.rewrites.passes import (
     dead_writes,
     elide_copies,
     emitc,
+    fast_copies,
     fold_lanes,
     fold_views,
     forward_copies,
@@ -156,6 +159,74 @@ add(
 )
 add("moves backwards", "rows_of_a_window", wrapped(elide_copies, "_build_move", move_backwards))
 add("store is lost", "rows_of_a_window", always(PatternBuilder, "store", None))
+
+
+# Copies that become vectors, tiles and calls of memcpy
+
+
+def pieces_with(change):
+    """Each (start, width, count) of a cut into vectors goes through `change`, with the widest."""
+
+    def wrapper(pieces, scope, length, widths):
+        found = list(pieces(scope, length, widths))
+        return found if widths == (1,) else change(found, found[0][1])
+
+    return wrapped(blocks, "pieces", wrapper)
+
+
+def with_last_stride_one(cast, accessor, scope, layout):
+    return cast(accessor, scope, layout._replace(strides=(*layout.strides[:-1], 1)))
+
+
+def shifted_run(run, accessor, part, dim):
+    return run(accessor, part.narrowed(dim, 1, part.lengths[dim]), dim)
+
+
+def tail_moves_one_more(found, _):
+    *body, (start, width, count) = found
+    return [*body, (start, width, count + 1)]
+
+
+add = mutants_of("speed-up-copies")
+add("tail is lost", "runs_with_a_tail", pieces_with(lambda found, _: found[:-1]))
+add("dynamic tail is lost", "runs_of_any_length", pieces_with(lambda found, _: found[:-1]))
+add("dynamic tail overruns", "runs_of_any_length", pieces_with(tail_moves_one_more))
+add(
+    "tail is a whole vector",
+    "runs_with_a_tail",
+    pieces_with(lambda found, widest: [(start, widest, count) for start, _, count in found]),
+)
+add(
+    "tail starts early",
+    "runs_with_a_tail",
+    pieces_with(lambda found, _: [(max(start - 1, 0), *rest) for start, *rest in found]),
+)
+add(
+    "vectors are too narrow",
+    "runs_with_a_tail",
+    pieces_with(lambda found, _: [(start, width - 1, count) for start, width, count in found]),
+)
+add("columns swapped", "transpose_in_tiles", spoiled(blocks, "transposed", lambda c: c[::-1]))
+add(
+    "tile is not transposed", "transpose_in_tiles", wrapped(blocks, "transposed", lambda _, b, r: r)
+)
+add(
+    "lanes interleaved backwards",
+    "transpose_in_tiles",
+    wrapped(blocks, "_shuffle", lambda make, builder, a, b, picks: make(builder, b, a, picks)),
+)
+add(
+    "strided lanes taken as adjacent",
+    "every_second_element",
+    wrapped(block_plans, "_contiguous_dimension", lambda _, strides: len(strides) - 1),
+    wrapped(blocks._Accessor, "_cast", with_last_stride_one),
+)
+add("memcpy is off by one", "long_runs", wrapped(blocks._Accessor, "run", shifted_run))
+add(
+    "overlap of a linalg op ignored",
+    "transpose_onto_itself",
+    always(fast_copies, "sharing_by", lambda first, second: (False, False)),
+)
 
 
 # Accesses that go to the base, and the loops that are split for them

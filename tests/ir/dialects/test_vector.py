@@ -96,6 +96,8 @@ BODIES = [
     f"vector.transfer_write %w, %m[%c1, %c1], %k32 {{{SWAP}}} : {W}, {INTS}",
     giving(f"vector.broadcast %p : i32 to {W}", 6, W),
     giving(f"vector.broadcast %v : {V4} to vector<2x4xi32>", 8, "vector<2x4xi32>"),
+    giving(f"vector.shuffle %v, %v [7, 0, 2] : {V4}, {V4}", 3),
+    giving(f"vector.shuffle %w, %w [3, 0, 1] : {W}, {W}", 9, "vector<3x3xi32>"),
     f"%z = vector.shape_cast %w : {W} to vector<2x1x3xi32>\n  "
     + giving(
         "vector.broadcast %z : vector<2x1x3xi32> to vector<2x2x3xi32>", 12, "vector<2x2x3xi32>"
@@ -169,6 +171,8 @@ def test_the_hints_of_head_keep_their_spelling():
             "distinct dimensions",
         ),
         (f"%r = vector.broadcast %v : {V4} to {W}", "cannot be broadcast"),
+        (f"%r = vector.shuffle %v, %v [8] : {V4}, {V4}", "only 8 rows"),
+        (f"%r = vector.shuffle %v, %w [0] : {V4}, {W}", "the same rows"),
         (f"%r = vector.shape_cast %v : {V4} to {W}", "the same lanes"),
         ("%r = vector.create_mask %c1 : vector<2x3xi1>", "needs 2 limits"),
         ("%r = vector.reduction <xor>, %g : vector<4xf32> into f32", "does not apply"),
