@@ -34,6 +34,13 @@ class _Unview(click.Group):
         except (OSError, ValueError, RuntimeError) as error:
             _stop(_described(error), _BAD_INPUT)
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in self.commands and os.path.isfile(args[0]):
+            ctx.fail(f"A command comes before the file, as in: unview opt {args[0]!r}")
+        return super().resolve_command(ctx, args)
+
     def invoke(self, ctx: click.Context) -> object:
         # Click would give each of these the status 1, which here means a finding.
         try:
@@ -79,5 +86,6 @@ def _described(error: Exception) -> str:
 def main() -> None:
     """Removes memref views and copies from MLIR, and proves every rewrite.
 
-    Exit status: 0 fine, 1 a finding, 2 bad input or usage, 3 undecided.
+    Exit status: 0 fine; 1 a finding, such as a wrong output or an op with no form in C; 2 bad input
+    or usage; 3 undecided.
     """

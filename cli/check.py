@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from .files import read_text, send
+from .options import assume_no_alias_option
 from .progress import progress_line
 
 if TYPE_CHECKING:
@@ -19,17 +20,14 @@ if TYPE_CHECKING:
 _EXIT_STATUS = {"proved": 0, "tested": 0, "refuted": 1, "vacuous": 3, "unknown": 3}
 
 
-@click.command()
+@click.command(short_help="Prove or refute that two files behave alike.")
 @click.argument("before")
 @click.argument("after")
 @click.option("--function", metavar="NAME", help="Compare only this function.")
-@click.option(
-    "--assume-no-alias",
-    is_flag=True,
-    help="Promise that no argument overlaps another, or a global.",
-)
+@assume_no_alias_option
 @click.option(
     "--steps",
+    metavar="N",
     type=click.IntRange(1),
     help="How many ops one run of BEFORE may take.  [default: 250000]",
 )
@@ -44,8 +42,8 @@ def check(
 ) -> None:
     """Decide whether AFTER behaves as BEFORE does, wherever BEFORE is defined.
 
-    Each function is proved or tested (exit status 0), refuted (1), or vacuous or unknown (3). One
-    file may be "-".
+    Each function is proved, or tested on some inputs (exit status 0); refuted, with an input that
+    shows it (1); or left undecided (3). One file may be "-", for standard input.
     """
     from ..equivalence.checking import verdicts
     from ..ir import InputError, parse

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import io
 import os
 import re
@@ -82,6 +83,8 @@ def read_text(path: str) -> tuple[str, str]:
     if is_too_large:
         message = f"the file is larger than the limit of {MAX_FILE_BYTES >> 30} GiB"
         raise InputError(message, Location(name, 1, 1))
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise InputError("the file is in UTF-16; save it as UTF-8", Location(name, 1, 1))
     return data.decode("utf-8-sig", "surrogateescape"), name
 
 

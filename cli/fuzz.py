@@ -32,7 +32,7 @@ def _leave_quietly_on_interrupt() -> None:
     signal.signal(signal.SIGINT, lambda *_: sys.exit(130))
 
 
-@click.command()
+@click.command(short_help="Test a pass, ours or any tool's, on random programs.")
 @click.option("-p", "--passes", metavar="PASSES", help="The passes to try.  [default: default]")
 @click.option(
     "--against",
@@ -45,14 +45,28 @@ def _leave_quietly_on_interrupt() -> None:
     help="Keep the arguments apart, and promise that to the passes.",
 )
 @click.option(
-    "--examples", type=click.IntRange(1), help="Stop after this many programs.  [default: 1000]"
+    "--examples",
+    metavar="N",
+    type=click.IntRange(1),
+    help="Stop after this many programs.  [default: 1000]",
 )
-@click.option("--seconds", type=_Seconds(0, min_open=True), help="Stop the search after this long.")
 @click.option(
-    "--seed", type=int, default=0, show_default=True, help="The same seed gives the same programs."
+    "--seconds",
+    metavar="S",
+    type=_Seconds(0, min_open=True),
+    help="Stop the search after this long.",
+)
+@click.option(
+    "--seed",
+    metavar="N",
+    type=int,
+    default=0,
+    show_default=True,
+    help="The same seed gives the same programs.",
 )
 @click.option(
     "--jobs",
+    metavar="N",
     type=click.IntRange(1, 1024),
     default=1,
     show_default=True,
@@ -60,10 +74,11 @@ def _leave_quietly_on_interrupt() -> None:
 )
 @click.option(
     "--timeout",
+    metavar="S",
     type=_Seconds(0, min_open=True),
     default=20,
     show_default=True,
-    help="When COMMAND hangs.",
+    help="Seconds after which COMMAND counts as hung.",
 )
 @click.option(
     "--one-at-a-time",
@@ -91,8 +106,9 @@ def fuzz(
 ) -> None:
     """Try random, well-defined programs on passes or on an outside tool.
 
-    Each result is run beside its program. Exits with 1 if there is a finding, and with 3 if no
-    result could be run.
+    Each program is run before and after the pass. A wrong or invalid output, an error, a crash or a
+    hang is a finding, which is shrunk and saved. Exits with 1 if there is one, and with 3 if no
+    output could be run.
     """
     from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 

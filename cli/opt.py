@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import atexit
 import gc
-import json
-import os
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import click
 
-from .files import display_name, read_text, send, write_all
+from .files import read_text, send, write_all
+from .logs import log_formats, notes_on, read_baseline, rendered, show_log
+from .options import assume_no_alias_option, baseline_option, log_option, no_assume_option
 
 if TYPE_CHECKING:
     from ..ir import Module
@@ -44,6 +42,26 @@ class _Stopwatch:
         return "\n".join(f"{seconds:8.3f} s  {stage}" for stage, seconds in rows)
 
 
+class _Opt(click.Command):
+    """Points to `-p` when a pass is given as a flag, as `mlir-opt` takes them."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            from ..rewrites.pipeline import PIPELINES
+            from ..rewrites.registry import PASSES
+
+            name = error.option_name.lstrip("-")
+            if name in PASSES or name in PIPELINES:
+                hint = f"Write -p {name}."
+            elif name == "pass-pipeline" or not error.possibilities:
+                hint = "Passes go after -p, and --list-passes lists them; mlir-opt's are not here."
+            else:
+                raise
+            raise click.UsageError(f"No such option {error.option_name!r}. {hint}", ctx) from None
+
+
 def _list_passes(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
     if not wanted:
         return
@@ -63,33 +81,19 @@ def _list_passes(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
     ctx.exit()
 
 
-baseline_option = click.option(
-    "--baseline",
-    "baseline_path",
-    metavar="OLD.json",
-    help="Lead each log with what has changed since this stored one.",
-)
-
-
-@click.command()
+@click.command(cls=_Opt, short_help="Remove views and copies, and print the IR.")
 @click.argument("file", default="-")
 @click.option(
-    "-o", "output", default="-", metavar="OUT", help="Write the IR here, and only on success."
+    "-o", "--output", default="-", metavar="OUT", help="Write the IR here, and only on success."
 )
 @click.option(
     "-p",
     "--passes",
     multiple=True,
     metavar="PASSES",
-    help="Such as 'elide-copies{keep-contiguous},cleanup'.",
+    help="A pipeline (default, llvm or emitc), or passes joined by commas. See --list-passes.",
 )
-@click.option(
-    "--log",
-    "logs",
-    multiple=True,
-    metavar="PATH",
-    help="'-', or a .txt, .json, .md, .html or .sarif file.",
-)
+@log_option
 @baseline_option
 @click.option(
     "--generic",
@@ -109,12 +113,8 @@ baseline_option = click.option(
     is_flag=True,
     help="Exit with 1 if a rewrite was refused; with --baseline, only if that is new.",
 )
-@click.option(
-    "--assume-no-alias",
-    is_flag=True,
-    help="Promise that arguments overlap neither each other nor globals.",
-)
-@click.option("--no-assume", is_flag=True, help="Refuse each rewrite that needs an assumption.")
+@assume_no_alias_option
+@no_assume_option
 @click.option(
     "--max-rewrites",
     type=click.IntRange(min=0),
@@ -138,7 +138,7 @@ baseline_option = click.option(
     is_eager=True,
     expose_value=False,
     callback=_list_passes,
-    help="List the passes.",
+    help="List the passes and the pipelines.",
 )
 @click.option(
     *_both("memref-elide-reinterpret-cast"),
@@ -147,7 +147,10 @@ baseline_option = click.option(
     help=f"Means -p {_UPSTREAM_PASS}.",
 )
 @click.option(
-    *_both("allow-unregistered-dialect"), is_flag=True, expose_value=False, help="Always on."
+    *_both("allow-unregistered-dialect"),
+    is_flag=True,
+    expose_value=False,
+    help="Accepted, as by mlir-opt; unknown ops always pass through.",
 )
 def opt(
     file: str,
@@ -166,7 +169,12 @@ def opt(
     timing: bool,
     upstream: bool,
 ) -> None:
-    """Apply passes to FILE, or to standard input, and print the result."""
+    """Remove views and copies from bufferized MLIR in FILE or on standard input.
+
+    \b
+    For example, to see what was saved and what was left:
+      unview opt model.mlir -o out.mlir --log -
+    """
     from ..ir.reading import SPLIT_MARKER, parse, parse_split
     from ..rewrites import Log
     from ..rewrites.context import Context
@@ -212,7 +220,7 @@ def opt(
     else:
         for remark in failures or blockers:
             click.echo(str(remark), err=True)
-        for note in (*warnings_in(log), *assumption_notes(log), *baseline_notes(log, baseline)):
+        for note in notes_on(log, baseline):
             click.echo(note, err=True)
     if timing:
         click.echo(stopwatch, err=True)
@@ -231,106 +239,3 @@ def _gate_failures(log: Log, pipeline: Sequence[Pass], baseline: Log | None) -> 
 
         misses = changes_since(baseline, log).new_misses
     return [miss for miss in misses if miss.pass_name in gated and miss.code != KEPT_CONTIGUOUS]
-
-
-def read_baseline(path: str | None, output: str) -> Log | None:
-    """The stored log that `--baseline` names. A log of this run may replace it, but not the IR."""
-    if path is None:
-        return None
-    from ..reports import read_json
-
-    if path == "-" or os.path.realpath(path) == os.path.realpath(output):
-        message = f"{path!r} must be a file, and not the output"
-        raise click.BadParameter(message, param_hint="--baseline")
-    text, _ = read_text(path)
-    try:
-        return read_json(text)
-    except json.JSONDecodeError as error:
-        place = f"{path}:{error.lineno}:{error.colno}"
-        problem = f"{place}: error: a baseline is a JSON log, and this is not JSON: {error.msg}"
-    except (ValueError, RecursionError) as error:
-        problem = f"{path}: error: {error}"
-    from ..ir.source import printable
-
-    click.echo(printable(problem), err=True)
-    raise SystemExit(2)
-
-
-def baseline_notes(log: Log, baseline: Log | None) -> list[str]:
-    """One line on what has changed, if there is a baseline."""
-    if not baseline:
-        return []
-    from ..reports.review import Review
-    from ..reports.text import since_baseline
-
-    return [f"unview: note: since the baseline: {since_baseline(Review(log, baseline))}"]
-
-
-def warnings_in(log: Log) -> Iterator[str]:
-    """One line for each copy that is probably a bug in the input."""
-    for remark in log.missed:
-        if remark.code == "unwritten-source":
-            yield f"{remark.location}: warning: {remark.message}"
-
-
-def assumption_notes(log: Log) -> Iterator[str]:
-    """One line for each assumption, at the first rewrite that rests on it."""
-    for name in dict.fromkeys(name for remark in log.applied for name in remark.assumptions):
-        from ..reports.summary import counted, meaning
-
-        resting = [remark for remark in log.applied if name in remark.assumptions]
-        note = f"assumed {name} in {counted(len(resting), 'rewrite')}: {meaning(name)}"
-        yield f"{resting[0].location}: note: {note}; --no-assume refuses such rewrites"
-
-
-def log_formats(logs: Sequence[str], *other_files: str) -> dict[str, str]:
-    """The format of each log, by its path. None of them may be one of the other files."""
-    formats = {path: "txt" if path == "-" else Path(path).suffix[1:].lower() for path in logs}
-    for path, format_ in formats.items():
-        from ..reports import FORMATS
-
-        if format_ not in FORMATS:
-            raise click.BadParameter(
-                f"{path!r} must end in one of .{', .'.join(FORMATS)}", param_hint="--log"
-            )
-        if path != "-" and os.path.realpath(path) in map(os.path.realpath, other_files):
-            raise click.BadParameter(
-                f"{path!r} is also the input or the output", param_hint="--log"
-            )
-    return formats
-
-
-def rendered(log: Log, file: str, format_: str, baseline: Log | None, color: bool = False) -> str:
-    """The log of a run on `file`, as text of the format."""
-    from ..reports import render
-
-    return render(_renamed(log, display_name(file)), format_, color, baseline)
-
-
-def show_log(log: Log, file: str, baseline: Log | None) -> None:
-    """Prints the log on standard error."""
-    color = sys.stderr.isatty() and "NO_COLOR" not in os.environ
-    click.echo(rendered(log, file, "txt", baseline, color), err=True, nl=False)
-
-
-def _renamed(log: Log, file: str) -> Log:
-    remarks = [
-        replace(
-            remark,
-            location=replace(remark.location, file=file),
-            blame=remark.blame
-            and replace(remark.blame, location=replace(remark.blame.location, file=file)),
-        )
-        for remark in log.remarks
-    ]
-    fates, moves = (
-        [replace(fate, location=replace(fate.location, file=file)) for fate in records]
-        for records in (log.fates, log.moves)
-    )
-    before, after = (
-        [replace(box, location=replace(box.location, file=file)) for box in boxes]
-        for boxes in (log.memory_before, log.memory_after)
-    )
-    return replace(
-        log, remarks=remarks, fates=fates, moves=moves, memory_before=before, memory_after=after
-    )

@@ -17,7 +17,10 @@ if TYPE_CHECKING:
     from ..ir import Type
 
 
-@click.command(context_settings={"ignore_unknown_options": True})
+@click.command(
+    short_help="Run a function in the interpreter.",
+    context_settings={"ignore_unknown_options": True},
+)
 @click.argument("file")
 @click.argument("more", nargs=-1, metavar="")
 @click.option("--function", metavar="NAME", help="The function to call, if there is more than one.")
@@ -28,6 +31,7 @@ if TYPE_CHECKING:
 )
 @click.option(
     "--steps",
+    metavar="N",
     type=click.IntRange(1),
     default=1_000_000,
     show_default=True,

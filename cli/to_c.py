@@ -7,34 +7,24 @@ import gc
 import os
 import re
 import shutil
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import click
 
 from .files import Content, read_text, write_all
-from .opt import (
-    assumption_notes,
-    baseline_notes,
-    baseline_option,
-    log_formats,
-    read_baseline,
-    rendered,
-    show_log,
-    warnings_in,
-)
+from .logs import log_formats, notes_on, read_baseline, rendered, show_log
+from .options import assume_no_alias_option, baseline_option, log_option, no_assume_option
+from .progress import progress_line
 
 # What the C includes, itself or through libc's headers.
 _INCLUDED_HEADERS = "alloca endian features math stdbool stddef stdint stdlib string strings"
 
 
-@click.command("to-c")
+@click.command("to-c", short_help="Turn a model into C11 that needs no heap.")
 @click.argument("file")
 @click.option(
     "-o",
-    "output",
+    "--output",
     required=True,
     metavar="MODEL.c",
     help="Write the C here, with MODEL.h and any MODEL.c.bin beside it.",
@@ -43,22 +33,16 @@ _INCLUDED_HEADERS = "alloca endian features math stdbool stddef stdint stdlib st
     "--max-dim",
     type=click.IntRange(min=1, max=(1 << 31) - 1),
     metavar="N",
-    help="Promise that each ? of an argument is at most N.",
+    help="Promise that each dynamic size of an argument is at most N.",
 )
-@click.option("--workspace", is_flag=True, help="Let the caller pass the arena, to be reentrant.")
 @click.option(
-    "--assume-no-alias",
+    "--workspace",
     is_flag=True,
-    help="Promise that arguments overlap neither each other nor globals.",
+    help="Keep temporaries in memory that the caller passes, so that calls can run in parallel.",
 )
-@click.option("--no-assume", is_flag=True, help="Refuse each rewrite that needs an assumption.")
-@click.option(
-    "--log",
-    "logs",
-    multiple=True,
-    metavar="PATH",
-    help="'-', or a .txt, .json, .md, .html or .sarif file.",
-)
+@assume_no_alias_option
+@no_assume_option
+@log_option
 @baseline_option
 @click.option("--mlir-opt", metavar="PATH", help="LLVM 22's mlir-opt, if it is not on PATH.")
 @click.option("--mlir-translate", metavar="PATH", help="The same for mlir-translate.")
@@ -74,7 +58,13 @@ def to_c(
     mlir_opt: str | None,
     mlir_translate: str | None,
 ) -> None:
-    """Turn FILE into C11 that needs no heap."""
+    """Turn bufferized MLIR into C11 that needs no heap.
+
+    \b
+    For example, with a main.c that includes model.h:
+      unview to-c model.mlir -o model.c
+      cc -O2 model.c main.c -lm
+    """
     from ..ir import parse
     from ..rewrites.context import Context
     from ..rewrites.lowering.convert import convert
@@ -90,7 +80,7 @@ def to_c(
     gc.disable()
     atexit.register(gc.freeze)
     try:
-        with _progress_line() as progress:
+        with progress_line() as progress:
             progress("reading")
             context = Context(parse(*read_text(file)), assume_no_alias, no_assume=no_assume)
             context.quotes_ir = bool(set(formats.values()) - {"txt"})
@@ -112,8 +102,7 @@ def to_c(
     if "-" in logs:
         show_log(result.log, file, baseline)
     else:
-        notes += [*warnings_in(result.log), *assumption_notes(result.log)]
-        notes += baseline_notes(result.log, baseline)
+        notes += notes_on(result.log, baseline)
     for note in notes:
         click.echo(note, err=True)
 
@@ -140,17 +129,3 @@ def _find(tool: str, given: str | None) -> str:
         f"cannot find {' or '.join(names)}. Install the MLIR tools of LLVM 22"
         f" (on Debian: apt-get install mlir-22-tools), or give the path with --{tool}."
     )
-
-
-@contextmanager
-def _progress_line() -> Iterator[Callable[[str], None]]:
-    """Gives a function that shows the present step on a terminal. The line is cleared after."""
-
-    def show(text: str) -> None:
-        if sys.stderr.isatty():
-            click.echo(f"\r\x1b[K{text}", err=True, nl=False)
-
-    try:
-        yield lambda step: show(f"unview: {step} ...")
-    finally:
-        show("")

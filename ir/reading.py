@@ -31,6 +31,8 @@ def parse_split(text: str, file: str) -> list[Module]:
 
 
 def _normalised(text: str) -> str:
+    if not isinstance(text, str):
+        raise TypeError(f"MLIR is read from a str, not a {type(text).__name__}; use read_text()")
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from ..ir import InputError, Module, Operation, verify
 from ..ir.journal import Journal
@@ -194,9 +194,13 @@ PIPELINES["none"] = Pipeline([])
 def resolve(passes: Passes) -> list[Pass]:
     """The passes that names, patterns and passes stand for. Raises PipelineError for a bad name."""
     resolved: list[Pass] = []
-    for item in [passes] if isinstance(passes, str | Pattern | Pass) else passes:
+    for item in [passes] if isinstance(passes, str) or not isinstance(passes, Iterable) else passes:
         if isinstance(item, str):
             resolved += passes_named(item)
+        elif not isinstance(item, Pattern | Pass):
+            raise PipelineError(
+                f"{item!r} is not a pass; a function needs @pattern or @module_pass"
+            )
         else:
             resolved.append(Pass(item.name, [item]) if isinstance(item, Pattern) else item)
     return resolved
@@ -219,6 +223,8 @@ def optimize(
     rewrites, for bisecting. `after_pass` is called with each pass's name and the module.
     `verify_each` raises an InputError that names the first pass to leave the module invalid.
     """
+    if not isinstance(module, Operation):
+        raise TypeError(f"optimize takes a Module, not a {type(module).__name__}; parse it first")
     context = Context(module, assume_no_alias, max_rewrites, no_assume)
     return run_passes(resolve(passes), context, after_pass, verify_each)
 

@@ -207,6 +207,9 @@ class Log:
             self.moves + moves,
         )
 
+    def __str__(self) -> str:
+        return importlib.import_module("unview.reports").render(self, "txt").removesuffix("\n")
+
     def _repr_html_(self) -> str:
         # Notebooks look for this method on the log itself. `reports` builds on this package, so
         # it is found by name.

@@ -87,6 +87,9 @@ class Transaction:
     def _attempt(self) -> Committed | Refusal | None:
         with self.journal.recording():
             answer = self.pattern.function(self.root, self.builder)
+            if answer and not isinstance(answer, Rewritten | Refusal):
+                wanted = "None, a Refusal, a Replace or a Rewritten"
+                raise TypeError(f"the pattern {self.pattern.name!r} gave {answer!r}, not {wanted}")
             if not isinstance(answer, Rewritten):
                 return answer if isinstance(answer, Refusal) else None
             views = self._replace_root(answer) if isinstance(answer, Replace) else []

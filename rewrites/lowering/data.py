@@ -29,7 +29,7 @@ class Data:
         self.program = program
         self.declarations: list[tuple[list[str], str]] = []  # each with the lines of its comment
         self.definitions: list[str] = []
-        self.warnings: list[str] = []
+        self._elided: list[memref.Global] = []
         self.binary = bytearray()
         self._assembly: list[str] = []  # each line as string literals of C
         for section, is_constant in ((".rodata", True), (".data", False)):
@@ -38,6 +38,24 @@ class Data:
         if self._assembly:
             lines = "".join(f'\n    {line} "\\n"' for line in self._assembly)
             self.definitions.append(f"__asm__({lines});")
+
+    @property
+    def warnings(self) -> list[str]:
+        """One line for all the globals whose contents were elided, if there are any."""
+        if not self._elided:
+            return []
+        first, *others = self._elided
+        name = self.program.names[first.symbol]
+        message = (
+            f"the contents of @{first.symbol} are not in the file; define the array {name} in C"
+        )
+        if others:
+            message = (
+                f"the contents of @{first.symbol} and {len(others):,} more are not in the file;"
+                f" define in C each array that {self.program.options.stem}.h asks for,"
+                " or print the MLIR without eliding constants"
+            )
+        return [printable(f"{first.location}: warning: {message}")]
 
     def _define_section(self, section: str, group: list[memref.Global]) -> None:
         start, widest = len(self.binary), _LEAST_ALIGNMENT
@@ -94,15 +112,13 @@ class Data:
         return data
 
     def _is_supplied(self, op: memref.Global) -> bool:
-        """Whether the file lacks the global's contents. It warns if they were elided."""
+        """Whether the file lacks the global's contents. It notes those that were elided."""
         initial = op.attributes.get("initial_value")
         if initial is None or not str(initial.value).startswith("dense_resource"):
             return initial is None
         if blob_of(initial, self.program.module.footer) is not None:
             return False
-        name = self.program.names[op.symbol]
-        message = f"the contents of @{op.symbol} are not in the file; define the array {name} in C"
-        self.warnings.append(printable(f"{op.location}: warning: {message}"))
+        self._elided.append(op)
         return True
 
     def _elements(self, op: memref.Global) -> Elements | None:

@@ -68,6 +68,10 @@ def test_debugging_flags():
         ([CONCAT, "--log", "no/such/folder.json"], "no/such/folder.json: error: No such file"),
         ([CONCAT, "--log", "log.pdf"], "must end in"),
         ([CONCAT, "-p", "clenup"], "did you mean 'cleanup'"),
+        ([CONCAT, "--elide-copies"], "Write -p elide-copies."),
+        ([CONCAT, "--canonicalize"], "Passes go after -p"),
+        ([CONCAT, "--pass-pipeline=builtin.module(cse)"], "Passes go after -p"),
+        ([CONCAT, "--asume-no-alias"], "--assume-no-alias"),
     ],
 )
 def test_failure_is_a_message_and_damages_no_file(arguments, message, tmp_path):
@@ -79,6 +83,18 @@ def test_failure_is_a_message_and_damages_no_file(arguments, message, tmp_path):
     assert "Traceback" not in done.stderr
     assert sorted(path.name for path in tmp_path.iterdir()) == ["bad.mlir", "out.mlir"]
     assert (tmp_path / "out.mlir").read_text() == "precious"
+
+
+def test_a_file_in_place_of_the_command_is_pointed_to_opt():
+    done = unview(CONCAT)
+    assert done.returncode == 2 and f"unview opt '{CONCAT}'" in done.stderr
+
+
+def test_utf16_is_named(tmp_path):
+    (tmp_path / "wide.mlir").write_text(CONCAT.read_text(), "utf-16")
+    done = unview("opt", "wide.mlir", "--output", "out.mlir", cwd=tmp_path)
+    assert done.returncode == 2
+    assert done.stderr == "wide.mlir:1:1: error: the file is in UTF-16; save it as UTF-8\n"
 
 
 def test_a_file_can_be_rewritten_in_place_whatever_its_comments_are_in(tmp_path):

@@ -236,6 +236,13 @@ def test_names_that_only_the_default_mode_of_gcc_takes(tmp_path):
     assert "void *workspace)" in result.header
 
 
+def test_elided_weights_get_one_warning_for_all():
+    line = "memref.global constant @w{} : memref<2xf32> = dense_resource<__elided__>\n"
+    result = converted("".join(map(line.format, range(3))))
+    (warning,) = result.warnings
+    assert "@w0 and 2 more" in warning and result.header.count("You supply") == 3
+
+
 def test_a_header_that_would_hide_one_of_libc_is_warned_of(tmp_path):
     done = unview("to-c", "-", "-o", "features.c", stdin="func.func @f() { return }", cwd=tmp_path)
     assert done.returncode == 0 and "features.h: warning: " in done.stderr

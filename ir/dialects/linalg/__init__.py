@@ -1,7 +1,7 @@
 """The structured ops, on memrefs. On tensors they are unknown, and pass through."""
 
 from .generic import Broadcast, Generic, Map, Reduce, Transpose
-from .named import TABLE_CLASSES, Contract, Copy, Elementwise, Fill, Named
+from .named import TABLE_CLASSES, Contract, Copy, Elementwise, Fill, Named, Overwrite
 from .other import Other
 from .structured import Index, Structured, Yield
 
@@ -18,6 +18,7 @@ __all__ = [
     "Map",
     "Named",
     "Other",
+    "Overwrite",
     "Reduce",
     "Structured",
     "Transpose",

@@ -1,0 +1,28 @@
+"""The options that several commands share."""
+
+from __future__ import annotations
+
+import click
+
+log_option = click.option(
+    "--log",
+    "logs",
+    multiple=True,
+    metavar="PATH",
+    help="Write the log to a .txt, .json, .md, .html or .sarif file, or with '-' to standard error."
+    " May be repeated.",
+)
+baseline_option = click.option(
+    "--baseline",
+    "baseline_path",
+    metavar="OLD.json",
+    help="Start each log with what has changed since this JSON log of an earlier run.",
+)
+assume_no_alias_option = click.option(
+    "--assume-no-alias",
+    is_flag=True,
+    help="Promise that arguments overlap neither each other nor globals.",
+)
+no_assume_option = click.option(
+    "--no-assume", is_flag=True, help="Refuse each rewrite that needs an assumption."
+)
