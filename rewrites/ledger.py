@@ -30,10 +30,9 @@ class Entry:
     heirs: Sequence[Operation] = ()  # the new ops, if they move just what `op` did
 
     @property
-    def sole_copy(self) -> Operation | None:
-        """The one copy that has taken the place of `op`, if no loop has."""
-        others = [op for op in self.heirs if not op.is_pure]
-        return others[0] if len(others) == 1 and isinstance(others[0], memref.Copy) else None
+    def is_one_copy(self) -> bool:
+        """Whether one copy, and no loop, has taken the place of `op`."""
+        return [type(op) for op in self.heirs if not op.is_pure] == [memref.Copy]
 
 
 @dataclass
@@ -157,9 +156,9 @@ class Ledger:
         is_cut_short: bool,
     ) -> Iterator[Fate]:
         left, given = dict(after.fates), {op for op, _ in self._before.fates}
-        # A copy that only became another copy is left, and the two have one fate.
-        respelt = {entry.op: entry.sole_copy for entry in self.entries if entry.op in given}
-        given.update(filter(None, respelt.values()))
+        # The fate of a copy already tells of the copies that it became.
+        heirs = [op for entry in self.entries if entry.op in given for op in entry.heirs]
+        given.update(op for op in heirs if isinstance(op, memref.Copy))
         added = [(op, replace(fate, is_new=True)) for op, fate in after.fates if op not in given]
         for op, fate in (*self._before.fates, *added):
             links = about.get(op, [])
@@ -173,7 +172,7 @@ class Ledger:
                 entry = self.entries[last]
                 outcome = GONE
                 if entry.op is op and (entry.still_moves or entry.heirs):
-                    outcome = LEFT if entry.sole_copy else LOOPS
+                    outcome = LEFT if entry.is_one_copy else LOOPS
                 links = [*(k for k in links if k != last), last]
                 yield replace(fate, outcome=outcome, why=entry.remark.message, remarks=tuple(links))
             else:  # only its numbers are still used

@@ -18,8 +18,8 @@ MEMCPY_FROM_BYTES = 512  # a shorter run does not repay the call
 # The widths that a run of dynamic length is moved in. Each costs every run a branch, so short
 # runs have few.
 SHORT_RUN_BYTES = (REGISTER_BYTES, 4)
-LONG_RUN_BYTES = (1024, LINE_BYTES, *SHORT_RUN_BYTES)
-LONG_FROM_BYTES = 128
+LONG_RUN_BYTES = (MEMCPY_FROM_BYTES, LINE_BYTES, *SHORT_RUN_BYTES)
+LONG_FROM_BYTES = 384
 SMALLEST_TILE, LARGEST_TILE = 4, 8  # elements along each side
 UNROLLED_TRIPS = 4
 

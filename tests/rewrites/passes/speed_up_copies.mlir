@@ -15,10 +15,10 @@ func.func @runs_with_a_tail(%a: memref<2x35xi32>, %b: memref<3x40xi32>) {
 // has: memref.copy
 // has: vector<16xi32>
 // args: 7
-func.func @runs_of_any_length(%a: memref<2x40xi32>, %b: memref<2x48xi32>, %n: index) {
-  %u = memref.subview %a[0, 0] [2, %n] [1, 1] : memref<2x40xi32> to memref<2x?xi32, strided<[40, 1]>>
-  %v = memref.subview %b[0, 1] [2, %n] [1, 1] : memref<2x48xi32> to memref<2x?xi32, strided<[48, 1], offset: 1>>
-  memref.copy %u, %v : memref<2x?xi32, strided<[40, 1]>> to memref<2x?xi32, strided<[48, 1], offset: 1>>  // applied: copy-sped-up
+func.func @runs_of_any_length(%a: memref<2x140xi32>, %b: memref<2x148xi32>, %n: index) {
+  %u = memref.subview %a[0, 0] [2, %n] [1, 1] : memref<2x140xi32> to memref<2x?xi32, strided<[140, 1]>>
+  %v = memref.subview %b[0, 1] [2, %n] [1, 1] : memref<2x148xi32> to memref<2x?xi32, strided<[148, 1], offset: 1>>
+  memref.copy %u, %v : memref<2x?xi32, strided<[140, 1]>> to memref<2x?xi32, strided<[148, 1], offset: 1>>  // applied: copy-sped-up
   return
 }
 

@@ -100,7 +100,7 @@ def test_a_linalg_op_between_arguments_needs_the_promise():
 )
 def test_the_log_says_that_the_bytes_still_move(name, outcomes):
     _, log = sped_up(PARTS[name])
-    assert [f.outcome for f in log.fates if f.kind == "copy" and not f.is_new] == outcomes
+    assert [f.outcome for f in log.fates if f.kind == "copy"] == outcomes
     assert log.after.bytes_moved == log.before.bytes_moved
     assert not log.moves
 
