@@ -72,7 +72,9 @@ class Analyses:
         changed = [op for _, op, _ in versions]
         holders = [block.parent for block in journal.touched(Block)]
         holders += (former.parent for _, _, former in versions)
-        rebased = [op for op in changed if op not in same_base]
+        # The users of a view that comes or goes have changed themselves.
+        stayed = (op for now, op, former in versions if now.block and former.block)
+        rebased = [op for op in stayed if op not in same_base]
         stale = [*changed, *_users_of_memrefs(rebased), *filter(None, holders)]
         restated = (op for now, op, former in versions if now.attributes != former.attributes)
         stale += (user for op in restated for value in op.results for user in value.users)

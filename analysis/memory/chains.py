@@ -9,12 +9,14 @@ from ...ir import Block, Operation, Region, Value
 from ...ir.dialects import func, gpu, memref, views
 
 
-def view_chain(value: Value) -> list[views.View]:
-    """The view ops from a value down to its base, nearest first."""
+def view_chain(value: Value, most: int | None = None) -> list[views.View]:
+    """The view ops from a value down to its base, nearest first; or only the first `most`."""
     chain: dict[views.View, None] = {}
     # In a block that never runs, a view may be made of itself.
     while isinstance(op := value.op, views.View) and value.index == 0 and op not in chain:
         chain[op] = None
+        if len(chain) == most:
+            break
         value = op.source
     return list(chain)
 

@@ -69,20 +69,20 @@ def may_be_a_move(statement: Operation, effects: Effects) -> bool:
 
 
 def _has_only_moves(statement: Operation, effects: Effects) -> bool:
-    for region in statement.regions:
-        for block in region.blocks:
-            # What is no move by itself is no part of one, and that is known already.
-            if any(op.regions and not effects.recall(_has_only_moves, op) for op in block):
-                return False
-    ops = statement.walk()
-    # Backwards, since the store that shows a nest to compute comes last.
-    for op in reversed(ops):
-        for access in effects.accesses(op):
-            maker = access.value and access.value.op
-            is_computed = maker and maker.is_pure and maker.operands and maker in ops
-            if is_computed and access.effect is Effect.WRITE:
-                return False
-    return all(_only_moves(op, effects) for op in ops)
+    inner = [op for region in statement.regions for block in region.blocks for op in block]
+    # What is no move by itself is no part of one, and that is known already.
+    if any(op.regions and not effects.recall(_has_only_moves, op) for op in inner):
+        return False
+    computed = (value for op in inner if op.is_pure and op.operands for value in op.results)
+    if any(_is_stored(value, effects) for value in computed):
+        return False
+    return all(_only_moves(op, effects) for op in (statement, *inner))
+
+
+def _is_stored(value: Value, effects: Effects) -> bool:
+    takers = (user.parent or user if user.is_terminator else user for user in value.users)
+    accesses = (access for op in takers for access in effects.accesses(op))
+    return any(access.value is value and access.effect is Effect.WRITE for access in accesses)
 
 
 def _only_moves(op: Operation, effects: Effects) -> bool:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import heapq
 import itertools
 from bisect import bisect_left, bisect_right, insort
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import attrgetter
 
 from ...ir import Block, Operation, Value
@@ -69,12 +69,14 @@ class _Files:
 
     def __init__(self) -> None:
         self.ops: dict[Value, list[Operation]] = {}
-        self.named: dict[Value, None] = {}
+        self.named: dict[Value, list[Operation]] = {}
 
     def of(self, base: Value) -> list[Operation]:
-        if base not in self.ops and is_named(base):
-            self.named[base] = None
-        return self.ops.setdefault(base, [])
+        if base not in self.ops:
+            self.ops[base] = []
+            if is_named(base):
+                self.named[base] = self.ops[base]
+        return self.ops[base]
 
 
 class _Zones:
@@ -154,18 +156,30 @@ class Timeline:
         return between(self._wild, orders)
 
     def reaching(
-        self, base: Value, orders: Range, zone: Zone | None = None, *, only_changers: bool = False
+        self,
+        base: Value,
+        orders: Range,
+        zone: Zone | None,
+        may_overlap: Callable[[Value, Value], bool],
+        *,
+        only_changers: bool = False,
     ) -> Iterator[Operation]:
         """In order, the ops in a range that may reach a zone of a local or a named base.
 
-        There may be others among them, but no wild op need be.
+        There may be others among them, but no wild op need be. `may_overlap` is asked of `base`
+        and each other named base that an op in the range takes.
         """
         files = self._changers if only_changers else self._takers
         own = between(files.ops.get(base, ()), orders)
         if zone:
             own = (op for op in self._in_zone(base, zone) if orders[0] <= op.order <= orders[1])
-        others = [other for other in files.named if other is not base] if is_named(base) else []
-        return in_order(own, *(between(files.ops[other], orders) for other in others))
+        others = [
+            between(ops, orders)
+            for other, ops in (files.named.items() if is_named(base) else ())
+            if ops and ops[0].order <= orders[1] and orders[0] <= ops[-1].order
+            if other is not base and may_overlap(base, other)
+        ]
+        return in_order(own, *others)
 
     def _in_zone(self, base: Value, zone: Zone) -> list[Operation]:
         if base not in self.zones:
@@ -205,11 +219,15 @@ class Timelines:
 
     def forget(self, changed: Iterable[Operation]) -> None:
         """Marks these ops, and those around them, to be filed again."""
+        seen: set[Operation] = set()
         for op in changed if self._timelines else ():
-            for outer in (op, *op.ancestors()):
+            outer: Operation | None = op
+            while outer and outer not in seen:
+                seen.add(outer)
                 present = self._timelines.get(outer.block) if outer.block else None
                 for timeline in filter(None, (self._owners.get(outer), present)):
                     timeline.stale[outer] = None
+                outer = outer.parent
 
     def forget_zones(self) -> None:
         """Drops what depends on how indices are computed."""

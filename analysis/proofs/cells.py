@@ -93,6 +93,8 @@ class _Tracking:
                     f"{where(op)} is reached across control flow other than a for or an if"
                 )
             op = outer
+            if op in self.stored_in and (cell in self.stored_in[op] or not former.is_store):
+                return  # the ops around it have been told too
             stored = self.stored_in.setdefault(op, set())
             if former.is_store:
                 stored.add(cell)

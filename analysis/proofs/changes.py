@@ -35,6 +35,7 @@ class Span:
     block: Block
     old: Sequence[Operation]
     new: Sequence[Operation]
+    assumptions: frozenset[str] = frozenset()  # under which the ops that it lacks do not matter
 
 
 @dataclass(frozen=True)

@@ -37,6 +37,8 @@ from .static_walk import prove_static_walk
 from .thinning import thinned
 from .values import Values
 
+_LONGEST_UNPROMISED = 24  # ops
+
 Attempt = Callable[[set[str] | None], Proof]
 
 
@@ -134,8 +136,15 @@ def _spans_of(window: Window, changes: Changes, analyses: Analyses) -> Iterator[
 
 def _thinned_if_long(window: Window, changes: Changes, analyses: Analyses) -> Span | None:
     changed = len(changes.edit.added) + len(changes.edit.moved) + len(changes.dirty)
-    is_long = window.is_longer_than(timelines.SHORT_WALK + changed)
-    return thinned(window, changes, analyses) if is_long else None
+    if not window.is_longer_than(timelines.SHORT_WALK + changed):
+        return None
+    if not analyses.aliasing.assume_no_alias:
+        return thinned(window, changes, analyses)
+    # The promise is used here only to spare a long walk, since the proof then has to list it.
+    assumed: set[str] = set()
+    span = thinned(window, changes, analyses, most=_LONGEST_UNPROMISED)
+    span = span or thinned(window, changes, analyses, assumed)
+    return span and replace(span, assumptions=frozenset(assumed))
 
 
 def _prove_symbols(anchors: Anchors, analyses: Analyses) -> Proof:
@@ -223,6 +232,7 @@ class _EditedCode:
         concurrent = outer if outer and not outer.is_isolated else None
         bases = Bases(analyses.aliasing, partners, concurrent, assumed, ghosts.ops.values())
         state = starting_state(analyses, site, bases)
+        state.values.scope.assumptions.update(*(span.assumptions for span in self.spans))
         tracked = self._tracked(state)
         old_ops = set(ghosts.ops.values())
         changed = [base for base, effect in tracked.items() if effect != Effect.READ]

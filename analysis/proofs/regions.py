@@ -72,7 +72,22 @@ class Regions:
         changing = Effect.WRITE | Effect.FREE
         written = (base for s in summaries for base, effect in s.bases.items() if effect & changing)
         self.written = dict.fromkeys(map(state.name, written))
+        for base in self._confined_to_one_block() if len(blocks) > 1 else ():
+            self.written.pop(base, None)
         self.is_ambient = any(Effect.WRITE in summary.ambient for summary in summaries)
+
+    def _confined_to_one_block(self) -> list[Value]:
+        """The buffers that one block allocates anew on each visit, and that no other reaches."""
+        state, effects = self.state, self.comparison.effects
+        homes: dict[Value, set[int | None]] = {}
+        for position, block in enumerate(self.blocks):
+            for ops in block.ops:
+                made = {op.result for op in ops if isinstance(op, memref.Allocation)}
+                for base in (*made, *(b for op in ops for b in effects.summary(op).bases)):
+                    is_own = base in made and state.bases.aliasing.stays_put(base)
+                    homes.setdefault(state.name(base), set()).add(position if is_own else None)
+        confined = (base for base, found in homes.items() if len(found) == 1 and None not in found)
+        return [base for base in confined if not state.bases.is_exposed(base)]
 
     def is_written(self, base: Value) -> bool:
         """Whether the blocks may change `base`."""

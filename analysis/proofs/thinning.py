@@ -7,26 +7,43 @@ buffer that a changed op takes. Two readers do not count as meeting.
 
 from __future__ import annotations
 
+import itertools
+import math
 from collections.abc import Iterable, Iterator
 
 from ...ir import Operation, Value
 from ...ir.accesses import Effect
 from ...ir.dialects import memref
 from ..analyses import Analyses
+from ..memory.aliasing import may_be_one
 from ..memory.timelines import bases_taken_by, is_local, is_named, is_wild, order_of
 from ..memory.zones import Zone, zone_of
 from .changes import Changes, Span, Window
 from .ghosts import Ghosts
 
 
-def thinned(window: Window, changes: Changes, analyses: Analyses) -> Span | None:
-    """The window without the ops that cannot matter; None if a changed op may reach any buffer."""
-    return None if changes.edit.retyped else _Thinning(window, changes, analyses).run()
+def thinned(
+    window: Window,
+    changes: Changes,
+    analyses: Analyses,
+    assumed: set[str] | None = None,
+    most: float = math.inf,
+) -> Span | None:
+    """The window without the ops that cannot matter.
+
+    None if a changed op may reach any buffer, or if more than `most` other ops matter. With
+    `assumed`, arguments are promised apart, and the set is told if that was used.
+    """
+    if changes.edit.retyped:
+        return None
+    return _Thinning(window, changes, analyses, assumed).run(most)
 
 
 class _Thinning:
-    def __init__(self, window: Window, changes: Changes, analyses: Analyses) -> None:
-        self.window, self.analyses = window, analyses
+    def __init__(
+        self, window: Window, changes: Changes, analyses: Analyses, assumed: set[str] | None
+    ) -> None:
+        self.window, self.analyses, self.assumed = window, analyses, assumed
         self.edit = edit = changes.edit
         changed = [*edit.added, *edit.erased, *edit.moved, *edit.rewired, *changes.dirty]
         # The ops of the window that hold a change in either program.
@@ -39,7 +56,7 @@ class _Thinning:
         self.named: dict[Value, None] = {}  # those of them that may overlap one another
         self.asked: set[tuple[Value, Zone | None]] = set()
 
-    def run(self) -> Span | None:
+    def run(self, most: float) -> Span | None:
         window = self.window
         versions = [version for op in self.changed for version in self._versions(op)]
         if not all(map(self._note_bases, versions)):
@@ -47,8 +64,10 @@ class _Thinning:
         wild = self.analyses.timeline(window.block).wild(window.orders)
         waiting = [*versions, *self._choose(wild)]
         for op in waiting:
-            waiting += self._choose(self._makers(op))
-            waiting += self._choose(self._meeting(op))
+            for other in itertools.chain(self._makers(op), self._meeting(op)):
+                waiting += self._choose([other])
+                if len(self.chosen) > len(self.changed) + most:
+                    return None
         former = self.edit.former
         old = [op for op in self.chosen if window.old_top(op) is op]
         new = [op for op in self.chosen if window.new_top(op) is op]
@@ -73,6 +92,11 @@ class _Thinning:
             self.is_written[real] = self.is_written.get(real, False) or not is_read_only
             self.named |= {real: None} if is_named(base) else {}
         return True
+
+    def _may_overlap(self, first: Value, second: Value) -> bool:
+        origins = (self.analyses.aliasing.origins(self.ghosts.of(v)) for v in (first, second))
+        pairs = itertools.product(*origins)
+        return any(may_be_one(one, other, self.assumed) for one, other in pairs)
 
     def _choose(self, ops: Iterable[Operation]) -> list[Operation]:
         fresh = [op for op in dict.fromkeys(ops) if op not in self.chosen]
@@ -102,11 +126,12 @@ class _Thinning:
                     zones[real] = zone_of(op, base, scope, effects) if has_zone else None
             for base in filter(is_named, bases):  # it may be any part of another named base
                 own = self.real.get(base, base)
-                zones |= {other: None for other in self.named if other is not own}
+                others = (other for other in self.named if other is not own)
+                zones |= {other: None for other in others if self._may_overlap(own, other)}
         for base, zone in zones.items():
             if (base, zone) not in self.asked:
                 self.asked.add((base, zone))
                 only_changers = not self.is_written[base]
                 yield from timeline.reaching(
-                    base, self.window.orders, zone, only_changers=only_changers
+                    base, self.window.orders, zone, self._may_overlap, only_changers=only_changers
                 )

@@ -9,7 +9,7 @@ from ...analysis.memory.aliasing import ops_between
 from ...analysis.memory.boxes import lies_within
 from ...analysis.memory.chains import base_of, is_inside, views_of
 from ...analysis.memory.live_ranges import History
-from ...analysis.memory.sites import Site, regions_of
+from ...analysis.memory.sites import Site, ranges_of, regions_of
 from ...analysis.outcomes import Obstacle
 from ...ir import Operation, Value
 from ...ir.accesses import Effect
@@ -127,6 +127,8 @@ def _is_never_read_again(move: Operation, base: Value, analyses: Analyses) -> bo
     history = History(base.op, analyses)
     if base.block is move.block and history.is_known:
         return not history.is_read_after(move)
+    if (top := move.ancestor_in(base.block)) and history.is_read_after(top):
+        return False
     return all(
         _comes_earlier(op, move, base.op) and base_of(access.buffer) is base
         for op, access in analyses.aliasing.uses(base)
@@ -161,10 +163,12 @@ def _overwrites(later: list[Operation], move: Operation, base: Value, analyses: 
         return [s for s in sites if Effect.WRITE in s.effect and base_of(s.access.buffer) is base]
 
     try:
-        first, second = writes(move), [site for op in later for site in writes(op)]
+        counted = (op for op in later if not isinstance(op, scf.Loop) or ranges_of(scope, op))
+        second = [site for op in counted for site in writes(op)]
+        written = [site.region for site in second if site.is_certain and site.region]
+        first = writes(move) if written else []
     except Obstacle:
         return False
-    written = [site.region for site in second if site.is_certain and site.region]
     return bool(written) and all(
         site.region and lies_within(scope, site.region, written) for site in first
     )

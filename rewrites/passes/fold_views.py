@@ -138,6 +138,7 @@ def report_view(op: views.View, builder: PatternBuilder) -> Answer:
         is_base = (
             isinstance(op.result.type, MemRefType)
             and op.result.is_used
+            and not isinstance(op.source.type, MemRefType)
             and not indexable_chain(op.result)
         )
         if not is_base:

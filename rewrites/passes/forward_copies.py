@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
+from ...analysis.analyses import Analyses
 from ...analysis.memory.chains import base_of, is_inside
 from ...analysis.memory.elements import indexable_base
 from ...analysis.memory.live_ranges import History, Use, each_use_of, uses_of
 from ...analysis.memory.moves import Move
 from ...analysis.memory.peaks import Peak
+from ...analysis.memory.timelines import order_of
 from ...analysis.outcomes import Obstacle, where
 from ...ir import Block, MemRefType, Operation, Value
 from ...ir.dialects import memref, views
@@ -25,6 +28,8 @@ from .forwarding import Forwarding
 from .move_statements import is_plain_copy, may_copy, only_move_of
 from .move_views import views_for
 from .stand_ins import StandIn, StandIns, plan_stand_in
+
+_MANY_USES = 12
 
 
 @pattern("forward-copy", memref.Copy)
@@ -79,7 +84,7 @@ def _is_part_of_a_move(statement: Operation, builder: PatternBuilder) -> bool:
 def _candidates(copy: memref.Copy, builder: PatternBuilder) -> Iterator[Forwarding]:
     """Each value that could live on the other side of the copy, the most rewarding first."""
     analyses = builder.context.analyses
-    for into_target in (True, False):
+    for into_target in (False, True) if _is_copied_often(copy, analyses) else (True, False):
         anchor, home = copy.operands if into_target else reversed(copy.operands)
         temporary = base_of(anchor).op
         if not isinstance(temporary, memref.Allocation) or not temporary.type.is_identity:
@@ -91,6 +96,20 @@ def _candidates(copy: memref.Copy, builder: PatternBuilder) -> Iterator[Forwardi
             case = Forwarding(copy, temporary, into_target, analyses, value)
             if _can_be_placed(case):
                 yield case
+
+
+def _is_copied_often(copy: memref.Copy, analyses: Analyses) -> bool:
+    """Whether the source has many uses, and the last of them ahead of this copy is a copy too.
+
+    If it moved into the target of each in turn, all its uses would be rewritten each time.
+    """
+    source = base_of(copy.source).op
+    if not isinstance(source, memref.Allocation) or not copy.block:
+        return False
+    takers = analyses.timeline(copy.block).takers(source.result)
+    end = bisect_left(takers, copy.order, key=order_of)
+    previous = takers[end - 1] if end and len(takers) > _MANY_USES else None
+    return isinstance(previous, memref.Copy) and previous.source is copy.source
 
 
 def _fits(case: Forwarding, use: Use) -> bool:

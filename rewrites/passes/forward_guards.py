@@ -132,16 +132,23 @@ def _holds_only_the_copy(case: Forwarding) -> None:
             raise Obstacle("temporary-written", message, use.op)
 
 
-def _disturbances(case: Forwarding) -> Iterator[tuple[Operation, MemoryAccess | None]]:
+def _disturbances(
+    case: Forwarding, may_overlap: Callable[[Value, Value], bool]
+) -> Iterator[tuple[Operation, MemoryAccess | None]]:
     """Until the copy, nothing else may reach the home. After it, nothing may change it."""
     first, last = case.span
     for wanted, span in ((TOUCH, (first, case.copy)), (_CHANGE, (case.copy, last))):
-        suspects = _may_reach_home(case, *span, only_changers=wanted == _CHANGE)
+        suspects = _may_reach_home(case, *span, may_overlap, only_changers=wanted == _CHANGE)
         yield from case.aliasing.touches_among(suspects, case.home, wanted, case.assumed)
 
 
 def _may_reach_home(
-    case: Forwarding, first: Operation, last: Operation, *, only_changers: bool
+    case: Forwarding,
+    first: Operation,
+    last: Operation,
+    may_overlap: Callable[[Value, Value], bool],
+    *,
+    only_changers: bool,
 ) -> Iterable[Operation]:
     """The ops from `first` to `last`, without those that are known not to reach the home."""
     base, orders = base_of(case.home), (first.order, last.order)
@@ -150,7 +157,7 @@ def _may_reach_home(
         return ops_between(first, last)
     timeline = case.analyses.timeline(case.block)
     zone = zone_of_layout(case.scope.layout(case.home), base)
-    reaching = timeline.reaching(base, orders, zone, only_changers=only_changers)
+    reaching = timeline.reaching(base, orders, zone, may_overlap, only_changers=only_changers)
     return in_order(timeline.wild(orders), reaching)
 
 
@@ -158,24 +165,36 @@ class MayAlias(Obstacle):
     """A hazard that `--assume-no-alias` would rule out, with no other hazard behind it."""
 
 
-def _home_undisturbed(case: Forwarding) -> None:
-    first: Obstacle | None = None
-    for op, access in _disturbances(case):
+def _hazards(
+    case: Forwarding, may_overlap: Callable[[Value, Value], bool]
+) -> Iterator[tuple[Obstacle, bool]]:
+    """What disturbs the home, and whether `--assume-no-alias` would rule that out."""
+    for op, access in _disturbances(case, may_overlap):
         top = op.ancestor_in(case.block)
         if op is case.copy or top in case.early_fills:
             continue
         if access and top and (_is_in_step(case, top, access) or _is_disjoint(case, op, access)):
             continue
-        obstacle = _disturbed_by(case, op, access)
-        if not (access and case.aliasing.is_promisable(case.home, access.buffer)):
+        is_promisable = bool(access and case.aliasing.is_promisable(case.home, access.buffer))
+        yield _disturbed_by(case, op, access), is_promisable
+
+
+def _home_undisturbed(case: Forwarding) -> None:
+    aliasing = case.aliasing
+    hazards = _hazards(case, lambda home, other: aliasing.may_conflict(home, other, case.assumed))
+    first, is_promisable = next(hazards, (None, False))
+    if first is None:
+        return
+    if not is_promisable:
+        raise first
+    for obstacle, is_promisable in _hazards(case, lambda *pair: not aliasing.is_promisable(*pair)):
+        if not is_promisable:
             raise obstacle
-        first = first or obstacle
-    if first:
-        try:
-            _copy_is_reached(case)
-        except Obstacle:
-            raise first from None
-        raise MayAlias(first.code, first.message, first.blame)
+    try:
+        _copy_is_reached(case)
+    except Obstacle:
+        raise first from None
+    raise MayAlias(first.code, first.message, first.blame)
 
 
 def _disturbed_by(case: Forwarding, op: Operation, access: MemoryAccess | None) -> Obstacle:

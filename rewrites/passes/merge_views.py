@@ -29,7 +29,7 @@ from .resolve_views import LONGEST_CHAIN, drop_view
 @pattern("merge-views", views.View)
 def merge_views(op: views.View, builder: PatternBuilder) -> Answer:
     """Replaces a view of a view by one view of a memref further down."""
-    chain = view_chain(op.result)
+    chain = view_chain(op.result, LONGEST_CHAIN + 1)
     if (
         not 2 <= len(chain) <= LONGEST_CHAIN
         or not op.result.is_used
@@ -52,7 +52,7 @@ def merge_views(op: views.View, builder: PatternBuilder) -> Answer:
 @pattern("shorten-chain", views.View)
 def shorten_chain(op: views.View, builder: PatternBuilder) -> Answer:
     """Merges the start of a long chain. From the first op on, that keeps each chain short."""
-    is_long = len(view_chain(op.result)) >= LONGEST_CHAIN // 2
+    is_long = len(view_chain(op.result, LONGEST_CHAIN)) >= LONGEST_CHAIN // 2
     return merge_views.function(op, builder) if is_long else None
 
 
@@ -60,14 +60,14 @@ def shorten_chain(op: views.View, builder: PatternBuilder) -> Answer:
 def bypass_view(op: views.View, builder: PatternBuilder) -> Answer:
     """Gives the source of a view that changes only the type to the ops that take any layout."""
     view, source = op.result, op.source
-    if not (is_ranked(view) and is_ranked(source) and is_linear_chain(view)):
+    if not (is_ranked(view) and is_ranked(source)):
         return None
     # Some linalg ops need all their operands to state a size, or none of them.
     keeps_shape = views.ranked(view).shape == views.ranked(source).shape
     users = [
         u for u in view.users if takes_any_layout(u, view) and (keeps_shape or not is_linalg(u))
     ]
-    if not users:
+    if not users or not is_linear_chain(view):
         return None
     stated, own = views.ranked(view).layout, views.ranked(source).layout
     assert stated and own

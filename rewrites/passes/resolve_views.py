@@ -17,7 +17,7 @@ def drop_view(op: views.View, builder: PatternBuilder) -> Answer:
     """Replaces a view by a memref under it that has the same type and the same descriptor."""
     if isinstance(op, views.ExtractMetadata) or not op.result.is_used:
         return None
-    if len(chain := view_chain(op.result)) > LONGEST_CHAIN:
+    if len(chain := view_chain(op.result, LONGEST_CHAIN + 1)) > LONGEST_CHAIN:
         return None
     alike = [view.source for view in chain if view.source.type == op.result.type]
     if not alike or not is_linear_chain(op.result):
