@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from ..ir import Block, Operation, Value
 from ..ir.dialects import views
@@ -26,6 +26,7 @@ class Analyses:
         self.effects = Effects(self.callers)
         self.aliasing = Aliasing(self.effects, assume_no_alias)
         self.dominance = Dominance()
+        self.well_formed: set[Hashable] = set()  # the forms of op whose fields were verified
         self._timelines = Timelines(self.effects)
         self._half_edited: dict[Operation, None] = {}  # filed while a pattern was editing them
 

@@ -31,6 +31,7 @@ class Dynamic:
 
 
 DYNAMIC = Dynamic()
+_ONLY_INT = frozenset([int])
 
 
 class Layout(NamedTuple):
@@ -71,7 +72,8 @@ class Layout(NamedTuple):
     @property
     def is_static(self) -> bool:
         """Whether every number is an int."""
-        return set(map(type, self.numbers)) == {int}
+        offset, sizes, strides = self
+        return type(offset) is int and _ONLY_INT.issuperset(map(type, sizes + strides))
 
     def extent(self) -> tuple[int, int]:
         """The lowest and the highest address of a static layout that is not empty."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 from .core import Operation, Value
 from .dominance import Dominance
@@ -19,28 +19,23 @@ def verify_with(root: Operation, dominance: Dominance | None) -> None:
     """With no `dominance`, every value is known to be defined ahead of its uses."""
     ops = root.walk()
     # An op's own rules look at its neighbours, so every op's shape is checked first.
-    seen: set[object] = set()
+    well_formed: set[Hashable] = set()
     for op in ops:
-        # Fields look only at types and attributes, and most ops of a model repeat those of an
-        # earlier op.
-        key = op.attributes or (
-            type(op),
-            op.segments,
-            *[id(value.type) for value in (*op.operands, *op.results)],
-        )
-        is_new = isinstance(key, dict) or key not in seen
-        for problem in _shape_problems(op, with_fields=is_new):
+        if problem := _shape_problem(op, well_formed):
             raise op.error(f"{op.name}: {problem}")
-        if is_new and not isinstance(key, dict):
-            seen.add(key)
     for op in ops:
-        for problem in _meaning_problems(op, dominance):
+        if problem := _meaning_problem(op, dominance):
             raise op.error(f"{op.name}: {problem}")
 
 
-def first_problem(op: Operation, dominance: Dominance) -> str | None:
-    """What is wrong with this op itself, or None if it is valid."""
-    return next(_shape_problems(op), None) or next(_meaning_problems(op, dominance), None)
+def first_problem(
+    op: Operation, dominance: Dominance | None, well_formed: set[Hashable]
+) -> str | None:
+    """What is wrong with this op itself, or None if it is valid.
+
+    `well_formed` remembers the forms of op that have passed, and is empty at first.
+    """
+    return _shape_problem(op, well_formed) or _meaning_problem(op, dominance)
 
 
 def has_all_parts(op: Operation) -> bool:
@@ -61,36 +56,44 @@ def _count_problems(op: Operation) -> Iterator[str]:
         yield f"expected {op.successor_count} successors, but there are {len(op.successors)}"
 
 
-def _shape_problems(op: Operation, with_fields: bool = True) -> Iterator[str]:
+def _shape_problem(op: Operation, well_formed: set[Hashable]) -> str | None:
     if not op.is_known:
-        return
-    yield from _count_problems(op)
+        return None
+    # Counts and fields depend on nothing else, and most ops repeat the form of an earlier one.
+    counts = op.segments, len(op.operands), len(op.regions), len(op.successors)
+    types = [value.type._key for value in (*op.operands, *op.results)]
+    form = None if op.attributes else (type(op), counts, *types)
+    is_new = form not in well_formed
+    if is_new and (problem := next(_count_problems(op), None)):
+        return problem
     if op.is_terminator and op.next:
-        yield "must be the last op of its block"
-    if (
-        op.parent_names
-        and (parent := op.parent)
-        and parent.is_known
-        and parent.name not in op.parent_names
-    ):
-        yield f"belongs in {' or '.join(op.parent_names)}, not in {parent.name}"
-    for field in op.fields.values() if with_fields else ():
-        yield from field.verify(op)
-    if op.regions and op.needs_terminators:
-        for block in (block for region in op.regions for block in region.blocks):
+        return "must be the last op of its block"
+    parent = op.parent if op.parent_names else None
+    if parent and parent.is_known and parent.name not in op.parent_names:
+        return f"belongs in {' or '.join(op.parent_names)}, not in {parent.name}"
+    if is_new:
+        for problem in (problem for field in op.fields.values() for problem in field.verify(op)):
+            return problem
+        if form:
+            well_formed.add(form)
+    for region in op.regions if op.needs_terminators else ():
+        for block in region.blocks:
             if not block.last or (block.last.is_known and not block.last.is_terminator):
-                yield "a block in it does not end with a terminator"
+                return "a block in it does not end with a terminator"
+    return None
 
 
-def _meaning_problems(op: Operation, dominance: Dominance | None) -> Iterator[str]:
+def _meaning_problem(op: Operation, dominance: Dominance | None) -> str | None:
     if dominance and not op.is_opaque:
         for value in op.operands:
             if not dominance.reaches(value, op) and not _may_come_later(value, op, dominance):
-                yield f"{value} is not defined on every path to this use"
-    yield from op.verify()
+                return f"{value} is not defined on every path to this use"
+    for problem in op.verify():
+        return problem
     for source, target in op.flows():
         if not agree(source.type, target.type):
-            yield f"{source} is {source.type}, but is passed on as {target.type}"
+            return f"{source} is {source.type}, but is passed on as {target.type}"
+    return None
 
 
 def _may_come_later(value: Value, op: Operation, dominance: Dominance) -> bool:

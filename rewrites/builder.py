@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
+from functools import lru_cache
 from typing import TypeVar, cast
 
 from ..analysis.proofs.validity import invalid
@@ -39,9 +40,12 @@ class PatternBuilder(Builder):
         for inner in op.walk():
             self._new[inner] = len(self._new)
             is_placeless = isinstance(inner, arith.Constant) or inner.is_terminator
-            inner.origin = inner.origin or self.root.origin
-            inner.loc = inner.loc or ("" if is_placeless else self.root.loc)
-            inner.spelling = inner.spelling or self.root.spelling & {"generic"}
+            if not inner.origin:
+                inner.origin = self.root.origin
+            if self.root.loc and not inner.loc and not is_placeless:
+                inner.loc = self.root.loc
+            if "generic" in self.root.spelling and not inner.spelling:
+                inner.spelling = frozenset({"generic"})
         return op
 
     def sequence_of(self, op: Operation) -> int:
@@ -74,12 +78,12 @@ class PatternBuilder(Builder):
 
     def index(self, number: int | Value) -> Value:
         """A value as it is, or the shared constant for an int."""
-        return self.constant(IntegerAttr(number, INDEX)) if isinstance(number, int) else number
+        return self.constant(_index_literal(number)) if isinstance(number, int) else number
 
     def constant(self, literal: IntegerAttr | LiteralAttr) -> Value:
         """The function's one constant of this value."""
-        home, key = home_of(self.block), (("value", literal),)
-        pool = self.context.constants(home)
+        home = home_of(self.block)
+        key, pool = (("value", literal),), self.context.constants(home)
         shared = pool.get(key)
         if shared and shared.block and constant_key(shared) == key:
             self.bring_in_reach(shared)
@@ -102,7 +106,7 @@ class PatternBuilder(Builder):
 
     def _binary(self, kind: type[arith.IntegerBinary], lhs: int | Value, rhs: int | Value) -> Value:
         left, right = self.index(lhs), self.index(rhs)
-        return self.hoist(kind.create(lhs=left, rhs=right, result=left.type)).results[0]
+        return self.hoist(kind((left, right), (left.type,), segments=(1, 1))).results[0]
 
     def hoist(self, op: Op) -> Op:
         """Adds a pure op outside as many loops as possible, or finds an equal one there."""
@@ -112,7 +116,7 @@ class PatternBuilder(Builder):
             is_alive = twin.block and twin.operands == op.operands
             is_safe = twin.block is block or not op.can_fail
             if is_alive and is_safe and self._is_in_reach(twin.results[0], block, before):
-                op.erase()
+                op.set_operands(())  # it was never in the IR
                 return cast("Op", twin)
         twins.append(op)
         with self.at(block, before):
@@ -129,6 +133,11 @@ class PatternBuilder(Builder):
             if isinstance(outer, scf.Loop | scf.ParallelLoop | scf.While):
                 best = block, outer
         return best
+
+
+@lru_cache(maxsize=1024)
+def _index_literal(number: int) -> IntegerAttr:
+    return IntegerAttr(number, INDEX)
 
 
 def _computation(op: Operation) -> Hashable:

@@ -19,6 +19,7 @@ from ..arithmetic.polynomials import Term, plain
 Box = tuple[Layout, ...]
 
 _MOST_CUTS = 3000
+_NO_FACTS = Facts()
 
 
 class CannotCut(Exception):
@@ -175,7 +176,20 @@ def split(
 @lru_cache(maxsize=4096)
 def _split_static(box: Box, side: int, pair: Box) -> tuple[list[Box], list[Box]]:
     """The layers of a model ask the same few questions again and again."""
-    return _Cutter(Facts()).split(box, side, pair)
+    (region, image), asked = tidied(pair, may_repeat=True), box[side]
+    lowest, highest = asked.extent()
+    if asked == region and is_one_to_one(_NO_FACTS, region):
+        found = image
+    elif region.strides == (1,) and region.offset <= lowest <= highest <= region.extent()[1]:
+        start = Layout(image.offset - region.offset * image.strides[0], asked.sizes, _zeros(asked))
+        found = _plus(start, asked, image.strides[0])
+    else:
+        return _Cutter(Facts()).split(box, side, pair)
+    return [(*box[:side], found, *box[side + 1 :])], []
+
+
+def _zeros(layout: Layout) -> tuple[int, ...]:
+    return (0,) * len(layout.sizes)
 
 
 def are_apart(facts: Facts, first: Layout, second: Layout) -> bool:
@@ -218,7 +232,7 @@ def indices_within(facts: Facts, asked: Layout, region: Layout) -> list[Layout] 
     """
     numbers = [plain(asked.offset - region.offset)]
     numbers += [0 if size == 1 else stride for size, stride in zip(asked.sizes, asked.strides)]
-    indices = [Layout(0, asked.sizes, (0,) * len(asked.sizes))] * len(region.sizes)
+    indices = [Layout(0, asked.sizes, _zeros(asked))] * len(region.sizes)
     dims = [dim for dim, size in enumerate(region.sizes) if size != 1]
     for dim in sorted(dims, key=lambda dim: _magnitude(region.strides[dim]), reverse=True):
         parts = [poly.divide_terms(number, region.strides[dim]) for number in numbers]
@@ -246,7 +260,7 @@ def _inside_dimension_by_dimension(facts: Facts, asked: Layout, pair: Box) -> La
         return image
     if (indices := indices_within(facts, asked, region)) is None:
         return None
-    found = Layout(image.offset, asked.sizes, (0,) * len(asked.sizes))
+    found = Layout(image.offset, asked.sizes, _zeros(asked))
     for index, stride in zip(indices, image.strides):
         found = _plus(found, index, stride)
     return found
@@ -278,7 +292,7 @@ class _Cutter:
             return [], [box]
         if not is_one_to_one(self.facts, region):
             raise CannotCut
-        zero = Layout(0, asked.sizes, (0,) * len(asked.sizes))
+        zero = Layout(0, asked.sizes, _zeros(asked))
         rest = asked._replace(offset=plain(asked.offset - region.offset))
         pieces = [(*box, zero, zero._replace(offset=image.offset), rest)]
         outside: list[Box] = []

@@ -22,6 +22,7 @@ class Summary(NamedTuple):
     bases: dict[Value, Effect]
     ambient: Effect
     may_stop: bool
+    calls: bool = False  # some of it is done by a callee
 
 
 @dataclass(frozen=True)
@@ -125,20 +126,20 @@ class Effects:
             may_stop = may_stop or part.may_stop
             for base, effect in part.bases.items():
                 bases[base] = bases[base] | effect if base in bases else effect
-        return Summary(bases, ambient, may_stop)
+        return Summary(bases, ambient, may_stop, any(part.calls for part in parts))
 
     def _own_summary(self, op: Operation) -> Summary:
-        if isinstance(op, func.Call):
+        if is_call := isinstance(op, func.Call):
             accesses, ambient, may_stop = self.accesses(op), self.ambient(op), self.may_stop(op)
         else:
             accesses, ambient, may_stop = op.accesses(), op.ambient, op.may_stop
-        if not accesses and not may_stop and ambient is Effect.NONE:
+        if not accesses and not may_stop and ambient is Effect.NONE and not is_call:
             return _NOTHING
         bases: dict[Value, Effect] = {}
         for access in accesses:
             base = base_of(access.buffer)
             bases[base] = bases[base] | access.effect if base in bases else access.effect
-        return Summary(bases, ambient, may_stop)
+        return Summary(bases, ambient, may_stop, is_call)
 
     def _callee(self, op: Operation) -> _Callee | None:
         """None for a declaration and for a function that may call itself: they may do anything."""

@@ -80,6 +80,13 @@ def shifts_in(base: Layout, view: Layout) -> Sequence[Shift] | None:
     return None if rest or moving else shifts
 
 
+def shifts_of(view: Value, effects: Effects) -> Sequence[Shift] | None:
+    """As `shifts_in`, for a memref and its base."""
+    part = placement_of(view, effects)
+    whole = part and placement_of(part.base, effects)
+    return shifts_in(whole.layout, part.layout) if part and whole else None
+
+
 def show_sum(name: str, constant: int) -> str:
     """`name + constant`, for a proof's text. The name may be empty."""
     if not name or not constant:

@@ -14,7 +14,7 @@ from operator import attrgetter
 
 from ...ir import Block, Operation, Value
 from ...ir.accesses import Effect
-from ...ir.dialects import func, memref, views
+from ...ir.dialects import memref, views
 from ...ir.types import BufferType
 from .chains import base_of, function_of_argument
 from .effects import Effects
@@ -39,9 +39,13 @@ def is_named(base: Value) -> bool:
 
 def bases_taken_by(top: Operation) -> list[Value]:
     """The base of each memref that `top`, or an op inside it, takes other than to view it."""
-    takers = (op for op in top.walk() if not isinstance(op, views.View) or len(op.results) > 1)
-    buffers = (v for op in takers for v in op.operands if isinstance(v.type, BufferType))
-    return list(dict.fromkeys(map(base_of, buffers)))
+    bases: dict[Value, None] = {}
+    for op in top.walk():
+        if not isinstance(op, views.View) or len(op.results) > 1:
+            for value in op.operands:
+                if isinstance(value.type, BufferType):
+                    bases[base_of(value)] = None
+    return list(bases)
 
 
 def is_wild(top: Operation, bases: Iterable[Value], effects: Effects) -> bool:
@@ -53,7 +57,7 @@ def is_wild(top: Operation, bases: Iterable[Value], effects: Effects) -> bool:
         or bool(summary.ambient)
         or any(Effect.CAPTURE in effect for effect in summary.bases.values())
         or not all(is_local(base) or is_named(base) for base in bases)
-        or bool(top.walk(func.Call))  # what a callee does changes as it is edited
+        or summary.calls  # what a callee does changes as it is edited
     )
 
 
@@ -206,10 +210,13 @@ class Timelines:
         self.effects = effects
         self._timelines: dict[Block, Timeline] = {}
         self._owners: dict[Operation, Timeline] = {}  # where each op was last filed
+        self._changed: dict[Operation, None] = {}  # since the last question
         self._zoned: set[Timeline] = set()
 
     def of(self, block: Block) -> Timeline:
         """The timeline of a block, up to date."""
+        if self._changed:
+            self._mark_stale()
         if block not in self._timelines:
             self._timelines[block] = Timeline(block, self.effects, self._owners)
         timeline = self._timelines[block]
@@ -219,13 +226,19 @@ class Timelines:
 
     def forget(self, changed: Iterable[Operation]) -> None:
         """Marks these ops, and those around them, to be filed again."""
+        if self._timelines:
+            self._changed.update(dict.fromkeys(changed))
+
+    def _mark_stale(self) -> None:
+        changed, self._changed = self._changed, {}
         seen: set[Operation] = set()
-        for op in changed if self._timelines else ():
+        for op in changed:
             outer: Operation | None = op
             while outer and outer not in seen:
                 seen.add(outer)
-                present = self._timelines.get(outer.block) if outer.block else None
-                for timeline in filter(None, (self._owners.get(outer), present)):
+                if timeline := self._owners.get(outer):
+                    timeline.stale[outer] = None
+                if outer.block and (timeline := self._timelines.get(outer.block)):
                     timeline.stale[outer] = None
                 outer = outer.parent
 

@@ -12,6 +12,8 @@ from ..memory.chains import holder_of
 
 # The fields that say where an op is or how it is spelt, and not what it does.
 _INCIDENTAL = {"block", "previous", "next", "order", "placements", "origin", "loc", "spelling"}
+_INCIDENTAL.add("operands")  # they are compared by themselves
+_ABSENT = object()
 
 
 class Edit:
@@ -46,7 +48,8 @@ class Edit:
         return filter(None, holders)
 
     def _classify(self, op: Operation, is_reshaped: bool) -> None:
-        was_in, is_in, former = self.was_in(op), self.is_in(op), self.former(op)
+        former = self.former(op)
+        was_in, is_in = self.was_in(op), self.is_in(op)
         if is_in and not was_in and op.parent and self.was_in(op.parent):
             self.added.append(op)
         elif was_in and not is_in:
@@ -54,7 +57,7 @@ class Edit:
         elif was_in and is_in:
             if op.placements != former.placements:
                 self.moved.append(op)
-            if is_reshaped or _meaning(op) != _meaning(former):
+            if is_reshaped or not _means_the_same(op, former):
                 self.altered.append(op)
             elif op.operands != former.operands:
                 self.rewired.append(op)
@@ -136,8 +139,10 @@ class Edit:
         }
 
 
-def _meaning(op: Operation) -> tuple[dict[str, object], int]:
-    ignored = _INCIDENTAL.union(op.cached, ["operands"])
-    return {name: value for name, value in vars(op).items() if name not in ignored}, len(
-        op.operands
-    )
+def _means_the_same(op: Operation, former: Operation) -> bool:
+    """Whether the two differ at most in their places, their spelling and the values they take."""
+    now, then = vars(op), vars(former)
+    for name in (now.keys() | then.keys()) - _INCIDENTAL:
+        if name not in op.cached and now.get(name, _ABSENT) != then.get(name, _ABSENT):
+            return False
+    return len(op.operands) == len(former.operands)

@@ -1,4 +1,4 @@
-"""Proves that a load or a store reaches the same element through another static view.
+"""Proves that loads and stores reach the same elements through other static views.
 
 Each old index is an unknown in the range of its dimension, as the old access is defined. Each new
 one must be one of those plus a constant, so the proof is sums of integers.
@@ -19,6 +19,9 @@ from .changes import floats, is_inert
 from .edit import Edit
 from .ghosts import Ghosts
 
+_ACCESSES = (memref.Load, memref.Store)
+_MOST_SHOWN = 2
+
 
 class _Index(NamedTuple):
     unknown: Value | None
@@ -28,37 +31,64 @@ class _Index(NamedTuple):
         return show_sum(spelt(self.unknown) if self.unknown else "", self.constant)
 
 
+class _Shown(NamedTuple):
+    """An access that has the same address through both memrefs."""
+
+    view: Value
+    olds: Sequence[_Index]
+    buffer: Value
+    news: Sequence[_Index]
+    layout: Layout  # of `buffer`
+
+
 def prove_static_access(edit: Edit, effects: Effects) -> Proof | None:
     """None for any other kind of edit, and where it takes more than this to show."""
-    changed = [*edit.rewired, *edit.altered]  # it counts as altered if its rank is another
-    if len(changed) != 1 or edit.retyped:
+    changed = [*edit.rewired, *edit.altered]  # an access counts as altered if its rank is another
+    accesses = [op for op in changed if isinstance(op, _ACCESSES)]
+    if not accesses or len(accesses) < len(changed) or edit.retyped:
         return None
-    new = changed[0]
-    if not isinstance(new, memref.Load | memref.Store):
+    if not all(is_inert(edit.former(op)) for op in edit.erased):
         return None
-    old = edit.former(new)
-    is_alone = all(map(floats, (*edit.added, *edit.moved)))
-    is_alone = is_alone and all(is_inert(edit.former(op)) for op in edit.erased)
-    is_alike = (old.name, old.attributes, old.element) == (new.name, new.attributes, new.element)
-    if not is_alone or not is_alike:
+    if not all(map(floats, (*edit.added, *edit.moved))):
         return None
-    view = Ghosts(edit, edit.erased).of(old.memref) if edit.erased else old.memref
-    before, after = placement_of(view, effects), placement_of(new.memref, effects)
+    ghosts, shown = Ghosts(edit, edit.erased), list[_Shown]()
+    for new in accesses:
+        old = edit.former(new)
+        if not (found := _same_element(old, ghosts.of(old.memref), new, effects)):
+            return None
+        shown.append(found)
+    lines = [line for each in shown[:_MOST_SHOWN] for line in _obligations(each)]
+    if len(shown) > _MOST_SHOWN:
+        lines.append(f"and the same holds of {len(shown) - _MOST_SHOWN} more accesses")
+    maps = (f"{_text(s.view, s.olds)} = {_text(s.buffer, s.news)}" for s in shown[:_MOST_SHOWN])
+    return Proof(tuple(dict.fromkeys(lines)), (), "\n".join(dict.fromkeys(maps)), method="access")
+
+
+def _same_element(
+    old: memref.Access, view: Value, new: memref.Access, effects: Effects
+) -> _Shown | None:
+    """`view` is the memref that `old` took."""
+    if (old.name, old.attributes, old.element) != (new.name, new.attributes, new.element):
+        return None
+    buffer = new.memref
+    before, after = placement_of(view, effects), placement_of(buffer, effects)
     if not (before and after and before.base is after.base):
         return None
-    if views.ranked(view).space != views.ranked(new.memref).space:
+    if views.ranked(view).space != views.ranked(buffer).space:
         return None
-    limits = _limits(old.indices, before.layout.sizes)
-    olds, news = ([_read(index, limits) for index in op.indices] for op in (old, new))
-    known = [[index for index in indices if index] for indices in (olds, news)]
-    if None in (*olds, *news) or _address(before.layout, known[0]) != _address(
-        after.layout, known[1]
+    given = old.indices
+    limits = _limits(given, before.layout.sizes)
+    olds, news = _read_all(given, limits), _read_all(new.indices, limits)
+    if (
+        olds is None
+        or news is None
+        or _address(before.layout, olds) != _address(after.layout, news)
     ):
         return None
-    for (unknown, constant), size in zip(known[1], after.layout.sizes):
+    for (unknown, constant), size in zip(news, after.layout.sizes):
         if constant < 0 or constant + (limits[unknown] if unknown else 1) > size:
             return None
-    return _proof((view, known[0]), (new.memref, known[1]), after.layout)
+    return _Shown(view, olds, buffer, news, after.layout)
 
 
 def _limits(indices: Sequence[Value], sizes: Sequence[int]) -> dict[Value, int]:
@@ -70,17 +100,20 @@ def _limits(indices: Sequence[Value], sizes: Sequence[int]) -> dict[Value, int]:
     return limits
 
 
-def _read(value: Value, limits: dict[Value, int]) -> _Index | None:
-    if value in limits:
-        return _Index(value if limits[value] > 1 else None, 0)
-    op = value.op
-    if isinstance(op, arith.AddI) and not op.attributes and op.operands[0] in limits:
-        unknown, constant = op.operands[0], arith.constant_of(op.operands[1])
-    else:
-        unknown, constant = None, arith.constant_of(value)
-    if constant is None:
-        return None
-    return _Index(unknown if unknown and limits[unknown] > 1 else None, constant)
+def _read_all(values: Sequence[Value], limits: dict[Value, int]) -> list[_Index] | None:
+    indices: list[_Index] = []
+    for value in values:
+        op = value.op
+        if value in limits:
+            unknown, constant = value, 0
+        elif isinstance(op, arith.AddI) and not op.attributes and op.operands[0] in limits:
+            unknown, constant = op.operands[0], arith.constant_of(op.operands[1])
+        else:
+            unknown, constant = None, arith.constant_of(value)
+        if constant is None:
+            return None
+        indices.append(_Index(unknown if unknown and limits[unknown] > 1 else None, constant))
+    return indices
 
 
 def _address(layout: Layout, indices: Sequence[_Index]) -> tuple[int, dict[Value, int]]:
@@ -93,18 +126,18 @@ def _address(layout: Layout, indices: Sequence[_Index]) -> tuple[int, dict[Value
     return offset, weights
 
 
-def _proof(
-    old: tuple[Value, Sequence[_Index]], new: tuple[Value, Sequence[_Index]], layout: Layout
-) -> Proof:
-    texts = list(map(str, new[1]))
-    shown = f"{spelt(new[0])}[{', '.join(texts)}]"
-    offset, weights = _address(layout, new[1])
+def _text(buffer: Value, indices: Sequence[_Index]) -> str:
+    return f"{spelt(buffer)}[{', '.join(map(str, indices))}]"
+
+
+def _obligations(access: _Shown) -> tuple[str, str]:
+    shown = _text(access.buffer, access.news)
+    offset, weights = _address(access.layout, access.news)
     parts = [str(offset)] if offset or not weights else []
     parts += [f"{n}*{spelt(value)}" if n != 1 else spelt(value) for value, n in weights.items()]
-    bounds = [f"0 <= {text} < {size}" for text, size in zip(texts, layout.sizes) if text != "0"]
-    lines = (
+    dims = zip(access.news, access.layout.sizes)
+    bounds = [f"0 <= {index} < {size}" for index, size in dims if any(index)]
+    return (
         f"{shown} is at address {' + '.join(parts)}, as in the view",
         f"{shown} is in bounds{': ' if bounds else ''}{', '.join(bounds)}",
     )
-    index_map = f"{spelt(old[0])}[{', '.join(map(str, old[1]))}] = {shown}"
-    return Proof(lines, (), index_map, method="access")

@@ -21,7 +21,7 @@ from ...ir.dialects import arith, func, linalg, memref, scf
 from ...ir.layout import Layout
 from ..analyses import Analyses
 from ..arithmetic.facts import Facts
-from ..memory.boxes import are_apart, is_one_to_one
+from ..memory.boxes import are_apart, is_one_to_one, tidied
 from ..memory.chains import base_of, is_inside
 from ..memory.placements import Placement, placement_of, shifts_in, show_sum
 from ..memory.static_sites import StaticSite, static_sites
@@ -318,14 +318,29 @@ class _Walk:
         old, new = read.views
         if read.views in self.agreed or (old == new and old.base not in self.suspects):
             return True
-        if self._refines(old.base, new.base, (old.layout, new.layout)):
+        is_alike = old == new and self._has_same_layers(old.base)
+        if is_alike or self._refines(old.base, new.base, (old.layout, new.layout)):
             self.agreed.add(read.views)
             return True
         return self._refines(old.base, new.base, (read.region(OLD), read.region(NEW)))
 
     def _agrees(self, base: Value) -> bool:
         whole = self._placement(base)
-        return (whole, whole) in self.agreed or self._refines(base, base, (whole.layout,) * 2)
+        if (whole, whole) in self.agreed or self._has_same_layers(base):
+            return True
+        return self._refines(base, base, (whole.layout,) * 2)
+
+    def _has_same_layers(self, base: Value) -> bool:
+        """Whether both sides wrote the same to the same regions in turn. That needs no cutting."""
+        old, new = self.tops[OLD][base], self.tops[NEW][base]
+        while isinstance(old, Written) and isinstance(new, Written):
+            regions = [tidied((layer.region,), may_repeat=True) for layer in (old, new)]
+            if regions[OLD] != regions[NEW]:
+                return False
+            if not self.contents.refines(Cursor(old, base), Cursor(new, base), (old.region,) * 2):
+                return False
+            old, new = old.previous, new.previous
+        return old is new or isinstance(old, Fresh)
 
     def _refines(self, old: Value, new: Value, box: tuple[Layout, ...]) -> bool:
         cursors = Cursor(self.tops[OLD][old], old), Cursor(self.tops[NEW][new], new)

@@ -83,20 +83,24 @@ def _was_placed(op: Operation, edit: Edit) -> bool:
 
 
 def _problem(op: Operation, edit: Edit, analyses: Analyses) -> str | None:
-    for value in op.operands:
-        holder = holder_of(value)
-        siblings = value.op.results if value.op else value.block.arguments if value.block else []
+    operands = dict.fromkeys(op.operands)
+    for value in operands:
+        maker = value.op
+        holder = maker or holder_of(value)
+        siblings = maker.results if maker else value.block.arguments if value.block else []
         is_listed = value.index < len(siblings) and siblings[value.index] is value
         if not holder or not is_listed or not edit.is_in(holder):
             return f"{value} is used, but is not defined any more"
     # The verifier lets an unknown op's region be a graph, but an edit may not count on that.
-    for value in (v for v in op.operands if not analyses.dominance.reaches(v, op)):
+    early = [value for value in operands if not analyses.dominance.reaches(value, op)]
+    for value in early:
         is_new_use = not edit.was_in(op) or value not in edit.former(op).operands
         if is_new_use or any(each in edit.moved for each in (value.op, op, *op.ancestors())):
             return f"{value} is used ahead of its definition"
-    if op.is_known and has_all_parts(op) and not op.is_modelled:
+    may_be_unmodelled = type(op).is_modelled is not Operation.is_modelled
+    if may_be_unmodelled and op.is_known and has_all_parts(op) and not op.is_modelled:
         return "it has a form that is not understood"
-    if problem := first_problem(op, analyses.dominance):
+    if problem := first_problem(op, analyses.dominance if early else None, analyses.well_formed):
         return problem
     name = op.attributes.get("sym_name")
     if name and sum(other.attributes.get("sym_name") == name for other in op.block or ()) > 1:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from ...analysis.memory.chains import base_of, view_chain
 from ...analysis.memory.elements import access_indices, element_at, indexable_chain, not_indexable
-from ...analysis.memory.placements import placement_of, shifts_in
+from ...analysis.memory.placements import Shift, shifts_of
 from ...ir import MemRefType, Operation, Value
 from ...ir.attributes import AffineMapAttr
 from ...ir.dialects import affine, arith, func, linalg, memref, views
@@ -65,32 +67,50 @@ def _message(access: memref.Access, base: Value) -> str:
 
 def _shift_indices(access: memref.Access, builder: PatternBuilder) -> Rewritten | None:
     """The commonest view is a static box in its base. Each index then only gains a constant."""
-    view, effects, olds = access.memref, builder.context.analyses.effects, access.indices
-    part = None if access.index_map else placement_of(view, effects)
-    whole = part and placement_of(part.base, effects)
-    shifts = shifts_in(whole.layout, part.layout) if part and whole else None
-    if not whole or shifts is None or not access.is_transparent:
+    view, context = access.memref, builder.context
+    shifts, base = shifts_of(view, context.analyses.effects), base_of(view)
+    if shifts is None or not _is_shiftable(access, shifts):
         return None
-    if any(start and dim is not None and olds[dim].op for dim, start in shifts):
-        return None  # the sum may be simpler than its parts
-    pairs = zip(olds, views.ranked(view).shape)
-    if not all(0 <= (arith.constant_of(index) or 0) < size for index, size in pairs):
-        return None
-    message, context = _message(access, whole.base), builder.context
-    before = context.quote([*reversed(view_chain(view)), access]) if context.quotes_ir else ""
-    indices = [
-        builder.index(start)
-        if dim is None
-        else olds[dim]
-        if not start
-        else builder.addi(olds[dim], start)
-        for dim, start in shifts
-    ]
+    accesses, message = [access], _message(access, base)
+    if access in context.redirected:
+        # The user did not write these with this view, so one remark tells of them all.
+        others = (op for op in view.users if op in context.redirected)
+        accesses = [
+            op for op in others if isinstance(op, memref.Access) and _is_shiftable(op, shifts)
+        ]
+        if len(accesses) > 1:
+            message = f"the {len(accesses)} accesses that were sent to {view} now index {base}"
+    before = context.quote([*reversed(view_chain(view)), *accesses]) if context.quotes_ir else ""
+    for op in accesses:
+        assert op.block
+        with builder.at(op.block, op):
+            _index_the_base(op, base, shifts, builder)
+    return Rewritten(code="access-folded", message=message, before=before)
+
+
+def _is_shiftable(access: memref.Access, shifts: Sequence[Shift]) -> bool:
+    if access.index_map or not access.is_transparent:
+        return False
+    indices = access.indices
+    if any(start and dim is not None and indices[dim].op for dim, start in shifts):
+        return False  # the sum may be simpler than its parts
+    pairs = zip(indices, views.ranked(access.memref).shape)
+    return all(0 <= (arith.constant_of(index) or 0) < size for index, size in pairs if index.op)
+
+
+def _index_the_base(
+    access: memref.Access, base: Value, shifts: Sequence[Shift], builder: PatternBuilder
+) -> None:
+    olds, indices = access.indices, list[Value]()
+    for dim, start in shifts:
+        if dim is None:
+            indices.append(builder.index(start))
+        else:
+            indices.append(builder.addi(olds[dim], start) if start else olds[dim])
     stored = access.operands[:1] if access.is_store else ()
-    access.set_operands([*stored, whole.base, *indices])
+    access.set_operands([*stored, base, *indices])
     if len(indices) != len(olds):
         access.segments = (*access.segments[:-1], len(indices))
-    return Rewritten(code="access-folded", message=message, before=before)
 
 
 @pattern("fold-descriptor", (memref.Dim, views.ExtractMetadata))

@@ -192,7 +192,8 @@ def _plan(
 ) -> tuple[dict[Value, StandIn], list[Operation]]:
     """What stands in for each use, and what moves up. Raises an Obstacle if it does not pay."""
     check_no_division(case)
-    plans = {use.buffer: plan_stand_in(case, use.buffer) for use in case.uses}
+    taken = dict.fromkeys(use.buffer for use in case.uses)
+    plans = {view: plan_stand_in(case, view) for view in taken}
     check_inner_loops(case, plans)
     to_move = _needed_earlier(case) if case.into_target else []
     check_peak(case, builder.context, allowed)
@@ -233,6 +234,7 @@ def _propose(
     for user, view, positions, _ in case.uses:
         stand_in = stand_ins.value_for(view, user)
         user.set_operands([stand_in if k in positions else v for k, v in enumerate(user.operands)])
+        builder.context.redirected.add(user)
     builder.erase(*(with_its_ops(temporary) if is_last_value else [case.copy]))
     if case.into_target:
         code = "forwarded-into-target"

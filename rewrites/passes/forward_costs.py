@@ -10,6 +10,7 @@ from ...analysis.arithmetic.polynomials import Term
 from ...analysis.memory.chains import base_of, view_chain
 from ...analysis.memory.live_ranges import History
 from ...analysis.memory.peaks import TYPICAL_SIZE, Peak, typical_bytes
+from ...analysis.memory.placements import shifts_of
 from ...analysis.memory.sites import Site, sites_of
 from ...analysis.memory.timelines import order_of
 from ...analysis.outcomes import Obstacle, where
@@ -28,6 +29,8 @@ _CACHE_BYTES = 32 * 1024  # a buffer of this size stays in the nearest cache, at
 def check_no_division(case: Forwarding) -> None:
     """Raises an Obstacle if the home's elements have no indices in its base without a division."""
     if not view_chain(case.home) or not isinstance(base_of(case.home).type, MemRefType):
+        return
+    if shifts_of(case.home, case.analyses.effects) is not None:
         return
     scope = case.analyses.scope(case.copy)
     if any_element(scope, case.home)[1].located(scope, may_divide=False) is None:

@@ -46,6 +46,7 @@ def write_in_place(buffer: memref.Allocation, builder: PatternBuilder) -> Answer
     except Obstacle:
         return None  # nothing was moved, so there is no miss to explain
     if answer:
+        builder.context.redirected.update(readers)
         answer.code = "written-in-place"
         answer.message = (
             f"{statement.name} at line {statement.location.line} now updates {base_of(target)} "

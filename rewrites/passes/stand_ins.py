@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from ...analysis.arithmetic import polynomials as poly
 from ...analysis.memory.chains import base_of
 from ...analysis.memory.locate import Radix
+from ...analysis.memory.placements import placement_of, shifts_in
 from ...analysis.memory.sites import is_strided
 from ...analysis.outcomes import Obstacle
 from ...ir import MemRefType, Operation, Strided, Value
@@ -47,17 +48,35 @@ def _stand_in_layout(case: Forwarding, view: Value) -> Layout | None:
     """The layout that the elements of `view` have in the home's base, if that is static."""
     if not is_strided(base_of(case.home)):
         return None
+    offset, sizes, strides = _shifted_layout(case, view) or _located_layout(case, view)
+    radix = Radix.of(case.scope.layout(base_of(case.home)))
+    is_static = poly.are_constant(offset, *sizes, *strides)
+    if not is_static or poly.as_int(offset) < 0 or not (radix and radix.is_dense):
+        return None
+    return Layout(offset, sizes, strides)
+
+
+def _shifted_layout(case: Forwarding, view: Value) -> Layout | None:
+    """The layout in the home's base of a view that is a static box in the anchor."""
+    inner, anchor = (placement_of(each, case.analyses.effects) for each in (view, case.anchor))
+    shifts = shifts_in(anchor.layout, inner.layout) if inner and anchor else None
+    if not inner or shifts is None:
+        return None
+    home, strides = case.scope.layout(case.home), [1] * len(inner.layout.sizes)
+    for shift, stride in zip(shifts, home.strides):
+        if shift.dim is not None:
+            strides[shift.dim] = stride
+    offset = poly.plain(home.address([shift.start for shift in shifts]))
+    return Layout(offset, inner.layout.sizes, tuple(strides))
+
+
+def _located_layout(case: Forwarding, view: Value) -> Layout:
     scope, indices, address = case.placement(view)
     strides = tuple(
         1 if index == 0 else poly.split_on(address, poly.symbol_of(index))[0] for index in indices
     )
     offset = poly.plain(address - sum(index * stride for index, stride in zip(indices, strides)))
-    sizes = scope.layout(view).sizes
-    radix = Radix.of(scope.layout(base_of(case.home)))
-    is_static = poly.are_constant(offset, *sizes, *strides)
-    if not is_static or poly.as_int(offset) < 0 or not (radix and radix.is_dense):
-        return None
-    return Layout(offset, sizes, strides)
+    return Layout(offset, scope.layout(view).sizes, strides)
 
 
 class StandIns:

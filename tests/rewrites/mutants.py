@@ -267,10 +267,10 @@ add(
     "shifts off by one",
     "load_from_a_window",
     spoiled(
-        fold_views, "shifts_in", lambda shifts: [s._replace(start=s.start - 1) for s in shifts]
+        fold_views, "shifts_of", lambda shifts: [s._replace(start=s.start - 1) for s in shifts]
     ),
 )
-add("shifts swapped", "load_from_a_window", spoiled(fold_views, "shifts_in", lambda s: s[::-1]))
+add("shifts swapped", "load_from_a_window", spoiled(fold_views, "shifts_of", lambda s: s[::-1]))
 add("source_indices off by one", "load_from_a_moving_window", *INDICES_OFF_BY_ONE)
 add(
     "indices swapped",

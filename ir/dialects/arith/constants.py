@@ -68,6 +68,5 @@ def constant_of(value: int | Value) -> int | None:
     """The integer that a literal or an `arith.constant` stands for, as written."""
     if isinstance(value, int):
         return value
-    if isinstance(value.op, Constant) and isinstance(value.op.value, int):
-        return value.op.value
-    return None
+    literal = value.op.attributes.get("value") if isinstance(value.op, Constant) else None
+    return literal.value if literal and isinstance(literal.value, int) else None
