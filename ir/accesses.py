@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Flag, auto
 from functools import cache
 from typing import TYPE_CHECKING
@@ -38,7 +38,7 @@ _BY_BITS = [Effect(bits) for bits in range(Effect.ALL.value + 1)]
 TOUCH = Effect.READ | Effect.WRITE | Effect.FREE
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class SizeOf:
     """The size of one dimension of a memref, as an extent of an iteration space."""
 
@@ -80,11 +80,12 @@ class MemoryAccess:
         if not isinstance(buffer.type, MemRefType):
             return cls(buffer, effect)
         rank = buffer.type.rank
-        space = tuple(SizeOf(buffer, dimension) for dimension in range(rank))
+        space = tuple([SizeOf(buffer, dimension) for dimension in range(rank)])
         return cls(buffer, effect, identity_map(rank), (), space, is_certain, value)
 
 
 def moving(element: Value, source: Value, target: Value) -> list[MemoryAccess]:
     """The accesses of an op that copies each `element` of one ranked memref to another."""
     write = MemoryAccess.of_each_element(target, Effect.WRITE, is_certain=True, value=element)
-    return [replace(write, buffer=source, effect=Effect.READ), write]
+    read = MemoryAccess(source, Effect.READ, write.index_map, (), write.space, True, element)
+    return [read, write]

@@ -185,12 +185,13 @@ class Operation(Copyable):
 
         An operand whose field declares no effect may be read, written, freed and kept.
         """
-        if not any(isinstance(value.type, BufferType) for value in self.operands):
-            return
-        declared = [(v, field.effect) for field in self.operand_fields for v in field.values(self)]
-        for value, effect in declared or [(value, None) for value in self.operands]:
-            if isinstance(value.type, BufferType) and effect != Effect.NONE:
-                yield value, effect or Effect.ALL
+        if not self.operand_fields:
+            buffers = (value for value in self.operands if isinstance(value.type, BufferType))
+            yield from ((value, Effect.ALL) for value in buffers)
+        for field in self.operand_fields:
+            for value in field.values(self) if field.effect is not Effect.NONE else ():
+                if isinstance(value.type, BufferType):
+                    yield value, field.effect or Effect.ALL
 
     def accesses(self) -> Sequence[MemoryAccess]:
         """What the op itself does to memory. Unless a subclass says where, that may be anywhere."""

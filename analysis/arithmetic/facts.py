@@ -11,7 +11,7 @@ import copy
 import heapq
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Self
 
 from ..outcomes import Obstacle
@@ -331,6 +331,12 @@ class Facts:
                     term = rest
                     found.append((weight, symbol))
         return term, found
+
+
+def show_linear(constant: int, parts: Iterable[tuple[int, str]]) -> str:
+    """A constant plus some names, each with its weight, as `Facts.show` would write it."""
+    summands = [(constant, []), *((weight, [name]) for weight, name in parts)]
+    return _show_sum(sorted((each for each in summands if each[0]), key=lambda each: each[0] < 0))
 
 
 def _show_sum(summands: Sequence[tuple[int, list[str]]]) -> str:

@@ -12,7 +12,7 @@ from ...ir.accesses import Effect, MemoryAccess
 from ...ir.dialects import gpu, memref, views
 from ..outcomes import NO_ALIAS
 from .callers import has_one_element
-from .chains import Flows, deferred_by, function_of_argument, targets_of, views_of
+from .chains import Flows, base_of, deferred_by, function_of_argument, targets_of, views_of
 from .effects import Effects
 from .slices import are_separate_slices
 
@@ -132,6 +132,9 @@ class Aliasing:
 
     def may_conflict(self, first: Value, second: Value, assumed: set[str]) -> bool:
         """Whether a write through one may reach the other. A promise used goes in `assumed`."""
+        one, other = base_of(first), base_of(second)
+        if isinstance(one.op, memref.Allocation) and isinstance(other.op, memref.Allocation):
+            return one is other
         if are_separate_slices(first, second):
             return False
         promise = assumed if self.assume_no_alias else None

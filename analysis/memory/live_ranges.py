@@ -23,6 +23,7 @@ from ...ir.types import BufferType
 from ..analyses import Analyses
 from .boxes import is_one_to_one, lies_within
 from .chains import base_of, views_of
+from .effects import Effects
 from .scope import Scope
 from .sites import Site, regions_of
 from .static_sites import static_sites
@@ -56,9 +57,20 @@ def _is_a_use(op: Operation) -> bool:
 
 
 def _use(op: Operation, view: Value) -> Use:
+    if isinstance(op, memref.Access) and op.is_transparent:  # most uses are
+        return Use(op, view, (op.operands.index(view),), op.is_store)
     positions = tuple(k for k, operand in enumerate(op.operands) if operand is view)
     effects = (effect for operand, effect in op.effects() if operand is view)
     return Use(op, view, positions, any(Effect.WRITE in effect for effect in effects))
+
+
+def _uses_by_base(statement: Operation, _: Effects) -> dict[Value, list[Use]]:
+    found: dict[Value, list[Use]] = {}
+    for op in statement.walk():
+        for view in dict.fromkeys([v for v in op.operands if isinstance(v.type, BufferType)]):
+            if _is_a_use(op):
+                found.setdefault(base_of(view), []).append(_use(op, view))
+    return found
 
 
 class _Start(Enum):
@@ -78,14 +90,9 @@ class _Statement:
 
     @cached_property
     def uses(self) -> list[Use]:
-        return [
-            _use(op, view)
-            for op in self.op.walk()
-            for view in dict.fromkeys(op.operands)
-            if isinstance(view.type, BufferType)
-            and base_of(view) is self.history.buffer
-            and _is_a_use(op)
-        ]
+        return self.history.analyses.effects.recall(_uses_by_base, self.op).get(
+            self.history.buffer, []
+        )
 
     @cached_property
     def sites(self) -> list[Site]:

@@ -85,10 +85,3 @@ def shifts_of(view: Value, effects: Effects) -> Sequence[Shift] | None:
     part = placement_of(view, effects)
     whole = part and placement_of(part.base, effects)
     return shifts_in(whole.layout, part.layout) if part and whole else None
-
-
-def show_sum(name: str, constant: int) -> str:
-    """`name + constant`, for a proof's text. The name may be empty."""
-    if not name or not constant:
-        return name or str(constant)
-    return f"{name} + {constant}" if constant > 0 else f"{name} - {-constant}"

@@ -61,6 +61,7 @@ class Body:
     """The inside of some loops. It runs once for each value of their counters."""
 
     trips: tuple[int, ...]  # each is at least 2: a loop of one trip has no counter
+    variables: tuple[Value, ...] = ()  # of the loops with a counter, for the text of a proof
 
 
 @dataclass(eq=False, slots=True)
@@ -75,6 +76,25 @@ class StaticSite:
     def region(self, layout: Layout) -> Layout:
         """The address of each trip, in a buffer that has this static layout."""
         return _region(layout, self.body.trips, self.indices)
+
+    def is_within(self, sizes: Sequence[int]) -> bool:
+        """Whether each index is in bounds on every trip, in a buffer of this shape."""
+        ends = (index.ends(self.body.trips) for index in self.indices)
+        return all(low >= 0 and high < size for (low, high), size in zip(ends, sizes))
+
+    def covers(self, sizes: tuple[int, ...]) -> bool:
+        """Whether each dimension of this shape is walked whole, by a counter of its own."""
+        return _covers(sizes, self.body.trips, self.indices)
+
+
+@lru_cache(maxsize=4096)
+def _covers(sizes: tuple[int, ...], trips: tuple[int, ...], indices: tuple[Linear, ...]) -> bool:
+    unused = dict(enumerate(trips))
+    for (start, weights), size in zip(indices, sizes):
+        is_counter = bool(weights) and weights[-1] == 1 and not any(weights[:-1])
+        if size != 1 and (start or not is_counter or unused.pop(len(weights) - 1, 0) != size):
+            return False
+    return True
 
 
 @lru_cache(maxsize=4096)
@@ -120,15 +140,16 @@ class _NestReader:
         self.inside: set[Value] = set()  # the results of the ops that were passed
 
     def read(self, op: Operation, body: Body) -> None:
-        if op.is_transparent:
-            self._read_accesses(op, body)
-        elif isinstance(op, scf.Loop) and not op.results:
+        if isinstance(op, scf.Loop) and not op.results:
             first, end, step = self._bounds(op)
-            trips, block = -((first - end) // step), op.body
-            body, counter = _deeper(body, trips)
-            self.known[block.arguments[0]] = _counted(first, step, counter)
+            block = op.regions[0].blocks[0]
+            variable = block.arguments[0]
+            body, counter = _deeper(body, -((first - end) // step), (variable,))
+            self.known[variable] = _counted(first, step, counter)
             for inner in block:
                 self.read(inner, body)
+        elif op.is_transparent:
+            self._read_accesses(op, body)
         else:
             self._pass(op)
 
@@ -139,7 +160,7 @@ class _NestReader:
         self.inside.update(op.results)
 
     def _bounds(self, loop: scf.Loop) -> tuple[int, int, int]:
-        if isinstance(loop, scf.For) and not loop.is_unsigned:
+        if isinstance(loop, scf.For) and not (loop.attributes and loop.is_unsigned):
             first, end, step = map(self._number, loop.operands)
         elif isinstance(loop, affine.For) and not loop.operands:
             lowers, uppers = loop.lower_map.results, loop.upper_map.results
@@ -153,7 +174,8 @@ class _NestReader:
         return first, end, step
 
     def _read_accesses(self, op: Operation, body: Body) -> None:
-        accesses, position = op.accesses(), list[Linear]()
+        accesses, known = op.accesses(), self.known.get
+        position: list[Linear] = []
         if not accesses:
             raise _NotStatic
         for extent in accesses[0].space:
@@ -169,7 +191,7 @@ class _NestReader:
         for access in accesses:
             if access.buffer in self.inside or not isinstance(access.buffer.type, MemRefType):
                 raise _NotStatic
-            inputs = [*position, *[self._index(value, body) for value in access.operands]]
+            inputs = position + [known(v) or self._index(v, body) for v in access.operands]
             self.sites.append(StaticSite(op, access, body, self._indices(access, inputs, body)))
 
     def _indices(
@@ -225,11 +247,13 @@ class _NestReader:
         return index
 
 
-def _deeper(body: Body, trips: int) -> tuple[Body, int | None]:
+def _deeper(body: Body, trips: int, variable: tuple[Value, ...] = ()) -> tuple[Body, int | None]:
     """The body of one more loop, and the number of its counter if it has one."""
     if trips < 1:
         raise _NotStatic
-    return (Body(body.trips), None) if trips == 1 else (Body((*body.trips, trips)), len(body.trips))
+    if trips == 1:
+        return Body(body.trips, body.variables), None
+    return Body((*body.trips, trips), body.variables + variable), len(body.trips)
 
 
 @lru_cache(maxsize=256)

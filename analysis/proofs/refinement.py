@@ -33,6 +33,7 @@ from .same_view import prove_same_view
 from .single_access import prove_access
 from .state import Comparison, State, walk_proof
 from .static_access import prove_static_access
+from .static_copy import prove_static_copy
 from .static_walk import prove_static_walk
 from .thinning import thinned
 from .values import Values
@@ -76,8 +77,9 @@ def _prove_anchors(anchors: Anchors, analyses: Analyses) -> Proof:
             return _prove_symbols(anchors, analyses)
     window = anchors.window()
     first: Obstacle | None = None
-    if window and (proof := prove_static_walk(window, anchors.changes, analyses)):
-        return proof
+    for short_form in (prove_static_copy, prove_static_walk):
+        if window and (proof := short_form(window, anchors.changes, analyses)):
+            return proof
     if window:
         try:
             if proof := _prove_by_lemma(anchors, window, analyses):

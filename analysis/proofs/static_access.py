@@ -12,8 +12,9 @@ from typing import NamedTuple
 from ...ir import Value
 from ...ir.dialects import arith, memref, views
 from ...ir.layout import Layout
+from ..arithmetic.facts import show_linear
 from ..memory.effects import Effects
-from ..memory.placements import placement_of, show_sum
+from ..memory.placements import placement_of
 from ..outcomes import Proof, spelt
 from .changes import floats, is_inert
 from .edit import Edit
@@ -28,7 +29,7 @@ class _Index(NamedTuple):
     constant: int
 
     def __str__(self) -> str:
-        return show_sum(spelt(self.unknown) if self.unknown else "", self.constant)
+        return show_linear(self.constant, [(1, spelt(self.unknown))] if self.unknown else [])
 
 
 class _Shown(NamedTuple):
@@ -79,11 +80,9 @@ def _same_element(
     given = old.indices
     limits = _limits(given, before.layout.sizes)
     olds, news = _read_all(given, limits), _read_all(new.indices, limits)
-    if (
-        olds is None
-        or news is None
-        or _address(before.layout, olds) != _address(after.layout, news)
-    ):
+    if olds is None or news is None:
+        return None
+    if _address(before.layout, olds) != _address(after.layout, news):
         return None
     for (unknown, constant), size in zip(news, after.layout.sizes):
         if constant < 0 or constant + (limits[unknown] if unknown else 1) > size:
@@ -133,11 +132,10 @@ def _text(buffer: Value, indices: Sequence[_Index]) -> str:
 def _obligations(access: _Shown) -> tuple[str, str]:
     shown = _text(access.buffer, access.news)
     offset, weights = _address(access.layout, access.news)
-    parts = [str(offset)] if offset or not weights else []
-    parts += [f"{n}*{spelt(value)}" if n != 1 else spelt(value) for value, n in weights.items()]
+    address = show_linear(offset, ((n, spelt(value)) for value, n in weights.items()))
     dims = zip(access.news, access.layout.sizes)
     bounds = [f"0 <= {index} < {size}" for index, size in dims if any(index)]
     return (
-        f"{shown} is at address {' + '.join(parts)}, as in the view",
+        f"{shown} is at address {address}, as in the view",
         f"{shown} is in bounds{': ' if bounds else ''}{', '.join(bounds)}",
     )

@@ -20,10 +20,10 @@ from ...ir.accesses import Effect
 from ...ir.dialects import arith, func, linalg, memref, scf
 from ...ir.layout import Layout
 from ..analyses import Analyses
-from ..arithmetic.facts import Facts
+from ..arithmetic.facts import Facts, show_linear
 from ..memory.boxes import are_apart, is_one_to_one, tidied
 from ..memory.chains import base_of, is_inside
-from ..memory.placements import Placement, placement_of, shifts_in, show_sum
+from ..memory.placements import Placement, placement_of, shifts_in
 from ..memory.static_sites import StaticSite, static_sites
 from ..memory.timelines import order_of
 from ..outcomes import Proof, spelt, where
@@ -58,6 +58,11 @@ class _Access(NamedTuple):
     def region(self, side: int) -> Layout:
         """The address of each trip, on one side."""
         return self.site.region(self.views[side].layout)
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether it reaches each element of its views."""
+        return self.site.covers(self.views[OLD].layout.sizes)
 
 
 def prove_static_walk(window: Window, changes: Changes, analyses: Analyses) -> Proof | None:
@@ -233,6 +238,8 @@ class _Walk:
         is_fill = len(accesses) == len(static_sites(op, self.effects) or ()) == 1
         if not (is_fill and self._relabel(OLD, op, accesses) and self._relabel(NEW, op, accesses)):
             self._compute(accesses)
+        elif accesses[0].is_whole:
+            self.agreed.add(accesses[0].views)
         writes = [each for each in accesses if each.site.access.effect is Effect.WRITE]
         for old, new in (write.views for write in writes if write.views[0] != write.views[1]):
             self.suspects.update((old.base, new.base))
@@ -253,13 +260,13 @@ class _Walk:
     def _write(
         self,
         side: int,
-        access: _Access,
+        target: Placement,
         source: Cursor | None = None,
         image: Layout | None = None,
         value: Value | None = None,
     ) -> None:
-        base, tops = access.views[side].base, self.tops[side]
-        region, below = access.region(side), tops[base]
+        (base, region), tops = target, self.tops[side]
+        below = tops[base]
         if isinstance(below, Written) and below.region == region and below.previous:
             below = below.previous  # all of it is hidden now
         tops[base] = Written(
@@ -270,6 +277,7 @@ class _Walk:
             source=source,
             image=image,
             value=value,
+            extent=region.extent(),
         )
         self.agreed = {pair for pair in self.agreed if pair[side].base is not base}
 
@@ -282,11 +290,11 @@ class _Walk:
         if not reads:
             if is_inside(value, statement) and not isinstance(value.op, arith.Constant):
                 return False
-            self._write(side, write, value=value)
+            self._write(side, _written(write, side, is_whole=write.is_whole), value=value)
         elif len(reads) == 1 and _is_copied(reads[0], write, side):
             base = reads[0].views[side].base
             source, image = Cursor(self.tops[side][base], base), reads[0].region(side)
-            self._write(side, write, source=source, image=image)
+            self._write(side, _written(write, side, is_whole=False), source, image)
         else:
             return False
         for access in accesses:
@@ -303,16 +311,18 @@ class _Walk:
                 _require(self._reads_the_same(access))
             for write in writes:
                 _require(_meet_alike(write, access, is_earlier=position < accesses.index(write)))
-        agreed = [w.views for w in writes if w.views in self.agreed or _covers(w)]
-        for write in writes:
-            self._write(OLD, write)
-        for write in writes:
-            old = write.views[OLD].base
-            self._write(
-                NEW, write, source=Cursor(self.tops[OLD][old], old), image=write.region(OLD)
-            )
-        if len(writes) == 1:
-            self.agreed.update(agreed)
+        # A view that held the same ahead of the write does so afterwards, in every element.
+        whole = [write.is_whole or write.views in self.agreed for write in writes]
+        parts = [
+            [_written(w, side, is_whole=each) for side in (OLD, NEW)]
+            for w, each in zip(writes, whole)
+        ]
+        for old, _ in parts:
+            self._write(OLD, old)
+        for (base, image), new in parts:
+            self._write(NEW, new, Cursor(self.tops[OLD][base], base), image)
+        if whole == [True]:
+            self.agreed.add(writes[0].views)
 
     def _reads_the_same(self, read: _Access) -> bool:
         old, new = read.views
@@ -328,7 +338,10 @@ class _Walk:
         whole = self._placement(base)
         if (whole, whole) in self.agreed or self._has_same_layers(base):
             return True
-        return self._refines(base, base, (whole.layout,) * 2)
+        # Elsewhere both sides hold what they did at first, or the old one holds nothing.
+        layers = (layer for tops in self.tops for layer in _written_layers(tops[base]))
+        regions = dict.fromkeys(layer.region for layer in layers)
+        return all(self._refines(base, base, (region, region)) for region in regions)
 
     def _has_same_layers(self, base: Value) -> bool:
         """Whether both sides wrote the same to the same regions in turn. That needs no cutting."""
@@ -354,8 +367,16 @@ class _Walk:
             indices = inner = [name or "0" for name in names]
             if shifts := shifts_in(self._placement(base).layout, layout):
                 new = base
-                inner = [show_sum("" if dim is None else names[dim], at) for dim, at in shifts]
+                inner = [
+                    show_linear(at, [] if dim is None else [(1, names[dim])]) for dim, at in shifts
+                ]
             yield f"{spelt(old)}[{', '.join(indices)}] = {spelt(new)}[{', '.join(inner)}]"
+
+
+def _written_layers(top: Layer | None) -> Iterator[Written]:
+    while isinstance(top, Written):
+        yield top
+        top = top.previous
 
 
 def _is_same(old: Value, new: Value) -> bool:
@@ -367,14 +388,10 @@ def _lies_in(layout: Layout, whole: Layout) -> bool:
     return lowest >= 0 and highest < math.prod(whole.sizes)
 
 
-def _covers(write: _Access) -> bool:
-    """Whether each dimension is walked whole, by a counter of its own."""
-    site, unused = write.site, dict(enumerate(write.site.body.trips))
-    for (start, weights), size in zip(site.indices, write.views[OLD].layout.sizes):
-        is_counter = bool(weights) and weights[-1] == 1 and not any(weights[:-1])
-        if size != 1 and (start or not is_counter or unused.pop(len(weights) - 1, 0) != size):
-            return False
-    return True
+def _written(write: _Access, side: int, *, is_whole: bool) -> Placement:
+    """The addresses that a write is taken to change: all of its view, or those of its trips."""
+    view = write.views[side]
+    return view if is_whole else Placement(view.base, write.region(side))
 
 
 def _is_copied(read: _Access, write: _Access, side: int) -> bool:
@@ -391,9 +408,7 @@ def _is_defined_anywhere(fill: Operation, write: _Access) -> bool:
         needs_check(op) or op.attributes.keys() & {*PROMISES, "library_call"} for op in fill.walk()
     ):
         return False
-    site, sizes = write.site, write.views[NEW].layout.sizes
-    ends = (index.ends(site.body.trips) for index in site.indices)
-    return all(low >= 0 and high < size for (low, high), size in zip(ends, sizes))
+    return write.site.is_within(write.views[NEW].layout.sizes)
 
 
 def _meet_alike(write: _Access, other: _Access, *, is_earlier: bool) -> bool:

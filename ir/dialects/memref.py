@@ -160,12 +160,12 @@ class Access(Operation):
         return self.operands[0] if self.is_store else self.results[0]
 
     def accesses(self) -> Sequence[MemoryAccess]:
-        effect, indices = Effect.WRITE if self.is_store else Effect.READ, tuple(self.indices)
-        index_map = self.index_map or identity_map(len(indices))
-        access = MemoryAccess(self.memref, effect, index_map, indices, (), True, self.element)
-        if self.is_transparent:
-            return [access]
-        return [access, MemoryAccess(self.element, Effect.CAPTURE)]
+        effect, indices = Effect.WRITE if self.is_store else Effect.READ, self.indices
+        index_map, element = self.index_map or identity_map(len(indices)), self.element
+        access = MemoryAccess(self.memref, effect, index_map, indices, (), True, element)
+        if self.is_store and isinstance(element.type, BufferType):
+            return [access, MemoryAccess(element, Effect.CAPTURE)]
+        return [access]
 
     @property
     def is_transparent(self) -> bool:

@@ -22,6 +22,7 @@ from .move_statements import is_plain_copy, is_straight_line
 
 _FARTHEST_OVERWRITE = 256  # ops; looking further for each copy would take quadratic time
 _MOST_OVERWRITES = 4
+_NEARBY = 8  # ops
 
 
 @pattern("dead-copy", memref.Copy)
@@ -118,7 +119,21 @@ def _is_only_used_by(buffer: memref.Allocation, statement: Operation) -> bool:
 
 def is_unread(move: Operation, base: Value, analyses: Analyses) -> bool:
     """Whether nothing reads what `move` writes to `base`, before that is overwritten."""
+    if _is_read_at_once(move, base, analyses):
+        return False
     return _is_never_read_again(move, base, analyses) or _is_overwritten(move, base, analyses)
+
+
+def _is_read_at_once(move: Operation, base: Value, analyses: Analyses) -> bool:
+    """Whether the next op to reach `base` is near, and reads it. That settles most writes."""
+    op = move.next
+    for _ in range(_NEARBY):
+        if op is None:
+            break
+        if effect := analyses.effects.summary(op).bases.get(base):
+            return Effect.READ in effect
+        op = op.next
+    return False
 
 
 def _is_never_read_again(move: Operation, base: Value, analyses: Analyses) -> bool:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
+from contextlib import ExitStack
 from functools import partial
 
-from ...analysis.arithmetic.polynomials import Term, plain, terms_of
+from ...analysis.arithmetic.polynomials import Term, as_int, plain, terms_of
 from ...analysis.memory.chains import view_chain
 from ...analysis.memory.elements import (
     check_copy_has_one_meaning,
@@ -23,6 +24,7 @@ from ...analysis.memory.overlap import (
     certainly_overlaps_itself,
     is_same_view,
 )
+from ...analysis.memory.placements import Shift, shifts_of
 from ...analysis.memory.scope import Scope
 from ...analysis.outcomes import Obstacle
 from ...ir import MemRefType, Value
@@ -32,10 +34,12 @@ from ..builder import PatternBuilder
 from ..patterns import Answer, Pattern, Refusal, Replace, pattern
 from . import opaque_ops
 from .footprints import footprint
-from .indices import IndexBuilder
+from .indices import IndexBuilder, shifted_indices
 from .nests import Nest, plan
 
 KEPT_CONTIGUOUS = "kept-contiguous"
+
+_Side = tuple[Value, Sequence[Shift]]  # a base, and its indices for those of the copy
 
 
 def patterns(keep_contiguous: bool = False) -> list[Pattern]:
@@ -81,14 +85,21 @@ def elide_copy(copy: memref.Copy, builder: PatternBuilder, keep_contiguous: bool
             KEPT_CONTIGUOUS,
             "the copy is contiguous, so it is left to memcpy, as keep-contiguous asks",
         )
-    kept = _views_that_stay(scope, operands)
+    shifts = [shifts_of(operand, builder.context.analyses.effects) for operand in operands]
+    kept = _views_that_stay(
+        scope, [v for v, shift in zip(operands, shifts) if shift is None], operands
+    )
     bases = [operand if operand in kept else indexable_base(operand) for operand in operands]
     sizes = [max(pair, key=_how_factored) for pair in zip(target.sizes, source.sizes)]
     nests = plan(
         sizes,
         [(scope.layout(operand), scope.layout(base)) for operand, base in zip(operands, bases)],
     )
-    build_nests(scope, builder, nests, [0] * len(sizes), operands, bases)
+    sides = [(base, shift) for base, shift in zip(bases, shifts) if shift is not None]
+    if len(sides) == 2 and _walks_whole_dimensions(nests):
+        _build_shifted_nest(builder, nests[0], *sides)
+    else:
+        build_nests(scope, builder, nests, [0] * len(sizes), operands, bases)
     count = sum(isinstance(op, scf.For) for added in builder.added for op in added.walk())
     if count:
         how = "1 loop" if count == 1 else f"{count} loops"
@@ -160,10 +171,12 @@ def why_not_a_plain_copy(scope: Scope, copy: memref.Copy) -> Refusal | None:
     return None
 
 
-def _views_that_stay(scope: Scope, operands: Sequence[Value]) -> list[Value]:
+def _views_that_stay(
+    scope: Scope, doubtful: Sequence[Value], operands: Sequence[Value]
+) -> list[Value]:
     """A side that cannot be resolved is accessed through its view, if the other side gains."""
     obstacles: dict[Value, Obstacle] = {}
-    for operand in operands:
+    for operand in doubtful:
         try:
             base = indexable_base(operand)
             if all(op.is_relative for op in indexable_chain(operand)):
@@ -185,6 +198,21 @@ def _views_that_stay(scope: Scope, operands: Sequence[Value]) -> list[Value]:
     ):
         raise next(iter(obstacles.values()))
     return list(obstacles)
+
+
+def _walks_whole_dimensions(nests: Sequence[Nest]) -> bool:
+    return len(nests) == 1 and all(loop.step == 1 for loop in nests[0].loops)
+
+
+def _build_shifted_nest(builder: PatternBuilder, nest: Nest, target: _Side, source: _Side) -> None:
+    """Between two static boxes, each index is a loop's variable plus a constant."""
+    with ExitStack() as loops:
+        variables = {
+            loop.dim: loops.enter_context(builder.loop(0, as_int(loop.trips)))
+            for loop in nest.loops
+        }
+        value = builder.load(source[0], shifted_indices(variables, source[1], builder))
+        builder.store(value, target[0], shifted_indices(variables, target[1], builder))
 
 
 def build_nests(

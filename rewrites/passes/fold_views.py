@@ -15,7 +15,7 @@ from ..builder import PatternBuilder
 from ..context import Context
 from ..patterns import Answer, Refusal, Replace, Rewritten, pattern
 from .fold_lanes import fold_lanes
-from .indices import IndexBuilder
+from .indices import IndexBuilder, shifted_indices
 from .split_loops import split_loop
 
 
@@ -101,12 +101,8 @@ def _is_shiftable(access: memref.Access, shifts: Sequence[Shift]) -> bool:
 def _index_the_base(
     access: memref.Access, base: Value, shifts: Sequence[Shift], builder: PatternBuilder
 ) -> None:
-    olds, indices = access.indices, list[Value]()
-    for dim, start in shifts:
-        if dim is None:
-            indices.append(builder.index(start))
-        else:
-            indices.append(builder.addi(olds[dim], start) if start else olds[dim])
+    olds = access.indices
+    indices = shifted_indices(dict(enumerate(olds)), shifts, builder)
     stored = access.operands[:1] if access.is_store else ()
     access.set_operands([*stored, base, *indices])
     if len(indices) != len(olds):

@@ -13,7 +13,9 @@ from ...analysis.memory.chains import base_of, deferred_by
 from ...analysis.memory.elements import check_layout_agrees, element_at
 from ...analysis.memory.live_ranges import History
 from ...analysis.memory.overlap import are_disjoint, certainly_apart, certainly_overlaps_itself
+from ...analysis.memory.placements import placement_of
 from ...analysis.memory.sites import indices_at, regions_of
+from ...analysis.memory.static_sites import static_sites
 from ...analysis.memory.timelines import in_order, is_local, is_named
 from ...analysis.memory.zones import zone_of_layout
 from ...analysis.outcomes import Obstacle, where
@@ -21,6 +23,7 @@ from ...analysis.proofs.emitted import PROMISES
 from ...ir import Operation, Value
 from ...ir.accesses import TOUCH, Effect, MemoryAccess
 from ...ir.dialects import affine, linalg, memref
+from ...ir.layout import Layout
 from .forwarding import Forwarding, any_element
 
 _CHANGE = Effect.WRITE | Effect.FREE
@@ -173,7 +176,11 @@ def _hazards(
         top = op.ancestor_in(case.block)
         if op is case.copy or top in case.early_fills:
             continue
-        if access and top and (_is_in_step(case, top, access) or _is_disjoint(case, op, access)):
+        if (
+            access
+            and top
+            and (_is_in_step(case, top, access) or _is_disjoint(case, top, op, access))
+        ):
             continue
         is_promisable = bool(access and case.aliasing.is_promisable(case.home, access.buffer))
         yield _disturbed_by(case, op, access), is_promisable
@@ -243,7 +250,7 @@ def _is_in_step(case: Forwarding, statement: Operation, access: MemoryAccess) ->
     return True
 
 
-def _is_disjoint(case: Forwarding, op: Operation, access: MemoryAccess) -> bool:
+def _is_disjoint(case: Forwarding, top: Operation, op: Operation, access: MemoryAccess) -> bool:
     home, value = case.home, access.buffer
     if base_of(value) is not base_of(home) or access.index_map is None:
         return False
@@ -252,6 +259,8 @@ def _is_disjoint(case: Forwarding, op: Operation, access: MemoryAccess) -> bool:
         check_layout_agrees(scope, value)
         if certainly_apart(scope.layout(home), scope.layout(value)):
             return True
+        if regions := _static_regions(case, top, op, value):
+            return all(certainly_apart(scope.layout(home), region) for region in regions)
         if access.space:
             other = any_element(scope, value)[1]
         else:
@@ -259,6 +268,16 @@ def _is_disjoint(case: Forwarding, op: Operation, access: MemoryAccess) -> bool:
         return are_disjoint(scope, any_element(scope, home)[1], other) and not scope.assumptions
     except Obstacle:
         return False
+
+
+def _static_regions(case: Forwarding, top: Operation, op: Operation, view: Value) -> list[Layout]:
+    """What `op` reaches through a view while `top` runs; empty unless all is static."""
+    effects = case.analyses.effects
+    placement, home = placement_of(view, effects), placement_of(case.home, effects)
+    if not (placement and home):
+        return []
+    sites = (site for site in static_sites(top, effects) or () if site.op is op)
+    return [site.region(placement.layout) for site in sites if site.access.buffer is view]
 
 
 def _is_valid_without_the_copy(case: Forwarding) -> bool:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import reduce
 
 from ...analysis.arithmetic import polynomials as poly
 from ...analysis.arithmetic.polynomials import Term, plain
+from ...analysis.memory.placements import Shift
 from ...analysis.memory.scope import Scope
 from ...ir import INDEX, MemRefType, Value
 from ...ir.affine import AffineMap, Binary, Expression, Input
@@ -122,6 +123,19 @@ class IndexBuilder:
         except _NotAffine:
             return None
         return AffineMap(len(dims), len(symbols), results), dims + symbols
+
+
+def shifted_indices(
+    own: Mapping[int, Value], shifts: Sequence[Shift], builder: PatternBuilder
+) -> list[Value]:
+    """The indices in a base, for the index in each dimension of a view that is a box in it."""
+    indices: list[Value] = []
+    for dim, start in shifts:
+        if dim is None:
+            indices.append(builder.index(start))
+        else:
+            indices.append(builder.addi(own[dim], start) if start else own[dim])
+    return indices
 
 
 def _depth(value: Value) -> int:
