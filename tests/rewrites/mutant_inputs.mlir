@@ -8,6 +8,13 @@ func.func @rows_of_a_window(%src: memref<2x3xi32>, %base: memref<4x5xi32>) {
 }
 
 // -----
+func.func @rows_of_a_moving_window(%src: memref<2x3xi32>, %base: memref<4x5xi32>, %row: index) {
+  %v = memref.subview %base[%row, 1] [2, 3] [1, 1] : memref<4x5xi32> to memref<2x3xi32, strided<[5, 1], offset: ?>>
+  memref.copy %src, %v : memref<2x3xi32> to memref<2x3xi32, strided<[5, 1], offset: ?>>
+  return
+}
+
+// -----
 func.func @halves_of_one_buffer(%m: memref<4xi32>) {
   %low = memref.subview %m[0] [2] [1] : memref<4xi32> to memref<2xi32, strided<[1]>>
   %high = memref.subview %m[2] [2] [1] : memref<4xi32> to memref<2xi32, strided<[1], offset: 2>>

@@ -134,6 +134,16 @@ def move_backwards(build, scope, builder, indices, operands, bases):
     build(scope, builder, indices, operands[::-1], bases[::-1])
 
 
+def swap_sides(build, builder, nest, target, source):
+    build(builder, nest, source, target)
+
+
+def one_further(shifts):
+    """Moves a window by one column. A whole buffer stays, so that it is still in bounds."""
+    *others, (dim, start) = shifts
+    return [*others, (dim, start + 1)] if start else shifts
+
+
 # `_is_same_address` is the passes' own check of the indices, which would hide the fault.
 INDICES_OFF_BY_ONE = (
     spoiled(views.Subview, "source_indices", last_plus_one),
@@ -142,7 +152,8 @@ INDICES_OFF_BY_ONE = (
 
 add = mutants_of("elide-copies")
 add("views taken for the same", "halves_of_one_buffer", always(elide_copies, "is_same_view", True))
-add("source_indices off by one", "rows_of_a_window", *INDICES_OFF_BY_ONE)
+add("source_indices off by one", "rows_of_a_moving_window", *INDICES_OFF_BY_ONE)
+add("shifts off by one", "rows_of_a_window", spoiled(elide_copies, "shifts_of", one_further))
 add("last box lost", "run_over_many_rows", spoiled(elide_copies, "plan", lambda boxes: boxes[:-1]))
 add("short loop", "rows_of_a_window", inner_loops_with(lambda n: replace(n, trips=n.trips - 1)))
 add("long loop", "rows_of_a_window", inner_loops_with(lambda n: replace(n, trips=n.trips + 1)))
@@ -157,7 +168,16 @@ add(
     "large_transpose_is_tiled",
     spoiled(nests.Loop, "factored", lambda pair: (replace(pair[0], step=1), pair[1])),
 )
-add("moves backwards", "rows_of_a_window", wrapped(elide_copies, "_build_move", move_backwards))
+add(
+    "moves backwards",
+    "rows_of_a_moving_window",
+    wrapped(elide_copies, "_build_move", move_backwards),
+)
+add(
+    "a static box moves backwards",
+    "rows_of_a_window",
+    wrapped(elide_copies, "_build_shifted_nest", swap_sides),
+)
 add("store is lost", "rows_of_a_window", always(PatternBuilder, "store", None))
 
 

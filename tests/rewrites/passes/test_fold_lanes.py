@@ -47,6 +47,7 @@ def test_a_wrong_fold_is_found_and_shrunk(generated, monkeypatch):
     assert 1 <= len(parse(shrunk.text).walk(LaneAccess)) <= 2
 
 
+@pytest.mark.slow
 @needs_llvm
 def test_vector_programs_run_as_under_llvm_after_the_passes(generated, tmp_path):
     texts = [each.text for each in generated if not each.leaves_base]
