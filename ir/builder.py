@@ -88,7 +88,7 @@ class Builder:
         """
         body = Block([INDEX])
         body.insert(scf.Yield.implied())
-        bounds = {"lower": self.index(lower), "upper": self.index(upper), "step": self.index(step)}
-        self.add(scf.For.create(**bounds, attributes=None, regions=[Region([body])]))
+        bounds = self.index(lower), self.index(upper), self.index(step)
+        self.add(scf.For(bounds, regions=[Region([body])], segments=(1, 1, 1, 0)))
         with self.at(body, body.last):
             yield body.arguments[0]

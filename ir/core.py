@@ -54,6 +54,7 @@ class Operation(Copyable):
     needs_terminators: ClassVar[bool] = True
     runs_in_place: ClassVar[bool] = False  # its regions have run by the time that it ends
     forbids_overlap: ClassVar[bool] = False  # it is undefined if what it reads and writes overlap
+    is_read_by_syntax: ClassVar[bool] = False  # it has a syntax string, and no `parse` of its own
     cached: ClassVar[tuple[str, ...]] = ()  # cached properties, which an edit makes stale
 
     containers = ("results", "attributes", "regions", "successors")
@@ -76,6 +77,8 @@ class Operation(Copyable):
         from .declaring import declare
 
         declare(cls)
+        has_own_parse = cls.parse.__func__ is not Operation.parse.__func__
+        cls.is_read_by_syntax = bool(cls.syntax) and not has_own_parse
         if vars(cls).get("name"):
             if other := Operation.registry.get(cls.name):
                 raise ValueError(f"the op {cls.name} is declared already, by {other.__qualname__}")

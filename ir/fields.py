@@ -134,6 +134,8 @@ class OperandField(Typed):
         pending.operands[self.name] = [parser.use()] if self.is_single else parser.uses()
 
     def print(self, printer: Printer, op: Operation) -> str:
+        if self.is_single:
+            return printer.value(op.operands[self.position])
         return printer.values(self.values(op))
 
 

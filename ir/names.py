@@ -24,10 +24,11 @@ class Names:
         self._local: dict[str, None] = {}
         self._next: Counter[str] = Counter()
         self._steps: list[str] = []  # the hint of each step that `_next` took
-        for op in root.walk():
-            for value in op.defined_values():
-                name, _, number = value.name.partition("#")
-                self.taken[name] += number in ("", "0")
+        ops = root.walk()
+        for full_name, count in Counter(v.name for op in ops for v in op.defined_values()).items():
+            name, _, number = full_name.partition("#")
+            self.taken[name] += count if number in ("", "0") else 0
+        for op in ops:
             if isinstance(op, OpaqueOp):
                 self.taken.update(name.partition("#")[0] for name in op.private_names)
 

@@ -9,11 +9,11 @@ from ..analysis.memory.callers import Callers
 from ..analysis.memory.chains import view_chain
 from ..analysis.memory.pairings import is_memcpy
 from ..analysis.memory.traffic import Life, Moved, lives_in, moved_by, peak_of_lives
-from ..ir import Module, Operation
+from ..ir import Operation
 from ..ir.dialects import func, linalg, memref
 from ..ir.dialects.builtin import data_layout_of
+from .context import Context
 from .remarks import APPLIED, GONE, LEFT, LOOPS, Box, Census, Fate, Log, Remark, counted_as
-from .snippets import Origins
 
 
 @dataclass
@@ -46,25 +46,26 @@ class _Stock:
 
 
 class Ledger:
-    """Takes stock of a module before and after its passes. Without `is_detailed` it only counts."""
+    """Takes stock of a module before and after its passes. If no log is wanted, it only counts."""
 
-    def __init__(self, module: Module, origins: Origins, *, is_detailed: bool) -> None:
-        self.module = module
-        self.origins = origins
-        self.is_detailed = is_detailed
+    def __init__(self, context: Context) -> None:
+        self.context = context
+        self.module = context.module
+        self.origins = context.origins
+        self.is_detailed = context.is_logged
         self.entries: list[Entry] = []
         self._first_moved: dict[Operation, Moved] = {}  # what each op moved when it was first seen
         self._before = self._take_stock()
 
     def _take_stock(self) -> _Stock:
-        stock = _Stock(Census.of(self.module))
+        stock = _Stock(Census.among(self.context.all_ops()))
         if not self.is_detailed:
             return stock
         moved, peak, is_exact, callers = 0, 0, True, Callers()
         function, data_layout = "", data_layout_of(self.module)
         forebears = {heir: entry.op for entry in self.entries for heir in entry.heirs}
         counted: set[Operation] = set()
-        for op in self.module.walk():
+        for op in self.context.all_ops():
             if op.is_isolated:
                 data_layout = data_layout_of(op)
                 function = op.symbol if isinstance(op, func.Function) else ""

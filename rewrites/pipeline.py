@@ -1,4 +1,7 @@
-"""The built-in passes and pipelines, and the manager that runs a list of passes."""
+"""The built-in passes and pipelines, and the manager that runs a list of passes.
+
+Each pass imports its code when it is first asked for, so a run loads only the passes that it has.
+"""
 
 from __future__ import annotations
 
@@ -10,27 +13,6 @@ from .context import Context
 from .driver import Driver, Pass
 from .ledger import Ledger
 from .options import PipelineError as PipelineError
-from .passes import (
-    carried_buffers,
-    cleanup,
-    constant_copies,
-    dead_writes,
-    elide_copies,
-    emitc,
-    fast_copies,
-    fold_views,
-    forward_copies,
-    forward_costs,
-    in_place,
-    lower_linalg,
-    merge_views,
-    opaque_ops,
-    plan_memory,
-    promote_rank0,
-    repeat_fills,
-    resolve_views,
-    scalarize,
-)
 from .patterns import Pattern
 from .registry import PIPELINES, Pipeline, passes_named, register_pass
 from .remarks import MISSED, Log
@@ -40,11 +22,15 @@ Passes = str | Pattern | Pass | Sequence[str | Pattern | Pass]
 
 @register_pass("resolve-views", "turn memref.reshape into a cast, and drop views that do nothing")
 def _resolve_views() -> Sequence[Pattern]:
+    from .passes import resolve_views
+
     return resolve_views.PATTERNS
 
 
 @register_pass("forward-copies", "remove a copy and its temporary buffer")
 def _forward_copies() -> Pass:
+    from .passes import constant_copies, dead_writes, forward_copies, forward_costs, repeat_fills
+
     # From the last op back, each buffer of a chain moves once.
     return Pass(
         "forward-copies",
@@ -67,11 +53,15 @@ def _forward_copies() -> Pass:
 
 @register_pass("write-in-place", "let an elementwise op overwrite an input that dies there")
 def _write_in_place() -> Pass:
+    from .passes import in_place
+
     return Pass("write-in-place", in_place.PATTERNS, last_op_first=True)
 
 
 @register_pass("keep-transfers", "make the next pass leave each copy between two memory spaces")
 def _keep_transfers() -> Pass:
+    from .passes import elide_copies
+
     return Pass("keep-transfers", [elide_copies.keep_transfer], is_optional=True, shields=True)
 
 
@@ -81,26 +71,36 @@ def _keep_transfers() -> Pass:
     options={"keep-contiguous": "leave each copy that LLVM lowers to memcpy"},
 )
 def _elide_copies(keep_contiguous: bool = False) -> Sequence[Pattern]:
+    from .passes import elide_copies
+
     return elide_copies.patterns(keep_contiguous=keep_contiguous)
 
 
 @register_pass("speed-up-copies", "give each copy its fastest form under LLVM")
 def _speed_up_copies() -> Sequence[Pattern]:
+    from .passes import fast_copies
+
     return fast_copies.PATTERNS
 
 
 @register_pass("lower-linalg", "turn a linalg op on memrefs into scf.for loops")
 def _lower_linalg() -> Sequence[Pattern]:
+    from .passes import lower_linalg
+
     return lower_linalg.PATTERNS
 
 
 @register_pass("fold-views", "make loads, stores and dims use the base buffer")
 def _fold_views() -> Sequence[Pattern]:
+    from .passes import fold_views, opaque_ops
+
     return [*fold_views.PATTERNS, opaque_ops.report_views]
 
 
 @register_pass("merge-views", "turn a chain of views into one view")
 def _merge_views() -> Pass:
+    from .passes import merge_views
+
     # From the last op back, a chain is seen whole.
     return Pass(
         "merge-views", merge_views.PATTERNS, last_op_first=True, preparation=merge_views.PREPARATION
@@ -109,16 +109,22 @@ def _merge_views() -> Pass:
 
 @register_pass("uncarry-buffers", "replace a memref that scf.for carries by one buffer")
 def _uncarry_buffers() -> Sequence[Pattern]:
+    from .passes import carried_buffers
+
     return carried_buffers.PATTERNS
 
 
 @register_pass("scalarize", "turn a small local buffer into SSA values")
 def _scalarize() -> Sequence[Pattern]:
+    from .passes import scalarize
+
     return scalarize.PATTERNS
 
 
 @register_pass("promote-rank0", "turn memref<T> into memref<1xT>")
 def _promote_rank0() -> Pass:
+    from .passes import promote_rank0
+
     return Pass("promote-rank0", promote_rank0.PATTERNS, preparation=promote_rank0.PREPARATION)
 
 
@@ -128,17 +134,23 @@ def _promote_rank0() -> Pass:
     options={"max-dim": "promise that no dynamic size of an argument is larger"},
 )
 def _plan_memory(max_dim: int | None = None) -> Pass:
+    from .passes import plan_memory, resolve_views
+
     preparation = [resolve_views.resolve_dim, plan_memory.sink_allocation]
     return Pass("plan-memory", plan_memory.patterns(max_dim), preparation=preparation)
 
 
 @register_pass("cleanup", "erase dead views and pure ops, and share constants")
 def _cleanup() -> Sequence[Pattern]:
+    from .passes import cleanup, constant_copies
+
     return [*cleanup.PATTERNS, constant_copies.erase_spent_constant]
 
 
 @register_pass("check-emitc", "name each op that stock EmitC cannot convert")
 def _check_emitc() -> Sequence[Pattern]:
+    from .passes import emitc
+
     return emitc.PATTERNS
 
 
@@ -239,9 +251,9 @@ def run_passes(
     module = context.module
     if verify_each:
         verify(module)  # so that the first pass is not blamed for its input
-    ledger = Ledger(module, context.origins, is_detailed=context.is_logged)
-    shielded: set[Operation] = set()
     context.forget_all()
+    ledger = Ledger(context)
+    shielded: set[Operation] = set()
     for pass_ in resolved:
         # A pass that runs twice does not report the same miss twice.
         reported = {entry.remark for entry in ledger.entries if entry.remark.outcome == MISSED}

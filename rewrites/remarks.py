@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import importlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
 from ..analysis import Proof
-from ..ir import Location, Module, Operation
+from ..ir import Location, Operation
 from ..ir.core import OpaqueOp
 from ..ir.dialects import linalg, memref, views
 from ..ir.dialects.builtin import data_layout_of
@@ -136,10 +137,11 @@ class Census:
     has_dynamic_sizes: bool = field(default=False, compare=False)
 
     @classmethod
-    def of(cls, module: Module) -> Self:
-        """Counts the module's views and copies, in opaque ops too, and its allocated bytes."""
+    def among(cls, all_ops: Sequence[Operation]) -> Self:
+        """Counts the views and copies, in opaque ops too, and the allocated bytes."""
         counted = (*_VIEWS, *_COPIES, memref.Allocation, OpaqueOp)
-        ops = [op for op in module.walk() if isinstance(op, counted)]
+        classes = {kind for kind in set(map(type, all_ops)) if issubclass(kind, counted)}
+        ops = [op for op in all_ops if type(op) in classes]
         allocations = (op for op in ops if isinstance(op, memref.Allocation))
         kinds = [kind for op in ops for kind, _ in counted_as(op)]
         allocated = sum(op.type.bytes_held(data_layout_of(op)) or 0 for op in allocations)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from ..attributes import StringAttr, SymbolAttr
 from ..core import Block, Effect, Operation, Region
@@ -109,17 +110,26 @@ def enclosing_module(op: Operation) -> Module | None:
 
 def data_layout_of(op: Operation) -> DataLayout:
     """The layout that holds at `op`, from the `dlti.dl_spec` of each op around it."""
-    index_bits, pointer_bits, is_little_endian = 64, {}, True
-    for outer in reversed([op, *op.ancestors()]):
+    specs: list[str] = []
+    outer: Operation | None = op
+    while outer:
         if spec := outer.attributes.get("dlti.dl_spec"):
-            if entry := _INDEX_ENTRY.search(spec.value if isinstance(spec.value, str) else ""):
-                index_bits = max(int(entry[1]), 1)
-            if entry := _ENDIANNESS_ENTRY.search(str(spec.value)):
-                is_little_endian = entry[1] == "little"
-            pointer_bits |= {
-                key.replace("<0>", ""): int(bits)
-                for key, bits in _POINTER_ENTRY.findall(str(spec.value))
-            }
+            specs.append(str(spec.value))
+        outer = outer.parent
+    return _data_layout(*reversed(specs))
+
+
+@lru_cache(maxsize=64)
+def _data_layout(*specs: str) -> DataLayout:
+    index_bits, pointer_bits, is_little_endian = 64, {}, True
+    for spec in specs:
+        if entry := _INDEX_ENTRY.search(spec):
+            index_bits = max(int(entry[1]), 1)
+        if entry := _ENDIANNESS_ENTRY.search(spec):
+            is_little_endian = entry[1] == "little"
+        pointer_bits |= {
+            key.replace("<0>", ""): int(bits) for key, bits in _POINTER_ENTRY.findall(spec)
+        }
     return DataLayout(index_bits, pointer_bits, is_little_endian)
 
 

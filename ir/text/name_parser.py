@@ -142,8 +142,21 @@ class NameParser(TypeParser):
         for label, block in scope.blocks.items():
             if not block.region:
                 self.fail(f"^{label} is not defined", scope.first_mention[label])
+        if scope.opaque:
+            self._add_later_operands(scope.opaque, is_graph)
+        for name in scope.defined:
+            del self.visible[name]
+        if not is_isolated:
+            self.scopes[-1].opaque += scope.opaque
+        for name, uses in scope.forward.items():
+            if not self.scopes:
+                self.fail(f"%{name} is not defined", uses[0][1])
+            self.scopes[-1].forward.setdefault(name, []).extend(uses)
+
+    def _add_later_operands(self, opaque: Sequence[OpaqueOp], is_graph: bool) -> None:
+        """An opaque op may name a value that is defined further down."""
         dominance = Dominance()
-        for op in scope.opaque:  # it may name a value that is defined further down
+        for op in opaque:
             names = {name for name in op.private_names if name in self.visible}
             names -= names_defined_in(op.text) if names else set()
             later = [(name, self.visible[name]) for name in sorted(names)]
@@ -153,11 +166,3 @@ class NameParser(TypeParser):
             op.mentioned += tuple(name for name, _ in later)
             op.private_names -= {name for name, _ in later}
             op.set_operands([*op.operands, *(value for _, value in later)])
-        for name in scope.defined:
-            del self.visible[name]
-        if not is_isolated:
-            self.scopes[-1].opaque += scope.opaque
-        for name, uses in scope.forward.items():
-            if not self.scopes:
-                self.fail(f"%{name} is not defined", uses[0][1])
-            self.scopes[-1].forward.setdefault(name, []).extend(uses)

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
 
 from .. import types
 from ..attributes import Attribute, IntegersAttr, unquote
@@ -57,6 +59,29 @@ def _has_more_operand_groups(
     return len(given.value) > len(cls.operand_fields) > 1 and sum(given.value) == operand_count
 
 
+def _type_of(cls: type[Operation], pending: Pending, name: str) -> Type:
+    """The type of a field: as the text states it, or else as its rule gives it."""
+    if name in pending.types:
+        return pending.types[name][0]
+    field_ = cls.fields[name]
+    assert isinstance(field_, Typed) and field_.rule
+    return field_.rule(partial(_type_of, cls, pending))
+
+
+class _PlainOp(NamedTuple):
+    """What the text of an op with no attributes or regions came to."""
+
+    cls: type[Operation]
+    operands: list[tuple[str, Type]]
+    result_types: list[Type]
+    segments: tuple[int, ...]
+
+    @staticmethod
+    def of(op: Operation) -> _PlainOp:
+        operands = [(value.name, value.type) for value in op.operands]
+        return _PlainOp(type(op), operands, [result.type for result in op.results], op.segments)
+
+
 class Parser(NameParser):
     """Reads ops. An op class's `parse` calls it to read the parts of its custom form."""
 
@@ -64,6 +89,7 @@ class Parser(NameParser):
         super().__init__(source)
         self.header: list[str] = []
         self.footer: list[str] = []
+        self._plain_ops: dict[str, _PlainOp] = {}  # by their text
 
     def file(self) -> Block:
         """Every top-level op. Aliases and resources go to `header` and `footer`."""
@@ -119,7 +145,7 @@ class Parser(NameParser):
         last = region.blocks[-1].last if region.blocks else None
         if terminator and not (last and last.is_terminator):
             implied = terminator.implied()
-            implied.origin = (self.source, start)
+            vars(implied)["origin"] = (self.source, start)
             region.blocks[-1].insert(implied)
         return region
 
@@ -166,6 +192,10 @@ class Parser(NameParser):
     def _custom(self, result_count: int) -> Operation:
         start = self.position
         written = name = self.word("an operation")
+        plain_text = self._plain_text(name, start)
+        if (earlier := self._plain_ops.get(plain_text)) and (op := self._repeat(earlier)):
+            self.advance(start + len(plain_text))
+            return op
         if "." not in name:
             name = f"func.{name}" if name in _SHORT_FUNC_NAMES else f"builtin.{name}"
             if name.startswith("builtin.") and name not in Operation.registry:
@@ -181,6 +211,8 @@ class Parser(NameParser):
                 if is_understood and op.is_modelled:
                     if op.name != name:
                         op.name = name
+                    if self.end == start + len(plain_text) and not (op.attributes or op.spelling):
+                        self._plain_ops[plain_text] = _PlainOp.of(op)
                     return op
                 op.erase()
             except Unsupported:
@@ -189,6 +221,26 @@ class Parser(NameParser):
             self.skipped.clear()
             self.advance(end)
         return self._opaque(name, result_count)
+
+    def _plain_text(self, name: str, start: int) -> str:
+        """The text of the op at `start` if it has its plain form, and else nothing."""
+        cls = Operation.registry.get(name)
+        plain = cls and cls.is_read_by_syntax and plain_form(cls, cls.syntax)
+        found = plain and plain[0].match(self.text, self.position)
+        return self.text[start : found.end()] if found else ""
+
+    def _repeat(self, earlier: _PlainOp) -> Operation | None:
+        """An op with the text of an earlier one, if its names stand for values of the same types.
+
+        Sibling loops use the same names, so most ops of a model are such repeats.
+        """
+        operands = []
+        for name, type_ in earlier.operands:
+            value = self.visible.get(name)
+            if not value or value.type is not type_:
+                return None
+            operands.append(value)
+        return earlier.cls(operands, earlier.result_types, segments=earlier.segments)
 
     def _known_parts(
         self, cls: type[Operation], result_count: int, start: int
@@ -220,13 +272,7 @@ class Parser(NameParser):
             self.advance(name_end)
 
     def _finish(self, cls: type[Operation], pending: Pending, start: int) -> Operation:
-        def type_of(name: str) -> Type:
-            field_ = cls.fields[name]
-            assert isinstance(field_, Typed)
-            if field_.rule and name not in pending.types:
-                return field_.rule(type_of)
-            return pending.types[name][0]
-
+        type_of = partial(_type_of, cls, pending)
         operands, segments = [], []
         for field_ in cls.operand_fields:
             uses = pending.operands.get(field_.name, ())

@@ -257,3 +257,30 @@ def test_linearizing_keeps_its_promises(op, arguments, outcome):
     done = unview("run", "-", "--args", arguments, stdin=text)
     assert outcome in done.stdout + done.stderr
     assert done.returncode == (0 if outcome.startswith("result") else 1)
+
+
+LOAD = "%y = memref.load %t[%i] : memref<4xf32>"
+
+
+def two_branches(first, second):
+    return function(f"scf.if %c {{\n{first}\n{LOAD}\n}} else {{\n{second}\n{LOAD}\n}}")
+
+
+def test_a_repeated_line_takes_the_values_that_are_in_sight():
+    allocation = "%t = memref.alloc() : memref<4xf32>"
+    module = parse(two_branches(allocation, allocation))
+    loads = [op for op in module.walk() if op.name == "memref.load"]
+    assert [load.operands[0].op for load in loads] == [load.previous for load in loads]
+    assert [load.location.line for load in loads] == [4, 7]
+
+
+@pytest.mark.parametrize(
+    ("second", "cause"),
+    [
+        ("%t = memref.alloc() : memref<5xf32>", "%t is memref<5xf32>, but is used here as"),
+        ("%u = memref.alloc() : memref<4xf32>", "%t is not defined"),
+    ],
+)
+def test_a_repeated_line_is_checked_again(second, cause):
+    with pytest.raises(InputError, match=f":7:.*{cause}"):
+        parse(two_branches("%t = memref.alloc() : memref<4xf32>", second))

@@ -2,16 +2,23 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 
 from ...attributes import IntegersAttr
 from ...core import Effect, Operation, Value
 from ...fields import INTEGERS, Keyword, Operand, Operands, Property, Results, like
 from ...semantics import Machine, RuntimeValue, Undefined
+from ...text.name_parser import Use
 from ...text.parser import Parser, Pending
 from ...text.printer import Printer
+from ...text.scanner import SUFFIX_NAME
 from ...types import I1, INDEX, IndexType, IntegerType
 from .structured import Branching, Loop, Structured, Yield, yielded
+
+# Loops are a third of a model's ops, so their usual heading is read in one step.
+_NAME = f"%({SUFFIX_NAME})"
+_PLAIN_HEAD = re.compile(f"{_NAME} = {_NAME} to {_NAME} step {_NAME} ")
 
 
 class For(Loop):
@@ -28,9 +35,13 @@ class For(Loop):
 
     @classmethod
     def parse(cls, parser: Parser, pending: Pending) -> None:
-        cls.fields["is_unsigned"].parse(parser, pending)
-        variable = parser.use()
-        parser.syntax(cls, " = $lower to $upper step $step", pending)
+        if head := parser.match(_PLAIN_HEAD):
+            variable, lower, upper, step = (Use(head[k], head.start(k) - 1) for k in (1, 2, 3, 4))
+            pending.operands = {"lower": [lower], "upper": [upper], "step": [step]}
+        else:
+            cls.fields["is_unsigned"].parse(parser, pending)
+            variable = parser.use()
+            parser.syntax(cls, " = $lower to $upper step $step", pending)
         carried = cls.parse_carried(parser, pending)
         pending.types["lower"] = [parser.type() if parser.accept(":") else INDEX]
         pending.regions.append(
@@ -39,9 +50,11 @@ class For(Loop):
         parser.optional_attributes(pending)
 
     def print(self, printer: Printer) -> str:
-        head = f"{printer.syntax(self, '$is_unsigned')} {printer.rename_on_clash(self.variable)}"
-        head += printer.syntax(self, " = $lower to $upper step $step") + self.print_carried(printer)
-        head += "" if self.variable.type == INDEX else f" : {self.variable.type}"
+        variable = self.variable
+        head = f"{' unsigned' if self.is_unsigned else ''} {printer.rename_on_clash(variable)}"
+        lower, upper, step = map(printer.value, self.operands[:3])
+        head += f" = {lower} to {upper} step {step}{self.print_carried(printer)}"
+        head += "" if variable.type == INDEX else f" : {variable.type}"
         return f"{head} {printer.region(self.regions[0], implied=True)}{printer.remaining(self)}"
 
     def verify(self) -> Iterator[str]:

@@ -85,8 +85,10 @@ class Loop(Structured):
         return self.body.arguments[1:]
 
     def passes(self) -> Iterator[tuple[Sequence[Value], Sequence[Value]]]:
+        carried = self.carried
         for values in (self.initial, *yielded(self.regions[0])):
-            yield from ((values, self.carried), (values, self.results))
+            yield values, carried
+            yield values, self.results
 
     def verify(self) -> Iterator[str]:
         if len(self.regions[0].blocks) != 1 or not self.body.arguments:
