@@ -72,10 +72,12 @@ def rows(folder: Path) -> Iterator[list[str]]:
 
     generic = folder / "generic.mlir"  # head does not read the model's spelling of `alignment`
     subprocess.run(["mlir-opt-22", "--mlir-print-op-generic", MODEL, "-o", generic], check=True)
-    iree, ours = measure(
-        ["iree-opt", "--memref-elide-reinterpret-cast", generic], [UNVIEW, "opt", MODEL], rounds=5
+    flag = "--memref-elide-reinterpret-cast"
+    iree, same_job, ours = measure(
+        ["iree-opt", flag, generic], [UNVIEW, "opt", flag, MODEL], [UNVIEW, "opt", MODEL], rounds=7
     )
-    yield row("`iree-opt --memref-elide-reinterpret-cast`", iree)
+    yield row(f"`iree-opt {flag}`", iree)
+    yield row(f"`unview opt {flag}`", same_job, iree, "`iree-opt`")
     yield row("`unview opt`", ours, iree, "`iree-opt`")
     if shutil.which("xdsl-opt"):
         yield row(

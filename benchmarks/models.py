@@ -1,6 +1,6 @@
 """Counts what each pipeline clears in ../shared/models, and measures whole models.
 
-coverage   views left and programs that reach object code, beside upstream's pass
+coverage   views left, programs that reach object code and bytes moved, beside upstream's pass
 networks   bytes moved, allocated and live, and run time; also compares the outputs
 outputs    same_output.py on each result, also with deallocs added after and before unview
 
@@ -17,8 +17,8 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from common import SHARED, print_table
-from whole_model import FIGURES, VERDICTS, Model, figures, rewritten, verdicts
+from common import SHARED, UNVIEW, llvm_harness, print_table
+from whole_model import FIGURES, VERDICTS, Model, figures, mlir_opt, rewritten, verdicts
 
 VIEW = re.compile(
     r"memref\.(reinterpret_cast|subview|expand_shape|collapse_shape|transpose|cast)\b|strided<"
@@ -41,20 +41,40 @@ def shell(command: str, text: str) -> str | None:
     return None if done.returncode else done.stdout
 
 
+def compiles_with_to_c(path: Path) -> bool:
+    """Whether `unview to-c` takes a program, and gcc takes the C."""
+    with tempfile.TemporaryDirectory() as scratch:
+        source = Path(scratch) / "model.c"
+        to_c = [UNVIEW, "to-c", path, "--max-dim", "64", "-o", source]
+        gcc = ["gcc", "-std=c11", "-c", source, "-o", source.with_suffix(".o")]
+        return all(
+            subprocess.run(step, capture_output=True).returncode == 0 for step in (to_c, gcc)
+        )
+
+
 def coverage() -> Iterator[list[object]]:
-    """For each tool and stage, how many models lose their views and how many compile."""
+    """For each tool and stage: the models that lose their views, those that compile, and bytes."""
+    llvm_harness()
+    from memory_use import measure  # it lies beside the harness
+
     to_object = f"bash '{SHARED}/tools/to_c.sh' - | g++ -w -c -x c++ - -o /dev/null"
     for tool, stage in (("upstream", "casts"), ("unview", "casts"), ("unview", "views")):
-        cleared = compiled = 0
+        cleared = compiled = moved_before = moved_after = 0
         paths = sorted(SHARED.glob(f"models/*.{stage}.mlir"))
-        for text in map(Path.read_text, paths):
+        for path in paths:
+            text = path.read_text()
             if tool == "upstream":
-                plain = for_c = shell(UPSTREAM, text) or text
+                result = shell(UPSTREAM, text) or text
+                compiled += shell(to_object, result) is not None
             else:
-                plain, for_c = (rewritten(text, passes) for passes in ("default", "emitc"))
-            cleared += not VIEW.search(plain)
-            compiled += shell(to_object, for_c) is not None
-        yield [tool, f"`{stage}`", f"{cleared} of {len(paths)}", f"{compiled} of {len(paths)}"]
+                result = rewritten(text)
+                compiled += compiles_with_to_c(path)
+            cleared += not VIEW.search(result)
+            if path.name.startswith("net_"):
+                moved_before += measure(text).moved
+                moved_after += measure(mlir_opt(result)).moved
+        counts = (f"{count} of {len(paths)}" for count in (cleared, compiled))
+        yield [tool, f"`{stage}`", *counts, f"{moved_before / 1e6:.1f} → {moved_after / 1e6:.1f}"]
 
 
 def name_of(path: Path) -> str:
@@ -101,7 +121,7 @@ def main() -> int:
     parser.add_argument("--stage", choices=list(SOURCES), help="default: linalg and loops")
     options = parser.parse_intermixed_args()
     if options.table == "coverage":
-        heading = ["No view or strided copy left", "Reach object code through EmitC"]
+        heading = ["No view or strided copy left", "Reach object code", "MB moved by the networks"]
         print_table(["Tool", "Stage", *heading], coverage())
         return 0
 
