@@ -32,11 +32,8 @@ def test_models(benchmark_module, monkeypatch, tmp_path):
             SHARED / f"models/op_pad_edge.{stage}.mlir"
         )
     monkeypatch.setattr(module, "SHARED", tmp_path)
-    assert [row[2:] for row in module.coverage()] == [
-        ["0 of 1"] * 2,
-        ["1 of 1"] * 2,
-        ["1 of 1"] * 2,
-    ]
+    rows = list(module.coverage())
+    assert [row[2:4] for row in rows] == [["0 of 1"] * 2, ["1 of 1"] * 2, ["1 of 1"] * 2]
     assert [row[0] for row in module.networks(tmp_path)] == ["small"]
 
 

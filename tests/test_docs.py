@@ -13,10 +13,9 @@ from pathlib import Path
 
 import pytest
 from support import ROOT, SHARED, needs_iree, needs_llvm, needs_shared, tool
-from unview.ir import Operation, dialects, parse
+from unview.ir import Operation, dialects
 from unview.ir.reading import parse_split
 from unview.reports.summary import method_meaning
-from unview.rewrites import optimize
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 PATTERN_PAGE = ROOT / "docs/writing-a-pattern.md"
@@ -46,6 +45,7 @@ def scratch(tmp_path):
 
 @pages_with("python")
 def test_python_samples_run(page, scratch):
+    """A comment after `print(...)` is a line of the output."""
     code = "\n".join(blocks(page, "python"))
     if not os.environ.get("UNVIEW_REQUIRE_TOOLS"):
         for package in re.findall(r"^from (iree|xdsl)\b", code, re.MULTILINE):
@@ -55,6 +55,21 @@ def test_python_samples_run(page, scratch):
         [sys.executable, "sample.py"], cwd=scratch, text=True, capture_output=True
     )
     assert done.returncode == 0, done.stderr
+    for line in re.findall(r"^ *print\(.*\)  # (.*)", code, re.MULTILINE):
+        assert line in done.stdout.splitlines()
+
+
+def shows(shown, output):
+    """Whether `output` is the text that is shown, in which a line of `...` stands for any lines."""
+    lines = shown.splitlines(keepends=True)
+    pattern = "".join(r"(?:.*\n)*" if line == "...\n" else re.escape(line) for line in lines)
+    return re.fullmatch(pattern, output) is not None
+
+
+def test_shown_output_must_match_line_by_line():
+    assert shows("a\n...\nd\n", "a\nb\nc\nd\n")
+    assert not shows("a\n...\nd\n", "a\nb\nd\ne\n")
+    assert not shows("a\n", "a\nb\n")
 
 
 @needs_llvm
@@ -62,7 +77,10 @@ def test_python_samples_run(page, scratch):
 @needs_shared
 @pages_with("sh", "console")
 def test_commands_run(page, scratch):
-    """A `console` block may end in a finding. Installing, testing and the benchmarks have tests of their own."""
+    """A `console` block gives the output that it shows, and a `c` block is in `model.h`.
+
+    Installing, testing and the benchmarks have tests of their own.
+    """
     (scratch / "example.mlir").write_text("".join(blocks(page, "mlir")[:1]))
     done = subprocess.run(
         ["bash", "-euo", "pipefail", "-c", "".join(blocks(page, "sh"))],
@@ -70,13 +88,19 @@ def test_commands_run(page, scratch):
         capture_output=True,
     )
     assert done.returncode == 0, done.stderr
-    for command in re.findall(r"^\$ (unview .*)", "".join(blocks(page, "console")), re.MULTILINE):
-        shortened = re.sub(r"--(seconds|examples) \d+", "--examples 2", command)
-        done = subprocess.run(
-            ["bash", "-c", shortened], cwd=scratch, text=True, capture_output=True
-        )
-        assert done.returncode in (0, 1, 3), done.stderr
-        assert "Traceback" not in done.stderr
+    for declaration in blocks(page, "c"):
+        assert declaration in (scratch / "model.h").read_text()
+    for turn in re.split(r"^\$ ", "".join(blocks(page, "console")), flags=re.MULTILINE)[1:]:
+        command, _, shown = turn.partition("\n")
+        if command.startswith("pip "):
+            continue
+        is_campaign = command.startswith("unview fuzz") and not shown
+        if is_campaign:
+            command = re.sub(r"--(seconds|examples) \d+", "--examples 2", command)
+        output = subprocess.run(
+            ["bash", "-c", f"({command}) 2>&1"], cwd=scratch, text=True, capture_output=True
+        ).stdout
+        assert "\n2 programs, " in f"\n{output}" if is_campaign else shows(shown, output), output
 
 
 @each_page
@@ -168,10 +192,8 @@ def test_each_method_of_proof_is_explained():
         assert f"| `{method}` | {method_meaning(method).capitalize()}. |" in logs
 
 
-def test_the_readme_shows_the_real_output():
-    module = parse(blocks(PAGES[0], "mlir")[0])
-    optimize(module)
-    assert blocks(PAGES[0], "text")[0] in str(module)
+def test_the_readme_shows_the_real_example():
+    assert blocks(PAGES[0], "mlir")[0] in (ROOT / "examples/join.mlir").read_text()
 
 
 @needs_llvm

@@ -52,7 +52,7 @@ class Reading:
             return
         witness = self.scope.witness(goal)
         failure = (
-            refuted(f"{claim.removeprefix('that ')} is false ({witness})")
+            refuted(f"it is false that {claim.removeprefix('that ')} ({witness})")
             if witness
             else unknown(f"could not show {claim}")
         )

@@ -49,8 +49,8 @@ def facts_may_be_missing() -> Iterator[None]:
     except Obstacle as obstacle:
         if obstacle.code != "proof-refuted":
             raise
-        claim, _, witness = obstacle.message.partition(" is false")
-        raise unknown(f"could not show that {claim}{witness}") from None
+        claim = obstacle.message.removeprefix("it is false that ")
+        raise unknown(f"could not show that {claim}") from None
 
 
 class Values:

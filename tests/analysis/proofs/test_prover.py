@@ -72,7 +72,8 @@ def test_bug_in_the_builder_is_refused(method, monkeypatch):
 def test_refutation_gives_a_witness():
     (remark,) = optimize(parse(WINDOWS), PLANTED["right-address-out-of-bounds"]).remarks
     assert remark.code == "proof-refuted"
-    assert "in dimension 1 of %b is false (at i = " in remark.message
+    assert remark.message.startswith("it is false that ")
+    assert "in dimension 1 of %b (at i = " in remark.message
 
 
 def test_bug_in_scalarize_is_refused(monkeypatch):
