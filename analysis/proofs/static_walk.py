@@ -311,8 +311,12 @@ class _Walk:
                 _require(self._reads_the_same(access))
             for write in writes:
                 _require(_meet_alike(write, access, is_earlier=position < accesses.index(write)))
-        # A view that held the same ahead of the write does so afterwards, in every element.
-        whole = [write.is_whole or write.views in self.agreed for write in writes]
+        # A view that held the same ahead of the write does so afterwards, in every element, unless
+        # another write may reach the rest of it in another way.
+        whole = [
+            w.is_whole or (w.views in self.agreed and all(_keeps_agreed(o, w) for o in writes))
+            for w in writes
+        ]
         parts = [
             [_written(w, side, is_whole=each) for side in (OLD, NEW)]
             for w, each in zip(writes, whole)
@@ -418,6 +422,13 @@ def _meet_alike(write: _Access, other: _Access, *, is_earlier: bool) -> bool:
     if write.views == other.views:
         return all(is_one_to_one(_NO_FACTS, view.layout) for view in write.views)
     return all(_never_sees(write, other, side, is_earlier) for side in (OLD, NEW))
+
+
+def _keeps_agreed(other: _Access, write: _Access) -> bool:
+    """Whether one write changes the same elements of the views of another, on both sides."""
+    is_unchanged = all(old == new for old, new in (write.views, other.views))
+    is_elsewhere = all(one.base is not two.base for one, two in zip(write.views, other.views))
+    return is_unchanged or is_elsewhere or write.views == other.views
 
 
 def _never_sees(write: _Access, other: _Access, side: int, is_earlier: bool) -> bool:

@@ -92,6 +92,12 @@ def read_a_shape_too_early(module, values):
     old.erase()
 
 
+def send_one_of_two_stores_elsewhere(module, values):
+    values["y"].op.block.last.previous.replace_operand(values["a"], values["b"])
+    # This one is harmless. With it, the old code shows that %b is alive.
+    module.walk(memref.Store)[0].move_before(values["y"].op.parent)
+
+
 @pytest.mark.parametrize("name", EDITS)
 def test_a_wrong_edit_is_undone(name):
     @module_pass("wrong")

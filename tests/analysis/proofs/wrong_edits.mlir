@@ -137,3 +137,23 @@ func.func @f(%o: memref<2xindex>, %p: memref<2xindex>) {
   }
   return
 }
+// -----
+// send_one_of_two_stores_elsewhere
+func.func @f(%in: memref<4xi32>, %out: memref<4xi32>, %k: i32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %a = memref.alloc() : memref<4xi32>
+  %b = memref.alloc() : memref<4xi32>
+  memref.store %k, %b[%c0] : memref<4xi32>
+  memref.copy %in, %a : memref<4xi32> to memref<4xi32>
+  scf.for %i = %c0 to %c2 step %c1 {
+    %x = memref.load %a[%i] : memref<4xi32>
+    %y = arith.muli %x, %x : i32
+    %j = arith.addi %i, %c2 : index
+    memref.store %y, %a[%i] : memref<4xi32>
+    memref.store %y, %a[%j] : memref<4xi32>
+  }
+  memref.copy %a, %out : memref<4xi32> to memref<4xi32>
+  return
+}
