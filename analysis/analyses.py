@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from ..ir import Block, Operation, Value
-from ..ir.dialects import views
+from ..ir.dialects import memref, views
 from ..ir.dominance import Dominance
 from ..ir.journal import Journal, open_journal
 from ..ir.types import BufferType
@@ -159,7 +159,8 @@ def _may_make_a_pointer(op: Operation) -> bool:
 
 def _may_change_indices(op: Operation, former: Operation) -> bool:
     """Whether an op that stays may now give other integers or views to the ops that use it."""
-    is_read = (op.is_pure and any(value.is_used for value in op.results)) or (
+    is_described = op.is_pure or isinstance(op, memref.Allocation)  # which gives its sizes
+    is_read = (is_described and any(value.is_used for value in op.results)) or (
         bool(op.regions) and not op.is_transparent
     )
     return is_read and _is_edited(op, former) and bool(op.block and former.block)

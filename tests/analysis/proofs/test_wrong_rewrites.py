@@ -9,7 +9,7 @@ from unview.analysis.proofs.two_files import FunctionProver
 from unview.equivalence import check
 from unview.ir import parse
 from unview.ir.dialects import func, memref, views
-from unview.rewrites import Rewritten, module_pass, optimize
+from unview.rewrites import Pass, Rewritten, module_pass, optimize, pattern
 
 
 def parts_of(name):
@@ -109,3 +109,32 @@ def test_a_wrong_edit_is_undone(name):
     module = parse(EDITS[name])
     assert [remark.outcome for remark in optimize(module, wrong).remarks] == ["missed"]
     assert str(module) == str(parse(EDITS[name]))
+
+
+def test_an_undone_edit_leaves_no_zone_behind():
+    padding = "memref.store %x, %p[] : memref<i32>\n" * 20
+    text = f"""func.func @f(%x: i32, %y: i32, %p: memref<i32>) -> i32 {{
+      %c3 = arith.constant 3 : index
+      %c4 = arith.constant 4 : index
+      %a = memref.alloc(%c4) : memref<?xi32>
+      memref.store %x, %a[%c3] : memref<?xi32>
+      {padding}
+      linalg.fill ins(%y : i32) outs(%a : memref<?xi32>)
+      memref.store %y, %p[] : memref<i32>
+      %r = memref.load %a[%c3] : memref<?xi32>
+      return %r : i32
+    }}"""
+
+    @pattern("shrink", memref.Load)
+    def shrink(load, builder):
+        load.memref.op.set_operands(load.indices)
+        return Rewritten()
+
+    @pattern("sink", memref.Load)
+    def sink_a_store_past_the_fill(load, builder):
+        builder.move(load.memref.op.next, load)
+        return Rewritten()
+
+    module = parse(text)
+    log = optimize(module, Pass("wrong", [shrink, sink_a_store_past_the_fill]), max_rewrites=1)
+    assert not log.applied and str(module) == str(parse(text))
