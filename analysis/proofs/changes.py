@@ -192,6 +192,14 @@ class Changes:
                     found.append(user)
                     self.dirty[user] = None
 
+    def places_a_fence(self) -> bool:
+        """Whether an op that may stop, or reach memory that it is not given, has a new place.
+
+        Then each op that it passes matters, whichever buffers that takes.
+        """
+        summaries = map(self.effects.summary, (*self.added, *self.edit.moved))
+        return any(summary.may_stop or summary.ambient for summary in summaries)
+
     def bases_no_longer_written(self) -> list[Value]:
         """The allocations that are still there, but that a changed op wrote."""
         return self._former_bases(Effect.WRITE)

@@ -238,6 +238,7 @@ class _EditedCode:
         tracked = self._tracked(state)
         old_ops = set(ghosts.ops.values())
         changed = [base for base, effect in tracked.items() if effect != Effect.READ]
+        places_a_fence = self.changes.places_a_fence()
 
         @cache
         def meets(base: Value, only_changed: bool) -> bool:
@@ -245,6 +246,8 @@ class _EditedCode:
             return any(state.bases.conflict(base, other) for other in others)
 
         def matters(op: Operation) -> bool:
+            if places_a_fence:
+                return True
             if isinstance(op, memref.Allocation):
                 return meets(op.result, False)
             # Two readers cannot disturb each other. A load may still give the value of another.

@@ -34,7 +34,7 @@ def thinned(
     None if a changed op may reach any buffer, or if more than `most` other ops matter. With
     `assumed`, arguments are promised apart, and the set is told if that was used.
     """
-    if changes.edit.retyped:
+    if changes.edit.retyped or changes.places_a_fence():
         return None
     return _Thinning(window, changes, analyses, assumed).run(most)
 

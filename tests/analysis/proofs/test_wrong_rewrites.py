@@ -138,3 +138,48 @@ def test_an_undone_edit_leaves_no_zone_behind():
     module = parse(text)
     log = optimize(module, Pass("wrong", [shrink, sink_a_store_past_the_fill]), max_rewrites=1)
     assert not log.applied and str(module) == str(parse(text))
+
+
+FENCES = {
+    "a call": ("func.call @clear() : () -> ()", "memref.store %x, %g[] : memref<index>"),
+    "an exit": ('cf.assert %ok, "no"', "memref.store %x, %g[] : memref<index>"),
+    "an index's guard": ('cf.assert %ok, "no"', "memref.store %x, %t[%x] : memref<4xindex>"),
+    "a divisor's guard": ('cf.assert %ok, "no"', "%q = arith.divsi %x, %x : index"),
+}
+
+
+@pytest.mark.parametrize("padding", [0, 20])
+@pytest.mark.parametrize("is_cloned", [False, True])
+@pytest.mark.parametrize("name", FENCES)
+def test_a_fence_does_not_pass_an_op_that_the_edit_left_alone(name, is_cloned, padding):
+    fence, passed = FENCES[name]
+    stores = "memref.store %x, %p[] : memref<index>\n" * padding
+    text = f"""memref.global @g : memref<index> = dense<1>
+    func.func private @clear() {{
+      %c0 = arith.constant 0 : index
+      %g = memref.get_global @g : memref<index>
+      memref.store %c0, %g[] : memref<index>
+      return
+    }}
+    func.func @f(%x: index, %ok: i1) -> index {{
+      %g = memref.get_global @g : memref<index>
+      %t = memref.alloc() : memref<4xindex>
+      %p = memref.alloc() : memref<index>
+      {fence}
+      {passed}
+      {stores}
+      return {"%q" if "%q" in passed else "%x"} : index
+    }}"""
+
+    @module_pass("wrong")
+    def sink_the_fence(module, builder):
+        old, end = module.walk(memref.Alloc)[-1].next, module.walk(func.Return)[-1]
+        if is_cloned:
+            end.block.insert(old.clone(), end)
+            old.erase()
+        else:
+            old.move_before(end)
+        return Rewritten()
+
+    log = optimize(parse(text), sink_the_fence)
+    assert [remark.code for remark in log.remarks] == ["proof-unknown"]
