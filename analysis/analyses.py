@@ -163,7 +163,9 @@ def _may_change_indices(op: Operation, former: Operation) -> bool:
     is_read = (is_described and any(value.is_used for value in op.results)) or (
         bool(op.regions) and not op.is_transparent
     )
-    return is_read and _is_edited(op, former) and bool(op.block and former.block)
+    # Operands that were changed and then changed back count, as something may have seen them.
+    was_edited = op.operands is not former.operands or _is_edited(op, former)
+    return is_read and was_edited and bool(op.block and former.block)
 
 
 def _is_edited(op: Operation, former: Operation) -> bool:
