@@ -33,7 +33,7 @@ class Row:
 
 @dataclass
 class Listing:
-    """A heading, the advice for each code among the rows, and the rows."""
+    """A heading, the rows, and the advice for each code among them."""
 
     title: str
     rows: list[Row]
@@ -65,14 +65,14 @@ class Listing:
             lines.append(f"- and {hidden:,} more, in the HTML and JSON logs\n")
         parts = [f"### {self.title}\n"]
         counts = Counter(name for row in self.rows for name in row.codes)
-        for name in dict.fromkeys(name for row in shown for name in row.codes):
-            heading = f"**{code(name)}**, {summary.counted(counts[name], 'op')}."
-            parts.append(f"{heading} {prose.as_markdown(advice_for(name))}".rstrip() + "\n")
         if len(shown) > _UNFOLDED:
             rest = folded(f"{len(self.rows) - _UNFOLDED:,} more", "".join(lines[_UNFOLDED:]))
             parts += ["".join(lines[:_UNFOLDED]), rest]
         else:
             parts.append("".join(lines))
+        for name in dict.fromkeys(name for row in shown for name in row.codes):
+            heading = f"**{code(name)}**, {summary.counted(counts[name], 'op')}."
+            parts.append(f"{heading} {prose.as_markdown(advice_for(name))}".rstrip() + "\n")
         return "\n".join(parts)
 
 
