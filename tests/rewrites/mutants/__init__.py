@@ -1,0 +1,6 @@
+"""The passes with one guard, plan or builder broken at a time, and the inputs that show each."""
+
+from . import accesses, copies, for_c, forwarding
+from .planting import MUTANTS, spoiled, wrapped
+
+__all__ = ["MUTANTS", "accesses", "copies", "for_c", "forwarding", "spoiled", "wrapped"]

@@ -1,0 +1,122 @@
+"""Faults in the passes that remove moves."""
+
+from dataclasses import replace
+
+from unview.analysis.memory import live_ranges
+from unview.ir.layout import Layout
+from unview.ir.literals import Elements
+from unview.rewrites.passes import (
+    constant_copies,
+    dead_writes,
+    forward_copies,
+    forward_costs,
+    forward_guards,
+    in_place,
+    move_views,
+    repeat_fills,
+    stand_ins,
+)
+
+from .planting import Patch, always, mutants_of, spoiled, wrapped
+
+# Forwarded and dead copies
+
+HAZARDS = {
+    "_copy_is_defined": "target_belies_its_type",
+    "_same_memory_space": "temporary_in_another_space",
+    "_only_element_accesses": "pointer_is_taken",
+    "_copied_once_for_each_fill": "copy_in_a_loop",
+    "_holds_only_the_copy": "copy_is_then_changed",
+    "_used_on_one_side": "written_afterwards",
+    "_not_deferred": "snapshot_is_read_later",
+    "_no_address_promises": "aligned_store",
+    "_home_undisturbed": "arguments_may_alias",
+    "_copy_is_reached": "target_is_checked_first",
+}
+
+
+def without(guard):
+    return Patch(forward_guards, "GUARDS", lambda guards: [g for g in guards if g is not guard])
+
+
+def stand_in_with(change):
+    return spoiled(
+        stand_ins, "_stand_in_layout", lambda layout: layout and Layout(*change(*layout))
+    )
+
+
+add = mutants_of("forward-copies")
+for guard in forward_guards.GUARDS:
+    add(f"no {guard.__name__}", HAZARDS[guard.__name__], without(guard))
+add("all is disjoint", "part_of_the_target_is_read", always(forward_guards, "_is_disjoint", True))
+add(
+    "any target is valid early",
+    "target_is_checked_first",
+    always(forward_guards, "_is_valid_without_the_copy", True),
+)
+add(
+    "target is not moved up",
+    "target_is_made_late",
+    always(forward_copies, "_needed_earlier", []),
+)
+add(
+    "stand-in off by one",
+    "temporary_is_filled_by_halves",
+    stand_in_with(lambda offset, sizes, strides: (offset + 1, sizes, strides)),
+)
+add(
+    "stand-in loses its strides",
+    "temporary_is_filled_by_halves",
+    stand_in_with(lambda offset, sizes, strides: (offset, sizes, (1,) * len(sizes))),
+)
+add("every copy is dead", "rows_of_a_window", always(dead_writes, "is_unread", True))
+add(
+    "every write starts a value",
+    "value_is_written_by_halves",
+    always(live_ranges.History, "_covers", True),
+)
+add(
+    "any update is in step",
+    "producer_reads_the_target",
+    always(forward_guards, "_is_in_step", True),
+)
+add("any copy reads the fill", "half_is_filled", always(repeat_fills, "_reads", True))
+add(
+    "_is_never_read_again is true",
+    "copy_is_read",
+    always(dead_writes, "_is_never_read_again", True),
+)
+add("any write overwrites", "half_is_overwritten", always(dead_writes, "_overwrites", True))
+add(
+    "no value leaves its trip",
+    "sum_is_carried_in_a_hoisted_buffer",
+    always(live_ranges.History, "is_live_after", False),
+)
+add(
+    "a transpose is left out",
+    "square_tile_is_transposed",
+    wrapped(move_views, "_transposed", lambda _, buffer, order, builder: buffer),
+)
+add(
+    "a splat is off by one",
+    "splat_starts_an_accumulator",
+    spoiled(Elements, "as_scalar", lambda one: replace(one, value=one.value + 1)),
+)
+add(
+    "a constant is reordered backwards",
+    "constant_is_transposed_for_a_hot_loop",
+    Patch(forward_costs, "_CACHE_BYTES", lambda _: 0),
+    wrapped(
+        constant_copies,
+        "_add_constant",
+        lambda add, *start: add(*start[:-1], replace(start[-1], data=start[-1].data[::-1])),
+    ),
+)
+
+add = mutants_of("write-in-place")
+add("any read is in step", "input_is_read_backwards", always(in_place, "_is_read_for", True))
+add(
+    "the output is free early",
+    "output_is_read_meanwhile",
+    without(forward_guards._home_undisturbed),
+)
