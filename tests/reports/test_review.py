@@ -165,4 +165,4 @@ def test_ops_that_need_the_same_action_share_a_row():
     check = '  cf.assert %ok, "a number"\n'
     text = render(_log(PROGRAM.replace(check, 3 * check), "emitc"), "md")
     assert text.count("EmitC cannot convert") == 1
-    assert _in_order(text, ["3 ops", "line 13", "The same at lines 14, 15."])
+    assert _in_order(text, ["line 13", "The same at lines 14, 15.", "3 ops"])
