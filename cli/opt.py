@@ -175,6 +175,9 @@ def opt(
     For example, to see what was saved and what was left:
       unview opt model.mlir -o out.mlir --log -
     """
+    # The modules and the IR live until the process ends, so looking for garbage is wasted time.
+    gc.disable()
+    atexit.register(gc.freeze)
     from ..ir.reading import SPLIT_MARKER, parse, parse_split
     from ..rewrites import Log
     from ..rewrites.context import Context
@@ -184,9 +187,6 @@ def opt(
     baseline = read_baseline(baseline_path, output)
     names = [_UPSTREAM_PASS, *passes] if upstream else passes
     pipeline = resolve(names or "default")
-    # The IR lives until the process ends, so looking for garbage in it is wasted time, then too.
-    gc.disable()
-    atexit.register(gc.freeze)
     stopwatch = _Stopwatch()
     text, name = read_text(file)
     modules = parse_split(text, name) if split else [parse(text, name)]

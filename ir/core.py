@@ -312,9 +312,10 @@ class Operation(Copyable):
         """Replaces all the operands. `segments` stays as it is."""
         self.will_change()
         former = self.operands
-        vars(self)["operands"] = tuple(operands)
-        for value in self.operands:
-            value._users[self] = value._users.get(self, 0) + 1
+        vars(self)["operands"] = operands = tuple(operands)
+        for value in operands:
+            users = value._users
+            users[self] = users.get(self, 0) + 1
         for value in former:
             value._users[self] -= 1
             if not value._users[self]:

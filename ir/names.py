@@ -25,7 +25,10 @@ class Names:
         self._next: Counter[str] = Counter()
         self._steps: list[str] = []  # the hint of each step that `_next` took
         ops = root.walk()
-        for full_name, count in Counter(v.name for op in ops for v in op.defined_values()).items():
+        names = [result.name for op in ops for result in op.results]
+        blocks = [block for op in ops for region in op.regions for block in region.blocks]
+        names += [argument.name for block in blocks for argument in block.arguments]
+        for full_name, count in Counter(names).items():
             name, _, number = full_name.partition("#")
             self.taken[name] += count if number in ("", "0") else 0
         for op in ops:

@@ -142,9 +142,9 @@ def _plan_memory(max_dim: int | None = None) -> Pass:
 
 @register_pass("cleanup", "erase dead views and pure ops, and share constants")
 def _cleanup() -> Sequence[Pattern]:
-    from .passes import cleanup, constant_copies
+    from .passes import cleanup
 
-    return [*cleanup.PATTERNS, constant_copies.erase_spent_constant]
+    return cleanup.PATTERNS
 
 
 @register_pass("check-emitc", "name each op that stock EmitC cannot convert")

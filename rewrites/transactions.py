@@ -7,12 +7,9 @@ from dataclasses import dataclass, replace
 
 from ..analysis import Proof, view_chain
 from ..analysis.outcomes import Obstacle
-from ..analysis.proofs.arenas import prove_packing
-from ..analysis.proofs.cells import prove_scalarized
 from ..analysis.proofs.changes import is_inert
 from ..analysis.proofs.edit import Edit
 from ..analysis.proofs.ghosts import Ghosts
-from ..analysis.proofs.rank0 import prove_promotion
 from ..analysis.proofs.refinement import prove_edit
 from ..analysis.proofs.validity import check_valid, invalid
 from ..ir import Operation
@@ -39,11 +36,18 @@ class Committed:
 def prove(answer: Rewritten, edit: Edit, context: Context) -> Proof:
     """The one gate between an edit and the output. Raises an Obstacle."""
     check_valid(edit, context.analyses)
+    # Few runs need the first three proofs, which are slow to import.
     if isinstance(answer, Scalarized):
+        from ..analysis.proofs.cells import prove_scalarized
+
         proof = prove_scalarized(edit)
     elif isinstance(answer, Promoted):
+        from ..analysis.proofs.rank0 import prove_promotion
+
         proof = prove_promotion(edit, context.analyses)
     elif isinstance(answer, Packed):
+        from ..analysis.proofs.arenas import prove_packing
+
         proof = prove_packing(edit, context.analyses, answer.max_dim)
     else:
         proof = prove_edit(edit, context.analyses)

@@ -33,10 +33,11 @@ from .addresses import Dependences, SitePair, require_in_bounds
 from .blocks import prove_any_copy
 from .contents import NEW, OLD, Cursor
 from .emitted import PROMISES, Reading, needs_check
+from .findings import KEEPS_VALUES, STAYS_VALID
 from .lanes import check_lanes
 from .old_code import OldCode
 from .regions import walk_regions
-from .state import KEEPS_VALUES, STAYS_VALID, Comparison, State
+from .state import Comparison, State
 from .statements import StatementPair
 from .values import facts_may_be_missing
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import copy
-import itertools
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Self
@@ -17,25 +16,10 @@ from ..memory.effects import Effects
 from ..memory.moves import Move
 from ..memory.sites import Site, is_strided
 from ..memory.slices import fits_its_allocation, slice_of
-from ..outcomes import Obstacle, Proof, unknown, where
+from ..outcomes import Obstacle, unknown, where
 from .addresses import SitePair
 from .contents import NEW, OLD, Barrier, Cursor, Fresh, Layer, Written, extent_of
 from .values import Values
-
-KEEPS_VALUES = "reads the same values as before, in bounds, from memory that is alive"
-STAYS_VALID = "stays in bounds, in memory that is alive"
-_MOST_LINES = 12
-
-
-def walk_proof(
-    findings: Iterable[str], conclusion: str, index_maps: Iterable[str], assumptions: Iterable[str]
-) -> Proof:
-    """The record of a walk that succeeded, cut to a size that a log can hold."""
-    lines = list(dict.fromkeys(findings))
-    if len(lines) > _MOST_LINES:
-        lines[_MOST_LINES - 1 :] = [f"and so do {len(lines) - _MOST_LINES + 1} more ops"]
-    index_map = "\n".join(itertools.islice(index_maps, _MOST_LINES))
-    return Proof((*lines, conclusion), tuple(sorted(assumptions)), index_map, method="checker")
 
 
 @dataclass(frozen=True)

@@ -31,8 +31,8 @@ from .bases import Bases
 from .changes import Changes, Span, Window, floats, is_inert
 from .contents import NEW, OLD, Contents, Cursor, Fresh, Layer, Written
 from .emitted import PROMISES, needs_check
+from .findings import KEEPS_VALUES, STAYS_VALID, walk_proof
 from .ghosts import Ghosts
-from .state import KEEPS_VALUES, STAYS_VALID, walk_proof
 from .thinning import thinned
 
 _OPS_FOR_A_CHANGE = 100  # in a longer window, it pays to find the ops that matter first

@@ -15,7 +15,7 @@ from ..analyses import Analyses
 from ..memory.callers import symbols_in, symbols_named_by
 from ..outcomes import Obstacle, Proof, unknown, where
 from .bases import Bases
-from .refinement import prove_region, starting_state, with_fewest_assumptions
+from .edited_code import prove_region, starting_state, with_fewest_assumptions
 from .regions import BlockPair
 from .sameness import Definitions, kept_text
 from .single_trips import spell_out_single_trips

@@ -32,7 +32,9 @@ def print_op(op: Operation, generic: bool = False) -> str:
 
 def _is_bare_terminator(op: Operation) -> bool:
     """Whether `op` is a terminator that carries and holds nothing."""
-    return op.is_terminator and not (op.operands or op.attributes or op.loc or op.walk()[1:])
+    if not op.is_terminator or op.operands or op.attributes or op.loc:
+        return False
+    return not any(block.first for region in op.regions for block in region.blocks)
 
 
 class Printer:

@@ -47,4 +47,16 @@ def fold_extract(op: vector.Extract, builder: PatternBuilder) -> Answer:
     )
 
 
-PATTERNS = [erase_dead, share_constant, fold_extract]
+@pattern("erase-spent-constant", memref.Global)
+def erase_spent_constant(op: memref.Global, builder: PatternBuilder) -> Answer:
+    """Erases a private constant once a rewrite has taken its last reader."""
+    context = builder.context
+    is_spent = op.symbol in context.dropped_symbols and op.is_constant
+    if not is_spent or op.visibility != "private":
+        return None
+    if context.analyses.callers.mentions(op, op.symbol):
+        return None
+    return Replace(code="dead-op", message=f"erased @{op.symbol}, which nothing reads any more")
+
+
+PATTERNS = [erase_dead, share_constant, fold_extract, erase_spent_constant]

@@ -14,7 +14,7 @@ from ...ir.attributes import UNIT, IntegerAttr, StringAttr, TypeAttr
 from ...ir.dialects import memref
 from ...ir.literals import Elements
 from ..builder import PatternBuilder
-from ..patterns import Answer, Replace, pattern
+from ..patterns import Answer, pattern
 from .forward_copies import forward
 from .move_statements import may_copy, only_move_of
 
@@ -75,15 +75,3 @@ def _add_constant(
         builder.add(new)
     callers.forget([new])  # the guards will look it up
     return builder.add(memref.GetGlobal.create(symbol=name, result=buffer.type)).result
-
-
-@pattern("erase-spent-constant", memref.Global)
-def erase_spent_constant(op: memref.Global, builder: PatternBuilder) -> Answer:
-    """Erases a private constant once a rewrite has taken its last reader."""
-    context = builder.context
-    is_spent = op.symbol in context.dropped_symbols and op.is_constant
-    if not is_spent or op.visibility != "private":
-        return None
-    if context.analyses.callers.mentions(op, op.symbol):
-        return None
-    return Replace(code="dead-op", message=f"erased @{op.symbol}, which nothing reads any more")

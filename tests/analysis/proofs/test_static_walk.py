@@ -4,7 +4,8 @@ import random
 from collections import Counter
 
 import pytest
-from unview.analysis.proofs import refinement
+from unview.analysis.outcomes import unknown
+from unview.analysis.proofs import edited_code
 from unview.equivalence import UndefinedBehavior, run
 from unview.ir import MemRefType, parse
 from unview.ir.dialects import memref, views
@@ -118,9 +119,9 @@ def results_of(module):
 
 def try_edits(seeds, monkeypatch):
     def only_the_static_walk(*_):
-        raise refinement.unknown("the full walk is not under test")
+        raise unknown("the full walk is not under test")
 
-    monkeypatch.setattr(refinement, "_EditedCode", only_the_static_walk)
+    monkeypatch.setattr(edited_code, "_EditedCode", only_the_static_walk)
     tally = Counter()
     for seed in seeds:
         rng = random.Random(seed)
