@@ -74,12 +74,13 @@ COPIES = {
     **{f"runs of {n}": runs(n, "f32") for n in (3, 7, 16, 100, 4096)},
     **{f"runs of {n}, i16, cropped": runs(n, "i16", from_window=True) for n in (5, 33, 1000)},
     **{f"runs of {n}, i8": runs(n, "i8") for n in (3, 24, 200, 4096)},
-    **{f"dynamic runs of {n}": runs(n, "f32", is_dynamic=True) for n in (1, 3, 7, 56, 1000)},
+    **{f"dynamic runs of {n}": runs(n, "f32", is_dynamic=True) for n in (1, 3, 7, 16, 56, 1000)},
     **{
         f"dynamic runs of {n}, {element}, cropped": runs(
             n, element, from_window=True, is_dynamic=True
         )
-        for n, element in ((3, "i8"), (30, "i8"), (4096, "i8"), (12, "i16"), (300, "i16"))
+        for element, lengths in (("i8", (3, 30, 320, 4096)), ("i16", (12, 300)))
+        for n in lengths
     },
     "every second element": Case([32768], None, Side([65536], 0, [2])),
     "every second pixel, i8": Case(

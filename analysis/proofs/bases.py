@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Iterable
 from dataclasses import replace
 
 from ...ir import Operation, Value
@@ -142,6 +142,28 @@ class Bases:
         """As `conflict`, for the values that the two have at one moment."""
         is_fresh = _is_made_after(first, second) or _is_made_after(second, first)
         return not is_fresh and self.conflict(first, second)
+
+
+class BaseSet:
+    """Bases sorted by kind, so that another need not be compared with each of them."""
+
+    def __init__(self, bases: Bases, members: Iterable[Value]) -> None:
+        self._bases = bases
+        self._members = dict.fromkeys(members)
+        self._by_kind: dict[Hashable, list[Value]] = {}
+        for member in self._members:
+            for kind in bases.kinds_of(member):
+                self._by_kind.setdefault(kind, []).append(member)
+
+    def conflicts_with(self, base: Value) -> bool:
+        """Whether `base` may share memory with a member."""
+        if base in self._members:
+            return True
+        kinds = self._bases.kinds_that_reach(base)
+        candidates: Iterable[Value] = self._members
+        if kinds is not None:
+            candidates = (member for kind in kinds for member in self._by_kind.get(kind, ()))
+        return any(self._bases.conflict(base, member) for member in candidates)
 
 
 def _kind_of(origin: Origin) -> Hashable:

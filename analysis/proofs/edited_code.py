@@ -18,7 +18,7 @@ from ..memory.locate import locate
 from ..memory.pairings import sharing_by
 from ..outcomes import Obstacle, Proof, spelt
 from .addresses import SitePair
-from .bases import Bases
+from .bases import Bases, BaseSet
 from .blocks import prove_any_copy
 from .changes import Anchors, Changes, Span, Window, affected_ops, is_inert, is_sequential
 from .checker import BlockWalk
@@ -181,12 +181,12 @@ class _EditedCode:
         tracked = self._tracked(state)
         old_ops = set(ghosts.ops.values())
         changed = [base for base, effect in tracked.items() if effect != Effect.READ]
+        changed_bases, tracked_bases = BaseSet(bases, changed), BaseSet(bases, tracked)
         places_a_fence = self.changes.places_a_fence()
 
         @cache
         def meets(base: Value, only_changed: bool) -> bool:
-            others = changed if only_changed else tracked
-            return any(state.bases.conflict(base, other) for other in others)
+            return (changed_bases if only_changed else tracked_bases).conflicts_with(base)
 
         def matters(op: Operation) -> bool:
             if places_a_fence:

@@ -19,7 +19,8 @@ MEMCPY_FROM_BYTES = 512  # a shorter run does not repay the call
 # runs have few.
 SHORT_RUN_BYTES = (REGISTER_BYTES, 4)
 LONG_RUN_BYTES = (MEMCPY_FROM_BYTES, LINE_BYTES, *SHORT_RUN_BYTES)
-LONG_FROM_BYTES = 384
+LONG_FROM_BYTES = LINE_BYTES
+LONG_FROM_SINGLE_BYTES = 256  # their tail takes longer to get through
 SMALLEST_TILE, LARGEST_TILE = 4, 8  # elements along each side
 UNROLLED_TRIPS = 4
 
@@ -54,7 +55,7 @@ class Element:
     @property
     def long_run(self) -> int:
         """The fewest elements that make a long run."""
-        return LONG_FROM_BYTES // self.bytes
+        return LONG_FROM_SINGLE_BYTES if self.bytes == 1 else LONG_FROM_BYTES // self.bytes
 
     def counts(self, widths_in_bytes: Sequence[int]) -> tuple[int, ...]:
         """The widths that hold several elements, as numbers of them, and then 1."""
