@@ -13,8 +13,11 @@ from ...analysis.arithmetic.polynomials import Term
 from ...analysis.memory.pairings import Pairing
 
 REGISTER_BYTES = 16
-LINE_BYTES = 64  # of the cache, and the most that one vector moves
-MEMCPY_FROM_BYTES = 512  # a shorter run does not repay the call
+LINE_BYTES = 64  # of the cache, and the most that one trip moves by vectors
+# LLVM cuts any other vector into stores that are out of order, which halves some CPUs' speed.
+VECTOR_BYTES = (REGISTER_BYTES, 8, 4, 2)
+MEMCPY_FROM_BYTES = 2048  # a shorter run does not repay a call for each row
+ONE_MEMCPY_FROM_BYTES = 512  # the same for a copy that is a single run
 # The widths that a run of dynamic length is moved in. Each costs every run a branch, so short
 # runs have few.
 SHORT_RUN_BYTES = (REGISTER_BYTES, 4)
@@ -81,9 +84,7 @@ class Plan:
         if self.read != self.written:
             is_tile = all(isinstance(n, int) and n.bit_count() == 1 for n in lengths)
             return Way.TILE if is_tile and self.element.fits_lanes else Way.SCALARS
-        length = lengths[self.read]
-        is_vector = isinstance(length, int) and not _is_for_memcpy(length, self.element)
-        return Way.VECTOR if is_vector else Way.MEMCPY
+        return Way.MEMCPY if _is_for_memcpy(lengths, self.read, self.element) else Way.VECTOR
 
 
 def plan(pairing: Pairing, element: Element) -> Plan:
@@ -108,15 +109,19 @@ def _contiguous_dimension(strides: Sequence[Term]) -> int | None:
     return next((dim for dim in reversed(range(len(strides))) if strides[dim] == 1), None)
 
 
-def _is_for_memcpy(length: int, element: Element) -> bool:
-    return not element.fits_lanes or length * element.bytes >= MEMCPY_FROM_BYTES
+def _is_for_memcpy(lengths: Sequence[Term], dim: int, element: Element) -> bool:
+    length = lengths[dim]
+    if not (isinstance(length, int) and element.fits_lanes):
+        return True
+    least = ONE_MEMCPY_FROM_BYTES if len(lengths) == 1 else MEMCPY_FROM_BYTES
+    return length * element.bytes >= least
 
 
 def _run_cut(pairing: Pairing, dim: int, element: Element) -> Cut:
     """For a dimension that is contiguous on both sides."""
     length, is_one_run = pairing.sizes[dim], len(pairing.sizes) == 1
     if isinstance(length, int):
-        if _is_for_memcpy(length, element):
+        if _is_for_memcpy(pairing.sizes, dim, element):
             return Cut(dim, ())
         return Cut(dim, (max(LINE_BYTES // element.bytes, 1),))
     # LLVM makes a memcpy of dynamic length only for a type with no layout, and so no offset.

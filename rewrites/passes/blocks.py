@@ -16,7 +16,7 @@ from ...ir.dialects.vector.running import vector_type
 from ...ir.dialects.views.view import as_in_type
 from ...ir.layout import Layout
 from ..builder import PatternBuilder
-from .block_plans import Cut, Plan, Way
+from .block_plans import VECTOR_BYTES, Cut, Plan, Way
 from .indices import IndexBuilder
 from .stand_ins import view_type
 
@@ -98,6 +98,10 @@ class BlockBuilder:
 
     def _move(self, part: Part) -> None:
         way, read, written = self.plan.way(part.lengths), self.plan.read, self.plan.written
+        if way is Way.VECTOR and read is not None:
+            widths = self.plan.element.counts(VECTOR_BYTES)
+            if part.lengths[read] not in widths:
+                return self._cut(part, [Cut(read, widths)])
         self.ways.add(way)
         if way is Way.SCALARS or read is None or written is None:
             self._move_scalars(part)

@@ -103,7 +103,7 @@ def tail_moves_one_more(found, _):
 
 
 add = mutants_of("speed-up-copies")
-add("tail is lost", "runs_with_a_tail", pieces_with(lambda found, _: found[:-1]))
+add("tail is lost", "runs_with_a_tail", pieces_with(lambda found, _: found[:-1] or found))
 add("dynamic tail is lost", "runs_of_any_length", pieces_with(lambda found, _: found[:-1]))
 add("dynamic tail overruns", "runs_of_any_length", pieces_with(tail_moves_one_more))
 add(
@@ -119,7 +119,7 @@ add(
 add(
     "vectors are too narrow",
     "runs_with_a_tail",
-    pieces_with(lambda found, _: [(start, width - 1, count) for start, width, count in found]),
+    pieces_with(lambda found, _: [(start, max(width - 1, 1), n) for start, width, n in found]),
 )
 add("columns swapped", "transpose_in_tiles", spoiled(blocks, "transposed", lambda c: c[::-1]))
 add(

@@ -1,6 +1,8 @@
 // passes: speed-up-copies
-// has: vector<16xi32>
-// has: vector<3xi32>
+// has: vector<4xi32>
+// has: vector<2xi32>
+// has: memref.load
+// lacks: vector<16xi32>
 // lacks: memref.copy
 func.func @runs_with_a_tail(%a: memref<2x35xi32>, %b: memref<3x40xi32>) {
   %v = memref.subview %b[1, 2] [2, 35] [1, 1] : memref<3x40xi32> to memref<2x35xi32, strided<[40, 1], offset: 42>>
@@ -13,23 +15,33 @@ func.func @runs_with_a_tail(%a: memref<2x35xi32>, %b: memref<3x40xi32>) {
 // has: vector<4xi32>
 // has: else
 // has: memref.copy
-// has: vector<16xi32>
+// has: vector<4xi32>
 // args: 7
-func.func @runs_of_any_length(%a: memref<2x140xi32>, %b: memref<2x148xi32>, %n: index) {
-  %u = memref.subview %a[0, 0] [2, %n] [1, 1] : memref<2x140xi32> to memref<2x?xi32, strided<[140, 1]>>
-  %v = memref.subview %b[0, 1] [2, %n] [1, 1] : memref<2x148xi32> to memref<2x?xi32, strided<[148, 1], offset: 1>>
-  memref.copy %u, %v : memref<2x?xi32, strided<[140, 1]>> to memref<2x?xi32, strided<[148, 1], offset: 1>>  // applied: copy-sped-up
+func.func @runs_of_any_length(%a: memref<2x540xi32>, %b: memref<2x548xi32>, %n: index) {
+  %u = memref.subview %a[0, 0] [2, %n] [1, 1] : memref<2x540xi32> to memref<2x?xi32, strided<[540, 1]>>
+  %v = memref.subview %b[0, 1] [2, %n] [1, 1] : memref<2x548xi32> to memref<2x?xi32, strided<[548, 1], offset: 1>>
+  memref.copy %u, %v : memref<2x?xi32, strided<[540, 1]>> to memref<2x?xi32, strided<[548, 1], offset: 1>>  // applied: copy-sped-up
   return
 }
 
 // -----
 // has: scf.for
-// has: memref<64xi64, strided<[1], offset: ?>> to memref<64xi64, strided<[1], offset: ?>>
+// has: memref<256xi64, strided<[1], offset: ?>> to memref<256xi64, strided<[1], offset: ?>>
 // lacks: vector
-func.func @long_runs(%a: memref<2x8x8xi64>, %b: memref<2x9x8xi64>) {
-  %v = memref.subview %b[0, 0, 0] [2, 8, 8] [1, 1, 1] : memref<2x9x8xi64> to memref<2x8x8xi64, strided<[72, 8, 1]>>
-  memref.copy %a, %v : memref<2x8x8xi64> to memref<2x8x8xi64, strided<[72, 8, 1]>>  // applied: copy-sped-up
+func.func @long_runs(%a: memref<2x16x16xi64>, %b: memref<2x17x16xi64>) {
+  %v = memref.subview %b[0, 0, 0] [2, 16, 16] [1, 1, 1] : memref<2x17x16xi64> to memref<2x16x16xi64, strided<[272, 16, 1]>>
+  memref.copy %a, %v : memref<2x16x16xi64> to memref<2x16x16xi64, strided<[272, 16, 1]>>  // applied: copy-sped-up
   return
+}
+
+// -----
+// A single run repays the call sooner.
+// has: memref.copy
+// lacks: vector
+func.func @one_run(%a: memref<128xi32>) -> memref<128xi32> {
+  %t = memref.alloc() : memref<128xi32>
+  linalg.copy ins(%a : memref<128xi32>) outs(%t : memref<128xi32>)  // applied: copy-sped-up
+  return %t : memref<128xi32>
 }
 
 // -----
@@ -112,7 +124,7 @@ func.func @contiguous_sides_overlap(%m: memref<6xi32>) {
 
 // -----
 // has: vector.shuffle
-// has: vector<16xi32>
+// has: vector.load
 // has: memref.store
 // lacks: linalg.
 func.func @linalg_ops_into_temporaries(%a: memref<8x4xi32>, %x: memref<i32>) -> (memref<4x8xi32>, memref<8x4xi32>, memref<i32>) {
