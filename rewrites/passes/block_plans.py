@@ -21,9 +21,7 @@ ONE_MEMCPY_FROM_BYTES = 512  # the same for a copy that is a single run
 # The widths that a run of dynamic length is moved in. Each costs every run a branch, so short
 # runs have few.
 SHORT_RUN_BYTES = (REGISTER_BYTES, 4)
-LONG_RUN_BYTES = (MEMCPY_FROM_BYTES, LINE_BYTES, *SHORT_RUN_BYTES)
-LONG_FROM_BYTES = LINE_BYTES
-LONG_FROM_SINGLE_BYTES = 256  # their tail takes longer to get through
+LONG_RUN_BYTES = (LINE_BYTES, *SHORT_RUN_BYTES)
 SMALLEST_TILE, LARGEST_TILE = 4, 8  # elements along each side
 UNROLLED_TRIPS = 4
 
@@ -58,7 +56,7 @@ class Element:
     @property
     def long_run(self) -> int:
         """The fewest elements that make a long run."""
-        return LONG_FROM_SINGLE_BYTES if self.bytes == 1 else LONG_FROM_BYTES // self.bytes
+        return LINE_BYTES // self.bytes
 
     def counts(self, widths_in_bytes: Sequence[int]) -> tuple[int, ...]:
         """The widths that hold several elements, as numbers of them, and then 1."""
@@ -127,7 +125,10 @@ def _run_cut(pairing: Pairing, dim: int, element: Element) -> Cut:
     # LLVM makes a memcpy of dynamic length only for a type with no layout, and so no offset.
     if is_one_run and all(side.layout.offset == 0 for side in pairing.sides):
         return Cut(dim, ())
-    return Cut(dim, element.counts(LONG_RUN_BYTES))
+    # Rows of bytes have the most widths already, and one more slows those that never reach it.
+    if element.bytes == 1 and not is_one_run:
+        return Cut(dim, element.counts(LONG_RUN_BYTES))
+    return Cut(dim, element.counts((MEMCPY_FROM_BYTES, *LONG_RUN_BYTES)))
 
 
 def _transpose_cuts(sizes: Sequence[Term], written: int, read: int, element: Element) -> list[Cut]:
