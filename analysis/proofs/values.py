@@ -86,8 +86,7 @@ class Values:
     def identify(self, old: Sequence[Value], new: Sequence[Value]) -> None:
         """Records that the new values are the old ones."""
         for first, second in zip(old, new):
-            if self.scope.resolve(first) is not second:
-                self.scope.stand_ins[second] = first
+            self.scope.add_stand_in(second, first)
 
     # Comparing
 

@@ -146,3 +146,29 @@ def test_the_checker_sees_a_leak(is_in_loop, monkeypatch):
     monkeypatch.setattr(carried_buffers, "_propose", leaky)
     (remark,) = optimize(parse(program(owned="%false")), "uncarry-buffers").remarks
     assert "would no longer be freed" in remark.message
+
+
+def test_a_proof_ends_on_a_loop_that_hands_its_buffer_on_unchanged():
+    module = parse("""
+    func.func @f(%in: memref<3xf32>, %out: memref<3xf32>, %n: index, %pick: i1) -> f32 {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %a = memref.alloc() : memref<3xf32>
+      %unread = memref.alloc() : memref<3xf32>
+      memref.copy %in, %unread : memref<3xf32> to memref<3xf32>
+      %either = scf.if %pick -> memref<3xf32> {
+        scf.yield %a : memref<3xf32>
+      } else {
+        scf.yield %unread : memref<3xf32>
+      }
+      %x = memref.load %a[%c1] : memref<3xf32>
+      %first = memref.alloc() : memref<3xf32>
+      %last = scf.for %i = %c0 to %n step %c1 iter_args(%state = %first) -> memref<3xf32> {
+        %y = memref.load %first[%c0] : memref<3xf32>
+        memref.store %y, %in[%c0] : memref<3xf32>
+        scf.yield %state : memref<3xf32>
+      }
+      memref.copy %last, %out : memref<3xf32> to memref<3xf32>
+      return %x : f32
+    }""")
+    assert "dead-copy" in [remark.pattern for remark in optimize(module).applied]
