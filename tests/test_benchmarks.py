@@ -22,6 +22,7 @@ def test_emitted_code(benchmark_module, monkeypatch, tmp_path):
     assert [row[0] for row in module.rows(tmp_path)][:-2] == ["transpose"]
 
 
+@pytest.mark.slow
 @needs_iree
 def test_models(benchmark_module, monkeypatch, tmp_path):
     module = benchmark_module("models")

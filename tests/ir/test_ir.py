@@ -155,6 +155,7 @@ def mutations(text, rng, count):
         yield "".join(changed)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("generic", [False, True], ids=["custom", "generic"])
 def test_mutated_input_gives_an_error_or_a_faithful_round_trip(generic):
     rng, accepted = random.Random(1), 0

@@ -43,6 +43,7 @@ def test_valid_files_mean_the_same_in_each_form(flags):
     check_every_part(SPLIT_MARKER.join(texts), flags, len(texts))
 
 
+@pytest.mark.slow
 @needs_llvm
 @needs_shared
 @pytest.mark.parametrize("flags", FORMS.values(), ids=FORMS)

@@ -165,6 +165,7 @@ def test_diophantine_search_matches_enumeration(unknowns, total):
     )
 
 
+@pytest.mark.slow
 def test_a_proved_copy_matches_enumeration():
     """Random loop nests near the right one, against the pairs of addresses that the copy moves."""
     outcomes = set()
@@ -215,6 +216,7 @@ def test_a_proved_copy_matches_enumeration():
     assert outcomes == {True, False}
 
 
+@pytest.mark.slow
 def test_z3_confirms_a_sample_of_claims(monkeypatch):
     claims, holds = [], Facts.holds
 

@@ -204,6 +204,7 @@ def test_a_missing_function_is_refuted_and_another_signature_is_not_compared():
     assert [(each.function, each.status) for each in found] == [("f", "refuted"), ("g", "unknown")]
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(programs(static=True))
 def test_our_rewrites_of_static_programs_are_proved(program):

@@ -107,6 +107,7 @@ def test_reprinting_is_no_rewrite():
     assert (campaign.programs, campaign.rewritten, campaign.findings) == (50, 0, [])
 
 
+@pytest.mark.slow
 @needs_llvm
 def test_a_seed_gives_the_same_run_of_a_tool_in_any_number_of_processes(tmp_path):
     tool = "mlir-opt-22 --pass-pipeline='builtin.module(func.func(cse))'"

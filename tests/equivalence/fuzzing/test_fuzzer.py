@@ -39,6 +39,7 @@ def test_each_planted_bug_is_found_within_500_examples(name, monkeypatch, first_
     assert any(failure and failure.kind == "wrong output" for failure in failures)
 
 
+@pytest.mark.slow
 def test_a_finding_is_shrunk_and_fails_from_pytest_too(monkeypatch):
     prover_off(monkeypatch)
     planted = [next(iter(PLANTED.values()))]
@@ -62,6 +63,7 @@ def test_a_pattern_that_raises_is_a_crash():
     )
 
 
+@pytest.mark.slow
 def test_one_kind_of_finding_does_not_hide_another(tmp_path):
     tool = script(
         "if 'memref.transpose' in text: os.abort()\n"
@@ -146,6 +148,7 @@ def test_a_program_whose_arguments_overlap_is_not_held_against_the_promise():
     assert (trial.failure, trial.undecided) == (None, "the program breaks the assumption no-alias")
 
 
+@pytest.mark.slow
 def test_the_same_seed_gives_the_same_run_in_any_number_of_processes(tmp_path):
     runs = [
         unview(

@@ -79,6 +79,7 @@ FEATURES = [
 ]
 
 
+@pytest.mark.slow
 def test_programs_are_defined_and_varied():
     texts = [
         program.text
