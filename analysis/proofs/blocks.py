@@ -295,7 +295,7 @@ def _lanes(value: Value, known: dict[Value, list[Lane]]) -> list[Lane]:
     if value not in known:
         op = value.op
         if not isinstance(op, vector.Shuffle) or min(op.picks) < 0:
-            raise refuted("a stored value is not an element that was loaded beside it")
+            raise unknown("could not show that a stored value is the one that was copied")
         if any(isinstance(operand.op, memref.Load) for operand in op.operands):
             raise unknown("the prover has no rule for a shuffle of the lanes of one element")
         joined = [*_lanes(op.first, known), *_lanes(op.second, known)]

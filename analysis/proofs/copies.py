@@ -93,7 +93,7 @@ def _moves(
         elif op.is_store:
             load = op.operands[0].op
             if not isinstance(load, memref.Access) or load not in ops:
-                raise refuted("a stored value is not an element that was loaded beside it")
+                raise unknown("could not show that a stored value is the one that was copied")
             yield Move(loops, load, op)
         elif not any(
             isinstance(user, memref.Access) and user in ops for user in op.results[0].users

@@ -76,6 +76,32 @@ def test_refutation_gives_a_witness():
     assert "in dimension 1 of %b (at i = " in remark.message
 
 
+FILLED_THEN_COPIED = """
+func.func @f(%x: f32, %n: index, %out: memref<1x?x1xf32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %t = memref.alloca() : memref<1x3x1xf32>
+  %v = memref.subview %t[0, 0, 0] [1, 3, 1] [1, 1, 1] : memref<1x3x1xf32> to memref<3x1xf32, strided<[1, 1]>>
+  %s = memref.alloca() : memref<3x1xf32>
+  scf.for %i = %c0 to %c3 step %c1 {
+    memref.store %x, %s[%i, %c0] : memref<3x1xf32>
+  }
+  memref.copy %s, %v : memref<3x1xf32> to memref<3x1xf32, strided<[1, 1]>>
+  %flag = arith.cmpi ne, %n, %c0 : index
+  scf.if %flag {
+    memref.copy %t, %out : memref<1x3x1xf32> to memref<1x?x1xf32>
+  }
+  return
+}"""
+
+
+def test_a_fill_in_the_place_of_a_copy_of_one_value_is_never_called_wrong():
+    remarks = optimize(parse(FILLED_THEN_COPIED)).remarks
+    codes = {remark.code for remark in remarks if remark.pattern == "repeat-fill"}
+    assert codes and "proof-refuted" not in codes
+
+
 def test_bug_in_scalarize_is_refused(monkeypatch):
     text = (ROOT / "tests/rewrites/passes/to_scalars.mlir").read_text().split("// -----")[0]
     widen = scalarize._Threading._widen
