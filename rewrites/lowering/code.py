@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -80,6 +81,7 @@ class Code:
         self.origin: Operation | None = None
         self._count = 0
         self._known: dict[str, Term] = {}
+        self._magnitudes: dict[Term, float] = {}
 
     def fresh(self, type_: CType) -> Term:
         """A new name, for the caller to define."""
@@ -144,7 +146,25 @@ class Code:
         terms = [self.operand(left), self.operand(right)]
         type_ = terms[0].type
         text = f"emitc.{name} {names_of(terms)} : ({types_of(terms)}) -> {type_.mlir}"
-        return self.pure(text, type_)
+        result = self.pure(text, type_)
+        self.set_magnitude(result, self.magnitude_after(name, left, right))
+        return result
+
+    def magnitude(self, number: Number) -> float:
+        """The most that an index can be away from zero. It is infinite if nothing is known."""
+        return abs(number) if isinstance(number, int) else self._magnitudes.get(number, math.inf)
+
+    def set_magnitude(self, term: Term, magnitude: float) -> None:
+        """Records what `magnitude` gives. One that no index type holds is as good as none."""
+        if magnitude < 1 << 63:
+            self._magnitudes[term] = magnitude
+
+    def magnitude_after(self, name: str, left: Number, right: Number) -> float:
+        """The magnitude of the exact result of `add`, `sub` or `mul`."""
+        magnitudes = [self.magnitude(left), self.magnitude(right)]
+        if math.inf in magnitudes:
+            return math.inf
+        return math.prod(magnitudes) if name == "mul" else sum(magnitudes)
 
     def floor_divide(self, dividend: Number, divisor: Number) -> Number:
         """Division by a positive number, as in an affine map."""

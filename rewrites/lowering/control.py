@@ -124,7 +124,9 @@ class Body(Values):
             return held
         if isinstance(held, Term):
             arguments.append(held)
-            return callee.code.parameter(held.type)
+            parameter = callee.code.parameter(held.type)
+            callee.code.set_magnitude(parameter, self.code.magnitude(held))
+            return parameter
         # With the offset in the pointer, nests that differ only in their offsets are equal.
         offset = held.layout.offset
         lead = offset if isinstance(offset, int) and 0 not in held.layout.sizes else 0
@@ -155,6 +157,7 @@ class Body(Values):
         code = self.code
         lower, upper, step = map(code.operand, bounds)
         counter = code.fresh(lower.type)
+        code.set_magnitude(counter, max(map(code.magnitude, bounds[:2])))
         carried = [code.fresh(term.type) for term in initial]
         results = [code.fresh(term.type) for term in initial]
         head = f"scf.for {counter} = {lower} to {upper} step {step}"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -24,6 +25,12 @@ from .descriptors import (
 )
 from .program import Program
 from .scalars import Scalars
+
+_INDEX_ARITHMETIC = {
+    "arith.addi": operator.add,
+    "arith.subi": operator.sub,
+    "arith.muli": operator.mul,
+}
 
 
 def external_numbers(type_: MemRefType) -> list[int]:
@@ -99,6 +106,9 @@ class Values:
     def _results(self, op: Operation) -> Sequence[Held]:
         code = self.code
         match op:
+            case arith.AddI() | arith.SubI() | arith.MulI() if self._cannot_wrap(op):
+                # The stock tools would go through unsigned, which hides a stride from compilers.
+                return [_INDEX_ARITHMETIC[op.name](*map(self.number, op.operands))]
             case arith.Elementwise():
                 return [self.scalars.compute(op, [self.term(value) for value in op.operands])]
             case memref.Access():
@@ -125,6 +135,13 @@ class Values:
             case _ if op.results:
                 return self._describe(op, self.buffer(op.operands[0]))
         return ()  # a dealloc or a hint needs no code
+
+    def _cannot_wrap(self, op: arith.IntegerBinary) -> bool:
+        if op.results[0].type != INDEX:
+            return False
+        name = _INDEX_ARITHMETIC[op.name].__name__
+        magnitude = self.code.magnitude_after(name, *map(self.number, op.operands))
+        return magnitude < 1 << (self.types.index_bits - 1)
 
     def _access(self, op: memref.Access) -> Sequence[Held]:
         if op.index_map:

@@ -107,6 +107,35 @@ def test_a_wrong_result_would_be_seen(tmp_path):
     assert "@f: arg0[3]" in found
 
 
+def scaled_counter(start, factor):
+    """Stores whether `(i * factor + factor) - i` is negative, for four values of i."""
+    return f"""func.func @f(%out: memref<4xi1>) {{
+      %zero = arith.constant 0 : index
+      %one = arith.constant 1 : index
+      %start = arith.constant {start} : index
+      %end = arith.constant {start + 4} : index
+      %factor = arith.constant {factor} : index
+      scf.for %i = %start to %end step %one {{
+        %product = arith.muli %i, %factor : index
+        %sum = arith.addi %product, %factor : index
+        %rest = arith.subi %sum, %i : index
+        %is_negative = arith.cmpi slt, %rest, %zero : index
+        %at = arith.subi %i, %start : index
+        memref.store %is_negative, %out[%at] : memref<4xi1>
+      }}
+      return }}"""
+
+
+@pytest.mark.parametrize(
+    ("start", "factor", "may_wrap"),
+    [(0, 68, False), (-9, 2**40, False), (0, 2**61, True), (-9, 2**60, True), (2**62, -3, True)],
+)
+def test_index_arithmetic_is_unsigned_only_if_it_may_wrap(start, factor, may_wrap, tmp_path):
+    text = scaled_counter(start, factor)
+    assert ("(uint64_t) " in converted(text).source) == may_wrap
+    assert differences(text, tmp_path) == ([], 1)
+
+
 def restricted(text, **options):
     """For each loop nest's function, which of its pointers are restrict."""
     heads = re.findall(r"static void unview_nest_\d+\((.*)\)", converted(text, **options).source)
