@@ -142,12 +142,12 @@ class Code:
         return number if isinstance(number, Term) else self.integer(number, self.index)
 
     def arithmetic(self, name: str, left: Number, right: Number) -> Term:
-        """One step of an address, which cannot overflow in a defined program."""
+        """A step that cannot overflow: part of an address, or one of known magnitude."""
         terms = [self.operand(left), self.operand(right)]
         type_ = terms[0].type
         text = f"emitc.{name} {names_of(terms)} : ({types_of(terms)}) -> {type_.mlir}"
         result = self.pure(text, type_)
-        self.set_magnitude(result, self.magnitude_after(name, left, right))
+        self.set_magnitude(result, self.magnitude_after(left, right, is_product=name == "mul"))
         return result
 
     def magnitude(self, number: Number) -> float:
@@ -159,12 +159,12 @@ class Code:
         if magnitude < 1 << 63:
             self._magnitudes[term] = magnitude
 
-    def magnitude_after(self, name: str, left: Number, right: Number) -> float:
-        """The magnitude of the exact result of `add`, `sub` or `mul`."""
+    def magnitude_after(self, left: Number, right: Number, *, is_product: bool) -> float:
+        """The magnitude of the exact product, or else of the exact sum or difference."""
         magnitudes = [self.magnitude(left), self.magnitude(right)]
         if math.inf in magnitudes:
             return math.inf
-        return math.prod(magnitudes) if name == "mul" else sum(magnitudes)
+        return math.prod(magnitudes) if is_product else sum(magnitudes)
 
     def floor_divide(self, dividend: Number, divisor: Number) -> Number:
         """Division by a positive number, as in an affine map."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -25,12 +24,6 @@ from .descriptors import (
 )
 from .program import Program
 from .scalars import Scalars
-
-_INDEX_ARITHMETIC = {
-    "arith.addi": operator.add,
-    "arith.subi": operator.sub,
-    "arith.muli": operator.mul,
-}
 
 
 def external_numbers(type_: MemRefType) -> list[int]:
@@ -108,7 +101,7 @@ class Values:
         match op:
             case arith.AddI() | arith.SubI() | arith.MulI() if self._cannot_wrap(op):
                 # The stock tools would go through unsigned, which hides a stride from compilers.
-                return [_INDEX_ARITHMETIC[op.name](*map(self.number, op.operands))]
+                return [type(op).function(*map(self.number, op.operands))]
             case arith.Elementwise():
                 return [self.scalars.compute(op, [self.term(value) for value in op.operands])]
             case memref.Access():
@@ -139,8 +132,8 @@ class Values:
     def _cannot_wrap(self, op: arith.IntegerBinary) -> bool:
         if op.results[0].type != INDEX:
             return False
-        name = _INDEX_ARITHMETIC[op.name].__name__
-        magnitude = self.code.magnitude_after(name, *map(self.number, op.operands))
+        left, right = self.number(op.lhs), self.number(op.rhs)
+        magnitude = self.code.magnitude_after(left, right, is_product=isinstance(op, arith.MulI))
         return magnitude < 1 << (self.types.index_bits - 1)
 
     def _access(self, op: memref.Access) -> Sequence[Held]:
