@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import sys
+import traceback
 from contextlib import suppress
 from typing import Any, NoReturn
 
@@ -17,11 +18,12 @@ from .files import prepare_standard_streams
 from .fuzz import fuzz
 from .opt import opt
 from .run import run
+from .signals import Terminated, unwind_when_terminated
 from .to_c import to_c
 
 __all__ = ["main"]
 
-_BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
+_BAD_INPUT, _CRASHED, _INTERRUPTED, _PIPE_CLOSED = 2, 70, 130, 141
 
 
 class _Unview(click.Group):
@@ -29,10 +31,11 @@ class _Unview(click.Group):
 
     def main(self, *args: Any, **kwargs: Any) -> Any:  # click overloads it, so it takes anything
         prepare_standard_streams()
+        unwind_when_terminated()
         try:
             return super().main(*args, **kwargs)
-        except (OSError, ValueError, RuntimeError) as error:
-            _stop(_described(error), _BAD_INPUT)
+        except Exception as error:
+            _stop(*_described(error))
 
     def resolve_command(
         self, ctx: click.Context, args: list[str]
@@ -45,6 +48,8 @@ class _Unview(click.Group):
         # Click would give each of these the status 1, which here means a finding.
         try:
             return super().invoke(ctx)
+        except Terminated as terminated:
+            _stop("unview: terminated", terminated.status)
         except KeyboardInterrupt:
             _stop("unview: interrupted", _INTERRUPTED)
         except BrokenPipeError:
@@ -63,18 +68,24 @@ def _stop(message: str, status: int) -> NoReturn:
     raise SystemExit(status)
 
 
-def _described(error: Exception) -> str:
+def _described(error: Exception) -> tuple[str, int]:
+    """The message and the exit status. Python would give a crash 1, which here means a finding."""
     from ..ir import InputError
     from ..ir.source import printable
     from ..rewrites import DidNotConverge, PipelineError
+    from ..rewrites.lowering.stock import UnusableTool
 
     if isinstance(error, InputError | DidNotConverge):
-        return str(error)
+        return str(error), _BAD_INPUT
     if isinstance(error, OSError):
-        return printable(f"{error.filename or 'unview'}: error: {error.strerror or error}")
-    if isinstance(error, PipelineError):
-        return printable(f"unview: error: {error}")
-    raise error
+        message = f"{error.filename or 'unview'}: error: {error.strerror or error}"
+        return printable(message), _BAD_INPUT
+    if isinstance(error, PipelineError | UnusableTool):
+        return printable(f"unview: error: {error}"), _BAD_INPUT
+    if isinstance(error, MemoryError):
+        return "unview: error: out of memory", _CRASHED
+    trace = "".join(traceback.format_exception(error))
+    return f"{trace}unview: internal error: this is a fault of unview or of a plug-in", _CRASHED
 
 
 @click.group(
@@ -87,5 +98,5 @@ def main() -> None:
     """Removes memref views and copies from MLIR, and proves every rewrite.
 
     Exit status: 0 fine; 1 a finding, such as a wrong output or an op with no form in C; 2 bad input
-    or usage; 3 undecided.
+    or usage; 3 undecided; 70 a crash.
     """

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from .files import read_text, send
+from .files import send
+from .inputs import read_modules
 from .options import assume_no_alias_option
 from .progress import progress_line
 
@@ -46,12 +47,12 @@ def check(
     shows it (1); or left undecided (3). One file may be "-", for standard input.
     """
     from ..equivalence.checking import verdicts
-    from ..ir import InputError, parse
+    from ..ir import InputError
     from ..ir.source import printable
 
     if before == after == "-":
         raise click.UsageError("Only one of the files can be standard input.")
-    old, new = parse(*read_text(before)), parse(*read_text(after))
+    (old,), (new,) = read_modules(before), read_modules(after)
     try:
         with progress_line() as show:
             found = verdicts.check(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import errno
 import io
 import os
 import re
@@ -111,6 +112,7 @@ def write_all(contents: Mapping[str, Content]) -> None:
         for path in (path for path in contents if path not in streams):
             with _blaming(path):
                 final = os.path.realpath(path)
+                _check_is_writable(final)
                 folder = os.path.dirname(final)
                 descriptor, temporary = tempfile.mkstemp(dir=folder, prefix=".unview-")
                 staged[temporary] = final
@@ -128,6 +130,21 @@ def write_all(contents: Mapping[str, Content]) -> None:
     finally:
         for temporary in staged:
             Path(temporary).unlink(missing_ok=True)
+
+
+def _check_is_writable(path: str) -> None:
+    """A rename would replace a read-only file, and for root so would a write."""
+    if os.path.exists(path) and not (os.access(path, os.W_OK) and os.stat(path).st_mode & 0o222):
+        raise OSError(errno.EACCES, "the file is read-only, so it is not replaced")
+
+
+def is_same_file(path: str, other: str, standard_descriptor: int) -> bool:
+    """Whether two paths lead to one file. As `other`, "-" is that standard stream."""
+    try:
+        known = os.fstat(standard_descriptor) if other == "-" else os.stat(other)
+        return stat.S_ISREG(known.st_mode) and os.path.samestat(os.stat(path), known)
+    except OSError:
+        return other != "-" and os.path.realpath(path) == os.path.realpath(other)
 
 
 def _is_replaceable(path: str) -> bool:

@@ -8,11 +8,14 @@ import signal
 import sys
 import time
 from collections import Counter
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import click
 
 if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
     from ..equivalence import Campaign
 
 _PROGRESS_STEPS = 1000
@@ -29,7 +32,24 @@ class _Seconds(click.FloatRange):
 
 
 def _leave_quietly_on_interrupt() -> None:
-    signal.signal(signal.SIGINT, lambda *_: sys.exit(130))
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: sys.exit(130))
+
+
+@contextlib.contextmanager
+def _workers(jobs: int) -> Iterator[Executor]:
+    """A pool that does not wait for its running tasks when the command is stopped."""
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
+    with ProcessPoolExecutor(jobs, initializer=_leave_quietly_on_interrupt) as pool:
+        try:
+            yield pool
+        except KeyboardInterrupt:
+            for worker in multiprocessing.active_children():
+                worker.terminate()
+            pool.shutdown(cancel_futures=True)
+            raise
 
 
 @click.command(short_help="Test a pass, ours or any tool's, on random programs.")
@@ -110,7 +130,7 @@ def fuzz(
     hang is a finding, which is shrunk and saved. Exits with 1 if there is one, and with 3 if no
     output could be run.
     """
-    from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+    from concurrent.futures import BrokenExecutor
 
     from .. import equivalence
     from ..equivalence.fuzzing.campaign import DEFAULT_EXAMPLES
@@ -126,9 +146,7 @@ def fuzz(
         raise click.UsageError(printable(str(error))) from None
     started, wanted = time.monotonic(), examples or (math.inf if seconds else DEFAULT_EXAMPLES)
     with contextlib.ExitStack() as stack:
-        pool = jobs > 1 and stack.enter_context(
-            ProcessPoolExecutor(jobs, initializer=_leave_quietly_on_interrupt)
-        )
+        pool = jobs > 1 and stack.enter_context(_workers(jobs))
         bar = stack.enter_context(
             click.progressbar(
                 length=_PROGRESS_STEPS,

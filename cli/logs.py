@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from .files import display_name, read_text
+from .files import display_name, is_same_file, read_text
 
 if TYPE_CHECKING:
     from ..rewrites import Log
@@ -73,8 +73,8 @@ def _assumption_notes(log: Log) -> Iterator[str]:
         yield f"{resting[0].location}: note: {note}; --no-assume refuses such rewrites"
 
 
-def log_formats(logs: Sequence[str], *other_files: str) -> dict[str, str]:
-    """The format of each log, by its path. None of them may be one of the other files."""
+def log_formats(logs: Sequence[str], file: str, output: str) -> dict[str, str]:
+    """The format of each log, by its path. None of them may be the input or the output."""
     formats = {path: "txt" if path == "-" else Path(path).suffix[1:].lower() for path in logs}
     for path, format_ in formats.items():
         from ..reports import FORMATS
@@ -83,7 +83,7 @@ def log_formats(logs: Sequence[str], *other_files: str) -> dict[str, str]:
             raise click.BadParameter(
                 f"{path!r} must end in one of .{', .'.join(FORMATS)}", param_hint="--log"
             )
-        if path != "-" and os.path.realpath(path) in map(os.path.realpath, other_files):
+        if path != "-" and (is_same_file(path, file, 0) or is_same_file(path, output, 1)):
             raise click.BadParameter(
                 f"{path!r} is also the input or the output", param_hint="--log"
             )

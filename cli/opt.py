@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from .files import read_text, send, write_all
+from .files import send, write_all
+from .inputs import read_modules, require_buffers
 from .logs import log_formats, notes_on, read_baseline, rendered, show_log
 from .options import assume_no_alias_option, baseline_option, log_option, no_assume_option
 
@@ -178,7 +179,7 @@ def opt(
     # The modules and the IR live until the process ends, so looking for garbage is wasted time.
     gc.disable()
     atexit.register(gc.freeze)
-    from ..ir.reading import SPLIT_MARKER, parse, parse_split
+    from ..ir.reading import SPLIT_MARKER
     from ..rewrites import Log
     from ..rewrites.context import Context
     from ..rewrites.pipeline import resolve, run_passes
@@ -188,8 +189,9 @@ def opt(
     names = [_UPSTREAM_PASS, *passes] if upstream else passes
     pipeline = resolve(names or "default")
     stopwatch = _Stopwatch()
-    text, name = read_text(file)
-    modules = parse_split(text, name) if split else [parse(text, name)]
+    modules = read_modules(file, split=split)
+    if pipeline:
+        require_buffers(modules)
     stopwatch.lap("read")
 
     def after_pass(pass_name: str, module: Module) -> None:

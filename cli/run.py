@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from .files import read_text, send
+from .files import send
+from .inputs import read_modules
 
 if TYPE_CHECKING:
     from ..equivalence.running.execution import Execution
@@ -48,7 +49,7 @@ def run(
     """
     from ..equivalence.running.execution import first_call
     from ..equivalence.running.interpreter import Stopped, UndefinedBehavior
-    from ..ir import InputError, parse
+    from ..ir import InputError
     from ..ir.source import printable
 
     if stray := next((word for word in (file, *more) if word.startswith("--")), None):
@@ -57,7 +58,7 @@ def run(
         raise click.UsageError(
             f"Got unexpected extra argument ({printable(more[0])}); arguments follow --args."
         )
-    module = parse(*read_text(file))
+    (module,) = read_modules(file)
     try:
         lines = list(_report(first_call(module, function, args and " ".join([args, *more]), steps)))
     except Stopped as stop:

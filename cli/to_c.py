@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 import atexit
+import errno
 import gc
 import os
 import re
 import shutil
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from .files import Content, read_text, write_all
+from .files import Content, is_same_file, write_all
+from .inputs import read_modules, require_buffers
 from .logs import log_formats, notes_on, read_baseline, rendered, show_log
 from .options import assume_no_alias_option, baseline_option, log_option, no_assume_option
 from .progress import progress_line
+
+if TYPE_CHECKING:
+    from ..ir import Module
 
 # What the C includes, itself or through libc's headers.
 _INCLUDED_HEADERS = "alloca endian features math stdbool stddef stdint stdlib string strings"
@@ -65,7 +71,6 @@ def to_c(
       unview to-c model.mlir -o model.c
       cc -O2 model.c main.c -lm
     """
-    from ..ir import parse
     from ..rewrites.context import Context
     from ..rewrites.lowering.convert import convert
     from ..rewrites.lowering.options import NotConvertible, Options
@@ -75,6 +80,7 @@ def to_c(
     formats = log_formats(logs, file, output)
     baseline = read_baseline(baseline_path, output)
     tools = StockTools(_find("mlir-opt", mlir_opt), _find("mlir-translate", mlir_translate))
+    tools.check_versions()
     options = Options(Path(output).stem, max_dim, workspace, assume_no_alias)
     # The IR lives until the process ends, so looking for garbage in it is wasted time.
     gc.disable()
@@ -82,7 +88,10 @@ def to_c(
     try:
         with progress_line() as progress:
             progress("reading")
-            context = Context(parse(*read_text(file)), assume_no_alias, no_assume=no_assume)
+            (module,) = read_modules(file)
+            require_buffers([module])
+            _require_public_function(module)
+            context = Context(module, assume_no_alias, no_assume=no_assume)
             context.quotes_ir = bool(set(formats.values()) - {"txt"})
             context.is_logged = bool(formats or baseline)
             result = convert(context, options, tools, progress)
@@ -91,6 +100,7 @@ def to_c(
         raise SystemExit(1) from None
     contents: dict[str, Content] = {output: result.source, header: result.header}
     if result.binary:
+        _check_is_our_binary(binary, output)
         contents[binary] = result.binary
     for path in formats.keys() - {"-"}:
         contents[path] = rendered(result.log, file, formats[path], baseline)
@@ -116,9 +126,42 @@ def _files_beside(output: str, file: str) -> tuple[str, str]:
         message = f"{output!r} must end in .c, and have no quote, backslash or ? in its name"
         raise click.BadParameter(message, param_hint="-o")
     header, binary = output.removesuffix(".c") + ".h", output + BINARY_SUFFIX
-    if os.path.realpath(file) in map(os.path.realpath, (output, header, binary)):
+    if any(is_same_file(path, file, 0) for path in (output, header, binary)):
         raise click.BadParameter(f"{output!r} would overwrite the input", param_hint="-o")
+    if os.path.exists(header) and not _starts_with_notice(header):
+        raise _not_ours(header)
     return header, binary
+
+
+def _starts_with_notice(path: str) -> bool:
+    from ..rewrites.lowering.files import NOTICE
+
+    with open(path, encoding="utf-8-sig", errors="replace") as stream:
+        return stream.read(len(NOTICE)) == NOTICE
+
+
+def _check_is_our_binary(binary: str, source: str) -> None:
+    """It is if it has our mark, or if the C that we wrote beside it includes it."""
+    from ..rewrites.lowering.data import BINARY_MARK
+
+    if not os.path.exists(binary) or Path(binary).read_bytes().endswith(BINARY_MARK):
+        return
+    is_beside_our_c = os.path.isfile(source) and _starts_with_notice(source)
+    if not (is_beside_our_c and b".incbin" in Path(source).read_bytes()):
+        raise _not_ours(binary)
+
+
+def _not_ours(path: str) -> OSError:
+    message = "unview did not write this file, so it is not replaced; move it, or choose another -o"
+    return OSError(errno.EEXIST, message, path)
+
+
+def _require_public_function(module: Module) -> None:
+    from ..ir.dialects import func
+
+    functions = module.walk(func.Function)
+    if not any(each.is_public and not each.is_declaration for each in functions):
+        raise module.error("there is no public function with a body, so the C would be empty")
 
 
 def _find(tool: str, given: str | None) -> str:

@@ -86,10 +86,32 @@ _GNU_NAMES = """
     time_t timer_t toascii u_char u_int u_int16_t u_int32_t u_int64_t u_int8_t u_long u_quad_t
     u_short uid_t unsetenv valloc y0f y0l y1f y1l ynf ynl
 """
+_C23_NAMES = """
+    FP_INT_DOWNWARD FP_INT_TONEAREST FP_INT_TONEARESTFROMZERO FP_INT_TOWARDZERO FP_INT_UPWARD
+    FP_LLOGB0 FP_LLOGBNAN daddl ddivl dfmal dmull dsqrtl dsubl fadd faddl fdiv fdivl ffma ffmal fmul
+    fmull fsqrt fsqrtl fsub fsubl free_aligned_sized free_sized iscanonical iseqsig issignaling
+    issubnormal iszero memalignment memset_explicit nullptr_t strfromd strfromf strfroml unreachable
+"""
+# As for _MATH_FUNCTIONS, each has two more forms.
+_C23_MATH = """
+    acospi asinpi atan2pi atanpi canonicalize compoundn cospi exp10m1 exp2m1 fmaximum fmaximum_mag
+    fmaximum_mag_num fmaximum_num fminimum fminimum_mag fminimum_mag_num fminimum_num fromfp fromfpx
+    llogb log10p1 log2p1 logp1 nextdown nextup pown powr rootn rsqrt sinpi tanpi ufromfp ufromfpx
+"""
+_C23_WIDTH = re.compile(rf"(U?INT({_WIDTHS})|PTRDIFF|SIG_ATOMIC|SIZE|WCHAR|WINT)_WIDTH")
+_NEWLIB_NAMES = """
+    FLT_EVAL_METHOD HAVE_INITFINI_ARRAY MAXFLOAT M_3PI_4 M_INVLN2 M_IVLN10 M_LN2HI M_LN2LO M_LOG2_E
+    M_SQRT3 M_SQRTPI M_TWOPI atoff cfree fls flsl flsll gamma_r gammaf_r infinity infinityf itoa
+    qsort_r reallocf strlcat strlcpy strlwr strnstr strtodf strupr suboptarg timingsafe_bcmp
+    timingsafe_memcmp utoa wint_t
+"""
 
 _MATH = {name + suffix for name in _MATH_FUNCTIONS.split() for suffix in ("", "f", "l")}
 _TAKEN = frozenset((*_KEYWORDS.split(), *_MATH, *_INCLUDED.split()))
-_RESERVED_NAMES = frozenset((*_RESERVED.split(), *_CPP_KEYWORDS.split(), *_GNU_NAMES.split()))
+_RESERVED_NAMES = {
+    *" ".join((_RESERVED, _CPP_KEYWORDS, _GNU_NAMES, _C23_NAMES, _NEWLIB_NAMES)).split(),
+    *(name + suffix for name in _C23_MATH.split() for suffix in ("", "f", "l")),
+}
 
 
 def is_taken_in_c(name: str) -> bool:
@@ -99,7 +121,8 @@ def is_taken_in_c(name: str) -> bool:
 
 def is_forbidden_in_c(name: str) -> bool:
     """Whether portable C may not define `name`: it is taken, or reserved for libc or C++."""
-    return is_taken_in_c(name) or name in _RESERVED_NAMES or name.startswith("_")
+    is_reserved = name in _RESERVED_NAMES or name.startswith("_") or _C23_WIDTH.fullmatch(name)
+    return is_taken_in_c(name) or bool(is_reserved)
 
 
 def math_arity(name: str) -> int | None:

@@ -51,6 +51,7 @@ class Operation(Copyable):
     is_opaque: ClassVar[bool] = False  # kept as text
     is_known: ClassVar[bool] = True
     has_generic_form: ClassVar[bool] = True
+    is_generic_form_portable: ClassVar[bool] = True  # MLIR 22 and head agree on it
     needs_terminators: ClassVar[bool] = True
     runs_in_place: ClassVar[bool] = False  # its regions have run by the time that it ends
     forbids_overlap: ClassVar[bool] = False  # it is undefined if what it reads and writes overlap

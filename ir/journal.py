@@ -48,6 +48,7 @@ class Recorded:
 
     def restore(self, saved: Recorded) -> None:
         """Takes back the fields of a snapshot."""
+        object.__setattr__(self, "__class__", type(saved))
         fields = vars(self)
         fields.clear()
         fields.update(vars(saved))

@@ -6,17 +6,21 @@ import re
 import textwrap
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from pathlib import Path, PureWindowsPath
 
 from ..analysis.proofs.sameness import Definitions
 from ..ir import Module, Operation
-from ..ir.attributes import unquote
+from ..ir.attributes import quote, unquote
 from ..ir.text.printer import Printer
 from ..ir.text.scanner import STRING
 
 _SNIPPET_LINES = 60
 _SNIPPET_WIDTH = 400
 _STRING_OR_COMMENT = re.compile(rf"({STRING})|//[^\n]*")
-_NAME_OR_PLACE = re.compile(rf"({STRING})(?:\s*:\s*(\d+))?")
+_NAME_OR_PLACE = re.compile(rf"({STRING})(?:\s*:\s*(\d+(?::\d+)?))?")
+_OUTER_PATH = re.compile(r"[/\\~]|[A-Za-z]+:[/\\]|(.*[/\\])?\.\.[/\\]")
+# ONNX names its nodes like paths too, as in "/layer1/conv/Conv", but with no such ending.
+_FILE_NAME = re.compile(r"\.[a-z][a-z0-9]{0,6}(:\d+)*$")
 
 
 def _position(op: Operation) -> list[int]:
@@ -27,8 +31,26 @@ def _printed(op: Operation) -> str:
     return Printer(op).heading(op) if op.is_isolated else str(op)
 
 
+def _without_folders(text: str) -> str:
+    """Logs get posted, so a path in a `loc(...)` loses each folder outside the working one."""
+
+    def shortened(found: re.Match[str]) -> str:
+        name = unquote(found[1])
+        is_file = found[2] or _FILE_NAME.search(name)
+        if not is_file or not _OUTER_PATH.match(name):
+            return found[0]
+        path = Path(name)
+        if path.is_relative_to(Path.cwd()) and ".." not in path.parts:
+            name = path.relative_to(Path.cwd()).as_posix()
+        else:
+            name = PureWindowsPath(name).name  # it splits at both kinds of slash
+        return quote(name) + found[0].removeprefix(found[1])
+
+    return _NAME_OR_PLACE.sub(shortened, text)
+
+
 def _cut_to_size(texts: Iterable[str]) -> str:
-    lines = [line for text in texts for line in text.split("\n")]
+    lines = [line for text in texts for line in _without_folders(text).split("\n")]
     lines = [
         line if len(line) <= _SNIPPET_WIDTH else line[:_SNIPPET_WIDTH] + " ..." for line in lines
     ]
@@ -47,9 +69,9 @@ def _own_text(op: Operation) -> str | None:
         return None
     source, name = op.origin
     start, end = source.extents[name]
-    if op.is_isolated:
-        end = start + len(source.text[start : start + _SNIPPET_WIDTH].partition("\n")[0])
     text = source.text[start : min(end, start + _SNIPPET_LINES * _SNIPPET_WIDTH)]
+    if op.is_isolated:
+        text = text.partition("\n")[0]
     text = _STRING_OR_COMMENT.sub(lambda found: found[1] or "", text).replace("\t", "  ")
     first, *rest = (line.rstrip() for line in text.split("\n") if line.strip())
     return "\n".join([first, *textwrap.dedent("\n".join(rest)).split("\n")] if rest else [first])
@@ -83,7 +105,7 @@ class Origins:
         loc = op.loc or next((outer.loc for outer in op.ancestors() if outer.loc), "")
         if not loc or (not op.loc and op.parent and op.parent.is_isolated):
             return ""
-        found = _NAME_OR_PLACE.findall(self._definitions.expanded(loc))
+        found = _NAME_OR_PLACE.findall(_without_folders(self._definitions.expanded(loc)))
         names = [unquote(text) for text, line in found if not line]
         places = [f"{unquote(text)}:{line}" for text, line in found if line]
         places = [place for place in places if not re.match(r"(.*\.mlir|-|<stdin>):", place)]

@@ -18,6 +18,7 @@ from ..ir.dialects import arith
 from ..ir.journal import Journal
 from .builder import PatternBuilder
 from .context import Context
+from .lowerable import check_lowerable
 from .patterns import Packed, Pattern, Promoted, Refusal, Replace, Rewritten, Scalarized
 from .snippets import snippet
 
@@ -36,6 +37,7 @@ class Committed:
 def prove(answer: Rewritten, edit: Edit, context: Context) -> Proof:
     """The one gate between an edit and the output. Raises an Obstacle."""
     check_valid(edit, context.analyses)
+    check_lowerable(edit, context.analyses)
     # Few runs need the first three proofs, which are slow to import.
     if isinstance(answer, Scalarized):
         from ..analysis.proofs.cells import prove_scalarized

@@ -36,9 +36,9 @@ int main(void) {
 """
 
 
-def converted(text, **options):
+def converted(text, tools=None, **options):
     options = Options(**options)
-    tools = StockTools(shutil.which("mlir-opt-22"), shutil.which("mlir-translate-22"))
+    tools = tools or StockTools(shutil.which("mlir-opt-22"), shutil.which("mlir-translate-22"))
     context = Context(parse(text), options.assume_no_alias)
     return convert(context, options, tools, lambda step: None)
 

@@ -153,17 +153,16 @@ def _in_another_process(function, *arguments):
         return pool.submit(function, *arguments).result()
 
 
-def disagreements_with_llvm(texts, folder, first_passes=()):
+def disagreements_with_llvm(texts, folder, first_passes=(), level="-O2"):
     """Maps each program whose run under LLVM differs from the interpreter's to the places that differ."""
     source = "".join(renamed(with_entry(text), number) for number, text in enumerate(texts))
     llvm = tool(
         "mlir-translate-22", "--mlir-to-llvmir", text=mlir_opt(source, *first_passes, *LOWERING)
     )
-    # LLVM 22 marks address arithmetic `nuw`, which makes a load through a negative stride poison.
-    llvm = llvm.replace(" nuw ", " ")
+    llvm = tool("opt-22", level, "-S", text=llvm)
     tool(
         "llc-22",
-        "-O0",
+        level,
         "-relocation-model=pic",
         "-filetype=obj",
         "-o",
@@ -231,3 +230,36 @@ def disagreements_with_c(texts, rewritten, to_c, folder):
 def can_lower(text):
     """LLVM 22 has no lowering for an allocation with a layout, or for a dealloc in another memory space."""
     return not re.search(r"memref\.alloc.*strided<|memref\.dealloc.*, 1>", text)
+
+
+def has_negative_stride(text):
+    """LLVM 22 marks address arithmetic `nuw`, which makes an access with such a stride poison."""
+    execution, strides = prepared(text), [0]
+
+    def noting_strides(method):
+        def noted(*arguments):
+            for layout in (each.layout for each in arguments if isinstance(each, MemRef)):
+                strides.extend(s for size, s in zip(layout.sizes, layout.strides) if size > 1)
+            return method(*arguments)
+
+        return noted
+
+    for name in ("load", "store", "copy", "fill"):
+        setattr(execution.machine, name, noting_strides(getattr(execution.machine, name)))
+    execution.finish()
+    return min(strides) < 0
+
+
+def disagreements_of_rewrites(inputs, outputs, folder, first_passes=()):
+    """At -O2, but for the outputs whose inputs have a negative stride already."""
+    wrong = {}
+    for level in ("-O0", "-O2"):
+        chosen = [
+            output
+            for given, output in zip(inputs, outputs, strict=True)
+            if has_negative_stride(given) == (level == "-O0")
+        ]
+        Path(folder, level).mkdir()
+        if chosen:
+            wrong |= disagreements_with_llvm(chosen, Path(folder, level), first_passes, level)
+    return wrong

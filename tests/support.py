@@ -30,7 +30,7 @@ needs_shared = _needs((SHARED / "models").is_dir(), "the models and tools in ../
 
 def tool(*command, text=""):
     done = subprocess.run(command, input=text, text=True, capture_output=True)
-    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[:2000]
     return done.stdout
 
 

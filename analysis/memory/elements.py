@@ -14,7 +14,7 @@ from ..arithmetic.polynomials import Term, plain
 from ..outcomes import VIEW_WITHIN_BASE, Obstacle, unknown
 from .callers import has_one_element
 from .chains import base_of, view_chain
-from .locate import Radix, by_strides, locate
+from .locate import Radix, locate
 from .scope import Scope, is_ranked
 
 
@@ -98,6 +98,9 @@ def element_at(scope: Scope, value: Value, indices: Sequence[Term]) -> Element:
     is_whole = absolute is None or scope.callers.spans_its_allocation(base)
     if absolute:
         _check_not_outside(scope, absolute, base, radix, is_whole)
+    if absolute and not is_whole and not (radix and radix.is_dense):
+        # In a base with gaps, no index can take the excess, so nothing is assumed.
+        return Element(base, own, address, _descend(scope, value, chain, indices, is_dense=False))
     for size in own.sizes:
         if absolute and not is_whole and not scope.holds(size - 1):
             assume_within_base(scope, absolute, base)  # an empty base still has a pointer
@@ -108,24 +111,18 @@ def element_at(scope: Scope, value: Value, indices: Sequence[Term]) -> Element:
     if radix and radix.is_dense:
         if absolute and not is_whole and not _lies_inside(scope, absolute, address, radix):
             assume_within_base(scope, absolute, base)
+            spelt = _with_excess(scope, own, radix, address) or spelt
         scope.assume_below(address - radix.lowest, radix.span)
-    elif (
-        radix
-        and absolute
-        and not (own.is_static and view.is_static)
-        and not locate(scope, own, address)
-    ):
-        assume_within_base(scope, absolute, base)
-        scope.assume_below(address - radix.lowest, radix.span)
-        digits, left_over = radix.long_division(scope, address)
-        for digit, size in zip([*digits, left_over], [*own.sizes, 1]):
-            scope.assume_below(digit, size)
-    elif absolute and not radix and _is_built_from(scope, scope.layout(absolute.result), own):
-        above = chain[: chain.index(absolute)]
-        runs_across_rows = any(isinstance(op, views.CollapseShape) for op in above)
-        if not runs_across_rows:
-            _assume_spelt_indices(scope, absolute, base, address)
     return Element(base, own, address, spelt)
+
+
+def _with_excess(scope: Scope, base: Layout, radix: Radix, address: Term) -> list[Term] | None:
+    """Indices that have this address whatever it is: the outermost has no upper bound."""
+    scope.assume(address - radix.lowest)
+    scope.assume(scope.largest - address)
+    sizes = list(base.sizes)
+    sizes[radix.digits[-1].dim] = scope.largest + 1
+    return locate(scope, base._replace(sizes=tuple(sizes)), address)
 
 
 def assume_within_base(scope: Scope, cast: views.View, base: Value) -> None:
@@ -143,48 +140,6 @@ def assume_within_base(scope: Scope, cast: views.View, base: Value) -> None:
         f"{cast.result} is not shown to stay inside {base}, and {reason}; {advice}",
         cast,
     )
-
-
-def _is_built_from(scope: Scope, cast: Layout, base: Layout) -> bool:
-    """Whether a cast uses each dynamic part of its base's descriptor, and so reads only one way."""
-    strides = [stride for size, stride in zip(base.sizes, base.strides) if size != 1]
-    dynamic = [stride for stride in strides if not isinstance(stride, int)]
-    used = set().union(*map(poly.symbols_of, (cast.offset, *cast.strides)))
-    for size, stride in zip(cast.sizes, cast.strides):
-        along = [
-            dim
-            for dim, own in enumerate(base.strides)
-            if poly.symbols_of(own) == poly.symbols_of(stride)
-        ]
-        others = set().union(
-            *(poly.symbols_of(own) for dim, own in enumerate(base.sizes) if dim not in along)
-        )
-        if poly.symbols_of(size) & others or (
-            size != 1 and all(scope.holds(size - 1 - base.sizes[dim]) for dim in along)
-        ):
-            return False  # it runs on past the end of the dimension whose stride it takes
-    is_unambiguous = bool(dynamic) and len(strides) - len(dynamic) <= 1
-    return is_unambiguous and all(poly.symbols_of(part) <= used for part in (base.offset, *dynamic))
-
-
-def _assume_spelt_indices(scope: Scope, cast: views.View, source: Value, address: Term) -> None:
-    """A cast built from its base's dynamic strides stays within it, at the indices it spells."""
-    base = scope.layout(source)
-    indices = by_strides(scope, base, address)
-    if indices is None or plain(base.address(indices) - address) != 0:
-        return
-    if all(map(scope.is_below, indices, base.sizes)):
-        return  # there is nothing left to assume
-    # The indices are in bounds if no margin is negative.
-    margins = [
-        margin for index, size in zip(indices, base.sizes) for margin in (index, size - 1 - index)
-    ]
-    counted = (margin for margin in margins if poly.symbols_of(margin) <= scope.counters)
-    loops_stay_inside = all(scope.holds(margin) for margin in counted)
-    if loops_stay_inside and not any(scope.holds(-1 - margin) for margin in margins):
-        assume_within_base(scope, cast, source)
-        for margin in margins:
-            scope.assume(margin)
 
 
 def _descend(

@@ -46,6 +46,8 @@ class Radix:
         """The digits of a base's addresses; None if its strides are not seen to nest."""
         dims = [dim for dim, size in enumerate(layout.sizes) if size != 1]
         sizes, strides, rank = layout.sizes, layout.strides, len(layout.sizes)
+        if 0 in sizes:
+            return None
         if strides == Layout.row_major(sizes).strides:
             return Radix(
                 rank, layout.offset, tuple(Digit(d, sizes[d], strides[d]) for d in reversed(dims))

@@ -86,7 +86,9 @@ def certainly_overlaps_itself(layout: Layout) -> bool:
     )
 
 
-def are_disjoint(scope: Scope, first: Element, second: Element) -> bool:
+def are_disjoint(
+    scope: Scope, first: Element, second: Element, *, may_divide: bool = False
+) -> bool:
     """Whether two elements of one base differ, for all values of the symbols in them."""
     gap = plain(first.address - second.address)
     if scope.holds(gap - 1) or scope.holds(-gap - 1):
@@ -97,7 +99,7 @@ def are_disjoint(scope: Scope, first: Element, second: Element) -> bool:
         return True
     if first.layout.strides != Layout.row_major(first.layout.sizes).strides:
         return False  # in other layouts, two indices may share an address
-    a, b = first.located(scope, may_divide=False), second.located(scope, may_divide=False)
+    a, b = first.located(scope, may_divide=may_divide), second.located(scope, may_divide=may_divide)
     if not a or not b:
         return False
     return any(scope.holds(x - y - 1) or scope.holds(y - x - 1) for x, y in zip(a, b))

@@ -23,7 +23,7 @@ from ..memory.scope import Scope, is_ranked
 from ..outcomes import Proof, refuted, spelt, unknown
 from .copies import counter_of, prove_copy, uses_only_first
 from .coverage import Box, Counter, check_partition, infer_box
-from .emitted import PROMISES, Reading, check_harmless
+from .emitted import Reading, check_harmless
 
 _Load = memref.Load | vector.Load
 _Store = memref.Store | vector.Store
@@ -225,7 +225,7 @@ def _prove_body(
     scope, moves = reading.scope, [op for op in body.ops if _is_part_of_a_move(op)]
     if not moves:
         return
-    if any(op.attributes.keys() & PROMISES for op in moves):
+    if any(memref.promises_of(op) for op in moves):
         raise unknown("a new access makes a promise that the copy did not")
     # A loop's bounds are checked without the facts that hold only if the loops around it run.
     loops = [counter for loop in body.loops if (counter := counter_of(reading, loop))]

@@ -18,7 +18,7 @@ from ..memory.overlap import is_same_view
 from ..memory.scope import Scope
 from ..outcomes import Proof, refuted, spelt, unknown
 from .coverage import Box, Counter, check_partition, infer_box
-from .emitted import PROMISES, Reading, check_harmless
+from .emitted import Reading, check_harmless
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ def _moves(
             yield from inner
         elif not isinstance(op, memref.Access):
             pure.append(op)
-        elif op.attributes.keys() & PROMISES:
+        elif memref.promises_of(op):
             raise unknown(f"a new {op.name} makes a promise that the copy did not")
         elif op.is_store:
             load = op.operands[0].op

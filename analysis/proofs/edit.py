@@ -141,6 +141,8 @@ class Edit:
 
 def _means_the_same(op: Operation, former: Operation) -> bool:
     """Whether the two differ at most in their places, their spelling and the values they take."""
+    if type(op) is not type(former):
+        return False
     now, then = vars(op), vars(former)
     for name in (now.keys() | then.keys()) - _INCIDENTAL:
         if name not in op.cached and now.get(name, _ABSENT) != then.get(name, _ABSENT):

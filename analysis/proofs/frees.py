@@ -17,13 +17,14 @@ def once_freed(edit: Edit) -> Iterator[Value]:
         for access in edit.former(op).accesses():
             if access.effect != Effect.FREE:
                 continue
-            base = _former_base(edit, access.buffer)
+            base = former_base(edit, access.buffer)
             for buffer in (base, *_carried_as(edit, base, op)):
                 if _is_there(edit, buffer):
                     yield buffer
 
 
-def _former_base(edit: Edit, buffer: Value) -> Value:
+def former_base(edit: Edit, buffer: Value) -> Value:
+    """The buffer that this one was a view of."""
     while isinstance(buffer.op, views.View):
         buffer = edit.former(buffer.op).source
     return buffer
@@ -59,7 +60,7 @@ def _carried_as(edit: Edit, base: Value, free: Operation) -> Iterator[Value]:
     if kept and base is not carried:
         yield kept
     if kept is not initial and not _spares_initial(edit, loop, free):
-        yield _former_base(edit, initial)
+        yield former_base(edit, initial)
 
 
 def _spares_initial(edit: Edit, loop: scf.Loop, free: Operation) -> bool:

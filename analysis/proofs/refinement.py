@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from contextlib import suppress
 
+from ...ir import Block, Value
 from ...ir.accesses import Effect
-from ...ir.dialects import memref
+from ...ir.dialects import memref, scf
 from ..analyses import Analyses
 from ..memory.callers import symbols_named_by
+from ..memory.chains import base_of
 from ..outcomes import Obstacle, Proof, unknown, where
 from .changes import Anchors, Changes
 from .edit import Edit
-from .frees import once_freed
+from .frees import former_base, once_freed
 from .same_view import prove_same_view
 from .static_access import prove_static_access
 from .static_copy import prove_static_copy
@@ -44,6 +46,22 @@ def _check_no_leak(edit: Edit, analyses: Analyses) -> None:
         uses = (each for _, each in analyses.aliasing.uses(base))
         if not any(Effect.FREE in each.effect for each in uses):
             raise unknown(f"{base} would no longer be freed")
+    for op in (op for op in edit.erased if isinstance(op, memref.Dealloc)):
+        base = former_base(edit, edit.former(op).operands[0])
+        if isinstance(base.op, memref.Alloc) and edit.is_in(base.op):
+            nest = (edit.former(each).block for each in (op, *edit.former_ancestors(op)))
+            if not any(block and _always_frees(block, base) for block in nest):
+                raise unknown(f"{base} would not be freed on every path that freed it")
+
+
+def _always_frees(block: Block, base: Value) -> bool:
+    for op in block:
+        if isinstance(op, memref.Dealloc) and base_of(op.operands[0]) is base:
+            return True
+        arms = [region.blocks for region in op.regions] if isinstance(op, scf.If) else [[]]
+        if all(blocks and _always_frees(blocks[0], base) for blocks in arms):
+            return True
+    return False
 
 
 def _prove_anchors(anchors: Anchors, analyses: Analyses) -> Proof:

@@ -25,6 +25,10 @@ def invalid(message: str) -> Obstacle:
 
 def check_valid(edit: Edit, analyses: Analyses) -> None:
     """Raises an Obstacle unless MLIR would accept, and could lower, the edited IR."""
+    for op in edit.altered:
+        former = edit.former(op)
+        if type(op) is not type(former) or op.name != former.name:
+            raise invalid(f"{former.name} was given another name or class; build a new op")
     ops = dict.fromkeys(op for op in _touched(edit) if edit.is_in(op))
     for op in ops:
         if op.operand_fields and sum(op.segments) != len(op.operands):

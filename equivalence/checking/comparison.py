@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ...ir.dialects.func import Function
@@ -41,7 +41,9 @@ class Difference:
     after: str | None = None
 
 
-def interface_difference(before: Function, after: Function) -> Difference | None:
+def interface_difference(
+    before: Function, after: Function, hidden: Collection[str] = ()
+) -> Difference | None:
     """What differs before any op runs: the first contents of a global that both sides declare.
 
     Raises Undecided if the signature or such a global has a new type that is not the same memory.
@@ -63,7 +65,12 @@ def interface_difference(before: Function, after: Function) -> Difference | None
     newer = globals_of(after)
     for name, old_global in globals_of(before).items():
         new_global = newer.get(name)
-        if not new_global or (old_global.is_constant and new_global.is_constant):
+        is_public = old_global.visibility in (None, "public")
+        if is_public and (loss := _loss(old_global, new_global)):
+            return Difference(f"{name} is public, and {loss}", (new_global or old_global).location)
+        if not new_global or (old_global.is_constant and new_global.is_constant and not is_public):
+            continue
+        if name in hidden:
             continue
         if not is_comparable(old_global.type, new_global.type):
             message = f"{name} was a {old_global.type}, and is now a {new_global.type}"
@@ -80,6 +87,16 @@ def interface_difference(before: Function, after: Function) -> Difference | None
         if not all(map(refines, old_cells, _starting_cells(after, new_global))):
             return Difference(f"{name} starts with other contents", new_global.location)
     return None
+
+
+def _loss(old: Global, new: Global | None) -> str | None:
+    """What other code could count on in a global, and no longer can."""
+    if not new:
+        return None  # a program that needs it does not link, so none gives a wrong result
+    asked = [getattr(op.attributes.get("alignment"), "value", 0) for op in (old, new)]
+    if asked[1] < asked[0]:
+        return f"has lost its alignment of {asked[0]}"
+    return "has become a constant" if new.is_constant and not old.is_constant else None
 
 
 def _starting_cells(function: Function, declaration: Global) -> list[RuntimeValue]:
@@ -100,30 +117,32 @@ def rerun(old: Execution, after: Function) -> Execution:
     return Execution(after, old.inputs, steps, terms=old.machine.terms, lengths=lengths)
 
 
-def difference(old: Execution, new: Execution) -> Difference | None:
+def difference(old: Execution, new: Execution, ignored: Collection[str] = ()) -> Difference | None:
     """Runs `new`, and gives the first way in which it fails to refine `old`.
 
-    `old` must have finished. Raises Undecided.
+    `old` must have finished. The `ignored` globals are not compared. Raises Undecided.
     """
-    found = _first_difference(old, new)
+    found = _first_difference(old, new, ignored)
     if found and old.machine.had_choice:
         message = f"BEFORE has several right outcomes, and the one tried differs: {found.message}"
         raise Inconclusive(message, found.location)
     return found
 
 
-def _first_difference(old: Execution, new: Execution) -> Difference | None:
+def _first_difference(
+    old: Execution, new: Execution, ignored: Collection[str]
+) -> Difference | None:
     try:
         new.finish()
     except UndefinedBehavior as error:
         message = f"AFTER is undefined where BEFORE is not: {error.message}"
         return Difference(message, error.location)
-    return new.machine.located(lambda: next(_Comparison(old, new).differences(), None))
+    return new.machine.located(lambda: next(_Comparison(old, new, ignored).differences(), None))
 
 
 class _Comparison:
-    def __init__(self, old: Execution, new: Execution) -> None:
-        self.old, self.new = old, new
+    def __init__(self, old: Execution, new: Execution, ignored: Collection[str]) -> None:
+        self.old, self.new, self.ignored = old, new, ignored
         self.location = new.function.location
         # The buffers that the call made and handed out.
         self.twins: dict[Allocation, Allocation] = {}
@@ -150,6 +169,8 @@ class _Comparison:
             yield from self.values(f"result {k}", a, b, type_)
         declared = globals_of(self.old.function)
         for name, old in self.old.shared.items():
+            if name in self.ignored:
+                continue
             if old.kind != "constant" and (new := self.new.shared.get(name)):
                 yield from self.contents(old, new)
                 yield from self.liberties(old, new)
@@ -157,6 +178,17 @@ class _Comparison:
                 is_public = declared[name].visibility in (None, "public")
                 if is_public or self._is_shared_with_argument(name):
                     yield self.difference(f"BEFORE writes {name}, which AFTER does not have")
+        yield from self.leaks()
+
+    def leaks(self) -> Iterator[Difference]:
+        """A program that frees its buffers may not be left with more of them."""
+        old, new = (
+            [each for each in run.machine.heap if each.is_live] for run in (self.old, self.new)
+        )
+        if len(new) > len(old) and len(old) < len(self.old.machine.heap):
+            kept = {each.name for each in old}
+            leaked = next((each for each in new if each.name not in kept), new[-1])
+            yield self.difference(f"AFTER leaks {leaked.name}, and BEFORE frees its buffers")
 
     def _is_shared_with_argument(self, name: str) -> bool:
         return any(getattr(given, "host", None) == name for given in self.old.inputs.arguments)
@@ -167,6 +199,8 @@ class _Comparison:
             yield self.difference(
                 f"AFTER uses {self.label(old)}, which BEFORE does not: it may be freed"
             )
+        if old.kind == "argument" and new.is_live and not old.is_live:
+            yield self.difference(f"AFTER leaks {self.label(old)}, which BEFORE frees")
         if old.kind == "argument" and new.cells and not old.cells and old.is_live:
             yield self.difference(
                 f"AFTER writes {self.label(old)}, which BEFORE does not: it may be constant"
@@ -207,6 +241,8 @@ class _Comparison:
             yield self.difference(f"{place} shares its buffer with another value on one side only")
         elif new.length < old.length or new.element != old.element:
             yield self.difference(f"{place} has a smaller or different allocation in AFTER")
+        elif new.alignment < old.alignment:
+            yield self.difference(f"{place} has lost its alignment of {old.alignment} in AFTER")
         else:
             self.twins[old] = new
             yield from self.contents(old, new, (place, a))

@@ -21,6 +21,7 @@ from ..running.inputs import Buffer, Inputs
 from ..running.interpreter import Inconclusive, OutOfSteps, Stopped, Undecided, UndefinedBehavior
 from ..running.symbols import fixed_symbols, symbols_around
 from .comparison import Difference, difference, interface_difference, rerun
+from .hidden_state import HiddenState
 from .proving import by_checker, by_symbolic_run, reached_from
 from .sampling import Sampler, numbers_in, overlapping, simpler
 
@@ -29,6 +30,7 @@ BEST_FIRST: tuple[Status, ...] = ("proved", "tested", "vacuous", "unknown", "ref
 CHECK_STEPS = 250_000
 
 _SYMBOL = re.compile(rf"@(?:{STRING}|{SUFFIX_NAME})")
+_HARMLESS_ATTRIBUTES = {"sym_name", "sym_visibility", "function_type", "llvm.emit_c_interface"}
 _TESTS = 100
 _ATTEMPTS = 1000
 _OVERLAPS = 600
@@ -66,6 +68,7 @@ class _Tests:
         self.undefined: UndefinedBehavior | None = None
         self.skipped: Stopped | None = None  # an input that says nothing either way
         self.undecided: Stopped | None = None
+        self.hidden = HiddenState(before, after, steps)
         self.may_grow = False
         self.spent = 0
 
@@ -74,7 +77,7 @@ class _Tests:
         try:
             old = Execution(self.before, inputs, self.steps, may_grow=self.may_grow)
             new = rerun(old.finish(), self.after)
-            if found := difference(old, new):
+            if (found := difference(old, new)) and self._is_seen(found, inputs):
                 return found
             used = {
                 name for run in (old, new) for name, held in run.shared.items() if held.was_used
@@ -84,13 +87,27 @@ class _Tests:
         except UndefinedBehavior as error:
             self.undefined = self.undefined or error
         except Undecided as error:
-            if isinstance(error, Inconclusive) or (isinstance(error, OutOfSteps) and not new):
+            if isinstance(error, OutOfSteps) and not new:
                 self.skipped = self.skipped or error
             else:
                 self.undecided = self.undecided or error
         finally:
             self.spent += sum(run.steps for run in (old, new) if run)
         return None
+
+    def _is_seen(self, found: Difference, inputs: Inputs) -> bool:
+        """Whether a caller can see a difference that may be due to a private global."""
+        hidden = self.hidden
+        if not hidden.effects:
+            return True
+        if hidden.is_out_of_reach(inputs):
+            return False
+        if hidden.seen_difference(inputs, may_grow=self.may_grow):
+            return True
+        if hidden.carries_state:
+            message = f"no calls were found that show this through private globals: {found.message}"
+            raise Inconclusive(message, found.location)
+        return False
 
     def search(
         self, candidates: Iterable[Inputs], attempts: int, wanted: int
@@ -161,7 +178,8 @@ def _verdict(
     if not after:
         return Verdict(name, "refuted", "AFTER has no body for this function", before.location)
     try:
-        if found := interface_difference(before, after):
+        hidden = HiddenState(before, after, steps).effects
+        if found := interface_difference(before, after, hidden):
             return Verdict(name, "refuted", found.message, found.location)
     except Undecided as error:
         return Verdict(name, "unknown", error.message, error.location)
@@ -176,9 +194,12 @@ def _verdict(
     is_settled = checked == [] or (checked == [NO_ALIAS] and prover.assume_no_alias)
     percent = SECOND_OPINION if is_settled else 100
     steps = max(steps * percent // 100, 1)
-    by_run = None if checked == [] else by_symbolic_run(before, after, steps)
+    promise = _new_promise(before, after)
+    by_run = None if checked == [] or promise else by_symbolic_run(before, after, steps)
+    if by_run and not prover.assume_no_alias:
+        by_run = None  # it holds only for buffers that are apart
     tests = _Tests(before, after, steps, percent)
-    if by_run is not None and (prover.assume_no_alias or not by_run) and tests.passes_once():
+    if by_run is not None and tests.passes_once():
         return proved(by_run, 1)
     if refutation := tests.refutation(prover.assume_no_alias):
         inputs, found = refutation
@@ -190,6 +211,8 @@ def _verdict(
     if not (count or stop) and tests.undefined:
         message = f"BEFORE is undefined on every input tried: {tests.undefined.message}"
         return Verdict(name, "vacuous", message, tests.undefined.location)
+    if promise:
+        return Verdict(name, "unknown", promise.message, promise.location, (), count)
     proofs = [proof for proof in (by_run, checked) if isinstance(proof, list)]
     if proofs:
         return proved(min(proofs, key=len), count)
@@ -206,6 +229,19 @@ def _verdict(
         (NO_ALIAS,) if prover.assume_no_alias else (),
         count,
     )
+
+
+def _new_promise(before: Function, after: Function) -> Difference | None:
+    """An attribute that a function of AFTER has gained. No run shows whether it is true."""
+    older = symbols_around(before).ops
+    for new in reached_from(after):
+        old = before if new is after else older.get(new.symbol)
+        for key, attribute in new.attributes.items():
+            is_kept = old is not None and old.attributes.get(key) == attribute
+            if not is_kept and key not in _HARMLESS_ATTRIBUTES:
+                message = f"@{new.symbol} has another '{key}' in AFTER, which may be a promise"
+                return Difference(message, new.location)
+    return None
 
 
 def _first_doubt(name: str, obstacle: Obstacle, op: Operation, stop: Stopped) -> Verdict:

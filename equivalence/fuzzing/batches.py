@@ -15,8 +15,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ...ir.reading import SPLIT_MARKER
+from ...rewrites.processes import Answer, call
 from ..generating.strategies import Program
-from .processes import Answer, call
 from .subjects import Failure, Tool, Trial, judge_output, try_program
 
 _SPLIT_FLAG = "--split-input-file"

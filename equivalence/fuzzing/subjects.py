@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING, Literal
 from ...ir.dialects.builtin import Module
 from ...ir.reading import parse
 from ...ir.source import InputError
+from ...rewrites.processes import MAX_OUTPUT_BYTES, Answer, call
 from ..checking.comparison import difference, interface_difference, rerun
 from ..generating.strategies import Program
 from ..running.execution import Execution, function_named, functions_of, stated_inputs
@@ -26,7 +27,6 @@ from ..running.inputs import parse_inputs
 from ..running.interpreter import DEFAULT_STEPS, OutOfSteps, Undecided
 from . import changes
 from .assumptions import has_overlapping_arguments, leaves_an_argument
-from .processes import MAX_OUTPUT_BYTES, Answer, call
 
 if TYPE_CHECKING:
     from ...rewrites.pipeline import Passes as PassList

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 
 from ...ir.layout import DYNAMIC
 from .pointer_writer import PointerWriter
@@ -81,7 +82,17 @@ class AccessWriter(PointerWriter):
         """Between two parts of one buffer, or from a part onto itself."""
         whole = self.shaped((2 + self.sketch.below(2), *self.inner_sizes()), writable=True)
         source, target = (self.part(whole, self.sketch.below(whole.sizes[0])) for _ in range(2))
+        if not self.options.is_plain and self.sketch.one_in(2):
+            source, target = self._rows_apart(whole) or (source, target)
         self.move(source, target if can_copy(source, target) else self.argument(source.sizes))
+
+    def _rows_apart(self, whole: Handle) -> tuple[Handle, Handle] | None:
+        """The first row, and one that only the inputs show to be another."""
+        if len(set(whole.cells())) < len(whole.cells()):
+            return None
+        first, last = self.part(whole, 0), self.part(whole, whole.sizes[0] - 1)
+        chosen = self.part(whole, self.unknown(whole.sizes[0] - 1))
+        return first, replace(chosen, layout=last.layout)
 
     def copy_rows(self) -> None:
         """A loop that copies one row at a time."""

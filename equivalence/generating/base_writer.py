@@ -203,11 +203,11 @@ class BaseWriter(FlowWriter):
             return self.mirrored(self.slot(sizes, is_local=True))
         return self.slot(sizes, is_local=False)
 
-    def slot(self, sizes: Sizes, is_local: bool) -> Handle:
+    def slot(self, sizes: Sizes, is_local: bool, is_aligned: bool = True) -> Handle:
         """A view into a pool of bytes that nothing else uses. A local pool holds nothing yet."""
         sketch, layout, count = self.sketch, Layout.row_major(sizes), math.prod(sizes)
         width = BYTES[sketch.element]
-        shift = width * sketch.below(3)
+        shift = width * sketch.below(3) + (not is_aligned)
         pool_layout = Layout.row_major([shift + width * (count + sketch.below(2))])
         with sketch.using("i8"):
             pool_type = self.memref_type(pool_layout, True)

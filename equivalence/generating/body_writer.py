@@ -30,7 +30,7 @@ class BodyWriter(ChainWriter):
         if self.depth < 2 and not options.views_only:
             kinds += [self.temporary] * 6 + [self.scalars] * 2 + [self.carried, self.chosen]
         if self.depth < 2 and not options.is_plain:
-            kinds += [self.never_run, self.checked_result]
+            kinds += [self.never_run, self.checked_result, self.reversal, self.unpacking]
             kinds += [self.structured] * 4 + [self.chain] * 4
             kinds += [VectorWriter(self).statement] * 4
             if not self.caller:

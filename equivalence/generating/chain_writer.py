@@ -26,6 +26,25 @@ class ChainWriter(LinalgWriter):
         for last in written[-1 - sketch.below(2) :]:
             self.move(last, outside if sketch.one_in(2) else self.argument(sizes))
 
+    def reversal(self) -> None:
+        """Moves a buffer backwards into a temporary, as `tosa.reverse` does, and then uses that."""
+        source = self.shaped(self.full_sizes())
+        buffer = self.allocation(source.sizes)
+        with self.each_element(source.sizes, False) as at:
+            backwards = [self.from_the_end(index, size) for index, size in zip(at, source.sizes)]
+            self.store(self.load(source, backwards), buffer, at)
+        self.elementwise(buffer, self.argument(source.sizes))
+
+    def unpacking(self) -> None:
+        """Copies elements out of a packet of bytes in which they are not aligned, and uses them."""
+        if self.caller or not self.has_byte_views:
+            return self.reversal()
+        payload = self.slot(self.full_sizes(), is_local=False, is_aligned=False)
+        self.levels[-1].handles.remove(payload)  # only a copy may take it
+        buffer = self.allocation(payload.sizes)
+        self.move(payload, buffer)
+        self.elementwise(buffer, self.argument(payload.sizes))
+
     def _start(self, target: Handle, outside: Handle) -> None:
         """Gives the buffer a value that owes nothing to the others."""
         kind = self.sketch.below(4)

@@ -124,6 +124,7 @@ class Interpreter:
         self.values: dict[Value, RuntimeValue] = {}
         self.tasks: list[Task] = []  # those that have not run yet
         self.exit_status: RuntimeValue | None = None  # what the program passed to `exit`
+        self.heap: list[Allocation] = []  # all that the run allocated there
         self._chose = False
         self._stack: list[Allocation] = []
         self._pointers: dict[Allocation, int] = {}
@@ -351,8 +352,7 @@ class Interpreter:
         kind = "stack" if isinstance(op, memref_ops.Alloca) else "heap"
         allocation = Allocation(str(op.results[0]), kind, type_.element, length)
         allocation.alignment = _alignment(op)
-        if kind == "stack":
-            self._stack.append(allocation)
+        (self._stack if kind == "stack" else self.heap).append(allocation)
         return MemRef(allocation, type_.element, layout, index_map=index_map)
 
     def check_sizes(self, sizes: Sequence[int]) -> None:

@@ -27,7 +27,7 @@ from ..text.parser import Parser, Pending
 from ..text.printer import Printer
 from ..types import INDEX, BufferType, IntegerType, MemRefType, Strided, TensorType, agree
 from .arith import Constant
-from .builtin import SymbolUser
+from .builtin import SymbolUser, data_layout_of
 
 
 class Hints(Field):
@@ -61,6 +61,33 @@ class Hints(Field):
             lowest = 0 if "=" in self.form else 1
             if not isinstance(alignment, int) or alignment < lowest or alignment & alignment - 1:
                 yield "the alignment must be a power of two"
+
+
+def alignment_of(element: types.Type, site: Operation) -> int:
+    """The alignment in bytes that LLVM takes an element of this type to have."""
+    if isinstance(element, types.VectorType):
+        element = types.VectorType(element.shape[-1:], element.element)
+    return element.size_in_bytes(data_layout_of(site)) or 1
+
+
+def promises_of(op: Operation) -> list[str]:
+    """The op's hints about an address, which are undefined if they are false.
+
+    An alignment that the element's type has anyway is no promise.
+    """
+    keys = [key for key in ("alignment", "invariant") if key in op.attributes]
+    buffers = [value.type for value in op.operands if isinstance(value.type, BufferType)]
+    if "alignment" in keys and buffers:
+        stated = op.attributes["alignment"].value
+        if isinstance(stated, int) and stated <= alignment_of(buffers[-1].element, op):
+            keys.remove("alignment")
+    return keys
+
+
+def state_alignment(op: Operation, alignment: int) -> None:
+    """Gives an access its alignment, in the one form that MLIR 22 and head both read."""
+    op.attributes["alignment"] = IntegerAttr(alignment)
+    op.spelling = frozenset({"generic"})
 
 
 class Allocation(Operation):

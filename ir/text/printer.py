@@ -129,7 +129,11 @@ class Printer:
         """The whole op, with its result names and its location."""
         if isinstance(op, OpaqueOp):
             body = op.name + self._opaque_text(op)
-        elif op.has_generic_form and (self.generic or "generic" in op.spelling or not op.is_known):
+        elif op.has_generic_form and (
+            (self.generic and op.is_generic_form_portable)
+            or "generic" in op.spelling
+            or not op.is_known
+        ):
             body = self._generic(op)
         else:
             body = self._written_name(op) + op.print(self)

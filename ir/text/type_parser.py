@@ -181,6 +181,8 @@ class TypeParser(AffineParser):
             meaning = self.attribute_aliases[name] = self.attribute()
         text = self._expanded(meaning.canonical())
         self._expansions[name] = text
+        if isinstance(meaning, attrs.ArrayAttr | attrs.DictAttr) and _is_too_deep_to_walk(meaning):
+            self.attribute_aliases[name] = self.kept_as_text(meaning.canonical())
         whole = text + self._digest_of_aliases(text)
         self._digests[name] = hashlib.sha256(whole.encode(errors="surrogateescape")).hexdigest()
         return meaning
@@ -306,3 +308,16 @@ class TypeParser(AffineParser):
     def trailing_location(self) -> str:
         """Reads `loc(...)` if it is there, and returns its text."""
         return "loc" + self.balanced() if self.accept("loc") else ""
+
+
+def _is_too_deep_to_walk(attribute: Attribute) -> bool:
+    """Aliases of aliases can double a list each time. Such a one is compared by its digest."""
+    parts = [attribute]
+    for part in parts:
+        if isinstance(part, attrs.ArrayAttr):
+            parts += part.value
+        elif isinstance(part, attrs.DictAttr):
+            parts += (value for _, value in part.value)
+        if len(parts) > len(attribute.value) + _LONGEST_EXPANSION:
+            return True
+    return False

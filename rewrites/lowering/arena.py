@@ -1,7 +1,9 @@
 """Gives each allocation that the planner left a fixed slot in the arena.
 
 The arena has one part for each element type, so that no byte changes its type. In each part, a
-function's slots lie above those of all its callers.
+function's slots lie above those of all its callers. A static arena is cut into *sections*, with
+a lock each: a public function that calls out has one of its own, since it may be running while any
+other is called back.
 """
 
 from __future__ import annotations
@@ -20,6 +22,7 @@ from .options import NotConvertible
 from .origins import Origins, call_graph, recursive_in
 
 _LEAST_ALIGNMENT = 16
+MOST_ALIGNMENT = 1 << 21
 _MOST_BYTES = 1 << 47
 
 
@@ -50,36 +53,52 @@ class Arena:
         origins: Mapping[str, Origins],
         most_elements: Callable[[Value], int | None],
         types: Types,
+        *,
+        is_static: bool,
     ) -> None:
         self.slots: dict[Operation, Slots] = {}
         self.lengths: Counter[Type] = Counter()  # of each part
+        self.locks: dict[str, int] = {}  # for each function, the lock that is held while it runs
         self.alignment = _LEAST_ALIGNMENT
         self._most_elements = most_elements
         self._types = types
+        self._functions, self._origins = functions, origins
+        self._problems: list[InputError] = []
         calls = call_graph(functions)
+        for lock, section in enumerate(_sections(functions, calls) if is_static else [[calls]]):
+            floor = self.lengths.copy()
+            for tree in section:
+                count = len(self.slots)
+                self._place_tree(tree, floor)
+                if is_static and len(self.slots) > count:
+                    self.locks |= dict.fromkeys(tree, lock)
+        if self._problems:
+            raise NotConvertible(self._problems)
+
+    def _place_tree(self, calls: networkx.DiGraph[str], floor: Counter[Type]) -> None:
+        """Places the allocations of functions that call one another, from `floor` upwards."""
         recursive = recursive_in(calls)
         groups = networkx.condensation(calls)
         ends: dict[int, Counter[Type]] = {}
-        problems: list[InputError] = []
         for group in networkx.topological_sort(groups):
-            used = ends[group] = Counter()
+            used = ends[group] = floor.copy()
             for caller in groups.predecessors(group):
                 used |= ends[caller]
             for name in sorted(groups.nodes[group]["members"]):
-                for op in functions[name].walk(memref.Allocation):
+                for op in self._functions[name].walk(memref.Allocation):
                     if name in recursive:
                         problem = "its function is recursive; pass the buffer in, or use a loop"
                     else:
-                        problem = self._place(op, origins[name], used)
+                        problem = self._place(op, self._origins[name], used)
                     if problem:
-                        problems.append(op.error(f"cannot place this {op.name}: {problem}"))
+                        self._problems.append(op.error(f"cannot place this {op.name}: {problem}"))
             self.lengths |= used
-        if problems:
-            raise NotConvertible(problems)
 
     def _place(self, op: memref.Allocation, origins: Origins, used: Counter[Type]) -> str | None:
         """Adds the op's slots above those that are `used`, or says why it cannot."""
         layout, element = stated_layout(op.type), op.type.element
+        if op.alignment > MOST_ALIGNMENT:
+            return f"its alignment is above the limit of {MOST_ALIGNMENT} bytes"
         if layout.is_static:
             lowest, highest = (0, 0) if 0 in layout.sizes else layout.extent()
             if lowest < 0:
@@ -126,6 +145,23 @@ class Arena:
     def size(self) -> int:
         """The bytes of all parts, as a multiple of the alignment."""
         return aligned(max((end for _, _, end in self.parts()), default=0), self.alignment)
+
+
+def _sections(
+    functions: Mapping[str, func.Function], calls: networkx.DiGraph[str]
+) -> list[list[networkx.DiGraph[str]]]:
+    """The groups of functions that call one another. Those that never call out share a section."""
+    defined = calls.subgraph(name for name, each in functions.items() if not each.is_declaration)
+    shared, own = [], []
+    for names in sorted(networkx.weakly_connected_components(defined), key=min):
+        tree: networkx.DiGraph[str] = networkx.DiGraph()
+        tree.add_nodes_from(sorted(names))
+        tree.add_edges_from(defined.edges(sorted(names)))
+        if any(callee not in names for name in names for callee in calls.successors(name)):
+            own.append([tree])
+        else:
+            shared.append(tree)
+    return [shared, *own]
 
 
 def _blocks_around(op: Operation) -> list[Block]:

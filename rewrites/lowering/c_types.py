@@ -55,10 +55,11 @@ def has_c_form(type_: Type) -> bool:
 
 @dataclass(frozen=True)
 class Types:
-    """The C types of one module. With `mixes_types`, one byte may be read as several types."""
+    """The C types of one module."""
 
     index_bits: int
-    mixes_types: bool
+    mixes_types: bool  # one byte may be read as several types
+    views_bytes: bool = False  # an element may start at any byte
 
     @property
     def index(self) -> CType:
@@ -87,7 +88,8 @@ class Types:
     def typedef(self, element: Type) -> str:
         """Declares `pointer(element)` for a module that mixes types."""
         scalar, name = self.scalar(element).c, self.pointer(element).c
+        attributes = "may_alias, aligned(1)" if self.views_bytes else "may_alias"
         return (
-            f"typedef {scalar} __attribute__((may_alias, aligned(1))) {name}_element;\n"
+            f"typedef {scalar} __attribute__(({attributes})) {name}_element;\n"
             f"typedef {name}_element *{name};"
         )

@@ -79,6 +79,7 @@ class Code:
         self.lines: list[str] = []
         self.origins: list[Operation | None] = []  # the user's op behind each line
         self.origin: Operation | None = None
+        self.lock: int | None = None  # the part of the static arena that the call holds here
         self._count = 0
         self._known: dict[str, Term] = {}
         self._magnitudes: dict[Term, float] = {}
@@ -228,7 +229,11 @@ class Code:
 
     def check(self, condition: Term, message: str) -> None:
         """Stops the program unless the condition holds."""
-        self.call("UNVIEW_CHECK", [condition, self.literal(c_string(message), opaque("text"))])
+        arguments = [condition, self.literal(c_string(message), opaque("text"))]
+        if self.lock is None:
+            self.call("UNVIEW_CHECK", arguments)
+        else:
+            self.call("UNVIEW_CHECK_HOLDING", [self.lock, *arguments])
 
     # A place is a term that is read and written. Its `type` is that of what it holds.
 
@@ -252,9 +257,8 @@ class Code:
         self.line(f"emitc.assign {term} : {term.type.mlir} to {place} : <{place.type.mlir}>")
 
     def _address(self, place: Term) -> Term:
-        type_ = pointer_to(place.type)
-        signature = f"(!emitc.lvalue<{place.type.mlir}>) -> {type_.mlir}"
-        return self.define(f'emitc.apply "&"({place}) : {signature}', type_)
+        text = f"emitc.address_of {place} : !emitc.lvalue<{place.type.mlir}>"
+        return self.define(text, pointer_to(place.type))
 
     def prototype(self, name: str) -> str:
         """The function's declaration in C."""

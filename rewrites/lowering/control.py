@@ -25,6 +25,7 @@ Arm = Callable[[], Sequence[Term]]  # writes a region, and gives what leaves it
 def write_body(program: Program, function: func.Function) -> None:
     """Adds the static function that holds the body of one of the user's."""
     code, arguments = program.new_code(function), function.entry.arguments
+    code.lock = program.arena.locks.get(function.symbol)
     body = Body(program, code, program.overlap(function))
     code.parameters += body.fresh_parts(arguments)
     body.bind(arguments, code.parameters)
@@ -109,6 +110,7 @@ class Body(Values):
         if gives_buffer or (len(unaliased) < len(buffers) and not is_one_chain):
             return False
         callee = Body(self.program, self.program.new_code(self.code.origin or nest), None)
+        callee.code.lock = self.code.lock
         arguments: list[Term] = []
         for value in outer:
             callee.held[value] = self._pass(self.get(value), value in unaliased, callee, arguments)

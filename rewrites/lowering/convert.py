@@ -59,7 +59,9 @@ def convert(
             external[symbol] = declare_external(program, function)
         else:
             write_body(program, function)
-    public = [PublicFunction(program, entry).write() for entry in entries]
+    public = [
+        PublicFunction(program, entry, has_binary=bool(data.binary)).write() for entry in entries
+    ]
     progress("mlir-opt and mlir-translate")
     source = files.source(program, data, tools.to_c(program.lines, module))
     header = files.header(program, public, external, data)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import hashlib
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ...ir import I1, INDEX, UNIT, FloatType, IntegerType, LiteralAttr, TensorType, Type
@@ -10,7 +12,7 @@ from ...ir.dialects import memref
 from ...ir.floats import FLOAT_FORMATS
 from ...ir.literals import Elements, blob_of, elements_in
 from ...ir.source import printable
-from .arena import aligned
+from .arena import MOST_ALIGNMENT, aligned
 from .code import c_string
 from .options import NotConvertible
 from .program import Program
@@ -18,8 +20,10 @@ from .scalars import BF16
 
 BINARY_SUFFIX = ".bin"  # follows the whole name of the source file
 _MOST_BYTES_AS_TEXT = 4096
-_MOST_BYTES = 1 << 30
+BINARY_MARK = b"unview\0\0"  # ends the file, after a digest of the rest
+_MOST_BYTES = 1 << 29
 _LEAST_ALIGNMENT = 16
+_NAN_FORMS = {"f16": ("f16", 10), "f32": ("f", 23), "f64": ("", 52)}  # a suffix, bits of fraction
 
 
 class Data:
@@ -36,6 +40,7 @@ class Data:
             group = [op for op in program.globals.values() if op.is_constant == is_constant]
             self._define_section(section, group)
         if self._assembly:
+            self._stamp()
             lines = "".join(f'\n    {line} "\\n"' for line in self._assembly)
             self.definitions.append(f"__asm__({lines});")
 
@@ -76,13 +81,29 @@ class Data:
                 ]
             symbols.append(f".set {name}, {label} + {offset}")
         if symbols:
-            # By its bare name, the assembler would take any such file in the working folder.
-            rest = c_string(f'{BINARY_SUFFIX}", {start}, {len(self.binary) - start}')
-            self._assembly += [
-                *map(c_string, (f".pushsection {section}", f".balign {widest}", f"{label}:")),
-                f'".incbin \\"" __FILE__ {rest}',
-                *map(c_string, (*symbols, ".popsection")),
-            ]
+            self._include(section, widest, label, start, symbols)
+
+    def _include(
+        self, section: str, alignment: int, label: str, start: int, symbols: Sequence[str] = ()
+    ) -> None:
+        """Has the assembler include the binary file from `start` to its present end."""
+        # By its bare name, the assembler would take any such file in the working folder.
+        rest = c_string(f'{BINARY_SUFFIX}", {start}, {len(self.binary) - start}')
+        self._assembly += [
+            *map(c_string, (f".pushsection {section}", f".balign {alignment}", f"{label}:")),
+            f'".incbin \\"" __FILE__ {rest}',
+            *map(c_string, (*symbols, ".popsection")),
+        ]
+
+    def _stamp(self) -> None:
+        """Puts a digest of the binary file in both files, so that each call can compare them."""
+        start, digest = len(self.binary), hashlib.sha256(self.binary).digest()[:8]
+        self.binary += digest + BINARY_MARK
+        self._include(".rodata", len(digest), "unview_stamp", start)
+        self.definitions += [
+            'extern const uint64_t unview_stamp __attribute__((visibility("hidden")));',
+            f"#define UNVIEW_HAS_ITS_WEIGHTS() (unview_stamp == 0x{digest[::-1].hex()}u)",
+        ]
 
     def _define(self, op: memref.Global) -> bytes | None:
         """Declares and defines the global. Returns its bytes if they belong in the binary file."""
@@ -90,6 +111,9 @@ class Data:
         element = self.program.types.scalar(op.type.element)
         array = f"{'const ' if op.is_constant else ''}{element.c} {name}[{max(count, 1)}]"
         notes = [f"@{op.symbol}: {op.type.canonical()}"]
+        if _alignment(op) > MOST_ALIGNMENT:
+            message = f"this alignment is above the limit of {MOST_ALIGNMENT} bytes"
+            raise NotConvertible([op.error(message)])
         if self._is_supplied(op):
             self.declarations.append(([*notes, "You supply this array."], f"extern {array}"))
             return None
@@ -100,10 +124,12 @@ class Data:
         if elements is None or (elements.count == 1 and not any(elements.data)):
             self.definitions.append(f"{head} = {{0}};")
             return None
-        if count * elements.width > _MOST_BYTES:
-            raise NotConvertible([op.error("this constant is above 1 GiB; fill a buffer instead")])
+        if len(self.binary) + count * elements.width > _MOST_BYTES:
+            message = f"the globals are above the limit of {_MOST_BYTES >> 20} MiB in all"
+            raise NotConvertible([op.error(f"{message}; fill a buffer, or pass this one in")])
         data = elements.data * (count // elements.count)
-        if len(data) <= _MOST_BYTES_AS_TEXT and (words := _words(replace(elements, data=data))):
+        if len(data) <= _MOST_BYTES_AS_TEXT:
+            words = _words(replace(elements, data=data))
             rows = (", ".join(words[k : k + 6]) for k in range(0, len(words), 6))
             self.definitions.append(f"{head} = {{\n  " + ",\n  ".join(rows) + "\n};")
             return None
@@ -158,16 +184,26 @@ def _alignment(op: memref.Global) -> int:
     return max(asked.value if asked else 0, _LEAST_ALIGNMENT)
 
 
-def _words(elements: Elements) -> list[str] | None:
-    """Each element as C text; None if one is a NaN, whose bits C cannot spell."""
+def _words(elements: Elements) -> list[str]:
+    """Each element as C text."""
     data, width = elements.data, elements.width
-    words = [_word(data[k : k + width], elements.type) for k in range(0, len(data), width)]
-    return None if "nan" in words else words
+    return [_word(data[k : k + width], elements.type) for k in range(0, len(data), width)]
+
+
+def _nan(pattern: int, type_: FloatType) -> str:
+    """A NaN with its exact bits."""
+    suffix, fraction_bits = _NAN_FORMS[type_.name]
+    quiet_bit = 1 << fraction_bits - 1
+    sign = "-" if pattern >> type_.inherent_bits - 1 else ""
+    kind = "nan" if pattern & quiet_bit else "nans"
+    return f'{sign}__builtin_{kind}{suffix}("{pattern % quiet_bit:#x}")'
 
 
 def _word(data: bytes, type_: Type) -> str:
     if isinstance(type_, FloatType) and type_ != BF16:
         value = FLOAT_FORMATS[type_.name].decode(int.from_bytes(data, "little"))
+        if math.isnan(value):
+            return _nan(int.from_bytes(data, "little"), type_)
         # The shortest digits of a double are exact for a narrower float too.
         return repr(float(value)).replace("inf", "INFINITY")
     if type_ == BF16 or getattr(type_, "signedness", "") == "u":

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-from ...ir import DYNAMIC, Layout, MemRefType, Type
+from ...ir import DYNAMIC, I1, Layout, MemRefType, Type
 from ...ir.affine import Number
 from .c_types import CType, Types
 from .code import Code, Term
@@ -85,12 +85,12 @@ def put_together(type_: Type, parts: Iterator[Term]) -> Held:
     return Descriptor(first, type_.element, layout_of(filled(stated_layout(type_).numbers, parts)))
 
 
-def copy(source: Descriptor, target: Descriptor, types: Types) -> None:
-    """Writes the code that copies each element."""
+def copy(source: Descriptor, target: Descriptor, types: Types, *, in_order: bool = False) -> None:
+    """Writes the code that copies each element; `in_order`, one at a time from the first."""
     code, sizes = source.pointer.code, source.layout.sizes
     if 0 in sizes:
         return
-    if sizes and source.is_contiguous and target.is_contiguous:
+    if sizes and source.is_contiguous and target.is_contiguous and not in_order:
         ends = [side.pointer_at(side.layout.offset, types) for side in (target, source)]
         code.call("unview_copy", [*ends, math.prod(sizes) * types.size(source.element)])
         return
@@ -102,5 +102,8 @@ def copy(source: Descriptor, target: Descriptor, types: Types) -> None:
             code.line(f"scf.for {point[-1]} = {start} to {stop} step {step} : {code.index.mlir} {{")
             loops.callback(code.line, "}")
             loops.enter_context(code.scope())
-        element = code.read(source.place(point, types))
-        code.write(target.place(point, types), element)
+        if types.views_bytes and source.element == I1:  # C may not read any byte as a bool
+            ends = [side.pointer_at(side.layout.address(point), types) for side in (target, source)]
+            code.call("unview_copy", [*ends, 1])
+        else:
+            code.write(target.place(point, types), code.read(source.place(point, types)))

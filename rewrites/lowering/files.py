@@ -12,8 +12,16 @@ from .data import Data
 from .interface import Declaration
 from .program import Program
 
-_NOTICE = "/* Written by unview to-c. */"
+NOTICE = "/* Written by unview to-c. */"
 _SOURCE_HEAD = """\
+/* Each float op is rounded by itself, whatever the flags. */
+#if defined(__clang__)
+#pragma float_control(precise, on)
+#pragma clang fp contract(off)
+#elif defined(__GNUC__)
+#pragma GCC optimize("no-fast-math", "fp-contract=off")
+#endif
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -44,6 +52,16 @@ _SOURCE_HEAD = """\
 #pragma GCC diagnostic ignored "-Wtautological-compare"\
 """
 
+_LOCKS = """\
+/* A call holds the lock of its section of the arena. A failed check lets go of it, since
+   UNVIEW_FAIL may jump out of the call. */
+static bool unview_locks[{count}];
+#define UNVIEW_ENTER(lock) (!__atomic_test_and_set(&unview_locks[lock], __ATOMIC_ACQUIRE))
+#define UNVIEW_LEAVE(lock) __atomic_clear(&unview_locks[lock], __ATOMIC_RELEASE)
+#define UNVIEW_CHECK_HOLDING(lock, holds, message) \\
+  do {{ if (!(holds)) {{ UNVIEW_LEAVE(lock); UNVIEW_FAIL(message); }} }} while (0)\
+"""
+
 
 def _comment(lines: Sequence[str]) -> str:
     """A comment with a line break after it. The user's text in it can neither end nor nest it."""
@@ -64,7 +82,7 @@ def _promises(program: Program) -> Iterator[str]:
         yield f"`workspace` points to {prefix}_ARENA_BYTES bytes that nothing else uses during the"
         yield f"call, at a multiple of {prefix}_ARENA_ALIGNMENT. They need no contents."
     elif program.arena.size:
-        yield "Temporaries live in one static arena, so only one call may run at a time."
+        yield "Temporaries live in one static arena. A call that finds its part in use aborts."
 
 
 def _external(program: Program, symbol: str, declaration: Declaration) -> str:
@@ -87,7 +105,7 @@ def header(
         **({} if most is None else {"MAX_DIM": most}),
     }
     paragraphs = [
-        f"{_NOTICE}\n#ifndef {prefix}_H\n#define {prefix}_H",
+        f"{NOTICE}\n#ifndef {prefix}_H\n#define {prefix}_H",
         "#include <stdbool.h>\n#include <stddef.h>\n#include <stdint.h>",
         _comment(list(_promises(program)))
         + "\n".join(f"#define {prefix}_{name} {number}" for name, number in macros.items()),
@@ -109,10 +127,11 @@ def source(program: Program, data: Data, bodies: str) -> str:
         for element, length in arena.lengths.items()
     ]
     paragraphs = [
-        f'{_NOTICE}\n#include "{program.options.stem}.h"',
+        f'{NOTICE}\n#include "{program.options.stem}.h"',
         _SOURCE_HEAD,
         "\n".join(_typedefs(program) if types.mixes_types else []),
         "\n".join([] if program.options.has_workspace else parts),
+        _LOCKS.format(count=max(arena.locks.values()) + 1) if arena.locks else "",
         "\n".join(data.definitions),
         *helpers.definitions(program.callees),
         "\n".join(program.prototypes),

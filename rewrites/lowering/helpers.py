@@ -48,6 +48,24 @@ static inline uint16_t unview_round_bf16(float x) {
 }
 # Each is written for `double`, and its form for `float` has an f after its name, as in libm.
 _OF_FLOATS = {
+    "unview_multiply": """
+/* Under -ffp-contract=fast, clang fuses a product with a sum in spite of the pragma. So it is given
+   a sum that changes nothing: a minus zero, which it cannot see. */
+static inline {T} {name}({T} a, {T} b) {{
+#if defined(__clang__) && (defined(__FMA__) || defined(__FMA4__) || !defined(__SSE2__))
+#pragma clang fp contract(on)
+  union {{ uint32_t bits; float value; }} zero = {{0x80000000u}};
+  __asm__("" : "+r"(zero.bits));
+  return a * b + zero.value;
+#else
+  return a * b;
+#endif
+}}""",
+    "unview_within": """
+/* In C it is undefined to convert a float that the integer cannot hold, even if nothing uses it. */
+static inline {T} {name}({T} x, {T} least, {T} limit) {{
+  return x < least ? least : x < limit ? x : 0;
+}}""",
     "unview_maximum": """
 static inline {T} {name}({T} a, {T} b) {{
   return a > b ? a : a < b ? b : a != b ? a + b : signbit(a) ? b : a;

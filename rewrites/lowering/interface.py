@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from ...ir import DYNAMIC, Layout, MemRefType, Type, Value
 from ...ir.affine import Number
 from ...ir.dialects import func
-from .c_types import ADDRESS, SIZE, CType, opaque, pointer_to
+from .c_types import ADDRESS, BOOL, SIZE, CType, opaque, pointer_to
 from .code import Term
 from .descriptors import (
     Descriptor,
@@ -84,7 +84,8 @@ def declare_external(program: Program, function: func.Function) -> Declaration:
 class PublicFunction:
     """Writes the function that C code calls. It checks the sizes, and calls the body."""
 
-    def __init__(self, program: Program, entry: Entry) -> None:
+    def __init__(self, program: Program, entry: Entry, *, has_binary: bool) -> None:
+        self.has_binary = has_binary
         self.program = program
         self.entry = entry
         self.types = program.types
@@ -105,6 +106,7 @@ class PublicFunction:
             arguments.append(code.cast(places[position][0], *part_types(output.type, self.types)))
         if self.program.options.has_workspace:
             arguments.append(self._parameter("workspace", ADDRESS)[0])
+        self._enter()
         kept = [(k, type_) for k, type_ in results if k not in entry.outputs]
         part_list = [part for _, type_ in kept for part in part_types(type_, self.types)]
         parts = iter(code.call(self.program.body_name(function.symbol), arguments, part_list))
@@ -118,8 +120,22 @@ class PublicFunction:
                 self.declaration.result = self.types.scalar(type_)
             else:
                 self._store(places[stated_position][0], code.term(held))
+        if code.lock is not None:
+            code.call("UNVIEW_LEAVE", [code.lock])
         self.program.add(self.declaration.name, code)
         return self.declaration
+
+    def _enter(self) -> None:
+        """Checks the weights, and takes the function's part of the static arena."""
+        code, name = self.code, self.declaration.name
+        if self.has_binary:
+            message = f"{name}: this was built with the .bin file of another model"
+            code.check(code.apply("UNVIEW_HAS_ITS_WEIGHTS", [], BOOL), message)
+        lock = self.program.arena.locks.get(self.entry.function.symbol)
+        if lock is not None:
+            (is_free,) = code.call("UNVIEW_ENTER", [lock], [BOOL])
+            code.check(is_free, f"{name}: another call is using the arena; see --workspace")
+            code.lock = lock
 
     def _parameter(self, wish: str, type_: CType) -> tuple[Term, str]:
         return self.code.parameter(type_), self.declaration.add(wish, type_)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass, field, replace
 
 import networkx
@@ -45,6 +46,7 @@ def prepare(module: Module) -> list[Entry]:
     drop_deallocs(module)
     drop_unreachable(module)
     _call_private_twins(module)
+    _unshare_callees(module)
     entries = []
     for function in functions_of(module).values():
         if function.is_public and not function.is_declaration:
@@ -114,6 +116,30 @@ def _call_private_twins(module: Module) -> None:
         for call in function.walk(func.Call):
             if call.symbol in twins:
                 call.attributes["callee"] = SymbolAttr(twins[call.symbol])
+
+
+def _unshare_callees(module: Module) -> None:
+    """Gives each public function that calls out its own copy of the callees that others have too.
+
+    Any other may then be called back while it runs, and no buffer of the two is the same.
+    """
+    functions, taken = functions_of(module), set(module.symbols())
+    calls = call_graph(functions)
+    defined = {name for name, function in functions.items() if not function.is_declaration}
+    public = [name for name in functions if name in defined and functions[name].is_public]
+    reached = {name: networkx.descendants(calls, name) for name in public}
+    callers = Counter(callee for callees in reached.values() for callee in callees)
+    for name in (name for name in public if reached[name] - defined):
+        shared = sorted(callee for callee in reached[name] & defined if callers[callee] > 1)
+        copies = {callee: functions[callee].clone() for callee in shared}
+        for callee, copy in copies.items():
+            copy.attributes["sym_name"] = StringAttr(_claim(f"{callee}_for_{name}", taken))
+            module.body.insert(copy, functions[callee])
+        callers.subtract(shared)
+        for caller in (name, *reached[name]):
+            for call in copies.get(caller, functions[caller]).walk(func.Call):
+                if call.symbol in copies:
+                    call.attributes["callee"] = SymbolAttr(copies[call.symbol].symbol)
 
 
 def _name_constants(module: Module) -> None:

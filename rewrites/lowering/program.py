@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 
 from ...analysis.memory.bounds import Bounds
 from ...analysis.memory.callers import Callers
-from ...ir import DYNAMIC, Module, Operation, Value
+from ...ir import DYNAMIC, MemRefType, Module, Operation, Value
 from ...ir.dialects import func, memref
 from ...ir.dialects.builtin import data_layout_of
 from ...ir.dialects.views import ranked
@@ -36,11 +36,19 @@ class Program:
         self.options = options
         self.functions = functions_of(module)
         self.globals = {op.symbol: op for op in module.body if isinstance(op, memref.Global)}
-        self.types = Types(data_layout_of(module).index_bits, bool(module.walk(memref.ByteView)))
+        views_bytes = bool(module.walk(memref.ByteView))
+        mixes_types = views_bytes or self._may_overlap_in_two_types()
+        self.types = Types(data_layout_of(module).index_bits, mixes_types, views_bytes)
         self.origins = {name: Origins(function) for name, function in self.functions.items()}
         self.written = written_memory(self.functions, self.origins)
         self.bounds = Bounds(Callers(), options.max_dim)
-        self.arena = Arena(self.functions, self.origins, self.bounds.elements, self.types)
+        self.arena = Arena(
+            self.functions,
+            self.origins,
+            self.bounds.elements,
+            self.types,
+            is_static=not options.has_workspace,
+        )
         self.macro_prefix = identifier(options.stem).upper()
         suffixes = ("H", "ARENA_BYTES", "ARENA_ALIGNMENT", "MAX_DIM")
         self.macros = [f"{self.macro_prefix}_{suffix}" for suffix in suffixes]
@@ -50,6 +58,15 @@ class Program:
         self.lines: list[tuple[str, Operation | None]] = []
         self._planned = planned
         self._nests: dict[tuple[str, ...], str] = {}
+
+    def _may_overlap_in_two_types(self) -> bool:
+        """C takes pointers of two types to be apart. In MLIR, any two arguments may overlap."""
+        reachable = [op.type for op in self.globals.values() if not op.is_constant]
+        for entry in () if self.options.assume_no_alias else self.entries:
+            buffers = [type_ for type_ in entry.stated.inputs if isinstance(type_, MemRefType)]
+            if buffers and len({type_.element for type_ in (*buffers, *reachable)}) > 1:
+                return True
+        return False
 
     def _choose_names(self) -> dict[str, str]:
         """The C name of each symbol."""

@@ -18,10 +18,11 @@ from .helpers import bitcast_name
 
 BF16 = FloatType("bf16")
 _F32 = FloatType("f32")
-_STOCK_FLOAT_OPS = (arith.AddF, arith.SubF, arith.MulF, arith.DivF, arith.NegF)
+_STOCK_FLOAT_OPS = (arith.AddF, arith.SubF, arith.DivF, arith.NegF)
 _UNSIGNED_OPS = (arith.DivUI, arith.RemUI, arith.CeilDivUI, arith.MinUI, arith.MaxUI, arith.ShRUI)
 # Any other float op has the name of its function in libm.
 _FUNCTIONS = {
+    "arith.mulf": "unview_multiply",
     "arith.remf": "fmod",
     "arith.maximumf": "unview_maximum",
     "arith.minimumf": "unview_minimum",
@@ -122,6 +123,8 @@ class Scalars:
         if target == BF16:
             single = self.convert(term, source, _F32, is_unsigned)
             return code.apply("unview_round_bf16", [single], wanted)
+        if isinstance(source, FloatType) and not isinstance(target, FloatType):
+            term = self._within_range(term, self.types.bits(target), is_unsigned)
         if wanted == BOOL:
             whole = code.cast(term, integer(32))
             return code.pure(f"arith.trunci {whole} : i32 to i1", BOOL)
@@ -131,6 +134,14 @@ class Scalars:
             side = target if isinstance(source, FloatType) else source
             term = code.cast(term, integer(self.types.bits(side), is_unsigned=True))
         return code.cast(term, wanted)
+
+    def _within_range(self, term: Term, bits: int, is_unsigned: bool) -> Term:
+        """The float, or any other one if an integer of this width cannot hold it."""
+        type_ = DOUBLE if term.type == DOUBLE else FLOAT
+        ends = (0, 1 << bits) if is_unsigned else (-(1 << bits - 1), 1 << bits - 1)
+        limits = [self.code.literal(f"{end}.0", type_) for end in ends]
+        helper = "unview_within" if type_ == DOUBLE else "unview_withinf"
+        return self.code.apply(helper, [self.code.cast(term, type_), *limits], type_)
 
     def _bitcast(self, term: Term, target: Type) -> Term:
         """From a float to an integer, or the reverse."""

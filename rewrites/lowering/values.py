@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ...analysis.memory.pairings import is_memcpy
 from ...ir import DYNAMIC, INDEX, AffineMap, Layout, MemRefType, Operation, Type, Value
 from ...ir.affine import Number
 from ...ir.dialects import affine, arith, cf, func, memref, ub, views
@@ -120,7 +121,9 @@ class Values:
             case memref.Allocation():
                 return [self._allocate(op)]
             case memref.Copy():
-                copy(self.buffer(op.source), self.buffer(op.target), self.types)
+                # Where the sides overlap, the order shows. LLVM chooses it by the types.
+                source, target = map(self.buffer, op.operands)
+                copy(source, target, self.types, in_order=not is_memcpy(op))
             case func.Call():
                 return self._call(op)
             case cf.Assert():

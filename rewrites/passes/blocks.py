@@ -10,13 +10,15 @@ from ...analysis.arithmetic.polynomials import Term, as_int, plain
 from ...analysis.memory.chains import base_of
 from ...analysis.memory.pairings import Pairing, Side
 from ...analysis.memory.scope import Scope
-from ...ir import Block, MemRefType, Region, Value, VectorType
+from ...ir import Block, MemRefType, Operation, Region, Value, VectorType
 from ...ir.dialects import arith, memref, scf, vector, views
 from ...ir.dialects.vector.running import vector_type
 from ...ir.dialects.views.view import as_in_type
 from ...ir.layout import Layout
 from ..builder import PatternBuilder
+from ..lowerable import unaligned_views
 from .block_plans import VECTOR_BYTES, Cut, Plan, Way
+from .elide_copies import move_element
 from .indices import IndexBuilder
 from .stand_ins import view_type
 
@@ -121,17 +123,25 @@ class BlockBuilder:
         if long := [dim for dim, length in enumerate(part.lengths) if length != 1]:
             long.sort(key=lambda dim: isinstance(part.lengths[dim], int))
             return self._cut(part, [Cut(dim, (1,)) for dim in long])
-        self.builder.store(self.builder.load(*self.source.at(part)), *self.target.at(part))
+        move_element(self.builder, self.source.at(part), self.target.at(part))
 
     def _load(self, part: Part, dim: int) -> Value:
         buffer, indices = self.source.at(part)
         type_ = VectorType((as_int(part.lengths[dim]),), views.ranked(buffer).element)
         load = vector.Load.create(memref=buffer, indices=indices, result=type_)
-        return self.builder.add(load).result
+        self._state_alignment(self.builder.add(load), buffer)
+        return load.result
 
     def _store(self, lanes: Value, part: Part) -> None:
         buffer, indices = self.target.at(part)
-        self.builder.add(vector.Store.create(value=lanes, memref=buffer, indices=indices))
+        store = vector.Store.create(value=lanes, memref=buffer, indices=indices)
+        self._state_alignment(self.builder.add(store), buffer)
+
+    def _state_alignment(self, op: Operation, buffer: Value) -> None:
+        """Left to itself, a lowering may take the alignment of the whole vector."""
+        is_unaligned = unaligned_views(buffer, self.builder.context.analyses.callers)
+        natural = memref.alignment_of(views.ranked(buffer).element, op)
+        memref.state_alignment(op, 1 if is_unaligned else natural)
 
 
 def transposed(builder: PatternBuilder, rows: Sequence[Value]) -> list[Value]:

@@ -10,7 +10,6 @@ from ...analysis.memory.aliasing import Aliasing
 from ...analysis.memory.chains import deferred_by, views_of
 from ...analysis.memory.sites import ranges_of
 from ...analysis.outcomes import Obstacle, where
-from ...analysis.proofs.emitted import PROMISES
 from ...ir import MemRefType, Operation, Value
 from ...ir.accesses import Effect
 from ...ir.dialects import arith, memref, scf, views
@@ -110,7 +109,7 @@ class Carried:
         for user, view in self._uses(value):
             if outer := deferred_by(user, value):
                 raise _in_the_way(outer, view, "may use {} later")
-            is_plain = takes_any_layout(user, view) and not user.attributes.keys() & PROMISES
+            is_plain = takes_any_layout(user, view) and not memref.promises_of(user)
             is_whole = view is value or isinstance(user, memref.Dealloc)
             is_allowed = user in allowed and is_whole and user.operands.count(view) == 1
             if not is_plain and not is_allowed:

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from functools import partial
 
 from ...analysis.arithmetic.polynomials import Term, as_int, plain, terms_of
-from ...analysis.memory.chains import view_chain
+from ...analysis.memory.chains import Flows, view_chain
 from ...analysis.memory.elements import (
     check_copy_has_one_meaning,
     element_at,
@@ -19,6 +19,7 @@ from ...analysis.memory.elements import (
 )
 from ...analysis.memory.locate import Radix
 from ...analysis.memory.overlap import (
+    are_disjoint,
     buffer_key,
     certainly_overlap,
     certainly_overlaps_itself,
@@ -26,19 +27,23 @@ from ...analysis.memory.overlap import (
 )
 from ...analysis.memory.placements import Shift, shifts_of
 from ...analysis.memory.scope import Scope
+from ...analysis.memory.slices import are_separate_slices
 from ...analysis.outcomes import Obstacle
 from ...ir import MemRefType, Value
 from ...ir.dialects import memref, scf, views
 from ...ir.types import BufferType
 from ..builder import PatternBuilder
+from ..lowerable import unaligned_views
 from ..patterns import Answer, Pattern, Refusal, Replace, pattern
 from . import opaque_ops
 from .footprints import footprint
+from .forwarding import any_element
 from .indices import IndexBuilder, shifted_indices
 from .nests import Nest, plan
 
 KEPT_CONTIGUOUS = "kept-contiguous"
 
+_Element = tuple[Value, Sequence[Value]]  # a memref, and indices in it
 _Side = tuple[Value, Sequence[Shift]]  # a base, and its indices for those of the copy
 
 
@@ -168,7 +173,27 @@ def why_not_a_plain_copy(scope: Scope, copy: memref.Copy) -> Refusal | None:
             f"{copy.source} and {copy.target} overlap; {advice}",
             copy.target.op or copy.source.op,
         )
+    if _may_overlap(scope, copy):
+        return Refusal(
+            "may-overlap",
+            f"{copy.source} and {copy.target} may overlap in one buffer, and loops would give"
+            " another result than the copy does",
+            copy.target.op or copy.source.op,
+        )
     return None
+
+
+def _may_overlap(scope: Scope, copy: memref.Copy) -> bool:
+    """Whether the function itself shows that the two sides may share an element."""
+    flows = Flows()
+    source, target = ({buffer_key(each) for each in flows.origins_of(v)} for v in copy.operands)
+    if source.isdisjoint(target) or are_separate_slices(copy.source, copy.target):
+        return False
+    if buffer_key(copy.source) != buffer_key(copy.target):
+        return True
+    trial = scope.fork()
+    elements = (any_element(trial, side)[1] for side in copy.operands)
+    return not are_disjoint(trial, *elements, may_divide=True)
 
 
 def _views_that_stay(
@@ -211,8 +236,18 @@ def _build_shifted_nest(builder: PatternBuilder, nest: Nest, target: _Side, sour
             loop.dim: loops.enter_context(builder.loop(0, as_int(loop.trips)))
             for loop in nest.loops
         }
-        value = builder.load(source[0], shifted_indices(variables, source[1], builder))
-        builder.store(value, target[0], shifted_indices(variables, target[1], builder))
+        ends = [(base, shifted_indices(variables, by, builder)) for base, by in (source, target)]
+        move_element(builder, *ends)
+
+
+def move_element(builder: PatternBuilder, source: _Element, target: _Element) -> None:
+    """Adds a load and a store. Unlike a copy, they need an alignment unless they waive it."""
+    callers = builder.context.analyses.callers
+    element = builder.load(*source)
+    builder.store(element, *target)
+    for access in (element.op, *element.users):
+        if isinstance(access, memref.Access) and unaligned_views(access.memref, callers):
+            memref.state_alignment(access, 1)
 
 
 def build_nests(
@@ -262,8 +297,8 @@ def _build_move(
     if target is None:
         raise not_indexable(operands[0], bases[0])
     build = IndexBuilder(scope, builder)
-    value = builder.load(bases[1], [build.value(index) for index in source])
-    builder.store(value, bases[0], [build.value(index) for index in target])
+    read, written = ([build.value(index) for index in side] for side in (source, target))
+    move_element(builder, (bases[1], read), (bases[0], written))
 
 
 def unroll(copy: memref.Copy, builder: PatternBuilder, shape: Sequence[int]) -> Replace:

@@ -75,8 +75,10 @@ def speed_up_linalg(op: linalg.Structured, builder: PatternBuilder) -> Answer:
 
 def _replace(scope: Scope, builder: PatternBuilder, pairing: Pairing, name: str) -> Reformed:
     type_ = views.ranked(pairing.source.buffer).element
-    size = type_.size_in_bytes(data_layout_of(builder.root))
-    element = Element(size or REGISTER_BYTES, fills_whole_bytes(type_))
+    data_layout = data_layout_of(builder.root)
+    # LLVM 22 lowers a vector access as if `index` had 64 bits, whatever the module says.
+    fits_lanes = fills_whole_bytes(type_) and data_layout.index_bits == 64
+    element = Element(type_.size_in_bytes(data_layout) or REGISTER_BYTES, fits_lanes)
     blocks = BlockBuilder(scope, builder, pairing, plan(pairing, element))
     blocks.build()
     target, source = (base_of(side.buffer) for side in pairing.sides)

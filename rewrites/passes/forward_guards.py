@@ -19,7 +19,6 @@ from ...analysis.memory.static_sites import static_sites
 from ...analysis.memory.timelines import in_order, is_local, is_named
 from ...analysis.memory.zones import zone_of_layout
 from ...analysis.outcomes import Obstacle, where
-from ...analysis.proofs.emitted import PROMISES
 from ...ir import Operation, Value
 from ...ir.accesses import TOUCH, Effect, MemoryAccess
 from ...ir.dialects import affine, linalg, memref
@@ -94,7 +93,7 @@ def _feeds_affine(value: Value) -> bool:
 
 def _no_address_promises(case: Forwarding) -> None:
     for user, value, *_ in case.uses:
-        if hints := sorted(user.attributes.keys() & PROMISES):
+        if hints := memref.promises_of(user):
             raise Obstacle(
                 "access-hint",
                 f"{where(user)} promises '{hints[0]}' of {value}, which {case.home} may not keep",

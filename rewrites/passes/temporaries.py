@@ -13,7 +13,6 @@ from ...analysis.memory.elements import check_layout_agrees
 from ...analysis.memory.live_ranges import History, Use, uses_of
 from ...analysis.memory.sites import is_strided
 from ...analysis.outcomes import Obstacle, where
-from ...analysis.proofs.emitted import PROMISES
 from ...ir import Operation
 from ...ir.dialects import func, gpu, memref, scf
 from ...ir.dialects.builtin import data_layout_of
@@ -67,7 +66,7 @@ def _check_use(use: Use, analyses: Analyses) -> None:
     if blame is not use.op or not reaches_elements:
         message = f"{use.buffer} is handed to {where(blame)}, so it keeps an allocation of its own"
         raise Obstacle("buffer-escapes", message, blame)
-    if hints := sorted(use.op.attributes.keys() & PROMISES):
+    if hints := memref.promises_of(use.op):
         message = f"{where(use.op)} promises '{hints[0]}' of {use.buffer}"
         raise Obstacle("access-hint", f"{message}, which an arena may not keep", use.op)
     if chain := view_chain(use.buffer):

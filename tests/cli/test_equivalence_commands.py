@@ -51,7 +51,7 @@ def test_check_gives_the_worst_verdict_as_json(tmp_path):
 @pytest.mark.parametrize(
     "text",
     [
-        "",
+        "module {}",
         "func.func @f(%n: i8) {\n%z = arith.subi %n, %n : i8\n%q = arith.divsi %n, %z : i8\nreturn\n}",
     ],
 )

@@ -55,15 +55,20 @@ def test_a_refusal_names_each_cause_and_touches_no_file(tmp_path):
     [
         (("-o", "m.cpp"), 2, "must end in .c"),
         (("-o", "m.c", "--mlir-opt", "./absent"), 2, "mlir-22-tools"),
-        (("-o", "m.c", "--max-dim", 4, "--mlir-opt", "false"), 1, "error: cannot convert this"),
-        (("-o", "m.c", "--max-dim", 4, "--mlir-opt", "true"), 1, "The tool said: nothing"),
+        (("-o", "m.c", "--max-dim", 4, "--mlir-opt", "../fails"), 1, "error: cannot convert this"),
+        (("-o", "m.c", "--max-dim", 4, "--mlir-opt", "../silent"), 1, "The tool said: nothing"),
         (("-o", "m.c"), 1, "<stdin>:4:8: error: cannot place this memref.alloc"),
     ],
 )
 def test_other_failures(flags, status, words, tmp_path):
-    done = unview("to-c", "-", *flags, stdin=REVERSED, cwd=tmp_path)
+    for name, ending in (("fails", 1), ("silent", 0)):
+        version = '[ "$1" = --version ] && echo LLVM version 22 && exit'
+        (tmp_path / name).write_text(f"#!/bin/sh\n{version}\nexit {ending}\n")
+        (tmp_path / name).chmod(0o755)
+    (folder := tmp_path / "work").mkdir()
+    done = unview("to-c", "-", *flags, stdin=REVERSED, cwd=folder)
     assert done.returncode == status and words in done.stderr
-    assert not list(tmp_path.iterdir())
+    assert not list(folder.iterdir())
 
 
 def test_an_allocation_in_a_recursive_function_is_named():

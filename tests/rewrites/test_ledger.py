@@ -39,7 +39,7 @@ def test_each_copy_is_gone_or_loops_or_left():
 def test_a_remark_quotes_the_users_own_line_and_names_its_layer():
     log = optimize(parse(THREE_COPIES), assume_no_alias=True)
     forwarded, elided = log.applied
-    assert forwarded.layer == "conv1, model.py:12"
+    assert forwarded.layer == "conv1, model.py:12:4"
     assert "note" not in forwarded.before
     # By then this copy's target was %half.
     assert "memref.copy %a, %t :" in elided.before

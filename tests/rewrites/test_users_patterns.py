@@ -59,6 +59,11 @@ def test_mlir_accepts_what_the_patterns_give():
     )
 
 
+def test_an_alloca_in_a_loop_is_refused():
+    _, log = rewritten("alloc_to_alloca.in_a_loop")
+    assert [remark.code for remark in log.remarks] == ["alloca-in-loop"]
+
+
 def raise_an_error():
     raise KeyError("the pattern's own")
 

@@ -113,7 +113,7 @@ func.func @alloc_to_alloca.right(%a: memref<4xf32>, %i: index) -> f32 {
   return %x : f32
 }
 // -----
-func.func @alloc_to_alloca.right_in_a_loop(%a: memref<4xf32>, %n: index) {
+func.func @alloc_to_alloca.in_a_loop(%a: memref<4xf32>, %n: index) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   scf.for %i = %c0 to %n step %c1 {

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import operator
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import ClassVar
@@ -77,6 +79,7 @@ class Elementwise(Operation):
         )
         if getattr(self, "rounding", None) not in (None, "to_nearest_even"):
             raise NotImplementedError(f"{self.name} has no known meaning under this rounding mode")
+        flags = set(getattr(self, "fastmath", "").replace(",", " ").split())
 
         def lane(*scalars: RuntimeValue) -> RuntimeValue:
             if any(scalar is POISON for scalar in scalars):
@@ -85,6 +88,8 @@ class Elementwise(Operation):
             if self.has_choice(*scalars):
                 machine.note_choice()
             exact = self.scalar(bits, *scalars)
+            if flags and _is_left_open(flags, (*scalars, exact)):
+                machine.note_choice()
             if exact is POISON:
                 return POISON
             if not isinstance(target, FloatType):
@@ -94,6 +99,15 @@ class Elementwise(Operation):
         if isinstance(self.results[0].type, VectorType):
             return machine.compute(self, lambda *vectors: tuple(map(lane, *vectors)), operands)
         return machine.compute(self, lane, operands)
+
+
+def _is_left_open(flags: set[str], numbers: Sequence[RuntimeValue]) -> bool:
+    """Whether fast-math flags allow another result for an op with these operands and this one."""
+    if flags - {"nnan", "ninf", "nsz"}:
+        return True
+    floats = [number for number in numbers if isinstance(number, float)]
+    is_special = {"nnan": math.isnan, "ninf": math.isinf, "nsz": operator.not_}
+    return any(is_special[flag](number) for flag in flags for number in floats)
 
 
 def as_unsigned(value: int, bits: int) -> int:

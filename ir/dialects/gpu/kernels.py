@@ -90,6 +90,7 @@ class Function(func.Function):
     """A function that many threads run at once. Its body takes its attributions last."""
 
     name = "gpu.func"
+    is_generic_form_portable = False
     symbol = Discardable(StringAttr, "sym_name")
     visibility = Discardable(StringAttr, "sym_visibility", optional=True)
 

@@ -52,6 +52,7 @@ class Launch(Operation):
     """
 
     name = "gpu.launch"
+    is_generic_form_portable = False
     region_count = 1
     dependencies = Operands()
     grid_x = Operands(INDEX)

@@ -77,6 +77,7 @@ class Query(Operation):
 class AxisQuery(Query):
     """An id or a size along x, y or z."""
 
+    is_generic_form_portable = False
     launch_position: ClassVar[int | None] = None  # where a launch's body takes the same numbers
     dimension = Property(OpaqueAttr)
 

@@ -219,7 +219,9 @@ class Product(Reducing):
         if len(body.arguments) != 3:
             raise Unsupported
         *factors, total = body.arguments
-        is_unsigned = "indexing_maps" in cls.fields and _case(attributes, "cast") == "cast_unsigned"
+        # LLVM ignores the `cast` of a batch_reduce_matmul.
+        has_cast = "indexing_maps" in cls.fields and cls.name != "linalg.batch_reduce_matmul"
+        is_unsigned = has_cast and _case(attributes, "cast") == "cast_unsigned"
         factors = [body.cast(factor, total.type, is_unsigned) for factor in factors]
         return body.apply("add", total, body.apply("mul", *factors))
 

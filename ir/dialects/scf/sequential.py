@@ -72,7 +72,11 @@ class For(Loop):
             )
         if step <= 0:
             raise Undefined(f"the loop's step is {step}")
-        return range(lower, upper, step)
+        taken = range(lower, upper, step)
+        bits = getattr(self.lower.type, "inherent_bits", None) or machine.data_layout.index_bits
+        if taken and taken[-1] + step >= 1 << (bits if self.is_unsigned else bits - 1):
+            raise Undefined(f"the step after {taken[-1]} does not fit {self.lower.type}")
+        return taken
 
 
 class If(Branching):

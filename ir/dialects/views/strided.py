@@ -112,12 +112,16 @@ class Subview(View):
 
     @property
     def confuses_mlir(self) -> bool:
-        """Whether MLIR 22 may fail to tell which dimensions of size one are dropped.
+        """Whether MLIR 22 may infer another type, or drop other dimensions of size one.
 
         Given a choice, it drops each one whose stride the source has more often than the result.
+        MLIR versions differ on whether a product of zero and `?` is static.
         """
         source, result = ranked(self.source).layout, ranked(self.result).layout
         assert source and result
+        factors = zip(source.strides, map(as_in_type, self.steps))
+        if any(0 in pair and DYNAMIC in pair for pair in factors):
+            return True
         units = [dim for dim, size in enumerate(self.sizes) if size == 1]
         if len(source.sizes) - len(result.sizes) in (0, len(units)):
             return False
@@ -176,7 +180,8 @@ class Subview(View):
             start = as_in_type(first)
             ends = (start, start + (as_in_type(size) - 1) * as_in_type(step))
             known_ends = [end for end in ends if end is not DYNAMIC]
-            if limit is not DYNAMIC and any(end >= limit > 0 for end in known_ends):
+            has_elements = limit != 0 or (isinstance(size, int) and size > 0)
+            if limit is not DYNAMIC and has_elements and any(end >= limit for end in known_ends):
                 yield f"runs out of bounds in dimension {dim}, of size {limit}"
         if self.kept is None:
             yield f"{result} does not have the sizes that the op gives"

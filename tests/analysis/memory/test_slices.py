@@ -19,6 +19,8 @@ def program(first, second):
       %a = memref.view %pool[%first][] : memref<32xi8> to memref<2xi32>
       %rest = memref.view %pool[%half][] : memref<32xi8> to memref<16xi8>
       %b = memref.view %rest[%half][%c2] : memref<16xi8> to memref<?xi16>
+      %head = memref.view %pool[%c0][] : memref<32xi8> to memref<i32>
+      %shows_alignment = memref.load %head[] : memref<i32>
       %t = memref.alloc() : memref<2xi32>
       memref.copy %a, %t : memref<2xi32> to memref<2xi32>
       memref.store %x, %b[%c0] : memref<?xi16>

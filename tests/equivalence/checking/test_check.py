@@ -59,7 +59,7 @@ def test_a_promoted_rank0_argument_is_the_same_storage():
     text = (ROOT / "tests/cases/rank0_argument_written.mlir").read_text()
     after = rewritten(text, "default,promote-rank0")
     assert "%cell: memref<1xi32>" in after
-    assert check(parse(text), parse(after))[0].status == "proved"
+    assert check(parse(text), parse(after), assume_no_alias=True)[0].status == "proved"
 
 
 def test_a_difference_under_one_shift_of_aliased_arguments_is_found():

@@ -110,7 +110,7 @@ func.func @structured(%n: index) -> (index, index, i32) {
   %count = memref.get_global @count : memref<i32>
   %before = memref.load %count[] : memref<i32>
   %from = arith.constant -3 : i8
-  %to = arith.constant 127 : i8
+  %to = arith.constant 97 : i8
   %by = arith.constant 50 : i8
   %after = scf.for %i = %from to %to step %by iter_args(%s = %before) -> i32 : i8 {
     %wide = arith.extsi %i : i8 to i32

@@ -78,14 +78,13 @@ func.func @wrapping_offset(%m: memref<4x8xf32>, %row: index, %j: index) -> f32 {
 
 // -----
 // lacks: reinterpret_cast
-// lacks: extract_strided_metadata
-// unchecked: the inputs that are tried include rows outside the base
-// assumes: view-within-base
+// The base may have gaps, so it is not assumed that the row is one of its own.
+// has: memref.load %row[
 func.func @subview_after_expand_strided_metadata(%m: memref<?x?xf32, strided<[?, ?], offset: ?>>, %r: index, %j: index) -> f32 {
   %base, %offset, %sizes:2, %strides:2 = memref.extract_strided_metadata %m : memref<?x?xf32, strided<[?, ?], offset: ?>> -> memref<f32>, index, index, index, index, index  // applied: descriptor-folded
   %at = affine.apply affine_map<()[s0, s1, s2] -> (s0 + s1 * s2)>()[%offset, %r, %strides#0]
   %row = memref.reinterpret_cast %base to offset: [%at], sizes: [%sizes#1], strides: [%strides#1] : memref<f32> to memref<?xf32, strided<[?], offset: ?>>
-  %x = memref.load %row[%j] : memref<?xf32, strided<[?], offset: ?>>  // applied: access-folded
+  %x = memref.load %row[%j] : memref<?xf32, strided<[?], offset: ?>>  // missed: not-indexable
   return %x : f32
 }
 

@@ -4,7 +4,7 @@ import functools
 import re
 
 import pytest
-from native import disagreements_with_llvm, prepared
+from native import disagreements_of_rewrites, prepared
 from random_copies import random_copy
 from support import ROOT, needs_llvm, unview
 from unview.equivalence import check
@@ -46,8 +46,8 @@ def test_random_copies_move_the_same_elements_in_every_way():
 
 @needs_llvm
 def test_llvm_runs_the_output_as_the_interpreter_does(tmp_path):
-    outputs = [sped_up(random_copy(seed))[0] for seed in SEEDS]
-    assert not disagreements_with_llvm(outputs, tmp_path)
+    texts = list(map(random_copy, SEEDS))
+    assert not disagreements_of_rewrites(texts, [sped_up(text)[0] for text in texts], tmp_path)
 
 
 @pytest.mark.parametrize("element", ["i4", "i24", "f80", "complex<f32>", "vector<3xf32>"])
@@ -82,7 +82,7 @@ def test_a_linalg_op_between_arguments_needs_the_promise():
     output, log = sped_up(text, assume_no_alias=True)
     assert [remark.assumptions for remark in log.applied] == [("no-alias",)]
     assert [(move.op, move.bytes) for move in log.moves] == [("linalg.transpose", 128)]
-    (verdict,) = check(parse(text), parse(output))
+    (verdict,) = check(parse(text), parse(output), assume_no_alias=True)
     assert (verdict.status, verdict.assumptions) == ("proved", ("no-alias",))
 
 

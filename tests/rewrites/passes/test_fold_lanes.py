@@ -4,7 +4,7 @@ import random
 import re
 
 import pytest
-from native import can_lower, disagreements_with_llvm
+from native import can_lower, disagreements_of_rewrites
 from support import ROOT, needs_llvm, prover_off
 from unview.equivalence import check
 from unview.equivalence.fuzzing.shrinking import Shrinker
@@ -58,4 +58,4 @@ def test_vector_programs_run_as_under_llvm_after_the_passes(generated, tmp_path)
     assert sum(remark.pattern == "fold-lanes" for log in logs for remark in log.applied) >= 10
     for text, output in zip(texts, outputs):
         assert {each.status for each in check(parse(text), parse(output))} <= {"proved", "tested"}
-    assert not disagreements_with_llvm(outputs, tmp_path)
+    assert not disagreements_of_rewrites(texts, outputs, tmp_path)

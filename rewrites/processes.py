@@ -28,7 +28,11 @@ class Answer:
 
 
 def call(
-    words: Sequence[str], text: str, patience: float, environment: Mapping[str, str] | None = None
+    words: Sequence[str],
+    text: str,
+    patience: float,
+    environment: Mapping[str, str] | None = None,
+    most_bytes: int = MAX_OUTPUT_BYTES,
 ) -> Answer:
     """Feeds `text` to a command, and kills it after `patience` seconds."""
     # Files, not pipes: a tool that floods its output or leaves a child behind cannot block us.
@@ -43,23 +47,25 @@ def call(
             words, stdin=given, stdout=out, stderr=err, env=environment, start_new_session=True
         )
         try:
-            ending = _wait(process, [out.fileno(), err.fileno()], patience)
+            ending = _wait(process, [out.fileno(), err.fileno()], patience, most_bytes)
         finally:
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
         out.seek(0)
         err.seek(0)
-        output = out.read(MAX_OUTPUT_BYTES).decode(errors="replace")
+        output = out.read(most_bytes).decode(errors="replace")
         errors = err.read(MAX_OUTPUT_BYTES).decode(errors="replace")
     return Answer(ending, output, errors)
 
 
-def _wait(process: subprocess.Popen[bytes], outputs: list[int], patience: float) -> Ending:
+def _wait(
+    process: subprocess.Popen[bytes], outputs: list[int], patience: float, most_bytes: int
+) -> Ending:
     deadline = time.monotonic() + patience
     while (left := deadline - time.monotonic()) > 0:
         with contextlib.suppress(subprocess.TimeoutExpired):
             return process.wait(min(left, _POLL_SECONDS))
-        if any(os.fstat(output).st_size > MAX_OUTPUT_BYTES for output in outputs):
+        if any(os.fstat(output).st_size > most_bytes for output in outputs):
             return "flood"
     return "hang"

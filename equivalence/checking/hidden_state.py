@@ -1,0 +1,95 @@
+"""Private globals that only their module can reach. A caller sees them only through its calls."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from ...analysis.analyses import Analyses
+from ...ir import Effect
+from ...ir.dialects import memref
+from ...ir.dialects.func import Function
+from ..running.execution import Execution
+from ..running.inputs import Buffer, Inputs, globals_of
+from ..running.interpreter import Stopped
+from ..running.symbols import symbols_around
+from .comparison import Difference, difference, rerun
+from .sampling import Sampler
+
+_REPEATS = 3
+_OTHER_FUNCTIONS = 8
+
+
+class HiddenState:
+    """The hidden globals of BEFORE. A test gives them any contents, which no run may reach."""
+
+    def __init__(self, before: Function, after: Function, steps: int) -> None:
+        self.before, self.after, self.steps = before, after, steps
+
+    @cached_property
+    def effects(self) -> dict[str, Effect]:
+        """What the module does to each hidden global, by `@name`."""
+        analyses, found = Analyses(), {}
+        for name, op in globals_of(self.before).items():
+            if op.is_constant or op.visibility != "private" or "initial_value" not in op.attributes:
+                continue
+            effect = Effect.NONE
+            for user in analyses.callers.mentions(op, op.symbol):
+                if not isinstance(user, memref.GetGlobal):
+                    effect = Effect.ALL
+                    break
+                for _, access in analyses.aliasing.uses(user.result):
+                    effect |= access.effect
+            if Effect.CAPTURE not in effect:
+                found[name] = effect
+        return found
+
+    @property
+    def carries_state(self) -> bool:
+        """Whether one call may read what another wrote."""
+        return any((Effect.READ | Effect.WRITE) in effect for effect in self.effects.values())
+
+    def is_out_of_reach(self, inputs: Inputs) -> bool:
+        """Whether an argument lies in a hidden global, whose address no caller has."""
+        hosts = (given.host for given in inputs.arguments if isinstance(given, Buffer))
+        return any(host in self.effects for host in hosts)
+
+    def seen_difference(self, inputs: Inputs, *, may_grow: bool) -> Difference | None:
+        """A difference that a caller sees in some calls from the start of the program."""
+        last: Sequence[Execution | None] = None, None
+        for before, after, given in [(self.before, self.after, inputs)] * _REPEATS + self._others():
+            try:
+                old = Execution(before, given, self.steps, may_grow=may_grow)
+                self._carry_over(last[0], old)
+                new = rerun(old.finish(), after)
+                self._carry_over(last[1], new)
+                if found := difference(old, new, ignored=self.effects):
+                    return found
+            except Stopped:
+                continue
+            last = old, new
+        return None
+
+    def _others(self) -> list[tuple[Function, Function, Inputs]]:
+        """The other public functions, in both files, each with some inputs."""
+        found, newer = [], symbols_around(self.after).ops
+        for name, old in symbols_around(self.before).ops.items():
+            new = newer.get(name)
+            if not (isinstance(old, Function) and isinstance(new, Function)) or old is self.before:
+                continue
+            if old.is_public and not (old.is_declaration or new.is_declaration):
+                found.append((old, new, next(iter(Sampler(old, []).inputs()))))
+            if len(found) == _OTHER_FUNCTIONS:
+                break
+        return [(old, new, inputs) for old, new, inputs in found if old.type == new.type]
+
+    def _carry_over(self, last: Execution | None, run: Execution) -> None:
+        """Starts the hidden globals as the last call left them, or else as they are declared."""
+        declared = globals_of(run.function)
+        for name in self.effects.keys() & run.shared.keys():
+            if last:
+                run.shared[name] = last.shared[name]
+            else:
+                run.shared[name] = run.machine.located(
+                    lambda name=name: run.machine.declared_global(declared[name])
+                )

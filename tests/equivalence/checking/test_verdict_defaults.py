@@ -1,0 +1,42 @@
+"""`proved` means for all inputs that the flags allow, and `refuted` that a caller can tell."""
+
+import pytest
+from support import ROOT
+from unview.equivalence import check
+from unview.ir import parse
+
+FOLDER = ROOT / "tests/faults/verdicts"
+
+
+def statuses(name, **options):
+    pair = (parse((FOLDER / f"{name}{end}.mlir").read_text()) for end in ("", ".after"))
+    return {verdict.status for verdict in check(*pair, **options)}
+
+
+@pytest.mark.parametrize(
+    "name", ["dealloc_dropped", "last_step_overflows", "public_constant_differs"]
+)
+def test_a_difference_is_refuted(name):
+    assert "refuted" in statuses(name)
+
+
+@pytest.mark.parametrize("name", ["differs_when_aliased", "gains_noreturn"])
+def test_a_new_promise_is_not_proved(name):
+    assert "proved" not in statuses(name)
+
+
+def test_the_flag_makes_the_promise():
+    assert statuses("differs_when_aliased", assume_no_alias=True) == {"proved"}
+
+
+@pytest.mark.parametrize("name", ["fastmath_identity", "private_global_folded"])
+def test_what_no_caller_may_rely_on_does_not_refute(name):
+    assert "refuted" not in statuses(name)
+
+
+def test_a_lost_alignment_is_a_difference():
+    text = """func.func @f() -> memref<4xf32> {
+      %t = memref.alloc() {alignment = 64} : memref<4xf32>
+      return %t : memref<4xf32> }"""
+    (verdict,) = check(parse(text), parse(text.replace("{alignment = 64}", "")))
+    assert verdict.status == "refuted"
