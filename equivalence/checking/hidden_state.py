@@ -44,6 +44,13 @@ class HiddenState:
                 found[name] = effect
         return found
 
+    @cached_property
+    def starts_differently(self) -> bool:
+        """Whether a hidden global that is read has other initial contents in AFTER."""
+        old, new = globals_of(self.before), globals_of(self.after)
+        read = [name for name, effect in self.effects.items() if Effect.READ in effect]
+        return any(_initial(old[name]) != _initial(new[name]) for name in read if name in new)
+
     @property
     def carries_state(self) -> bool:
         """Whether one call may read what another wrote."""
@@ -93,3 +100,7 @@ class HiddenState:
                 run.shared[name] = run.machine.located(
                     lambda name=name: run.machine.declared_global(declared[name])
                 )
+
+
+def _initial(declaration: memref.Global) -> object:
+    return getattr(declaration.attributes.get("initial_value"), "value", None)

@@ -79,6 +79,10 @@ class _Tests:
             new = rerun(old.finish(), self.after)
             if (found := difference(old, new)) and self._is_seen(found, inputs):
                 return found
+            if self.hidden.starts_differently and (
+                found := self.hidden.seen_difference(inputs, may_grow=self.may_grow)
+            ):
+                return found
             used = {
                 name for run in (old, new) for name, held in run.shared.items() if held.was_used
             }
@@ -199,6 +203,8 @@ def _verdict(
     if by_run and not prover.assume_no_alias:
         by_run = None  # it holds only for buffers that are apart
     tests = _Tests(before, after, steps, percent)
+    if tests.hidden.starts_differently:
+        by_run = None  # it gives both the same contents
     if by_run is not None and tests.passes_once():
         return proved(by_run, 1)
     if refutation := tests.refutation(prover.assume_no_alias):

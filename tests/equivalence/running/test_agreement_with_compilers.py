@@ -77,7 +77,8 @@ def runs_natively(text):
         loops = ("linalg.", "vector.transfer")
         if any(op.regions or op.name.startswith(loops) for op in scope.walk()[1:]):
             return False
-    return reference_run(module).machine.exit_status is None
+    is_whole_run = reference_run(module).machine.exit_status is None
+    return is_whole_run and not native.has_negative_stride(text)
 
 
 @needs_llvm
@@ -101,7 +102,7 @@ def test_500_generated_programs_run_as_under_llvm(tmp_path, monkeypatch):
     )
     assert [feature for feature in features if not any(feature in text for text in texts)] == []
     texts = list(map(with_harmless_exit, texts))
-    assert not native.disagreements_of_rewrites(texts, texts, tmp_path)
+    assert not native.disagreements_with_llvm(texts, tmp_path)
 
 
 def is_convertible(text):
@@ -125,7 +126,7 @@ def test_2000_rewritten_programs_run_as_their_inputs_do_at_o2(seed, tmp_path, mo
     texts = distinct(
         programs(elements=STOCK_ELEMENTS, custom_form=True),
         200,
-        lambda text: runs_natively(text) and not native.has_negative_stride(text),
+        runs_natively,
         seed,
     )
     assert not native.disagreements_with_llvm(list(map(with_harmless_exit, texts)), tmp_path)

@@ -175,7 +175,7 @@ def outcome(text, folder, **options):
 def test_generated_programs(promise, tmp_path):
     counts = []
 
-    @settings(max_examples=60, derandomize=True, deadline=None, suppress_health_check=HealthCheck)
+    @settings(max_examples=80, derandomize=True, deadline=None, suppress_health_check=HealthCheck)
     @given(programs(elements=["i8", "i32", "f32"], max_statements=4, assume_no_alias=promise))
     def compare(program):
         options = {"assume_no_alias": promise, "has_workspace": promise}

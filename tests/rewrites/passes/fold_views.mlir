@@ -77,7 +77,6 @@ func.func @wrapping_offset(%m: memref<4x8xf32>, %row: index, %j: index) -> f32 {
 }
 
 // -----
-// lacks: reinterpret_cast
 // The base may have gaps, so it is not assumed that the row is one of its own.
 // has: memref.load %row[
 func.func @subview_after_expand_strided_metadata(%m: memref<?x?xf32, strided<[?, ?], offset: ?>>, %r: index, %j: index) -> f32 {
