@@ -1,6 +1,6 @@
 """Views, index ranges, aliasing and the proofs."""
 
-from .memory.chains import base_of, view_chain
+from .accesses.chains import base_of, view_chain
 from .outcomes import Proof
 from .queries import accesses_of, layout_of, may_alias
 

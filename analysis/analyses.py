@@ -9,8 +9,8 @@ from ..ir.dialects import memref, views
 from ..ir.dominance import Dominance
 from ..ir.journal import Journal, open_journal
 from ..ir.types import BufferType
+from .accesses.callers import Callers
 from .memory.aliasing import Aliasing
-from .memory.callers import Callers
 from .memory.effects import Effects
 from .memory.scope import Scope
 from .memory.timelines import Timeline, Timelines, is_local

@@ -5,9 +5,9 @@ from __future__ import annotations
 from ..ir import DYNAMIC, Operation, Value
 from ..ir.accesses import MemoryAccess
 from ..ir.layout import Layout
+from .accesses.chains import base_of, holder_of
 from .analyses import Analyses
 from .memory.boxes import are_apart
-from .memory.chains import base_of, holder_of
 from .memory.scope import Scope
 from .memory.sites import is_strided
 

@@ -238,6 +238,11 @@ class Operation(Copyable):
         return iter(())
 
     @property
+    def is_inert(self) -> bool:
+        """Whether the op only computes its results."""
+        return self.is_pure and bool(self.results) and not self.regions and not self.accesses()
+
+    @property
     def can_fail(self) -> bool:
         """Whether a pure op is undefined for some operands, and so must not be speculated."""
         return False

@@ -151,6 +151,17 @@ class Journal:
         """`part` as it was, to be read and not edited."""
         return cast("Part", self._snapshots.get(part, part))
 
+    @contextmanager
+    def reverted(self) -> Iterator[None]:
+        """Inside the `with`, the IR is as it was before the edits."""
+        edited = [(part, part.snapshot()) for part in self._snapshots]
+        self.undo()
+        try:
+            yield
+        finally:
+            for part, saved in edited:
+                part.restore(saved)
+
     def undo(self) -> None:
         """Puts everything back as it was. `touched` still lists it."""
         for part, saved in self._snapshots.items():

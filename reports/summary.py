@@ -19,12 +19,6 @@ _ASSUMPTIONS = {
 }
 _METHODS = {
     "checker": "the new code reads the same values, and no later read can tell the difference",
-    "arena": "buffers that share a part of the arena are never live together",
-    "copy": "the new code moves exactly the elements that the copy moved",
-    "view": "the new memref has the pointer, the offset, the sizes and the strides of the old one",
-    "access": "the new load or store reaches the same element as the old one, in bounds",
-    "lanes": "the new op reaches the same lanes as the old one, and skips the same ones",
-    "scalarize": "each load is replaced by the value last stored, and all else is as it was",
     "promote-rank0": "the code is the same, with one element in place of rank 0",
 }
 

@@ -6,12 +6,12 @@ from collections.abc import Hashable, Sequence
 from functools import lru_cache
 from typing import TypeVar, cast
 
-from ..analysis.proofs.validity import invalid
 from ..ir import INDEX, Block, Builder, Operation, Value
 from ..ir.attributes import IntegerAttr, LiteralAttr
 from ..ir.core import erase_together
 from ..ir.dialects import arith, scf
 from .context import Context, constant_key, home_of
+from .validity import invalid
 
 Op = TypeVar("Op", bound=Operation)
 

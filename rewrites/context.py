@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
 
+from ..analysis.accesses.survey import Survey
 from ..analysis.analyses import Analyses
 from ..analysis.memory.peaks import MemoryProfile, Peak
 from ..ir import Block, Module, Operation
@@ -64,6 +65,7 @@ class Context:
         self.is_logged = True  # the log gets fates and figures, which take a walk of the module
         self.origins = Origins(module)
         self.analyses = Analyses(assume_no_alias)
+        self.survey = Survey()  # the checker's own
         self.computed: dict[Hashable, list[Operation]] = {}  # the pure ops that rewrites have added
         self.first_peaks: dict[Block, Peak] = {}  # as they were ahead of any forwarding
         self.redirected: set[Operation] = set()  # each was given another buffer by forwarding
@@ -76,7 +78,7 @@ class Context:
 
     def forget_all(self) -> None:
         """Drops what is known of the module, after an edit outside any transaction."""
-        self.analyses = Analyses(self.assume_no_alias)
+        self.analyses, self.survey = Analyses(self.assume_no_alias), Survey()
         self._profiles.clear()
         self._all_ops = None
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from ..analysis.memory.callers import Callers
-from ..analysis.memory.chains import view_chain
+from ..analysis.accesses.callers import Callers
+from ..analysis.accesses.chains import view_chain
 from ..analysis.memory.pairings import is_memcpy
 from ..analysis.memory.traffic import Life, Moved, lives_in, moved_by, peak_of_lives
 from ..ir import Operation

@@ -8,11 +8,11 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Sequence
 
+from ..analysis.accesses.callers import Callers
+from ..analysis.accesses.chains import function_of_argument, sources_of
 from ..analysis.analyses import Analyses
-from ..analysis.memory.callers import Callers
-from ..analysis.memory.chains import function_of_argument, sources_of
+from ..analysis.checker.edit import Edit
 from ..analysis.outcomes import Obstacle, where
-from ..analysis.proofs.edit import Edit
 from ..ir import DYNAMIC, BufferType, Effect, MemRefType, Operation, Type, Value
 from ..ir.dialects import arith, func, gpu, memref, scf, views
 from ..ir.dialects.builtin import data_layout_of
@@ -35,6 +35,7 @@ def check_lowerable(edit: Edit, analyses: Analyses) -> None:
     _check_strides(old, new, edit, callers)
     _check_alignment(old, new, edit, callers)
     _check_packed_bits(old, new, edit)
+    _check_memory_spaces(edit)
     _check_stack(edit)
     _check_heap(old, new, edit, analyses)
 
@@ -228,6 +229,18 @@ def _may_pack(op: Operation, element: Type) -> bool:
         return False
     buffers = (v for v in (*op.operands, *op.results) if isinstance(v.type, BufferType))
     return any(element_of(buffer.type) == element for buffer in buffers)
+
+
+# Memory spaces
+
+
+def _check_memory_spaces(edit: Edit) -> None:
+    """A target may compute only in the memory space that the input chose for that."""
+    for op in filter(_indexed_by, edit.rewired):
+        for old, new in edit.changed_operands(op):
+            if getattr(old.type, "space", None) != getattr(new.type, "space", None):
+                message = f"{where(op)} would take {new} for {old}, in another memory space"
+                raise Obstacle("memory-space", message, op)
 
 
 # The stack and the heap

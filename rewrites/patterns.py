@@ -57,11 +57,6 @@ class Reformed(Replace):
 
 
 @dataclass(kw_only=True)
-class Scalarized(Rewritten):
-    """A buffer became SSA values. That has a proof of its own, which reads the whole edit."""
-
-
-@dataclass(kw_only=True)
 class Promoted(Rewritten):
     """Rank-0 memrefs gained a dimension. A proof of its own reads the whole edit."""
 

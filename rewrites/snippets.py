@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
 
-from ..analysis.proofs.sameness import Definitions
+from ..analysis.checker.sameness import Definitions
 from ..ir import Module, Operation
 from ..ir.attributes import quote, unquote
 from ..ir.text.printer import Printer

@@ -6,12 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from ..analysis import Proof, view_chain
+from ..analysis.checker.edit import Edit
 from ..analysis.outcomes import Obstacle
-from ..analysis.proofs.changes import is_inert
-from ..analysis.proofs.edit import Edit
-from ..analysis.proofs.ghosts import Ghosts
-from ..analysis.proofs.refinement import prove_edit
-from ..analysis.proofs.validity import check_valid, invalid
 from ..ir import Operation
 from ..ir.core import StillUsed
 from ..ir.dialects import arith
@@ -19,8 +15,9 @@ from ..ir.journal import Journal
 from .builder import PatternBuilder
 from .context import Context
 from .lowerable import check_lowerable
-from .patterns import Packed, Pattern, Promoted, Refusal, Replace, Rewritten, Scalarized
+from .patterns import Packed, Pattern, Promoted, Refusal, Replace, Rewritten
 from .snippets import snippet
+from .validity import check_valid, invalid
 
 
 @dataclass(frozen=True)
@@ -38,21 +35,17 @@ def prove(answer: Rewritten, edit: Edit, context: Context) -> Proof:
     """The one gate between an edit and the output. Raises an Obstacle."""
     check_valid(edit, context.analyses)
     check_lowerable(edit, context.analyses)
-    # Few runs need the first three proofs, which are slow to import.
-    if isinstance(answer, Scalarized):
-        from ..analysis.proofs.cells import prove_scalarized
+    # sympy and isl are slow to import, and a run that rewrites nothing needs neither.
+    from ..analysis.checker.edits import prove_edit
+    from ..analysis.checker.program import Setting
+    from ..analysis.checker.rank0 import prove_promotion
 
-        proof = prove_scalarized(edit)
-    elif isinstance(answer, Promoted):
-        from ..analysis.proofs.rank0 import prove_promotion
-
-        proof = prove_promotion(edit, context.analyses)
-    elif isinstance(answer, Packed):
-        from ..analysis.proofs.arenas import prove_packing
-
-        proof = prove_packing(edit, context.analyses, answer.max_dim)
+    if isinstance(answer, Promoted):
+        proof = prove_promotion(edit, context.survey.callers)
     else:
-        proof = prove_edit(edit, context.analyses)
+        max_dim = answer.max_dim if isinstance(answer, Packed) else None
+        context.survey.forget(edit.changed)
+        proof = prove_edit(edit, context.survey, Setting(context.assume_no_alias, max_dim))
     if proof.assumptions and context.no_assume:
         names = " and ".join(proof.assumptions)
         message = f"the rewrite is right only under {names}, which --no-assume forbids"
@@ -87,7 +80,10 @@ class Transaction:
 
     def undo(self) -> None:
         """Takes back every edit, and all that was worked out from them."""
+        touched = self.journal.touched(Operation)
+        self.context.survey.forget(touched)
         self.context.analyses.forget(self.journal, self.journal.undo)
+        self.context.survey.forget(touched)
         self.context.release_names()
 
     def _attempt(self) -> Committed | Refusal | None:
@@ -109,7 +105,7 @@ class Transaction:
             self._name(edit)
         self.context.analyses.forget(self.journal)
         proof = prove(answer, edit, self.context)
-        changed = [*edit.altered, *(op for op in edit.moved if not is_inert(op))]
+        changed = [*edit.altered, *(op for op in edit.moved if not op.is_inert)]
         if not isinstance(answer, Replace):
             changed += edit.rewired
         before = answer.before or self._quote_former([*edit.erased, *changed], edit)
@@ -149,7 +145,7 @@ class Transaction:
         for op in sorted(edit.added, key=self.builder.sequence_of):
             self.context.names(op).name_new([op])
         for op in edit.moved:
-            if is_inert(op) or op.block is self.journal.former(op).block:
+            if op.is_inert or op.block is self.journal.former(op).block:
                 self.context.names(op).after_move(op)
 
     def _quote_former(self, ops: Iterable[Operation], edit: Edit) -> str:
@@ -157,9 +153,9 @@ class Transaction:
             return ""
         chosen = dict.fromkeys(ops)
         tops = [op for op in chosen if chosen.keys().isdisjoint(edit.former_ancestors(op))]
-        ghosts = Ghosts(edit, tops)
         own = [op for op in tops if op not in self.context.origins.made] or tops
-        return self.context.quote(ghosts.ops[op] for op in own)
+        with self.journal.reverted():
+            return self.context.quote(own)
 
 
 def _refusal(obstacle: Obstacle) -> Refusal:

@@ -2,7 +2,7 @@
 
 from contextlib import ExitStack
 
-from unview.analysis.memory.chains import base_of, view_chain
+from unview.analysis.accesses.chains import base_of, view_chain
 from unview.analysis.memory.scope import Scope
 from unview.ir import MemRefType
 from unview.ir.dialects import memref

@@ -171,22 +171,22 @@ def trusted_files():
 
 def test_all_that_the_proofs_import_is_listed_as_trusted():
     reached = [
-        importlib.import_module(f"unview.analysis.proofs.{path.stem}")
-        for path in (ROOT / "analysis/proofs").glob("[!_]*.py")
+        importlib.import_module(f"unview.analysis.checker.{path.stem}")
+        for path in (ROOT / "analysis/checker").glob("[!_]*.py")
     ]
     for module in reached:
         reached += set(imported_by(module)).difference(reached)
     needed = {Path(module.__file__).resolve() for module in reached}
     trusted = set(trusted_files())
-    assert ROOT / "analysis/arithmetic/diophantine.py" in needed
+    assert ROOT / "analysis/index/relations.py" in needed
     assert needed - trusted == set()
     assert [path for path in trusted if not path.exists()] == []
 
 
 def test_each_method_of_proof_is_explained():
-    source = "".join(path.read_text() for path in (ROOT / "analysis/proofs").glob("*.py"))
+    source = "".join(path.read_text() for path in (ROOT / "analysis/checker").glob("*.py"))
     methods = set(re.findall(r'method="([\w-]+)"', source))
-    assert set(re.findall(r"^\| `([\w-]+)` \|", PROOF_PAGE.read_text(), re.MULTILINE)) == methods
+    assert methods == {"checker", "promote-rank0"}
     logs = (ROOT / "docs/logs.md").read_text()
     for method in methods:
         assert f"| `{method}` | {method_meaning(method).capitalize()}. |" in logs

@@ -11,7 +11,7 @@ from support import ROOT
 LAYERS = ["ir", "analysis", "rewrites", "equivalence", "reports", "cli"]
 SUBFOLDERS = {
     "ir": ["text", "dialects"],
-    "analysis": ["arithmetic", "memory", "proofs"],
+    "analysis": ["index", "accesses", "checker", "arithmetic", "memory"],
     "rewrites": ["passes", "lowering"],
     "equivalence": ["running", "checking", "generating", "fuzzing"],
 }
@@ -75,13 +75,14 @@ def test_imports_point_up_the_subfolders_only(layer):
         assert not imports_into(folders[position + 1 :], modules_in(folder))
 
 
-def test_the_proofs_import_nothing_that_chooses_a_rewrite():
-    assert not imports_into(["rewrites"], reached_from("analysis/proofs"))
+def test_the_checker_imports_nothing_that_a_pass_decides_by():
+    guides = ["rewrites", "analysis/memory", "analysis/arithmetic"]
+    assert not imports_into(guides, reached_from("analysis/checker"))
 
 
 def test_check_never_imports_our_passes():
     reached = reached_from("equivalence/checking")
-    assert ROOT / "analysis/proofs/checker.py" in reached
+    assert ROOT / "analysis/checker/comparison.py" in reached
     assert not imports_into(["rewrites"], reached)
 
 

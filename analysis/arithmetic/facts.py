@@ -11,7 +11,7 @@ import copy
 import heapq
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Self
 
 from ..outcomes import Obstacle
@@ -21,7 +21,6 @@ from .polynomials import ONE, Monomial, Term, factors, plain, terms_of
 # Budgets count steps, so that the result is the same on every machine.
 SEARCH_STEPS = 60
 PROOF_STEPS = 20_000
-WITNESS_STEPS = 600
 
 # A number this large comes from the width of a type, not from a shape or a loop.
 HUGE = 1 << 30
@@ -191,10 +190,6 @@ class Facts:
             goal = _tightened(simpler)
             yield goal
 
-    def renew_budget(self) -> None:
-        """Starts the count of steps again, for the next statement of a long function."""
-        self._spent[0] = 0
-
     def _spend(self) -> None:
         self._spent[0] += 1
         if self._spent[0] > PROOF_STEPS:
@@ -259,47 +254,6 @@ class Facts:
                 sign = -sign
         return sign
 
-    def witness(self, goal: Term) -> str | None:
-        """Values that meet every fact and make the goal negative, if a short search finds some."""
-        goal = plain(goal)
-        if isinstance(goal, int):
-            return "always" if goal < 0 else None
-        due: dict[int, list[Term]] = {}  # the facts that can be checked once a symbol has a value
-        for fact in (*self.relations, -1 - goal):
-            due.setdefault(max(poly.symbols_of(fact)), []).append(fact)
-        point = [0] * len(self.names)
-        steps = 0
-
-        def extend(symbol: int) -> bool:
-            nonlocal steps
-            if symbol == len(point):
-                return True
-            for candidate in self._values_to_try(symbol, point):
-                point[symbol] = candidate
-                steps += 1
-                if steps > WITNESS_STEPS:
-                    return False
-                is_possible = all(poly.value_at(fact, point) >= 0 for fact in due.get(symbol, ()))
-                if is_possible and extend(symbol + 1):
-                    return True
-            return False
-
-        if not extend(0):
-            return None
-        symbols = sorted(poly.symbols_of(goal))
-        return "at " + ", ".join(f"{self.names[symbol]} = {point[symbol]}" for symbol in symbols)
-
-    def _values_to_try(self, symbol: int, point: Sequence[int]) -> list[int]:
-        """A few values for a symbol, where `point` has those of the older ones."""
-        low, high = self.bounds[symbol]
-        if symbol in self.quotients:
-            dividend, divisor = (poly.value_at(term, point) for term in self.quotients[symbol])
-            values = [dividend // divisor] if divisor > 0 else []
-        else:
-            ends = [low, high] if high - low < HUGE else []
-            values = [*ends, 1, 0, 2, 5, -1, low + 1, high]
-        return [value for value in dict.fromkeys(values) if low <= value <= high]
-
     def show(self, term: Term, bracket: bool = False) -> str:
         """The term in ordinary notation, with `x - q*d` written as a remainder."""
         if isinstance(term, int):
@@ -331,12 +285,6 @@ class Facts:
                     term = rest
                     found.append((weight, symbol))
         return term, found
-
-
-def show_linear(constant: int, parts: Iterable[tuple[int, str]]) -> str:
-    """A constant plus some names, each with its weight, as `Facts.show` would write it."""
-    summands = [(constant, []), *((weight, [name]) for weight, name in parts)]
-    return _show_sum(sorted((each for each in summands if each[0]), key=lambda each: each[0] < 0))
 
 
 def _show_sum(summands: Sequence[tuple[int, list[str]]]) -> str:

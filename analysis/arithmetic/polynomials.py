@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Protocol, cast
 
@@ -172,13 +172,3 @@ def exact_quotient(term: Term, divisor: Term) -> Term | None:
     """The term divided by `divisor`; None if that leaves a remainder."""
     quotient, remainder = divide_terms(term, plain(divisor))
     return quotient if remainder == 0 and divisor != 0 else None
-
-
-def value_at(term: Term, point: Sequence[int]) -> int:
-    """The term's value where symbol k is `point[k]`."""
-    total = 0
-    for monomial, product in terms_of(term):
-        for symbol in factors(monomial):
-            product *= point[symbol]
-        total += product
-    return total

@@ -10,9 +10,16 @@ from typing import Literal
 from ...ir import Operation, Value
 from ...ir.accesses import Effect, MemoryAccess
 from ...ir.dialects import gpu, memref, views
+from ..accesses.callers import has_one_element
+from ..accesses.chains import (
+    Flows,
+    base_of,
+    deferred_by,
+    function_of_argument,
+    targets_of,
+    views_of,
+)
 from ..outcomes import NO_ALIAS
-from .callers import has_one_element
-from .chains import Flows, base_of, deferred_by, function_of_argument, targets_of, views_of
 from .effects import Effects
 from .slices import are_separate_slices
 

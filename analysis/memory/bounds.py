@@ -15,9 +15,9 @@ from ...ir.dialects import affine, arith, cf, func, memref, scf, views
 from ...ir.dialects.builtin import data_layout_of
 from ...ir.layout import Layout
 from ...ir.semantics import wrap
+from ..accesses.callers import Callers
+from ..accesses.chains import holder_of
 from ..arithmetic.intervals import FALSE, NEGATED, TRUE, Interval, compare, hull, narrowed
-from .callers import Callers
-from .chains import holder_of
 
 _DEEPEST_CALLS = 40
 _NO_BOUND = (1 << 31) - 1  # so many elements come from the width of a type, not from a shape
@@ -43,13 +43,6 @@ class Bounds:
             return math.prod(type_.shape)
         reading = self._reading_around(holder_of(buffer))
         return _count(reading.shape_of(buffer)) if reading else None
-
-    def elements_ahead_of(self, op: Operation, shape: Sequence[int | Value]) -> int | None:
-        """The same for an allocation of this shape, if it stood just ahead of `op`."""
-        if all(isinstance(size, int) for size in shape):
-            return math.prod(size for size in shape if isinstance(size, int))
-        reading = self._reading_around(op)
-        return _count([reading.range_ahead_of(op, size) for size in shape]) if reading else None
 
     def _reading_around(self, op: Operation | None) -> _Reading | None:
         around = (op, *op.ancestors()) if op else ()

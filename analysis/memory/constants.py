@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...ir import Module, Value
 from ...ir.dialects import memref
 from ...ir.literals import Elements, elements_in
-from .callers import Callers
+from ..accesses.callers import Callers
 
 
 def constant_elements(base: Value, callers: Callers) -> Elements | None:

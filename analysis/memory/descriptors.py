@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from ...ir import DYNAMIC, MemRefType, Value
 from ...ir.dialects import views
 from ...ir.layout import Layout
+from ..accesses.chains import base_of, view_chain
 from ..arithmetic.polynomials import Term, plain
-from .chains import base_of, view_chain
 from .scope import Scope, is_ranked
 
 NO_SOURCE = Layout(0, (), ())  # for a view that takes only the pointer of its source

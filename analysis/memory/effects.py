@@ -10,8 +10,8 @@ from ...ir import Operation, Value
 from ...ir.accesses import TOUCH, Effect, MemoryAccess
 from ...ir.dialects import func, memref
 from ...ir.types import BufferType
-from .callers import Callers
-from .chains import Flows, base_of, deferred_by
+from ..accesses.callers import Callers
+from ..accesses.chains import Flows, base_of, deferred_by
 
 Found = TypeVar("Found")
 

@@ -9,11 +9,11 @@ from functools import lru_cache
 from ...ir import MemRefType, Value
 from ...ir.dialects import memref, views
 from ...ir.layout import Layout
+from ..accesses.callers import has_one_element
+from ..accesses.chains import base_of, view_chain
 from ..arithmetic import polynomials as poly
 from ..arithmetic.polynomials import Term, plain
 from ..outcomes import VIEW_WITHIN_BASE, Obstacle, unknown
-from .callers import has_one_element
-from .chains import base_of, view_chain
 from .locate import Radix, locate
 from .scope import Scope, is_ranked
 

@@ -45,14 +45,6 @@ class IntegerScope(Facts):
             value = self.stand_ins[value]
         return value
 
-    def add_stand_in(self, value: Value, stand_in: Value) -> None:
-        """Records that `value` is `stand_in`, unless that is known: it would close a circle."""
-        reached: Value | None = stand_in
-        while reached is not None and reached is not value:
-            reached = self.stand_ins.get(reached)
-        if reached is None:
-            self.stand_ins[value] = stand_in
-
     def term(self, value: int | Value) -> Term:
         """What an integer equals. One that cannot be read is a new symbol."""
         if isinstance(value, int):

@@ -20,9 +20,9 @@ from ...ir.accesses import Effect
 from ...ir.dialects import memref, scf, views
 from ...ir.layout import Layout
 from ...ir.types import BufferType
+from ..accesses.chains import base_of, views_of
 from ..analyses import Analyses
 from .boxes import is_one_to_one, lies_within
-from .chains import base_of, views_of
 from .effects import Effects
 from .scope import Scope
 from .sites import Site, regions_of

@@ -8,10 +8,10 @@ from functools import lru_cache
 from ...ir import Value
 from ...ir.dialects import memref
 from ...ir.layout import Layout
+from ..accesses.chains import base_of
 from ..arithmetic import polynomials as poly
 from ..arithmetic.diophantine import is_solvable
 from ..arithmetic.polynomials import plain
-from .chains import base_of
 from .elements import Element
 from .scope import Scope
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from ...ir import MemRefType, Operation, Value
 from ...ir.dialects import linalg, memref
 from ...ir.layout import Layout
+from ..accesses.chains import base_of
 from ..arithmetic.polynomials import Term
 from .aliasing import Aliasing
 from .boxes import tidied
-from .chains import base_of
 from .descriptors import is_linear_chain
 from .effects import Effects
 from .elements import check_copy_has_one_meaning

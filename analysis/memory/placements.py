@@ -11,7 +11,7 @@ from ...ir.dialects import views
 from ...ir.dialects.builtin import data_layout_of
 from ...ir.dialects.views.view import as_in_type
 from ...ir.layout import Layout
-from .chains import view_chain
+from ..accesses.chains import view_chain
 from .effects import Effects
 
 _LONGEST_CHAIN = 16

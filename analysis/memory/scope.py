@@ -8,11 +8,11 @@ from ...ir import DYNAMIC, MemRefType, Operation, Value
 from ...ir.dialects import memref, views
 from ...ir.dialects.builtin import data_layout_of
 from ...ir.layout import Layout
+from ..accesses.callers import Callers
+from ..accesses.chains import view_chain
 from ..arithmetic import polynomials as poly
 from ..arithmetic.polynomials import Term, plain
 from ..outcomes import Obstacle, spelt, unknown
-from .callers import Callers
-from .chains import view_chain
 from .integers import IntegerScope
 
 _LONGEST_CHAIN = 1000

@@ -15,11 +15,11 @@ from ...ir.accesses import Effect, MemoryAccess, SizeOf
 from ...ir.affine import Input
 from ...ir.dialects import affine, scf, views
 from ...ir.layout import Layout
+from ..accesses.chains import holder_of, is_inside
 from ..arithmetic import polynomials as poly
 from ..arithmetic.polynomials import Term, plain
-from ..outcomes import Obstacle, spelt, unknown, where
+from ..outcomes import Obstacle, spelt, unknown
 from .boxes import Box
-from .chains import holder_of, is_inside
 from .effects import Effects
 from .scope import Scope
 from .static_sites import Body, Linear, static_sites
@@ -103,12 +103,6 @@ def assume_shapes_agree(scope: Scope, accesses: Sequence[MemoryAccess]) -> None:
     for size, extent in shape_rules(scope, accesses):
         scope.assume(size - extent)
         scope.assume(extent - size)
-
-
-def require_shapes_agree(scope: Scope, op: Operation, accesses: Sequence[MemoryAccess]) -> None:
-    """Raises an Obstacle unless the `shape_rules` hold."""
-    if not all(scope.equal(size, extent) for size, extent in shape_rules(scope, accesses)):
-        raise unknown(f"the operands of {where(op)} may differ in shape")
 
 
 @dataclass

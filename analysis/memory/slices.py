@@ -10,9 +10,7 @@ from ...ir import DYNAMIC, Operation, Value
 from ...ir.accesses import Effect
 from ...ir.dialects import arith, memref, views
 from ...ir.dialects.builtin import data_layout_of
-from .chains import base_of, function_of_argument, views_of
-
-_MALLOC_ALIGNMENT = 8
+from ..accesses.chains import base_of, function_of_argument, views_of
 
 
 @dataclass(frozen=True)
@@ -49,19 +47,6 @@ def slice_of(base: Value) -> Slice | None:
     size = views.ranked(view.result).element.size_in_bytes(data_layout)
     end = None if count is None or size is None else start + count * size
     return Slice(base.op.symbol if isinstance(base.op, memref.GetGlobal) else base, start, end)
-
-
-def fits_its_allocation(base: Value) -> bool:
-    """Whether `base` is an aligned `memref.view` of a static allocation that holds all of it."""
-    part = slice_of(base)
-    maker = part.buffer.op if part and isinstance(part.buffer, Value) else None
-    if not (part and isinstance(maker, memref.Allocation) and maker.type.is_identity):
-        return False
-    size = maker.type.bytes_held(data_layout_of(maker))
-    width = views.ranked(base).element.size_in_bytes(data_layout_of(maker)) or 1
-    alignment = max(maker.alignment, _MALLOC_ALIGNMENT if isinstance(maker, memref.Alloc) else 1)
-    is_aligned = part.start % width == 0 and alignment % width == 0
-    return is_aligned and part.end is not None and size is not None and part.end <= size
 
 
 def _element_count(view: memref.ByteView) -> int | None:

@@ -82,10 +82,6 @@ class StaticSite:
         ends = (index.ends(self.body.trips) for index in self.indices)
         return all(low >= 0 and high < size for (low, high), size in zip(ends, sizes))
 
-    def covers(self, sizes: tuple[int, ...]) -> bool:
-        """Whether each dimension of this shape is walked whole, by a counter of its own."""
-        return _covers(sizes, self.body.trips, self.indices)
-
 
 @lru_cache(maxsize=4096)
 def _covers(sizes: tuple[int, ...], trips: tuple[int, ...], indices: tuple[Linear, ...]) -> bool:

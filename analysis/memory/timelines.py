@@ -16,7 +16,7 @@ from ...ir import Block, Operation, Value
 from ...ir.accesses import Effect
 from ...ir.dialects import memref, views
 from ...ir.types import BufferType
-from .chains import base_of, function_of_argument
+from ..accesses.chains import base_of, function_of_argument
 from .effects import Effects
 from .scope import Scope
 from .zones import Zone, ZoneIndex, zone_of

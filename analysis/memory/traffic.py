@@ -16,8 +16,8 @@ from ...ir.attributes import UNIT
 from ...ir.dialects import affine, arith, func, memref, scf, vector, views
 from ...ir.dialects.builtin import data_layout_of
 from ...ir.types import BufferType, DataLayout, VectorType, element_of
-from .callers import Callers
-from .chains import base_of, holder_of, is_inside
+from ..accesses.callers import Callers
+from ..accesses.chains import base_of, holder_of, is_inside
 
 _LOADS = (memref.Load, affine.Load, vector.Load)
 

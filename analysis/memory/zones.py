@@ -12,8 +12,8 @@ from typing import Generic, TypeVar
 
 from ...ir import MemRefType, Operation, Value
 from ...ir.layout import Layout
+from ..accesses.chains import base_of
 from ..outcomes import Obstacle
-from .chains import base_of
 from .effects import Effects
 from .elements import check_layout_agrees
 from .scope import Scope

@@ -5,8 +5,8 @@ from __future__ import annotations
 import itertools
 import math
 
+from ...analysis.checker.files import FunctionProver
 from ...analysis.outcomes import NO_ALIAS, Obstacle
-from ...analysis.proofs.two_files import FunctionProver
 from ...ir import DYNAMIC, Value
 from ...ir.dialects import memref, scf, views
 from ...ir.dialects.builtin import SymbolUser, data_layout_of

@@ -8,9 +8,9 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from ...analysis.checker.files import FunctionProver
+from ...analysis.checker.sameness import Definitions
 from ...analysis.outcomes import NO_ALIAS, Obstacle
-from ...analysis.proofs.sameness import Definitions
-from ...analysis.proofs.two_files import FunctionProver
 from ...ir import Operation
 from ...ir.dialects.builtin import Module
 from ...ir.dialects.func import Constant, Function
@@ -213,6 +213,13 @@ def _verdict(
         return Verdict(
             name, "refuted", found.message, found.location, (), 0, args, found.before, found.after
         )
+    # The checker gives a private global any contents, which no caller may be able to.
+    if (
+        isinstance(checked, Obstacle)
+        and checked.code == "proof-refuted"
+        and not tests.hidden.effects
+    ):
+        return Verdict(name, "refuted", checked.message, (checked.blame or after).location)
     count, stop = len(tests.passed), tests.undecided or (not tests.passed and tests.skipped)
     if not (count or stop) and tests.undefined:
         message = f"BEFORE is undefined on every input tried: {tests.undefined.message}"

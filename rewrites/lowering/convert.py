@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from ...analysis.accesses.callers import Callers
 from ...analysis.memory.bounds import Bounds
-from ...analysis.memory.callers import Callers
 from ...ir import Module, Operation, Value
 from ...ir.dialects import memref, views
 from ..context import Context

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...analysis.memory.chains import view_chain
+from ...analysis.accesses.chains import view_chain
 from ...ir import Operation, Value
 from ...ir.dialects import memref, views
 from .descriptors import stated_layout

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import networkx
 
-from ...analysis.memory.callers import symbols_named_by
+from ...analysis.accesses.callers import symbols_named_by
 from ...ir import (
     DYNAMIC,
     BufferType,

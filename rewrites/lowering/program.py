@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 
+from ...analysis.accesses.callers import Callers
 from ...analysis.memory.bounds import Bounds
-from ...analysis.memory.callers import Callers
 from ...ir import DYNAMIC, MemRefType, Module, Operation, Value
 from ...ir.dialects import func, memref
 from ...ir.dialects.builtin import data_layout_of

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from ...analysis.accesses.chains import base_of
 from ...analysis.arithmetic.polynomials import Term, as_int, plain
-from ...analysis.memory.chains import base_of
 from ...analysis.memory.pairings import Pairing, Side
 from ...analysis.memory.scope import Scope
 from ...ir import Block, MemRefType, Operation, Region, Value, VectorType

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 
+from ...analysis.accesses.chains import view_chain
 from ...analysis.analyses import Analyses
-from ...analysis.memory.chains import view_chain
 from ...analysis.outcomes import Obstacle
 from ...ir import Operation, Value
 from ...ir.dialects import memref, scf

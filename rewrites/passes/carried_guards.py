@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from ...analysis.accesses.chains import deferred_by, views_of
 from ...analysis.analyses import Analyses
 from ...analysis.memory.aliasing import Aliasing
-from ...analysis.memory.chains import deferred_by, views_of
 from ...analysis.memory.sites import ranges_of
 from ...analysis.outcomes import Obstacle, where
 from ...ir import MemRefType, Operation, Value

@@ -5,8 +5,8 @@ from __future__ import annotations
 import itertools
 import math
 
+from ...analysis.accesses.chains import base_of
 from ...analysis.memory.boxes import tidied
-from ...analysis.memory.chains import base_of
 from ...analysis.memory.constants import constant_elements
 from ...analysis.outcomes import Obstacle
 from ...ir import Operation, Value

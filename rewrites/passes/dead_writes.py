@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from itertools import islice, takewhile
 
+from ...analysis.accesses.chains import base_of, is_inside, views_of
 from ...analysis.analyses import Analyses
 from ...analysis.memory.aliasing import ops_between
 from ...analysis.memory.boxes import lies_within
-from ...analysis.memory.chains import base_of, is_inside, views_of
 from ...analysis.memory.live_ranges import History
 from ...analysis.memory.sites import Site, ranges_of, regions_of
 from ...analysis.outcomes import Obstacle

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
 
+from ...analysis.accesses.chains import Flows, view_chain
 from ...analysis.arithmetic.polynomials import Term, as_int, plain, terms_of
-from ...analysis.memory.chains import Flows, view_chain
 from ...analysis.memory.elements import (
     check_copy_has_one_meaning,
     element_at,

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from math import prod
 from weakref import WeakKeyDictionary
 
+from ...analysis.accesses.chains import base_of
 from ...analysis.analyses import Analyses
-from ...analysis.memory.chains import base_of
 from ...ir import FloatType, IntegerType, MemRefType, Module, Operation, Type
 from ...ir.c_names import is_taken_in_c, math_arity
 from ...ir.dialects import affine, arith, cf, func, math, memref, scf, views

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ...analysis.memory.chains import is_inside
+from ...analysis.accesses.chains import is_inside
 from ...ir import Block, Operation, Region, Value
 from ...ir.accesses import Effect
 from ...ir.dialects import affine, cf, memref, scf, views

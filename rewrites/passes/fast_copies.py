@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...analysis.memory.chains import base_of, view_chain
+from ...analysis.accesses.chains import base_of, view_chain
 from ...analysis.memory.pairings import (
     Pairing,
     is_memcpy,

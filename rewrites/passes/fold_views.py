@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...analysis.memory.chains import base_of, view_chain
+from ...analysis.accesses.chains import base_of, view_chain
 from ...analysis.memory.elements import access_indices, element_at, indexable_chain, not_indexable
 from ...analysis.memory.placements import Shift, shifts_of
 from ...ir import MemRefType, Operation, Value

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
+from ...analysis.accesses.chains import base_of, is_inside
 from ...analysis.analyses import Analyses
-from ...analysis.memory.chains import base_of, is_inside
 from ...analysis.memory.elements import indexable_base
 from ...analysis.memory.live_ranges import History, Use, each_use_of, uses_of
 from ...analysis.memory.moves import Move

@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 
+from ...analysis.accesses.chains import base_of, view_chain
 from ...analysis.arithmetic import polynomials as poly
 from ...analysis.arithmetic.polynomials import Term
-from ...analysis.memory.chains import base_of, view_chain
 from ...analysis.memory.live_ranges import History
 from ...analysis.memory.peaks import TYPICAL_SIZE, Peak, typical_bytes
 from ...analysis.memory.placements import shifts_of

@@ -6,10 +6,10 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 
+from ...analysis.accesses.chains import base_of, deferred_by
 from ...analysis.memory import timelines
 from ...analysis.memory.aliasing import ops_between
 from ...analysis.memory.boxes import CannotCut, same_addresses, split
-from ...analysis.memory.chains import base_of, deferred_by
 from ...analysis.memory.elements import check_layout_agrees, element_at
 from ...analysis.memory.live_ranges import History
 from ...analysis.memory.overlap import are_disjoint, certainly_apart, certainly_overlaps_itself

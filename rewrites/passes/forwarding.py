@@ -6,11 +6,11 @@ import math
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from ...analysis.accesses.chains import base_of
 from ...analysis.analyses import Analyses
 from ...analysis.arithmetic.polynomials import Term, plain
 from ...analysis.memory.aliasing import Aliasing
 from ...analysis.memory.boxes import are_apart
-from ...analysis.memory.chains import base_of
 from ...analysis.memory.elements import Element, check_layout_agrees, element_at
 from ...analysis.memory.live_ranges import Use
 from ...analysis.memory.locate import Radix, locate

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from ...analysis.accesses.chains import base_of
 from ...analysis.analyses import Analyses
 from ...analysis.memory.boxes import is_one_to_one, lies_within
-from ...analysis.memory.chains import base_of
 from ...analysis.memory.live_ranges import uses_of
 from ...analysis.memory.sites import Site, regions_of
 from ...analysis.outcomes import Obstacle

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from ...analysis.accesses.chains import view_chain
 from ...analysis.arithmetic import polynomials as poly
 from ...analysis.arithmetic.polynomials import Term, plain
-from ...analysis.memory.chains import view_chain
 from ...analysis.memory.descriptors import (
     NO_SOURCE,
     as_stated,

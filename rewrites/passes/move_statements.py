@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from ...analysis.accesses.chains import base_of
 from ...analysis.analyses import Analyses
-from ...analysis.memory.chains import base_of
 from ...analysis.memory.effects import Effects
 from ...analysis.memory.moves import Move, may_be_a_move, moves_of
 from ...analysis.memory.scope import Scope

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+from ...analysis.accesses.chains import base_of
 from ...analysis.arithmetic import polynomials as poly
 from ...analysis.arithmetic.polynomials import Term
-from ...analysis.memory.chains import base_of
 from ...analysis.memory.moves import Move
 from ...analysis.memory.sites import Site, sites_of
 from ...ir import MemRefType, Value

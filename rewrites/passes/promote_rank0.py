@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ...analysis.memory.chains import holder_of
+from ...analysis.accesses.chains import holder_of
 from ...analysis.outcomes import Obstacle
 from ...ir import Value
 from ...ir.affine import AffineMap

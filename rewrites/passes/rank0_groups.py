@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ...analysis.memory.callers import Callers, symbols_named_by
-from ...analysis.memory.chains import holder_of
+from ...analysis.accesses.callers import Callers, symbols_named_by
+from ...analysis.accesses.chains import holder_of
 from ...analysis.outcomes import Obstacle, where
 from ...ir import MemRefType, Module, Operation, Strided, Type, Value
 from ...ir.attributes import SymbolAttr

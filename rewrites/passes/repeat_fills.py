@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from contextlib import ExitStack
 
+from ...analysis.accesses.chains import base_of, is_inside
 from ...analysis.analyses import Analyses
 from ...analysis.memory.boxes import lies_within
-from ...analysis.memory.chains import base_of, is_inside
 from ...analysis.memory.constants import constant_elements
 from ...analysis.memory.live_ranges import History
 from ...analysis.memory.moves import Move

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ...analysis.memory.chains import view_chain
+from ...analysis.accesses.chains import view_chain
 from ...analysis.memory.descriptors import defined_descriptors, is_linear_chain, same_descriptor
 from ...ir import DYNAMIC, INDEX, MemRefType, Value
 from ...ir.dialects import affine, arith, memref, views

@@ -13,7 +13,7 @@ from ...ir.dialects import affine, func, gpu, memref, scf
 from ...ir.dialects.builtin import data_layout_of
 from ...ir.types import IndexType, element_of
 from ..builder import PatternBuilder
-from ..patterns import Answer, Scalarized, pattern
+from ..patterns import Answer, Rewritten, pattern
 from .buffer_cells import Cell, Cells, cell_of
 from .elide_copies import unroll
 
@@ -142,7 +142,7 @@ def scalarize(buffer: memref.Allocation, builder: PatternBuilder) -> Answer:
     saved = buffer.type.bytes_held(data_layout_of(buffer)) or 0
     builder.erase(buffer, *users)
     message = f"{buffer.result} now lives in SSA values"
-    return Scalarized(code="scalarized", message=message, before=before, bytes_saved=saved)
+    return Rewritten(code="scalarized", message=message, before=before, bytes_saved=saved)
 
 
 PATTERNS = [unroll_copy, scalarize]

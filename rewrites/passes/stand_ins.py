@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ...analysis.accesses.chains import base_of
 from ...analysis.arithmetic import polynomials as poly
-from ...analysis.memory.chains import base_of
 from ...analysis.memory.locate import Radix
 from ...analysis.memory.placements import placement_of, shifts_in
 from ...analysis.memory.sites import is_strided

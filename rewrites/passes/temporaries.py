@@ -6,9 +6,9 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from ...analysis.accesses.chains import view_chain
 from ...analysis.analyses import Analyses
 from ...analysis.memory.bounds import Bounds
-from ...analysis.memory.chains import view_chain
 from ...analysis.memory.elements import check_layout_agrees
 from ...analysis.memory.live_ranges import History, Use, uses_of
 from ...analysis.memory.sites import is_strided

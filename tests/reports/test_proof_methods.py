@@ -9,7 +9,7 @@ from unview.reports import read_json, render
 from unview.reports.summary import method_meaning
 from unview.rewrites import Log
 
-METHODS = ["checker", "copy", "access", "lanes", "view", "scalarize", "promote-rank0", "arena"]
+METHODS = ["checker", "promote-rank0"]
 
 
 def proved_by(method):
@@ -17,7 +17,7 @@ def proved_by(method):
     return Log([replace(remark, proof=replace(remark.proof, method=method))])
 
 
-@pytest.mark.parametrize("method", [*METHODS, "of-a-later-version"])
+@pytest.mark.parametrize("method", [*METHODS, "arena", "of-a-later-version"])
 def test_the_method_is_shown_with_its_meaning_and_is_stored(method):
     log, meaning = proved_by(method), method_meaning(method)
     assert f"Proof (proved), by `{method}`, that {meaning}:" in render(log, "md")

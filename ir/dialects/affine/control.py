@@ -157,7 +157,7 @@ class Parallel(scf.ParallelLoop):
 
     def bounds(self, machine: Machine) -> Iterable[Sequence[int]]:
         lowers, uppers = (
-            [apply_map(map_, operands, machine) for map_ in self._maps_of_loops(side)]
+            [apply_map(map_, operands, machine) for map_ in self.maps_of_loops(side)]
             for side, (_, operands) in zip(("lower", "upper"), self.sides())
         )
         return zip(map(max, lowers), map(min, uppers), self.steps)
@@ -177,7 +177,7 @@ class Parallel(scf.ParallelLoop):
             raise NotImplementedError(f"this reduction of {self.name} has no known meaning")
         return combined(machine, combiner, type_, parts)
 
-    def _maps_of_loops(self, side: str) -> list[AffineMap]:
+    def maps_of_loops(self, side: str) -> list[AffineMap]:
         """For each loop, the map that gives the candidates for its bound on this side."""
         whole = map_of(self, f"{side}BoundsMap")
         ends = itertools.accumulate(self._group_sizes(side), initial=0)
@@ -227,7 +227,7 @@ class Parallel(scf.ParallelLoop):
     def print(self, printer: Printer) -> str:
         def bounds(side: str, combiner: str, operands: Sequence[Value]) -> str:
             texts = []
-            for map_ in self._maps_of_loops(side):
+            for map_ in self.maps_of_loops(side):
                 text = print_inline_map(printer, map_, operands)
                 texts.append(f"{combiner}({text})" if len(map_.results) > 1 else text)
             return ", ".join(texts)

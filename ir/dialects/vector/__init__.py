@@ -4,7 +4,16 @@ In a run, a vector is a flat tuple of its lanes, in row-major order.
 """
 
 from .arithmetic import Broadcast, ConstantMask, CreateMask, Fma, Reduction, ShapeCast, Shuffle
-from .contiguous import CompressStore, Contiguous, ExpandLoad, Load, MaskedLoad, MaskedStore, Store
+from .contiguous import (
+    CompressStore,
+    Contiguous,
+    ExpandLoad,
+    Load,
+    Masked,
+    MaskedLoad,
+    MaskedStore,
+    Store,
+)
 from .positions import Extract, Insert, Positioned
 from .transfers import Transfer, TransferRead, TransferWrite
 
@@ -19,6 +28,7 @@ __all__ = [
     "Fma",
     "Insert",
     "Load",
+    "Masked",
     "MaskedLoad",
     "MaskedStore",
     "Positioned",

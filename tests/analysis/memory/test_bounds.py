@@ -2,8 +2,8 @@
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from unview.analysis.accesses.callers import Callers
 from unview.analysis.memory.bounds import Bounds
-from unview.analysis.memory.callers import Callers
 from unview.ir import parse
 from unview.ir.dialects import memref
 

@@ -46,7 +46,7 @@ def test_the_prover_covers_sizes_too_large_to_run():
     }"""
     assert check(parse(text), parse(rewritten(text)))[0].status == "proved"
     untransposed = text.replace("(j, i)", "(i, j)").replace("[1, 4096]", "[4096, 1]")
-    assert check(parse(text), parse(rewritten(untransposed)))[0].status == "unknown"
+    assert check(parse(text), parse(rewritten(untransposed)))[0].status == "refuted"
 
 
 def test_a_proof_over_an_index_argument_lists_its_assumption():

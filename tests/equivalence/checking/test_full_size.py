@@ -4,8 +4,8 @@ import re
 
 import pytest
 from support import SHARED, mlir_opt, needs_llvm, needs_shared
+from unview.analysis.checker.files import FunctionProver
 from unview.analysis.outcomes import Obstacle
-from unview.analysis.proofs.two_files import FunctionProver
 from unview.equivalence import check
 from unview.equivalence.running.execution import functions_of
 from unview.ir import parse

@@ -1,15 +1,13 @@
 """Each fault here once gave wrong output. With its fix undone, generated programs must show it."""
 
-import dataclasses
 import functools
 
 import pytest
 from support import prover_off
 from unview.analysis import base_of
-from unview.analysis.arithmetic.polynomials import plain
-from unview.analysis.memory import aliasing, callers, chains, effects, elements
+from unview.analysis.accesses import callers, chains
+from unview.analysis.memory import aliasing, effects, elements
 from unview.analysis.outcomes import VIEW_WITHIN_BASE
-from unview.analysis.proofs import emitted
 from unview.equivalence import programs
 from unview.equivalence.fuzzing.campaign import BATCH_SIZE, generate
 from unview.equivalence.fuzzing.shrinking import Shrinker
@@ -76,24 +74,15 @@ def trust_any_static_target_above_its_guard(monkeypatch):
 
 
 def trust_subview_indices_that_are_off_by_one(monkeypatch):
-    source_indices, same_element = views.Subview.source_indices, emitted.Reading.same_element
+    source_indices = views.Subview.source_indices
 
     def off_by_one(self, *arguments):
         indices = source_indices(self, *arguments)
         return [*indices[:-1], *(index + 1 for index in indices[-1:])]
 
-    def believed(argument):
-        if not isinstance(argument, elements.Element) or argument.indices is None:
-            return argument
-        return dataclasses.replace(
-            argument, address=plain(argument.layout.address(argument.indices))
-        )
-
     monkeypatch.setattr(views.Subview, "source_indices", off_by_one)
     monkeypatch.setattr(elements, "_is_same_address", lambda *_: True)
-    monkeypatch.setattr(
-        emitted.Reading, "same_element", lambda *arguments: same_element(*map(believed, arguments))
-    )
+    prover_off(monkeypatch)
 
 
 # Each fault, with a word that a program needs to show it. Programs without the word are skipped, to

@@ -95,7 +95,8 @@ def test_the_checker_stops_a_hazard_that_its_guard_does_not(part, monkeypatch):
         [guard for guard in forwarding.GUARDS if guard.__name__ not in removed],
     )
     output, log = part.run()
-    assert [remark.code[:6] for remark in log.remarks] == ["proof-"]
+    (remark,) = log.remarks
+    assert remark.code in ("proof-refuted", "proof-unknown", "memory-space")
     assert output == str(parse(part.text))
     prover_off(monkeypatch)
     output, log = part.run()

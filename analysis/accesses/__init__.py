@@ -1,0 +1,1 @@
+"""What a statement reads and writes, and which memrefs may share memory."""

@@ -1,0 +1,222 @@
+"""What an op may do to memory, and which memrefs may share it, as the checker sees that.
+
+The passes have analyses of their own for both. Nothing that they work out is used here.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from ...ir import BufferType, Effect, Operation, Value
+from ...ir.accesses import TOUCH
+from ...ir.dialects import func, gpu, memref, scf, views
+from .callers import Callers, has_one_element
+from .chains import (
+    Flows,
+    deferred_by,
+    function_of_argument,
+    is_inside,
+    sources_of,
+    targets_of,
+    views_of,
+)
+
+SAME_POINTER = (views.View, memref.ByteView, views.AssumeAlignment, views.DynamicReshape)
+
+
+class Footprint(NamedTuple):
+    """What an op may do: to each memref, and to the exposed memory that it is not given."""
+
+    buffers: dict[Value, Effect]
+    ambient: Effect
+    may_stop: bool
+
+
+class Origin(NamedTuple):
+    """Where an allocation comes from. Other code can reach a `local` one, but no `private` one."""
+
+    kind: Literal["private", "local", "global", "constant", "argument", "promised", "unknown"]
+    identity: Value | str
+
+    @property
+    def is_exposed(self) -> bool:
+        """Whether code that is not given this allocation may change it."""
+        return self.kind not in ("private", "constant")
+
+    def may_be(self, other: Origin, *, no_alias: bool) -> bool:
+        """Whether a write to one may reach the other."""
+        kinds = {self.kind, other.kind}
+        if self.identity == other.identity or "constant" in kinds:
+            return self.identity == other.identity
+        if "unknown" in kinds or "private" in kinds:
+            return "private" not in kinds
+        if "local" in kinds or kinds == {"global"}:
+            return False
+        return "argument" in kinds or not no_alias
+
+
+def root_of(buffer: Value) -> Value:
+    """The memref at the start of a chain of views of any kind."""
+    seen = set()
+    while isinstance(op := buffer.op, SAME_POINTER) and buffer.index == 0 and op not in seen:
+        seen.add(op)
+        buffer = op.operands[0]
+    return buffer
+
+
+def uses_of(root: Value) -> Iterator[tuple[Operation, Value]]:
+    """Each op that takes a memref with the allocation of `root`, and that memref."""
+    found, seen = [root], {root}
+    for alias in found:
+        for user in reversed(alias.users):
+            yield user, alias
+            is_view = isinstance(user, SAME_POINTER) and user.operands[0] is alias
+            for made in user.results[:1] if is_view else targets_of(alias, user):
+                if made not in seen:
+                    seen.add(made)
+                    found.append(made)
+
+
+class Survey:
+    """Remembers footprints until it is told of an edit, and origins until the IR changes at all."""
+
+    def __init__(self) -> None:
+        self.callers = Callers()
+        self._footprints: dict[Operation, Footprint] = {}
+        # A proved edit lets a function do no more than it did, so those of its callers stay true.
+        self._callees: dict[Operation, Footprint | None] = {}
+        self._origins: dict[Value, list[Origin]] = {}
+        self._flows = Flows()
+
+    def forget(self, changed: Iterable[Operation]) -> None:
+        """Drops what depends on these ops."""
+        changed = list(changed)
+        for op in changed:
+            for outer in (op, *op.ancestors()):
+                self._footprints.pop(outer, None)
+                self._callees.pop(outer, None)
+        self.callers.forget(changed)
+        self.callers.refile(changed)
+        self._origins, self._flows = {}, Flows()
+
+    def own_footprint(self, op: Operation) -> Footprint:
+        """What the op does, apart from the ops inside it. A call is looked through."""
+        callee = self.callers.target_of(op) if isinstance(op, func.Call) else None
+        if isinstance(callee, func.Function) and (inner := self._of_callee(callee)):
+            effects = (inner.buffers.get(each, Effect.NONE) for each in callee.entry.arguments)
+            pairs = zip(op.operands, effects)
+            return _footprint(pairs, inner.ambient, inner.may_stop)
+        pairs = ((access.buffer, access.effect) for access in op.accesses())
+        return _footprint(pairs, op.ambient, op.may_stop)
+
+    def footprint(self, op: Operation) -> Footprint:
+        """What the op and all inside it do."""
+        if op not in self._footprints:
+            parts = [self.own_footprint(op)]
+            for inner in (i for region in op.regions for block in region.blocks for i in block):
+                parts.append(self.footprint(inner))
+            ambient = Effect.NONE
+            for part in parts:
+                ambient |= part.ambient
+            pairs = (pair for part in parts for pair in part.buffers.items())
+            self._footprints[op] = _footprint(pairs, ambient, any(p.may_stop for p in parts))
+        return self._footprints[op]
+
+    def _of_callee(self, function: func.Function) -> Footprint | None:
+        """What it does to its arguments. None if it has no body, or is being worked out."""
+        if function.is_declaration or function in self._callees:
+            return self._callees.get(function)
+        self._callees[function] = None
+        pairs, ambient, may_stop = [], Effect.NONE, False
+        for op in function.walk()[1:]:
+            own = self.own_footprint(op)
+            ambient, may_stop = ambient | own.ambient, may_stop or own.may_stop
+            for buffer, effect in own.buffers.items():
+                for source in self._sources_of(buffer):
+                    if function_of_argument(source):
+                        is_kept = Effect.CAPTURE in effect or deferred_by(op, source)
+                        pairs.append((source, Effect.ALL if is_kept else effect))
+                    elif not isinstance(source.op, memref.Allocation):
+                        ambient |= effect & TOUCH
+        found = self._callees[function] = _footprint(pairs, ambient, may_stop)
+        return found
+
+    def _sources_of(self, buffer: Value) -> list[Value]:
+        found, waiting, seen = [], [root_of(buffer)], set[Value]()
+        for value in waiting:
+            for source in self._flows.origins_of(value):
+                if source not in seen:
+                    seen.add(source)
+                    (found if root_of(source) is source else waiting).append(root_of(source))
+        return found
+
+    def has_all_elements(self, buffer: Value) -> bool:
+        """Whether each element exists. A cast on any path may have claimed more than there is."""
+        found = [buffer]
+        for value in found:
+            op = value.op
+            if isinstance(op, SAME_POINTER) and value.index == 0:
+                is_relative = not isinstance(op, views.ReinterpretCast | memref.ByteView)
+                sources = [op.operands[0]] if is_relative else None
+            elif isinstance(op, memref.Allocation | memref.GetGlobal) or function_of_argument(
+                value
+            ):
+                sources = []
+            else:
+                sources = sources_of(value)
+            if sources is None:
+                return False
+            found += (source for source in dict.fromkeys(sources) if source not in found)
+        return True
+
+    def origins(self, buffer: Value) -> list[Origin]:
+        """Each allocation that the memref may be a view of."""
+        if buffer not in self._origins:
+            sources = self._sources_of(buffer)
+            if sources == [buffer]:
+                self._origins[buffer] = [self._origin(buffer)]
+            else:
+                self._origins[buffer] = [each for s in sources for each in self.origins(s)]
+        return self._origins[buffer]
+
+    def _origin(self, source: Value) -> Origin:
+        if isinstance(source.op, memref.Allocation):
+            is_kept = any(self._keeps(user, alias, source) for user, alias in uses_of(source))
+            is_shared = gpu.is_workgroup_allocation(source.op)
+            return Origin("local" if is_kept or is_shared else "private", source)
+        if gpu.is_attribution(source):
+            return Origin("local", source)
+        if isinstance(source.op, memref.GetGlobal):
+            if isinstance(target := self.callers.target_of(source.op), memref.Global):
+                return Origin("constant" if target.is_constant else "global", target.symbol)
+        elif function_of_argument(source):
+            casts = (
+                view for view in views_of(source) if isinstance(view.op, views.ReinterpretCast)
+            )
+            is_bare_pointer = has_one_element(source) and any(casts)
+            # What the module itself passes is not the user's to promise.
+            is_promised = self.callers.is_given_from_outside(source) and not is_bare_pointer
+            return Origin("promised" if is_promised else "argument", source)
+        return Origin("unknown", source)
+
+    def _keeps(self, user: Operation, alias: Value, allocation: Value) -> bool:
+        if deferred_by(user, allocation):
+            return True
+        # At a barrier, the other trips of a parallel loop can reach what they share.
+        loops = (op for op in user.ancestors() if isinstance(op, scf.ParallelLoop))
+        shared = (loop for loop in loops if not is_inside(allocation, loop))
+        if any(Effect.WRITE in self.footprint(loop).ambient for loop in shared):
+            return True
+        if user.is_transparent or isinstance(user, (func.Return, *SAME_POINTER)):
+            return False
+        return Effect.CAPTURE in self.own_footprint(user).buffers.get(alias, Effect.NONE)
+
+
+def _footprint(pairs: Iterable[tuple[Value, Effect]], ambient: Effect, may_stop: bool) -> Footprint:
+    buffers: dict[Value, Effect] = {}
+    for value, effect in pairs:
+        if isinstance(value.type, BufferType):
+            buffers[value] = buffers.get(value, Effect.NONE) | effect
+    # If the program stops, whoever runs next can see its memory.
+    return Footprint(buffers, ambient | Effect.READ if may_stop else ambient, may_stop)

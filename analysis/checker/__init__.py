@@ -1,0 +1,1 @@
+"""Proves that one program refines another, by exact dataflow."""

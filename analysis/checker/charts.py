@@ -1,0 +1,286 @@
+"""Gives each access its coordinates, and tells whether two accesses meet."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from typing import NamedTuple
+
+from ..index import coordinates, relations, terms
+from ..index.coordinates import Coordinates, locate
+from ..index.facts import Domain, is_certain_at
+from ..index.relations import Relation
+from ..index.terms import Term
+from .model import Access, Chart, Site, View
+from .program import Common, Program
+
+
+class Place(NamedTuple):
+    """The element that each instance of an access reaches. A lane's indices come last."""
+
+    chart: Chart
+    indices: tuple[Term, ...]
+    elements: Relation
+
+
+class Charts:
+    """The places of the accesses of both programs."""
+
+    def __init__(self, common: Common) -> None:
+        self.common, self.facts = common, common.facts
+        self.places: dict[Access, Place | None] = {}
+        self.spans: dict[Access, tuple[float, float]] = {}
+        self._addresses: dict[Access, Term] = {}
+        self._boxes: dict[Access, Chart | None] = {}
+
+    def address(self, access: Access) -> Term:
+        """The address, made as plain as the facts allow."""
+        if access not in self._addresses:
+            domain = access.site.domain
+            found = self._pinned(self.facts.simplified(access.address, domain), domain)
+            self._addresses[access] = found
+            # Two addresses in one allocation are equal if their low bits are.
+            plainer = terms.modular(found, self.common.bits)
+            boxes = (box for box in self._alike(access) if box.is_old and not access.is_old)
+            if plainer != found and (
+                self.facts.holds(terms.fits(plainer, self.common.bits), domain)
+                or any(self.locate_in_box(access, box) is not None for box in boxes)
+            ):
+                self._addresses[access] = plainer
+        return self._addresses[access]
+
+    def _alike(self, access: Access) -> Iterator[Access]:
+        """The accesses to the same elements of the same root whose addresses are not affine."""
+        kind = access.view.shift, access.view.element
+        others = self.common.nonlinear.get(access.root.key, ())
+        return (other for other in others if (other.view.shift, other.view.element) == kind)
+
+    def _pinned(self, term: Term, domain: Domain) -> Term:
+        """With a constant for each factor of a product that the facts leave only one value."""
+        factors = {a for m, _ in terms.monomials(term) if len(m) > 1 for a in m}
+        ends = {atom: self.facts.extremes(atom, domain) for atom in factors}
+        fixed = {atom: int(low) for atom, (low, high) in ends.items() if low == high}
+        return terms.replaced(term, lambda atom: fixed.get(atom, atom))
+
+    def place(self, access: Access) -> Place | None:
+        """None if no coordinates were found in which the access is affine."""
+        if access not in self.places:
+            self.places[access] = None
+            is_write = access.value is not None
+            for chart, indices in self._candidates(access) if access.address is not None else ():
+                if chart.is_injective or not is_write:
+                    self.places[access] = self.place_in(
+                        chart, (*indices, *access.lane), access.site
+                    )
+                    break
+        return self.places[access]
+
+    @staticmethod
+    def place_in(chart: Chart, indices: tuple[Term, ...], site: Site) -> Place:
+        """The place with these indices."""
+        elements = relations.function(site.depth, indices).within(site.domain.points)
+        return Place(chart, indices, elements)
+
+    def _candidates(self, access: Access) -> Iterator[tuple[Chart, tuple[Term, ...]]]:
+        if terms.counters_in(access.view.shift):
+            return
+        is_affine = terms.is_affine(self.address(access))
+        # The coordinates that other accesses need come first, so that all meet in them.
+        tried = set[Coordinates]()
+        for other in sorted(self._alike(access), key=lambda other: other.value is None):
+            if chart := other.is_old and self._chart_of_box(other):
+                if (indices := self.locate_in_box(access, other)) is not None:
+                    yield chart, indices
+            elif (
+                is_affine
+                and _may_be_part(access, other)
+                and not self.have_apart_spans(access, other)
+            ):
+                place = self.place(other)
+                if place and place.chart.coordinates not in tried:
+                    tried.add(place.chart.coordinates)
+                    yield from self._located(access, place.chart.coordinates)
+        yield from self._in_root(access)
+        yield from self._as_suggested(access)
+
+    def _located(
+        self, access: Access, system: Coordinates
+    ) -> Iterator[tuple[Chart, tuple[Term, ...]]]:
+        domain, view = access.site.domain, access.view
+        sizes = view.layout.sizes if view.layout else ()
+        own = [index for index, size in zip(access.spelling[1], sizes) if size != 1]
+        hints = ([self.facts.simplified(i, domain) for i in each] for each in (access.indices, own))
+        pinned = system._replace(strides=tuple(self._pinned(s, domain) for s in system.strides))
+        indices = locate(self.address(access), pinned, domain, self.facts, hints)
+        if indices is not None:
+            yield Chart(view.root.key, view.shift, view.element, system), indices
+
+    def _in_root(self, access: Access) -> Iterator[tuple[Chart, tuple[Term, ...]]]:
+        view, layout = access.view, access.root.layout
+        if layout and layout.sizes and (view.shift, view.element) == (0, view.root.element):
+            system = Coordinates.dense(layout.sizes, layout.offset)
+            if system.strides == layout.strides:
+                yield from self._located(access, system)
+
+    def _as_suggested(self, access: Access) -> Iterator[tuple[Chart, tuple[Term, ...]]]:
+        for system in coordinates.suggested_by(self.address(access)):
+            yield from self._located(access, system)
+
+    def _system_of(self, box: Access) -> Coordinates | None:
+        """The coordinates in which each instance of an access is at its own counters."""
+        offset, slopes = coordinates.slopes(self.address(box)) or (0, None)
+        counters = terms.counters(box.site.depth - len(box.lane))
+        if (
+            slopes is None
+            or box.site.extents is None
+            or box.guard != terms.TRUE
+            or not slopes.keys() <= set(counters)
+        ):
+            return None
+        strides = tuple(slopes.get(counter, 0) for counter in counters)
+        return Coordinates(offset, box.site.extents[: len(counters)], strides)
+
+    def _chart_of_box(self, box: Access) -> Chart | None:
+        """The access's own coordinates, where no others make it affine."""
+        if box not in self._boxes:
+            self._boxes[box] = None
+            if not any(self._in_root(box)) and not any(self._as_suggested(box)):
+                self._boxes[box] = self._own_chart(box)
+        return self._boxes[box]
+
+    def _own_chart(self, box: Access) -> Chart | None:
+        """An op that is undefined if it writes an element twice shows the chart to be injective."""
+        if not (system := self._system_of(box)):
+            return None
+        moving = {terms.counter(k) for k, stride in enumerate(system.strides) if stride != 0}
+        nests = [set(nest.counters) for nest in box.site.parallel if not nest.depth]
+        is_once = bool(box.copied and not box.outer_depth) or any(moving <= n for n in nests)
+        is_injective = box.value is not None and is_once
+        return Chart(box.root.key, box.view.shift, box.view.element, system, is_injective)
+
+    def prefer_own_charts(self, old: Program, new: Program) -> None:
+        """Where the old code has one access to a root, through a dynamic cast, its own indices are plainer
+        than the root's. They are taken if they serve each new access too."""
+        by_root: dict[Hashable, tuple[list[Access], list[Access]]] = defaultdict(lambda: ([], []))
+        for side, program in enumerate((old, new)):
+            for access in (*program.reads, *program.writes):
+                if access.address is not None:
+                    by_root[access.root.key][side].append(access)
+        for (box, *others), accesses in (each for each in by_root.values() if each[0]):
+            is_static = terms.is_affine(box.address) and not box.site.domain.points.parameters
+            if others or box.view.is_inside or is_static or not box.site.depth:
+                continue
+            chart, kind = self._own_chart(box), (box.view.shift, box.view.element)
+            if not chart or terms.counters_in(chart.shift):
+                continue
+            places = {}
+            for each in (box, *accesses):
+                is_alike = (each.view.shift, each.view.element) == kind
+                serves = is_alike and (chart.is_injective or not each.value)
+                if (indices := self.locate_in_box(each, box) if serves else None) is None:
+                    break
+                places[each] = self.place_in(chart, (*indices, *each.lane), each.site)
+            else:
+                self.places.update(places)
+
+    def locate_in_box(self, access: Access, box: Access) -> tuple[Term, ...] | None:
+        """An instance of an old access that has the same address, for each instance of this one."""
+        system, domain = self._system_of(box), access.site.domain
+        if (
+            not system
+            or not box.is_old
+            or not is_certain_at(box.site.domain.progress, domain.progress)
+        ):
+            return None
+        bits = self.common.bits
+        strides = tuple(terms.modular(stride, bits) for stride in system.strides)
+        system = system._replace(offset=terms.modular(system.offset, bits), strides=strides)
+        address = self.facts.simplified(terms.modular(access.address, bits), domain)
+        address = self._pinned(terms.modular(address, bits), domain)
+        return locate(address, system, domain, self.facts, self._hints(access, address, system))
+
+    def _hints(self, access: Access, address: Term, system: Coordinates) -> Iterator[list[Term]]:
+        """Its own counters; then the indices of its view, or its counters, by their strides."""
+        domain, layout, bits = access.site.domain, access.view.layout, self.common.bits
+        yield [i if s != 0 else 0 for i, s in zip(terms.counters(domain.depth), system.strides)]
+        if layout:
+            _, in_offset = coordinates.slopes(terms.modular(layout.offset, bits)) or (0, {})
+            indices = (self.facts.simplified(index, domain) for index in access.own_indices)
+            strides = (terms.modular(stride, bits) for stride in layout.strides)
+            steps = [*zip(indices, strides), *in_offset.items()]
+            yield from coordinates.by_stride(address, steps, system)
+        _, slopes = coordinates.slopes(address) or (0, {})
+        yield from coordinates.by_stride(address, slopes.items(), system)
+
+    # Meeting
+
+    def span(self, access: Access) -> tuple[float, float]:
+        """Bounds on the bytes that an access reaches: the first, and the one after the last."""
+        if access not in self.spans:
+            self.spans[access] = self._bytes(access.view, self.address(access), access.site.domain)
+        return self.spans[access]
+
+    def width(self, view: View) -> int:
+        """The bytes of one element. Where that is not known, no view has another type."""
+        return (view.element and view.element.size_in_bytes(self.common.data_layout)) or 1
+
+    def _bytes(self, view: View, address: Term, domain: Domain) -> tuple[float, float]:
+        first = terms.plain(self.facts.simplified(view.shift, domain) + address * self.width(view))
+        least, greatest = self.facts.extremes(first, domain)
+        return least, greatest + self.width(view)
+
+    def have_apart_spans(self, first: Access, second: Access) -> bool:
+        """Whether two accesses to one root were shown to keep to different bytes."""
+        (start, end), (other_start, other_end) = self.span(first), self.span(second)
+        return end <= other_start or other_end <= start
+
+    def are_apart(self, first: View, second: View, site: Site) -> bool:
+        """Whether two memrefs were shown to keep to different bytes of one root."""
+        accesses = []
+        for view in (first, second):
+            if not view.layout or len(view.layout.strides) < len(view.layout.sizes):
+                return False
+            inner = site.looped(0, view.layout.sizes)
+            address = view.layout.address(terms.counters(inner.depth, site.depth))
+            accesses.append(Access(view, inner, 0, address=terms.plain(address)))
+        return first.root.key == second.root.key and self.have_apart_spans(*accesses)
+
+    def coordinates(self, first: Access, second: Access) -> list[tuple[Term, Term]] | None:
+        """Pairs of terms that are all equal just where two accesses meet, if there are any."""
+        here, there = self.place(first), self.place(second)
+        if here and there and here.chart == there.chart and here.chart.is_injective:
+            return list(zip(here.indices, there.indices))
+        if (first.root.key, first.view.element) != (second.root.key, second.view.element):
+            return None
+        pair = tuple(self.address(each) for each in (first, second))
+        is_in_step = first.view.shift == second.view.shift and not terms.counters_in(
+            first.view.shift
+        )
+        return [(pair[0], pair[1]), *zip(first.lane, second.lane)] if is_in_step else None
+
+    def is_copy_defined(self, read: Access, write: Access, shared: int) -> bool:
+        """Whether the sides of a copy within one root are apart, or else the very same elements."""
+        pairs, domain = self.coordinates(read, write), read.site.domain
+        if pairs is None:
+            return self.have_apart_spans(read, write)
+        own = domain.depth - shared
+
+        def at_instance(term: Term, number: int) -> Term:
+            start = shared + number * own
+            return terms.at(term, (*terms.counters(shared), *terms.counters(start + own, start)))
+
+        inside = [at_instance(each, k) for k in range(3) for each in domain.conditions]
+        meets = [terms.equal(at_instance(a, 0), at_instance(b, 1)) for a, b in pairs]
+        is_same = terms.all_of(
+            *(terms.equal(at_instance(a, 2), at_instance(b, 2)) for a, b in pairs)
+        )
+        meeting = Domain(shared + 3 * own, (*inside, *meets), domain.progress)
+        return self.facts.holds(is_same, meeting)
+
+
+def _may_be_part(access: Access, other: Access) -> bool:
+    """Whether an access seems to take the same buffer as another, where a root holds several."""
+    is_direct = access.view.is_inside or access.view.layout == other.view.layout
+    return is_direct or not terms.inputs_in(access.address).isdisjoint(
+        terms.inputs_in(other.address)
+    )

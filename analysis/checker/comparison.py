@@ -1,0 +1,258 @@
+"""Shows that one program that has been read refines another."""
+
+from __future__ import annotations
+
+import bisect
+import sys
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
+
+from ..index import relations
+from ..outcomes import MAX_DIM, NO_ALIAS, Obstacle, Proof, unknown, where
+from . import explanations
+from .charts import Charts
+from .counterexamples import of_mismatch, of_violation
+from .dataflow import Dataflow
+from .lifetimes import Lifetimes
+from .model import Event, Node, Root, Site
+from .overwrites import drop_overwritten
+from .pairing import Demand, Mismatch, Pairing
+from .program import Program, Setting
+from .safety import Safety, Violation
+
+_DEEPEST_RECURSION = 20_000  # a chain of views or of moves is followed by recursion
+
+
+@dataclass
+class Comparison:
+    """Two programs, and what the code after them can see."""
+
+    old: Program
+    new: Program
+    outputs: Sequence[tuple[Node, Node]] = ()
+    is_read_later: Callable[[Root], bool] | None = None  # None if both end by leaving a function
+    outlives: Callable[[Root], bool] = lambda root: False
+    is_whole: bool = False  # every input is one that a caller can give, so a difference is real
+
+    def prove(self) -> Proof:
+        """Raises an Obstacle."""
+        self._check_control_flow()
+        charts = Charts(self.old.common)
+        self.old.common.facts.forget_doubts()
+        charts.prefer_own_charts(self.old, self.new)
+        flows = Dataflow(self.old, charts), Dataflow(self.new, charts)
+        doubt = None
+        try:
+            Safety(flows[1]).check()
+            Lifetimes(*flows, self.outlives).check()
+        except Violation as violation:
+            raise of_violation(violation.requirement, self.new, self.is_whole) from None
+        except Obstacle as obstacle:
+            doubt = obstacle  # a wrong value is the better reason, if there is one
+        try:
+            self._pair(*flows)
+        except Obstacle as obstacle:
+            doubt = obstacle if obstacle.code == "proof-refuted" else doubt or obstacle
+        if doubt:
+            raise doubt
+        return explanations.proof_of(*flows)
+
+    def _pair(self, old: Dataflow, new: Dataflow) -> None:
+        """A bold guess is quick to prove. Where one fails, a careful one may hold."""
+        mismatches: list[Mismatch] = []
+        for is_careful in (False, True):
+            pairing = Pairing(old, new, is_careful=is_careful)
+            try:
+                for demand in self._demands(old, new):
+                    pairing.require(demand)
+                pairing.run()
+                return
+            except Mismatch as mismatch:
+                mismatches.append(mismatch)
+            except Obstacle:
+                if not mismatches:
+                    raise
+            if not pairing.has_guessed:
+                break
+        obstacle = of_mismatch(mismatches[0], old, new, self.is_whole)
+        sides = (self.old, self.new) if obstacle.code != "proof-refuted" else ()
+        if not [side for side in sides if drop_overwritten(side, old.charts)]:
+            raise obstacle
+        self._pair(Dataflow(self.old, old.charts), Dataflow(self.new, old.charts))
+
+    def _check_control_flow(self) -> None:
+        def shape(event: Event) -> object:
+            site = event.site
+            return event.signature, len(event.operands), site.segment.number, site.domain.progress
+
+        for old, new in zip(self.old.events, self.new.events):
+            if shape(old) != shape(new):
+                raise _unmatched(new, old)
+        if extra := self.new.events[len(self.old.events) :]:
+            raise _unmatched(extra[0], None)
+        if lost := self.old.events[len(self.new.events) :]:
+            raise unknown(
+                f"{where(lost[0].op) if lost[0].op else 'an op'} is not affine, and is gone"
+            )
+        edges = [
+            [[p.number for p in s.predecessors] for s in side.segments]
+            for side in (self.old, self.new)
+        ]
+        if edges[0] != edges[1]:
+            raise unknown("the control flow differs, and is not affine")
+
+    def _demands(self, old: Dataflow, new: Dataflow) -> Iterator[Demand]:
+        for first, second in self.outputs:
+            yield _everywhere(first, second, str(first.value or "a value"))
+        for key in self.old.claims.keys() & self.new.claims.keys() if self.new.claims else ():
+            yield _everywhere(self.old.claims[key], self.new.claims[key], "")
+        for key, root in self.new.roots.items():
+            before = self.old.roots.get(key)
+            if (
+                root.kind == "unknown"
+                and root.position
+                and before
+                and before.definition
+                and root.definition
+            ):
+                yield _everywhere(before.definition, root.definition, "")
+        written = [self._written(side, only_changed=True) for side in (self.old, self.new)]
+        for key, read in self.new.anchored.items():
+            root = read.access.root
+            if any(
+                side.may_share(root, each)
+                for side, roots in zip((self.old, self.new), written)
+                for each in roots
+            ):
+                if key not in self.old.anchored:
+                    raise unknown(f"{where(read.op) if read.op else 'an op'} is read in two ways")
+                yield _everywhere(self.old.anchored[key], read, "")
+        yield from self._at_events(old, new)
+        if self.is_read_later:
+            for key in dict.fromkeys(root.key for roots in written for root in roots):
+                root = self.new.roots.get(key) or self.old.roots[key]
+                if self.is_read_later(root):
+                    ends = [side.segments[-1].end for side in (self.old, self.new)]
+                    yield from self._in_memory(key, old, new, [(end, float("inf")) for end in ends])
+
+    def _at_events(self, old: Dataflow, new: Dataflow) -> Iterator[Demand]:
+        seen: list[Event | None] = [None, None]  # the last that saw all exposed memory
+        for events in zip(self.old.events, self.new.events):
+            for first, second in zip(*(event.operands for event in events)):
+                yield _everywhere(first, second, "an operand")
+            keys = {
+                root.key: None
+                for event in events
+                for root, effect in event.touches.items()
+                if effect
+            }
+            for k, (side, event) in enumerate(zip((self.old, self.new), events)):
+                if event.ambient:
+                    last = seen[k]
+                    since = (
+                        last.position if last and last.site.segment is event.site.segment else None
+                    )
+                    written = self._written(side, since=since, until=event.position)
+                    keys |= {root.key: None for root in written if side.is_exposed(root)}
+                    seen[k] = event
+            for key in keys:
+                yield from self._in_memory(key, old, new, [(e.site, e.position) for e in events])
+
+    def _in_memory(
+        self, key: Hashable, old: Dataflow, new: Dataflow, points: Sequence[tuple[Site, float]]
+    ) -> Iterator[Demand]:
+        known = self.old.roots.get(key) or self.new.roots[key]
+        if known.position and not (key in self.old.roots and key in self.new.roots):
+            if known.is_allocation:
+                return  # only a pointer to it can show it, and pointers are compared
+            raise unknown(f"only one side has {known.name}")
+        before, after = [
+            flow.state_at(flow.program.roots.get(key, known), site, position)
+            for flow, (site, position) in zip((old, new), points)
+        ]
+        yield _everywhere(before, after, known.name)
+
+    @staticmethod
+    def _written(
+        program: Program,
+        since: float | None = None,
+        until: float = 0,
+        *,
+        only_changed: bool = False,
+    ) -> list[Root]:
+        """The roots that are written. One that is handed on stands for those that it may be."""
+        writes = program.writes
+        if since is not None:
+            start, end = (
+                bisect.bisect(writes, p, key=lambda w: w.position) for p in (since, until)
+            )
+            writes = writes[start:end]
+        found = list({w.root: None for w in writes if not (only_changed and w.is_anchored)})
+        for root in found:
+            found += (
+                [source for source in dict.fromkeys(root.sources) if source not in found]
+                if root.sources
+                else []
+            )
+            program.roots.setdefault(root.key, root)
+        return [root for root in found if not (root.sources and root.position)]
+
+
+def _everywhere(old: Node, new: Node, subject: str) -> Demand:
+    """The demand that two nodes are equal wherever both are computed."""
+    both = old.site.domain.points & new.site.domain.points
+    pairs = relations.identity(both.inputs).within(both)
+    progress = max(node.site.domain.progress for node in (old, new))
+    return Demand(old, new, pairs, progress, subject=subject)
+
+
+def _unmatched(new: Event, old: Event | None) -> Obstacle:
+    name = where(new.op) if new.op else "an op"
+    obstacle = unknown(f"{name} is not affine, and the old code has no such op there")
+    obstacle.blame, obstacle.counterpart = new.op, old and old.op
+    return obstacle
+
+
+@contextmanager
+def _room_to_recurse() -> Iterator[None]:
+    limit = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(limit, _DEEPEST_RECURSION))
+    try:
+        yield
+    except RecursionError:
+        raise Obstacle("proof-budget", "a chain of views or of moves is too long") from None
+    finally:
+        sys.setrecursionlimit(limit)
+
+
+def with_fewest_assumptions(compare: Callable[[Setting], Comparison], setting: Setting) -> Proof:
+    """Proves a comparison, and then tries to do without each promise that the proof has used."""
+    with _room_to_recurse():
+        proof = compare(setting).prove()
+        for name, weaker in ((NO_ALIAS, {"no_alias": False}), (MAX_DIM, {"max_dim": None})):
+            if name in proof.assumptions:
+                with suppress(Obstacle):
+                    proof = replace(compare(replace(setting, **weaker)), is_whole=False).prove()
+                    setting = replace(setting, **weaker)
+        return proof
+
+
+def prove_whole(compare: Callable[[Setting], Comparison], setting: Setting) -> Proof:
+    """Proves two whole functions. Raises the first Obstacle, or one that refutes."""
+    try:
+        return with_fewest_assumptions(compare, setting)
+    except Obstacle as obstacle:
+        if obstacle.code == "proof-refuted":
+            raise
+        failure = obstacle
+    with suppress(Obstacle):
+        return with_fewest_assumptions(compare, replace(setting, keeps_loops=True))
+    # Buffers that are apart are among the inputs, and on those a difference can be evaluated.
+    if not setting.no_alias:
+        try:
+            with _room_to_recurse():
+                compare(replace(setting, no_alias=True)).prove()
+        except Obstacle as obstacle:
+            failure = obstacle if obstacle.code == "proof-refuted" else failure
+    raise failure

@@ -1,0 +1,251 @@
+"""Turns a failed inclusion into sizes, an instance and an element, and confirms that by evaluation.
+
+Only a confirmed counterexample refutes. Without one, the outcome is unknown.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from ...ir.semantics import POISON, RuntimeValue
+from ..index import relations, terms
+from ..index.facts import Progress
+from ..index.relations import Relation
+from ..outcomes import Obstacle, refuted, unknown, where
+from .dataflow import Dataflow, Entry, Peek, State
+from .evaluation import CannotEvaluate, Evaluator, Inputs, Point
+from .explanations import writer_text
+from .model import Apply, Moved, Node, Number, Poison, Read, Requirement
+from .pairing import Demand, Mismatch
+from .program import Program
+
+_SEEDS = 3
+_MOST_POINTS = 300
+
+
+def _example(program: Program, points: Relation, progress: Progress) -> tuple[Inputs, Point]:
+    """Small values of all inputs that agree with the facts, and a point of the set for them."""
+    common, old = program.common, program.old or program
+    # What the old program needs of loaded values, and of products, cannot all be met here.
+    is_simple = len(old.events) <= 2 and len(old.segments) == len(program.segments) == 1
+    if (
+        not is_simple
+        or old.claims
+        or program.claims
+        or any(a.is_old for each in common.nonlinear.values() for a in each if not a.view.is_inside)
+    ):
+        raise CannotEvaluate
+    unknowns = common.inputs()
+    named = points & relations.points(
+        points.inputs, tuple(terms.fits(each, 70) for each in unknowns)
+    )
+    if not (possible := common.facts.possible(named, progress)):
+        raise CannotEvaluate
+    values, _ = possible.small_point()
+    inputs = Inputs({atom: values.get((atom,), 0) for atom in unknowns})
+    if not (there := inputs.fixed(points)) or not common.facts.allow(inputs.numbers, progress):
+        raise CannotEvaluate
+    if not _is_defined(old, inputs):
+        raise CannotEvaluate
+    return inputs, there.small_point()[1]
+
+
+def _is_defined(old: Program, inputs: Inputs) -> bool:
+    """Whether the old program meets its needs, and no copy of it writes an element twice."""
+    for each in old.requirements:
+        if inputs.fixed(each.site.domain.where(terms.negated(each.condition)).points):
+            return False
+    for write in (each for each in old.writes if each.copied):
+        domain = write.site.domain
+        results = (*terms.counters(write.outer_depth), inputs.within(write.address), *write.lane)
+        reach = inputs.fixed(relations.function(domain.depth, results).within(domain.points))
+        if not reach.then(reach.inverse()) <= relations.identity(domain.depth):
+            return False
+    return True
+
+
+def _with(program: Program, inputs: Inputs) -> str:
+    common = program.common
+    named = (
+        f"{common.shown(atom)} = {n}" for atom, n in inputs.numbers.items() if atom.parts[0] >= 0
+    )
+    return f"with {text}, " if (text := ", ".join(named)) else ""
+
+
+def _at(program: Program, point: Sequence[int]) -> str:
+    indices = (f"{program.common.shown(terms.counter(k))} = {n}" for k, n in enumerate(point))
+    return f" (at {', '.join(indices)})" if point else ""
+
+
+def of_violation(requirement: Requirement, new: Program, is_whole: bool) -> Obstacle:
+    """The obstacle for a condition that the new program needs, and the old one does not give."""
+    condition, site, op, meaning, _ = requirement
+    name = where(op) if op else "the new code"
+    obstacle = unknown(f"for {name}, it is not shown that {meaning}")
+    with suppress(CannotEvaluate, Obstacle):
+        if is_whole:
+            broken = site.domain.where(terms.negated(condition))
+            inputs, point = _example(new, broken.points, site.domain.progress)
+            if all(inputs.term(each, point) >= 0 for each in broken.conditions):
+                obstacle = refuted(
+                    f"{_with(new, inputs)}it is false that {meaning}{_at(new, point)}, for {name}"
+                )
+    obstacle.blame = op
+    return obstacle
+
+
+def _text_of(node: Node) -> str:
+    """What a value is, in a few words."""
+    if isinstance(node, Peek):
+        state = node.state[0]
+        write = state.write if isinstance(state, State) else None
+        if write and write.root.key != node.access.root.key and not write.event:
+            threat = f"{writer_text(write)} may overwrite through {write.root.name}"
+            return f"{node.access.root.name}, which {threat},"
+        return f"{node.access.root.name} as {writer_text(write)} left it"
+    if isinstance(node, State):
+        return f"{node.root.name} as {writer_text(node.write)} left it"
+    if isinstance(node, Entry):
+        return f"what {node.access.root.name} holds at a loop or a branch that is not affine"
+    if isinstance(node, Poison):
+        return "memory that nothing has written"
+    return f"the result of {where(node.op)}" if node.op else str(node.value or "an integer")
+
+
+def of_mismatch(mismatch: Mismatch, old: Dataflow, new: Dataflow, is_whole: bool) -> Obstacle:
+    """The obstacle for two values that were not shown to be equal."""
+    chain = [mismatch.demand]
+    while parent := chain[-1].parent:
+        chain.append(parent)
+    texts = [_text_of(node) for node in (chain[0].old, chain[0].new)]
+    difference = f"the old code takes {texts[0]} where the new code takes {texts[1]}"
+    if texts[0] == texts[1]:
+        difference = f"the new code may take another element of {texts[1]}"
+    obstacle = unknown(mismatch.reason or difference)
+    for sizes in _sizes_to_try(mismatch.demand) if is_whole else ():
+        with suppress(CannotEvaluate, Obstacle, RecursionError):
+            if refutation := _confirmed(chain, old, new, sizes):
+                obstacle = refutation
+                break
+    users = [each for each in chain if each.old.op and each.new.op]
+    nearest = next(
+        (each for each in users if isinstance(each.new, Read)), users[0] if users else None
+    )
+    if nearest:
+        obstacle.blame, obstacle.counterpart = nearest.new.op, nearest.old.op
+    return obstacle
+
+
+def _sizes_to_try(demand: Demand) -> Iterator[Relation]:
+    """Any sizes, and then those for which each loop has a second trip, so that order can matter."""
+    yield relations.points(0)
+    domain = demand.new.site.domain
+    later = domain.where(*(terms.plain(counter - 1) for counter in terms.counters(domain.depth)))
+    if later.points.parameters:
+        yield later.points.prefixes(0)
+
+
+def _is_seen(demand: Demand) -> bool:
+    """Whether it is about single values, and not about a return or a whole state of memory."""
+    node = demand.old
+    if isinstance(node, Read):
+        return node.access.address is not None
+    if isinstance(node, Apply):
+        is_descriptor = isinstance(node.signature, tuple) and node.signature[0] == "memref"
+        return not is_descriptor and not (node.op and node.op.is_terminator)
+    return isinstance(node, Moved | Number) or (
+        not isinstance(node, State | Entry) and bool(node.value)
+    )
+
+
+def _confirmed(
+    chain: list[Demand], old: Dataflow, new: Dataflow, sizes: Relation
+) -> Obstacle | None:
+    """Looks for a value that the caller sees, and that the two programs compute differently."""
+    seen = [k for k, each in enumerate(chain) if _is_seen(each)]
+    if not seen or not chain[-1].subject:
+        return None
+    states = [d for d in chain[seen[-1] :] if isinstance(d.old, Read) and not _is_seen(d)]
+    if len(states) > 1:
+        return None  # the value is from an earlier state of memory, and may be overwritten
+    failed, output, program = chain[0], chain[seen[-1]], new.program
+    start, point = _example(program, failed.pairs.flattened().within(sizes), failed.progress)
+    first = _followed(chain[: seen[-1] + 1], point[: failed.pairs.inputs], old, start)
+    pairs = start.fixed(output.pairs)
+    candidates = [(p, q) for p in (first, *_points_of(pairs)) if (q := pairs.image(p)) is not None]
+    for seed in range(_SEEDS):
+        inputs = Inputs(start.numbers, seed)
+        with program.common.as_it_was():
+            before = _values(Evaluator(old, inputs), output.old, [p for p, _ in candidates])
+        after = _values(
+            Evaluator(new, inputs), output.new, [q for _, q in candidates[: len(before)]]
+        )
+        for (p, q), was, is_now in zip(candidates, before, after):
+            if was is not POISON and was == was and repr(was) != repr(is_now):
+                subject = _subject(output, p, inputs, new, chain[-1].subject)
+                writers = [
+                    _writer(*side, inputs) for side in ((old, output.old, p), (new, output.new, q))
+                ]
+                return refuted(
+                    f"{_with(program, inputs)}{subject} is {was!r} before and {is_now!r} after,"
+                    f" on made-up data. It comes from {writers[0]} before,"
+                    f" and from {writers[1]} after"
+                )
+    return None
+
+
+def _values(evaluator: Evaluator, node: Node, points: Sequence[Point]) -> list[RuntimeValue]:
+    """The values at as many of the points as can be evaluated."""
+    found = []
+    with suppress(CannotEvaluate):
+        for point in points:
+            found.append(evaluator.value(node, point))
+    return found
+
+
+def _followed(chain: list[Demand], point: Point, flow: Dataflow, inputs: Inputs) -> Point:
+    """An instance of the last demand's old node that seems to depend on one of the first's."""
+    for child, parent in itertools.pairwise(chain):
+        links = [link for origin, link in flow.origins(parent.old) if origin is child.old]
+        depth, own = parent.old.site.depth, child.old.site.depth
+        link = links[0] if links else relations.identity(depth).prefixes(depth, min(own, depth))
+        reached = inputs.fixed(link.within(parent.pairs.domain())).inverse()
+        # After a guess, the parent may reach only other trips of the same statement.
+        for counter, number in zip(terms.counters(reached.inputs), point):
+            reached = (
+                reached.within(relations.points(reached.inputs, (terms.equal(counter, number),)))
+                or reached
+            )
+        if not reached:
+            raise CannotEvaluate
+        point = reached.range().small_point()[1]
+    return point
+
+
+def _points_of(pairs: Relation) -> Iterator[Point]:
+    ends = [pairs.domain().extremes(counter) for counter in terms.counters(pairs.inputs)]
+    ranges = [range(low or 0, (high or 0) + 1) for low, high in ends]
+    return itertools.islice(
+        itertools.product(*(each[:_MOST_POINTS] for each in ranges)), _MOST_POINTS
+    )
+
+
+def _subject(output: Demand, point: Point, inputs: Inputs, flow: Dataflow, name: str) -> str:
+    node = output.old
+    if not isinstance(node, Read) or node.access.spelling[0] or node.access.root.kind == "cell":
+        return f"the result {output.old.value or ''}".rstrip()
+    place, layout = flow.charts.place(node.access), node.access.root.layout
+    is_own = place and layout and place.chart.coordinates.strides == layout.strides
+    numbers = [inputs.term(index, point) for index in (place.indices if place else ())]
+    return (
+        f"{node.access.root.name}{numbers}" if is_own else f"{node.access.root.name} at {numbers}"
+    )
+
+
+def _writer(flow: Dataflow, node: Node, point: Point, inputs: Inputs) -> str:
+    for write, link in flow.writers.get(node, ()) if isinstance(node, Read) else ():
+        if (image := inputs.fixed(link).image(point)) is not None:
+            return writer_text(write) + _at(flow.program, image)
+    return _text_of(Evaluator(flow, inputs).origin(node, point)[0])

@@ -1,0 +1,447 @@
+"""For each read of one program, the instance that last wrote that element.
+
+Where the last write is in other coordinates, or to a root that may overlap, a read *peeks* into the
+whole *state* of memory after that write.
+"""
+
+from __future__ import annotations
+
+import bisect
+import itertools
+import math
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from ...ir import Effect
+from ..index import relations, terms
+from ..index.coordinates import Coordinates
+from ..index.facts import is_certain_at
+from ..index.relations import Relation
+from .charts import Charts
+from .model import Access, Chart, Moved, Node, Poison, Read, Root, Segment, Site, View
+from .program import Program
+
+Link = tuple[Node, Relation]  # a node, and its instance for each instance of another
+_OWN_INDICES = Coordinates(0, (), ())  # of a root that is handed on, whose layout may vary
+
+
+@dataclass(eq=False)
+class State(Node):
+    """The memory of a root just after a write; with none, at the start."""
+
+    root: Root
+    write: Access | None
+
+
+@dataclass(eq=False)
+class Peek(Node):
+    """What an access finds in a state of memory."""
+
+    access: Access
+    state: Link
+
+
+@dataclass(eq=False)
+class Entry(Node):
+    """What memory holds where segments join: one element on each instance, or else a whole root."""
+
+    access: Access
+    is_handed_on: bool = False  # the root arrives here, and the counters are its own indices
+
+
+class Dataflow:
+    """Finds sources when they are first asked for."""
+
+    def __init__(self, program: Program, charts: Charts | None = None) -> None:
+        self.program, self.charts = program, charts or Charts(program.common)
+        self.is_exact = True  # no instance was given more origins than its one
+        self.poison = Poison(program.start, 0)
+        self.writers: dict[Read, list[tuple[Access | None, Relation]]] = {}
+        self._origins: dict[Node, dict[Node, Relation]] = {}
+        self._open: set[Node] = set()
+        self._made: dict[Hashable, Node] = {}
+        self._skipped: dict[Access, Chart] = {}
+        self._by_root: dict[Segment, dict[Root | None, list[Access]]] = {}
+        self._candidates: dict[Hashable, list[Access]] = {}
+
+    # Looking through moves
+
+    def origins(self, node: Node) -> list[Link]:
+        """Where the value was computed, with each move looked through."""
+        if not isinstance(node, Read | Moved):
+            return [(node, relations.identity(node.site.depth))]
+        return list(self._closed(node).items())
+
+    def _closed(self, node: Read | Moved) -> dict[Node, Relation]:
+        """The result may still name a move that is being closed further out."""
+        known = self._origins.get(node)
+        if known is not None and not any(isinstance(each, Read | Moved) for each in known):
+            return known
+        self._open.add(node)
+        found: dict[Node, Relation] = {}
+        for source, link in self.sources(node) if known is None else known.items():
+            if isinstance(source, Read | Moved) and source not in self._open:
+                links = [(each, link.then(rest)) for each, rest in self._closed(source).items()]
+            else:
+                links = [(source, link)]
+            for origin, path in links:
+                if path:
+                    found[origin] = found[origin] | path if origin in found else path
+        self._open.remove(node)
+        if circle := found.pop(node, None):
+            earlier, is_exact = circle.closure()
+            self.is_exact &= is_exact
+            found = {origin: path | earlier.then(path) for origin, path in found.items()}
+        self._origins[node] = found
+        return found
+
+    def sources(self, node: Read | Moved) -> list[Link]:
+        """What each instance takes its value from, one step back."""
+        rest = node.site.domain.points
+        if isinstance(node, Read):
+            return list(self._of_read(node, rest))
+        found = []
+        for condition, source, point in node.cases:
+            chosen = rest & relations.points(rest.inputs, (condition,))
+            found.append((source, relations.function(rest.inputs, point).within(chosen)))
+            rest -= chosen
+        return found
+
+    # Last writes
+
+    def _of_read(self, read: Read, rest: Relation) -> Iterator[Link]:
+        access, segment = read.access, read.site.segment
+        writers = self.writers[read] = []
+        while rest:
+            last = nest_of(access) if segment is read.site.segment else math.inf
+            for nest in self._nests(access, segment, last):
+                if nest_of(nest[0]) < last and self._is_one_other_chart(nest, access):
+                    writers.append((nest[0], rest))
+                    yield self._found_in(access, self._state_after(access.root, nest[0]), rest)
+                    return
+                for write, link in self._last_writes(access, nest, rest):
+                    writers.append((write, link))
+                    yield self._written(access, write, link)
+                    rest -= link.domain()
+                if not rest:
+                    return
+            if segment.is_join and not self._passes_by(access, segment):
+                yield self._at_entry(access, segment, rest)
+                return
+            if not (earlier := segment.ahead or next(iter(segment.predecessors), None)):
+                writers.append((None, rest))
+                yield self._found_in(access, self._state(access.root, None), rest)
+                return
+            segment = earlier
+
+    def _is_one_other_chart(self, nest: Sequence[Access], access: Access) -> bool:
+        """Whether the access sees only the state after a statement, whichever write came last."""
+        charts = {place and place.chart for place in map(self.charts.place, nest)}
+        if len(charts) > 1 or None in charts or self._is_exact(nest[0], access):
+            return False
+        writes = self._writes_to(access.root, nest[0].site.segment, access.address is None)
+        start, end = (
+            cut(writes, nest_of(nest[0]), key=nest_of)
+            for cut in (bisect.bisect_left, bisect.bisect)
+        )
+        return end - start == len(nest)
+
+    def _passes_by(self, access: Access, join: Segment) -> bool:
+        """Whether the loop or the branch that ends at a join leaves the element alone."""
+        is_older = join.ahead is not None and access.root.site.segment.number < join.number
+        return is_older and not any(next(self._nests(access, each), None) for each in join.inside)
+
+    def _nests(
+        self, access: Access, segment: Segment, last: float = math.inf
+    ) -> Iterator[list[Access]]:
+        """The writes that may reach the element, by outermost statement, from `last` backwards."""
+        writes = self._writes_to(access.root, segment, access.address is None)
+        ahead = (writes[k] for k in reversed(range(bisect.bisect(writes, last, key=nest_of))))
+        relevant = (write for write in ahead if self._may_reach(write, access))
+        return (list(nest) for _, nest in itertools.groupby(relevant, key=nest_of))
+
+    def _writes_to(self, root: Root, segment: Segment, is_whole: bool) -> list[Access]:
+        key, program = (root, segment, is_whole), self.program
+        if key not in self._candidates:
+            if segment not in self._by_root:
+                self._by_root[segment] = {}
+                for write in segment.writes:
+                    self._by_root[segment].setdefault(
+                        None if write.event else write.root, []
+                    ).append(write)
+            # A state of memory outlasts any one allocation of a root that is made in a loop.
+            overlap = program.may_share if is_whole else program.may_overlap
+            found = []
+            for other, writes in self._by_root[segment].items():
+                if other is None:
+                    found += (write for write in writes if self._event_reaches(write, root))
+                elif other.key == root.key:
+                    found += writes
+                elif overlap(other, root):
+                    found += (write for write in writes if write.address is not None)
+            self._candidates[key] = sorted(found, key=lambda write: write.position)
+        return self._candidates[key]
+
+    def _event_reaches(self, write: Access, root: Root) -> bool:
+        event, program = write.event, self.program
+        assert event
+        if root.kind in ("cell", "constant"):
+            return False
+        written = (each for each, effect in event.touches.items() if Effect.WRITE in effect)
+        is_ambient = Effect.WRITE in event.ambient and program.is_exposed(root)
+        return is_ambient or any(program.may_share(each, root) for each in written)
+
+    def _may_reach(self, write: Access, access: Access) -> bool:
+        if write.address is None:
+            return True
+        if access.address is None:
+            place = self.charts.place(write)
+            return not place or place.chart != self._skipped.get(access)
+        if write.root.key == access.root.key:
+            return self._is_exact(write, access) or not self.charts.have_apart_spans(write, access)
+        return not self.is_echo(write, access)
+
+    def _is_exact(self, write: Access, access: Access) -> bool:
+        here, there = self.charts.place(access), self.charts.place(write)
+        return bool(here and there and here.chart == there.chart)
+
+    def _last_writes(
+        self, access: Access, nest: Sequence[Access], rest: Relation
+    ) -> Iterator[tuple[Access, Relation]]:
+        meetings = []
+        for write in nest:
+            here, there = self.charts.place(access), self.charts.place(write)
+            if here and there and here.chart == there.chart:
+                meeting = here.elements.within(rest).then(there.elements.inverse())
+            else:
+                meeting = relations.product(rest, write.site.domain.points)
+            meetings += [(write, meeting)] if meeting else []
+        is_own = nest[0].site.segment is access.site.segment and nest_of(nest[0]) == nest_of(access)
+        if not meetings:
+            return
+        times = _times([*(write for write, _ in meetings), *[access] * is_own])
+        moments = [meeting.then(time) for (_, meeting), time in zip(meetings, times)]
+        latest = moments[0]
+        for moment in moments[1:]:
+            latest |= moment
+        if is_own:
+            latest &= times[-1].then(relations.earlier(latest.outputs))
+        latest = latest.last()
+        for (write, _), time in zip(meetings, times):
+            if link := latest.then(time.inverse()):
+                yield write, link
+
+    def _written(self, access: Access, write: Access, link: Relation) -> Link:
+        if write.address is None and not write.event:
+            return self.poison, link.prefixes(link.inputs)
+        if write.value and self._is_exact(write, access):
+            return write.value, link.prefixes(link.inputs, write.value.site.depth)
+        return self._found_in(access, self._state(access.root, write), link)
+
+    def _found_in(self, access: Access, state: Node, link: Relation) -> Link:
+        if access.address is None:
+            return state, link
+        peek = Peek(access.site, access.position, access, (state, link), op=access.op)
+        return peek, relations.identity(link.inputs).within(link.domain())
+
+    def _state(self, root: Root, write: Access | None) -> Node:
+        if (root, write) not in self._made:
+            site, position = (write.site, write.position) if write else (self.program.start, 0)
+            self._made[root, write] = State(site, position, root, write, op=write and write.op)
+        return self._made[root, write]
+
+    def _state_after(self, root: Root, write: Access) -> Node:
+        """The state after the whole outermost statement of its last write."""
+        if (root, write, "after") not in self._made:
+            start = write.site.segment.start
+            site = start._replace(domain=start.domain._replace(progress=write.site.domain.progress))
+            self._made[root, write, "after"] = State(site, write.position, root, write, op=write.op)
+        return self._made[root, write, "after"]
+
+    # Joins
+
+    def _at_entry(self, access: Access, join: Segment, rest: Relation) -> Link:
+        root, place = access.root, self.charts.place(access)
+        is_handed_on = root.cell is not None and root.site.segment is join
+        indices = (*access.indices, *access.lane)
+        has_indices = access.view.is_inside and access.address is not None
+        if is_handed_on and has_indices and all(map(terms.is_affine, indices)):
+            place = self.charts.place_in(
+                Chart(root.key, 0, None, _OWN_INDICES), indices, access.site
+            )
+        elif not place or self._home_of(place.chart, root) >= join.number:
+            state = self._entry(Access(View(root, None, None), join.start, 0), None, join)
+            return self._found_in(access, state, rest)
+        entry = self._entry(access, place.chart, join, place.elements.outputs)
+        return entry, place.elements.within(rest)
+
+    def _home_of(self, chart: Chart, root: Root) -> int:
+        offset, sizes, strides = chart.coordinates
+        numbers = (chart.shift, offset, *strides, *(size for size in sizes if size is not None))
+        return max(self.program.common.home_of(*numbers), root.site.segment.number)
+
+    def _entry(self, access: Access, chart: Chart | None, join: Segment, rank: int = 0) -> Node:
+        is_handed_on = bool(chart and chart.coordinates is _OWN_INDICES)
+        span = self.charts.span(access) if chart and not is_handed_on else None
+        key = access.root, chart, join, span
+        if key not in self._made:
+            site = join.start.looped(0, [None] * rank)
+            position = min((each.position for each in join.writes), default=0)
+            template = replace(access, site=site, position=position)
+            self._made[key] = Entry(site, position, template, is_handed_on, op=access.op)
+            if chart and span:
+                self.charts.places[template] = self.charts.place_in(
+                    chart, terms.counters(rank), site
+                )
+                self.charts.spans[template] = span
+        return self._made[key]
+
+    def edges(self, entry: Entry) -> list[Node]:
+        """What an entry is, for each predecessor of its segment."""
+        found = []
+        for segment in entry.site.segment.predecessors:
+            if (entry, segment) not in self._made:
+                self._made[entry, segment] = self._at_end(entry, segment)
+            found.append(self._made[entry, segment])
+        return found
+
+    def _at_end(self, entry: Entry, segment: Segment) -> Node:
+        template = entry.access
+        if entry.is_handed_on and template.root.cell:
+            view = segment.passes[template.root.cell]
+            assert view.layout
+            site = segment.end.looped(math.inf, [*view.layout.sizes, *[None] * len(template.lane)])
+            point, rank = terms.counters(site.depth), len(view.layout.sizes)
+            if len(view.layout.strides) < rank:
+                address = terms.input_(view.layout.offset.parts[0], point[:rank])
+            else:
+                address = terms.plain(view.layout.address(point[:rank]))
+            view = view if not view.source else replace(view, is_inside=False)
+            access = Access(view, site, math.inf, template.op, address, point[rank:], point[:rank])
+            return Read(site, math.inf, access, op=template.op)
+        if not (place := self.charts.places.get(template)):
+            return self.state_at(template.root, segment.end, math.inf)
+        read = self.contents_at(template, place.chart, segment.end, math.inf)
+        self.charts.spans[read.access] = self.charts.spans[template]
+        return read
+
+    # Reads that the program does not make
+
+    def state_at(
+        self, root: Root, site: Site, position: float, but_for: Chart | None = None
+    ) -> Read:
+        """The memory of a root at some point, maybe without the last writes in one chart."""
+        key = root, site, position, but_for
+        if key not in self._made:
+            access = Access(View(root, None, None), site, position)
+            self._made[key] = Read(site, position, access)
+            if but_for:
+                self._skipped[access] = but_for
+        found = self._made[key]
+        assert isinstance(found, Read)
+        return found
+
+    def contents_at(self, like: Access, chart: Chart, site: Site, position: float) -> Read:
+        """Each element of a chart at some point. The access gives the root, and how many lanes."""
+        rank = len(chart.coordinates.strides)
+        wider = site.looped(position, [None] * (rank + len(like.lane)))
+        point = terms.counters(wider.depth, site.depth)
+        view = replace(like.view, is_inside=False)
+        address = chart.coordinates.address(point[:rank])
+        access = Access(view, wider, position, like.op, address, point[rank:])
+        self.charts.places[access] = self.charts.place_in(chart, point, wider)
+        return Read(wider, position, access, op=like.op)
+
+    # Copies between roots that may overlap
+
+    def is_echo(self, write: Access, reader: Access | None = None) -> bool:
+        """Whether a write does what some copy of the old program does, whose source has `reader`.
+
+        The sides of that copy are apart, or the same elements. So such a write does not change what
+        the source holds, if nothing else was written since it loaded its value.
+        """
+        old, target = self.program.old or self.program, self.charts.place(write)
+        for copy in old.writes if target and write.value else ():
+            is_first_level = copy.copied and not copy.outer_depth
+            if (
+                is_first_level
+                and copy.root.key == write.root.key
+                and is_certain_at(copy.site.domain.progress, write.site.domain.progress)
+                and self._follows(write, copy)
+                and (not reader or self._reads_source(reader, copy))
+            ):
+                return True
+        return False
+
+    def _reads_source(self, reader: Access, copy: Access) -> bool:
+        here, source = self.charts.place(reader), copy.copied and self.charts.place(copy.copied)
+        if not (here and source and here.chart == source.chart):
+            return False
+        outside = here.elements.range() - source.elements.range()
+        return not self.program.common.facts.possible(outside, reader.site.domain.progress)
+
+    def _follows(self, write: Access, copy: Access) -> bool:
+        assert write.value and copy.copied
+        here, target, source = map(self.charts.place, (write, copy, copy.copied))
+        if not (here and target and source and here.chart == target.chart):
+            return False
+        copied = target.elements.inverse().then(source.elements)
+        start = relations.identity(write.site.depth).prefixes(
+            write.site.depth, write.value.site.depth
+        )
+        waiting = [(write.value, here.elements.inverse().then(start))]
+        for node, path in waiting:
+            if isinstance(node, Moved):
+                links = ((each, path.then(link)) for each, link in self.sources(node))
+                waiting += (link for link in links if link[1])
+                continue
+            place = self.charts.place(node.access) if isinstance(node, Read) else None
+            if not place or place.chart != source.chart or self._is_written_between(node, write):
+                return False
+            others = (path.then(place.elements) - copied).flattened()
+            if self.program.common.facts.possible(others, write.site.domain.progress):
+                return False
+        return True
+
+    def _is_written_between(self, load: Node, write: Access) -> bool:
+        """Whether anything but moves into the same root may write the source in between."""
+        assert isinstance(load, Read)
+        if load.site.segment is not write.site.segment:
+            return True
+        start = min(load.position, *load.site.loops[:1], math.inf)
+        writes = self._writes_to(load.access.root, write.site.segment, is_whole=False)
+        between = (
+            w
+            for w in writes
+            if w is not write and start < w.position and nest_of(w) <= nest_of(write)
+        )
+        return not all(self._is_sibling(each, write) for each in between)
+
+    def _is_sibling(self, other: Access, write: Access) -> bool:
+        key = "sibling", other
+        if key not in self._made and other.root.key == write.root.key:
+            self._made[key] = self.poison  # the writes of one copy vouch for one another
+            if not self.is_echo(other):
+                self._made[key] = Node(write.site, 0)
+        return self._made.get(key) is self.poison
+
+
+def nest_of(access: Access) -> float:
+    """The position of the outermost statement that an access is part of."""
+    return access.site.loops[0] if access.site.loops else access.position
+
+
+def _times(accesses: Sequence[Access]) -> list[Relation]:
+    """For each access, tuples whose lexicographic order is that in which the instances run."""
+    places = sorted({p for each in accesses for p in (*each.site.loops, each.position)})
+    depth = max(each.site.depth for each in accesses)
+    times = []
+    for each in accesses:
+        steps = zip(map(places.index, each.site.loops), terms.counters(each.site.depth))
+        time = [*itertools.chain(*steps), places.index(each.position)]
+        times.append(time + [0] * (2 * depth + 1 - len(time)))
+    telling = [k for k, column in enumerate(zip(*times)) if k % 2 or len(set(column)) > 1]
+    return [
+        relations.function(each.site.depth, tuple(time[k] for k in telling))
+        for each, time in zip(accesses, times)
+    ]

@@ -1,0 +1,122 @@
+"""The way into the checker for an edit from the journal."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from ...ir import Module, Operation
+from ...ir.dialects import linalg, memref
+from ...ir.dialects.builtin import data_layout_of
+from ..accesses.callers import symbols_named_by
+from ..accesses.survey import Survey
+from ..outcomes import Obstacle, Proof, unknown, where
+from .changes import Changes, reverted
+from .comparison import Comparison, prove_whole, with_fewest_assumptions
+from .edit import Edit
+from .functions import compare_bodies
+from .program import Common, Setting
+from .windows import Window
+
+MOST_OPS = 3_000  # of a function that is read whole for one edit
+
+
+def prove_edit(edit: Edit, survey: Survey, setting: Setting) -> Proof:
+    """Shows that the IR refines what it was before the edit. Raises an Obstacle."""
+    if edit.root in (*edit.altered, *edit.rewired):
+        raise unknown("the attributes of the module have changed")
+    by_holder: dict[Operation, list[Operation]] = defaultdict(list)
+    for op in dict.fromkeys((*edit.erased, *edit.added, *edit.moved, *edit.rewired, *edit.altered)):
+        _check_library_calls(op, edit)
+        holders = [_holder(op.ancestors())] if edit.is_in(op) else []
+        holders += [_holder(edit.former_ancestors(op))] if edit.was_in(op) else []
+        for holder in dict.fromkeys(filter(None, holders)):
+            if edit.is_in(holder) and edit.was_in(holder):
+                by_holder[holder].append(op)
+    proofs = [_prove_in(holder, ops, edit, survey, setting) for holder, ops in by_holder.items()]
+    lines = [line for proof in proofs for line in proof.obligations]
+    return Proof(
+        tuple(lines or ["only pure ops that nothing uses, or that are always defined, changed"]),
+        tuple(sorted({name for proof in proofs for name in proof.assumptions})),
+        "\n".join(proof.index_map for proof in proofs if proof.index_map),
+        method="checker",
+    )
+
+
+def _check_library_calls(op: Operation, edit: Edit) -> None:
+    for each in op.walk(linalg.Structured):
+        if "library_call" in each.attributes and not edit.was_in(each):
+            raise unknown(f"the new {each.name} names a library call, which may do anything")
+
+
+def _holder(ancestors: Iterator[Operation]) -> Operation | None:
+    return next((op for op in ancestors if op.is_isolated), None)
+
+
+def _prove_in(
+    holder: Operation, ops: Sequence[Operation], edit: Edit, survey: Survey, setting: Setting
+) -> Proof:
+    symbols = [
+        op for op in ops if "sym_name" in edit.former(op).attributes or "sym_name" in op.attributes
+    ]
+    lines = [_check_symbol(op, edit, survey) for op in symbols]
+    ops = [op for op in ops if op not in symbols]
+    changes = Changes(edit, ops)
+    proof = (
+        _prove_changes(holder, changes, survey, setting)
+        if changes.ops or changes.replaced
+        else Proof(())
+    )
+    return replace(proof, obligations=(*lines, *proof.obligations))
+
+
+def _prove_changes(holder: Operation, changes: Changes, survey: Survey, setting: Setting) -> Proof:
+    """Tries ever more of the code around the edit."""
+    windows: list[Window] = []
+    failure = unknown("the edit spans several blocks of a module")
+    for holds_lifetimes in (False, True):
+        window = Window.around(changes, survey, holds_lifetimes=holds_lifetimes)
+        outer = window and window.block.parent
+        is_inside = outer and holder in (outer, *outer.ancestors())
+        if window and is_inside and not (windows and len(window.marks) == len(windows[-1].marks)):
+            windows.append(window)
+            try:
+                return with_fewest_assumptions(window.compare, setting)
+            except Obstacle as obstacle:
+                failure = obstacle
+    if isinstance(holder, Module) or (windows and len(holder.walk()) > MOST_OPS):
+        raise failure
+    return prove_whole(partial(_compare_whole, holder, changes.edit, survey), setting)
+
+
+def _compare_whole(function: Operation, edit: Edit, survey: Survey, setting: Setting) -> Comparison:
+    partners = {
+        new: old
+        for old, new in edit.successors().items()
+        if new.op
+        and not edit.was_in(new.op)
+        and old.op
+        and not edit.is_in(old.op)
+        and not isinstance(new.op, memref.Allocation)
+    }
+    partners |= edit.replaced_allocations()
+    common = Common(survey, data_layout_of(function), setting, lambda v: partners.get(v, v))
+    common.as_it_was = partial(reverted, edit, survey)
+    return compare_bodies(common, function, function)
+
+
+def _check_symbol(op: Operation, edit: Edit, survey: Survey) -> str:
+    """A private symbol may go if nothing names it, and may come if only new ops do."""
+    name, visibility = (op.attributes.get(key) for key in ("sym_name", "sym_visibility"))
+    is_private = name and visibility and visibility.value == "private"
+    if not (name and is_private and edit.was_in(op) != edit.is_in(op)):
+        raise unknown(f"{where(op)} is part of the module's interface, and has changed")
+    is_new_constant = edit.is_in(op) and isinstance(op, memref.Global) and op.is_constant
+    for user in survey.callers.mentions(edit.root, name.value):
+        if not is_new_constant or edit.was_in(user):
+            raise unknown(f"{where(op)} is named by {where(user)}, and has changed")
+    if is_new_constant and any(name.value in symbols_named_by(each) for each in edit.erased):
+        raise unknown(f"the name of {where(op)} had another meaning")
+    return f"no old op names the private @{name.value}, which has come or gone"

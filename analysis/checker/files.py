@@ -1,0 +1,197 @@
+"""The way into the checker for a function in two files, whoever rewrote it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from difflib import SequenceMatcher
+
+from ...ir import Module, Operation, Value
+from ...ir.dialects import func, gpu, memref
+from ...ir.dialects.builtin import SymbolUser, data_layout_of, enclosing_module
+from ...ir.literals import elements_in
+from ..accesses.callers import symbols_in, symbols_named_by
+from ..accesses.survey import Survey
+from ..outcomes import Obstacle, Proof, unknown, where
+from .comparison import Comparison, prove_whole
+from .functions import compare_bodies
+from .program import Common, Setting
+from .sameness import Definitions, kept_text
+
+_HARMLESS = {"sym_name", "sym_visibility", "llvm.emit_c_interface"}
+
+
+class FunctionProver:
+    """Proves functions of one file against their namesakes in another.
+
+    `progress` is told of each new function that is taken up.
+    """
+
+    def __init__(
+        self, assume_no_alias: bool, progress: Callable[[Operation], None] = lambda op: None
+    ) -> None:
+        self.assume_no_alias = assume_no_alias
+        self.progress = progress
+        self.survey = Survey()
+        self._symbols: dict[Operation, bool] = {}
+        self._definitions: dict[Operation, Definitions] = {}
+        self._names: dict[Operation, set[str]] = {}
+
+    def prove(self, before: func.Function, after: func.Function) -> Proof:
+        """Shows that `after` refines `before`. Raises an Obstacle."""
+        self._check_headings(before, after)
+        self._check_what_is_named(before, after)
+        return self._compare_bodies(before, after, self.assume_no_alias)
+
+    def _compare_bodies(self, before: func.Function, after: func.Function, no_alias: bool) -> Proof:
+        self.progress(after)
+        self._check_texts(before, after)
+        partners = _guess_allocations(before, after)
+        partners |= {old: old for old in partners.values()}
+
+        def compare(setting: Setting) -> Comparison:
+            common = Common(self.survey, data_layout_of(before), setting, partners.get)
+            return compare_bodies(common, before, after)
+
+        try:
+            return prove_whole(compare, Setting(no_alias))
+        except Obstacle as obstacle:
+            if not obstacle.blame:  # it was found at the end
+                ends = (side.regions[0].blocks[-1].last for side in (after, before))
+                obstacle.blame, obstacle.counterpart = ends
+            raise
+
+    def _definitions_at(self, op: Operation) -> Definitions:
+        root = [op, *op.ancestors()][-1]
+        if root not in self._definitions:
+            self._definitions[root] = Definitions(root)
+        return self._definitions[root]
+
+    def _check_headings(self, before: func.Function, after: func.Function) -> None:
+        if before.is_declaration or after.is_declaration or before.type != after.type:
+            raise unknown("the signatures differ")
+        is_kernel = isinstance(before, gpu.Function) or isinstance(after, gpu.Function)
+        if is_kernel and before.attributes != after.attributes:
+            raise unknown("the kernels differ in their attributions or their attributes")
+        gained = (
+            key for key, each in after.attributes.items() if before.attributes.get(key) != each
+        )
+        if promises := set(gained) - _HARMLESS:
+            raise unknown(f"the function has another '{min(promises)}', which may be a promise")
+        if data_layout_of(before) != data_layout_of(after):
+            raise unknown("the data layouts differ")
+
+    def _check_texts(self, before: func.Function, after: func.Function) -> None:
+        """Aliases and resources are compared by name, so each must mean the same."""
+        old, new = self._definitions_at(before), self._definitions_at(after)
+        for op in before.walk():
+            texts = [kept_text(op), *(str(value.value)[:20] for value in op.attributes.values())]
+            if old.expanded(texts[0]) != new.expanded(texts[0]):
+                raise unknown(f"an alias in {where(op)} differs in the two files")
+            is_resource = "dense_resource" in old.expanded("".join(texts)) or not op.is_known
+            if is_resource and old.resources != new.resources:
+                raise unknown("the resources differ")
+
+    def _check_what_is_named(self, before: func.Function, after: func.Function) -> None:
+        """So are symbols. A call is the same in both files if its callee is, and so on down."""
+        pairs, seen = [(before, after)], set[Operation]()
+        for outer in pairs:
+            for symbol in sorted(self._named_in(outer[0]) & self._named_in(outer[1])):
+                old, new = (self._find(side, symbol) for side in outer)
+                if not self._is_same(old, new):
+                    raise unknown(f"@{symbol} differs in the two files")
+                if (
+                    isinstance(old, func.Function)
+                    and isinstance(new, func.Function)
+                    and old not in seen
+                ):
+                    seen.add(old)
+                    pairs.append((old, new))
+
+    def _named_in(self, outer: Operation) -> set[str]:
+        if outer not in self._names:
+            names, expanded = set[str](), self._definitions_at(outer).expanded
+            for op in outer.walk():
+                names.update([op.symbol] if isinstance(op, SymbolUser) else symbols_named_by(op))
+                names.update(() if op.is_known else symbols_in(expanded(kept_text(op))))
+            self._names[outer] = names
+        return self._names[outer]
+
+    def _find(self, function: func.Function, symbol: str) -> Operation | None:
+        """Raises an Obstacle if an op that is not understood may hold the symbol."""
+        module = enclosing_module(function)
+        found = self.survey.callers.symbols_at(function).get(symbol)
+        if found is None and (
+            module is None
+            or module.parent
+            or any(not op.is_known for op in (*function.ancestors(), *module.body))
+        ):
+            raise unknown(f"could not find @{symbol}")
+        return found
+
+    def _is_same(self, old: Operation | None, new: Operation | None) -> bool:
+        if old is None or new is None:
+            return old is new
+        if old not in self._symbols:
+            self._symbols[old] = self._compare(old, new)
+        return self._symbols[old]
+
+    def _compare(self, old: Operation, new: Operation) -> bool:
+        if isinstance(old, func.Function) and isinstance(new, func.Function):
+            try:
+                if not old.is_declaration:
+                    self._check_headings(old, new)
+                    return not self._compare_bodies(old, new, no_alias=False).assumptions
+            except Obstacle:
+                return False
+        prints = [self._definitions_at(op).fingerprint(op) for op in (old, new)]
+        if prints[0] != prints[1]:
+            return _hold_the_same(old, new)
+        inner = self._named_in(old) - {_name_of(op) for op in old.walk()}
+        return not inner  # what these name is not followed
+
+
+def _name_of(op: Operation) -> str | None:
+    name = op.attributes.get("sym_name")
+    return name and name.value
+
+
+def _hold_the_same(old: Operation, new: Operation) -> bool:
+    """Whether two globals differ only in their shapes, or in how their elements are spelt."""
+    if not (isinstance(old, memref.Global) and isinstance(new, memref.Global)):
+        return False
+
+    def heading(op: memref.Global) -> object:
+        kept = {k: v for k, v in op.attributes.items() if k not in ("initial_value", "type")}
+        return kept, op.type.element, op.type.space, math.prod(op.type.shape)
+
+    def contents(op: memref.Global) -> object:
+        root, literal = [op, *op.ancestors()][-1], op.attributes.get("initial_value")
+        footer = root.footer if isinstance(root, Module) else ()
+        elements = elements_in(literal, footer) if literal else None
+        return (elements.splat() or elements) if elements else literal and literal.value
+
+    is_dense = old.type.is_identity and new.type.is_identity
+    return is_dense and heading(old) == heading(new) and contents(old) == contents(new)
+
+
+def _guess_allocations(before: func.Function, after: func.Function) -> dict[Value, Value]:
+    """Pairs allocations of one type: by name where names were kept, else in order."""
+    old, new = ([op.result for op in each.walk(memref.Allocation)] for each in (before, after))
+    keeps_names = {(v.name, v.type) for v in new} <= {(v.name, v.type) for v in old}
+
+    def keys(values: Sequence[Value]) -> list[object]:
+        return [(v.type, v.name if keeps_names else "") for v in values]
+
+    partners: dict[Value, Value] = {}
+    matcher = SequenceMatcher(None, keys(old), keys(new), autojunk=False)
+    for start, new_start, size in matcher.get_matching_blocks():
+        partners |= zip(new[new_start : new_start + size], old[start : start + size])
+    # Hoisting changes the order, so the rest are paired by type alone.
+    taken = set(partners.values())
+    spare = [value for value in old if value not in taken]
+    for value in (value for value in new if value not in partners and not keeps_names):
+        if found := next((other for other in spare if other.type == value.type), None):
+            partners[value] = found
+            spare.remove(found)
+    return partners

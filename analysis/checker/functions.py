@@ -1,0 +1,52 @@
+"""Reads two whole bodies: a function before and after an edit, or its namesakes in two files."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from ...ir import Effect, Operation, Value
+from ..outcomes import unknown
+from . import control, memrefs
+from .comparison import Comparison
+from .model import View
+from .outside import Outside
+from .program import Common, Program, read_old
+from .reader import Held, Reader
+
+
+def compare_bodies(common: Common, before: Operation, after: Operation) -> Comparison:
+    """Reads both functions. They are one op if an edit has changed it."""
+    thread = after if after.name == "gpu.func" else None
+
+    def read(program: Program) -> list[Held]:
+        outside = Outside(program, lambda op: False)
+        given = [outside.held(argument) for argument in before.regions[0].blocks[0].arguments]
+        _read(program, before, given)
+        return given
+
+    with common.as_it_was():
+        old, given = read_old(common, thread, read)
+    new = Program(common, old, thread)
+    _read(new, after, given)
+    return Comparison(old, new, is_whole=True)
+
+
+def _read(program: Program, function: Operation, given: list[Held]) -> None:
+    def outer(value: Value) -> Held:
+        raise unknown(f"{value} is used ahead of its definition")
+
+    reader = Reader(program, outer)
+    for argument, held in zip(function.regions[0].blocks[0].arguments, given, strict=True):
+        if isinstance(held, View):
+            root = program.roots[held.root.key] = replace(held.root, value=argument)
+            held = memrefs.whole_view(root)
+        reader.values[argument] = held
+
+    def at_exit(terminator: Operation | None) -> None:
+        if terminator:
+            control.read_op(reader, terminator)
+        if not terminator or terminator.name != "func.return":
+            reader.event("exit", ambient=Effect.READ)
+
+    control.read_region(reader, function.regions[0], at_exit)
+    program.finish()

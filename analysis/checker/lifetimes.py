@@ -1,0 +1,272 @@
+"""The new program reaches only live memory, writes no constant, and frees as the old one did."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator
+
+from ...ir import Effect
+from ...ir.dialects import memref
+from ..accesses.survey import uses_of
+from ..index import relations, terms
+from ..index.facts import is_certain_at
+from ..outcomes import unknown
+from .dataflow import Dataflow, Entry
+from .model import Access, Number, Root, Segment, View
+from .program import Program
+from .safety import doubt_about, vouches
+
+
+class _Side:
+    """The frees of one program, and the paths between its segments."""
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.successors: dict[Segment, list[Segment]] = defaultdict(list)
+        for segment in program.segments:
+            for predecessor in segment.predecessors:
+                self.successors[predecessor].append(segment)
+        self.frees: dict[Hashable, list[Access]] = defaultdict(list)
+        for free in program.frees:
+            self.frees[free.root.key].append(free)
+        self._of_unknown = [free for free in program.frees if free.root.kind == "unknown"]
+        self._freeing = [
+            e
+            for e in program.events
+            if Effect.FREE in e.ambient or any(Effect.FREE in x for x in e.touches.values())
+        ]
+        self._arrivals = {r.cell: r for r in program.roots.values() if r.cell}
+        self._ahead: dict[tuple[Segment, int], set[Segment]] = {}
+
+    def key_of(self, free: Access) -> Hashable:
+        """Equal for frees that do the same in the two programs."""
+        events = self.program.events if self.program.is_exposed(free.root) else ()
+        count = sum(event.position < free.position for event in events)
+        return free.root.key, free.view.shift, free.site.segment.number, free.site.domain, count
+
+    def hazards(self, access: Access) -> frozenset[Hashable]:
+        """The frees and the events that may have ended the life of the allocation by then."""
+        root, program = access.root, self.program
+        others = program.frees if root.kind in ("unknown", "argument") else self._of_unknown
+        # A root that is handed on may be what an earlier trip allocated.
+        overlap = program.may_share if root.kind == "unknown" else program.may_overlap
+        frees = (
+            f for f in (*self.frees[root.key], *others) if f is not access and overlap(f.root, root)
+        )
+        found: set[Hashable] = {self.key_of(f) for f in frees if self._may_precede(f, access)}
+        for event in reversed(self._freeing if root.kind not in ("global", "constant") else ()):
+            freed = (each for each, effect in event.touches.items() if Effect.FREE in effect)
+            is_ambient = Effect.FREE in event.ambient and program.is_exposed(root)
+            if is_ambient or any(program.may_share(each, root) for each in freed):
+                free = Access(access.view, event.site, event.position)
+                if self._may_precede(free, access):
+                    found.add(event.number)
+                    if event.site.segment is access.site.segment and not access.site.segment.number:
+                        break  # in straight code, the last one stands for those ahead of it
+        return frozenset(found)
+
+    def _may_precede(self, free: Access, access: Access) -> bool:
+        root, segment = access.root, access.site.segment
+        made = root.site.segment.number if root.is_allocation and root.position else -1
+        if (segment, made) not in self._ahead:
+            found, waiting = set[Segment](), [segment]
+            for each in waiting:
+                fresh = [p for p in each.predecessors if p not in found and each.number != made]
+                found.update(fresh)
+                waiting += fresh
+            self._ahead[segment, made] = found
+        if free.site.segment.number == made and free.position < root.position:
+            return False
+        if free.site.segment in self._ahead[segment, made]:
+            return True
+        if free.site.segment is not segment:
+            return False
+        pairs = zip(free.site.loops, access.site.loops)
+        shared = sum(first == second for first, second in pairs)
+        if shared > (root.site.depth if root.position else 0):
+            return True
+        both = free.site.domain.points.prefixes(shared) & access.site.domain.points.prefixes(shared)
+        return free.position < access.position and bool(both)
+
+    def on_every_path(
+        self, start: Segment, root: Root, happens: Callable[[Segment, Root], bool]
+    ) -> bool:
+        """Whether something happens to an allocation from a segment on, under whatever name."""
+        choices: dict[tuple[Segment, Root], list[list[tuple[Segment, Root]]]] = {}
+        waiting, failed = [(start, root)], set()
+        for state in waiting:
+            if state in choices or happens(*state):
+                continue
+            segment, name = state
+            cells = (cell for cell, view in segment.passes.items() if view.root is name)
+            handed = [self._arrivals[cell] for cell in cells if cell in self._arrivals]
+            choices[state] = []
+            for successor in self.successors[segment]:
+                is_kept = successor.number > name.site.segment.number
+                choices[state].append([(successor, n) for n in (*[name] * is_kept, *handed)])
+                waiting += choices[state][-1]
+        while more := {
+            state
+            for state, steps in choices.items()
+            if state not in failed and (not steps or any(failed.issuperset(s) for s in steps))
+        }:
+            failed |= more
+        return (start, root) not in failed
+
+    def is_freed(self, root: Root) -> bool:
+        """Whether each instance of an allocation is certain to be freed."""
+
+        def is_freed_in(segment: Segment, name: Root) -> bool:
+            rest = root.site.domain.points
+            for free in self.frees[name.key]:
+                if free.site.segment is segment and free.site.depth == rest.inputs:
+                    rest -= free.site.domain.points
+            return not self.program.common.facts.possible(rest, segment.start.domain.progress)
+
+        return self.on_every_path(root.site.segment, root, is_freed_in)
+
+
+class Lifetimes:
+    """`outlives` tells whether an allocation is used after the code that was read."""
+
+    def __init__(self, old: Dataflow, new: Dataflow, outlives: Callable[[Root], bool]) -> None:
+        self.flow, self.outlives = old, outlives
+        self.old, self.new = _Side(old.program), _Side(new.program)
+        self.facts = old.program.common.facts
+        self.former: dict[Hashable, list[Access]] = defaultdict(list)
+        for access in (*old.program.reads, *old.program.writes, *old.program.frees):
+            if access.address is not None or access in self.old.frees[access.root.key]:
+                self.former[access.root.key].append(access)
+
+    def check(self) -> None:
+        """Raises an Obstacle."""
+        new, seen = self.new.program, set[Hashable]()
+        accesses = (a for a in (*new.reads, *new.writes) if a.address is not None)
+        for access in (*(a for a in accesses if new.frees or not a.is_anchored), *new.frees):
+            hazards = self.new.hazards(access)
+            key = access.root, access.value is None, access.site.domain, access.guard, hazards
+            if key not in seen:
+                seen.add(key)
+                self._check_alive(access, hazards)
+        for old, event in zip(self.old.program.events, new.events) if new.frees else ():
+            for root in event.touches:
+                before = self.old.program.roots.get(root.key, root)
+                hazards = self.old.hazards(Access(View(before, None, None), old.site, old.position))
+                access = Access(View(root, None, None), event.site, event.position, event.op)
+                if not self.new.hazards(access) <= hazards:
+                    raise doubt_about(access, f"may get {root.name} after it is freed")
+        self._check_frees()
+
+    def _check_alive(self, access: Access, hazards: frozenset[Hashable]) -> None:
+        root, is_write, domain = access.root, access.value is not None, access.site.domain
+        is_known = root.kind == "global" or (root.kind == "constant" and not is_write)
+        if not hazards and (is_known or (root.is_allocation and root.position)):
+            return
+        needs_write = is_write and not root.is_allocation
+        rest = domain.points.prefixes(0)
+        for old in self.former[root.key]:
+            is_certain = is_certain_at(old.site.domain.progress, domain.progress) and vouches(
+                old, access
+            )
+            if is_certain and (old.value or not needs_write) and hazards <= self.old.hazards(old):
+                rest -= old.site.domain.points.prefixes(0)
+                if not rest:
+                    return
+        if not self.facts.possible(rest, domain.progress):
+            return
+        if not hazards and (
+            _is_never_freed(self.new.program, root) or self._is_reached_later(access, needs_write)
+        ):
+            return
+        doubt = "may be constant" if needs_write and not hazards else "may have been freed"
+        raise doubt_about(access, f"takes {root.name}, which {doubt}")
+
+    def _is_reached_later(self, access: Access, needs_write: bool) -> bool:
+        """Whether the old program is certain to reach the allocation, under whatever name."""
+        old, progress = self.old.program, access.site.domain.progress
+        root = old.roots.get(access.root.key)
+
+        def is_reached(segment: Segment, name: Root) -> bool:
+            return any(
+                each.site.segment is segment
+                and each.site.domain.progress[0] == progress[0]
+                and not any(each.site.domain.progress[2::2])
+                and (each.value or not needs_write)
+                and each.guard == terms.TRUE
+                and relations.points(0) <= each.site.domain.points.prefixes(0)
+                for each in self.former[name.key]
+            )
+
+        start = old.segments[access.site.segment.number]
+        return (
+            len(progress) == 1
+            and root is not None
+            and self.old.on_every_path(start, root, is_reached)
+        )
+
+    def _check_frees(self) -> None:
+        old, new = self.old.program, self.new.program
+        old_keys, new_keys = (
+            {side.key_of(f) for f in side.program.frees} for side in (self.old, self.new)
+        )
+        for free in (free for free in new.frees if self.new.key_of(free) not in old_keys):
+            root = free.root
+            is_legal = root.kind == ("heap" if isinstance(free.op, memref.Dealloc) else "stack")
+            is_own = root.position and not new.is_exposed(root) and not self.outlives(root)
+            if not (is_legal and is_own and free.site.thread is root.site.thread):
+                raise doubt_about(free, f"frees {root.name}, which the old code did not free there")
+        for free in (free for free in old.frees if self.old.key_of(free) not in new_keys):
+            for source in (
+                self._sources_freed_by(free) if isinstance(free.op, memref.Dealloc) else ()
+            ):
+                root = new.roots.get(source.key, None if source.position else source)
+                if root and root.kind != "stack" and not self.new.is_freed(root):
+                    raise unknown(f"{root.name} would no longer be freed")
+        for root in new.roots.values() if old.frees else ():
+            before = old.roots.get(root.key)
+            if root.kind == "heap" and root.position and (not before or before.kind != "heap"):
+                is_handed_over = self.outlives(root) or new.is_exposed(root)
+                if not (is_handed_over or self.new.is_freed(root)):
+                    raise unknown(f"{root.name} would never be freed")
+
+    def _sources_freed_by(self, free: Access) -> Iterator[Root]:
+        """The roots, other than those that are only handed on, whose allocations a free may end."""
+        waiting, root = [free.root], free.root
+        if root.cell:
+            edges = enumerate(root.site.segment.predecessors)
+            waiting = [s.passes[root.cell].root for k, s in edges if not self._is_off(free, k)]
+        for each in waiting:
+            waiting += [
+                source for source in each.sources if source not in waiting and each is not root
+            ]
+            if not each.sources:
+                yield each
+        if not root.cell:
+            yield from (source for source in root.sources if not source.sources)
+
+    def _is_off(self, free: Access, edge: int) -> bool:
+        """Whether a flag that arrives with the root keeps the free from running, for one edge."""
+        common, join = self.old.program.common, free.root.site.segment
+        fixed = []
+        for (key, *_), node in self.old.program.claims.items():
+            for entry, link in self.flow.origins(node) if not node.site.depth else ():
+                if isinstance(entry, Entry) and entry.site.segment is join:
+                    origins = self.flow.origins(self.flow.edges(entry)[edge])
+                    given = [origin for origin, path in origins if link.then(path)]
+                    flag = (
+                        given[0].term if len(given) == 1 and isinstance(given[0], Number) else None
+                    )
+                    if isinstance(flag, int):
+                        fixed.append(terms.equal(common.input(key, "", node.site), flag))
+        return not free.site.domain.where(*fixed).points
+
+
+def _is_never_freed(program: Program, root: Root) -> bool:
+    """Whether an allocation from ahead of the code that was read is certain to be alive."""
+    if not (root.is_allocation and root.value) or program.is_exposed(root):
+        return False
+    survey = program.common.survey
+    effects = (
+        survey.own_footprint(op).buffers.get(v, Effect.NONE) for op, v in uses_of(root.value)
+    )
+    return not any(Effect.FREE in effect for effect in effects)

@@ -1,0 +1,268 @@
+"""Reads the ops that make memrefs or ask about them."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from ...ir import DYNAMIC, BufferType, MemRefType, Operation, Value
+from ...ir.dialects import gpu, memref, views
+from ...ir.layout import Layout
+from ..index import terms
+from ..index.coordinates import address_of
+from ..index.terms import Term
+from ..outcomes import spelt
+from .model import Access, Node, NotAffine, Root, RootKind, Site, View
+from .reader import Reader
+
+_MOST_LEVELS = 8
+
+
+def address_in(view: View, indices: Sequence[Term]) -> Term:
+    """Where an element is. In a layout that is not strided, that is an unknown function."""
+    assert view.layout
+    if len(view.layout.strides) < len(indices):
+        return terms.input_(view.layout.offset.parts[0], indices)
+    return address_of(view.layout, tuple(indices))
+
+
+def whole_view(root: Root) -> View:
+    """The root itself, as a memref."""
+    return View(root, root.layout, root.element)
+
+
+def new_root(
+    reader: Reader, value: Value, kind: RootKind, key: Hashable, sizes: Sequence[Term] | None = None
+) -> Root:
+    """A root of the value's type. Each `?` that `sizes` does not give is an input."""
+    type_, name = value.type, spelt(value)
+    assert isinstance(type_, BufferType)
+    root = Root(key, kind, str(value), reader.site, reader.position(), type_.element, value=value)
+    if not isinstance(type_, MemRefType):
+        return root
+
+    def entry(stated: Term, label: str) -> Term:
+        if stated is not DYNAMIC:
+            return stated
+        return reader.common.input((key, label), f"{name}.{label}", reader.site, reader.common.bits)
+
+    if sizes is None:
+        sizes = [entry(size, f"size{dim}") for dim, size in enumerate(type_.shape)]
+    if type_.is_identity:
+        root.layout = _row_major(sizes)
+    elif stated := type_.layout:
+        strides = (entry(stride, f"stride{dim}") for dim, stride in enumerate(stated.strides))
+        root.layout = Layout(entry(stated.offset, "offset"), tuple(sizes), tuple(strides))
+    else:
+        root.layout = Layout(entry(DYNAMIC, "layout"), tuple(sizes), ())
+    if reader.is_old or not root.is_allocation:
+        width = type_.element.size_in_bytes(reader.common.data_layout) if type_.is_identity else 1
+        _learn_sizes(reader, sizes, width or 1)
+    return root
+
+
+def _row_major(sizes: Sequence[Term]) -> Layout:
+    return Layout(0, tuple(sizes), tuple(map(terms.plain, Layout.row_major(sizes).strides)))
+
+
+def _learn_sizes(reader: Reader, sizes: Sequence[Term], width: int) -> None:
+    """No size is negative, and the product of those that are not zero, in bytes, fits `index`."""
+    dynamic = [size for size in sizes if not isinstance(size, int)]
+    weight = math.prod((size for size in sizes if isinstance(size, int) and size), start=width)
+    for size in dynamic:
+        reader.facts.add(
+            terms.below(size * weight, 1 << reader.common.bits - 1), reader.site.domain
+        )
+
+
+def unknown_view(reader: Reader, value: Value, definition: Node, key: Hashable = None) -> View:
+    """A memref of which only the type is known, and the node that gives it."""
+    if reader.is_affine:
+        raise NotAffine
+    if not definition.position:
+        key = value
+    key = key or reader.program.key_of(value, ("memref", value.type))
+    root = new_root(reader, value, "unknown", key)
+    root.definition = definition
+    root.is_whole = reader.common.survey.callers.spans_its_allocation(value)
+    return whole_view(root)
+
+
+def read_allocation(reader: Reader, op: memref.Allocation) -> None:
+    """New memory holds poison, which is as if the op wrote that."""
+    sizes = [reader.number(size) for size in op.shape]
+    if terms.counters_in(*sizes) or (op.symbols and reader.is_affine):
+        raise NotAffine
+    for size in sizes:
+        reader.require(size, "a size is not negative")
+    key = reader.common.partner(op.result) or op.result
+    root = new_root(
+        reader, op.result, "heap" if isinstance(op, memref.Alloc) else "stack", key, sizes
+    )
+    root.alignment, root.is_whole = op.alignment, op.type.is_identity
+    given = [*sizes, *map(reader.number, op.symbols)]
+    signature = root.kind, op.type.element, op.type.space, op.type.placement
+    root.definition = reader.apply(signature, list(map(reader.index_node, given)))
+    reader.define(op.result, view := whole_view(root))
+    if not reader.is_outside:
+        reader.program.roots[key] = root
+        if not gpu.is_workgroup_allocation(op):
+            fresh = Access(
+                view, reader.site, reader.position(), op, is_anchored=bool(reader.anchor)
+            )
+            reader.site.segment.writes.append(fresh)
+            reader.program.writes.append(fresh)
+
+
+def read_global(reader: Reader, op: memref.GetGlobal) -> None:
+    """A global is there from the start, whichever op names it."""
+    target = reader.common.survey.callers.target_of(op)
+    kind: RootKind = "unknown"
+    if isinstance(target, memref.Global):
+        kind = "constant" if target.is_constant else "global"
+    root = new_root(reader, op.result, kind, ("@", op.symbol))
+    root.site, root.position = reader.program.start, 0
+    root.declaration, root.is_whole = target, views.ranked(op.result).is_identity
+    reader.define(op.result, whole_view(root))
+
+
+def read_view(reader: Reader, op: views.View) -> None:
+    """Defines a view, and requires what makes it valid."""
+    source, type_ = reader.view(op.source), op.result.type
+    entries = {value: reader.number(value) for value in op.operands[1:]}
+
+    def index(entry: int | Value) -> Term:
+        return entries[entry] if isinstance(entry, Value) else entry
+
+    given = source.layout or Layout(0, (), ())
+    layout = source.layout if isinstance(op, views.Cast) else op.describe(given, index)
+    if isinstance(type_, MemRefType):
+        assert layout
+        sizes = [terms.plain(size) for size in layout.sizes]
+        layout = Layout(
+            terms.plain(layout.offset), tuple(sizes), tuple(map(terms.plain, layout.strides))
+        )
+        filled = reader.site.where(*(size - 1 for size in sizes))
+        for size in sizes:
+            reader.require(size, f"a size of {op.result} is not negative")
+        for margin in op.margins(given, index):
+            site = reader.site if op.binds_if_empty else filled
+            reader.require(terms.plain(margin), f"{op.result} lies in {op.source}", site)
+        layout = _conformed(reader, layout, op.result, filled)
+        _note_flattening(reader, layout, given if op.is_relative else source.root.layout)
+    if op.is_relative:
+        view = replace(source, layout=layout, op=op, source=source, entries=entries)
+        if reader.is_old and source.source and entries and layout:
+            _learn_of_ends(reader, view, layout)
+    else:
+        view = View(source.root, layout, source.element, source.shift, is_inside=False)
+    reader.define(op.result, view)
+    if isinstance(op, views.ExtractMetadata):
+        stated = views.ranked(op.source).layout or given
+        for result, number, fixed in zip(op.results[1:], given.numbers, stated.numbers):
+            reader.define(result, reader.index_node(number if fixed is DYNAMIC else fixed))
+
+
+def _learn_of_ends(reader: Reader, view: View, layout: Layout) -> None:
+    """The first and the last element of a view are elements of each view that it is made from."""
+    filled = reader.site.where(*(size - 1 for size in layout.sizes))
+    for end in ([0 for _ in layout.sizes], [size - 1 for size in layout.sizes]):
+        for source, indices in itertools.islice(descend(view, end), _MOST_LEVELS):
+            for index, size in zip(indices, source.layout.sizes if source.layout else ()):
+                reader.require(terms.below(index, size), "", filled)
+
+
+def descend(view: View, indices: Sequence[Term]) -> Iterator[tuple[View, Sequence[Term]]]:
+    """An element in each view that a relative view is made from, the nearest first."""
+    while isinstance(view.op, views.View) and view.source and view.source.layout:
+        entry = partial(_entry, view)
+        indices = view.op.source_indices(indices, view.source.layout, entry, terms.floor)
+        view, indices = view.source, [terms.plain(index) for index in indices]
+        yield view, indices
+
+
+def _entry(view: View, entry: int | Value) -> Term:
+    return view.entries[entry] if isinstance(entry, Value) else entry
+
+
+def can_describe(reader: Reader, op: views.View) -> bool:
+    """Whether the source has the kind of layout that the op's formulas take."""
+    layout = reader.view(op.source).layout
+    if isinstance(op, views.Cast):
+        rank = getattr(op.result.type, "rank", None)
+        return rank is None or (layout is not None and len(layout.sizes) == rank)
+    is_strided = layout is not None and len(layout.strides) == len(layout.sizes)
+    return is_strided or isinstance(op, views.ReinterpretCast)
+
+
+def _conformed(reader: Reader, layout: Layout, value: Value, filled: Site) -> Layout:
+    """A descriptor must agree with its type, but for strides that reach no element."""
+    type_, meaning = views.ranked(value), f"{value} has the layout that its type states"
+    for size, stated in zip(layout.sizes, type_.shape):
+        if stated is not DYNAMIC and size != stated:
+            reader.require(terms.equal(size, stated), meaning)
+    if type_.layout and len(layout.strides) == type_.rank:
+        numbers = zip(
+            (layout.offset, *layout.strides), (type_.layout.offset, *type_.layout.strides)
+        )
+        for size, (number, stated) in zip((2, *layout.sizes), numbers):
+            if stated is not DYNAMIC and number != stated:
+                reader.require(terms.equal(number, stated), meaning, filled.where(size - 2))
+    sizes = (
+        size if stated is DYNAMIC else stated for size, stated in zip(layout.sizes, type_.shape)
+    )
+    return layout._replace(sizes=tuple(sizes))
+
+
+def _note_flattening(reader: Reader, layout: Layout, source: Layout | None) -> None:
+    """A loop over a product of dynamic sizes is affine only as a nest over the factors."""
+    factors = [size for size in source.sizes if size != 1] if source else []
+    for size in (size for size in layout.sizes if not isinstance(size, int)):
+        for start in range(len(factors)):
+            for run in (tuple(factors[start:stop]) for stop in range(start + 2, len(factors) + 1)):
+                if terms.plain(math.prod(run)) == size and not terms.counters_in(*run):
+                    reader.facts.add(terms.fits(size, reader.common.bits), reader.site.domain)
+                    if not all(isinstance(factor, int) for factor in run[1:]):
+                        reader.common.factors.setdefault(size, run)
+
+
+def read_byte_view(reader: Reader, op: memref.ByteView) -> None:
+    """`memref.view` moves the pointer, and reads the bytes as elements of another type."""
+    source, type_ = reader.view(op.source), views.ranked(op.result)
+    dynamic = map(reader.number, op.sizes)
+    sizes = [next(dynamic) if size is DYNAMIC else size for size in type_.shape]
+    for size in sizes:
+        reader.require(size, f"a size of {op.result} is not negative")
+    shift = terms.plain(source.shift + reader.number(op.shift))
+    reader.define(
+        op.result, View(source.root, _row_major(sizes), type_.element, shift, is_inside=False)
+    )
+
+
+def reshaped(reader: Reader, op: views.DynamicReshape, sizes: Sequence[Term]) -> View:
+    """What `memref.reshape` gives, for the sizes that it has loaded."""
+    source = reader.view(op.source)
+    assert source.layout
+    is_whole = terms.equal(math.prod(sizes), math.prod(source.layout.sizes))
+    reader.require(terms.all_of(is_whole, *sizes), f"{op.result} has the elements of {op.source}")
+    layout = _conformed(reader, _row_major(sizes), op.result, reader.site.where(terms.FALSE))
+    return View(
+        source.root, _row_major(layout.sizes), source.element, source.shift, is_inside=False
+    )
+
+
+def size_asked(reader: Reader, op: Operation) -> Term | None:
+    """The result of `memref.dim` or `memref.rank`, if the layout tells it."""
+    layout = reader.view(op.operands[0]).layout
+    if layout is None or isinstance(op, memref.Rank):
+        return layout and len(layout.sizes)
+    dimension, found = reader.number(op.operands[1]), 0
+    reader.require(
+        terms.below(dimension, len(layout.sizes)), f"{op.operands[0]} has that dimension"
+    )
+    for dim, size in enumerate(layout.sizes):
+        found = terms.choice(dimension - dim, size, found) if dim else size
+    return found

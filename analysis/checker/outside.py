@@ -1,0 +1,159 @@
+"""The values that the code under proof takes from the code around it. Both programs share them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+from ...ir import BufferType, Operation, Value
+from ...ir.dialects import cf, memref, scf, views
+from ..accesses.chains import function_of_argument
+from ..index import terms
+from ..index.terms import Term
+from ..outcomes import MAX_DIM, spelt
+from . import control, integers, loops, memrefs, statements
+from .model import Number, View
+from .program import Common, Program
+from .reader import Held, Reader
+
+_DEEPEST_DEFINITION = 12  # of an integer; what lies further back is an input
+_DEEPEST_CALLS = 3
+_MOST_CALLS = 4
+
+
+class Outside:
+    """Reads the pure ops behind a value when it is first asked for. Any other value is an input.
+
+    These ops have run by the time that the code starts. So what an old one needs is a fact.
+    """
+
+    def __init__(self, program: Program, is_new: Callable[[Operation], bool]) -> None:
+        self.reader = Reader(program, self.held)
+        self.reader.is_outside = self.reader.is_old = True
+        self.common, self.is_new = program.common, is_new
+        self._depth = self._calls = 0
+
+    def serve(self, program: Program) -> None:
+        """From now on, what a new op needs is asked of this program."""
+        self.reader.program = program
+
+    def held(self, value: Value) -> Held:
+        """What a value holds."""
+        reader, op = self.reader, value.op
+        if value not in reader.values:
+            saved, self._depth = (reader.op, reader.is_old), self._depth + 1
+            is_far = self._depth > _DEEPEST_DEFINITION and integers.is_integer(value.type)
+            reader.is_old = not (op and self.is_new(op))
+            if isinstance(op, views.AssumeAlignment):
+                reader.values[value] = self.held(op.memref)
+            elif op and _is_described(op) and (not is_far or not op.operands or not reader.is_old):
+                statements.read_statement(reader, op)
+            else:
+                self._define_input(value)
+            (reader.op, reader.is_old), self._depth = saved, self._depth - 1
+        return reader.values[value]
+
+    def _define_input(self, value: Value) -> None:
+        reader, op = self.reader, value.op
+        site, _ = reader.lanes(value.type)
+        is_argument = function_of_argument(value) is not None
+        if is_argument and isinstance(value.type, BufferType):
+            root = memrefs.new_root(reader, value, "argument", value)
+            root.is_whole = self.common.survey.callers.spans_its_allocation(value)
+            for dim, size in enumerate(root.layout.sizes if root.layout else ()):
+                self._bound(value, size, dim)
+            reader.define(value, memrefs.whole_view(root))
+        elif isinstance(value.type, BufferType):
+            reader.define(
+                value, memrefs.unknown_view(reader, value, reader.apply(value, is_tied=True))
+            )
+        elif integers.is_integer(value.type):
+            bits, holder = reader.bits_of(value.type), value.block and value.block.parent
+            key = (op.parent, op.loop_position) if op and op.loop_position is not None else value
+            unknown = self.common.input(key, spelt(value), site, bits)
+            reader.define(value, Number(site, 0, unknown, bits))
+            if (
+                not op
+                and isinstance(holder, scf.Loop | scf.ParallelLoop)
+                and self._bound_counter(holder, value)
+            ):
+                return
+            if is_argument:
+                self._bound(value, unknown, None)
+            elif key is value:
+                self.common.may_be_poison.add(unknown.parts[0])
+        else:
+            reader.define(value, reader.apply(value, site=site, is_tied=True))
+
+    def _bound(self, argument: Value, number: Term, dim: int | None) -> None:
+        """Bounds an integer argument, or a size of a memref: by `max-dim`, or by the callers."""
+        common, callers = self.common, self.common.survey.callers
+        function = function_of_argument(argument)
+        if isinstance(number, int) or not function or terms.counters_in(number):
+            return
+        if (
+            dim is not None
+            and common.setting.max_dim is not None
+            and callers.is_given_from_outside(argument)
+        ):
+            common.used.add(MAX_DIM)
+            common.facts.add(common.setting.max_dim - number, self.reader.site.domain)
+        passed = callers.passed_as(argument, function) if self._calls < _DEEPEST_CALLS else None
+        if passed and len(passed) <= _MOST_CALLS:
+            calls = callers.mentions(function, function.symbol)
+            ranges = [self._range_at(call, value, dim) for call, value in zip(calls, passed)]
+            least, greatest = min(low for low, _ in ranges), max(high for _, high in ranges)
+            if isinstance(least, int) and isinstance(greatest, int):
+                is_inside = terms.below(number - least, greatest - least + 1)
+                common.facts.add(is_inside, self.reader.site.domain)
+
+    def _range_at(self, call: Operation, value: Value, dim: int | None) -> tuple[float, float]:
+        """What one call passes, in a proof of its own."""
+        common = Common(
+            self.common.survey, self.common.data_layout, self.common.setting, lambda v: v
+        )
+        common.used = self.common.used
+        caller = Outside(Program(common, None), lambda op: False)
+        caller._calls = self._calls + 1
+        caller.learn_of(call, with_assertions=True)
+        held = caller.held(value)
+        if isinstance(held, Number):
+            number = integers.exact(held.term, held.bits)
+        elif isinstance(held, View) and held.layout and dim is not None:
+            number = held.layout.sizes[dim]
+        else:
+            return -math.inf, math.inf
+        domain = caller.reader.site.domain
+        return common.facts.extremes(common.facts.simplified(number, domain), domain)
+
+    def _bound_counter(self, loop: Operation, value: Value) -> bool:
+        """Adds the range of a loop's variable. False for any other argument of its body."""
+        ranges = loops.ranges_of(self.reader, loop)
+        if value.index >= len(ranges) or getattr(loop, "is_unsigned", False):
+            return value.index < len(ranges)
+        index, (lower, upper, step, *_) = self.reader.number(value), ranges[value.index]
+        for condition in (index - lower, upper - 1 - index):
+            self.common.facts.add(terms.plain(condition), self.reader.site.domain)
+        if isinstance(step, int) and step > 1:
+            is_on_step = terms.equal(index - lower, step * terms.floor(index - lower, step))
+            self.common.facts.add(is_on_step, self.reader.site.domain)
+        return True
+
+    def learn_of(self, op: Operation, *, with_assertions: bool = False) -> None:
+        """Adds the conditions of the branches around an op, and maybe of the assertions ahead."""
+        for inner in (op, *op.ancestors()):
+            ahead = inner.block if with_assertions and inner.block else ()
+            for each in (a for a in ahead if isinstance(a, cf.Assert) and a.order < inner.order):
+                condition = integers.truth(self.reader.number(each.condition))
+                self.common.facts.add(condition, self.reader.site.domain)
+            outer = inner.parent
+            if isinstance(outer, scf.Branching | scf.IndexSwitch) and inner.block:
+                assert inner.block.region
+                conditions = control.conditions_of(self.reader, outer)
+                condition = conditions[outer.regions.index(inner.block.region)]
+                self.common.facts.add(condition, self.reader.site.domain)
+
+
+def _is_described(op: Operation) -> bool:
+    is_inert = op.is_inert and op.loop_position is None
+    return is_inert or isinstance(op, memref.Allocation)

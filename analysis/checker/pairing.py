@@ -1,0 +1,335 @@
+"""Goes backwards through both programs, and pairs the instances that must have the same value.
+
+A pair is right if both sides apply the same op to operands that are paired in turn, or are the same
+input. Where a statement feeds itself, the whole pairing is guessed from the first pairs, and the
+guess is proved like any other. A wrong guess costs a proof.
+"""
+
+from __future__ import annotations
+
+import heapq
+import itertools
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ...ir.dialects import arith
+from ..index import relations, terms
+from ..index.facts import Progress
+from ..index.relations import Relation
+from ..index.terms import Term
+from .constants import hold_the_same
+from .dataflow import Dataflow, Entry, Peek, State
+from .model import Access, Apply, Chart, Constant, Node, Number, Pointer, Poison, Root
+
+MOST_VISITS = 20  # of one pair of nodes
+
+
+@dataclass(frozen=True, eq=False)
+class Demand:
+    """Instances of two nodes that must be equal, and the demand that led to this one."""
+
+    old: Node
+    new: Node
+    pairs: Relation
+    progress: Progress
+    parent: Demand | None = None
+    subject: str = ""  # what the outside sees
+
+
+class Mismatch(Exception):
+    """Some pairs of a demand were not shown to be equal."""
+
+    def __init__(self, demand: Demand, reason: str = "") -> None:
+        super().__init__(reason)
+        self.demand, self.reason = demand, reason
+
+
+class Pairing:
+    """With `is_careful`, a guess keeps each bound that the first pairs have."""
+
+    def __init__(self, old: Dataflow, new: Dataflow, *, is_careful: bool) -> None:
+        self.old, self.new, self.is_careful = old, new, is_careful
+        self.common, self.charts = old.program.common, old.charts
+        self.has_guessed = False
+        self._done: dict[tuple[Node, Node], Relation] = {}
+        self._waiting: dict[tuple[Node, Node], Demand] = {}
+        self._order: list[tuple[float, float, int, tuple[Node, Node]]] = []
+        self._visits: Counter[tuple[Node, Node]] = Counter()
+        self._ticks = itertools.count()
+        self._homes: dict[Node, int] = {}
+        self._written: dict[Chart, Relation] = {}
+        self._contents: dict[tuple[Node, Chart], Node] = {}
+
+    def require(self, demand: Demand) -> None:
+        """Adds a demand. Moves are looked through on both sides."""
+        for old, to_old in self.old.origins(demand.old):
+            left = demand.pairs if old is demand.old else to_old.inverse().then(demand.pairs)
+            if not left or isinstance(old, Poison):
+                continue
+            for new, to_new in self.new.origins(demand.new):
+                if pairs := left if new is demand.new else left.then(to_new):
+                    is_direct = old is demand.old and new is demand.new
+                    self._add(
+                        demand if is_direct else Demand(old, new, pairs, demand.progress, demand)
+                    )
+
+    def _add(self, demand: Demand) -> None:
+        old, new, key = demand.old, demand.new, (demand.old, demand.new)
+        if old is new and demand.pairs <= relations.identity(old.site.depth):
+            return
+        if isinstance(old, Number | Constant) and isinstance(new, Number | Constant):
+            self._compare(demand)
+        elif key in self._waiting:
+            earlier = self._waiting[key]
+            self._waiting[key] = replace(earlier, pairs=earlier.pairs | demand.pairs)
+        elif key not in self._done or not demand.pairs <= self._done[key]:
+            self._waiting[key] = demand
+            heapq.heappush(self._order, (-old.position, -new.position, next(self._ticks), key))
+
+    def run(self) -> None:
+        """Meets every demand. Raises Mismatch."""
+        while self._order:
+            key = heapq.heappop(self._order)[-1]
+            demand = self._waiting.pop(key)
+            pairs = demand.pairs
+            if key in self._done:
+                pairs = self._guess(*key, self._done[key] | pairs)
+                self._visits[key] += 1
+                if self._visits[key] > MOST_VISITS:
+                    raise Mismatch(demand, f"{MOST_VISITS} guesses found no invariant of a loop")
+            self._done[key] = pairs
+            progress = max(node.site.domain.progress for node in key)
+            self._compare(replace(demand, pairs=pairs, progress=progress))
+
+    def _guess(self, old: Node, new: Node, pairs: Relation) -> Relation:
+        if isinstance(old, Peek) or isinstance(new, Peek):
+            return pairs
+        self.has_guessed = True
+        same = relations.identity(pairs.inputs)
+        if not self.is_careful and pairs.inputs == pairs.outputs and pairs <= same:
+            hull = same
+        else:
+            hull = pairs.hull(keeps_bounds=self.is_careful)
+        return hull & relations.product(old.site.domain.points, new.site.domain.points) | pairs
+
+    def _next(self, parent: Demand, old: Node, new: Node, pairs: Relation | None = None) -> None:
+        """A demand on two operands. Each is at the first counters of its user."""
+        if pairs is None:
+            pairs = parent.pairs.prefixes(old.site.depth, new.site.depth)
+        self.require(Demand(old, new, pairs, parent.progress, parent))
+
+    def _fail_on(self, demand: Demand, pairs: Relation, reason: str = "") -> None:
+        """Raises Mismatch, unless the facts rule out all of these pairs."""
+        if self.common.facts.possible(pairs.flattened(), demand.progress):
+            raise Mismatch(replace(demand, pairs=pairs), reason)
+
+    def _compare(self, demand: Demand) -> None:
+        old, new, pairs = demand.old, demand.new, demand.pairs
+        if isinstance(old, Apply) or isinstance(new, Apply):
+            old, new = ((isinstance(n, Number) and n.computed_by) or n for n in (old, new))
+        if any(isinstance(n, State) and n.write and n.write.value for n in (old, new)):
+            self._compare_writes(demand)
+        elif isinstance(old, Entry) or isinstance(new, Entry):
+            self._compare_edges(demand)
+        elif isinstance(old, Apply) and isinstance(new, Apply) and _are_alike(old, new):
+            self._compare_operands(demand, old, new)
+        elif isinstance(old, Apply) and isinstance(old.op, arith.Select) and len(old.operands) == 3:
+            for arm in old.operands[1:]:
+                self._next(demand, arm, new)
+        elif isinstance(old, Number) and isinstance(new, Number):
+            self._compare_terms(demand, old.term, new.term, min(old.bits, new.bits))
+            for unknown in self.common.doubtful(new.term):
+                if unknown.parts[0] not in {each.parts[0] for each in terms.inputs_in(old.term)}:
+                    self._compare_terms(demand, 0, terms.minimum(0, terms.is_not_poison(unknown)))
+        elif isinstance(old, Pointer) and isinstance(new, Pointer):
+            self._compare_roots(demand, old.root, new.root)
+        elif isinstance(old, State) and isinstance(new, State):
+            self._compare_events(demand, old, new)
+        elif (
+            isinstance(old, Peek)
+            and isinstance(new, Peek)
+            and self._are_of_one_root(demand, old, new)
+        ):
+            self._compare_addresses(demand, old.access, new.access)
+            (old_state, to_old), (new_state, to_new) = old.state, new.state
+            self._next(demand, old_state, new_state, to_old.inverse().then(pairs).then(to_new))
+        elif not hold_the_same(self.charts, old, new, pairs):
+            self._fail_on(demand, pairs)
+
+    def _are_of_one_root(self, demand: Demand, old: Peek, new: Peek) -> bool:
+        """Two elements of one constant may be equal, so those are compared by their bits."""
+        if old.access.root.kind == "constant":
+            try:
+                self._compare_addresses(demand, old.access, new.access)
+            except Mismatch:
+                return False
+        return old.access.root.key == new.access.root.key
+
+    def _compare_operands(self, demand: Demand, old: Apply, new: Apply) -> None:
+        pairs = demand.pairs
+        if old.is_tied:
+            self._fail_on(demand, pairs - relations.identity(pairs.inputs))
+        for first, second in zip(old.operands, new.operands):
+            self._next(demand, first, second)
+        for (first, count), (second, _) in zip(old.wholes, new.wholes):
+            shared = first.site.depth - count, second.site.depth - count
+            each = pairs.prefixes(*shared).with_equal(count).within(first.site.domain.points)
+            self._fail_on(demand, each - each.inverse().within(second.site.domain.points).inverse())
+            self._next(demand, first, second, each)
+
+    def _compare_terms(self, demand: Demand, old: Term, new: Term, bits: int = 0) -> None:
+        """The two terms must be equal on each pair, modulo 2 ** bits if that is given."""
+        pairs, point = (
+            demand.pairs,
+            list(terms.counters(demand.pairs.inputs + demand.pairs.outputs, demand.pairs.inputs)),
+        )
+        for k in terms.counters_in(new) if not terms.is_affine(new) else ():
+            is_equal = terms.equal(terms.counter(k), point[k])
+            if k < pairs.inputs and pairs.flattened() <= relations.points(
+                pairs.flattened().inputs, (is_equal,)
+            ):
+                point[k] = terms.counter(k)
+        difference = terms.plain(old - terms.at(new, tuple(point)))
+        difference = terms.modular(difference, bits) if bits else difference
+        if difference == 0:
+            return
+        points = differing = pairs.flattened()
+        for term in (difference, terms.wrap(difference, bits)) if bits else (difference,):
+            differing = points - relations.points(points.inputs, (terms.equal(term, 0),))
+            if not self.common.facts.possible(differing, demand.progress):
+                return
+        raise Mismatch(replace(demand, pairs=differing.unflattened(pairs.inputs)))
+
+    def _compare_addresses(self, demand: Demand, old: Access, new: Access) -> None:
+        self._compare_roots(demand, old.root, new.root)
+        if old.view.element != new.view.element:
+            return self._fail_on(demand, demand.pairs)
+        here, there = self.charts.place(old), self.charts.place(new)
+        if here and there and here.chart == there.chart:
+            others = demand.pairs - here.elements.then(there.elements.inverse())
+            if here.chart.is_injective or not others:
+                return self._fail_on(demand, others)
+        width = self.charts.width(old.view)
+        starts = [each.view.shift + self.charts.address(each) * width for each in (old, new)]
+        if old.view.shift == new.view.shift and not terms.counters_in(old.view.shift):
+            starts = [self.charts.address(old), self.charts.address(new)]
+        for first, second in (starts, *zip(old.lane, new.lane)):
+            self._compare_terms(demand, first, second, self.common.bits)
+
+    def _compare_roots(self, demand: Demand, old: Root, new: Root) -> None:
+        is_as_often = (old.site.segment.number, old.site.depth) == (
+            new.site.segment.number,
+            new.site.depth,
+        )
+        is_alike = old.key == new.key and is_as_often and old.alignment <= new.alignment
+        if not is_alike or bool(old.definition) != bool(new.definition):
+            self._fail_on(demand, demand.pairs, f"{new.name} may not be the buffer {old.name}")
+        elif old.definition and new.definition:
+            same = relations.identity(old.definition.site.depth).within(old.site.domain.points)
+            self._next(demand, old.definition, new.definition, same)
+
+    # States of memory
+
+    def _compare_writes(self, demand: Demand) -> None:
+        """A state is an earlier one, overwritten by all the writes in one chart since then."""
+        nodes, flows, pairs = (demand.old, demand.new), (self.old, self.new), demand.pairs
+        writes = [n.write for n in nodes if isinstance(n, State) and n.write and n.write.value]
+        roots = [
+            n.root if isinstance(n, State) else n.access.root
+            for n in nodes
+            if isinstance(n, State | Entry)
+        ]
+        places = [self.charts.place(write) for write in writes]
+        if len(roots) < 2 or (None in places and places != [None, None]):
+            return self._fail_on(demand, pairs)
+        if not (place := places[0]):
+            self._compare_addresses(demand, *writes)
+            first, second = (write.value for write in writes if write.value)
+            self._next(demand, first, second)
+            first, second = (
+                flow.state_at(root, write.site, write.position - 0.5)
+                for flow, root, write in zip(flows, roots, writes)
+            )
+            return self._next(demand, first, second)
+        like, chart = writes[0], place.chart
+        owners = [flow.program.roots.get(chart.key, like.root) for flow in flows]
+        if any(
+            owner.position and chart.key not in f.program.roots for f, owner in zip(flows, owners)
+        ):
+            return self._fail_on(demand, pairs, f"only one side has {like.root.name}")
+        self._compare_roots(demand, *owners)
+        contents, before = [], []
+        for node, flow, root, owner in zip(nodes, flows, roots, owners):
+            position = node.position + 0.5 if isinstance(node, State) else 0.5
+            if (node, chart) not in self._contents:
+                own = replace(like, view=replace(like.view, root=owner))
+                self._contents[node, chart] = flow.contents_at(own, chart, node.site, position)
+            contents.append(self._contents[node, chart])
+            before.append(flow.state_at(root, node.site, position, but_for=chart))
+        rank, depth = place.elements.outputs, pairs.inputs
+        element = relations.function(depth + rank, terms.counters(depth + rank, depth))
+        written = pairs.with_equal(rank).within(element.then(self._all_written(chart)))
+        self._next(demand, contents[0], contents[1], written)
+        self._next(demand, *before)
+
+    def _all_written(self, chart: Chart) -> Relation:
+        if not self._written:
+            for write in (*self.old.program.writes, *self.new.program.writes):
+                if place := self.charts.place(write):
+                    reached, known = place.elements.range(), self._written.get(place.chart)
+                    self._written[place.chart] = reached if known is None else known | reached
+        return self._written[chart]
+
+    def _compare_events(self, demand: Demand, old: State, new: State) -> None:
+        numbers = [n.write.event.number if n.write and n.write.event else None for n in (old, new)]
+        if numbers[0] != numbers[1]:
+            self._fail_on(demand, demand.pairs)
+        elif old.write:
+            first, second = (
+                flow.state_at(state.root, state.site, state.position - 0.5)
+                for flow, state in ((self.old, old), (self.new, new))
+            )
+            self._next(demand, first, second)
+
+    # Joins
+
+    def _compare_edges(self, demand: Demand) -> None:
+        """The later join is taken apart. What the other side holds must be older than that."""
+        nodes, flows = (demand.old, demand.new), (self.old, self.new)
+        join = max((n.site.segment for n in nodes if isinstance(n, Entry)), key=lambda s: s.number)
+        sides: list[Sequence[Node]] = []
+        for node, flow in zip(nodes, flows):
+            if isinstance(node, Entry) and node.site.segment.number == join.number:
+                sides.append(flow.edges(node))
+            elif self._home(node) < join.number:
+                sides.append([node] * len(join.predecessors))
+            else:
+                return self._fail_on(demand, demand.pairs)
+        # On an earlier trip, the inputs that are defined from here on were others.
+        later = tuple(
+            each for each in demand.pairs.parameters if self.common.home_of(*each) >= join.number
+        )
+        pairs = demand.pairs.for_any(later)
+        for segment, old, new in zip(join.predecessors, *sides):
+            self.require(Demand(old, new, pairs, segment.end.domain.progress, demand))
+
+    def _home(self, node: Node) -> int:
+        """The last segment that a value depends on."""
+        if node not in self._homes:
+            if isinstance(node, Number):
+                home = self.common.home_of(node.term)
+            elif isinstance(node, Apply) and not node.is_tied:
+                home = max(
+                    map(self._home, (*node.operands, *(n for n, _ in node.wholes))), default=0
+                )
+            else:
+                home = 0 if isinstance(node, Constant | Poison) else node.site.segment.number
+            self._homes[node] = home
+        return self._homes[node]
+
+
+def _are_alike(old: Apply, new: Apply) -> bool:
+    counts = [(len(node.operands), [count for _, count in node.wholes]) for node in (old, new)]
+    is_in_step = not old.is_tied or old.site.depth == new.site.depth
+    return old.signature == new.signature and counts[0] == counts[1] and is_in_step

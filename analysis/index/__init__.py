@@ -1,0 +1,1 @@
+"""Integers and addresses: terms in sympy, relations in isl, and what is known of them."""

@@ -1,0 +1,180 @@
+"""What is known about the integers of a program, and what follows from it.
+
+A fact is something that the old program needs in order to be defined. It holds wherever the op that
+needs it is certain to run, before or after.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from . import relations, terms
+from .products import has_no_point
+from .relations import Relation
+from .terms import Atom, Monomial, Term
+
+_MOST_FACTS = 80  # for one question
+_MOST_PIECES = 48
+
+# Which ops that may stop the program were passed, and which regions entered: the count of such ops
+# in the outermost block, then the number of a region, then the count in that, and so on.
+Progress = tuple[int, ...]
+
+
+class Domain(NamedTuple):
+    """The instances of a statement: the values of its counters that meet the conditions."""
+
+    depth: int
+    conditions: tuple[Term, ...]
+    progress: Progress
+
+    @property
+    def points(self) -> Relation:
+        """The instances, as a set."""
+        return relations.points(self.depth, self.conditions)
+
+    def where(self, *conditions: Term) -> Domain:
+        """Those instances that meet these conditions too."""
+        added = (each for each in conditions if not isinstance(each, int) or each < 0)
+        return self._replace(conditions=(*self.conditions, *added))
+
+
+def is_certain_at(progress: Progress, other: Progress) -> bool:
+    """Whether the ops at `progress` run whenever an op at `other` does."""
+    last = len(progress) - 1
+    return last < len(other) and progress[:last] == other[:last] and progress[last] <= other[last]
+
+
+@dataclass(frozen=True)
+class _Fact:
+    condition: Term
+    domain: Domain
+    assumption: str
+
+    @cached_property
+    def inputs(self) -> frozenset[Atom]:
+        return terms.inputs_in(self.condition, *self.domain.conditions)
+
+    @cached_property
+    def points(self) -> Relation:
+        """The parameters for which it holds. What isl cannot quantify is said of each instance."""
+        broken = self.domain.where(terms.negated(self.condition))
+        is_affine = all(map(terms.is_affine, broken.conditions))
+        exceptions = broken.points.prefixes(0) if is_affine else broken.points
+        return relations.points(exceptions.inputs) - exceptions
+
+
+class Facts:
+    """The facts of one proof. A question takes only those that share an input with it."""
+
+    def __init__(self) -> None:
+        self._about: dict[Atom, dict[_Fact, None]] = defaultdict(dict)
+        self._simplified: dict[tuple[Atom, Domain], Term] = {}
+
+    def add(self, condition: Term, domain: Domain, assumption: str = "") -> None:
+        """Takes note that the condition holds on each instance, maybe only by an assumption."""
+        fact = _Fact(condition, domain, assumption)
+        for atom in fact.inputs if not isinstance(condition, int) or condition < 0 else ():
+            self._about[atom][fact] = None
+
+    def holds(self, condition: Term, domain: Domain, assumption: str = "") -> bool:
+        """Whether the condition was shown to hold on each instance."""
+        if isinstance(condition, int) and condition >= 0:
+            return True
+        broken = domain.where(terms.negated(condition)).points
+        return not self.possible(broken, domain.progress, assumption)
+
+    def possible(self, points: Relation, progress: Progress, assumption: str = "") -> Relation:
+        """The points of a set that the facts were not shown to rule out."""
+        if not points or not points.parameters:
+            return points
+        for fact in self._facts_about(points, progress, assumption):
+            narrowed = points.within(fact.points) if fact.points.inputs <= points.inputs else points
+            if not narrowed:
+                return narrowed
+            if narrowed.piece_count <= _MOST_PIECES:
+                points = narrowed
+        return points - points if has_no_point(points) else points
+
+    def _facts_about(
+        self, points: Relation, progress: Progress, assumption: str
+    ) -> Iterator[_Fact]:
+        """The nearest come first."""
+        inputs = terms.inputs_in(*itertools.chain(*points.parameters))
+        waiting, seen = sorted(inputs, key=lambda atom: atom.label), set[_Fact]()
+        for atom in waiting:
+            for fact in self._about.get(atom, ()):
+                is_known = is_certain_at(fact.domain.progress, progress)
+                if is_known and fact not in seen and fact.assumption in ("", assumption):
+                    seen.add(fact)
+                    yield fact
+                    waiting += sorted(fact.inputs.difference(waiting), key=lambda a: a.label)
+                    if len(seen) == _MOST_FACTS:
+                        return
+
+    def allow(self, values: Mapping[Atom, int], progress: Progress) -> bool:
+        """Whether these values of all inputs meet each fact that isl can state exactly."""
+
+        def known(monomial: Monomial) -> Term:
+            return terms.renamed(terms.polynomial([(monomial, 1)]), lambda a: values.get(a, a))
+
+        facts = {fact for each in self._about.values() for fact in each if not fact.assumption}
+        for fact in (fact for fact in facts if is_certain_at(fact.domain.progress, progress)):
+            numbers = {monomial: known(monomial) for monomial in fact.points.parameters}
+            if not fact.points.fixed({m: n for m, n in numbers.items() if isinstance(n, int)}):
+                return False
+        return True
+
+    def simplified(self, term: Term, domain: Domain, assumption: str = "") -> Term:
+        """An equal term, without the wraps and the choices that the facts decide."""
+
+        def simpler(atom: Atom) -> Term:
+            if atom.operator in ("counter", "input"):
+                return atom
+            if assumption:
+                return self._simplified_atom(atom, domain, assumption)
+            if (atom, domain) not in self._simplified:
+                self._simplified[atom, domain] = self._simplified_atom(atom, domain, "")
+            return self._simplified[atom, domain]
+
+        return terms.replaced(term, simpler)
+
+    def _simplified_atom(self, atom: Atom, domain: Domain, assumption: str) -> Term:
+        parts = [self.simplified(part, domain, assumption) for part in atom.parts]
+        if atom.operator == "wrap" and self.holds(terms.fits(*parts), domain, assumption):
+            return parts[0]
+        if atom.operator == "choice":
+            for condition, chosen in zip((parts[0], terms.negated(parts[0])), parts[1:]):
+                if self.holds(condition, domain, assumption):
+                    return chosen
+        return terms.rebuilt(atom, parts)
+
+    def forget_doubts(self) -> None:
+        """Lets the facts that came later simplify what the earlier ones could not."""
+        self._simplified.clear()
+
+    def extremes(self, term: Term, domain: Domain) -> tuple[float, float]:
+        """Bounds on a term, from those on each of its atoms."""
+        least = greatest = 0
+        for monomial, weight in terms.monomials(term):
+            ends: Sequence[float] = [weight]
+            for atom in monomial:
+                factors = self._extremes_of(atom, domain)
+                ends = [end and factor and end * factor for end in ends for factor in factors]
+            least, greatest = least + min(ends), greatest + max(ends)
+        return least, greatest
+
+    def _extremes_of(self, atom: Atom, domain: Domain) -> tuple[float, float]:
+        # The two conditions are always met, and bring in the facts about the atom.
+        points = domain.points
+        if atom.inputs or points.parameters:
+            named = domain.where(*(terms.fits(each, 128) for each in atom.inputs)).points
+            points = self.possible(named, domain.progress)
+        least, greatest = points.extremes(atom)
+        return -math.inf if least is None else least, math.inf if greatest is None else greatest

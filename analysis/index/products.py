@@ -1,0 +1,116 @@
+"""Reasons about products and quotients of unknowns, which isl takes for unknowns of their own.
+
+If `a >= 0` and `b >= 0`, then `a * b >= 0`. Each such product of two constraints that brings in no
+new monomial is added, and isl then decides. So a proof can be missed, but not made up.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+
+from . import relations, terms
+from .relations import Relation
+from .terms import Atom, Monomial, Term, remembered
+
+_MOST_CASES = 60  # of the signs of factors, for one question
+_MOST_LEMMAS = 80
+_LARGEST_FACTOR = 1 << 32
+
+
+@remembered
+def has_no_point(points: Relation) -> bool:
+    """Whether a set was shown to be empty, once its parameters mean what they say."""
+    quotients: dict[Atom, None] = {}
+    while found := [
+        atom
+        for atom in itertools.chain(*points.parameters)
+        if atom.operator != "input" and atom not in quotients and relations.is_parameter(atom)
+    ]:
+        quotients |= dict.fromkeys(found)
+        points &= relations.points(points.inputs, tuple(map(_definition, found)))
+    cases = list(points.pieces())
+    for _ in range(_MOST_CASES):
+        if not cases:
+            return True
+        piece = cases.pop()
+        if not _contradicts_itself(piece):
+            if not (halves := _split(piece)):
+                return False
+            cases += (part for half in halves for part in half.pieces())
+    return False
+
+
+def _definition(quotient: Atom) -> Term:
+    dividend, divisor = quotient.parts
+    return terms.any_of(-divisor, terms.below(dividend - quotient * divisor, divisor))
+
+
+def _factors(piece: Relation) -> list[Atom]:
+    products = (monomial for monomial in piece.parameters if len(monomial) > 1)
+    return list(dict.fromkeys(itertools.chain(*sorted(products, key=len, reverse=True))))
+
+
+def _split(piece: Relation) -> list[Relation]:
+    """Products say little of a factor whose sign is open, or that is at its least value."""
+    for factor in _factors(piece):
+        least, greatest = piece.extremes(factor)
+        pivot = 1 if least == 1 else 0
+        is_open = (least is None or least <= pivot) and (greatest is None or greatest >= pivot)
+        if is_open and least != greatest:
+            cases = factor - pivot - 1, terms.equal(factor, pivot), pivot - 1 - factor
+            return [piece & relations.points(piece.inputs, (each,)) for each in cases]
+    return []
+
+
+def _contradicts_itself(piece: Relation) -> bool:
+    if not (factors := _factors(piece)):
+        return False
+    known = {
+        part
+        for monomial in piece.parameters
+        for count in range(2, len(monomial) + 1)
+        for part in itertools.combinations(monomial, count)
+    }
+    bounds = [bound for factor in factors for bound in _bounds(piece, factor)]
+    constraints = [each for each in piece.constraints() if _is_moderate(each)]
+    relevant = [each for each in constraints if not set(factors).isdisjoint(terms.atoms_in(each))]
+    # An equation is multiplied by any factor, and any constraint by one or more bounds.
+    equations = [
+        each for each in (*bounds, *relevant) if terms.plain(-each) in (*bounds, *relevant)
+    ]
+    signed = [sign * factor for factor in factors for sign in (1, -1)]
+    lemmas = list(filter(_is_moderate, _products(itertools.product(equations, signed), known)))
+    for _ in range(max(map(len, known)) - 1):
+        pairs = itertools.product(bounds, [*bounds, *relevant, *lemmas])
+        lemmas = list(dict.fromkeys([*lemmas, *filter(_is_moderate, _products(pairs, known))]))
+    plainest = sorted(lemmas, key=lambda lemma: len(terms.monomials(lemma)))[:_MOST_LEMMAS]
+    return relations.are_contradictory(piece.inputs, (terms.TRUE, *constraints, *plainest))
+
+
+def _is_moderate(term: Term) -> bool:
+    """Coefficients near the limits of a machine integer make isl's own numbers explode."""
+    return all(
+        abs(weight) < _LARGEST_FACTOR for monomial, weight in terms.monomials(term) if monomial
+    )
+
+
+def _products(pairs: Iterable[tuple[Term, Term]], known: set[Monomial]) -> Iterator[Term]:
+    for first, second in pairs:
+        parts = itertools.product(terms.monomials(first), terms.monomials(second))
+        merged = [(_sorted(a + b), x * y) for (a, x), (b, y) in parts]
+        if all(len(monomial) < 2 or monomial in known for monomial, _ in merged):
+            yield terms.polynomial(merged)
+
+
+def _sorted(atoms: Sequence[Atom]) -> Monomial:
+    return tuple(sorted(atoms, key=lambda atom: atom.label))
+
+
+def _bounds(piece: Relation, factor: Atom) -> Iterator[Term]:
+    least, greatest = piece.extremes(factor)
+    for sign, end in ((1, least), (-1, greatest and -greatest)):
+        if end is not None and end >= 0:
+            yield sign * factor
+        if end and abs(end) < _LARGEST_FACTOR:
+            yield terms.plain(sign * factor - end)

@@ -1,1 +1,0 @@
-"""The checker, and the few proofs that it cannot replace."""
