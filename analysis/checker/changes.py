@@ -28,7 +28,7 @@ class Changes:
             elif not self._is_idle(op):
                 self.ops[op] = None
         # The users of a memref that has become another reach other memory.
-        waiting = [op for op in self.ops if op in rewired or op in edit.altered]
+        waiting = [op for op in self.ops if op in self._restated]
         seen = set(waiting)
         for op in filter(is_described, waiting):
             for result in (each for each in op.results if isinstance(each.type, BufferType)):

@@ -31,12 +31,16 @@ class Charts:
         self.places: dict[Access, Place | None] = {}
         self.spans: dict[Access, tuple[float, float]] = {}
         self._addresses: dict[Access, Term] = {}
+        self._twins: dict[Hashable, Access] = {}
         self._boxes: dict[Access, Chart | None] = {}
 
     def address(self, access: Access) -> Term:
         """The address, made as plain as the facts allow."""
         if access not in self._addresses:
             domain = access.site.domain
+            twin = self._twins.get((access.root.key, access.address, domain))
+            if twin and not access.is_old:
+                return self.address(twin)
             found = self._pinned(self.facts.simplified(access.address, domain), domain)
             self._addresses[access] = found
             # Two addresses in one allocation are equal if their low bits are.
@@ -58,8 +62,7 @@ class Charts:
     def _pinned(self, term: Term, domain: Domain) -> Term:
         """With a constant for each factor of a product that the facts leave only one value."""
         factors = {a for m, _ in terms.monomials(term) if len(m) > 1 for a in m}
-        ends = {atom: self.facts.extremes(atom, domain) for atom in factors}
-        fixed = {atom: int(low) for atom, (low, high) in ends.items() if low == high}
+        fixed = {atom: self.facts.pinned(atom, domain) for atom in factors}
         return terms.replaced(term, lambda atom: fixed.get(atom, atom))
 
     def place(self, access: Access) -> Place | None:
@@ -158,30 +161,59 @@ class Charts:
         is_injective = box.value is not None and is_once
         return Chart(box.root.key, box.view.shift, box.view.element, system, is_injective)
 
-    def prefer_own_charts(self, old: Program, new: Program) -> None:
-        """Where the old code has one access to a root, through a dynamic cast, its own indices are plainer
+    def choose(self, old: Program, new: Program) -> None:
+        """Settles the charts that depend on all the accesses to a root."""
+        by_root: dict[Hashable, list[Access]] = defaultdict(list)
+        for access in (*old.reads, *old.writes, *new.reads, *new.writes):
+            if access.address is not None:
+                by_root[access.root.key].append(access)
+        for accesses in by_root.values():
+            kinds = {(each.view.shift, each.view.element) for each in accesses}
+            if len(kinds) == 1 and not terms.counters_in(accesses[0].view.shift):
+                self._share_addresses(accesses)
+                self.places.update(self._in_own_chart(accesses) or self._in_flat_chart(accesses))
+
+    def _share_addresses(self, accesses: list[Access]) -> None:
+        """A new address that may wrap is spelt as an old one that has the same low bits."""
+        bits = self.common.bits
+        unchecked = [each for each in accesses if not each.view.is_inside]
+        old = {terms.modular(each.address, bits): each for each in unchecked if each.is_old}
+        for access in (each for each in unchecked if not each.is_old):
+            twin = old.get(terms.modular(access.address, bits))
+            if twin and twin.address != access.address and twin.site.domain == access.site.domain:
+                self._twins[access.root.key, access.address, access.site.domain] = twin
+
+    def _in_own_chart(self, accesses: list[Access]) -> dict[Access, Place]:
+        """Where the old code has one access, through a dynamic cast, its own indices are plainer
         than the root's. They are taken if they serve each new access too."""
-        by_root: dict[Hashable, tuple[list[Access], list[Access]]] = defaultdict(lambda: ([], []))
-        for side, program in enumerate((old, new)):
-            for access in (*program.reads, *program.writes):
-                if access.address is not None:
-                    by_root[access.root.key][side].append(access)
-        for (box, *others), accesses in (each for each in by_root.values() if each[0]):
-            is_static = terms.is_affine(box.address) and not box.site.domain.points.parameters
-            if others or box.view.is_inside or is_static or not box.site.depth:
-                continue
-            chart, kind = self._own_chart(box), (box.view.shift, box.view.element)
-            if not chart or terms.counters_in(chart.shift):
-                continue
-            places = {}
-            for each in (box, *accesses):
-                is_alike = (each.view.shift, each.view.element) == kind
-                serves = is_alike and (chart.is_injective or not each.value)
-                if (indices := self.locate_in_box(each, box) if serves else None) is None:
-                    break
-                places[each] = self.place_in(chart, (*indices, *each.lane), each.site)
-            else:
-                self.places.update(places)
+        box, *others = accesses
+        if any(each.is_old for each in others) or box.view.is_inside or not box.site.depth:
+            return {}
+        is_static = terms.is_affine(box.address) and not box.site.domain.points.parameters
+        if is_static or not (chart := self._own_chart(box)):
+            return {}
+        places = {}
+        for each in accesses:
+            indices = self.locate_in_box(each, box)
+            if indices is None or (each.value and not chart.is_injective):
+                return {}
+            places[each] = self.place_in(chart, (*indices, *each.lane), each.site)
+        return places
+
+    def _in_flat_chart(self, accesses: list[Access]) -> dict[Access, Place]:
+        """Where all addresses are affine, but only some in the indices of a dynamic root."""
+        root, view = accesses[0].root, accesses[0].view
+        if not root.layout or not terms.inputs_in(*root.layout.strides):
+            return {}
+        if not all(terms.is_affine(self.address(each)) for each in accesses):
+            return {}
+        if len({place and place.chart for place in map(self.place, accesses)}) == 1:
+            return {}
+        chart = Chart(root.key, view.shift, view.element, coordinates.FLAT)
+        return {
+            each: self.place_in(chart, (self.address(each), *each.lane), each.site)
+            for each in accesses
+        }
 
     def locate_in_box(self, access: Access, box: Access) -> tuple[Term, ...] | None:
         """An instance of an old access that has the same address, for each instance of this one."""

@@ -19,6 +19,7 @@ from .model import Event, Node, Root, Site
 from .overwrites import drop_overwritten
 from .pairing import Demand, Mismatch, Pairing
 from .program import Program, Setting
+from .races import Races
 from .safety import Safety, Violation
 
 _DEEPEST_RECURSION = 20_000  # a chain of views or of moves is followed by recursion
@@ -40,11 +41,12 @@ class Comparison:
         self._check_control_flow()
         charts = Charts(self.old.common)
         self.old.common.facts.forget_doubts()
-        charts.prefer_own_charts(self.old, self.new)
+        charts.choose(self.old, self.new)
         flows = Dataflow(self.old, charts), Dataflow(self.new, charts)
         doubt = None
         try:
-            Safety(flows[1]).check()
+            (safety := Safety(flows[1])).check()
+            Races(safety).check()
             Lifetimes(*flows, self.outlives).check()
         except Violation as violation:
             raise of_violation(violation.requirement, self.new, self.is_whole) from None

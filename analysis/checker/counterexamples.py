@@ -17,9 +17,10 @@ from ..outcomes import Obstacle, refuted, unknown, where
 from .dataflow import Dataflow, Entry, Peek, State
 from .evaluation import CannotEvaluate, Evaluator, Inputs, Point
 from .explanations import writer_text
-from .model import Apply, Moved, Node, Number, Poison, Read, Requirement
+from .model import Access, Apply, Moved, Node, Number, Parallel, Poison, Read, Requirement
 from .pairing import Demand, Mismatch
 from .program import Program
+from .races import sharing
 
 _SEEDS = 3
 _MOST_POINTS = 300
@@ -53,17 +54,37 @@ def _example(program: Program, points: Relation, progress: Progress) -> tuple[In
 
 
 def _is_defined(old: Program, inputs: Inputs) -> bool:
-    """Whether the old program meets its needs, and no copy of it writes an element twice."""
+    """Whether the old program meets its needs, and surely has no race and no use after a free."""
     for each in old.requirements:
         if inputs.fixed(each.site.domain.where(terms.negated(each.condition)).points):
             return False
-    for write in (each for each in old.writes if each.copied):
-        domain = write.site.domain
-        results = (*terms.counters(write.outer_depth), inputs.within(write.address), *write.lane)
-        reach = inputs.fixed(relations.function(domain.depth, results).within(domain.points))
-        if not reach.then(reach.inverse()) <= relations.identity(domain.depth):
+    accesses = [each for each in (*old.reads, *old.writes) if each.address is not None]
+    for free in old.frees:
+        users = (each for each in (*accesses, *old.frees) if old.may_share(each.root, free.root))
+        is_repeated = free.site.depth > free.root.site.depth
+        if is_repeated or any(each.position > free.position for each in users):
             return False
+    for write in (each for each in accesses if each.value):
+        if write.copied:
+            own = terms.counters(write.site.depth, write.outer_depth)
+            if _meet(write, write, Parallel(0, write.outer_depth, 0, own, ()), inputs):
+                return False
+        for nest in sharing(write.root, write.site):
+            others = (a for a in accesses if a.root is write.root and nest in a.site.parallel)
+            if any(_meet(write, other, nest, inputs) for other in others):
+                return False
     return True
+
+
+def _meet(first: Access, second: Access, nest: Parallel, inputs: Inputs) -> bool:
+    """Whether two trips of a nest reach one element."""
+    reaches, trips = [], []
+    for each in (first, second):
+        results = (*terms.counters(nest.depth), inputs.within(each.address), *each.lane)
+        reach = relations.function(each.site.depth, results).within(each.site.domain.points)
+        reaches.append(inputs.fixed(reach))
+        trips.append(relations.function(each.site.depth, nest.counters))
+    return not reaches[0].then(reaches[1].inverse()) <= trips[0].then(trips[1].inverse())
 
 
 def _with(program: Program, inputs: Inputs) -> str:

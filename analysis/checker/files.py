@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
 
@@ -78,6 +79,8 @@ class FunctionProver:
         )
         if promises := set(gained) - _HARMLESS:
             raise unknown(f"the function has another '{min(promises)}', which may be a promise")
+        if _library_calls(after) - _library_calls(before):
+            raise unknown("an op has gained a library call, which may do anything")
         if data_layout_of(before) != data_layout_of(after):
             raise unknown("the data layouts differ")
 
@@ -149,6 +152,11 @@ class FunctionProver:
             return _hold_the_same(old, new)
         inner = self._named_in(old) - {_name_of(op) for op in old.walk()}
         return not inner  # what these name is not followed
+
+
+def _library_calls(function: Operation) -> Counter[object]:
+    calls = ((op.name, op.attributes.get("library_call")) for op in function.walk())
+    return Counter(call for call in calls if call[1])
 
 
 def _name_of(op: Operation) -> str | None:

@@ -16,6 +16,7 @@ from ...ir.semantics import POISON, Machine, RuntimeValue, Undefined, wrap
 from ...ir.types import element_of
 from .model import Apply, Constant, Node, Number
 
+_MAY_POISON = re.compile(r"\b(nnan|ninf|fast)\b")
 _COMMUTATIVE = re.compile(r"arith\.(add[if]|mul[if]|andi|x?ori|(min|max)([su]i|imumf|numf))")
 # The right operand with which each op gives its left one.
 _NEUTRAL = {
@@ -79,6 +80,8 @@ def _node_of(number: RuntimeValue, type_: Type, like: Node, data_layout: DataLay
 
 def folded(node: Apply, op: Operation, data_layout: DataLayout) -> Node:
     """An equal node: a constant, an operand, or the same op with any constant on the right."""
+    if _MAY_POISON.search(str(op.attributes.get("fastmath", ""))):
+        return node
     known = [_known(operand) for operand in node.operands]
     if None not in known and isinstance(op, arith.Elementwise) and op.name.startswith("arith."):
         result = calculated(op, known, data_layout)

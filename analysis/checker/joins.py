@@ -77,6 +77,7 @@ class Cells:
         start, nothing = reader.program.start, Layout(0, (), ())
         self.roots = [Root(object(), "cell", str(v), start, 0, v.type, nothing) for v in targets]
         self.arrived: dict[Root, View] = {}
+        self.has_memrefs = any(isinstance(value.type, BufferType) for value in targets)
 
     def _access(self, root: Root) -> Access:
         site, lane = self.reader.lanes(root.element)

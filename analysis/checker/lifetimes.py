@@ -50,20 +50,26 @@ class _Side:
         others = program.frees if root.kind in ("unknown", "argument") else self._of_unknown
         # A root that is handed on may be what an earlier trip allocated.
         overlap = program.may_share if root.kind == "unknown" else program.may_overlap
-        frees = (
-            f for f in (*self.frees[root.key], *others) if f is not access and overlap(f.root, root)
-        )
-        found: set[Hashable] = {self.key_of(f) for f in frees if self._may_precede(f, access)}
+        found: set[Hashable] = set()
+        for free in (*self.frees[root.key], *others):
+            if overlap(free.root, root) and self._may_precede(free, access):
+                found.update(_orders(self.key_of(free), free, access))
         for event in reversed(self._freeing if root.kind not in ("global", "constant") else ()):
             freed = (each for each, effect in event.touches.items() if Effect.FREE in effect)
             is_ambient = Effect.FREE in event.ambient and program.is_exposed(root)
             if is_ambient or any(program.may_share(each, root) for each in freed):
                 free = Access(access.view, event.site, event.position)
                 if self._may_precede(free, access):
-                    found.add(event.number)
+                    found.update(_orders(event.number, free, access))
                     if event.site.segment is access.site.segment and not access.site.segment.number:
                         break  # in straight code, the last one stands for those ahead of it
         return frozenset(found)
+
+    def depth_among_frees(self, access: Access) -> int:
+        """How many loops around an access hold a free too, whose allocation they do not make."""
+        frees = (f for f in self.program.frees if self.program.may_share(f.root, access.root))
+        depth = max((_shared_loops(free, access) for free in frees), default=0)
+        return depth if depth > (access.root.site.depth if access.root.position else 0) else 0
 
     def _may_precede(self, free: Access, access: Access) -> bool:
         root, segment = access.root, access.site.segment
@@ -81,8 +87,7 @@ class _Side:
             return True
         if free.site.segment is not segment:
             return False
-        pairs = zip(free.site.loops, access.site.loops)
-        shared = sum(first == second for first, second in pairs)
+        shared = _shared_loops(free, access)
         if shared > (root.site.depth if root.position else 0):
             return True
         both = free.site.domain.points.prefixes(shared) & access.site.domain.points.prefixes(shared)
@@ -124,6 +129,15 @@ class _Side:
             return not self.program.common.facts.possible(rest, segment.start.domain.progress)
 
         return self.on_every_path(root.site.segment, root, is_freed_in)
+
+
+def _orders(key: Hashable, free: Access, access: Access) -> list[Hashable]:
+    """A free may come ahead of an access on an earlier trip of a loop, or on the same trip too."""
+    return [(key, "earlier"), *[(key, "same")] * (free.position < access.position)]
+
+
+def _shared_loops(first: Access, second: Access) -> int:
+    return sum(a == b for a, b in zip(first.site.loops, second.site.loops))
 
 
 class Lifetimes:
@@ -169,7 +183,13 @@ class Lifetimes:
                 old, access
             )
             if is_certain and (old.value or not needs_write) and hazards <= self.old.hazards(old):
-                rest -= old.site.domain.points.prefixes(0)
+                # In a loop that frees, an access vouches only for its own trip.
+                depth = self.old.depth_among_frees(old) if hazards else 0
+                if not depth:
+                    rest -= old.site.domain.points.prefixes(0)
+                elif depth == self.new.depth_among_frees(access):
+                    trips = domain.points.prefixes(depth) - old.site.domain.points.prefixes(depth)
+                    rest &= trips.prefixes(0)
                 if not rest:
                     return
         if not self.facts.possible(rest, domain.progress):
@@ -209,8 +229,10 @@ class Lifetimes:
         old_keys, new_keys = (
             {side.key_of(f) for f in side.program.frees} for side in (self.old, self.new)
         )
-        for free in (free for free in new.frees if self.new.key_of(free) not in old_keys):
+        for free in new.frees:
             root = free.root
+            if self.new.key_of(free) in old_keys and old.roots[root.key].kind == root.kind:
+                continue
             is_legal = root.kind == ("heap" if isinstance(free.op, memref.Dealloc) else "stack")
             is_own = root.position and not new.is_exposed(root) and not self.outlives(root)
             if not (is_legal and is_own and free.site.thread is root.site.thread):

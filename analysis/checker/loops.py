@@ -100,7 +100,10 @@ def _kept_loop(
     reader: Reader, op: Operation, own: _Range, inside: Callable[..., None], cells: Cells | None
 ) -> None:
     reader.op = op
-    reader.event("loop", [reader.index_node(term) for term in own[:3]])
+    event = reader.event("loop", [reader.index_node(term) for term in own[:3]])
+    trips = terms.plain(own.upper - own.lower)
+    if reader.is_old and isinstance(trips, int) and trips > 0 and cells and cells.has_memrefs:
+        reader.common.loops_that_run.add(event.number)
     outer = reader.site
     head = enter(reader, [leave(reader)], outer.domain.progress, is_join=True)
     if cells:
@@ -116,7 +119,11 @@ def _kept_loop(
     head.predecessors.append(leave(reader))
     head.ahead, head.inside = outer.segment, reader.program.segments[head.number :]
     reader.site = outer
-    join(reader, op, [head])
+    # What such a loop gives is from its last trip, and so shares nothing with what it was given.
+    is_left_at_its_end = event.number in reader.common.loops_that_run
+    join(reader, op, [head.predecessors[-1] if is_left_at_its_end else head])
+    if cells and is_left_at_its_end:
+        cells.arrived = dict(head.predecessors[-1].passes)
 
 
 def is_signed(reader: Reader, op: scf.Loop) -> bool:

@@ -47,6 +47,7 @@ class Common:
     # By root, the accesses whose addresses are not affine.
     nonlinear: dict[Hashable, list[Access]] = field(default_factory=lambda: defaultdict(list))
     unmodelled: set[Hashable] = field(default_factory=set)  # the old copies that may overlap
+    loops_that_run: set[int] = field(default_factory=set)  # by the numbers of their events
     used: set[str] = field(default_factory=set)  # the assumptions that have decided something
     _inputs: dict[Hashable, Atom] = field(default_factory=dict)
 

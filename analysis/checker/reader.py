@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import NamedTuple
 
-from ...ir import Effect, Operation, Type, Value, VectorType
+from ...ir import DYNAMIC, Effect, MemRefType, Operation, Type, Value, VectorType
 from ...ir.types import element_of
 from ..index import terms
 from ..index.terms import Atom, Term
@@ -84,13 +84,18 @@ class Reader:
     def node(self, value: Value) -> Node:
         """What a value holds, as data."""
         held = self.held(value)
-        return held if isinstance(held, Node) else self.descriptor(held)
+        return held if isinstance(held, Node) else self.descriptor(held, value.type)
 
-    def descriptor(self, view: View) -> Node:
-        """A memref as data: its pointer and its numbers."""
+    def descriptor(self, view: View, type_: Type | None = None) -> Node:
+        """A memref as data: its pointer and its numbers, but for strides that nothing can see."""
         numbers = [view.shift]
         if layout := view.layout:
-            strides = (0 if n == 1 else stride for n, stride in zip(layout.sizes, layout.strides))
+            stated = type_.layout if isinstance(type_, MemRefType) else None
+            is_hidden = [
+                size == 1 and stated is not None and stated.strides[dim] is not DYNAMIC
+                for dim, size in enumerate(layout.sizes)
+            ]
+            strides = (0 if hidden else s for hidden, s in zip(is_hidden, layout.strides))
             numbers += [layout.offset, *layout.sizes, *strides]
         pointer = Pointer(view.root.site, view.root.position, view.root)
         return self.apply(("memref", view.element), [pointer, *map(self.index_node, numbers)])

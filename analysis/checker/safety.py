@@ -1,8 +1,7 @@
-"""The new program is defined wherever the old one is: in bounds, with no overlap and no race."""
+"""The new program is defined wherever the old one is: in bounds, aligned, with no overlap."""
 
 from __future__ import annotations
 
-import itertools
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 
@@ -12,10 +11,10 @@ from ...ir.types import element_of
 from ..accesses.chains import is_inside
 from ..index import terms
 from ..index.facts import Domain, is_certain_at
-from ..index.terms import Atom, Term
+from ..index.terms import Term
 from ..outcomes import Obstacle, unknown, where
 from .dataflow import Dataflow
-from .model import Access, Parallel, Requirement, View
+from .model import Access, Requirement, Root, View
 
 
 class Violation(Exception):
@@ -43,7 +42,8 @@ class Safety:
         self.accesses = [a for a in (*self.new.reads, *self.new.writes) if _is_own(a)]
         self.former: dict[Hashable, list[Access]] = defaultdict(list)
         for access in (*self.old.reads, *self.old.writes):
-            if access.address is not None:
+            now = self.new.roots.get(access.root.key, access.root)
+            if access.address is not None and _is_as_good(now, access.root):
                 self.former[access.root.key].append(access)
 
     def check(self) -> None:
@@ -54,7 +54,6 @@ class Safety:
             self._check_access(access)
             if access.copied:
                 self._check_copy(access, access.copied)
-        self._check_races()
 
     # Requirements
 
@@ -175,23 +174,21 @@ class Safety:
             ):
                 continue
             there = self.charts.place(other)
-            if rest is not None and place and there and there.chart == place.chart:
+            is_certain = other.guard == terms.TRUE
+            if rest is not None and is_certain and place and there and there.chart == place.chart:
                 rest -= there.elements.range()
                 if not rest:
                     return True
-            elif self._is_twin(access, other):
+            elif self.is_twin(access, other):
                 return True
         is_never = not self.facts.possible(domain.points, domain.progress)
         return is_never or (rest is not None and not self.facts.possible(rest, domain.progress))
 
-    def _is_twin(self, new: Access, old: Access) -> bool:
+    def is_twin(self, new: Access, old: Access) -> bool:
         """Whether each instance of the new access is one of the old, with the same address."""
         domain, bits = new.site.domain, self.common.bits
-        if (new.root.key, new.view.element, domain.depth) != (
-            old.root.key,
-            old.view.element,
-            old.site.depth,
-        ):
+        is_alike = (new.root.key, new.view.element) == (old.root.key, old.view.element)
+        if not is_alike or domain.depth < old.site.depth:
             return False
         gaps = new.view.shift - old.view.shift, self.charts.address(new) - self.charts.address(old)
         is_same = (terms.equal(terms.modular(terms.plain(gap), bits), 0) for gap in gaps)
@@ -218,90 +215,31 @@ class Safety:
 
     def _check_copy(self, write: Access, read: Access) -> None:
         """Within one root its sides were shown to be apart. Between two, the old code tells."""
-        twins = [a for a in self.former[write.root.key] if a.copied and self._is_twin(write, a)]
-        if any(a.copied and self._is_twin(read, a.copied) for a in twins):
+        if any(a.copied and self.is_twin(read, a.copied) for a in self.twin_copies(write)):
             return
         source, target = read.root, write.root
         may_overlap = source.key != target.key and self.new.may_overlap(source, target)
         if may_overlap and not self.flow.is_echo(write):
             raise doubt_about(write, f"copies {source.name} to {target.name}, which may overlap")
-        own = terms.counters(write.site.depth - len(write.lane), write.outer_depth)
-        nest = Parallel(0, write.outer_depth, len(self.new.segments), own, ())
-        if not twins and own and self._may_conflict(write, write, nest):
-            raise doubt_about(write, f"may write an element of {write.root.name} twice")
 
-    # Races
-
-    def _check_races(self) -> None:
-        nests: dict[Parallel, list[Access]] = defaultdict(list)
-        for access in self.accesses:
-            for nest in access.site.parallel:
-                # What a trip allocates is its own.
-                if not (access.root.is_allocation and access.root.position > nest.position):
-                    nests[nest].append(access)
-        for nest, accesses in nests.items():
-            for first, second in itertools.combinations_with_replacement(accesses, 2):
-                if (
-                    (first.value or second.value)
-                    and self.new.may_overlap(first.root, second.root)
-                    and self._may_conflict(first, second, nest)
-                    and not self._had_conflict(first, second, nest)
-                ):
-                    raise doubt_about(first, f"may race with another trip, on {first.root.name}")
-
-    def _may_conflict(self, first: Access, second: Access, nest: Parallel) -> bool:
-        """Whether two trips of a parallel nest may make these accesses to one element."""
-        pairs, domain = self.charts.coordinates(first, second), first.site.domain
-        if pairs is None:
-            return first.root.key != second.root.key or not self.charts.have_apart_spans(
-                first, second
-            )
-
-        def on_other_trip(atom: Atom) -> Term:
-            number, *arguments = atom.parts
-            if atom.operator == "counter":
-                return (
-                    atom
-                    if number < nest.depth
-                    else terms.counter(number - nest.depth + domain.depth)
-                )
-            is_own = self.common.homes[number] >= nest.segment
-            return terms.input_(self.common.other_than(number), arguments) if is_own else atom
-
-        others = (
-            terms.renamed(each, on_other_trip)
-            for each in (*second.site.domain.conditions, *nest.ranges)
-        )
-        meets = (terms.equal(a, terms.renamed(b, on_other_trip)) for a, b in pairs)
-        is_one_trip = terms.all_of(
-            *(terms.equal(i, terms.renamed(i, on_other_trip)) for i in nest.counters)
-        )
-        depth = domain.depth + second.site.depth - nest.depth
-        return not self.facts.holds(
-            is_one_trip, Domain(depth, domain.conditions, domain.progress).where(*others, *meets)
-        )
-
-    def _had_conflict(self, first: Access, second: Access, nest: Parallel) -> bool:
-        """Whether the old program has both accesses in the same trips, and so rules it out."""
-
-        def nests_of(access: Access) -> set[Parallel]:
-            twins = (a for a in self.former[access.root.key] if (a.value or not access.value))
-            return {
-                each
-                for twin in twins
-                if twin.site.domain.progress == access.site.domain.progress
-                and vouches(twin, access)
-                and self._is_twin(access, twin)
-                for each in twin.site.parallel
-                if each.depth <= nest.depth and set(nest.counters) <= set(each.counters)
-            }
-
-        return not nests_of(first).isdisjoint(nests_of(second))
+    def twin_copies(self, write: Access) -> list[Access]:
+        """The writes of old copies that store to the same elements on the same instances."""
+        copies = (a for a in self.former[write.root.key] if a.site.depth == write.site.depth)
+        return [a for a in copies if a.copied and self.is_twin(write, a)]
 
 
 def vouches(old: Access, new: Access) -> bool:
-    """Whether an old access is certain, or depends on the same data as the new one."""
-    return old.guard == terms.TRUE or terms.inputs_in(old.guard) == terms.inputs_in(new.guard)
+    """Whether an old access is certain, or happens on the same data as the new one."""
+    if old.guard == terms.TRUE:
+        return True
+    conditions = old.site.domain.conditions
+    return old.guard == new.guard and new.site.domain.conditions[: len(conditions)] == conditions
+
+
+def _is_as_good(new: Root, old: Root) -> bool:
+    """Whether what an access showed of the old allocation holds of the new one."""
+    is_alike = (new.kind, new.layout) == (old.kind, old.layout) and new.alignment >= old.alignment
+    return is_alike or not (new.is_allocation or old.is_allocation)
 
 
 def _is_own(access: Access) -> bool:

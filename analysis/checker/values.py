@@ -169,7 +169,11 @@ def _by_lane(reader: Reader, op: Operation) -> Node | None:
     if cases is None:
         return None
     if len(cases) == 1:
-        return reader.lane_of(cases[0][1], cases[0][2], site)
+        found = reader.lane_of(cases[0][1], cases[0][2], site)
+        if not lane or found.site.depth == site.depth:
+            return found
+        if isinstance(found, Number):
+            return Number(site, reader.position(), found.term, found.bits)
     prefixed = [(c, n, (*terms.counters(n.site.depth - len(at)), *at)) for c, n, at in cases]
     return Moved(site, reader.position(), prefixed)
 

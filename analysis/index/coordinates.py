@@ -71,7 +71,7 @@ def _guesses(address: Term, system: Coordinates) -> Iterator[Sequence[Term]]:
 def _spread(rest: Term, system: Coordinates, *, divides: bool) -> list[Term]:
     indices: list[Term] = [0] * len(system.strides)
     dims = (dim for dim, size in enumerate(system.sizes) if size != 1)
-    for dim in reversed(sorted(dims, key=lambda dim: _weight(system.strides[dim]))):
+    for dim in sorted(dims, key=lambda dim: (_weight(system.strides[dim]), dim), reverse=True):
         stride = system.strides[dim]
         is_digit = divides and isinstance(stride, int) and stride > 0
         indices[dim] = terms.floor(rest, stride) if is_digit else terms.divided(rest, stride)[0]

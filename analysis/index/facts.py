@@ -76,6 +76,7 @@ class Facts:
     def __init__(self) -> None:
         self._about: dict[Atom, dict[_Fact, None]] = defaultdict(dict)
         self._simplified: dict[tuple[Atom, Domain], Term] = {}
+        self._pinned: dict[tuple[Atom, Domain], Term] = {}
 
     def add(self, condition: Term, domain: Domain, assumption: str = "") -> None:
         """Takes note that the condition holds on each instance, maybe only by an assumption."""
@@ -92,15 +93,17 @@ class Facts:
 
     def possible(self, points: Relation, progress: Progress, assumption: str = "") -> Relation:
         """The points of a set that the facts were not shown to rule out."""
-        if not points or not points.parameters:
-            return points
-        for fact in self._facts_about(points, progress, assumption):
+        points = self._narrowed(points, progress, assumption)
+        return points - points if points.parameters and has_no_point(points) else points
+
+    def _narrowed(self, points: Relation, progress: Progress, assumption: str = "") -> Relation:
+        for fact in self._facts_about(points, progress, assumption) if points.parameters else ():
             narrowed = points.within(fact.points) if fact.points.inputs <= points.inputs else points
             if not narrowed:
                 return narrowed
             if narrowed.piece_count <= _MOST_PIECES:
                 points = narrowed
-        return points - points if has_no_point(points) else points
+        return points
 
     def _facts_about(
         self, points: Relation, progress: Progress, assumption: str
@@ -147,7 +150,7 @@ class Facts:
 
     def _simplified_atom(self, atom: Atom, domain: Domain, assumption: str) -> Term:
         parts = [self.simplified(part, domain, assumption) for part in atom.parts]
-        if atom.operator == "wrap" and self.holds(terms.fits(*parts), domain, assumption):
+        if atom.operator == "wrap" and self._fits(parts[0], parts[1], domain, assumption):
             return parts[0]
         if atom.operator == "choice":
             for condition, chosen in zip((parts[0], terms.negated(parts[0])), parts[1:]):
@@ -155,9 +158,32 @@ class Facts:
                     return chosen
         return terms.rebuilt(atom, parts)
 
+    def _fits(self, term: Term, bits: int, domain: Domain, assumption: str) -> bool:
+        """A quotient by a positive number fits if its dividend does."""
+        if isinstance(term, Atom) and term.operator == "floor" and relations.is_parameter(term):
+            dividend, divisor = term.parts
+            is_positive = self.holds(terms.plain(divisor - 1), domain, assumption)
+            if is_positive and self._fits(dividend, bits, domain, assumption):
+                return True
+        return self.holds(terms.fits(term, bits), domain, assumption)
+
     def forget_doubts(self) -> None:
         """Lets the facts that came later simplify what the earlier ones could not."""
         self._simplified.clear()
+        self._pinned.clear()
+
+    def pinned(self, atom: Atom, domain: Domain) -> Term:
+        """The atom, or a constant if the domain and the convex facts leave it only that value."""
+        if (atom, domain) not in self._pinned:
+            points = _naming(atom, domain)
+            for fact in self._facts_about(points, domain.progress, ""):
+                is_linear = all(len(each) == 1 for each in fact.points.parameters)
+                if is_linear and fact.points.piece_count == 1 and not fact.points.inputs:
+                    points = points.within(fact.points)
+            least, greatest = points.extremes(atom)
+            is_fixed = least is not None and least == greatest
+            self._pinned[atom, domain] = least if is_fixed else atom
+        return self._pinned[atom, domain]
 
     def extremes(self, term: Term, domain: Domain) -> tuple[float, float]:
         """Bounds on a term, from those on each of its atoms."""
@@ -171,10 +197,11 @@ class Facts:
         return least, greatest
 
     def _extremes_of(self, atom: Atom, domain: Domain) -> tuple[float, float]:
-        # The two conditions are always met, and bring in the facts about the atom.
-        points = domain.points
-        if atom.inputs or points.parameters:
-            named = domain.where(*(terms.fits(each, 128) for each in atom.inputs)).points
-            points = self.possible(named, domain.progress)
+        points = self._narrowed(_naming(atom, domain), domain.progress)
         least, greatest = points.extremes(atom)
         return -math.inf if least is None else least, math.inf if greatest is None else greatest
+
+
+def _naming(atom: Atom, domain: Domain) -> Relation:
+    """The instances, under conditions that are always met but bring in the facts about the atom."""
+    return domain.where(*(terms.fits(each, 128) for each in atom.inputs)).points

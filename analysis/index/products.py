@@ -7,6 +7,7 @@ new monomial is added, and isl then decides. So a proof can be missed, but not m
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Iterable, Iterator, Sequence
 
 from . import relations, terms
@@ -42,8 +43,17 @@ def has_no_point(points: Relation) -> bool:
 
 
 def _definition(quotient: Atom) -> Term:
+    """A quotient of a quotient is also one by the product of the divisors."""
     dividend, divisor = quotient.parts
-    return terms.any_of(-divisor, terms.below(dividend - quotient * divisor, divisor))
+    rules = [terms.any_of(-divisor, terms.below(dividend - quotient * divisor, divisor))]
+    divisors = [divisor]
+    while isinstance(dividend, Atom) and dividend.operator == "floor":
+        dividend, inner = dividend.parts
+        divisors.append(inner)
+    if len(divisors) > 1:
+        is_within = terms.plain(dividend - quotient * math.prod(divisors))
+        rules.append(terms.any_of(*(-each for each in divisors), is_within))
+    return terms.all_of(*rules)
 
 
 def _factors(piece: Relation) -> list[Atom]:

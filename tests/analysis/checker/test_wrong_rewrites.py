@@ -18,6 +18,7 @@ def parts_of(name):
 
 
 PAIRS = parts_of("wrong_pairs.mlir")
+UNDEFINED = parts_of("undefined_pairs.mlir")
 EDITS = parts_of("wrong_edits.mlir")
 
 
@@ -28,6 +29,17 @@ def test_a_pair_that_differs_is_not_proved(name):
     assert [verdict.status for verdict in check(before, after)] == ["refuted"]
     with pytest.raises(Obstacle):
         FunctionProver(assume_no_alias=False).prove(before.symbols()["f"], after.symbols()["f"])
+
+
+@pytest.mark.parametrize("name", UNDEFINED)
+def test_the_checker_knows_which_side_is_undefined(name):
+    """It proves no pair whose AFTER may be, and refutes none on an input where BEFORE is."""
+    texts = UNDEFINED[name], re.sub(r".*// before only|// after: ", "", UNDEFINED[name])
+    before, after = (parse(text).symbols()["f"] for text in texts)
+    assert FunctionProver(assume_no_alias=False).prove(before, before.parent.clone().symbols()["f"])
+    with pytest.raises(Obstacle) as raised:
+        FunctionProver(assume_no_alias=False).prove(before, after)
+    assert not name.startswith("right") or raised.value.code == "proof-unknown"
 
 
 def define_a_symbol_twice(module, values):
@@ -96,6 +108,59 @@ def send_one_of_two_stores_elsewhere(module, values):
     values["y"].op.block.last.previous.replace_operand(values["a"], values["b"])
     # This one is harmless. With it, the old code shows that %b is alive.
     module.walk(memref.Store)[0].move_before(values["y"].op.parent)
+
+
+def move_a_view_and_shift_it(module, values):
+    values["v"].op.replace_operand(values["c1"], values["c2"])
+    values["v"].op.move_before(values["x"].op)
+
+
+def move_a_select_and_swap_its_arms(module, values):
+    values["s"].op.set_operands([values["c"], values["b"], values["a"]])
+    values["s"].op.move_before(values["x"].op)
+
+
+def move_an_allocation_and_shrink_it(module, values):
+    values["t"].op.set_operands([values["c1"]])
+    values["t"].op.move_before(values["d"].op)
+
+
+def hoist_a_buffer_out_of_a_parallel_loop(module, values):
+    values["t"].op.move_before(values["t"].op.parent)
+
+
+def free_above_a_use_on_the_last_trip(module, values):
+    values["x"].op.next.move_before(values["x"].op)
+
+
+def hoist_an_allocation_but_not_its_free(module, values):
+    values["t"].op.move_before(values["t"].op.parent)
+
+
+def free_on_each_trip(module, values):
+    module.walk(memref.Dealloc)[0].move_before(values["j"].op)
+
+
+def allocate_anew(old, kind):
+    old.block.insert(new := kind.create(result=old.result.type), old)
+    old.result.replace_uses(new.result)
+    old.erase()
+
+
+def free_a_buffer_on_the_stack(module, values):
+    allocate_anew(values["t"].op, memref.Alloca)
+
+
+def shrink_an_allocation_under_a_cast(module, values):
+    values["t"].op.set_operands([values["c1"]])
+
+
+def drop_an_alignment_that_is_promised(module, values):
+    allocate_anew(values["t"].op, memref.Alloc)
+
+
+def change_a_unit_stride_that_is_read(module, values):
+    values["s"].op.replace_operand(values["v"], values["w"])
 
 
 @pytest.mark.parametrize("name", EDITS)

@@ -157,3 +157,139 @@ func.func @f(%in: memref<4xi32>, %out: memref<4xi32>, %k: i32) {
   memref.copy %a, %out : memref<4xi32> to memref<4xi32>
   return
 }
+// -----
+// move_a_view_and_shift_it
+func.func @f(%a: memref<8xi32>, %b: memref<8xi32>) -> i32 {
+%c0 = arith.constant 0 : index
+%c1 = arith.constant 1 : index
+%c2 = arith.constant 2 : index
+%c4 = arith.constant 4 : index
+%v = memref.subview %a[%c1] [2] [1] : memref<8xi32> to memref<2xi32, strided<[1], offset: ?>>
+%k = arith.constant 7 : i32
+%x = memref.load %v[%c0] : memref<2xi32, strided<[1], offset: ?>>
+%r = arith.addi %x, %k : i32
+return %r : i32 }
+// -----
+// move_a_select_and_swap_its_arms
+func.func @f(%a: memref<8xi32>, %b: memref<8xi32>, %c: i1) -> i32 {
+%c0 = arith.constant 0 : index
+%c1 = arith.constant 1 : index
+%c2 = arith.constant 2 : index
+%c4 = arith.constant 4 : index
+%s = arith.select %c, %a, %b : memref<8xi32>
+%k = arith.constant 7 : i32
+%x = memref.load %s[%c0] : memref<8xi32>
+%r = arith.addi %x, %k : i32
+return %r : i32 }
+// -----
+// move_an_allocation_and_shrink_it
+func.func @f() -> index {
+%c0 = arith.constant 0 : index
+%c1 = arith.constant 1 : index
+%c2 = arith.constant 2 : index
+%c4 = arith.constant 4 : index
+%t = memref.alloc(%c4) : memref<?xi32>
+%k = arith.constant 7 : index
+%d = memref.dim %t, %c0 : memref<?xi32>
+%r = arith.addi %d, %k : index
+return %r : index }
+// -----
+// hoist_a_buffer_out_of_a_parallel_loop
+func.func @f(%a: memref<4xindex>) {
+%c0 = arith.constant 0 : index
+%c1 = arith.constant 1 : index
+%c2 = arith.constant 2 : index
+%c4 = arith.constant 4 : index
+
+scf.parallel (%i) = (%c0) to (%c4) step (%c1) {
+%t = memref.alloca() : memref<index>
+memref.store %i, %t[] : memref<index>
+%x = memref.load %t[] : memref<index>
+memref.store %x, %a[%i] : memref<4xindex>
+ }
+return }
+// -----
+// free_above_a_use_on_the_last_trip
+func.func @f(%o: memref<4xi32>, %z: i32) {
+%c0 = arith.constant 0 : index
+%c1 = arith.constant 1 : index
+%c2 = arith.constant 2 : index
+%c4 = arith.constant 4 : index
+%c3 = arith.constant 3 : index
+%t = memref.alloc() : memref<4xi32>
+linalg.fill ins(%z : i32) outs(%t : memref<4xi32>)
+scf.for %i = %c0 to %c4 step %c1 {
+%last = arith.cmpi eq, %i, %c3 : index
+
+%x = memref.load %t[%c0] : memref<4xi32>
+scf.if %last { memref.dealloc %t : memref<4xi32> }
+memref.store %x, %o[%i] : memref<4xi32> }
+return }
+// -----
+// hoist_an_allocation_but_not_its_free
+func.func @f(%z: memref<index>) {
+%c0 = arith.constant 0 : index
+%c1 = arith.constant 1 : index
+%c2 = arith.constant 2 : index
+%c4 = arith.constant 4 : index
+scf.for %i = %c0 to %c4 step %c1 {
+%t = memref.alloc() : memref<index>
+memref.dealloc %t : memref<index> }
+return }
+// -----
+// free_on_each_trip
+func.func @f() {
+%c0 = arith.constant 0 : index
+%c1 = arith.constant 1 : index
+%c2 = arith.constant 2 : index
+%c4 = arith.constant 4 : index
+%t = memref.alloc() : memref<i32>
+%r = scf.while (%i = %c0) : (index) -> index {
+
+%j = arith.addi %i, %c1 : index
+%go = arith.cmpi slt, %j, %c4 : index
+scf.condition(%go) %j : index } do { ^b(%y: index): scf.yield %y : index }
+memref.dealloc %t : memref<i32>
+return }
+// -----
+// free_a_buffer_on_the_stack
+func.func @f(%x: i32) -> i32 {
+%t = memref.alloc() : memref<i32>
+memref.store %x, %t[] : memref<i32>
+%r = memref.load %t[] : memref<i32>
+memref.dealloc %t : memref<i32>
+return %r : i32 }
+// -----
+// shrink_an_allocation_under_a_cast
+func.func @f(%z: i32) -> i32 {
+%c0 = arith.constant 0 : index
+%c1 = arith.constant 1 : index
+%c2 = arith.constant 2 : index
+%c4 = arith.constant 4 : index
+%t = memref.alloc(%c4) : memref<?xi32>
+%v = memref.reinterpret_cast %t to offset: [0], sizes: [4], strides: [1] : memref<?xi32> to memref<4xi32>
+memref.store %z, %v[%c2] : memref<4xi32>
+%x = memref.load %v[%c2] : memref<4xi32>
+return %x : i32 }
+// -----
+// drop_an_alignment_that_is_promised
+func.func @f(%z: vector<8xf32>) -> vector<8xf32> {
+%c0 = arith.constant 0 : index
+%c1 = arith.constant 1 : index
+%c2 = arith.constant 2 : index
+%c4 = arith.constant 4 : index
+%t = memref.alloc() {alignment = 64} : memref<8xf32>
+vector.store %z, %t[%c0] {alignment = 64} : memref<8xf32>, vector<8xf32>
+%x = vector.load %t[%c0] {alignment = 64} : memref<8xf32>, vector<8xf32>
+return %x : vector<8xf32> }
+// -----
+// change_a_unit_stride_that_is_read
+func.func @f(%a: memref<8xi32>) -> index {
+%c0 = arith.constant 0 : index
+%c1 = arith.constant 1 : index
+%c2 = arith.constant 2 : index
+%c4 = arith.constant 4 : index
+%w = memref.reinterpret_cast %a to offset: [0], sizes: [1], strides: [%c4] : memref<8xi32> to memref<1xi32, strided<[?]>>
+%v = memref.reinterpret_cast %a to offset: [0], sizes: [1], strides: [%c2] : memref<8xi32> to memref<1xi32, strided<[?]>>
+%p, %o, %n, %s = memref.extract_strided_metadata %v : memref<1xi32, strided<[?]>> -> memref<i32>, index, index, index
+return %s : index }
