@@ -39,6 +39,9 @@ def _read(program: Program, function: Operation, given: list[Held]) -> None:
     for argument, held in zip(function.regions[0].blocks[0].arguments, given, strict=True):
         if isinstance(held, View):
             root = program.roots[held.root.key] = replace(held.root, value=argument)
+            if program.old and root.kind == "argument":  # what is promised is said of the old one
+                (origin,) = program.old.origins[program.old.roots[root.key]]
+                program.origins[root] = [origin._replace(identity=argument)]
             held = memrefs.whole_view(root)
         reader.values[argument] = held
 

@@ -101,6 +101,7 @@ class Facts:
             narrowed = points.within(fact.points) if fact.points.inputs <= points.inputs else points
             if not narrowed:
                 return narrowed
+            narrowed = narrowed.merged() if narrowed.piece_count > points.piece_count else narrowed
             if narrowed.piece_count <= _MOST_PIECES:
                 points = narrowed
         return points

@@ -88,6 +88,11 @@ class Relation:
         return _of(self.map.intersect_domain(_padded(inputs, self.inputs)))
 
     @_in_isl
+    def merged(self) -> Relation:
+        """The same pairs, in fewer pieces if isl finds such."""
+        return _merged(self.map)
+
+    @_in_isl
     def prefixes(self, inputs: int, outputs: int = 0) -> Relation:
         """The pairs cut to these lengths. With no outputs, that is a set."""
         cut = self.map.project_out(IN, inputs, self.inputs - inputs)

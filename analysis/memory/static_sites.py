@@ -84,16 +84,6 @@ class StaticSite:
 
 
 @lru_cache(maxsize=4096)
-def _covers(sizes: tuple[int, ...], trips: tuple[int, ...], indices: tuple[Linear, ...]) -> bool:
-    unused = dict(enumerate(trips))
-    for (start, weights), size in zip(indices, sizes):
-        is_counter = bool(weights) and weights[-1] == 1 and not any(weights[:-1])
-        if size != 1 and (start or not is_counter or unused.pop(len(weights) - 1, 0) != size):
-            return False
-    return True
-
-
-@lru_cache(maxsize=4096)
 def _region(layout: Layout, trips: tuple[int, ...], indices: tuple[Linear, ...]) -> Layout:
     offset, strides = layout.offset, [0] * len(trips)
     for (constant, weights), stride in zip(indices, layout.strides):

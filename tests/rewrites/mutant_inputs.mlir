@@ -337,3 +337,15 @@ func.func @second_value_keeps_half_of_the_first(%x: i32, %y: i32) -> (i32, i32) 
   %q = affine.load %a[1] : memref<2xi32>
   return %p, %q : i32, i32
 }
+
+// -----
+func.func @half_is_overwritten(%m: memref<4xi32>, %x: i32) -> i32 {
+  %c3 = arith.constant 3 : index
+  %t = memref.alloc() : memref<4xi32>
+  memref.copy %m, %t : memref<4xi32> to memref<4xi32>
+  affine.for %i = 0 to 2 {
+    affine.store %x, %t[%i] : memref<4xi32>
+  }
+  %y = memref.load %t[%c3] : memref<4xi32>
+  return %y : i32
+}

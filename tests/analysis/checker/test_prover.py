@@ -1,4 +1,4 @@
-"""The prover refuses wrong rewrites, and agrees with enumeration and with z3."""
+"""The checker refuses wrong rewrites. It and the passes' arithmetic agree with enumeration."""
 
 import itertools
 import math

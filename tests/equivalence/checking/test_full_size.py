@@ -63,7 +63,7 @@ def test_a_window_that_is_off_by_one_is_named_in_both_files():
     (verdict,) = check(parse(before, "before.mlir"), wrong, assume_no_alias=True, steps=1000)
     assert (verdict.status, verdict.location.file) == ("unknown", "after.mlir")
     assert copy < verdict.location.line < copy + 15
-    assert "from the scf.for at before.mlir:" in verdict.message
+    assert "from the memref.load at before.mlir:" in verdict.message
 
 
 @needs_shared

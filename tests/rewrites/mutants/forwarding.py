@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from unview.analysis.memory import live_ranges
+from unview.analysis.memory import aliasing, live_ranges, static_sites
 from unview.ir.layout import Layout
 from unview.ir.literals import Elements
 from unview.rewrites.passes import (
@@ -119,4 +119,15 @@ add(
     "the output is free early",
     "output_is_read_meanwhile",
     without(forward_guards._home_undisturbed),
+)
+
+
+# The analyses that guide these passes
+
+mutant = mutants_of("forward-copies")
+mutant("no two buffers alias", "arguments_may_alias", always(aliasing, "may_be_one", False))
+mutant(
+    "a static loop reaches all of its buffer",
+    "half_is_overwritten",
+    wrapped(static_sites, "_region", lambda _, layout, trips, indices: layout),
 )
