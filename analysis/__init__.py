@@ -1,4 +1,4 @@
-"""Views, index ranges, aliasing and the proofs."""
+"""Views, index ranges, aliasing and the checker."""
 
 from .accesses.chains import base_of, view_chain
 from .outcomes import Proof

@@ -19,7 +19,7 @@ class Proof:
     assumptions: tuple[str, ...] = ()
     index_map: str = ""
     status: str = "proved"
-    method: str = ""  # which kind of proof it is; docs/rfc/proof-method.md lists them
+    method: str = ""  # which kind of proof it is; docs/logs.md lists them
 
 
 class Obstacle(Exception):

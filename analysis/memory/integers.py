@@ -17,7 +17,7 @@ from ..outcomes import spelt
 _DEEPEST_EXPRESSION = 16
 _MOST_TERMS = 24
 _HIGHEST_DEGREE = 8
-_MOST_SYMBOLS = poly.SYMBOL_LIMIT * 5 // 8  # the others are left to the proof
+_MOST_SYMBOLS = poly.SYMBOL_LIMIT * 5 // 8  # the others are left to the pass that asks
 
 # These all round down, if the dividend is not negative and the divisor is positive.
 _QUOTIENTS = (arith.DivSI, arith.DivUI, arith.FloorDivSI)

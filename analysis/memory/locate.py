@@ -1,6 +1,6 @@
 """Turns an address into the indices of a base, in the cheapest form that is right.
 
-The indices that a pass gets from here are proved. The proofs trust only the division by strides.
+The checker proves the indices that a pass gets from here.
 """
 
 from __future__ import annotations

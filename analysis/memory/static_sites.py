@@ -61,7 +61,6 @@ class Body:
     """The inside of some loops. It runs once for each value of their counters."""
 
     trips: tuple[int, ...]  # each is at least 2: a loop of one trip has no counter
-    variables: tuple[Value, ...] = ()  # of the loops with a counter, for the text of a proof
 
 
 @dataclass(eq=False, slots=True)
@@ -130,7 +129,7 @@ class _NestReader:
             first, end, step = self._bounds(op)
             block = op.regions[0].blocks[0]
             variable = block.arguments[0]
-            body, counter = _deeper(body, -((first - end) // step), (variable,))
+            body, counter = _deeper(body, -((first - end) // step))
             self.known[variable] = _counted(first, step, counter)
             for inner in block:
                 self.read(inner, body)
@@ -233,13 +232,13 @@ class _NestReader:
         return index
 
 
-def _deeper(body: Body, trips: int, variable: tuple[Value, ...] = ()) -> tuple[Body, int | None]:
+def _deeper(body: Body, trips: int) -> tuple[Body, int | None]:
     """The body of one more loop, and the number of its counter if it has one."""
     if trips < 1:
         raise _NotStatic
     if trips == 1:
-        return Body(body.trips, body.variables), None
-    return Body((*body.trips, trips), body.variables + variable), len(body.trips)
+        return Body(body.trips), None
+    return Body((*body.trips, trips)), len(body.trips)
 
 
 @lru_cache(maxsize=256)
