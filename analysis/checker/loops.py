@@ -130,8 +130,10 @@ def is_signed(reader: Reader, op: scf.Loop) -> bool:
     """Whether the loop runs as if it compared its bounds as signed numbers."""
     if not (isinstance(op, scf.For) and op.is_unsigned):
         return True
-    bounds = (reader.number(value) for value in op.operands[:3])
-    return all(isinstance(bound, int) and bound >= 0 for bound in bounds)
+    lower, upper, step = (reader.number(value) for value in op.operands[:3])
+    if not all(isinstance(bound, int) and bound >= 0 for bound in (lower, upper, step)):
+        return False
+    return terms.fits(upper - 1 + step, reader.bits_of(op.variable.type)) >= 0
 
 
 def ranges_of(reader: Reader, op: Operation) -> list[_Range]:

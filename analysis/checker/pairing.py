@@ -20,6 +20,7 @@ from ..index.relations import Relation
 from ..index.terms import Term
 from .constants import hold_the_same
 from .dataflow import Dataflow, Entry, Peek, State
+from .integers import strict_inputs
 from .model import Access, Apply, Chart, Constant, Node, Number, Pointer, Poison, Root
 
 MOST_VISITS = 20  # of one pair of nodes
@@ -139,8 +140,10 @@ class Pairing:
                 self._next(demand, arm, new)
         elif isinstance(old, Number) and isinstance(new, Number):
             self._compare_terms(demand, old.term, new.term, min(old.bits, new.bits))
-            for unknown in self.common.doubtful(new.term):
-                if unknown.parts[0] not in {each.parts[0] for each in terms.inputs_in(old.term)}:
+            # The new number may be poison only where the old one is.
+            spoiling = {each.parts[0] for each in strict_inputs(old.term)}
+            for unknown in self.common.doubtful(new.term) if new.term != old.term else ():
+                if unknown.parts[0] not in spoiling:
                     self._compare_terms(demand, 0, terms.minimum(0, terms.is_not_poison(unknown)))
         elif isinstance(old, Pointer) and isinstance(new, Pointer):
             self._compare_roots(demand, old.root, new.root)

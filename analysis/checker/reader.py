@@ -6,6 +6,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import NamedTuple
 
 from ...ir import DYNAMIC, Effect, MemRefType, Operation, Type, Value, VectorType
+from ...ir.dialects import arith
 from ...ir.types import element_of
 from ..index import terms
 from ..index.terms import Atom, Term
@@ -163,11 +164,12 @@ class Reader:
 
     def decisive(self, node: Node, bits: int, site: Site) -> Term:
         """As `number`, for a node that is in sight at a site."""
-        term = integers.exact(self._term(node, bits, site, _DEEPEST_FORMULA), bits)
-        if isinstance(term, int):
-            return term
+        unwrapped = self._term(node, bits, site, _DEEPEST_FORMULA)
+        if isinstance(unwrapped, int):
+            return integers.exact(unwrapped, bits)
+        term = integers.exact(unwrapped, bits)
         # A choice is poison only if the arm that it takes is.
-        for unknown in self.common.doubtful(term):
+        for unknown in self.common.doubtful(unwrapped):
             if not self.is_old or unknown in integers.strict_inputs(term):
                 self.require(terms.is_not_poison(unknown), "an integer is not poison", site)
         # Whether a product wraps is hard to tell, and often does not matter.
@@ -199,7 +201,9 @@ class Reader:
         parts = list(map(integers.exact, parts, widths)) if flags else parts
         found = integers.formula(op, parts, self.common)
         if flags and found is not None:
-            self.require(terms.fits(found, widths[0]), f"{op.name} does not overflow", strict_at)
+            whole = parts[0] if isinstance(op, arith.Conversion) else found
+            fits = terms.fits(whole, self.bits_of(op.results[0].type))
+            self.require(fits, f"{op.name} does not overflow", strict_at)
         return found
 
     def _stored(self, node: Node) -> Node | None:

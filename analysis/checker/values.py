@@ -104,14 +104,19 @@ def _affine(reader: Reader, op: affine.Application | affine.MixedRadix) -> list[
 def apply_map(reader: Reader, map_: AffineMap, inputs: Sequence[Value | Term]) -> list[Term]:
     """The results of an affine map. None may overflow, and each divisor must be positive."""
 
+    def require_to_fit(term: Term) -> None:
+        if term not in numbers:
+            reader.require(terms.fits(term, reader.common.bits), "an affine expression fits")
+
     def divide(dividend: Term, divisor: Term) -> Term:
         reader.require(terms.plain(divisor - 1), "a divisor is positive")
+        require_to_fit(terms.plain(dividend))
         return terms.floor(dividend, divisor)
 
     numbers = [reader.number(each) if isinstance(each, Value) else each for each in inputs]
     results = [terms.plain(result) for result in map_.apply(numbers, divide)]
-    for result in (result for result in results if result not in numbers):
-        reader.require(terms.fits(result, reader.common.bits), "an affine expression fits an index")
+    for result in results:
+        require_to_fit(result)
     return results
 
 
@@ -203,7 +208,8 @@ def _elementwise(reader: Reader, op: Operation, site: Site, lane: Sequence[Term]
     if len(numbers) == len(operands) and integers.has_formula(node) and not integers.flags_of(op):
         term = integers.formula(op, numbers, reader.common)
         if term is not None:
-            term = reader.facts.simplified(term, site.domain)
+            simpler = reader.facts.simplified(term, site.domain)
+            term = term if reader.common.doubtful(term) - terms.inputs_in(simpler) else simpler
             return Number(site, node.position, term, reader.bits_of(op.results[0].type), node)
     if isinstance(op, arith.Select) and isinstance(flag := operands[0], Number):
         condition = integers.truth(integers.exact(flag.term, 1))

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from ...ir import Block, BufferType, Effect, Operation, Value
 from ...ir.dialects import arith, func, gpu, memref, scf
 from ...ir.dialects.builtin import data_layout_of
+from ...ir.dominance import Dominance
 from ..accesses.chains import holder_of
 from ..accesses.survey import Survey, root_of, uses_of
 from ..outcomes import unknown
@@ -69,6 +70,7 @@ class Window:
         partners |= edit.replaced_allocations()
         common = Common(survey, data_layout_of(holder), setting, lambda v: partners.get(v, v))
         thread = next((op for op in (holder, *holder.ancestors()) if _is_concurrent(op)), None)
+        self._check_substitutes()
         self.changed = self._find_changed()
         pairs = [
             *((value, value) for value in self._results_used_later()),
@@ -104,6 +106,15 @@ class Window:
     def _tops(self, ops: Iterable[Operation]) -> dict[Operation, None]:
         """The ops of the block that are or hold these, as the IR is now."""
         return {top: None for op in ops if (top := op.ancestor_in(self.block))}
+
+    def _check_substitutes(self) -> None:
+        """The ops behind a value are taken to have run, so it cannot be from a later block."""
+        dominance, end = Dominance(), self.block.last
+        for value in self.changes.replaced.values():
+            holder = holder_of(value)
+            is_inside = value.block is self.block or (holder and holder.ancestor_in(self.block))
+            if end and not is_inside and not dominance.reaches(value, end):
+                raise unknown(f"{value} is defined after the value that it replaces")
 
     def _find_changed(self) -> dict[Operation, None]:
         """The ops of the block, in either program, that cannot be taken to do the same in both."""

@@ -8,7 +8,7 @@ from unview.analysis.checker.files import FunctionProver
 from unview.analysis.outcomes import Obstacle
 from unview.equivalence import check
 from unview.ir import parse
-from unview.ir.dialects import func, memref, views
+from unview.ir.dialects import arith, func, memref, views
 from unview.rewrites import Pass, Rewritten, module_pass, optimize, pattern
 
 
@@ -161,6 +161,20 @@ def drop_an_alignment_that_is_promised(module, values):
 
 def change_a_unit_stride_that_is_read(module, values):
     values["s"].op.replace_operand(values["v"], values["w"])
+
+
+def take_a_fact_from_a_later_block(module, values):
+    for old, new in (("w", "n"), ("o", "i")):
+        values[old].replace_uses(values[new])
+        values[old].op.erase()
+
+
+def let_poison_past_a_select(module, values):
+    old = values["either"].op
+    new = arith.OrI.create(lhs=values["c"], rhs=values["q"], result=old.result.type)
+    old.block.insert(new, old)
+    old.result.replace_uses(new.result)
+    old.erase()
 
 
 @pytest.mark.parametrize("name", EDITS)

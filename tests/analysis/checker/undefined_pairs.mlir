@@ -193,3 +193,75 @@ func.func @f(%n: index, %o: memref<index>) {
 scf.parallel (%i) = (%c0) to (%n) step (%c1) { memref.store %i, %o[] : memref<index> }  // before only
   // after: scf.parallel (%i) = (%c0) to (%n) step (%c1) { memref.store %c0, %o[] : memref<index> }
 return }
+// -----
+// a_truncation_gains_nsw
+func.func @f(%x: i64, %m: memref<8xi32>) -> (i32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %c4 = arith.constant 4 : index
+  %t = arith.trunci %x  : i64 to i32  // before only
+  // after: %t = arith.trunci %x overflow<nsw> : i64 to i32
+  %z = arith.constant 0 : i32
+  %c = arith.cmpi slt, %t, %z : i32
+  scf.if %c { memref.store %z, %m[%c0] : memref<8xi32> }
+  %v = memref.load %m[%c0] : memref<8xi32>
+  return %v : i32
+}
+// -----
+// an_unsigned_loop_becomes_signed
+func.func @f(%x: i8, %m: memref<i8>) -> () {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %c4 = arith.constant 4 : index
+  %a = arith.constant 0 : i8
+  %b = arith.constant 127 : i8
+  %s = arith.constant 100 : i8
+  scf.for unsigned %i = %a to %b step %s : i8 { memref.store %i, %m[] : memref<i8> }  // before only
+  // after: scf.for  %i = %a to %b step %s : i8 { memref.store %i, %m[] : memref<i8> }
+  return
+}
+// -----
+// an_unsigned_loop_is_taken_to_overflow
+func.func @f(%n: index, %m: memref<8xi32>) -> (index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %c4 = arith.constant 4 : index
+  %a = arith.constant 0 : i8
+  %b = arith.constant 127 : i8
+  %s = arith.constant 100 : i8
+  %c = arith.cmpi sgt, %n, %c0 : index
+  // after: %n0 = arith.minsi %n, %c0 : index
+  scf.if %c { scf.for unsigned %i = %a to %b step %s : i8 { %j = arith.extui %i : i8 to i32  // before only
+  memref.store %j, %m[%c0] : memref<8xi32> } }  // before only
+  return %n : index  // before only
+  // after: return %n0 : index
+}
+// -----
+// a_dividend_may_overflow
+func.func @f(%x: index) -> (index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %c4 = arith.constant 4 : index
+  %r = arith.ceildivsi %x, %c4 : index  // before only
+  // after: %r = affine.apply affine_map<(d) -> ((d + 3) floordiv 4)>(%x)
+  return %r : index
+}
+// -----
+// a_poison_index_wraps_to_zero
+func.func @f(%m: memref<8xi32>) -> (i32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %c4 = arith.constant 4 : index
+  // after: %p = ub.poison : index
+  // after: %k = arith.constant 4294967296 : index
+  // after: %q = arith.muli %p, %k : index
+  // after: %i = arith.muli %q, %k : index
+  %v = memref.load %m[%c0] : memref<8xi32>  // before only
+  // after: %v = memref.load %m[%i] : memref<8xi32>
+  return %v : i32
+}

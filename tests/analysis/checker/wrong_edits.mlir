@@ -293,3 +293,26 @@ func.func @f(%a: memref<8xi32>) -> index {
 %v = memref.reinterpret_cast %a to offset: [0], sizes: [1], strides: [%c2] : memref<8xi32> to memref<1xi32, strided<[?]>>
 %p, %o, %n, %s = memref.extract_strided_metadata %v : memref<1xi32, strided<[?]>> -> memref<i32>, index, index, index
 return %s : index }
+// -----
+// take_a_fact_from_a_later_block
+func.func @f(%m: memref<8xi32>, %i: index, %c: i1) -> index {
+%k = arith.constant 7 : index
+%o = arith.minsi %i, %k : index
+%z = arith.constant 0 : index
+%w = arith.addi %i, %z : index
+cf.cond_br %c, ^x, ^y
+^x:
+%v = memref.subview %m[%i] [1] [1] : memref<8xi32> to memref<1xi32, strided<[1], offset: ?>>
+%base, %n, %sz, %st = memref.extract_strided_metadata %v : memref<1xi32, strided<[1], offset: ?>> -> memref<i32>, index, index, index
+return %w : index
+^y:
+return %o : index }
+// -----
+// let_poison_past_a_select
+func.func private @flag() -> i1
+func.func @f(%c: i1) -> i1 {
+  %true = arith.constant true
+  %q = func.call @flag() : () -> i1
+  %either = arith.select %c, %true, %q : i1
+  return %either : i1
+}

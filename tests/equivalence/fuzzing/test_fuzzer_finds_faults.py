@@ -25,6 +25,7 @@ def assume_any_base_holds_its_views(monkeypatch):
         scope.assumptions.add(VIEW_WITHIN_BASE)
 
     monkeypatch.setattr(elements, "assume_within_base", assume)
+    prover_off(monkeypatch)  # the checker is a second line of defence
 
 
 def see_only_direct_calls(monkeypatch):
@@ -42,11 +43,12 @@ def see_late_regions_only_in_the_buffers_block(monkeypatch):
 
     monkeypatch.setattr(aliasing, "deferred_by", in_one_block)
     monkeypatch.setattr(forwarding, "deferred_by", in_one_block)
-    prover_off(monkeypatch)  # the checker is a second line of defence
+    prover_off(monkeypatch)
 
 
 def miss_late_regions_in_callees(monkeypatch):
     monkeypatch.setattr(effects, "deferred_by", lambda op, argument: None)
+    prover_off(monkeypatch)
 
 
 def take_a_bitcast_of_a_memref_for_arithmetic(monkeypatch):
