@@ -44,7 +44,7 @@ def prove(answer: Rewritten, edit: Edit, context: Context) -> Proof:
         proof = prove_promotion(edit, context.survey.callers)
     else:
         max_dim = answer.max_dim if isinstance(answer, Packed) else None
-        context.survey.forget(edit.changed)
+        context.survey.forget(edit.changed, edit.holders)
         proof = prove_edit(edit, context.survey, Setting(context.assume_no_alias, max_dim))
     if proof.assumptions and context.no_assume:
         names = " and ".join(proof.assumptions)

@@ -5,7 +5,7 @@ The passes have analyses of their own for both. Nothing that they work out is us
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from ...ir import BufferType, Effect, Operation, Value
@@ -89,10 +89,9 @@ class Survey:
         self._origins: dict[Value, list[Origin]] = {}
         self._flows = Flows()
 
-    def forget(self, changed: Iterable[Operation]) -> None:
-        """Drops what depends on these ops."""
-        changed = list(changed)
-        for op in changed:
+    def forget(self, changed: Sequence[Operation], holders: Iterable[Operation] = ()) -> None:
+        """Drops what depends on these ops, and on what the holders had inside them."""
+        for op in (*changed, *holders):
             for outer in (op, *op.ancestors()):
                 self._footprints.pop(outer, None)
                 self._callees.pop(outer, None)

@@ -78,7 +78,7 @@ def reverted(edit: Edit, survey: Survey) -> Iterator[None]:
     """Inside the `with`, the IR is as it was, and the survey knows that."""
     try:
         with edit.journal.reverted():
-            survey.forget(edit.changed)
+            survey.forget(edit.changed, edit.holders)
             yield
     finally:
-        survey.forget(edit.changed)
+        survey.forget(edit.changed, edit.holders)
