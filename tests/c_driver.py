@@ -1,6 +1,7 @@
 """Takes programs to C, calls them on the interpreter's inputs under sanitizers, and compares what they leave."""
 
 import math
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -72,7 +73,7 @@ def _as_the_header_asks(function):
     return inputs
 
 
-def _call(function, result, has_workspace):
+def _call(function, result, has_workspace, max_dim):
     """C that calls the function and prints memory, and the (name, type, values) of each line."""
     run = Execution(function, _as_the_header_asks(function), 200_000)
     lines, places, arguments, expected = [], {}, [], []
@@ -89,7 +90,10 @@ def _call(function, result, has_workspace):
             if value.allocation.name not in places:
                 return "", []  # the host is a global that the C does not have
             arguments.append(f"(void *)({places[value.allocation.name]} + {value.byte_shift})")
-            arguments += [str(n) for n, s in zip(value.layout.sizes, type_.shape) if s is DYNAMIC]
+            sizes = [n for n, s in zip(value.layout.sizes, type_.shape) if s is DYNAMIC]
+            if max_dim and max(sizes, default=0) > max_dim:
+                return "", []  # the C is right to stop
+            arguments += map(str, sizes)
         else:
             data = encoded(value, type_)
             arguments.append(f"*({_TYPES.scalar(type_).c} *)held({_string(data)}, {len(data)})")
@@ -132,11 +136,13 @@ def differences(text, folder, compiler=("gcc", "-O2"), **options):
     """Where the C differs from the interpreter, and how many functions had a defined run."""
     result = converted(text, **options)
     write(result, folder)
-    calls, expected = [], []
+    calls, expected, source = [], [], Path(folder, "model.c").read_text()
     for name, function in functions_of(parse(text)).items():
         if function.is_public and not function.is_declaration and "You supply" not in result.header:
+            is_bounded = re.search(rf'"{re.escape(name)}: \w+ is above --max-dim', source)
+            max_dim = options.get("max_dim") if is_bounded else None
             try:
-                call, lines = _call(function, result, options.get("has_workspace"))
+                call, lines = _call(function, result, options.get("has_workspace"), max_dim)
             except Stopped:
                 continue
             calls += [call] if call else []
