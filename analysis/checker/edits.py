@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from ...ir import Module, Operation
+from ...ir import MemRefType, Module, Operation
 from ...ir.dialects import linalg, memref
 from ...ir.dialects.builtin import data_layout_of
 from ..accesses.callers import symbols_named_by
@@ -21,6 +21,7 @@ from .program import Common, Setting
 from .windows import Window
 
 MOST_OPS = 3_000  # of a function that is read whole for one edit
+MOST_DYNAMIC_MEMREFS = 200  # in such a function
 
 
 def prove_edit(edit: Edit, survey: Survey, setting: Setting) -> Proof:
@@ -86,9 +87,17 @@ def _prove_changes(holder: Operation, changes: Changes, survey: Survey, setting:
                 return with_fewest_assumptions(window.compare, setting)
             except Obstacle as obstacle:
                 failure = obstacle
-    if isinstance(holder, Module) or (windows and len(holder.walk()) > MOST_OPS):
+    if isinstance(holder, Module) or (windows and _is_too_large(holder)):
         raise failure
     return prove_whole(partial(_compare_whole, holder, changes.edit, survey), setting)
+
+
+def _is_too_large(function: Operation) -> bool:
+    """Each memref of a dynamic shape brings questions about products, which cost the most."""
+    ops = function.walk()
+    types = (result.type for op in ops for result in op.results)
+    dynamic = sum(isinstance(each, MemRefType) and not each.has_static_shape for each in types)
+    return len(ops) > MOST_OPS or dynamic > MOST_DYNAMIC_MEMREFS
 
 
 def _compare_whole(function: Operation, edit: Edit, survey: Survey, setting: Setting) -> Comparison:
