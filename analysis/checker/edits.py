@@ -21,7 +21,8 @@ from .program import Common, Setting
 from .windows import Window
 
 MOST_OPS = 3_000  # of a function that is read whole for one edit
-MOST_DYNAMIC_MEMREFS = 200  # in such a function
+MOST_DYNAMIC_MEMREFS = 200  # past this, a function is not read whole
+MOST_FACTS = 150  # that one proof in it may apply
 
 
 def prove_edit(edit: Edit, survey: Survey, setting: Setting) -> Proof:
@@ -75,6 +76,8 @@ def _prove_in(
 
 def _prove_changes(holder: Operation, changes: Changes, survey: Survey, setting: Setting) -> Proof:
     """Tries ever more of the code around the edit."""
+    if _is_very_dynamic(holder, survey):
+        setting = replace(setting, most_facts=MOST_FACTS)
     windows: list[Window] = []
     failure = unknown("the edit spans several blocks of a module")
     for holds_lifetimes in (False, True):
@@ -87,17 +90,20 @@ def _prove_changes(holder: Operation, changes: Changes, survey: Survey, setting:
                 return with_fewest_assumptions(window.compare, setting)
             except Obstacle as obstacle:
                 failure = obstacle
-    if isinstance(holder, Module) or (windows and _is_too_large(holder)):
+    if isinstance(holder, Module) or (
+        windows and (setting.most_facts or len(holder.walk()) > MOST_OPS)
+    ):
         raise failure
     return prove_whole(partial(_compare_whole, holder, changes.edit, survey), setting)
 
 
-def _is_too_large(function: Operation) -> bool:
+def _is_very_dynamic(function: Operation, survey: Survey) -> bool:
     """Each memref of a dynamic shape brings questions about products, which cost the most."""
-    ops = function.walk()
-    types = (result.type for op in ops for result in op.results)
-    dynamic = sum(isinstance(each, MemRefType) and not each.has_static_shape for each in types)
-    return len(ops) > MOST_OPS or dynamic > MOST_DYNAMIC_MEMREFS
+    if function not in survey.dynamic_memrefs:
+        types = (result.type for op in function.walk() for result in op.results)
+        count = sum(isinstance(each, MemRefType) and not each.has_static_shape for each in types)
+        survey.dynamic_memrefs[function] = count
+    return survey.dynamic_memrefs[function] > MOST_DYNAMIC_MEMREFS
 
 
 def _compare_whole(function: Operation, edit: Edit, survey: Survey, setting: Setting) -> Comparison:
