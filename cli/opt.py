@@ -29,14 +29,14 @@ def _both(name: str) -> tuple[str, str]:
 
 
 class _Stopwatch:
-    def __init__(self) -> None:
+    def __init__(self, stage: str) -> None:
         self.seconds: dict[str, float] = defaultdict(float)
-        self._last = time.perf_counter()
+        self._stage, self._since = stage, time.perf_counter()
 
-    def lap(self, stage: str) -> None:
+    def start(self, stage: str) -> None:
         now = time.perf_counter()
-        self.seconds[stage] += now - self._last
-        self._last = now
+        self.seconds[self._stage] += now - self._since
+        self._stage, self._since = stage, now
 
     def __str__(self) -> str:
         rows = [*self.seconds.items(), ("total", sum(self.seconds.values()))]
@@ -182,24 +182,22 @@ def opt(
     from ..ir.reading import SPLIT_MARKER
     from ..rewrites import Log
     from ..rewrites.context import Context
-    from ..rewrites.pipeline import resolve, run_passes
+    from ..rewrites.manager import run_passes
+    from ..rewrites.pipeline import resolve
 
     formats = log_formats(logs, file, output)
     baseline = read_baseline(baseline_path, output)
     names = [_UPSTREAM_PASS, *passes] if upstream else passes
     pipeline = resolve(names or "default")
-    stopwatch = _Stopwatch()
+    stopwatch = _Stopwatch("read")
     modules = read_modules(file, split=split)
     if pipeline:
         require_buffers(modules)
-    stopwatch.lap("read")
 
-    def after_pass(pass_name: str, module: Module) -> None:
-        stopwatch.lap(pass_name)
-        if dump:
-            heading = f"// -----// IR Dump After {pass_name} //----- //"
-            send(sys.stderr.buffer, f"{heading}\n{module.text(generic)}\n")
-            stopwatch.lap("print")
+    def print_after(pass_name: str, module: Module) -> None:
+        stopwatch.start("print")
+        heading = f"// -----// IR Dump After {pass_name} //----- //"
+        send(sys.stderr.buffer, f"{heading}\n{module.text(generic)}\n")
 
     log = Log()
     for module in modules:
@@ -207,14 +205,16 @@ def opt(
         context = Context(module, assume_no_alias, left, no_assume)
         context.quotes_ir = bool(set(formats.values()) - {"txt"})
         context.is_logged = bool(formats or baseline)
-        log += run_passes(pipeline, context, after_pass, verify_each)
+        after_pass = print_after if dump else None
+        log += run_passes(pipeline, context, after_pass, verify_each, stopwatch.start)
+    stopwatch.start("print")
     result = SPLIT_MARKER.join(module.text(generic) for module in modules)
-    stopwatch.lap("print")
+    stopwatch.start("write")
     files = {path: rendered(log, file, formats[path], baseline) for path in formats if path != "-"}
     write_all(files if output == "-" else files | {output: result})
     if output == "-":
         send(sys.stdout.buffer, result)
-    stopwatch.lap("write")
+    stopwatch.start("log")
     failures = _gate_failures(log, pipeline, baseline) if fail_on_missed else []
     blockers = [remark for remark in log.missed if remark.pass_name == "check-emitc"]
     if "-" in logs:

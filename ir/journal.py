@@ -7,7 +7,7 @@ snapshot with the object as it is now.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import ClassVar, Concatenate, ParamSpec, Self, TypeVar, cast
@@ -125,6 +125,15 @@ class Journal:
 
     def __init__(self) -> None:
         self._snapshots: dict[Recorded, Recorded] = {}
+
+    @staticmethod
+    def joined(journals: Sequence[Journal]) -> Journal:
+        """One journal of all that some journals recorded in turn."""
+        whole = Journal()
+        for journal in journals:
+            for part, saved in journal._snapshots.items():
+                whole._snapshots.setdefault(part, saved)
+        return whole
 
     @contextmanager
     def recording(self) -> Iterator[Self]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import cached_property
 
@@ -81,6 +82,19 @@ class Context:
         self.analyses, self.survey = Analyses(self.assume_no_alias), Survey()
         self._profiles.clear()
         self._all_ops = None
+
+    def checkpoint(self) -> Callable[[], None]:
+        """A function that brings back the present state, once the IR is as it is now again."""
+        kept = "rewrites_left is_cut_short first_peaks redirected dropped_symbols".split()
+        saved = {name: copy.copy(getattr(self, name)) for name in kept}
+
+        def restore() -> None:
+            vars(self).update(saved)
+            self.forget_all()
+            for cache in (self.computed, self._names, self._naming, self._constants):
+                cache.clear()
+
+        return restore
 
     def start_pass(self) -> None:
         """Drops what no journal keeps true."""

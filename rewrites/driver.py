@@ -27,6 +27,7 @@ class Pass:
     is_optional: bool = False  # what it misses fails no gate
     preparation: Sequence[Pattern] = ()  # run to their fixed point first
     shields: bool = False  # the next pass leaves alone each op that this one refuses
+    is_repeatable: bool = False  # it has no effect but on the IR, so it may be undone and run again
 
 
 class DidNotConverge(RuntimeError):
@@ -36,7 +37,14 @@ class DidNotConverge(RuntimeError):
 class Driver:
     """Runs one pass. An op is offered again only when it, or a value that it uses, has changed."""
 
-    def __init__(self, pass_: Pass, context: Context, exempt: Collection[Operation] = ()) -> None:
+    def __init__(
+        self,
+        pass_: Pass,
+        context: Context,
+        exempt: Collection[Operation] = (),
+        unproved: list[tuple[Committed, Entry]] | None = None,
+    ) -> None:
+        self.unproved = unproved  # if it is given, it gains each edit, and the caller proves those
         self.pass_ = pass_
         self.context = context
         self.exempt = exempt  # no pattern is offered these
@@ -81,7 +89,8 @@ class Driver:
                 self.stack.append(op)
 
     def _try(self, pattern: Pattern, op: Operation) -> bool:
-        holder, transaction = op.parent, Transaction(pattern, op, self.context)
+        holder = op.parent
+        transaction = Transaction(pattern, op, self.context, self.unproved is not None)
         outcome = transaction.run()
         is_past_limit = self.context.rewrites_left == 0
         if isinstance(outcome, Committed) and is_past_limit:
@@ -157,7 +166,7 @@ class Driver:
             *self._heading(pattern, root, holder, APPLIED, code, message),
             source=self.context.line_of(root),
             layer=self.context.layer_of(root),
-            assumptions=done.proof.assumptions,
+            assumptions=done.proof.assumptions if done.proof else (),
             before=done.before,
             after=done.after,
             proof=done.proof,
@@ -170,5 +179,7 @@ class Driver:
         heirs = added if isinstance(answer, Reformed) else ()
         entry = Entry(remark, root, edit.erased, still_moves, planned=planned, heirs=heirs)
         self.entries[object()] = entry
+        if self.unproved is not None:
+            self.unproved.append((done, entry))
         if self.context.rewrites_left is not None:
             self.context.rewrites_left -= 1

@@ -7,15 +7,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 
-from ..ir import InputError, Module, Operation, verify
-from ..ir.journal import Journal
+from ..ir import Module, Operation
 from .context import Context
-from .driver import Driver, Pass
-from .ledger import Ledger
+from .driver import Pass
+from .manager import run_passes
 from .options import PipelineError as PipelineError
 from .patterns import Pattern
-from .registry import PIPELINES, Pipeline, passes_named, register_pass
-from .remarks import MISSED, Log
+from .registry import BUILT_IN, PASSES, PIPELINES, Pipeline, passes_named, register_pass
+from .remarks import Log
 
 Passes = str | Pattern | Pass | Sequence[str | Pattern | Pass]
 
@@ -154,6 +153,7 @@ def _check_emitc() -> Sequence[Pattern]:
     return emitc.PATTERNS
 
 
+BUILT_IN.update(PASSES)
 PIPELINES["default"] = Pipeline(
     [
         "resolve-views",
@@ -241,47 +241,3 @@ def optimize(
     return run_passes(resolve(passes), context, after_pass, verify_each)
 
 
-def run_passes(
-    resolved: Sequence[Pass],
-    context: Context,
-    after_pass: Callable[[str, Module], object] | None,
-    verify_each: bool = False,
-) -> Log:
-    """Runs each pass to its fixed point on the context's module."""
-    module = context.module
-    if verify_each:
-        verify(module)  # so that the first pass is not blamed for its input
-    context.forget_all()
-    ledger = Ledger(context)
-    shielded: set[Operation] = set()
-    for pass_ in resolved:
-        # A pass that runs twice does not report the same miss twice.
-        reported = {entry.remark for entry in ledger.entries if entry.remark.outcome == MISSED}
-        drivers = [Driver(pass_, context, exempt=shielded)]
-        if pass_.preparation:
-            first = Pass(pass_.name, pass_.preparation, is_optional=pass_.is_optional)
-            drivers.insert(0, Driver(first, context))
-        for driver in drivers:
-            driver.run()
-            ledger.entries += (
-                entry
-                for entry in driver.entries.values()
-                if entry.remark.outcome != MISSED or entry.remark not in reported
-            )
-        shielded = drivers[-1].shielded
-        if verify_each:
-            _verify_after(pass_, module)
-        if after_pass:
-            with Journal().recording() as edits:  # the caller may edit the module
-                after_pass(pass_.name, module)
-            if edits:
-                context.forget_all()
-    return ledger.log(is_cut_short=context.is_cut_short)
-
-
-def _verify_after(pass_: Pass, module: Module) -> None:
-    try:
-        verify(module)
-    except InputError as error:
-        message = f"the IR is not valid after the pass '{pass_.name}': {error.message}"
-        raise InputError(message, error.location, error.excerpt) from None

@@ -63,6 +63,7 @@ class Pipeline:
 
 PASSES: dict[str, Registration] = {}
 PIPELINES: dict[str, Pipeline] = {}
+BUILT_IN: set[str] = set()
 
 
 def register_pass(
@@ -129,7 +130,7 @@ def passes_named(text: str) -> Iterator[Pass]:
         members = [PASSES[member] for member in pipeline.members]
         _check_known(name, given, [key for member in members for key in member.options])
         for member in members:
-            pass_ = member.build(given)
+            pass_ = replace(member.build(given), is_repeatable=member.name in BUILT_IN)
             yield replace(pass_, is_optional=True) if member.name in pipeline.optional else pass_
 
 

@@ -12,51 +12,33 @@ from ..ir import Operation
 from ..ir.core import StillUsed
 from ..ir.dialects import arith
 from ..ir.journal import Journal
+from . import proving
 from .builder import PatternBuilder
 from .context import Context
 from .lowerable import check_lowerable
-from .patterns import Packed, Pattern, Promoted, Refusal, Replace, Rewritten
+from .patterns import Pattern, Refusal, Replace, Rewritten
 from .snippets import snippet
 from .validity import check_valid, invalid
 
 
 @dataclass(frozen=True)
 class Committed:
-    """An edit that was proved, with the IR before and after it as the log quotes it."""
+    """An edit that stays, with the IR before and after it as the log quotes it."""
 
     answer: Rewritten
     edit: Edit
-    proof: Proof
+    proof: Proof | None  # None while it is put off
     before: str
     after: str
 
 
-def prove(answer: Rewritten, edit: Edit, context: Context) -> Proof:
-    """The one gate between an edit and the output. Raises an Obstacle."""
-    check_valid(edit, context.analyses)
-    check_lowerable(edit, context.analyses)
-    # sympy and isl are slow to import, and a run that rewrites nothing needs neither.
-    from ..analysis.checker.edits import prove_edit
-    from ..analysis.checker.program import Setting
-    from ..analysis.checker.rank0 import prove_promotion
-
-    if isinstance(answer, Promoted):
-        proof = prove_promotion(edit, context.survey.callers)
-    else:
-        max_dim = answer.max_dim if isinstance(answer, Packed) else None
-        context.survey.forget(edit.changed, edit.holders)
-        proof = prove_edit(edit, context.survey, Setting(context.assume_no_alias, max_dim))
-    if proof.assumptions and context.no_assume:
-        names = " and ".join(proof.assumptions)
-        message = f"the rewrite is right only under {names}, which --no-assume forbids"
-        raise Obstacle("needs-assumption", message)
-    return proof
-
-
 class Transaction:
-    """Runs a pattern on `root`."""
+    """Runs a pattern on `root`. With `defers_proof`, the caller must have the edit proved."""
 
-    def __init__(self, pattern: Pattern, root: Operation, context: Context) -> None:
+    def __init__(
+        self, pattern: Pattern, root: Operation, context: Context, defers_proof: bool = False
+    ) -> None:
+        self.defers_proof = defers_proof
         self.pattern = pattern
         self.root = root
         self.context = context
@@ -104,7 +86,9 @@ class Transaction:
                 return None
             self._name(edit)
         self.context.analyses.forget(self.journal)
-        proof = prove(answer, edit, self.context)
+        check_valid(edit, self.context.analyses)
+        check_lowerable(edit, self.context.analyses)
+        proof = None if self.defers_proof else proving.prove(answer, edit, self.context)
         changed = [*edit.altered, *(op for op in edit.moved if not op.is_inert)]
         if not isinstance(answer, Replace):
             changed += edit.rewired

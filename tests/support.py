@@ -45,6 +45,8 @@ def unview(*args, stdin="", cwd=None):
 
 def prover_off(monkeypatch):
     from unview.analysis import Proof
-    from unview.rewrites import transactions
+    from unview.rewrites import proving
 
-    monkeypatch.setattr(transactions, "prove", lambda answer, edit, context: Proof(("not proved",)))
+    proof = Proof(("not proved",))
+    monkeypatch.setattr(proving, "prove", lambda answer, edit, context: proof)
+    monkeypatch.setattr(proving, "prove_together", lambda edits, context: [proof] * len(edits))

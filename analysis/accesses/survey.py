@@ -83,7 +83,6 @@ class Survey:
 
     def __init__(self) -> None:
         self.callers = Callers()
-        self.dynamic_memrefs: dict[Operation, int] = {}  # by function, at its first proof
         self._footprints: dict[Operation, Footprint] = {}
         # A proved edit lets a function do no more than it did, so those of its callers stay true.
         self._callees: dict[Operation, Footprint | None] = {}

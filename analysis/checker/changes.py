@@ -16,13 +16,12 @@ class Changes:
 
     def __init__(self, edit: Edit, ops: Sequence[Operation]) -> None:
         self.edit = edit
-        self.placed = {*edit.added, *edit.erased, *edit.moved}
+        self.placed = edit.placed
         self.replaced: dict[Value, Value] = {}
         self.ops: dict[Operation, None] = {}
-        rewired = {*edit.rewired} - {*edit.moved}
-        self._restated = {*edit.rewired, *edit.altered}
+        self._restated = edit.restated
         for op in ops:
-            pairs = edit.changed_operands(op) if op in rewired else ()
+            pairs = edit.changed_operands(op) if op in edit.only_rewired else ()
             if pairs and all(self._is_substitute(*pair) for pair in pairs):
                 self.replaced.update(pairs)
             elif not self._is_idle(op):

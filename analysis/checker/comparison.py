@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 
 from ..index import relations
 from ..outcomes import MAX_DIM, NO_ALIAS, Obstacle, Proof, unknown, where
-from . import explanations
 from .charts import Charts
 from .counterexamples import of_mismatch, of_violation
 from .dataflow import Dataflow
+from .explanations import Explanation
 from .lifetimes import Lifetimes
 from .model import Event, Node, Root, Site
 from .overwrites import drop_overwritten
@@ -36,7 +36,7 @@ class Comparison:
     outlives: Callable[[Root], bool] = lambda root: False
     is_whole: bool = False  # every input is one that a caller can give, so a difference is real
 
-    def prove(self) -> Proof:
+    def prove(self) -> Explanation:
         """Raises an Obstacle."""
         self._check_control_flow()
         charts = Charts(self.old.common)
@@ -58,7 +58,7 @@ class Comparison:
             doubt = obstacle if obstacle.code == "proof-refuted" else doubt or obstacle
         if doubt:
             raise doubt
-        return explanations.proof_of(*flows)
+        return Explanation(*flows)
 
     def _pair(self, old: Dataflow, new: Dataflow) -> None:
         """A bold guess is quick to prove. Where one fails, a careful one may hold."""
@@ -217,7 +217,8 @@ def _unmatched(new: Event, old: Event | None) -> Obstacle:
 
 
 @contextmanager
-def _room_to_recurse() -> Iterator[None]:
+def room_to_recurse() -> Iterator[None]:
+    """Inside the `with`, a proof may recurse deeply. Past that, it is over its budget."""
     limit = sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, _DEEPEST_RECURSION))
     try:
@@ -230,14 +231,14 @@ def _room_to_recurse() -> Iterator[None]:
 
 def with_fewest_assumptions(compare: Callable[[Setting], Comparison], setting: Setting) -> Proof:
     """Proves a comparison, and then tries to do without each promise that the proof has used."""
-    with _room_to_recurse():
+    with room_to_recurse():
         proof = compare(setting).prove()
         for name, weaker in ((NO_ALIAS, {"no_alias": False}), (MAX_DIM, {"max_dim": None})):
             if name in proof.assumptions:
                 with suppress(Obstacle):
                     proof = replace(compare(replace(setting, **weaker)), is_whole=False).prove()
                     setting = replace(setting, **weaker)
-        return proof
+        return proof.proof()
 
 
 def prove_whole(compare: Callable[[Setting], Comparison], setting: Setting) -> Proof:
@@ -253,7 +254,7 @@ def prove_whole(compare: Callable[[Setting], Comparison], setting: Setting) -> P
     # Buffers that are apart are among the inputs, and on those a difference can be evaluated.
     if not setting.no_alias:
         try:
-            with _room_to_recurse():
+            with room_to_recurse():
                 compare(replace(setting, no_alias=True)).prove()
         except Obstacle as obstacle:
             failure = obstacle if obstacle.code == "proof-refuted" else failure

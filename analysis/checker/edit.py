@@ -37,6 +37,9 @@ class Edit:
         for op in dict.fromkeys([*journal.touched(Operation), *reshaped]):
             self._classify(op, op in reshaped)
         self.changed = [*self.added, *self.erased, *self.moved, *self.rewired, *self.altered]
+        self.placed = {*self.added, *self.erased, *self.moved}
+        self.restated = {*self.rewired, *self.altered}
+        self.only_rewired = {*self.rewired} - self.placed
         parents = [self.former_parent(op) for op in (*self.erased, *self.moved)]
         parents += (op.parent for op in (*self.added, *self.moved))
         self.holders = list(dict.fromkeys(filter(None, parents)))  # which gained or lost an op

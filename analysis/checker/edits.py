@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 
-from ...ir import MemRefType, Module, Operation
+from ...ir import Module, Operation
 from ...ir.dialects import linalg, memref
 from ...ir.dialects.builtin import data_layout_of
 from ..accesses.callers import symbols_named_by
@@ -21,30 +20,47 @@ from .program import Common, Setting
 from .windows import Window
 
 MOST_OPS = 3_000  # of a function that is read whole for one edit
-MOST_DYNAMIC_MEMREFS = 200  # past this, a function is not read whole
-MOST_FACTS = 150  # that one proof in it may apply
 
 
 def prove_edit(edit: Edit, survey: Survey, setting: Setting) -> Proof:
     """Shows that the IR refines what it was before the edit. Raises an Obstacle."""
-    if edit.root in (*edit.altered, *edit.rewired):
-        raise unknown("the attributes of the module have changed")
-    by_holder: dict[Operation, list[Operation]] = defaultdict(list)
-    for op in dict.fromkeys((*edit.erased, *edit.added, *edit.moved, *edit.rewired, *edit.altered)):
-        _check_library_calls(op, edit)
-        holders = [_holder(op.ancestors())] if edit.is_in(op) else []
-        holders += [_holder(edit.former_ancestors(op))] if edit.was_in(op) else []
-        for holder in dict.fromkeys(filter(None, holders)):
-            if edit.is_in(holder) and edit.was_in(holder):
-                by_holder[holder].append(op)
-    proofs = [_prove_in(holder, ops, edit, survey, setting) for holder, ops in by_holder.items()]
-    lines = [line for proof in proofs for line in proof.obligations]
+    lines, changed = changed_functions(edit, survey)
+    proofs = [_prove_changes(holder, changes, survey, setting) for holder, changes in changed]
+    return joined(proofs, lines)
+
+
+def joined(proofs: Sequence[Proof], lines: Sequence[str] = ()) -> Proof:
+    """The proof of an edit, from those of its functions."""
+    lines = [*lines, *(line for proof in proofs for line in proof.obligations)]
     return Proof(
         tuple(lines or ["only pure ops that nothing uses, or that are always defined, changed"]),
         tuple(sorted({name for proof in proofs for name in proof.assumptions})),
         "\n".join(proof.index_map for proof in proofs if proof.index_map),
         method="checker",
     )
+
+
+def changed_functions(
+    edit: Edit, survey: Survey
+) -> tuple[list[str], list[tuple[Operation, Changes]]]:
+    """Checks the symbols that came or went. Gives a line for each, and what is left to prove."""
+    if edit.root in (*edit.altered, *edit.rewired):
+        raise unknown("the attributes of the module have changed")
+    by_holder: dict[Operation, list[Operation]] = defaultdict(list)
+    lines: list[str] = []
+    for op in dict.fromkeys((*edit.erased, *edit.added, *edit.moved, *edit.rewired, *edit.altered)):
+        _check_library_calls(op, edit)
+        holders = [_holder(op.ancestors())] if edit.is_in(op) else []
+        holders += [_holder(edit.former_ancestors(op))] if edit.was_in(op) else []
+        for holder in dict.fromkeys(filter(None, holders)):
+            if not (edit.is_in(holder) and edit.was_in(holder)):
+                continue
+            if "sym_name" in edit.former(op).attributes or "sym_name" in op.attributes:
+                lines.append(_check_symbol(op, edit, survey))
+            else:
+                by_holder[holder].append(op)
+    found = ((holder, Changes(edit, ops)) for holder, ops in by_holder.items())
+    return lines, [(holder, changes) for holder, changes in found if changes.ops or changes.replaced]
 
 
 def _check_library_calls(op: Operation, edit: Edit) -> None:
@@ -57,27 +73,8 @@ def _holder(ancestors: Iterator[Operation]) -> Operation | None:
     return next((op for op in ancestors if op.is_isolated), None)
 
 
-def _prove_in(
-    holder: Operation, ops: Sequence[Operation], edit: Edit, survey: Survey, setting: Setting
-) -> Proof:
-    symbols = [
-        op for op in ops if "sym_name" in edit.former(op).attributes or "sym_name" in op.attributes
-    ]
-    lines = [_check_symbol(op, edit, survey) for op in symbols]
-    ops = [op for op in ops if op not in symbols]
-    changes = Changes(edit, ops)
-    proof = (
-        _prove_changes(holder, changes, survey, setting)
-        if changes.ops or changes.replaced
-        else Proof(())
-    )
-    return replace(proof, obligations=(*lines, *proof.obligations))
-
-
 def _prove_changes(holder: Operation, changes: Changes, survey: Survey, setting: Setting) -> Proof:
     """Tries ever more of the code around the edit."""
-    if _is_very_dynamic(holder, survey):
-        setting = replace(setting, most_facts=MOST_FACTS)
     windows: list[Window] = []
     failure = unknown("the edit spans several blocks of a module")
     for holds_lifetimes in (False, True):
@@ -90,23 +87,13 @@ def _prove_changes(holder: Operation, changes: Changes, survey: Survey, setting:
                 return with_fewest_assumptions(window.compare, setting)
             except Obstacle as obstacle:
                 failure = obstacle
-    if isinstance(holder, Module) or (
-        windows and (setting.most_facts or len(holder.walk()) > MOST_OPS)
-    ):
+    if isinstance(holder, Module) or (windows and len(holder.walk()) > MOST_OPS):
         raise failure
-    return prove_whole(partial(_compare_whole, holder, changes.edit, survey), setting)
+    return prove_whole(partial(compare_whole, holder, changes.edit, survey), setting)
 
 
-def _is_very_dynamic(function: Operation, survey: Survey) -> bool:
-    """Each memref of a dynamic shape brings questions about products, which cost the most."""
-    if function not in survey.dynamic_memrefs:
-        types = (result.type for op in function.walk() for result in op.results)
-        count = sum(isinstance(each, MemRefType) and not each.has_static_shape for each in types)
-        survey.dynamic_memrefs[function] = count
-    return survey.dynamic_memrefs[function] > MOST_DYNAMIC_MEMREFS
-
-
-def _compare_whole(function: Operation, edit: Edit, survey: Survey, setting: Setting) -> Comparison:
+def compare_whole(function: Operation, edit: Edit, survey: Survey, setting: Setting) -> Comparison:
+    """Reads all of a function, as it was before the edit and as it is."""
     partners = {
         new: old
         for old, new in edit.successors().items()

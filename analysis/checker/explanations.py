@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
 
+from ...ir import Operation
 from ..index import terms
 from ..outcomes import Proof, where
 from .dataflow import Dataflow
@@ -14,41 +16,72 @@ from .program import Common
 _MOST_LINES = 6  # of each kind, on each side
 
 
-def proof_of(old: Dataflow, new: Dataflow) -> Proof:
+class Explanation:
     """What was shown about two programs."""
-    common, lines = old.program.common, []
-    for label, flow in (("before", old), ("after", new)):
-        for facts in (_index_equations(flow), _last_writers(flow)):
-            distinct = (f"{label}: {line}" for line in _distinct(facts))
-            lines += itertools.islice(distinct, _MOST_LINES)
-    moves = itertools.islice(_distinct(_moves(new)), _MOST_LINES)
-    return Proof(tuple(lines), tuple(sorted(common.used)), "\n".join(moves))
+
+    def __init__(self, old: Dataflow, new: Dataflow) -> None:
+        self.old, self.new = old, new
+        self.assumptions = tuple(sorted(old.program.common.used))
+        self._accesses = {flow: _by_source(flow) for flow in (old, new)}
+        self._writers = {read.access: read for flow in (old, new) for read in flow.writers}
+
+    def proof(self, ops: Iterable[Operation] | None = None) -> Proof:
+        """The facts about all accesses, or about those that stem from the same text as some ops."""
+        sources = None if ops is None else dict.fromkeys(op.origin for op in ops)
+
+        def lines(flow: Dataflow, line_of: Callable[[Dataflow, Access], str]) -> list[str]:
+            filed = self._accesses[flow]
+            accesses = (a for each in (filed if sources is None else sources) for a in filed[each])
+            found = (line_of(flow, access) for access in accesses)
+            return list(itertools.islice(_distinct(filter(None, found)), _MOST_LINES))
+
+        obligations = [
+            f"{label}: {line}"
+            for label, flow in (("before", self.old), ("after", self.new))
+            for line_of in (_index_equation, self._last_writers)
+            for line in lines(flow, line_of)
+        ]
+        moves = "\n".join(lines(self.new, _move))
+        return Proof(tuple(obligations), self.assumptions, moves, method="checker")
+
+    def _last_writers(self, flow: Dataflow, access: Access) -> str:
+        writers = flow.writers.get(self._writers[access]) if access in self._writers else None
+        if not writers:
+            return ""
+        names = " and ".join(dict.fromkeys(writer_text(write) for write, _ in writers))
+        if access.spelling[0] and access.op:
+            return f"{where(access.op)} reads from {access.root.name} what {names} wrote"
+        return f"{access.root.name} is left as {names} wrote it"
 
 
-def _distinct(lines: Iterator[str]) -> Iterator[str]:
+def _by_source(flow: Dataflow) -> dict[Hashable, list[Access]]:
+    filed: dict[Hashable, list[Access]] = defaultdict(list)
+    asked = (read.access for read in flow.writers)
+    for access in dict.fromkeys((*flow.program.reads, *flow.program.writes, *asked)):
+        if access.address is not None and access.root.kind != "cell":
+            filed[access.op and access.op.origin].append(access)
+    return filed
+
+
+def _distinct(lines: Iterable[str]) -> Iterator[str]:
     seen = set[str]()
     return (line for line in lines if line not in seen and not seen.add(line))
 
 
-def element_text(common: Common, name: str, indices: tuple[terms.Term, ...]) -> str:
+def _element_text(common: Common, name: str, access: Access) -> str:
     """An element of a memref, as in `%a[i, 2 + j]`."""
+    indices = (common.facts.simplified(index, access.site.domain) for index in access.spelling[1])
     return f"{name}[{', '.join(map(common.shown, indices))}]"
 
 
-def _index_equations(flow: Dataflow) -> Iterator[str]:
-    """For each access that the edit changed: the element of its root that sympy showed it to be."""
-    common = flow.program.common
-    for access in (*flow.program.reads, *flow.program.writes):
-        if access.address is not None and not access.is_anchored:
-            name, indices = access.spelling
-            indices = tuple(common.facts.simplified(i, access.site.domain) for i in indices)
-            address = common.shown(flow.charts.address(access))
-            spelt = (
-                element_text(common, name, indices)
-                if indices or not address.strip("0")
-                else f"a lane of {name}"
-            )
-            yield f"{spelt} is at {address} in {access.root.name}"
+def _index_equation(flow: Dataflow, access: Access) -> str:
+    """For an access that an edit changed: the element of its root that sympy showed it to be."""
+    common, (name, indices) = flow.program.common, access.spelling
+    if access.is_anchored or not name:
+        return ""
+    address = common.shown(flow.charts.address(access))
+    spelt = _element_text(common, name, access) if indices or address == "0" else f"a lane of {name}"
+    return f"{spelt} is at {address} in {access.root.name}"
 
 
 def writer_text(write: Access | None) -> str:
@@ -58,35 +91,16 @@ def writer_text(write: Access | None) -> str:
     return "nothing" if write.address is None and not write.event else where(write.op)
 
 
-def _last_writers(flow: Dataflow) -> Iterator[str]:
-    for read, writers in flow.writers.items():
-        access = read.access
-        if access.root.kind != "cell" and access.address is not None and writers:
-            names = " and ".join(dict.fromkeys(writer_text(write) for write, _ in writers))
-            if access.spelling[0] and access.op:
-                yield f"{where(access.op)} reads from {access.root.name} what {names} wrote"
-            else:
-                yield f"{access.root.name} is left as {names} wrote it"
-
-
-def _moves(flow: Dataflow) -> Iterator[str]:
-    """Each new statement that stores what it loads, as in `b[2 + i] = a[i] for i < 4`."""
-    common = flow.program.common
-    for write in flow.program.writes:
-        if (
-            isinstance(write.value, Read)
-            and not write.is_anchored
-            and write.value.access.spelling[0]
-        ):
-            sides = []
-            for access in (write, write.value.access):
-                name, indices = access.spelling
-                simple = tuple(common.facts.simplified(i, access.site.domain) for i in indices)
-                sides.append(
-                    element_text(
-                        common, name.removeprefix("%") if name[1:].isidentifier() else name, simple
-                    )
-                )
-            ranges = zip(terms.counters(write.site.depth), write.site.extents or ())
-            loops = ", ".join(f"{common.shown(i)} < {common.shown(n)}" for i, n in ranges)
-            yield " = ".join(sides) + (f" for {loops}" if loops else "")
+def _move(flow: Dataflow, write: Access) -> str:
+    """A statement that stores what it loads, as in `b[2 + i] = a[i] for i < 4`."""
+    common, loaded = flow.program.common, write.value
+    if not isinstance(loaded, Read) or write.is_anchored or not loaded.access.spelling[0]:
+        return ""
+    sides = []
+    for access in (write, loaded.access):
+        name = access.spelling[0]
+        name = name.removeprefix("%") if name[1:].isidentifier() else name
+        sides.append(_element_text(common, name, access))
+    ranges = zip(terms.counters(write.site.depth), write.site.extents or ())
+    loops = ", ".join(f"{common.shown(i)} < {common.shown(n)}" for i, n in ranges)
+    return " = ".join(sides) + (f" for {loops}" if loops else "")

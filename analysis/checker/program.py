@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager, nullcontext
@@ -26,7 +25,6 @@ class Setting:
 
     no_alias: bool = False
     max_dim: int | None = None
-    most_facts: int | None = None  # that it may apply
     keeps_loops: bool = False  # each loop must be in both programs, and is proved trip by trip
 
 
@@ -52,9 +50,6 @@ class Common:
     loops_that_run: set[int] = field(default_factory=set)  # by the numbers of their events
     used: set[str] = field(default_factory=set)  # the assumptions that have decided something
     _inputs: dict[Hashable, Atom] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        self.facts.budget = self.setting.most_facts or math.inf
 
     @property
     def bits(self) -> int:

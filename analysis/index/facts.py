@@ -14,7 +14,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from ..outcomes import Obstacle
 from . import relations, terms
 from .products import has_no_point
 from .relations import Relation
@@ -75,7 +74,6 @@ class Facts:
     """The facts of one proof. A question takes only those that share an input with it."""
 
     def __init__(self) -> None:
-        self.budget = math.inf  # how often a fact may still be applied
         self._about: dict[Atom, dict[_Fact, None]] = defaultdict(dict)
         self._simplified: dict[tuple[Atom, Domain], Term] = {}
         self._pinned: dict[tuple[Atom, Domain], Term] = {}
@@ -119,9 +117,6 @@ class Facts:
                 is_known = is_certain_at(fact.domain.progress, progress)
                 if is_known and fact not in seen and fact.assumption in ("", assumption):
                     seen.add(fact)
-                    self.budget -= 1
-                    if self.budget < 0:
-                        raise Obstacle("proof-budget", "the proof needs too many facts about sizes")
                     yield fact
                     waiting += sorted(fact.inputs.difference(waiting), key=lambda a: a.label)
                     if len(seen) == _MOST_FACTS:

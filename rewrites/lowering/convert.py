@@ -10,7 +10,8 @@ from ...analysis.memory.bounds import Bounds
 from ...ir import Module, Operation, Value
 from ...ir.dialects import memref, views
 from ..context import Context
-from ..pipeline import resolve, run_passes
+from ..manager import run_passes
+from ..pipeline import resolve
 from ..remarks import Log
 from . import files
 from .control import write_body
@@ -76,18 +77,14 @@ def _optimize(
     passes = [pass_ for pass_ in passes if pass_.name not in _SKIPPED]
     names = [pass_.name for pass_ in passes]
     passes = passes[: names.index(_PLANNER) + 1]
-    following = iter(names[1 : len(passes)])
     uses: list[tuple[Operation, int, int]] = []
 
-    def after_pass(_: str, module: Module) -> None:
-        name = next(following, None)
-        if name == _PLANNER:
-            uses.extend(_uses_of_dynamic_temporaries(module, options))
-        if name:
-            progress(name)
+    def at_start(step: str) -> None:
+        if step == _PLANNER:
+            uses[:] = _uses_of_dynamic_temporaries(context.module, options)
+        progress(step)
 
-    progress(names[0])
-    log = run_passes(passes, context, after_pass)
+    log = run_passes(passes, context, progress=at_start)
     # The view that a use has now is the one that took the temporary's place.
     now = ((user.operands[position], most) for user, position, most in uses if user.block)
     return log, {view: most for view, most in now if isinstance(view.op, views.ReinterpretCast)}

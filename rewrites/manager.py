@@ -1,0 +1,117 @@
+"""Runs a list of passes, and sees that each of their edits is proved."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from ..analysis.outcomes import Obstacle
+from ..ir import InputError, Module, Operation, verify
+from ..ir.journal import Journal
+from . import proving
+from .context import Context
+from .driver import Driver, Pass
+from .ledger import Entry, Ledger
+from .remarks import MISSED, Log
+from .transactions import Committed
+
+FEW_OPS = 300  # in a module with no more, each edit is proved as it is made
+
+
+def run_passes(
+    passes: Sequence[Pass],
+    context: Context,
+    after_pass: Callable[[str, Module], object] | None = None,
+    verify_each: bool = False,
+    progress: Callable[[str], object] = lambda step: None,
+) -> Log:
+    """Runs each pass to its fixed point on the context's module.
+
+    `progress` is told of each pass that starts, and of each proof of many edits. It may see IR that
+    is not proved yet, and a pass may start twice.
+    """
+    module = context.module
+    if verify_each:
+        verify(module)  # so that the first pass is not blamed for its input
+    context.forget_all()
+    manager = _Manager(context, progress)
+    # No one may see the IR between passes whose edits are proved together.
+    is_watched = after_pass or verify_each
+    for _, run in itertools.groupby(passes, lambda p: object() if is_watched else p.is_repeatable):
+        batch = list(run)
+        is_large = batch[0].is_repeatable and len(context.all_ops()) > FEW_OPS
+        if not (is_large and manager.run_and_prove_together(batch)):
+            manager.run(batch)
+        if verify_each:
+            _verify_after(batch[-1], module)
+        if after_pass:
+            with Journal().recording() as edits:  # the caller may edit the module
+                after_pass(batch[-1].name, module)
+            if edits:
+                context.forget_all()
+    return manager.ledger.log(is_cut_short=context.is_cut_short)
+
+
+class _Manager:
+    """What lasts from one pass to the next."""
+
+    def __init__(self, context: Context, progress: Callable[[str], object]) -> None:
+        self.context, self.progress = context, progress
+        self.ledger = Ledger(context)
+        self.shielded: set[Operation] = set()
+
+    def run(
+        self, passes: Sequence[Pass], unproved: list[tuple[Committed, Entry]] | None = None
+    ) -> None:
+        """Proves each edit as it is made, unless there is a list to put it on."""
+        for pass_ in passes:
+            self.progress(pass_.name)
+            # A pass that runs twice does not report the same miss twice.
+            entries = self.ledger.entries
+            reported = {entry.remark for entry in entries if entry.remark.outcome == MISSED}
+            drivers = [Driver(pass_, self.context, self.shielded, unproved)]
+            if pass_.preparation:
+                first = Pass(pass_.name, pass_.preparation, is_optional=pass_.is_optional)
+                drivers.insert(0, Driver(first, self.context, (), unproved))
+            for driver in drivers:
+                driver.run()
+                entries += (
+                    entry
+                    for entry in driver.entries.values()
+                    if entry.remark.outcome != MISSED or entry.remark not in reported
+                )
+            self.shielded = drivers[-1].shielded
+
+    def run_and_prove_together(self, passes: Sequence[Pass]) -> bool:
+        """Returns False, with all as it was, if the edits were not proved."""
+        restore, shielded, count = self.context.checkpoint(), self.shielded, len(self.ledger.entries)
+        unproved: list[tuple[Committed, Entry]] = []
+        is_proved = False
+        try:
+            self.run(passes, unproved)
+            self.progress("prove")
+            edits = [(done.answer, done.edit) for done, _ in unproved]
+            proofs = proving.prove_together(edits, self.context) if edits else []
+            for (_, entry), proof in zip(unproved, proofs):
+                entry.remark = replace(entry.remark, proof=proof, assumptions=proof.assumptions)
+            is_proved = True
+        except Obstacle as obstacle:
+            import os
+            import sys
+            if os.environ.get("WHY"): print("BATCH", obstacle.code, obstacle.message, file=sys.stderr); os._exit(9)
+        finally:
+            if not is_proved:
+                Journal.joined([done.edit.journal for done, _ in unproved]).undo()
+                restore()
+                self.shielded = shielded
+                del self.ledger.entries[count:]
+        return is_proved
+
+
+def _verify_after(pass_: Pass, module: Module) -> None:
+    try:
+        verify(module)
+    except InputError as error:
+        message = f"the IR is not valid after the pass '{pass_.name}': {error.message}"
+        raise InputError(message, error.location, error.excerpt) from None

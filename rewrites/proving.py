@@ -1,0 +1,68 @@
+"""The one gate between an edit and the output.
+
+The checker is imported on first use: sympy and isl are slow to load, and a run that rewrites
+nothing needs neither.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import TYPE_CHECKING
+
+from ..analysis import Proof
+from ..analysis.checker.changes import reverted
+from ..analysis.checker.edit import Edit
+from ..analysis.outcomes import Obstacle
+from ..ir.journal import Journal
+from .context import Context
+from .patterns import Packed, Promoted, Rewritten
+
+if TYPE_CHECKING:
+    from ..analysis.checker.program import Setting
+
+
+def prove(answer: Rewritten, edit: Edit, context: Context) -> Proof:
+    """Proves the last edit. Raises an Obstacle."""
+    from ..analysis.checker.edits import prove_edit
+    from ..analysis.checker.rank0 import prove_promotion
+
+    context.survey.forget(edit.changed, edit.holders)
+    if isinstance(answer, Promoted):
+        return prove_promotion(edit, context.survey.callers)
+    return _permitted(prove_edit(edit, context.survey, _setting(answer, context)), context)
+
+
+def prove_together(edits: Sequence[tuple[Rewritten, Edit]], context: Context) -> list[Proof]:
+    """Proves the last edits, in as few batches as possible. Raises an Obstacle."""
+    from ..analysis.checker.batches import prove_batch
+
+    proofs: list[Proof] = []
+    # A promotion changes signatures, and the checker compares functions that have the same.
+    runs = itertools.groupby(edits, key=lambda each: isinstance(each[0], Promoted) and each[1])
+    with ExitStack() as undone:
+        for is_promotion, run in reversed([(key, list(run)) for key, run in runs]):
+            if is_promotion:
+                proofs[:0] = [prove(*run[0], context)]
+            else:
+                batch = [(edit, _setting(answer, context)) for answer, edit in run]
+                proofs[:0] = prove_batch(batch, context.survey)
+            if len(proofs) < len(edits):
+                journal = Journal.joined([edit.journal for _, edit in run])
+                undone.enter_context(reverted(Edit(journal, context.module), context.survey))
+    return [_permitted(proof, context) for proof in proofs]
+
+
+def _setting(answer: Rewritten, context: Context) -> Setting:
+    from ..analysis.checker.program import Setting
+
+    return Setting(context.assume_no_alias, answer.max_dim if isinstance(answer, Packed) else None)
+
+
+def _permitted(proof: Proof, context: Context) -> Proof:
+    if proof.assumptions and context.no_assume:
+        names = " and ".join(proof.assumptions)
+        message = f"the rewrite is right only under {names}, which --no-assume forbids"
+        raise Obstacle("needs-assumption", message)
+    return proof
