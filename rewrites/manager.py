@@ -85,7 +85,11 @@ class _Manager:
 
     def run_and_prove_together(self, passes: Sequence[Pass]) -> bool:
         """Returns False, with all as it was, if the edits were not proved."""
-        restore, shielded, count = self.context.checkpoint(), self.shielded, len(self.ledger.entries)
+        restore, shielded, count = (
+            self.context.checkpoint(),
+            self.shielded,
+            len(self.ledger.entries),
+        )
         unproved: list[tuple[Committed, Entry]] = []
         is_proved = False
         try:
@@ -99,7 +103,10 @@ class _Manager:
         except Obstacle as obstacle:
             import os
             import sys
-            if os.environ.get("WHY"): print("BATCH", obstacle.code, obstacle.message, file=sys.stderr); os._exit(9)
+
+            if os.environ.get("WHY"):
+                print("BATCH", obstacle.code, obstacle.message, file=sys.stderr)
+                os._exit(9)
         finally:
             if not is_proved:
                 Journal.joined([done.edit.journal for done, _ in unproved]).undo()

@@ -239,5 +239,3 @@ def optimize(
         raise TypeError(f"optimize takes a Module, not a {type(module).__name__}; parse it first")
     context = Context(module, assume_no_alias, max_rewrites, no_assume)
     return run_passes(resolve(passes), context, after_pass, verify_each)
-
-

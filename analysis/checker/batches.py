@@ -41,14 +41,13 @@ def prove_batch(edits: Sequence[tuple[Edit, Setting]], survey: Survey) -> list[P
 
 
 def _explanations(edit: Edit, survey: Survey, setting: Setting) -> dict[Operation, Explanation]:
-    found = {}
     survey.forget(edit.changed, edit.holders)
-    for function, _ in changed_functions(edit, survey)[1]:
-        if isinstance(function, Module):
-            raise unknown("the edits change ops outside any function")
-        with room_to_recurse():
-            found[function] = compare_whole(function, edit, survey, setting).prove()
-    return found
+    functions = [function for function, _ in changed_functions(edit, survey)[1]]
+    if any(isinstance(function, Module) for function in functions):
+        raise unknown("the edits change ops outside any function")
+    with room_to_recurse():
+        comparisons = compare_whole(functions, edit, survey, setting)
+        return {f: replace(each, is_whole=False).prove() for f, each in zip(functions, comparisons)}
 
 
 def _assumptions(explanations: dict[Operation, Explanation]) -> set[str]:

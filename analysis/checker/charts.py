@@ -7,12 +7,15 @@ from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from ..index import coordinates, relations, terms
+from ..index.boxes import Box
 from ..index.coordinates import Coordinates, locate
 from ..index.facts import Domain, is_certain_at
 from ..index.relations import Relation
 from ..index.terms import Term
 from .model import Access, Chart, Site, View
 from .program import Common, Program
+
+_LARGEST_BOUND = 1 << 30  # a wider range comes from a type, and would only slow isl down
 
 
 class Place(NamedTuple):
@@ -30,6 +33,7 @@ class Charts:
         self.common, self.facts = common, common.facts
         self.places: dict[Access, Place | None] = {}
         self.spans: dict[Access, tuple[float, float]] = {}
+        self._bounds: dict[Access, Box] = {}
         self._addresses: dict[Access, Term] = {}
         self._twins: dict[Hashable, Access] = {}
         self._boxes: dict[Access, Chart | None] = {}
@@ -251,6 +255,27 @@ class Charts:
         if access not in self.spans:
             self.spans[access] = self._bytes(access.view, self.address(access), access.site.domain)
         return self.spans[access]
+
+    def box(self, access: Access) -> Box:
+        """Bounds on each index of an access that has a place."""
+        if access not in self._bounds:
+            place, domain = self.places[access], access.site.domain
+            assert place
+            self._bounds[access] = tuple(self.facts.extremes(i, domain) for i in place.indices)
+        return self._bounds[access]
+
+    def bounded(self, access: Access) -> Relation:
+        """The elements of its place. An index that is an input keeps to what the facts allow."""
+        place = self.places[access]
+        assert place
+        if not terms.inputs_in(*place.indices):
+            return place.elements
+        ends = zip(terms.counters(len(place.indices)), self.box(access))
+        small = [(i, low, high) for i, (low, high) in ends if high - low < _LARGEST_BOUND]
+        limits = tuple(terms.below(i - low, high - low + 1) for i, low, high in small)
+        return (
+            place.elements.inverse().within(relations.points(len(place.indices), limits)).inverse()
+        )
 
     def width(self, view: View) -> int:
         """The bytes of one element. Where that is not known, no view has another type."""

@@ -6,13 +6,11 @@ whole *state* of memory after that write.
 
 from __future__ import annotations
 
-import bisect
 import itertools
 import math
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from ...ir import Effect
 from ..index import relations, terms
 from ..index.coordinates import Coordinates
 from ..index.facts import is_certain_at
@@ -20,6 +18,7 @@ from ..index.relations import Relation
 from .charts import Charts
 from .model import Access, Chart, Moved, Node, Poison, Read, Root, Segment, Site, View
 from .program import Program
+from .writes import Writes, nest_of
 
 Link = tuple[Node, Relation]  # a node, and its instance for each instance of another
 _OWN_INDICES = Coordinates(0, (), ())  # of a root that is handed on, whose layout may vary
@@ -61,8 +60,8 @@ class Dataflow:
         self._open: set[Node] = set()
         self._made: dict[Hashable, Node] = {}
         self._skipped: dict[Access, Chart] = {}
-        self._by_root: dict[Segment, dict[Root | None, list[Access]]] = {}
-        self._candidates: dict[Hashable, list[Access]] = {}
+        self._writes: dict[Segment, Writes] = {}
+        self._wanted: dict[Node, Relation] = {}  # where only some instances matter
 
     # Looking through moves
 
@@ -97,7 +96,7 @@ class Dataflow:
 
     def sources(self, node: Read | Moved) -> list[Link]:
         """What each instance takes its value from, one step back."""
-        rest = node.site.domain.points
+        rest = self._wanted.get(node, node.site.domain.points)
         if isinstance(node, Read):
             return list(self._of_read(node, rest))
         found = []
@@ -139,12 +138,9 @@ class Dataflow:
         charts = {place and place.chart for place in map(self.charts.place, nest)}
         if len(charts) > 1 or None in charts or self._is_exact(nest[0], access):
             return False
-        writes = self._writes_to(access.root, nest[0].site.segment, access.address is None)
-        start, end = (
-            cut(writes, nest_of(nest[0]), key=nest_of)
-            for cut in (bisect.bisect_left, bisect.bisect)
-        )
-        return end - start == len(nest)
+        last = nest_of(nest[0])
+        writes = self._writes_of(nest[0].site.segment).backwards(access, last, by_element=False)
+        return len(list(itertools.takewhile(lambda w: nest_of(w) == last, writes))) == len(nest)
 
     def _passes_by(self, access: Access, join: Segment) -> bool:
         """Whether the loop or the branch that ends at a join leaves the element alone."""
@@ -155,41 +151,14 @@ class Dataflow:
         self, access: Access, segment: Segment, last: float = math.inf
     ) -> Iterator[list[Access]]:
         """The writes that may reach the element, by outermost statement, from `last` backwards."""
-        writes = self._writes_to(access.root, segment, access.address is None)
-        ahead = (writes[k] for k in reversed(range(bisect.bisect(writes, last, key=nest_of))))
+        ahead = self._writes_of(segment).backwards(access, last, by_element=True)
         relevant = (write for write in ahead if self._may_reach(write, access))
         return (list(nest) for _, nest in itertools.groupby(relevant, key=nest_of))
 
-    def _writes_to(self, root: Root, segment: Segment, is_whole: bool) -> list[Access]:
-        key, program = (root, segment, is_whole), self.program
-        if key not in self._candidates:
-            if segment not in self._by_root:
-                self._by_root[segment] = {}
-                for write in segment.writes:
-                    self._by_root[segment].setdefault(
-                        None if write.event else write.root, []
-                    ).append(write)
-            # A state of memory outlasts any one allocation of a root that is made in a loop.
-            overlap = program.may_share if is_whole else program.may_overlap
-            found = []
-            for other, writes in self._by_root[segment].items():
-                if other is None:
-                    found += (write for write in writes if self._event_reaches(write, root))
-                elif other.key == root.key:
-                    found += writes
-                elif overlap(other, root):
-                    found += (write for write in writes if write.address is not None)
-            self._candidates[key] = sorted(found, key=lambda write: write.position)
-        return self._candidates[key]
-
-    def _event_reaches(self, write: Access, root: Root) -> bool:
-        event, program = write.event, self.program
-        assert event
-        if root.kind in ("cell", "constant"):
-            return False
-        written = (each for each, effect in event.touches.items() if Effect.WRITE in effect)
-        is_ambient = Effect.WRITE in event.ambient and program.is_exposed(root)
-        return is_ambient or any(program.may_share(each, root) for each in written)
+    def _writes_of(self, segment: Segment) -> Writes:
+        if segment not in self._writes:
+            self._writes[segment] = Writes(segment, self.program, self.charts)
+        return self._writes[segment]
 
     def _may_reach(self, write: Access, access: Access) -> bool:
         if write.address is None:
@@ -212,7 +181,7 @@ class Dataflow:
         for write in nest:
             here, there = self.charts.place(access), self.charts.place(write)
             if here and there and here.chart == there.chart:
-                meeting = here.elements.within(rest).then(there.elements.inverse())
+                meeting = here.elements.within(rest).then(self.charts.bounded(write).inverse())
             else:
                 meeting = relations.product(rest, write.site.domain.points)
             meetings += [(write, meeting)] if meeting else []
@@ -341,16 +310,21 @@ class Dataflow:
         assert isinstance(found, Read)
         return found
 
-    def contents_at(self, like: Access, chart: Chart, site: Site, position: float) -> Read:
-        """Each element of a chart at some point. The access gives the root, and how many lanes."""
+    def contents_at(
+        self, like: Access, chart: Chart, site: Site, position: float, only: Relation | None = None
+    ) -> Read:
+        """Each element of a chart at some point, or only some. The access gives root and lanes."""
         rank = len(chart.coordinates.strides)
         wider = site.looped(position, [None] * (rank + len(like.lane)))
         point = terms.counters(wider.depth, site.depth)
         view = replace(like.view, is_inside=False)
         address = chart.coordinates.address(point[:rank])
         access = Access(view, wider, position, like.op, address, point[rank:])
-        self.charts.places[access] = self.charts.place_in(chart, point, wider)
-        return Read(wider, position, access, op=like.op)
+        place = self.charts.places[access] = self.charts.place_in(chart, point, wider)
+        read = Read(wider, position, access, op=like.op)
+        if only is not None:
+            self._wanted[read] = place.elements.then(only)
+        return read
 
     # Copies between roots that may overlap
 
@@ -409,11 +383,10 @@ class Dataflow:
         if load.site.segment is not write.site.segment:
             return True
         start = min(load.position, *load.site.loops[:1], math.inf)
-        writes = self._writes_to(load.access.root, write.site.segment, is_whole=False)
+        writes = self._writes_of(write.site.segment)
+        earlier = writes.backwards(load.access, nest_of(write), by_element=False)
         between = (
-            w
-            for w in writes
-            if w is not write and start < w.position and nest_of(w) <= nest_of(write)
+            w for w in itertools.takewhile(lambda w: start < w.position, earlier) if w is not write
         )
         return not all(self._is_sibling(each, write) for each in between)
 
@@ -424,11 +397,6 @@ class Dataflow:
             if not self.is_echo(other):
                 self._made[key] = Node(write.site, 0)
         return self._made.get(key) is self.poison
-
-
-def nest_of(access: Access) -> float:
-    """The position of the outermost statement that an access is part of."""
-    return access.site.loops[0] if access.site.loops else access.position
 
 
 def _times(accesses: Sequence[Access]) -> list[Relation]:

@@ -15,7 +15,7 @@ from ..outcomes import Obstacle, Proof, unknown, where
 from .changes import Changes, reverted
 from .comparison import Comparison, prove_whole, with_fewest_assumptions
 from .edit import Edit
-from .functions import compare_bodies
+from .functions import read_before
 from .program import Common, Setting
 from .windows import Window
 
@@ -60,7 +60,9 @@ def changed_functions(
             else:
                 by_holder[holder].append(op)
     found = ((holder, Changes(edit, ops)) for holder, ops in by_holder.items())
-    return lines, [(holder, changes) for holder, changes in found if changes.ops or changes.replaced]
+    return lines, [
+        (holder, changes) for holder, changes in found if changes.ops or changes.replaced
+    ]
 
 
 def _check_library_calls(op: Operation, edit: Edit) -> None:
@@ -89,11 +91,15 @@ def _prove_changes(holder: Operation, changes: Changes, survey: Survey, setting:
                 failure = obstacle
     if isinstance(holder, Module) or (windows and len(holder.walk()) > MOST_OPS):
         raise failure
-    return prove_whole(partial(compare_whole, holder, changes.edit, survey), setting)
+    return prove_whole(
+        lambda each: next(compare_whole([holder], changes.edit, survey, each)), setting
+    )
 
 
-def compare_whole(function: Operation, edit: Edit, survey: Survey, setting: Setting) -> Comparison:
-    """Reads all of a function, as it was before the edit and as it is."""
+def compare_whole(
+    functions: Sequence[Operation], edit: Edit, survey: Survey, setting: Setting
+) -> Iterator[Comparison]:
+    """Reads all of each function, as it was before the edit and as it is."""
     partners = {
         new: old
         for old, new in edit.successors().items()
@@ -104,9 +110,15 @@ def compare_whole(function: Operation, edit: Edit, survey: Survey, setting: Sett
         and not isinstance(new.op, memref.Allocation)
     }
     partners |= edit.replaced_allocations()
-    common = Common(survey, data_layout_of(function), setting, lambda v: partners.get(v, v))
-    common.as_it_was = partial(reverted, edit, survey)
-    return compare_bodies(common, function, function)
+    as_it_was = partial(reverted, edit, survey)
+
+    def common(function: Operation) -> Common:
+        data_layout = data_layout_of(function)
+        return Common(survey, data_layout, setting, lambda v: partners.get(v, v), as_it_was)
+
+    with as_it_was():
+        readers = [read_before(common(function), function) for function in functions]
+    return (read_after(function) for read_after, function in zip(readers, functions))
 
 
 def _check_symbol(op: Operation, edit: Edit, survey: Survey) -> str:

@@ -80,7 +80,9 @@ def _index_equation(flow: Dataflow, access: Access) -> str:
     if access.is_anchored or not name:
         return ""
     address = common.shown(flow.charts.address(access))
-    spelt = _element_text(common, name, access) if indices or address == "0" else f"a lane of {name}"
+    spelt = (
+        _element_text(common, name, access) if indices or address == "0" else f"a lane of {name}"
+    )
     return f"{spelt} is at {address} in {access.root.name}"
 
 

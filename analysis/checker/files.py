@@ -15,7 +15,7 @@ from ..accesses.callers import symbols_in, symbols_named_by
 from ..accesses.survey import Survey
 from ..outcomes import Obstacle, Proof, unknown, where
 from .comparison import Comparison, prove_whole
-from .functions import compare_bodies
+from .functions import read_before
 from .program import Common, Setting
 from .sameness import Definitions, kept_text
 
@@ -52,7 +52,7 @@ class FunctionProver:
 
         def compare(setting: Setting) -> Comparison:
             common = Common(self.survey, data_layout_of(before), setting, partners.get)
-            return compare_bodies(common, before, after)
+            return read_before(common, before)(after)
 
         try:
             return prove_whole(compare, Setting(no_alias))

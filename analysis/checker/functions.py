@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from ...ir import Effect, Operation, Value
@@ -14,9 +15,9 @@ from .program import Common, Program, read_old
 from .reader import Held, Reader
 
 
-def compare_bodies(common: Common, before: Operation, after: Operation) -> Comparison:
-    """Reads both functions. They are one op if an edit has changed it."""
-    thread = after if after.name == "gpu.func" else None
+def read_before(common: Common, before: Operation) -> Callable[[Operation], Comparison]:
+    """Reads the old function. The result reads the new one: the same op, if an edit changed it."""
+    thread = before if before.name == "gpu.func" else None
 
     def read(program: Program) -> list[Held]:
         outside = Outside(program, lambda op: False)
@@ -24,11 +25,14 @@ def compare_bodies(common: Common, before: Operation, after: Operation) -> Compa
         _read(program, before, given)
         return given
 
-    with common.as_it_was():
-        old, given = read_old(common, thread, read)
-    new = Program(common, old, thread)
-    _read(new, after, given)
-    return Comparison(old, new, is_whole=True)
+    old, given = read_old(common, thread, read)
+
+    def read_after(after: Operation) -> Comparison:
+        new = Program(common, old, thread and after)
+        _read(new, after, given)
+        return Comparison(old, new, is_whole=True)
+
+    return read_after
 
 
 def _read(program: Program, function: Operation, given: list[Held]) -> None:

@@ -15,7 +15,7 @@ from .joins import Cells, enter, join, leave, nested, try_affine
 from .model import NotAffine, Number, Parallel
 from .reader import Reader
 
-_MOST_COUNTERS = 24  # for the loops of the text
+_MOST_COUNTERS = 16  # for the loops of the text
 
 
 class _Range(NamedTuple):

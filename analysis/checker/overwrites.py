@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from ..index import terms
 from .charts import Charts
-from .dataflow import nest_of
 from .model import Access
 from .program import Program
+from .writes import nest_of
 
 
 def drop_overwritten(program: Program, charts: Charts) -> bool:

@@ -7,14 +7,16 @@ guess is proved like any other. A wrong guess costs a proof.
 
 from __future__ import annotations
 
+import functools
 import heapq
 import itertools
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
 from ...ir.dialects import arith
 from ..index import relations, terms
+from ..index.boxes import BoxIndex
 from ..index.facts import Progress
 from ..index.relations import Relation
 from ..index.terms import Term
@@ -22,6 +24,7 @@ from .constants import hold_the_same
 from .dataflow import Dataflow, Entry, Peek, State
 from .integers import strict_inputs
 from .model import Access, Apply, Chart, Constant, Node, Number, Pointer, Poison, Root
+from .writes import FEW
 
 MOST_VISITS = 20  # of one pair of nodes
 
@@ -60,15 +63,21 @@ class Pairing:
         self._ticks = itertools.count()
         self._homes: dict[Node, int] = {}
         self._written: dict[Chart, Relation] = {}
+        self._writes: dict[Hashable, list[Access]] = defaultdict(list)
+        for write in (*old.program.writes, *new.program.writes):
+            self._writes[write.root.key].append(write)
         self._contents: dict[tuple[Node, Chart], Node] = {}
 
     def require(self, demand: Demand) -> None:
         """Adds a demand. Moves are looked through on both sides."""
+        news = self.new.origins(demand.new)
+        index = BoxIndex([link.box() for _, link in news]) if len(news) > FEW else None
         for old, to_old in self.old.origins(demand.old):
             left = demand.pairs if old is demand.old else to_old.inverse().then(demand.pairs)
             if not left or isinstance(old, Poison):
                 continue
-            for new, to_new in self.new.origins(demand.new):
+            near = [news[k] for k in index.meeting(left.inverse().box())][::-1] if index else news
+            for new, to_new in near:
                 if pairs := left if new is demand.new else left.then(to_new):
                     is_direct = old is demand.old and new is demand.new
                     self._add(
@@ -262,26 +271,27 @@ class Pairing:
         ):
             return self._fail_on(demand, pairs, f"only one side has {like.root.name}")
         self._compare_roots(demand, *owners)
-        contents, before = [], []
+        contents, before, changed = [], [], self._all_written(chart)
         for node, flow, root, owner in zip(nodes, flows, roots, owners):
             position = node.position + 0.5 if isinstance(node, State) else 0.5
             if (node, chart) not in self._contents:
                 own = replace(like, view=replace(like.view, root=owner))
-                self._contents[node, chart] = flow.contents_at(own, chart, node.site, position)
+                self._contents[node, chart] = flow.contents_at(
+                    own, chart, node.site, position, changed
+                )
             contents.append(self._contents[node, chart])
             before.append(flow.state_at(root, node.site, position, but_for=chart))
         rank, depth = place.elements.outputs, pairs.inputs
         element = relations.function(depth + rank, terms.counters(depth + rank, depth))
-        written = pairs.with_equal(rank).within(element.then(self._all_written(chart)))
+        written = pairs.with_equal(rank).within(element.then(changed))
         self._next(demand, contents[0], contents[1], written)
         self._next(demand, *before)
 
     def _all_written(self, chart: Chart) -> Relation:
-        if not self._written:
-            for write in (*self.old.program.writes, *self.new.program.writes):
-                if place := self.charts.place(write):
-                    reached, known = place.elements.range(), self._written.get(place.chart)
-                    self._written[place.chart] = reached if known is None else known | reached
+        if chart not in self._written:
+            places = ((write, self.charts.place(write)) for write in self._writes[chart.key])
+            reached = (self.charts.bounded(w).range() for w, p in places if p and p.chart == chart)
+            self._written[chart] = functools.reduce(Relation.__or__, dict.fromkeys(reached))
         return self._written[chart]
 
     def _compare_events(self, demand: Demand, old: State, new: State) -> None:

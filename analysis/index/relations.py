@@ -7,6 +7,7 @@ met before costs next to nothing.
 from __future__ import annotations
 
 import functools
+import math
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from typing import ParamSpec, TypeVar, cast
@@ -15,6 +16,7 @@ import islpy as isl
 
 from ..outcomes import Obstacle
 from . import terms
+from .boxes import Box
 from .terms import Atom, Monomial, Term, remembered
 
 OPERATION_BUDGET = 500_000  # of isl's own, for one operation on relations
@@ -178,6 +180,11 @@ class Relation:
         ends = isl.Map.from_pw_aff(values).range().project_out_all_params()
         least, greatest = ends.dim_min_val(0), ends.dim_max_val(0)
         return _finite(least), _finite(greatest)
+
+    def box(self) -> Box:
+        """Bounds on each number of the inputs."""
+        ends = map(self.domain().extremes, terms.counters(self.inputs))
+        return tuple((-math.inf if a is None else a, math.inf if b is None else b) for a, b in ends)
 
     @_in_isl
     def small_point(self) -> tuple[dict[Monomial, int], tuple[int, ...]]:

@@ -1,0 +1,86 @@
+"""Finds the writes of a program that may reach the memory of an access, the latest first."""
+
+from __future__ import annotations
+
+import bisect
+import heapq
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+
+from ...ir import Effect
+from ..index.boxes import BoxIndex
+from .charts import Charts
+from .model import Access, Chart, Segment
+from .program import Program
+
+FEW = 8  # up to this many, looking at each is quicker than working out their boxes
+
+
+def nest_of(access: Access) -> float:
+    """The position of the outermost statement that an access is part of."""
+    return access.site.loops[0] if access.site.loops else access.position
+
+
+class Writes:
+    """The writes of one segment."""
+
+    def __init__(self, segment: Segment, program: Program, charts: Charts) -> None:
+        self.program, self.charts = program, charts
+        self._by_root: dict[Hashable, list[Access]] = defaultdict(list)
+        # For each kind of root, the writes that may reach one under another name.
+        self._by_kind: dict[str, list[Access]] = defaultdict(list)
+        self._indexes: dict[Chart, BoxIndex] = {}
+        for write in segment.writes:
+            self._by_root[write.root.key].append(write)
+            for kind in _kinds_reached_by(write):
+                self._by_kind[kind].append(write)
+
+    def backwards(self, access: Access, last: float, *, by_element: bool) -> Iterator[Access]:
+        """Starts at the statement `last`. With `by_element`, some that lie elsewhere are skipped."""
+        root = access.root
+        own = self._by_root[root.key]
+        place = self.charts.place(access) if by_element and len(own) > FEW else None
+        if place:
+            limit = bisect.bisect(own, last, key=nest_of)
+            positions = self._index(place.chart).meeting(self.charts.box(access), limit)
+            direct = map(own.__getitem__, positions)
+        else:
+            direct = _from(own, last)
+        if not (others := self._by_kind[root.kind]):
+            return direct
+        reaching = (write for write in _from(others, last) if self._reaches(write, access))
+        return heapq.merge(direct, reaching, key=lambda write: -write.position)
+
+    def _index(self, chart: Chart) -> BoxIndex:
+        if chart not in self._indexes:
+            anywhere = ((-math.inf, math.inf),) * len(chart.coordinates.strides)
+            places = ((write, self.charts.place(write)) for write in self._by_root[chart.key])
+            self._indexes[chart] = BoxIndex(
+                [self.charts.box(w) if p and p.chart == chart else anywhere for w, p in places]
+            )
+        return self._indexes[chart]
+
+    def _reaches(self, write: Access, access: Access) -> bool:
+        root, program = access.root, self.program
+        if event := write.event:
+            written = (each for each, effect in event.touches.items() if Effect.WRITE in effect)
+            is_ambient = Effect.WRITE in event.ambient and program.is_exposed(root)
+            return is_ambient or any(program.may_share(each, root) for each in written)
+        # A state of memory outlasts any one allocation of a root that is made in a loop.
+        overlap = program.may_share if access.address is None else program.may_overlap
+        return write.root.key != root.key and overlap(write.root, root)
+
+
+def _kinds_reached_by(write: Access) -> Sequence[str]:
+    if write.event or (write.root.kind == "unknown" and write.address is not None):
+        return "heap", "stack", "global", "argument", "unknown"
+    if write.address is None or write.root.kind in ("cell", "constant"):
+        return ()
+    if write.root.kind == "argument":
+        return "global", "argument", "unknown"
+    return ("argument", "unknown") if write.root.kind == "global" else ("unknown",)
+
+
+def _from(writes: Sequence[Access], last: float) -> Iterator[Access]:
+    return map(writes.__getitem__, reversed(range(bisect.bisect(writes, last, key=nest_of))))
