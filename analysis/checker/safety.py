@@ -48,8 +48,10 @@ class Safety:
 
     def check(self) -> None:
         """Runs every check."""
+        needed = {(each.condition, each.site.domain) for each in self.old.requirements}
         for requirement in self.new.requirements:
-            self._check_requirement(requirement)
+            if (requirement.condition, requirement.site.domain) not in needed:
+                self._check_requirement(requirement)
         for access in self.accesses:
             self._check_access(access)
             if access.copied:

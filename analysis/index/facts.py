@@ -57,6 +57,9 @@ class _Fact:
     domain: Domain
     assumption: str
 
+    def holds_at(self, progress: Progress, assumption: str) -> bool:
+        return self.assumption in ("", assumption) and is_certain_at(self.domain.progress, progress)
+
     @cached_property
     def inputs(self) -> frozenset[Atom]:
         return terms.inputs_in(self.condition, *self.domain.conditions)
@@ -74,7 +77,8 @@ class Facts:
     """The facts of one proof. A question takes only those that share an input with it."""
 
     def __init__(self) -> None:
-        self._about: dict[Atom, dict[_Fact, None]] = defaultdict(dict)
+        self._unsorted: dict[Atom, dict[_Fact, None]] = defaultdict(dict)
+        self._sorted: dict[Atom, dict[Relation, list[_Fact]]] = defaultdict(dict)
         self._simplified: dict[tuple[Atom, Domain], Term] = {}
         self._pinned: dict[tuple[Atom, Domain], Term] = {}
 
@@ -82,7 +86,7 @@ class Facts:
         """Takes note that the condition holds on each instance, maybe only by an assumption."""
         fact = _Fact(condition, domain, assumption)
         for atom in fact.inputs if not isinstance(condition, int) or condition < 0 else ():
-            self._about[atom][fact] = None
+            self._unsorted[atom][fact] = None
 
     def holds(self, condition: Term, domain: Domain, assumption: str = "") -> bool:
         """Whether the condition was shown to hold on each instance."""
@@ -97,8 +101,9 @@ class Facts:
         return points - points if points.parameters and has_no_point(points) else points
 
     def _narrowed(self, points: Relation, progress: Progress, assumption: str = "") -> Relation:
-        for fact in self._facts_about(points, progress, assumption) if points.parameters else ():
-            narrowed = points.within(fact.points) if fact.points.inputs <= points.inputs else points
+        facts = self._facts_about(points, progress, assumption) if points.parameters else ()
+        for fact in sorted(facts, key=lambda fact: fact.piece_count > 1):
+            narrowed = points.within(fact) if fact.inputs <= points.inputs else points
             if not narrowed:
                 return narrowed
             narrowed = narrowed.merged() if narrowed.piece_count > points.piece_count else narrowed
@@ -106,19 +111,32 @@ class Facts:
                 points = narrowed
         return points
 
+    def _about(self, atom: Atom) -> dict[Relation, list[_Fact]]:
+        """The facts with this input, by what they say. Most ops of a model say the same."""
+        known = self._sorted[atom]
+        for fact in self._unsorted.pop(atom, ()):
+            if fact.points is not relations.points(fact.points.inputs):
+                alike, progress = known.setdefault(fact.points, []), fact.domain.progress
+                if not any(each.holds_at(progress, fact.assumption) for each in alike):
+                    alike.append(fact)
+        return known
+
     def _facts_about(
         self, points: Relation, progress: Progress, assumption: str
-    ) -> Iterator[_Fact]:
-        """The nearest come first."""
+    ) -> Iterator[Relation]:
+        """The nearest come first. One about single instances must share a term that varies."""
+        varying = _varying_in(points)
         inputs = terms.inputs_in(*itertools.chain(*points.parameters))
-        waiting, seen = sorted(inputs, key=lambda atom: atom.label), set[_Fact]()
+        waiting, seen = sorted(inputs, key=lambda atom: atom.label), set[Relation]()
         for atom in waiting:
-            for fact in self._about.get(atom, ()):
-                is_known = is_certain_at(fact.domain.progress, progress)
-                if is_known and fact not in seen and fact.assumption in ("", assumption):
-                    seen.add(fact)
-                    yield fact
-                    waiting += sorted(fact.inputs.difference(waiting), key=lambda a: a.label)
+            for said, facts in self._about(atom).items():
+                if said in seen or (said.inputs and varying.isdisjoint(said.parameters)):
+                    continue
+                if any(fact.holds_at(progress, assumption) for fact in facts):
+                    seen.add(said)
+                    varying |= _varying_in(said)
+                    yield said
+                    waiting += sorted(facts[0].inputs.difference(waiting), key=lambda a: a.label)
                     if len(seen) == _MOST_FACTS:
                         return
 
@@ -128,11 +146,11 @@ class Facts:
         def known(monomial: Monomial) -> Term:
             return terms.renamed(terms.polynomial([(monomial, 1)]), lambda a: values.get(a, a))
 
-        facts = {fact for each in self._about.values() for fact in each if not fact.assumption}
-        for fact in (fact for fact in facts if is_certain_at(fact.domain.progress, progress)):
-            numbers = {monomial: known(monomial) for monomial in fact.points.parameters}
-            if not fact.points.fixed({m: n for m, n in numbers.items() if isinstance(n, int)}):
-                return False
+        for atom in {*self._unsorted, *self._sorted}:
+            for said, facts in self._about(atom).items():
+                numbers = {m: n for m in said.parameters if isinstance(n := known(m), int)}
+                if any(fact.holds_at(progress, "") for fact in facts) and not said.fixed(numbers):
+                    return False
         return True
 
     def simplified(self, term: Term, domain: Domain, assumption: str = "") -> Term:
@@ -178,9 +196,9 @@ class Facts:
         if (atom, domain) not in self._pinned:
             points = _naming(atom, domain)
             for fact in self._facts_about(points, domain.progress, ""):
-                is_linear = all(len(each) == 1 for each in fact.points.parameters)
-                if is_linear and fact.points.piece_count == 1 and not fact.points.inputs:
-                    points = points.within(fact.points)
+                is_linear = all(len(each) == 1 for each in fact.parameters)
+                if is_linear and fact.piece_count == 1 and not fact.inputs:
+                    points = points.within(fact)
             least, greatest = points.extremes(atom)
             is_fixed = least is not None and least == greatest
             self._pinned[atom, domain] = least if is_fixed else atom
@@ -206,3 +224,7 @@ class Facts:
 def _naming(atom: Atom, domain: Domain) -> Relation:
     """The instances, under conditions that are always met but bring in the facts about the atom."""
     return domain.where(*(terms.fits(each, 128) for each in atom.inputs)).points
+
+
+def _varying_in(points: Relation) -> set[Monomial]:
+    return {each for each in points.parameters if any(atom.counters for atom in each)}

@@ -151,6 +151,8 @@ def floor(dividend: Term, divisor: Term) -> Term:
     dividend, divisor = plain(dividend), plain(divisor)
     if isinstance(dividend, int) and isinstance(divisor, int) and divisor > 0:
         return dividend // divisor
+    if not isinstance(divisor, int) and (parts := divided(dividend, divisor))[1] == 0:
+        return parts[0]
     return dividend if divisor == 1 or dividend == 0 else _atom("floor", dividend, divisor)
 
 
