@@ -105,7 +105,13 @@ class _Manager:
             import sys
 
             if os.environ.get("WHY"):
-                import traceback; print(*[f.name for f in traceback.extract_tb(obstacle.__traceback__)][3:], file=sys.stderr); print("BATCH", obstacle.code, obstacle.message, file=sys.stderr)
+                import traceback
+
+                print(
+                    *[f.name for f in traceback.extract_tb(obstacle.__traceback__)][3:],
+                    file=sys.stderr,
+                )
+                print("BATCH", obstacle.code, obstacle.message, file=sys.stderr)
                 os._exit(9)
         finally:
             if not is_proved:

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 
-from ...ir import BufferType, Module, Operation
+from ...ir import BufferType, Module, Operation, Value
+from ...ir.dialects import memref
 from ...ir.journal import Journal
-from ..accesses.survey import Survey
+from ..accesses.survey import Survey, root_of
 from ..outcomes import MAX_DIM, NO_ALIAS, Proof, unknown
 from .changes import operands_in, reverted
 from .comparison import room_to_recurse
@@ -16,6 +17,10 @@ from .edit import Edit
 from .edits import changed_functions, compare_whole, joined, prove_edit
 from .explanations import Explanation
 from .program import Setting
+
+_TOGETHER = (
+    "proved together with other rewrites: before is ahead of them all, after is past them all"
+)
 
 
 def prove_batch(edits: Sequence[tuple[Edit, Setting]], survey: Survey) -> list[Proof]:
@@ -30,14 +35,14 @@ def prove_batch(edits: Sequence[tuple[Edit, Setting]], survey: Survey) -> list[P
         raise unknown("the edits assume different bounds")
     setting = replace(edits[0][1], max_dim=next(iter(bounds), None))
     explanations = _explanations(whole, survey, setting)
-    alone = _proved_alone(edits, survey) if _assumptions(explanations) else {}
+    needed = _assumptions(explanations) - {MAX_DIM}
+    alone = _proved_alone(edits, survey) if needed else {}
     listed = {name for proof in alone.values() for name in proof.assumptions}
-    if not _assumptions(explanations) <= listed:
-        setting = Setting(NO_ALIAS in listed, setting.max_dim if MAX_DIM in listed else None)
-        explanations = _explanations(whole, survey, setting)
-        if not _assumptions(explanations) <= listed:
-            raise unknown("the edits need an assumption that none of them needs by itself")
-    return [alone.get(edit) or _share_of(edit, explanations) for edit, _ in edits]
+    if NO_ALIAS in needed - listed:
+        explanations = _explanations(whole, survey, replace(setting, no_alias=False))
+    if _assumptions(explanations) - listed - {MAX_DIM}:
+        raise unknown("the edits need an assumption that none of them needs by itself")
+    return [alone.get(edit) or _share_of(edit, own, explanations) for edit, own in edits]
 
 
 def _explanations(edit: Edit, survey: Survey, setting: Setting) -> dict[Operation, Explanation]:
@@ -59,26 +64,33 @@ def _proved_alone(edits: Sequence[tuple[Edit, Setting]], survey: Survey) -> dict
     proofs = {}
     with ExitStack() as undone:
         for edit, setting in reversed(edits):
-            may_assume = setting.max_dim is not None or _takes_given_memory(edit, survey)
-            with reverted(edit, survey):
-                may_assume = may_assume or _takes_given_memory(edit, survey)
-            if may_assume:
+            if _changes_given_memory(edit, survey):
                 proofs[edit] = prove_edit(edit, survey, setting)
             undone.enter_context(reverted(edit, survey))
     return proofs
 
 
-def _takes_given_memory(edit: Edit, survey: Survey) -> bool:
-    """Whether a changed op, as the IR is now, takes an argument or a global that may change."""
-    operands = (value for op in edit.changed if op.block for value in operands_in(op))
-    buffers = dict.fromkeys(value for value in operands if isinstance(value.type, BufferType))
-    kinds = {origin.kind for buffer in buffers for origin in survey.origins(buffer)}
-    return not kinds <= {"private", "local", "constant"}
+def _changes_given_memory(edit: Edit, survey: Survey) -> bool:
+    """Whether an op that comes, goes or moves takes such memory, or another gains or loses it."""
+    old = [value for op in (*edit.erased, *edit.altered) for value in edit.former(op).operands]
+    new = [value for op in (*edit.added, *edit.moved, *edit.altered) for value in operands_in(op)]
+    for before, after in (pair for op in edit.rewired for pair in edit.changed_operands(op)):
+        old.append(before)
+        new.append(after)
+
+    def is_given(root: Value) -> bool:
+        if isinstance(root.op, memref.GetGlobal):
+            target = survey.callers.symbols_at(root.op).get(root.op.symbol)
+            return not (isinstance(target, memref.Global) and target.is_constant)
+        return isinstance(root.type, BufferType) and not isinstance(root.op, memref.Allocation)
+
+    return any(map(is_given, (*map(edit.former_root, old), *map(root_of, new))))
 
 
-def _share_of(edit: Edit, explanations: dict[Operation, Explanation]) -> Proof:
-    functions = {outer for op in edit.holders or edit.changed for outer in (op, *op.ancestors())}
+def _share_of(edit: Edit, setting: Setting, explanations: dict[Operation, Explanation]) -> Proof:
+    around = (outer for op in edit.holders or edit.changed for outer in (op, *op.ancestors()))
     ops = [inner for op in edit.changed for inner in op.walk()]
-    proofs = [explanations[each].proof(ops) for each in functions if each in explanations]
-    first = "proved together with the other rewrites of its function, from before the first of them"
-    return replace(joined(proofs, [f"{first} to after the last"]), assumptions=())
+    proofs = [explanations[op].proof(ops) for op in dict.fromkeys(around) if op in explanations]
+    proof = joined(proofs, [_TOGETHER])
+    is_bounded = setting.max_dim is not None and MAX_DIM in proof.assumptions
+    return replace(proof, assumptions=(MAX_DIM,) if is_bounded else ())

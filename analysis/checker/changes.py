@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from ...ir import BufferType, Operation, Value
 from ...ir.dialects import memref
-from ..accesses.survey import SAME_POINTER, Survey, root_of
+from ..accesses.survey import Survey, root_of
 from .edit import Edit
 
 
@@ -46,16 +46,8 @@ class Changes:
         if old.type != new.type or self.replaced.get(old, new) is not new or not old.op:
             return False
         if isinstance(old.type, BufferType):
-            return self.former_root(old) is root_of(new)
+            return self.edit.former_root(old) is root_of(new)
         return not self.edit.is_in(old.op)
-
-    def former_root(self, buffer: Value) -> Value:
-        """The memref that was at the start of the chain of views."""
-        while isinstance(buffer.op, SAME_POINTER) and buffer.index == 0:
-            if not (operands := self.edit.former(buffer.op).operands):
-                break
-            buffer = operands[0]
-        return buffer
 
     def is_new(self, value: Value) -> bool:
         """Whether an op that the edit added defines the value."""

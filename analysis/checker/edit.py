@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ...ir import Block, Operation, Region, Value
-from ...ir.dialects import memref
 from ...ir.journal import Journal
-from ...ir.types import BufferType
 from ..accesses.chains import holder_of
+from ..accesses.survey import SAME_POINTER
 
 # The fields that say where an op is or how it is spelt, and not what it does.
 _INCIDENTAL = {"block", "previous", "next", "order", "placements", "origin", "loc", "spelling"}
@@ -38,6 +37,7 @@ class Edit:
             self._classify(op, op in reshaped)
         self.changed = [*self.added, *self.erased, *self.moved, *self.rewired, *self.altered]
         self.placed = {*self.added, *self.erased, *self.moved}
+        self.gone = set(self.erased)
         self.restated = {*self.rewired, *self.altered}
         self.only_rewired = {*self.rewired} - self.placed
         parents = [self.former_parent(op) for op in (*self.erased, *self.moved)]
@@ -123,27 +123,18 @@ class Edit:
         inner = (nested for block in self.former_blocks(op) for nested in self.former_ops(block))
         return [op, *(each for nested in inner for each in self.former_walk(nested))]
 
+    def former_root(self, buffer: Value) -> Value:
+        """The memref that was at the start of the chain of views."""
+        while isinstance(buffer.op, SAME_POINTER) and buffer.index == 0:
+            if not (operands := self.former(buffer.op).operands):
+                break
+            buffer = operands[0]
+        return buffer
+
     def changed_operands(self, op: Operation) -> list[tuple[Value, Value]]:
         """Each operand that `op` had and the other one that it has there now."""
         pairs = zip(self.former(op).operands, op.operands)
         return [(old, new) for old, new in pairs if old is not new]
-
-    def successors(self) -> dict[Value, Value]:
-        """For each memref that lost a use, the memref that took it over."""
-        pairs = (p for op in (*self.rewired, *self.altered) for p in self.changed_operands(op))
-        return {old: new for old, new in pairs if isinstance(old.type, BufferType)}
-
-    def replaced_allocations(self) -> dict[Value, Value]:
-        """Each new allocation that seems to stand for an erased one of its type, with that one."""
-        return {
-            new: old
-            for old, new in self.successors().items()
-            if isinstance(old.op, memref.Allocation)
-            and isinstance(new.op, memref.Allocation)
-            and old.type == new.type
-            and not self.is_in(old.op)
-            and not self.was_in(new.op)
-        }
 
 
 def _means_the_same(op: Operation, former: Operation) -> bool:

@@ -16,6 +16,7 @@ from .changes import Changes, reverted
 from .comparison import Comparison, prove_whole, with_fewest_assumptions
 from .edit import Edit
 from .functions import read_before
+from .partners import PartnersInEdit
 from .program import Common, Setting
 from .windows import Window
 
@@ -100,21 +101,10 @@ def compare_whole(
     functions: Sequence[Operation], edit: Edit, survey: Survey, setting: Setting
 ) -> Iterator[Comparison]:
     """Reads all of each function, as it was before the edit and as it is."""
-    partners = {
-        new: old
-        for old, new in edit.successors().items()
-        if new.op
-        and not edit.was_in(new.op)
-        and old.op
-        and not edit.is_in(old.op)
-        and not isinstance(new.op, memref.Allocation)
-    }
-    partners |= edit.replaced_allocations()
-    as_it_was = partial(reverted, edit, survey)
+    partners, as_it_was = PartnersInEdit(edit), partial(reverted, edit, survey)
 
     def common(function: Operation) -> Common:
-        data_layout = data_layout_of(function)
-        return Common(survey, data_layout, setting, lambda v: partners.get(v, v), as_it_was)
+        return Common(survey, data_layout_of(function), setting, partners, as_it_was)
 
     with as_it_was():
         readers = [read_before(common(function), function) for function in functions]

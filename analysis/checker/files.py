@@ -16,6 +16,7 @@ from ..accesses.survey import Survey
 from ..outcomes import Obstacle, Proof, unknown, where
 from .comparison import Comparison, prove_whole
 from .functions import read_before
+from .partners import Partners
 from .program import Common, Setting
 from .sameness import Definitions, kept_text
 
@@ -47,11 +48,10 @@ class FunctionProver:
     def _compare_bodies(self, before: func.Function, after: func.Function, no_alias: bool) -> Proof:
         self.progress(after)
         self._check_texts(before, after)
-        partners = _guess_allocations(before, after)
-        partners |= {old: old for old in partners.values()}
+        partners = Partners(_guess_allocations(before, after))
 
         def compare(setting: Setting) -> Comparison:
-            common = Common(self.survey, data_layout_of(before), setting, partners.get)
+            common = Common(self.survey, data_layout_of(before), setting, partners)
             return read_before(common, before)(after)
 
         try:

@@ -98,7 +98,7 @@ def read_allocation(reader: Reader, op: memref.Allocation) -> None:
         raise NotAffine
     for size in sizes:
         reader.require(size, "a size is not negative")
-    key = reader.common.partner(op.result) or op.result
+    key = reader.common.partners.partner(op.result) or op.result
     root = new_root(
         reader, op.result, "heap" if isinstance(op, memref.Alloc) else "stack", key, sizes
     )

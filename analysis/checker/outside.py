@@ -13,6 +13,7 @@ from ..index.terms import Term
 from ..outcomes import MAX_DIM, spelt
 from . import control, integers, loops, memrefs, statements
 from .model import Number, View
+from .partners import Partners
 from .program import Common, Program
 from .reader import Held, Reader
 
@@ -110,7 +111,7 @@ class Outside:
     def _range_at(self, call: Operation, value: Value, dim: int | None) -> tuple[float, float]:
         """What one call passes, in a proof of its own."""
         common = Common(
-            self.common.survey, self.common.data_layout, self.common.setting, lambda v: v
+            self.common.survey, self.common.data_layout, self.common.setting, Partners({})
         )
         common.used = self.common.used
         caller = Outside(Program(common, None), lambda op: False)

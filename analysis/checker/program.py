@@ -15,6 +15,7 @@ from ..index import terms
 from ..index.facts import Domain, Facts
 from ..index.terms import Atom, Term
 from .model import Access, Event, Node, Read, Requirement, Root, Segment, Site
+from .partners import Partners
 
 Result = TypeVar("Result")
 
@@ -35,8 +36,7 @@ class Common:
     survey: Survey
     data_layout: DataLayout
     setting: Setting
-    # The value of the old program that one of either program seems to stand for, if any does.
-    partner: Callable[[Value], Value | None]
+    partners: Partners
     as_it_was: Callable[[], AbstractContextManager[None]] = nullcontext  # shows the old IR
     facts: Facts = field(default_factory=Facts)
     # These three go by the numbers of the inputs.
@@ -127,8 +127,9 @@ class Program:
 
     def key_of(self, value: Value | None, kind: Hashable) -> Hashable:
         """What a value goes by in both programs: its partner, or else its place among its kind."""
-        if partner := value and self.common.partner(value):
+        if partner := value and self.common.partners.partner(value):
             return partner
+        kind = kind, value and self.common.partners.family(value)
         self._ordinals[kind] += 1
         return kind, self._ordinals[kind]
 

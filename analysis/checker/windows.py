@@ -8,10 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
 
 from ...ir import Block, BufferType, Effect, Operation, Value
-from ...ir.dialects import arith, func, gpu, linalg, memref, scf
+from ...ir.dialects import arith, func, gpu, memref, scf
 from ...ir.dialects.builtin import data_layout_of
 from ...ir.dominance import Dominance
 from ..accesses.chains import holder_of
@@ -24,6 +23,7 @@ from .comparison import Comparison
 from .edit import Edit
 from .model import Root
 from .outside import Outside
+from .partners import PartnersInEdit
 from .program import Common, Program, Setting, read_old
 from .reader import Anchor, Held, Reader
 
@@ -54,7 +54,7 @@ class Window:
             taken = (
                 v for op in versions for v in operands_in(op) if isinstance(v.type, BufferType)
             )
-            for root in dict.fromkeys(map(changes.former_root, taken)):
+            for root in dict.fromkeys(map(edit.former_root, taken)):
                 if isinstance(root.op, memref.Allocation):
                     marks += [root.op, *(user for user, _ in uses_of(root))]
         paths = [path for op in marks for path in _blocks_around(edit, op)]
@@ -67,9 +67,7 @@ class Window:
         changes, survey, edit = self.changes, self.survey, self.changes.edit
         holder = self.block.parent
         assert holder
-        partners = {new: old for old, new in changes.replaced.items() if changes.is_new(new)}
-        partners |= edit.replaced_allocations()
-        common = Common(survey, data_layout_of(holder), setting, partial(self._partner, partners))
+        common = Common(survey, data_layout_of(holder), setting, PartnersInEdit(edit))
         thread = next((op for op in (holder, *holder.ancestors()) if _is_concurrent(op)), None)
         self._check_substitutes()
         self.changed = self._find_changed()
@@ -107,15 +105,6 @@ class Window:
     def _tops(self, ops: Iterable[Operation]) -> dict[Operation, None]:
         """The ops of the block that are or hold these, as the IR is now."""
         return {top: None for op in ops if (top := op.ancestor_in(self.block))}
-
-    def _partner(self, partners: dict[Value, Value], value: Value) -> Value | None:
-        """The values of a linalg body and of the loops that replace it are paired in order."""
-        holder, edit = holder_of(value), self.changes.edit
-        if value in partners or not holder or isinstance(value.type, BufferType):
-            return partners.get(value, value)
-        is_in_body = isinstance(value.block and value.block.parent, linalg.Structured)
-        is_lowered = is_in_body and value not in partners.values() and holder in edit.erased
-        return None if is_lowered or not edit.was_in(holder) else value
 
     def _check_substitutes(self) -> None:
         """The ops behind a value are taken to have run, so it cannot be from a later block."""

@@ -117,6 +117,7 @@ def _plan(
         return None
     allocations = [op for arena in arenas for op in arena.allocations]
     before = builder.context.quote(allocations)
+    is_dynamic = any(op.sizes for op in allocations)
     built = [_build(arena, function, builder) for arena in arenas]
     builder.erase(*(op for allocation in allocations for op in with_its_ops(allocation)))
     size = sum(map(bytes_of, built))
@@ -126,7 +127,7 @@ def _plan(
         message=f"{len(allocations)} temporaries now share {size:,} bytes, in {names}",
         before=before,
         bytes_saved=sum(map(bytes_of, allocations)) - size,
-        max_dim=max_dim,
+        max_dim=max_dim if is_dynamic else None,
         boxes=list(_boxes(arenas, built)),
     )
 

@@ -1,0 +1,56 @@
+"""Guesses which values of two programs stand for each other. A wrong guess costs a proof."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping
+
+from ...ir import BufferType, Value
+from ...ir.dialects import memref
+from ..accesses.chains import holder_of
+from .edit import Edit
+
+
+class Partners:
+    """A value goes by its partner in the old program, or else by its place in its family."""
+
+    def __init__(self, known: Mapping[Value, Value]) -> None:
+        self.known = {**known, **{old: old for old in known.values()}}
+
+    def partner(self, value: Value) -> Value | None:
+        """The value of the old program that one of either program seems to be, if any."""
+        return self.known.get(value)
+
+    def family(self, value: Value) -> Hashable:
+        """Values with no partner are paired in order, among those of one family."""
+        return None
+
+
+class PartnersInEdit(Partners):
+    """A value that stays is its own partner. A new op has the location of the one it replaces."""
+
+    def __init__(self, edit: Edit) -> None:
+        pairs = (p for op in (*edit.rewired, *edit.altered) for p in edit.changed_operands(op))
+        self.edit = edit
+        super().__init__({new: old for old, new in pairs if self._replaces(new, old)})
+
+    def _replaces(self, new: Value, old: Value) -> bool:
+        if not (new.op and old.op) or self.edit.was_in(new.op) or self.edit.is_in(old.op):
+            return False
+        if isinstance(new.op, memref.Allocation) or isinstance(old.op, memref.Allocation):
+            are_both = isinstance(new.op, memref.Allocation) and isinstance(
+                old.op, memref.Allocation
+            )
+            return are_both and new.type == old.type
+        return isinstance(new.type, BufferType) or new.type == old.type
+
+    def partner(self, value: Value) -> Value | None:
+        """A memref that comes or goes has no partner but itself."""
+        holder, edit = holder_of(value), self.edit
+        if value in self.known or not holder or isinstance(value.type, BufferType):
+            return self.known.get(value, value)
+        return value if holder not in edit.gone and edit.was_in(holder) else None
+
+    def family(self, value: Value) -> Hashable:
+        """Where in the input its op comes from."""
+        holder = holder_of(value)
+        return holder and holder.origin
