@@ -40,9 +40,7 @@ def run_passes(
     is_watched = after_pass or verify_each
     for _, run in itertools.groupby(passes, lambda p: object() if is_watched else p.is_repeatable):
         batch = list(run)
-        is_large = batch[0].is_repeatable and len(context.all_ops()) > FEW_OPS
-        if not (is_large and manager.run_and_prove_together(batch)):
-            manager.run(batch)
+        manager.run_and_prove(batch)
         if verify_each:
             _verify_after(batch[-1], module)
         if after_pass:
@@ -61,7 +59,19 @@ class _Manager:
         self.ledger = Ledger(context)
         self.shielded: set[Operation] = set()
 
-    def run(
+    def run_and_prove(self, passes: Sequence[Pass]) -> None:
+        """Tries one proof for all the passes, then one for each, and last one for each edit."""
+        if not passes[0].is_repeatable or len(self.context.all_ops()) <= FEW_OPS:
+            self._run(passes)
+        elif self._run_and_prove_together(passes):
+            return
+        elif len(passes) == 1:
+            self._run(passes)
+        else:
+            for pass_ in passes:
+                self.run_and_prove([pass_])
+
+    def _run(
         self, passes: Sequence[Pass], unproved: list[tuple[Committed, Entry]] | None = None
     ) -> None:
         """Proves each edit as it is made, unless there is a list to put it on."""
@@ -83,7 +93,7 @@ class _Manager:
                 )
             self.shielded = drivers[-1].shielded
 
-    def run_and_prove_together(self, passes: Sequence[Pass]) -> bool:
+    def _run_and_prove_together(self, passes: Sequence[Pass]) -> bool:
         """Returns False, with all as it was, if the edits were not proved."""
         restore, shielded, count = (
             self.context.checkpoint(),
@@ -93,7 +103,7 @@ class _Manager:
         unproved: list[tuple[Committed, Entry]] = []
         is_proved = False
         try:
-            self.run(passes, unproved)
+            self._run(passes, unproved)
             self.progress("prove")
             edits = [(done.answer, done.edit) for done, _ in unproved]
             proofs = proving.prove_together(edits, self.context) if edits else []

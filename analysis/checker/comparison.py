@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import bisect
+import itertools
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
@@ -15,12 +17,13 @@ from .counterexamples import of_mismatch, of_violation
 from .dataflow import Dataflow
 from .explanations import Explanation
 from .lifetimes import Lifetimes
-from .model import Event, Node, Root, Site
+from .model import Event, Node, Read, Root, Site
 from .overwrites import drop_overwritten
 from .pairing import Demand, Mismatch, Pairing
 from .program import Program, Setting
 from .races import Races
 from .safety import Safety, Violation
+from .writes import FEW, nest_of
 
 _DEEPEST_RECURSION = 20_000  # a chain of views or of moves is followed by recursion
 
@@ -43,6 +46,7 @@ class Comparison:
         self.old.common.facts.forget_doubts()
         charts.choose(self.old, self.new)
         flows = Dataflow(self.old, charts), Dataflow(self.new, charts)
+        flows[0].stops = flows[1].stops = _moves_in_both(self.old, self.new)
         doubt = None
         try:
             (safety := Safety(flows[1])).check()
@@ -199,6 +203,25 @@ class Comparison:
             )
             program.roots.setdefault(root.key, root)
         return [root for root in found if not (root.sources and root.position)]
+
+
+def _moves_in_both(old: Program, new: Program) -> set[Node]:
+    """The moves that are whole statements, and seem to be in both programs.
+
+    A long chain of moves composes to a relation that is too much for isl, as with shuffled
+    channels. Paired one by one, each is simple.
+    """
+    sides: list[dict[Hashable, list[Node]]] = []
+    for program in (old, new):
+        sides.append(defaultdict(list))
+        for _, nest in itertools.groupby(program.writes, key=nest_of):
+            write, *others = nest
+            if not others and isinstance(moved := write.value, Read) and write.site.depth > 1:
+                family = moved.value and program.common.partners.family(moved.value)
+                sides[-1][family, write.site.domain].append(moved)
+    shared = [key for key, moves in sides[0].items() if len(moves) == len(sides[1][key])]
+    moves = {move for side in sides for key in shared for move in side[key]}
+    return moves if len(moves) > FEW else set()
 
 
 def _everywhere(old: Node, new: Node, subject: str) -> Demand:

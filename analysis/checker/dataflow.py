@@ -8,8 +8,9 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeGuard
 
 from ..index import relations, terms
 from ..index.coordinates import Coordinates
@@ -54,6 +55,7 @@ class Dataflow:
     def __init__(self, program: Program, charts: Charts | None = None) -> None:
         self.program, self.charts = program, charts or Charts(program.common)
         self.is_exact = True  # no instance was given more origins than its one
+        self.stops: Collection[Node] = ()  # moves that are not looked through from a later read
         self.poison = Poison(program.start, 0)
         self.writers: dict[Read, list[tuple[Access | None, Relation]]] = {}
         self._origins: dict[Node, dict[Node, Relation]] = {}
@@ -71,15 +73,18 @@ class Dataflow:
             return [(node, relations.identity(node.site.depth))]
         return list(self._closed(node).items())
 
+    def _is_looked_through(self, node: Node) -> TypeGuard[Read | Moved]:
+        return isinstance(node, Read | Moved) and node not in self.stops
+
     def _closed(self, node: Read | Moved) -> dict[Node, Relation]:
         """The result may still name a move that is being closed further out."""
         known = self._origins.get(node)
-        if known is not None and not any(isinstance(each, Read | Moved) for each in known):
+        if known is not None and not any(map(self._is_looked_through, known)):
             return known
         self._open.add(node)
         found: dict[Node, Relation] = {}
         for source, link in self.sources(node) if known is None else known.items():
-            if isinstance(source, Read | Moved) and source not in self._open:
+            if self._is_looked_through(source) and source not in self._open:
                 links = [(each, link.then(rest)) for each, rest in self._closed(source).items()]
             else:
                 links = [(source, link)]

@@ -23,7 +23,7 @@ from ..index.terms import Term
 from .constants import hold_the_same
 from .dataflow import Dataflow, Entry, Peek, State
 from .integers import strict_inputs
-from .model import Access, Apply, Chart, Constant, Node, Number, Pointer, Poison, Root
+from .model import Access, Apply, Chart, Constant, Node, Number, Pointer, Poison, Read, Root
 from .writes import FEW
 
 MOST_VISITS = 20  # of one pair of nodes
@@ -138,7 +138,9 @@ class Pairing:
         old, new, pairs = demand.old, demand.new, demand.pairs
         if isinstance(old, Apply) or isinstance(new, Apply):
             old, new = ((isinstance(n, Number) and n.computed_by) or n for n in (old, new))
-        if any(isinstance(n, State) and n.write and n.write.value for n in (old, new)):
+        if isinstance(old, Read) or isinstance(new, Read):
+            self.require(demand)
+        elif any(isinstance(n, State) and n.write and n.write.value for n in (old, new)):
             self._compare_writes(demand)
         elif isinstance(old, Entry) or isinstance(new, Entry):
             self._compare_edges(demand)
