@@ -110,19 +110,8 @@ class _Manager:
             for (_, entry), proof in zip(unproved, proofs):
                 entry.remark = replace(entry.remark, proof=proof, assumptions=proof.assumptions)
             is_proved = True
-        except Obstacle as obstacle:
-            import os
-            import sys
-
-            if os.environ.get("WHY"):
-                import traceback
-
-                print(
-                    *[f.name for f in traceback.extract_tb(obstacle.__traceback__)][3:],
-                    file=sys.stderr,
-                )
-                print("BATCH", obstacle.code, obstacle.message, file=sys.stderr)
-                os._exit(9)
+        except Obstacle:
+            pass  # the caller finds out which edit it was
         finally:
             if not is_proved:
                 Journal.joined([done.edit.journal for done, _ in unproved]).undo()

@@ -17,10 +17,18 @@ from ..analysis.checker.edit import Edit
 from ..analysis.outcomes import Obstacle
 from ..ir.journal import Journal
 from .context import Context
+from .lowerable import check_lowerable
 from .patterns import Packed, Promoted, Rewritten
+from .validity import check_valid
 
 if TYPE_CHECKING:
     from ..analysis.checker.program import Setting
+
+
+def check_form(edit: Edit, context: Context) -> None:
+    """Raises an Obstacle unless the new IR is valid, and LLVM lowers it rightly."""
+    check_valid(edit, context.analyses)
+    check_lowerable(edit, context.analyses)
 
 
 def prove(answer: Rewritten, edit: Edit, context: Context) -> Proof:

@@ -15,10 +15,9 @@ from ..ir.journal import Journal
 from . import proving
 from .builder import PatternBuilder
 from .context import Context
-from .lowerable import check_lowerable
 from .patterns import Pattern, Refusal, Replace, Rewritten
 from .snippets import snippet
-from .validity import check_valid, invalid
+from .validity import invalid
 
 
 @dataclass(frozen=True)
@@ -86,8 +85,7 @@ class Transaction:
                 return None
             self._name(edit)
         self.context.analyses.forget(self.journal)
-        check_valid(edit, self.context.analyses)
-        check_lowerable(edit, self.context.analyses)
+        proving.check_form(edit, self.context)
         proof = None if self.defers_proof else proving.prove(answer, edit, self.context)
         changed = [*edit.altered, *(op for op in edit.moved if not op.is_inert)]
         if not isinstance(answer, Replace):

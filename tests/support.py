@@ -48,5 +48,6 @@ def prover_off(monkeypatch):
     from unview.rewrites import proving
 
     proof = Proof(("not proved",))
+    monkeypatch.setattr(proving, "check_form", lambda edit, context: None)
     monkeypatch.setattr(proving, "prove", lambda answer, edit, context: proof)
     monkeypatch.setattr(proving, "prove_together", lambda edits, context: [proof] * len(edits))

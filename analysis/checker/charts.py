@@ -33,6 +33,7 @@ class Charts:
         self.common, self.facts = common, common.facts
         self.places: dict[Access, Place | None] = {}
         self.spans: dict[Access, tuple[float, float]] = {}
+        self._indices: dict[Hashable, tuple[Term, ...] | None] = {}
         self._bounds: dict[Access, Box] = {}
         self._addresses: dict[Access, Term] = {}
         self._twins: dict[Hashable, Access] = {}
@@ -115,11 +116,14 @@ class Charts:
     ) -> Iterator[tuple[Chart, tuple[Term, ...]]]:
         domain, view = access.site.domain, access.view
         sizes = view.layout.sizes if view.layout else ()
-        own = [index for index, size in zip(access.spelling[1], sizes) if size != 1]
-        hints = ([self.facts.simplified(i, domain) for i in each] for each in (access.indices, own))
-        pinned = system._replace(strides=tuple(self._pinned(s, domain) for s in system.strides))
-        indices = locate(self.address(access), pinned, domain, self.facts, hints)
-        if indices is not None:
+        own = tuple(index for index, size in zip(access.spelling[1], sizes) if size != 1)
+        question = self.address(access), system, domain, access.indices, own
+        if question not in self._indices:
+            hints = ([self.facts.simplified(i, domain) for i in each] for each in question[3:])
+            strides = tuple(self._pinned(stride, domain) for stride in system.strides)
+            pinned = system._replace(strides=strides)
+            self._indices[question] = locate(question[0], pinned, domain, self.facts, hints)
+        if (indices := self._indices[question]) is not None:
             yield Chart(view.root.key, view.shift, view.element, system), indices
 
     def _in_root(self, access: Access) -> Iterator[tuple[Chart, tuple[Term, ...]]]:

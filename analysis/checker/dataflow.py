@@ -327,7 +327,7 @@ class Dataflow:
         access = Access(view, wider, position, like.op, address, point[rank:])
         place = self.charts.places[access] = self.charts.place_in(chart, point, wider)
         read = Read(wider, position, access, op=like.op)
-        if only is not None:
+        if only is not None and only.piece_count == 1:  # more pieces cost more than they save
             self._wanted[read] = place.elements.then(only)
         return read
 

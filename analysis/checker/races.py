@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 from ..index import terms
 from ..index.facts import Domain
@@ -20,6 +20,7 @@ class Races:
     def __init__(self, safety: Safety) -> None:
         self.safety, self.charts, self.new, self.old = safety, safety.charts, safety.new, safety.old
         self.common, self.facts = safety.common, safety.facts
+        self._answers: dict[Hashable, bool] = {}
 
     def check(self) -> None:
         """Runs every check."""
@@ -83,7 +84,14 @@ class Races:
             return first.root.key != second.root.key or not self.charts.have_apart_spans(
                 first, second
             )
+        question = tuple(pairs), domain, second.site.domain, nest._replace(position=0)
+        if question not in self._answers:
+            self._answers[question] = self._may_meet(*question)
+        return self._answers[question]
 
+    def _may_meet(
+        self, pairs: Sequence[tuple[Term, Term]], domain: Domain, other: Domain, nest: Parallel
+    ) -> bool:
         def on_other_trip(atom: Atom) -> Term:
             number, *arguments = atom.parts
             if atom.operator == "counter":
@@ -95,15 +103,12 @@ class Races:
             is_own = self.common.homes[number] >= nest.segment
             return terms.input_(self.common.other_than(number), arguments) if is_own else atom
 
-        others = (
-            terms.renamed(each, on_other_trip)
-            for each in (*second.site.domain.conditions, *nest.ranges)
-        )
+        others = (terms.renamed(each, on_other_trip) for each in (*other.conditions, *nest.ranges))
         meets = (terms.equal(a, terms.renamed(b, on_other_trip)) for a, b in pairs)
         is_one_trip = terms.all_of(
             *(terms.equal(i, terms.renamed(i, on_other_trip)) for i in nest.counters)
         )
-        depth = domain.depth + second.site.depth - nest.depth
+        depth = domain.depth + other.depth - nest.depth
         return not self.facts.holds(
             is_one_trip, Domain(depth, domain.conditions, domain.progress).where(*others, *meets)
         )

@@ -26,7 +26,8 @@ class Coordinates(NamedTuple):
     strides: tuple[Term, ...]
 
     @staticmethod
-    def dense(sizes: Sequence[Term], offset: Term = 0) -> Coordinates:
+    @remembered
+    def dense(sizes: tuple[Term, ...], offset: Term = 0) -> Coordinates:
         """The indices of a row-major memref. Its first index takes any excess."""
         strides = tuple(map(terms.plain, Layout.row_major(sizes).strides))
         return Coordinates(offset, (None, *sizes[1:]), strides) if sizes else FLAT
@@ -131,4 +132,4 @@ def suggested_by(address: Term) -> Iterator[Coordinates]:
         size, rest = terms.divided(outer, inner)
         sizes.insert(0, size if rest == 0 else 0)
     for offset in (terms.constant_part(fixed), fixed) if strides else (0,):
-        yield Coordinates.dense([0, *sizes], offset)
+        yield Coordinates.dense((0, *sizes), offset)

@@ -155,6 +155,8 @@ class Facts:
 
     def simplified(self, term: Term, domain: Domain, assumption: str = "") -> Term:
         """An equal term, without the wraps and the choices that the facts decide."""
+        if terms.is_polynomial(term):
+            return terms.plain(term)
 
         def simpler(atom: Atom) -> Term:
             if atom.operator in ("counter", "input"):

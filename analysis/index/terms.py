@@ -36,6 +36,8 @@ class Atom(sympy.Dummy):
     is_affine: bool  # in the counters; whatever does not vary is a parameter
     height: int
 
+    __hash__ = object.__hash__  # much quicker than sympy's
+
 
 @lru_cache(maxsize=1 << 18)
 def _atom(kind: Kind, *parts: Term) -> Atom:
@@ -137,6 +139,12 @@ def inputs_in(*terms: Term) -> frozenset[Atom]:
 
 
 @remembered
+def is_polynomial(term: Term) -> bool:
+    """Whether each of its atoms is a counter or an input."""
+    return all(atom.operator in ("counter", "input") for atom in atoms_in(term))
+
+
+@remembered
 def is_affine(term: Term) -> bool:
     """Whether isl can follow how the term varies with the counters."""
     return all(
@@ -192,6 +200,7 @@ def maximum(*terms: Term) -> Term:
     return -minimum(*(-term for term in terms))
 
 
+@remembered
 def choice(condition: Term, if_true: Term, if_false: Term) -> Term:
     """One term where the condition holds, and the other elsewhere."""
     condition, if_true, if_false = map(plain, (condition, if_true, if_false))

@@ -14,6 +14,7 @@ from ..accesses.chains import base_of, view_chain
 from ..arithmetic import polynomials as poly
 from ..arithmetic.polynomials import Term, plain
 from ..outcomes import VIEW_WITHIN_BASE, Obstacle, unknown
+from .boxes import extent
 from .locate import Radix, locate
 from .scope import Scope, is_ranked
 
@@ -204,31 +205,16 @@ def _largest_static_number(layout: Layout) -> int:
     return max([reach + abs(poly.constant_part(layout.offset)), *map(abs, static)])
 
 
-def _extent(scope: Scope, layout: Layout) -> tuple[Term, Term] | None:
-    """The lowest and highest address of a view with elements, if its strides have known signs."""
-    if layout.is_static:
-        return layout.extent()
-    low = high = layout.offset
-    for size, stride in zip(layout.sizes, layout.strides):
-        if size == 1 or scope.holds(stride):
-            high = high + (size - 1) * stride
-        elif scope.holds(-stride):
-            low = low + (size - 1) * stride
-        else:
-            return None
-    return plain(low), plain(high)
-
-
 def _check_not_outside(
     scope: Scope, cast: views.View, base: Value, radix: Radix | None, is_whole: bool
 ) -> None:
     layout, sizes = scope.layout(cast.result), scope.layout(base).sizes
     for size in layout.sizes:
         scope.assume(size - 1)
-    extent = radix and _extent(scope, layout)
+    ends = radix and extent(scope, layout)
     is_outside = 0 in sizes
-    if radix and extent:
-        low, high = extent
+    if radix and ends:
+        low, high = ends
         for excess in (
             radix.lowest - 1 - low,
             high - radix.lowest - radix.span,
@@ -245,9 +231,8 @@ def _check_not_outside(
 
 
 def _lies_inside(scope: Scope, cast: views.View, address: Term, radix: Radix) -> bool:
-    extent = _extent(scope, scope.layout(cast.result))
-    if extent:
-        low, high = extent
+    if ends := extent(scope, scope.layout(cast.result)):
+        low, high = ends
         if scope.holds(low - radix.lowest) and scope.holds(radix.lowest + radix.span - 1 - high):
             return True
     return scope.is_below(address - radix.lowest, radix.span)

@@ -9,7 +9,7 @@ from itertools import islice
 from ...analysis.accesses.chains import base_of, deferred_by
 from ...analysis.memory import timelines
 from ...analysis.memory.aliasing import ops_between
-from ...analysis.memory.boxes import CannotCut, same_addresses, split
+from ...analysis.memory.boxes import is_part_of
 from ...analysis.memory.elements import check_layout_agrees, element_at
 from ...analysis.memory.live_ranges import History
 from ...analysis.memory.overlap import are_disjoint, certainly_apart, certainly_overlaps_itself
@@ -240,11 +240,7 @@ def _is_in_step(case: Forwarding, statement: Operation, access: MemoryAccess) ->
         is_exact = old.is_exact and new.is_exact and old.place is new.place
         if read.effect != Effect.READ or not (is_exact and old.region and new.region):
             return False
-        try:
-            inside, outside = split(old.place.scope, (old.region, new.region), 0, *layouts)
-        except CannotCut:
-            return False
-        if outside or not all(same_addresses(old.place.scope, *piece) for piece in inside):
+        if not is_part_of(old.place.scope, (old.region, new.region), layouts):
             return False
     return True
 

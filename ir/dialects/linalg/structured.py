@@ -102,7 +102,7 @@ class Structured(Operation):
 
     region_count = 1
     runs_in_place = True
-    cached = ("maps",)
+    cached = ("maps", "space")
 
     # What a subclass declares
 
@@ -160,7 +160,7 @@ class Structured(Operation):
                 if isinstance(result, Input):
                     yield result.position, operand, dimension
 
-    @property
+    @cached_property
     def space(self) -> tuple[SizeOf, ...]:
         """The length of each loop. All operands must agree on it, so the last one is asked."""
         lengths = {

@@ -5,18 +5,16 @@ A layout may have a symbol `n` in it, and an answer must then be right for each 
 
 import itertools
 import random
-from collections import Counter
 
 import pytest
 from unview.analysis.arithmetic import polynomials as poly
 from unview.analysis.arithmetic.facts import Facts
 from unview.analysis.memory.boxes import (
-    CannotCut,
     are_apart,
     indices_within,
     is_one_to_one,
-    same_addresses,
-    split,
+    is_part_of,
+    lies_within,
 )
 from unview.ir.layout import Layout
 
@@ -74,37 +72,24 @@ def addresses(layout, n):
     return evaluated(layout, n).addresses()
 
 
-def points(boxes, n):
-    """How often each tuple of addresses, one for each side, is in the boxes."""
-    return Counter(p for box in boxes for p in zip(*(addresses(side, n) for side in box)))
-
-
 @static_and_dynamic
-def test_split_sorts_each_point_and_gives_it_its_image(is_dynamic):
-    cut_in_two = 0
+def test_a_region_lies_within_others_just_if_they_have_its_addresses(is_dynamic):
+    needed_both = 0
     for case in cases(is_dynamic):
-        region = case.layout()
-        asked, image = case.near(region), case.layout(region.sizes)
-        box = (Layout.row_major(asked.sizes), asked)  # the first side numbers the points
-        try:
-            inside, outside = split(case.facts, box, 1, region, image)
-        except CannotCut:
-            continue
-        cut_in_two += bool(inside and outside)
-        for n in case.values:
-            held = set(addresses(region, n))
-            images = list(zip(addresses(region, n), addresses(image, n)))
-            found_in, found_out = points(inside, n), points(outside, n)
-            context = (asked, region, image, n)
-            for number, address in points([box], n):
-                if address in held:
-                    assert any(found_in[number, to] for at, to in images if at == address), context
-                else:
-                    assert found_out[number, address], context
-            # A dynamic piece that turns out empty may add points, which is safe in a question.
-            if not is_dynamic:
-                assert found_in.total() + found_out.total() == points([box], n).total(), context
-    assert cut_in_two >= 20
+        asked = case.layout()
+        regions = [case.near(asked), case.near(asked)]
+        if asked.sizes and case.random.random() < 0.3:
+            (size, *rest), start = asked.sizes, poly.plain(asked.offset + asked.strides[0])
+            tail = Layout(start, (poly.plain(size - 1), *rest), asked.strides)
+            regions = [asked._replace(sizes=(1, *rest)), tail]
+        is_held = all(
+            set(addresses(asked, n)) <= {a for region in regions for a in addresses(region, n)}
+            for n in case.values
+        )
+        is_shown = lies_within(case.facts, asked, regions)
+        assert is_shown <= is_held and (is_dynamic or is_shown == is_held), (asked, regions)
+        needed_both += is_shown and not any(lies_within(case.facts, asked, [r]) for r in regions)
+    assert needed_both >= 20
 
 
 @static_and_dynamic
@@ -133,22 +118,24 @@ def test_a_layout_that_is_one_to_one_repeats_no_address(is_dynamic):
 
 
 @static_and_dynamic
-def test_same_addresses(is_dynamic):
+def test_a_part_of_a_box_has_its_pairs_of_addresses(is_dynamic):
     shown = 0
     for case in cases(is_dynamic):
-        first = case.layout()
-        offset, *strides = (
-            number if case.random.random() < 0.7 else case.number(range(4))
-            for number in (first.offset, *first.strides)
+        region = case.layout()
+        whole = region, case.layout(region.sizes)
+        start = [case.random.choice([0, 0, 1]) for _ in region.sizes]
+        sizes = tuple(case.random.choice([size, 1, 2]) for size in region.sizes)
+        slips = 0, case.random.choice([0, 0, 1])
+        part = tuple(
+            Layout(poly.plain(side.address(start) + slip), sizes, side.strides)
+            for side, slip in zip(whole, slips)
         )
-        second = Layout(offset, first.sizes, tuple(strides))
-        are_same = all(addresses(first, n) == addresses(second, n) for n in case.values)
-        if same_addresses(case.facts, first, second):
-            shown += first != second
-            assert are_same, (first, second)
-        elif not is_dynamic and 0 not in first.sizes:
-            assert not are_same, (first, second)
-    assert shown >= 3
+        if is_part_of(case.facts, part, whole):
+            shown += 1
+            for n in case.values:
+                own, other = (set(zip(*(addresses(s, n) for s in box))) for box in (part, whole))
+                assert own <= other, (part, whole, n)
+    assert shown >= 50
 
 
 @static_and_dynamic
