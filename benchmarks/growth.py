@@ -20,6 +20,7 @@ from unview.cli import main
 
 sys.path.append(str(SHARED / "tools"))
 import large_inputs
+import large_models
 
 EMITC = "opt IN -p emitc"
 EVERY_LOG = " ".join(f"--log LOG.{kind}" for kind in ("txt", "json", "md", "html", "sarif"))
@@ -63,6 +64,12 @@ CASES = {
     ),
     "checked": Case(large_programs.split, 400, "check IN OUT", preparation="opt IN -o OUT"),
 }
+_MODEL_SIZES = {"high_rank": 20, "scalar_gather": 3000}
+for kind, write in large_models.KINDS.items():
+    model = Case(lambda size, write=write: [write(size)], _MODEL_SIZES.get(kind, 300))
+    CASES[kind] = model
+    CASES[f"{kind} to-c"] = model._replace(command="to-c IN -o OUT.c --max-dim 8")
+    CASES[f"{kind} check"] = model._replace(command="check IN OUT", preparation="opt IN -o OUT")
 
 
 def run(command: str, folder: Path) -> None:

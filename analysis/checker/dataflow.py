@@ -19,7 +19,7 @@ from ..index.relations import Relation
 from .charts import Charts
 from .model import Access, Chart, Moved, Node, Poison, Read, Root, Segment, Site, View
 from .program import Program
-from .writes import Writes, nest_of
+from .writes import Writes, nest_of, path_of
 
 Link = tuple[Node, Relation]  # a node, and its instance for each instance of another
 _OWN_INDICES = Coordinates(0, (), ())  # of a root that is handed on, whose layout may vary
@@ -116,6 +116,13 @@ class Dataflow:
     def _of_read(self, read: Read, rest: Relation) -> Iterator[Link]:
         access, segment = read.access, read.site.segment
         writers = self.writers[read] = []
+        for statement, depth in self._on_same_trip(access):
+            for write, link in self._last_writes(access, statement, rest, same_trips=depth):
+                writers.append((write, link))
+                yield self._written(access, write, link)
+                rest -= link.domain()
+            if not rest:
+                return
         while rest:
             last = nest_of(access) if segment is read.site.segment else math.inf
             for nest in self._nests(access, segment, last):
@@ -138,13 +145,24 @@ class Dataflow:
                 return
             segment = earlier
 
+    def _on_same_trip(self, access: Access) -> Iterator[tuple[list[Access], int]]:
+        """In a long loop body, the writes of each statement from that of an access backwards."""
+        writes = self._writes_of(access.site.segment)
+        if not access.site.loops or not (depth := writes.depth_of_long_body(access)):
+            return
+        ahead = writes.backwards(access, path_of(access, depth + 1), by_element=True)
+        in_body = itertools.takewhile(lambda write: nest_of(write) == nest_of(access), ahead)
+        relevant = (write for write in in_body if self._may_reach(write, access))
+        for _, statement in itertools.groupby(relevant, lambda write: path_of(write, depth + 1)):
+            yield list(statement), depth
+
     def _is_one_other_chart(self, nest: Sequence[Access], access: Access) -> bool:
         """Whether the access sees only the state after a statement, whichever write came last."""
         charts = {place and place.chart for place in map(self.charts.place, nest)}
         if len(charts) > 1 or None in charts or self._is_exact(nest[0], access):
             return False
         last = nest_of(nest[0])
-        writes = self._writes_of(nest[0].site.segment).backwards(access, last, by_element=False)
+        writes = self._writes_of(nest[0].site.segment).backwards(access, (last,), by_element=False)
         return len(list(itertools.takewhile(lambda w: nest_of(w) == last, writes))) == len(nest)
 
     def _passes_by(self, access: Access, join: Segment) -> bool:
@@ -156,13 +174,13 @@ class Dataflow:
         self, access: Access, segment: Segment, last: float = math.inf
     ) -> Iterator[list[Access]]:
         """The writes that may reach the element, by outermost statement, from `last` backwards."""
-        ahead = self._writes_of(segment).backwards(access, last, by_element=True)
+        ahead = self._writes_of(segment).backwards(access, (last,), by_element=True)
         relevant = (write for write in ahead if self._may_reach(write, access))
         return (list(nest) for _, nest in itertools.groupby(relevant, key=nest_of))
 
-    def _writes_of(self, segment: Segment) -> Writes:
+    def _writes_of(self, segment: Segment, program: Program | None = None) -> Writes:
         if segment not in self._writes:
-            self._writes[segment] = Writes(segment, self.program, self.charts)
+            self._writes[segment] = Writes(segment, program or self.program, self.charts)
         return self._writes[segment]
 
     def _may_reach(self, write: Access, access: Access) -> bool:
@@ -180,7 +198,7 @@ class Dataflow:
         return bool(here and there and here.chart == there.chart)
 
     def _last_writes(
-        self, access: Access, nest: Sequence[Access], rest: Relation
+        self, access: Access, nest: Sequence[Access], rest: Relation, same_trips: int = 0
     ) -> Iterator[tuple[Access, Relation]]:
         meetings = []
         for write in nest:
@@ -189,6 +207,10 @@ class Dataflow:
                 meeting = here.elements.within(rest).then(self.charts.bounded(write).inverse())
             else:
                 meeting = relations.product(rest, write.site.domain.points)
+            if same_trips:
+                own, other = (relations.identity(a.site.depth) for a in (access, write))
+                trips = (each.prefixes(each.inputs, same_trips) for each in (own, other))
+                meeting &= next(trips).then(next(trips).inverse())
             meetings += [(write, meeting)] if meeting else []
         is_own = nest[0].site.segment is access.site.segment and nest_of(nest[0]) == nest_of(access)
         if not meetings:
@@ -339,12 +361,14 @@ class Dataflow:
         The sides of that copy are apart, or the same elements. So such a write does not change what
         the source holds, if nothing else was written since it loaded its value.
         """
-        old, target = self.program.old or self.program, self.charts.place(write)
-        for copy in old.writes if target and write.value else ():
+        old, number = self.program.old or self.program, write.site.segment.number
+        if not (write.value and self.charts.place(write)):
+            return False
+        copies = self._writes_of(old.segments[number], old)
+        for copy in copies.to_its_root(write, (math.inf,), by_element=True):
             is_first_level = copy.copied and not copy.outer_depth
             if (
                 is_first_level
-                and copy.root.key == write.root.key
                 and is_certain_at(copy.site.domain.progress, write.site.domain.progress)
                 and self._follows(write, copy)
                 and (not reader or self._reads_source(reader, copy))
@@ -389,7 +413,7 @@ class Dataflow:
             return True
         start = min(load.position, *load.site.loops[:1], math.inf)
         writes = self._writes_of(write.site.segment)
-        earlier = writes.backwards(load.access, nest_of(write), by_element=False)
+        earlier = writes.backwards(load.access, path_of(write), by_element=False)
         between = (
             w for w in itertools.takewhile(lambda w: start < w.position, earlier) if w is not write
         )

@@ -282,7 +282,9 @@ class Pairing:
                     own, chart, node.site, position, changed
                 )
             contents.append(self._contents[node, chart])
-            before.append(flow.state_at(root, node.site, position, but_for=chart))
+            # The same writes may reach any two arguments, so one chain of states serves them all.
+            is_alike = root.kind == owner.kind == "argument" and not self.common.setting.no_alias
+            before.append(flow.state_at(owner if is_alike else root, node.site, position, chart))
         rank, depth = place.elements.outputs, pairs.inputs
         element = relations.function(depth + rank, terms.counters(depth + rank, depth))
         written = pairs.with_equal(rank).within(element.then(changed))

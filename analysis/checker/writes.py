@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bisect
 import heapq
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
@@ -14,6 +15,7 @@ from .charts import Charts
 from .model import Access, Chart, Segment
 from .program import Program
 
+Path = tuple[float, ...]
 FEW = 8  # up to this many, looking at each is quicker than working out their boxes
 
 
@@ -22,11 +24,17 @@ def nest_of(access: Access) -> float:
     return access.site.loops[0] if access.site.loops else access.position
 
 
+def path_of(access: Access, length: int = 1) -> Path:
+    """The positions of that many statements that an access is part of, from the outermost in."""
+    return (*access.site.loops, access.position)[:length]
+
+
 class Writes:
     """The writes of one segment."""
 
     def __init__(self, segment: Segment, program: Program, charts: Charts) -> None:
         self.program, self.charts = program, charts
+        self._all = segment.writes
         self._by_root: dict[Hashable, list[Access]] = defaultdict(list)
         # For each kind of root, the writes that may reach one under another name.
         self._by_kind: dict[str, list[Access]] = defaultdict(list)
@@ -36,21 +44,34 @@ class Writes:
             for kind in _kinds_reached_by(write):
                 self._by_kind[kind].append(write)
 
-    def backwards(self, access: Access, last: float, *, by_element: bool) -> Iterator[Access]:
-        """Starts at the statement `last`. With `by_element`, some that lie elsewhere are skipped."""
-        root = access.root
-        own = self._by_root[root.key]
-        place = self.charts.place(access) if by_element and len(own) > FEW else None
-        if place:
-            limit = bisect.bisect(own, last, key=nest_of)
-            positions = self._index(place.chart).meeting(self.charts.box(access), limit)
-            direct = map(own.__getitem__, positions)
-        else:
-            direct = _from(own, last)
-        if not (others := self._by_kind[root.kind]):
+    def backwards(self, access: Access, last: Path, *, by_element: bool) -> Iterator[Access]:
+        """Starts at the statement `last`. With `by_element`, some that lie elsewhere are left out."""
+        direct = self.to_its_root(access, last, by_element=by_element)
+        if not (others := self._by_kind[access.root.kind]):
             return direct
-        reaching = (write for write in _from(others, last) if self._reaches(write, access))
+        ahead = map(others.__getitem__, reversed(range(_count_up_to(last, others))))
+        reaching = (write for write in ahead if self._reaches(write, access))
         return heapq.merge(direct, reaching, key=lambda write: -write.position)
+
+    def to_its_root(self, access: Access, last: Path, *, by_element: bool) -> Iterator[Access]:
+        """As `backwards`, without those that reach the memory under another name."""
+        own = self._by_root[access.root.key]
+        place = self.charts.place(access) if by_element and len(own) > FEW else None
+        count = _count_up_to(last, own)
+        if not place:
+            return map(own.__getitem__, reversed(range(count)))
+        return map(
+            own.__getitem__, self._index(place.chart).meeting(self.charts.box(access), count)
+        )
+
+    def depth_of_long_body(self, access: Access) -> int:
+        """How many loops hold both an access and all the writes of its nest, if those are many."""
+        start = bisect.bisect_left(self._all, nest_of(access), key=nest_of)
+        end = bisect.bisect(self._all, nest_of(access), key=nest_of)
+        if end - start <= FEW:
+            return 0
+        levels = zip(*(each.site.loops for each in (access, self._all[start], self._all[end - 1])))
+        return len(list(itertools.takewhile(lambda loops: len(set(loops)) == 1, levels)))
 
     def _index(self, chart: Chart) -> BoxIndex:
         if chart not in self._indexes:
@@ -82,5 +103,5 @@ def _kinds_reached_by(write: Access) -> Sequence[str]:
     return ("argument", "unknown") if write.root.kind == "global" else ("unknown",)
 
 
-def _from(writes: Sequence[Access], last: float) -> Iterator[Access]:
-    return map(writes.__getitem__, reversed(range(bisect.bisect(writes, last, key=nest_of))))
+def _count_up_to(last: Path, writes: Sequence[Access]) -> int:
+    return bisect.bisect(writes, last, key=lambda write: path_of(write, len(last)))

@@ -143,7 +143,7 @@ def overlapping(function: Function, inputs: Inputs, used: set[str]) -> Iterator[
     }
     if any(isinstance(buffer, Buffer) and buffer.host for buffer in inputs.arguments):
         return
-    pairs: list[list[Inputs]] = []
+    pairs: list[Iterator[Inputs]] = []
     for position, buffer in buffers.items():
         length = span(buffer.layout)
         hosts = [
@@ -156,9 +156,16 @@ def overlapping(function: Function, inputs: Inputs, used: set[str]) -> Iterator[
                 hosts.append((name, op.type, span(op.type.layout) - length))
         for name, type_, room in hosts:
             if may_share(types[position], type_):
-                placed = (replace(buffer, host=name, shift=shift) for shift in _shifts(room))
-                pairs.append([inputs.with_argument(position, each) for each in placed])
-    yield from (each for round_ in itertools.zip_longest(*pairs) for each in round_ if each)
+                pairs.append(_laid_over(inputs, position, buffer, name, room))
+    for _ in range(_SHIFTS_PER_PAIR):
+        yield from (each for pair in pairs for each in itertools.islice(pair, 1))
+
+
+def _laid_over(
+    inputs: Inputs, position: int, buffer: Buffer, host: str, room: int
+) -> Iterator[Inputs]:
+    for shift in _shifts(room):
+        yield inputs.with_argument(position, replace(buffer, host=host, shift=shift))
 
 
 def _shifts(room: int) -> list[int]:
