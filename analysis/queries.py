@@ -6,10 +6,10 @@ from ..ir import DYNAMIC, Operation, Value
 from ..ir.accesses import MemoryAccess
 from ..ir.layout import Layout
 from .accesses.chains import base_of, holder_of
-from .analyses import Analyses
-from .memory.boxes import are_apart
-from .memory.scope import Scope
-from .memory.sites import is_strided
+from .planning.analyses import Analyses
+from .planning.references import is_strided
+from .planning.regions import are_apart
+from .planning.scope import Scope
 
 
 def _scope_of(value: Value) -> Scope:

@@ -13,8 +13,8 @@ from collections.abc import Iterator, Sequence
 import omnimalloc
 from common import llvm_harness, print_table
 from models import shared_models
-from unview.analysis.analyses import Analyses
-from unview.analysis.memory.peaks import live_spans, typical_bytes
+from unview.analysis.planning.analyses import Analyses
+from unview.analysis.planning.peaks import live_spans, typical_bytes
 from unview.ir import parse
 from unview.rewrites.pipeline import PIPELINES
 from whole_model import mlir_opt, rewritten

@@ -73,7 +73,7 @@ def _described(error: Exception) -> tuple[str, int]:
     from ..ir import InputError
     from ..ir.source import printable
     from ..rewrites import DidNotConverge, PipelineError
-    from ..rewrites.lowering.stock import UnusableTool
+    from ..rewrites.lowering.llvm_tools import UnusableTool
 
     if isinstance(error, InputError | DidNotConverge):
         return str(error), _BAD_INPUT

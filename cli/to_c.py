@@ -73,8 +73,8 @@ def to_c(
     """
     from ..rewrites.context import Context
     from ..rewrites.lowering.convert import convert
+    from ..rewrites.lowering.llvm_tools import StockTools
     from ..rewrites.lowering.options import NotConvertible, Options
-    from ..rewrites.lowering.stock import StockTools
 
     header, binary = _files_beside(output, file)
     formats = log_formats(logs, file, output)
@@ -119,7 +119,7 @@ def to_c(
 
 def _files_beside(output: str, file: str) -> tuple[str, str]:
     """The paths of the header and of the binary file."""
-    from ..rewrites.lowering.data import BINARY_SUFFIX
+    from ..rewrites.lowering.globals import BINARY_SUFFIX
 
     # The name goes into an #include, which has no escapes.
     if not re.fullmatch(r"""[^"'\\?\x00-\x1f]+\.c""", os.path.basename(output)):
@@ -142,7 +142,7 @@ def _starts_with_notice(path: str) -> bool:
 
 def _check_is_our_binary(binary: str, source: str) -> None:
     """It is if it has our mark, or if the C that we wrote beside it includes it."""
-    from ..rewrites.lowering.data import BINARY_MARK
+    from ..rewrites.lowering.globals import BINARY_MARK
 
     if not os.path.exists(binary) or Path(binary).read_bytes().endswith(BINARY_MARK):
         return

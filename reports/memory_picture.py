@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from ..rewrites import Log
-from ..rewrites.passes.packing import Lifetime, pack
+from ..rewrites.passes.plan_memory.packing import Lifetime, pack
 from ..rewrites.remarks import APPLIED, Box
 
 MOST_FUNCTIONS = 3

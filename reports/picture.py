@@ -13,7 +13,7 @@ from functools import lru_cache
 from itertools import groupby
 from math import prod
 
-from ..analysis.arithmetic.diophantine import is_solvable
+from ..rewrites.passes.shared.diophantine import is_solvable
 from ..rewrites.remarks import Footprint
 
 _WHOLE = (6, 48, 64)  # a buffer with no more planes, rows and columns than this is drawn whole

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from functools import cached_property
+from typing import TypeVar, cast
 
 from ..analysis.accesses.survey import Survey
-from ..analysis.analyses import Analyses
-from ..analysis.memory.peaks import MemoryProfile, Peak
+from ..analysis.planning.analyses import Analyses
+from ..analysis.planning.peaks import MemoryProfile, Peak
 from ..ir import Block, Module, Operation
 from ..ir.dialects import arith, scf
 from ..ir.names import Names
-from .passes.rank0_groups import Rank0Groups
 from .snippets import Origins
+
+Built = TypeVar("Built")
 
 
 def home_of(block: Block) -> Block:
@@ -72,6 +73,7 @@ class Context:
         self.redirected: set[Operation] = set()  # each was given another buffer by forwarding
         self.dropped_symbols: set[str] = set()  # each was named by an op that a rewrite erased
         self._profiles: dict[Block, MemoryProfile] = {}
+        self._built: dict[object, object] = {}
         self._all_ops: list[Operation] | None = None
         self._names: dict[Operation, _UndoableNames] = {}
         self._naming: dict[Names, Callable[[], None]] = {}
@@ -98,7 +100,7 @@ class Context:
 
     def start_pass(self) -> None:
         """Drops what no journal keeps true."""
-        vars(self).pop("rank0_groups", None)
+        self._built.clear()
 
     def all_ops(self) -> Sequence[Operation]:
         """Every op of the module, in the order of the text. Passes that change nothing share it."""
@@ -124,10 +126,11 @@ class Context:
             self._profiles[block] = MemoryProfile(block, self.analyses)
         return self._profiles[block]
 
-    @cached_property
-    def rank0_groups(self) -> Rank0Groups:
-        """The rank-0 memrefs that must change type together."""
-        return Rank0Groups(self.module, self.analyses.callers)
+    def once_per_pass(self, build: Callable[[Context], Built]) -> Built:
+        """What `build` gave when this pass first asked for it."""
+        if build not in self._built:
+            self._built[build] = build(self)
+        return cast(Built, self._built[build])
 
     def keep_names(self) -> None:
         """The names that were given out so far stay taken."""

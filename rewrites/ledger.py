@@ -7,8 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from ..analysis.accesses.callers import Callers
 from ..analysis.accesses.chains import view_chain
-from ..analysis.memory.pairings import is_memcpy
-from ..analysis.memory.traffic import Life, Moved, lives_in, moved_by, peak_of_lives
+from ..analysis.planning.traffic import Life, Moved, is_memcpy, lives_in, moved_by, peak_of_lives
 from ..ir import Operation
 from ..ir.dialects import func, linalg, memref
 from ..ir.dialects.builtin import data_layout_of

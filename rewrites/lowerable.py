@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 from ..analysis.accesses.callers import Callers
 from ..analysis.accesses.chains import function_of_argument, sources_of
-from ..analysis.analyses import Analyses
 from ..analysis.checker.edit import Edit
 from ..analysis.outcomes import Obstacle, where
+from ..analysis.planning.analyses import Analyses
 from ..ir import DYNAMIC, BufferType, Effect, MemRefType, Operation, Type, Value
 from ..ir.dialects import arith, func, gpu, memref, scf, views
 from ..ir.dialects.builtin import data_layout_of

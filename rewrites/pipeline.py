@@ -28,40 +28,23 @@ def _resolve_views() -> Sequence[Pattern]:
 
 @register_pass("forward-copies", "remove a copy and its temporary buffer")
 def _forward_copies() -> Pass:
-    from .passes import constant_copies, dead_writes, forward_copies, forward_costs, repeat_fills
+    from .passes import forward_copies
 
-    # From the last op back, each buffer of a chain moves once.
-    return Pass(
-        "forward-copies",
-        [
-            dead_writes.dead_copy,
-            dead_writes.dead_write,
-            forward_copies.forward_copy,
-            forward_copies.forward_move,
-            repeat_fills.fill_for_copy,
-            constant_copies.lay_out_constant,
-        ],
-        last_op_first=True,
-        preparation=[
-            forward_costs.note_peaks,
-            repeat_fills.repeat_fill,
-            forward_copies.forward_broadcast,
-        ],
-    )
+    return forward_copies.PASS
 
 
 @register_pass("write-in-place", "let an elementwise op overwrite an input that dies there")
 def _write_in_place() -> Pass:
-    from .passes import in_place
+    from .passes import write_in_place
 
-    return Pass("write-in-place", in_place.PATTERNS, last_op_first=True)
+    return Pass("write-in-place", write_in_place.PATTERNS, last_op_first=True)
 
 
 @register_pass("keep-transfers", "make the next pass leave each copy between two memory spaces")
 def _keep_transfers() -> Pass:
-    from .passes import elide_copies
+    from .passes.keep_transfers import keep_transfer
 
-    return Pass("keep-transfers", [elide_copies.keep_transfer], is_optional=True, shields=True)
+    return Pass("keep-transfers", [keep_transfer], is_optional=True, shields=True)
 
 
 @register_pass(
@@ -77,9 +60,9 @@ def _elide_copies(keep_contiguous: bool = False) -> Sequence[Pattern]:
 
 @register_pass("speed-up-copies", "give each copy its fastest form under LLVM")
 def _speed_up_copies() -> Sequence[Pattern]:
-    from .passes import fast_copies
+    from .passes import speed_up_copies
 
-    return fast_copies.PATTERNS
+    return speed_up_copies.PATTERNS
 
 
 @register_pass("lower-linalg", "turn a linalg op on memrefs into scf.for loops")
@@ -91,7 +74,8 @@ def _lower_linalg() -> Sequence[Pattern]:
 
 @register_pass("fold-views", "make loads, stores and dims use the base buffer")
 def _fold_views() -> Sequence[Pattern]:
-    from .passes import fold_views, opaque_ops
+    from .passes import fold_views
+    from .passes.shared import opaque_ops
 
     return [*fold_views.PATTERNS, opaque_ops.report_views]
 
@@ -108,9 +92,9 @@ def _merge_views() -> Pass:
 
 @register_pass("uncarry-buffers", "replace a memref that scf.for carries by one buffer")
 def _uncarry_buffers() -> Sequence[Pattern]:
-    from .passes import carried_buffers
+    from .passes import uncarry_buffers
 
-    return carried_buffers.PATTERNS
+    return uncarry_buffers.PATTERNS
 
 
 @register_pass("scalarize", "turn a small local buffer into SSA values")
@@ -148,9 +132,9 @@ def _cleanup() -> Sequence[Pattern]:
 
 @register_pass("check-emitc", "name each op that stock EmitC cannot convert")
 def _check_emitc() -> Sequence[Pattern]:
-    from .passes import emitc
+    from .passes import check_emitc
 
-    return emitc.PATTERNS
+    return check_emitc.PATTERNS
 
 
 BUILT_IN.update(PASSES)

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ..analysis.accesses.chains import holder_of
-from ..analysis.analyses import Analyses
 from ..analysis.checker.edit import Edit
 from ..analysis.outcomes import Obstacle, where
+from ..analysis.planning.analyses import Analyses
 from ..ir import Operation, Value
 from ..ir.affine import AffineMap
 from ..ir.core import OpaqueOp

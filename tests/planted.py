@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 
 from unview.analysis.accesses.chains import base_of, view_chain
-from unview.analysis.memory.scope import Scope
+from unview.analysis.planning.scope import Scope
 from unview.ir import MemRefType
 from unview.ir.dialects import memref
 from unview.ir.layout import Layout

@@ -11,7 +11,7 @@ from support import ROOT
 LAYERS = ["ir", "analysis", "rewrites", "equivalence", "reports", "cli"]
 SUBFOLDERS = {
     "ir": ["text", "dialects"],
-    "analysis": ["index", "accesses", "checker", "arithmetic", "memory"],
+    "analysis": ["index", "accesses", "checker", "planning"],
     "rewrites": ["passes", "lowering"],
     "equivalence": ["running", "checking", "generating", "fuzzing"],
 }
@@ -76,7 +76,7 @@ def test_imports_point_up_the_subfolders_only(layer):
 
 
 def test_the_checker_imports_nothing_that_a_pass_decides_by():
-    guides = ["rewrites", "analysis/memory", "analysis/arithmetic"]
+    guides = ["rewrites", "analysis/planning"]
     assert not imports_into(guides, reached_from("analysis/checker"))
 
 

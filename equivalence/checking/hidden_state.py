@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 
-from ...analysis.analyses import Analyses
+from ...analysis.planning.analyses import Analyses
 from ...ir import Effect
 from ...ir.dialects import memref
 from ...ir.dialects.func import Function

@@ -6,22 +6,22 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ...analysis.accesses.callers import Callers
-from ...analysis.memory.bounds import Bounds
 from ...ir import Module, Operation, Value
 from ...ir.dialects import memref, views
 from ..context import Context
 from ..manager import run_passes
+from ..passes.plan_memory.bounds import Bounds
 from ..pipeline import resolve
 from ..remarks import Log
 from . import files
-from .control import write_body
-from .data import Data
-from .gate import problems_in
+from .control_flow import write_body
+from .globals import Data
 from .interface import PublicFunction, declare_external
+from .llvm_tools import StockTools
 from .options import NotConvertible, Options
 from .prepare import drop_unreachable, prepare
 from .program import Program
-from .stock import StockTools
+from .unsupported import problems_in
 
 _PLANNER = "plan-memory"
 # Only C arrays need these, and pointers do not.

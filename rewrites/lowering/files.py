@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ...ir import MemRefType
-from . import helpers
+from . import c_helpers
 from .code import c_string
-from .data import Data
+from .globals import Data
 from .interface import Declaration
 from .program import Program
 
@@ -133,7 +133,7 @@ def source(program: Program, data: Data, bodies: str) -> str:
         "\n".join([] if program.options.has_workspace else parts),
         _LOCKS.format(count=max(arena.locks.values()) + 1) if arena.locks else "",
         "\n".join(data.definitions),
-        *helpers.definitions(program.callees),
+        *c_helpers.definitions(program.callees),
         "\n".join(program.prototypes),
         bodies.strip(),
     ]

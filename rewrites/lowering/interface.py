@@ -20,11 +20,11 @@ from .descriptors import (
     stated_layout,
     take_apart,
 )
-from .names import CNames
 from .options import NotConvertible
+from .plain_ops import external_numbers
 from .prepare import Entry
 from .program import Program
-from .values import external_numbers
+from .symbol_names import CNames
 
 # The notes of the header speak of the added parameters by these names.
 _OWN_NAME = re.compile(r"workspace|result\d+")

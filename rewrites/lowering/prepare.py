@@ -25,8 +25,8 @@ from ...ir import (
     Value,
 )
 from ...ir.dialects import arith, func, memref, scf, views
+from .deallocs import drop_deallocs
 from .origins import call_graph, functions_of, recursive_in
-from .sweep import drop_deallocs
 
 
 @dataclass

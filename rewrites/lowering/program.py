@@ -6,19 +6,19 @@ import math
 from collections.abc import Mapping, Sequence
 
 from ...analysis.accesses.callers import Callers
-from ...analysis.memory.bounds import Bounds
 from ...ir import DYNAMIC, MemRefType, Module, Operation, Value
 from ...ir.dialects import func, memref
 from ...ir.dialects.builtin import data_layout_of
 from ...ir.dialects.views import ranked
+from ..passes.plan_memory.bounds import Bounds
 from .arena import Arena
 from .c_types import Types
 from .code import Code
-from .names import CNames, identifier
 from .options import Options
 from .origins import Origins, functions_of, written_memory
-from .overlap import Overlap
 from .prepare import Entry
+from .restrict import Overlap
+from .symbol_names import CNames, identifier
 
 
 class Program:

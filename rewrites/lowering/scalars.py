@@ -12,9 +12,9 @@ from ...ir import FloatType, IntegerType, Type
 from ...ir.dialects import arith, math
 from ...ir.floats import FLOAT_FORMATS
 from ...ir.literals import elements_in
+from .c_helpers import bitcast_name
 from .c_types import BOOL, DOUBLE, FLOAT, Types, integer
 from .code import Code, Term, names_of
-from .helpers import bitcast_name
 
 BF16 = FloatType("bf16")
 _F32 = FloatType("f32")

@@ -5,25 +5,25 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from ...analysis.accesses.chains import view_chain
-from ...analysis.arithmetic import polynomials as poly
-from ...analysis.arithmetic.polynomials import Term, plain
-from ...analysis.memory.descriptors import (
-    NO_SOURCE,
-    as_stated,
-    defined_descriptors,
-    is_linear_chain,
-    same_descriptor,
-)
-from ...analysis.memory.scope import Scope, is_ranked
+from ...analysis.planning import polynomials as poly
+from ...analysis.planning.polynomials import Term, plain
+from ...analysis.planning.scope import Scope, is_ranked
 from ...ir import DYNAMIC, INDEX, Value
 from ...ir.affine import AffineMap, Input
 from ...ir.attributes import AffineMapAttr, ArrayAttr, IntegerAttr
 from ...ir.dialects import views
 from ..builder import PatternBuilder
 from ..patterns import Answer, Replace, Rewritten, pattern
-from .forward_guards import is_linalg, takes_any_layout
-from .indices import IndexBuilder
 from .resolve_views import LONGEST_CHAIN, drop_view
+from .shared.buffers import is_linalg, takes_any_layout
+from .shared.descriptors import (
+    NO_SOURCE,
+    as_stated,
+    defined_descriptors,
+    is_linear_chain,
+    same_descriptor,
+)
+from .shared.indices import IndexBuilder
 
 
 @pattern("merge-views", views.View)

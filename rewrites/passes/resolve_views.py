@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from ...analysis.accesses.chains import view_chain
-from ...analysis.memory.descriptors import defined_descriptors, is_linear_chain, same_descriptor
 from ...ir import DYNAMIC, INDEX, MemRefType, Value
 from ...ir.dialects import affine, arith, memref, views
 from ..builder import PatternBuilder
 from ..patterns import Answer, Refusal, Replace, Rewritten, pattern
+from .shared.descriptors import defined_descriptors, is_linear_chain, same_descriptor
 
 LONGEST_CHAIN = 16  # a longer one is not looked into, as each of its views would cost a walk of it
 

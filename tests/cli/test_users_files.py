@@ -8,7 +8,7 @@ import time
 
 import pytest
 from support import ROOT, needs_llvm, unview
-from unview.rewrites.lowering import stock
+from unview.rewrites.lowering import llvm_tools
 
 FOLDER = ROOT / "tests/faults/defaults"
 CONCAT = ROOT / "examples/concat.mlir"
@@ -96,9 +96,9 @@ def test_an_old_tool_is_named(tmp_path):
 
 def test_a_hung_tool_is_stopped(tmp_path, monkeypatch):
     hung = str(script(tmp_path / "hung", "sleep 600"))
-    monkeypatch.setattr(stock, "_LEAST_SECONDS", 1)
-    with pytest.raises(stock.UnusableTool, match="gave no answer"):
-        stock.StockTools(hung, hung).check_versions()
+    monkeypatch.setattr(llvm_tools, "_LEAST_SECONDS", 1)
+    with pytest.raises(llvm_tools.UnusableTool, match="gave no answer"):
+        llvm_tools.StockTools(hung, hung).check_versions()
 
 
 def is_running(pid):

@@ -3,7 +3,7 @@
 import pytest
 from unview.ir import parse
 from unview.rewrites import Rewritten, manager, module_pass, optimize
-from unview.rewrites.passes import forward_guards
+from unview.rewrites.passes.forward_copies import guards
 
 V = "memref<4xf32>"
 PART = "memref<4xf32, strided<[1], offset: 4>>"
@@ -67,7 +67,7 @@ def test_a_wrong_edit_among_many_is_refused_alone(monkeypatch):
 memref.copy %x, %c : {V} to {V}
 linalg.fill ins(%s : f32) outs(%x : {V})
 linalg.add ins(%c, %y0 : {V}, {V}) outs(%y0 : {V})"""
-    monkeypatch.setattr(forward_guards, "GUARDS", [])
+    monkeypatch.setattr(guards, "GUARDS", [])
     text, log = outcome(layers(4, clobbered), monkeypatch, 0, "forward-copies")
     assert "memref.copy %x, %c" in text
     assert "proof-refuted" in [remark.code for remark in log.missed]
@@ -80,7 +80,7 @@ def test_an_exception_leaves_no_unproved_edit(monkeypatch):
             raise KeyboardInterrupt
 
     monkeypatch.setattr(manager, "FEW_OPS", 0)
-    monkeypatch.setattr(forward_guards, "GUARDS", [*forward_guards.GUARDS, crash])
+    monkeypatch.setattr(guards, "GUARDS", [*guards.GUARDS, crash])
     module = parse(layers(3))
     with pytest.raises(KeyboardInterrupt):
         optimize(module)

@@ -6,16 +6,17 @@ import pytest
 from support import prover_off
 from unview.analysis import base_of
 from unview.analysis.accesses import callers, chains
-from unview.analysis.memory import aliasing, effects, elements
 from unview.analysis.outcomes import VIEW_WITHIN_BASE
+from unview.analysis.planning import aliasing, effects
 from unview.equivalence import programs
 from unview.equivalence.fuzzing.campaign import BATCH_SIZE, generate
 from unview.equivalence.fuzzing.shrinking import Shrinker
 from unview.equivalence.fuzzing.subjects import Passes, try_program
 from unview.ir import parse
 from unview.ir.dialects import arith, func, linalg, views
-from unview.rewrites.passes import forward_guards as forwarding
 from unview.rewrites.passes import lower_linalg
+from unview.rewrites.passes.forward_copies import guards as forwarding
+from unview.rewrites.passes.shared import elements
 
 LIMIT = 5000
 

@@ -2,21 +2,20 @@
 
 from dataclasses import replace
 
-from unview.analysis.arithmetic.polynomials import constant_part
-from unview.analysis.memory import aliasing
+from unview.analysis.planning import aliasing
+from unview.analysis.planning.polynomials import constant_part
 from unview.ir.dialects import arith, memref, vector, views
 from unview.rewrites import PatternBuilder, Refusal, Replace, Rewritten
 from unview.rewrites.passes import (
+    check_emitc,
     cleanup,
     elide_copies,
-    emitc,
-    fold_lanes,
     fold_views,
     merge_views,
     resolve_views,
-    split_loops,
 )
-from unview.rewrites.passes.indices import IndexBuilder
+from unview.rewrites.passes.fold_views import lanes, split_loops
+from unview.rewrites.passes.shared.indices import IndexBuilder
 
 from .copies import INDICES_OFF_BY_ONE
 from .planting import Patch, always, last_plus_one, mutants_of, spoiled, wrapped, wrapped_pattern
@@ -107,7 +106,7 @@ def store_the_vector_as_it_was(op):
     return op
 
 
-Fold = fold_lanes.LaneFold
+Fold = lanes.LaneFold
 add = mutants_of("fold-views")
 add("lanes start one later", "vectors_in_a_tile", wrapped(Fold, "axes", start_one_later))
 add("atomic is one later", "atomic_and_prefetch", wrapped(Fold, "axes", start_one_later))
@@ -147,7 +146,7 @@ add = mutants_of("check-emitc")
 add(
     "blocker is erased",
     "copy_that_emitc_rejects",
-    wrapped_pattern(emitc, "emitc-blocker", erase_the_blocker),
+    wrapped_pattern(check_emitc, "emitc-blocker", erase_the_blocker),
 )
 add = mutants_of("keep-transfers")
 add(

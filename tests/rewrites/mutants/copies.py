@@ -2,16 +2,12 @@
 
 from dataclasses import replace
 
-from unview.analysis.memory import elements
 from unview.ir.dialects import views
 from unview.rewrites import PatternBuilder
-from unview.rewrites.passes import (
-    block_plans,
-    blocks,
-    elide_copies,
-    fast_copies,
-    nests,
-)
+from unview.rewrites.passes import elide_copies, speed_up_copies
+from unview.rewrites.passes.elide_copies import loop_plans
+from unview.rewrites.passes.shared import elements
+from unview.rewrites.passes.speed_up_copies import emitting, tiling
 
 from .planting import always, last_plus_one, mutants_of, spoiled, wrapped
 
@@ -56,12 +52,12 @@ add("loop stands still", "rows_of_a_window", inner_loops_with(lambda n: replace(
 add(
     "a cut loses its head",
     "run_over_many_rows",
-    spoiled(nests.Nest, "cut", lambda parts: parts[1:]),
+    spoiled(loop_plans.Nest, "cut", lambda parts: parts[1:]),
 )
 add(
     "tiles overlap",
     "large_transpose_is_tiled",
-    spoiled(nests.Loop, "factored", lambda pair: (replace(pair[0], step=1), pair[1])),
+    spoiled(loop_plans.Loop, "factored", lambda pair: (replace(pair[0], step=1), pair[1])),
 )
 add(
     "moves backwards",
@@ -86,7 +82,7 @@ def pieces_with(change):
         found = list(pieces(scope, length, widths))
         return found if widths == (1,) else change(found, found[0][1])
 
-    return wrapped(blocks, "pieces", wrapper)
+    return wrapped(emitting, "pieces", wrapper)
 
 
 def with_last_stride_one(cast, accessor, scope, layout):
@@ -121,24 +117,26 @@ add(
     "runs_with_a_tail",
     pieces_with(lambda found, _: [(start, max(width - 1, 1), n) for start, width, n in found]),
 )
-add("columns swapped", "transpose_in_tiles", spoiled(blocks, "transposed", lambda c: c[::-1]))
+add("columns swapped", "transpose_in_tiles", spoiled(emitting, "transposed", lambda c: c[::-1]))
 add(
-    "tile is not transposed", "transpose_in_tiles", wrapped(blocks, "transposed", lambda _, b, r: r)
+    "tile is not transposed",
+    "transpose_in_tiles",
+    wrapped(emitting, "transposed", lambda _, b, r: r),
 )
 add(
     "lanes interleaved backwards",
     "transpose_in_tiles",
-    wrapped(blocks, "_shuffle", lambda make, builder, a, b, picks: make(builder, b, a, picks)),
+    wrapped(emitting, "_shuffle", lambda make, builder, a, b, picks: make(builder, b, a, picks)),
 )
 add(
     "strided lanes taken as adjacent",
     "every_second_element",
-    wrapped(block_plans, "_contiguous_dimension", lambda _, strides: len(strides) - 1),
-    wrapped(blocks._Accessor, "_cast", with_last_stride_one),
+    wrapped(tiling, "_contiguous_dimension", lambda _, strides: len(strides) - 1),
+    wrapped(emitting._Accessor, "_cast", with_last_stride_one),
 )
-add("memcpy is off by one", "long_runs", wrapped(blocks._Accessor, "run", shifted_run))
+add("memcpy is off by one", "long_runs", wrapped(emitting._Accessor, "run", shifted_run))
 add(
     "overlap of a linalg op ignored",
     "transpose_onto_itself",
-    always(fast_copies, "sharing_by", lambda first, second: (False, False)),
+    always(speed_up_copies, "sharing_by", lambda first, second: (False, False)),
 )

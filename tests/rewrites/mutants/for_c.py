@@ -2,20 +2,20 @@
 
 from dataclasses import replace
 
-from unview.analysis.memory import live_ranges
+from unview.analysis.planning import lifetimes
 from unview.ir.dialects import memref
 from unview.rewrites import Replace
 from unview.rewrites.passes import (
-    buffer_cells,
-    carried_buffers,
     lower_linalg,
     plan_memory,
     promote_rank0,
-    rank0_groups,
     scalarize,
-    temporaries,
+    uncarry_buffers,
 )
-from unview.rewrites.passes.carried_guards import Carried
+from unview.rewrites.passes.plan_memory import temporaries
+from unview.rewrites.passes.promote_rank0.groups import Rank0Groups
+from unview.rewrites.passes.scalarize import element_accesses
+from unview.rewrites.passes.uncarry_buffers.guards import Carried
 
 from .planting import Patch, always, mutants_of, spoiled, wrapped
 
@@ -31,7 +31,7 @@ def lose_copy(is_lost):
         builder.erase(*(copy for copy in copies if is_lost(copy, carried.loop)))
         return answer
 
-    return wrapped(carried_buffers, "_propose", wrapper)
+    return wrapped(uncarry_buffers, "_propose", wrapper)
 
 
 add = mutants_of("uncarry-buffers")
@@ -86,16 +86,16 @@ add(
 )
 add("initial value lost", "cell_beside_an_iter_arg", wrapped(threading, "_widen", forget_the_state))
 add("loop result ignored", "sum_of_positives", wrapped(threading, "_widen", keep_the_state))
-add("cells confused", "pair_is_swapped_in_a_loop", spoiled(buffer_cells, "cell_of", first_cell))
+add("cells confused", "pair_is_swapped_in_a_loop", spoiled(element_accesses, "cell_of", first_cell))
 add(
     "accesses reversed",
     "cell_beside_an_iter_arg",
-    spoiled(buffer_cells.Cells, "ops_in", lambda ops: ops[::-1]),
+    spoiled(element_accesses.Cells, "ops_in", lambda ops: ops[::-1]),
 )
 add(
     "any region is looked through",
     "cell_in_a_region",
-    wrapped(buffer_cells.Cells, "_path", lambda _, cells, user: [user]),
+    wrapped(element_accesses.Cells, "_path", lambda _, cells, user: [user]),
 )
 add("short unrolling", "pair_is_swapped_in_a_loop", wrapped(scalarize, "unroll", skip_the_last_row))
 
@@ -127,7 +127,7 @@ def unroll_backwards(unroll, copy, builder, shape):
     return Replace()
 
 
-groups = rank0_groups.Rank0Groups
+groups = Rank0Groups
 add = mutants_of("promote-rank0")
 add("any user will do", "rank0_is_copied_to_a_view", always(groups, "_check_value", None))
 add("group is cut short", "rank0_global", spoiled(groups, "group", lambda members: members[-1:]))
@@ -168,7 +168,7 @@ add(
 add(
     "any write starts a value",
     "second_value_keeps_half_of_the_first",
-    always(live_ranges.History, "_covers", True),
+    always(lifetimes.History, "_covers", True),
 )
 add(
     "parallel trips share",

@@ -2,19 +2,19 @@
 
 from dataclasses import replace
 
-from unview.analysis.memory import aliasing, live_ranges, static_sites
+from unview.analysis.planning import aliasing, lifetimes, static_references
 from unview.ir.layout import Layout
 from unview.ir.literals import Elements
-from unview.rewrites.passes import (
-    constant_copies,
+from unview.rewrites.passes import write_in_place
+from unview.rewrites.passes.forward_copies import (
+    constant_layouts,
+    costs,
     dead_writes,
-    forward_copies,
-    forward_costs,
-    forward_guards,
-    in_place,
-    move_views,
+    forwarding,
+    guards,
+    moves_as_copies,
+    new_views,
     repeat_fills,
-    stand_ins,
 )
 
 from .planting import Patch, always, mutants_of, spoiled, wrapped
@@ -36,28 +36,28 @@ HAZARDS = {
 
 
 def without(guard):
-    return Patch(forward_guards, "GUARDS", lambda guards: [g for g in guards if g is not guard])
+    return Patch(guards, "GUARDS", lambda guards: [g for g in guards if g is not guard])
 
 
 def stand_in_with(change):
     return spoiled(
-        stand_ins, "_stand_in_layout", lambda layout: layout and Layout(*change(*layout))
+        new_views, "_stand_in_layout", lambda layout: layout and Layout(*change(*layout))
     )
 
 
 add = mutants_of("forward-copies")
-for guard in forward_guards.GUARDS:
+for guard in guards.GUARDS:
     add(f"no {guard.__name__}", HAZARDS[guard.__name__], without(guard))
-add("all is disjoint", "part_of_the_target_is_read", always(forward_guards, "_is_disjoint", True))
+add("all is disjoint", "part_of_the_target_is_read", always(guards, "_is_disjoint", True))
 add(
     "any target is valid early",
     "target_is_checked_first",
-    always(forward_guards, "_is_valid_without_the_copy", True),
+    always(guards, "_is_valid_without_the_copy", True),
 )
 add(
     "target is not moved up",
     "target_is_made_late",
-    always(forward_copies, "_needed_earlier", []),
+    always(forwarding, "_needed_earlier", []),
 )
 add(
     "stand-in off by one",
@@ -73,12 +73,12 @@ add("every copy is dead", "rows_of_a_window", always(dead_writes, "is_unread", T
 add(
     "every write starts a value",
     "value_is_written_by_halves",
-    always(live_ranges.History, "_covers", True),
+    always(lifetimes.History, "_covers", True),
 )
 add(
     "any update is in step",
     "producer_reads_the_target",
-    always(forward_guards, "_is_in_step", True),
+    always(guards, "_is_in_step", True),
 )
 add("any copy reads the fill", "half_is_filled", always(repeat_fills, "_reads", True))
 add(
@@ -90,12 +90,12 @@ add("any write overwrites", "half_is_overwritten", always(dead_writes, "_overwri
 add(
     "no value leaves its trip",
     "sum_is_carried_in_a_hoisted_buffer",
-    always(live_ranges.History, "is_live_after", False),
+    always(lifetimes.History, "is_live_after", False),
 )
 add(
     "a transpose is left out",
     "square_tile_is_transposed",
-    wrapped(move_views, "_transposed", lambda _, buffer, order, builder: buffer),
+    wrapped(moves_as_copies, "_transposed", lambda _, buffer, order, builder: buffer),
 )
 add(
     "a splat is off by one",
@@ -105,20 +105,20 @@ add(
 add(
     "a constant is reordered backwards",
     "constant_is_transposed_for_a_hot_loop",
-    Patch(forward_costs, "_CACHE_BYTES", lambda _: 0),
+    Patch(costs, "_CACHE_BYTES", lambda _: 0),
     wrapped(
-        constant_copies,
+        constant_layouts,
         "_add_constant",
         lambda add, *start: add(*start[:-1], replace(start[-1], data=start[-1].data[::-1])),
     ),
 )
 
 add = mutants_of("write-in-place")
-add("any read is in step", "input_is_read_backwards", always(in_place, "_is_read_for", True))
+add("any read is in step", "input_is_read_backwards", always(write_in_place, "_is_read_for", True))
 add(
     "the output is free early",
     "output_is_read_meanwhile",
-    without(forward_guards._home_undisturbed),
+    without(guards._home_undisturbed),
 )
 
 
@@ -129,5 +129,5 @@ mutant("no two buffers alias", "arguments_may_alias", always(aliasing, "may_be_o
 mutant(
     "a static loop reaches all of its buffer",
     "half_is_overwritten",
-    wrapped(static_sites, "_region", lambda _, layout, trips, indices: layout),
+    wrapped(static_references, "_region", lambda _, layout, trips, indices: layout),
 )

@@ -16,7 +16,7 @@ from unview.equivalence.generating.writer import Options
 from unview.ir import parse
 from unview.ir.dialects.lanes import LaneAccess
 from unview.rewrites import optimize
-from unview.rewrites.passes.fold_lanes import LaneFold
+from unview.rewrites.passes.fold_views.lanes import LaneFold
 
 OPTIONS = Options(("i32", "f32"), 4, False, False, 1, custom_form=True)
 

@@ -5,11 +5,11 @@ import random
 
 import pytest
 from support import SHARED, needs_shared
-from unview.analysis.analyses import Analyses
-from unview.analysis.memory.peaks import MemoryProfile, live_spans, typical_bytes
+from unview.analysis.planning.analyses import Analyses
+from unview.analysis.planning.peaks import MemoryProfile, live_spans, typical_bytes
 from unview.ir import parse
-from unview.rewrites.passes import packing
-from unview.rewrites.passes.packing import Lifetime, pack
+from unview.rewrites.passes.plan_memory import packing
+from unview.rewrites.passes.plan_memory.packing import Lifetime, pack
 
 
 def checked_height(lifetimes):

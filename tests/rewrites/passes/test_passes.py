@@ -17,7 +17,7 @@ from support import ROOT, mlir_opt, needs_llvm, prover_off
 from unview.equivalence import check
 from unview.ir import parse
 from unview.rewrites import optimize
-from unview.rewrites.passes import forward_guards as forwarding
+from unview.rewrites.passes.forward_copies import guards as forwarding
 
 
 @dataclass

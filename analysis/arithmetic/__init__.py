@@ -1,1 +1,0 @@
-"""Polynomials, inequalities and linear equations over the integers."""

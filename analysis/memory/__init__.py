@@ -1,1 +1,0 @@
-"""View chains, elements, accesses, overlap and aliasing."""

@@ -1,0 +1,236 @@
+"""Turns the integers that an op can see into polynomials, with the facts that hold there."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ...ir import INDEX, Value
+from ...ir.affine import AffineMap
+from ...ir.dialects import affine, arith, scf
+from ...ir.semantics import wrap
+from ..outcomes import spelt
+from . import polynomials as poly
+from .inequalities import Facts
+from .polynomials import Term, plain
+
+# A value beyond one of these limits is not looked into, and becomes a symbol.
+_DEEPEST_EXPRESSION = 16
+_MOST_TERMS = 24
+_HIGHEST_DEGREE = 8
+_MOST_SYMBOLS = poly.SYMBOL_LIMIT * 5 // 8  # the others are left to the pass that asks
+
+# These all round down, if the dividend is not negative and the divisor is positive.
+_QUOTIENTS = (arith.DivSI, arith.DivUI, arith.FloorDivSI)
+_REMAINDERS = (arith.RemSI, arith.RemUI)
+
+
+class IntegerScope(Facts):
+    """Each term is the exact signed value. An op that may have wrapped is a symbol of its own."""
+
+    def __init__(self, bits: int, *, expands_division: bool) -> None:
+        super().__init__()
+        self.bits = bits  # of an index
+        self.largest = (1 << (bits - 1)) - 1
+        self.expands_division = expands_division
+        self.stand_ins: dict[Value, Value] = {}  # values that were shown to be other values
+        self.terms: dict[Value, Term] = {}
+        self.holders: dict[Term, Value] = {}  # an existing value for a term
+        self.congruent: dict[int, Term] = {}  # symbol -> what it equals, but for wrapping
+        self.counters: set[int] = set()  # symbols that take both ends of their range
+        self._depth = 0
+
+    def resolve(self, value: Value) -> Value:
+        """The value that stands in for `value`, or that itself."""
+        while value in self.stand_ins:
+            value = self.stand_ins[value]
+        return value
+
+    def term(self, value: int | Value) -> Term:
+        """What an integer equals. One that cannot be read is a new symbol."""
+        if isinstance(value, int):
+            return value
+        value = self.resolve(value)
+        if value in self.terms:
+            return self.terms[value]
+        self._depth += 1
+        is_shallow = self._depth < _DEEPEST_EXPRESSION and len(self.names) < _MOST_SYMBOLS
+        term = self._read(value) if is_shallow or isinstance(value.op, arith.Constant) else None
+        self._depth -= 1
+        term = self._fresh(value) if term is None else plain(term)
+        self.terms[value] = term
+        is_varying_index = value.type == INDEX and not isinstance(term, int)
+        if is_varying_index and self._is_worth_reusing(value, term):
+            self.holders.setdefault(term, value)
+        return term
+
+    def fits(self, term: Term, value: Value) -> bool:
+        """Whether the term was shown to lie in the signed range of the value's type."""
+        least, most = self._range_of(value)
+        return self.holds(term - least) and self.holds(most - term)
+
+    def are_congruent(self, first: Term, second: Term) -> bool:
+        """Whether two terms are equal as machine integers."""
+        difference = plain(first - second)
+        for symbol, exact in sorted(self.congruent.items(), reverse=True):
+            if symbol in poly.symbols_of(difference):
+                difference = poly.substitute(difference, poly.variable(symbol), exact)
+        return difference == 0 or self.equal(first, second)
+
+    def apply_map(self, map_: AffineMap, inputs: Sequence[Value]) -> list[Term] | None:
+        """The results of an affine map; None if a divisor may not be positive."""
+
+        def divide(dividend: Term, divisor: Term) -> Term:
+            if not self.holds(divisor - 1):
+                raise ZeroDivisionError
+            return self.quotient(dividend, divisor)
+
+        try:
+            results = map_.apply([self.term(value) for value in inputs], divide)
+        except ZeroDivisionError:
+            return None
+        return [plain(result) for result in results]
+
+    def _is_worth_reusing(self, value: Value, term: Term) -> bool:
+        """Whether a rewrite that needs the term should use this value."""
+        return True
+
+    def _range_of(self, value: Value) -> tuple[int, int]:
+        bits = getattr(value.type, "inherent_bits", None) or self.bits
+        half = 1 << (min(bits, 256) - 1)
+        return -half, half - 1
+
+    def _fresh(self, value: Value, low: int | None = None, high: int | None = None) -> Term:
+        least, most = self._range_of(value)
+        low = least if low is None else max(low, least)
+        high = most if high is None else min(high, most)
+        if low > high:
+            low, high = least, most
+        symbol = self.symbol(spelt(value) or "v", low, high)
+        if value.type == INDEX:
+            self.holders[symbol] = value
+        return symbol
+
+    def _read(self, value: Value) -> Term | None:
+        """The term of a value, from the op that makes it; None if that says nothing."""
+        op = value.op
+        if op is None:
+            return self._loop_variable(value)
+        if isinstance(op, arith.Constant) and isinstance(op.value, int):
+            _, most = self._range_of(value)
+            return wrap(op.value, most.bit_length() + 1)
+        if isinstance(op, arith.Wrapping):
+            return self._read_wrapping(op, value)
+        if isinstance(op, affine.Application):
+            return self._read_application(op, value)
+        if isinstance(op, affine.MixedRadix):
+            return self._read_digits(op, value)
+        if isinstance(op, _QUOTIENTS + _REMAINDERS):
+            return self._read_division(op, value)
+        if isinstance(op, arith.MinSI | arith.MaxSI):
+            options = [self.term(operand) for operand in op.operands]
+            return self._extreme(value, options, is_least=isinstance(op, arith.MinSI))
+        if isinstance(op, arith.IndexCast | arith.ExtSI):
+            low, high = self.interval(self.term(op.operands[0]))
+            least, most = self._range_of(value)
+            return self._fresh(value, low, high) if least <= low and high <= most else None
+        return None
+
+    def _read_wrapping(self, op: arith.Wrapping, value: Value) -> Term | None:
+        exact = plain(type(op).function(self.term(op.lhs), self.term(op.rhs)))
+        degrees = [len(poly.factors(monomial)) for monomial, _ in poly.terms_of(exact)]
+        if len(degrees) > _MOST_TERMS or max(degrees, default=0) > _HIGHEST_DEGREE:
+            return None
+        if "nsw" in op.overflow or self.fits(exact, value):
+            return exact
+        self.congruent[len(self.names)] = exact
+        return self._fresh(value)
+
+    def _read_application(self, op: affine.Application, value: Value) -> Term | None:
+        results = self.apply_map(op.map, op.inputs)
+        if not results:
+            return None
+        if isinstance(op, affine.Apply):
+            return self._divided(value, results[0]) if op.map.divides else results[0]
+        return self._extreme(value, results, is_least=isinstance(op, affine.Min))
+
+    def _read_digits(self, op: affine.MixedRadix, value: Value) -> Term | None:
+        def divide(dividend: Term, divisor: Term) -> Term:
+            if not self.holds(divisor - 1):
+                raise ZeroDivisionError
+            return self.quotient(dividend, divisor)
+
+        try:
+            exact = op.formulas(self.term, divide)[value.index]
+        except ZeroDivisionError:
+            return None
+        return self._divided(value, exact) if isinstance(op, affine.Delinearize) else exact
+
+    def _read_division(self, op: arith.Division, value: Value) -> Term | None:
+        dividend, divisor = self.term(op.lhs), self.term(op.rhs)
+        if not (self.holds(dividend) and self.holds(divisor - 1)):
+            return None
+        quotient = self.quotient(dividend, divisor)
+        exact = dividend - quotient * divisor if isinstance(op, _REMAINDERS) else quotient
+        return self._divided(value, exact)
+
+    def _divided(self, value: Value, exact: Term) -> Term:
+        """A division's result stays a symbol, so that rewrites use it and do not divide again."""
+        exact = plain(exact)
+        if self.expands_division or isinstance(exact, int):
+            return exact
+        low, high = self.interval(exact)
+        for dividend, divisor in self.quotients.values():
+            if exact == dividend - self.quotient(dividend, divisor) * divisor:
+                low, high = 0, self.interval(divisor)[1] - 1
+        symbol = self._fresh(value, low, high)
+        self.assume_equal(symbol, exact)
+        return symbol
+
+    def _extreme(self, value: Value, options: Sequence[Term], is_least: bool) -> Term:
+        pick = min if is_least else max
+        lows, highs = zip(*map(self.interval, options))
+        symbol = self._fresh(value, pick(lows), pick(highs))
+        for option in options:
+            self.assume(option - symbol if is_least else symbol - option)
+        return symbol
+
+    def _loop_bounds(self, value: Value) -> tuple[list[Term], list[Term], Term] | None:
+        """The lower bounds, upper bounds and step of a loop's variable; None for other values."""
+        loop, dim = value.block and value.block.parent, value.index
+        if isinstance(loop, scf.For) and value is loop.variable and not loop.is_unsigned:
+            return [self.term(loop.lower)], [self.term(loop.upper)], self.term(loop.step)
+        if isinstance(loop, affine.For) and value is loop.variable:
+            lowers = self.apply_map(loop.lower_map, loop.lower_inputs) or []
+            uppers = self.apply_map(loop.upper_map, loop.upper_inputs) or []
+            return lowers, uppers, loop.step
+        if isinstance(loop, affine.Parallel) and loop.has_single_bounds:
+            lowers, uppers = (self.apply_map(*side) or [] for side in loop.sides())
+            return lowers[dim : dim + 1], uppers[dim : dim + 1], loop.steps[dim]
+        if not isinstance(loop, scf.Parallel | scf.Forall):
+            return None
+        if len(loop.lowers) != len(loop.uppers) or dim >= len(loop.uppers):
+            return None
+        lower, upper = self.term(loop.lowers[dim]), self.term(loop.uppers[dim])
+        return [lower], [upper], self.term(loop.steps[dim])
+
+    def _loop_variable(self, value: Value) -> Term | None:
+        bounds = self._loop_bounds(value)
+        if bounds is None:
+            return None
+        lowers, uppers, step = bounds
+        is_static = len(lowers) == len(uppers) == 1 and poly.are_constant(*lowers, *uppers, step)
+        if is_static and poly.as_int(step) > 0:
+            taken = range(*map(poly.as_int, (*lowers, *uppers, step)))
+            if taken and taken[0] == taken[-1]:
+                return taken[0]
+            if taken:
+                self.counters.add(len(self.names))
+                return self._fresh(value, taken[0], taken[-1])
+        low = max((self.interval(lower)[0] for lower in lowers), default=None)
+        high = min((self.interval(upper)[1] - 1 for upper in uppers), default=None)
+        variable = self._fresh(value, low, high)
+        for lower in lowers:
+            self.assume(variable - lower)
+        for upper in uppers:
+            self.assume(upper - 1 - variable)
+        return variable

@@ -1,0 +1,388 @@
+"""The values that one buffer holds in turn.
+
+Bufferization reuses a buffer for unrelated values. A new *value* starts wherever the buffer is
+covered by writes before anything reads it.
+"""
+
+from __future__ import annotations
+
+import itertools
+import math
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property
+from typing import NamedTuple
+
+from ...ir import Block, Operation, Value
+from ...ir.accesses import Effect
+from ...ir.dialects import memref, scf, views
+from ...ir.layout import Layout
+from ...ir.types import BufferType
+from ..accesses.chains import base_of, views_of
+from .analyses import Analyses
+from .effects import Effects
+from .references import Site, regions_of
+from .regions import is_one_to_one, lies_within
+from .scope import Scope
+from .static_references import static_sites
+from .timelines import order_of
+
+
+class Use(NamedTuple):
+    """Some operands of one op, all of which are the same view of a buffer."""
+
+    op: Operation
+    buffer: Value
+    positions: tuple[int, ...]
+    is_written: bool
+
+
+def uses_of(allocation: memref.Allocation) -> list[Use]:
+    """Each op that takes the buffer or a view of it, other than to view it again or to free it."""
+    return list(each_use_of(allocation))
+
+
+def each_use_of(allocation: memref.Allocation) -> Iterator[Use]:
+    """As `uses_of`, for a caller that may need only the first few."""
+    for view in views_of(allocation.result):
+        yield from (_use(op, view) for op in view.users if _is_a_use(op))
+
+
+def _is_a_use(op: Operation) -> bool:
+    if isinstance(op, views.View):
+        return any(number.is_used for number in op.results[1:])
+    return not isinstance(op, memref.Dealloc)
+
+
+def _use(op: Operation, view: Value) -> Use:
+    if isinstance(op, memref.Access) and op.is_transparent:  # most uses are
+        return Use(op, view, (op.operands.index(view),), op.is_store)
+    positions = tuple(k for k, operand in enumerate(op.operands) if operand is view)
+    effects = (effect for operand, effect in op.effects() if operand is view)
+    return Use(op, view, positions, any(Effect.WRITE in effect for effect in effects))
+
+
+def _uses_by_base(statement: Operation, _: Effects) -> dict[Value, list[Use]]:
+    found: dict[Value, list[Use]] = {}
+    for op in statement.walk():
+        for view in dict.fromkeys([v for v in op.operands if isinstance(v.type, BufferType)]):
+            if _is_a_use(op):
+                found.setdefault(base_of(view), []).append(_use(op, view))
+    return found
+
+
+class _Start(Enum):
+    """Whether a new value starts at a statement."""
+
+    NO = auto()
+    AFRESH = auto()
+    IN_PLACE = auto()  # the statement computes each new element from the old one in its place
+
+
+@dataclass
+class _Statement:
+    """The uses of a buffer under one op of its block."""
+
+    op: Operation
+    history: History
+
+    @cached_property
+    def uses(self) -> list[Use]:
+        return self.history.analyses.effects.recall(_uses_by_base, self.op).get(
+            self.history.buffer, []
+        )
+
+    @cached_property
+    def sites(self) -> list[Site]:
+        history = self.history
+        found = regions_of(history.scope, self.op, history.analyses.effects)
+        return [site for site in found if base_of(site.access.buffer) is history.buffer]
+
+    @cached_property
+    def is_read(self) -> bool:
+        """Whether it may read what the buffer held ahead of it."""
+        history = self.history
+        effects = history.analyses.effects
+        if effects.summary(self.op).bases.get(history.buffer) == Effect.WRITE:
+            return False
+        for site in static_sites(self.op, effects) or ():
+            if base_of(site.access.buffer) is history.buffer:
+                if site.access.effect is Effect.READ:
+                    return True  # no write of its own comes first
+                break
+        if not isinstance(self.op, scf.Structured) or any(u.op is self.op for u in self.uses):
+            return True
+        regions = [region.blocks for region in self.op.regions]
+        return any(len(blocks) > 1 for blocks in regions) or any(
+            history.inside(block).is_live_after(None) for blocks in regions for block in blocks
+        )
+
+    @cached_property
+    def written(self) -> list[Layout]:
+        """The regions that it certainly writes."""
+        writes = (site for site in self.sites if site.effect == Effect.WRITE and site.is_certain)
+        return [site.region for site in writes if site.region]
+
+    @cached_property
+    def halves(self) -> tuple[list[Use], list[Use]] | None:
+        """For an update in place, the uses that read and the one that writes; else None."""
+        if not any(use.is_written for use in self.uses):
+            return None
+        if len(self.sites) < 2 or len(self.written) != 1:
+            return None
+        *reads, write = self.sites
+        for read in reads:
+            is_in_step = read.place is write.place and read.region == write.region
+            if read.effect != Effect.READ or not read.is_exact or not is_in_step:
+                return None
+        if not is_one_to_one(write.place.scope, self.written[0]):
+            return None
+        writer = next(u for u in self.uses if u.op is write.op and u.buffer is write.access.buffer)
+        own_reads = sum(r.op is write.op and r.access.buffer is writer.buffer for r in reads)
+        if own_reads != len(writer.positions) - 1:
+            return None  # one operand is both read and written
+        # An op that takes a buffer as input and as output has the output last.
+        reader = writer._replace(positions=writer.positions[:-1], is_written=False)
+        readers = [use for use in self.uses if use is not writer]
+        readers += [reader] if reader.positions else []
+        return readers, [writer._replace(positions=writer.positions[-1:])]
+
+
+class History:
+    """The statements of one block that use an allocation. That is its own block, unless given."""
+
+    def __init__(
+        self, allocation: memref.Allocation, analyses: Analyses, block: Block | None = None
+    ) -> None:
+        self.allocation = allocation
+        self.buffer = allocation.result
+        self.analyses = analyses
+        self.block = block or allocation.block
+        assert self.block
+        self._timeline = analyses.timeline(self.block)
+        self._takers = self._timeline.takers(self.buffer)
+        self._statements: dict[Operation, _Statement] = {}
+
+    @cached_property
+    def scope(self) -> Scope:
+        """What is known at the allocation."""
+        scope = self.analyses.scope(self.allocation)
+        scope.layout(self.buffer)
+        return scope
+
+    @cached_property
+    def uses(self) -> list[Use]:
+        """All the uses. For a block that is not the allocation's own, those in that block."""
+        is_own = self.block is self.allocation.block
+        return [use for use in uses_of(self.allocation) if is_own or use.op.ancestor_in(self.block)]
+
+    def _statement(self, op: Operation) -> _Statement:
+        if op not in self._statements:
+            self._statements[op] = _Statement(op, self)
+        return self._statements[op]
+
+    def _among(self, ops: Iterable[Operation]) -> Iterator[_Statement]:
+        return (statement for statement in map(self._statement, ops) if statement.uses)
+
+    def _after(self, op: Operation | None) -> Iterator[_Statement]:
+        """The statements after an op of the block; with None, all of them."""
+        start = bisect_right(self._takers, op.order, key=order_of) if op else 0
+        return self._among(self._takers[k] for k in range(start, len(self._takers)))
+
+    def _before(self, op: Operation, *, only_changers: bool = False) -> Iterator[_Statement]:
+        """The statements ahead of an op of the block, the nearest first."""
+        ops = self._timeline.changers(self.buffer) if only_changers else self._takers
+        end = bisect_left(ops, op.order, key=order_of)
+        return self._among(ops[k] for k in reversed(range(end)))
+
+    def ends(self, counts: Callable[[Use], bool]) -> list[Operation]:
+        """The first and the last statement with a use that counts; empty if there is none."""
+        return [
+            statement.op
+            for ops in (self._takers, reversed(self._takers))
+            for statement in itertools.islice(
+                (each for each in self._among(ops) if any(map(counts, each.uses))), 1
+            )
+        ]
+
+    @classmethod
+    def around(cls, op: Operation, allocation: memref.Allocation, analyses: Analyses) -> History:
+        """The history in the block of `op`, if no value enters or leaves that block.
+
+        That is how a buffer looks that was hoisted out of a loop. Otherwise, its own block's.
+        """
+        whole = history = cls(allocation, analyses)
+        is_live_after = not whole.is_known
+        while history.block is not op.block:
+            holder = op.ancestor_in(history.block)
+            if not isinstance(holder, scf.Structured) or isinstance(holder, scf.ParallelLoop):
+                return whole
+            blocks = [block for region in holder.regions for block in region.blocks]
+            if not history._statement(holder).uses or len(blocks) > len(holder.regions):
+                return whole
+            is_live_after = history.is_live_after(holder, at_the_end=is_live_after)
+            if isinstance(holder, scf.Loop | scf.While):
+                is_live_after = is_live_after or history._statement(holder).is_read
+            history = history.inside(next(block for block in blocks if op.ancestor_in(block)))
+        return whole if is_live_after or history.is_live_after(None) else history
+
+    def inside(self, block: Block) -> History:
+        """The history in a block of one of these statements."""
+        return History(self.allocation, self.analyses, block)
+
+    def is_live_after(self, op: Operation | None, *, at_the_end: bool = False) -> bool:
+        """Whether what the buffer holds after `op`, or else at the block's start, may be read.
+
+        `at_the_end` says the same of what it holds at the end of the block.
+        """
+        written: list[Layout] = []
+        for statement in self._after(op):
+            if statement.is_read:
+                reads = [site.region for site in statement.sites if site.effect != Effect.WRITE]
+                if not written or not reads:
+                    return True
+                if not all(read and lies_within(self.scope, read, written) for read in reads):
+                    return True
+            written += statement.written
+            if statement.written and self._covers(written):
+                return False
+        return at_the_end
+
+    @cached_property
+    def is_known(self) -> bool:
+        """Whether these statements are all that can reach the buffer."""
+        aliasing, region = self.analyses.aliasing, self.block and self.block.region
+        has_siblings = self.block is self.allocation.block and region and len(region.blocks) > 1
+        uses = each_use_of(self.allocation) if has_siblings else ()
+        if not all(use.op.ancestor_in(self.block) for use in uses):
+            return False
+        bases = (base_of(access.buffer) for _, access in aliasing.uses(self.buffer))
+        return aliasing.stays_put(self.buffer) or (
+            aliasing.is_private(self.buffer) and all(base is self.buffer for base in bases)
+        )
+
+    def _start_at(self, first: _Statement) -> _Start:
+        if first.is_read:
+            return _Start.IN_PLACE if first.halves and self._covers(first.written) else _Start.NO
+        later = itertools.takewhile(lambda each: not each.is_read, self._after(first.op))
+        is_covered = self._covers(first.written) or self._covers(
+            [region for writer in (first, *later) for region in writer.written]
+        )
+        return _Start.AFRESH if is_covered else _Start.NO
+
+    def _covers(self, regions: list[Layout]) -> bool:
+        whole = self.scope.layout(self.buffer)
+        if whole.is_static and all(region.is_static for region in regions):
+            count = sum(math.prod(region.sizes) for region in regions)
+            if count < math.prod(whole.sizes):
+                return False  # much quicker than cutting
+        return lies_within(self.scope, whole, regions)
+
+    def values(self) -> list[list[Use]]:
+        """The uses, cut wherever what the buffer holds is not read again."""
+        if not self.is_known:
+            return [self.uses]
+        values: list[list[Use]] = []
+        for statement in self._after(None):
+            if not values or (not statement.is_read and self._start_at(statement) == _Start.AFRESH):
+                values.append([])
+            values[-1] += statement.uses
+        return values
+
+    def values_at(self, op: Operation, fits: Callable[[Use], bool]) -> Iterator[list[Use]]:
+        """Sets of uses that all fit, and could move to another buffer together with those of `op`.
+
+        The one that `op` writes counts, or else the one that it reads. The largest set comes first:
+        all the values up to the last, then a chain of updates in place, then its last link alone.
+        """
+        if op.block is not self.block or not self.is_known:
+            if all(map(fits, each_use_of(self.allocation))):
+                yield self.uses
+            return
+        if (later := self._uses_after(op, fits)) is None:
+            return
+        first, earlier = self._statement(op), list[Use]()  # the nearest comes first
+        statements = itertools.chain([first], self._before(op))
+        shortest: list[Use] | None = None
+        is_fitting = True
+        for first in statements:
+            kind = self._start_at(first)
+            if kind == _Start.IN_PLACE and first.halves and first.op is not op and not shortest:
+                shortest = [*first.halves[1], *reversed(earlier), *later]
+            earlier += reversed(first.uses)
+            is_fitting = all(map(fits, first.uses))
+            if kind == _Start.AFRESH or not is_fitting:
+                break
+        if is_fitting:
+            value = [*reversed(earlier), *later]
+            if self._takes_the_others_along(value, first.op, fits):
+                yield self.uses
+            yield value
+        if shortest and all(map(fits, shortest)):
+            yield shortest
+
+    def _takes_the_others_along(
+        self, value: list[Use], start: Operation, fits: Callable[[Use], bool]
+    ) -> bool:
+        """Whether this is the last of several values, and the others can have its home too."""
+        if not set(value) >= set(next(self._among(reversed(self._takers))).uses):
+            return False
+        others = (use for statement in self._before(start) for use in statement.uses)
+        # Another value that is copied out is better off in a home of its own.
+        return any(self._before(start)) and all(
+            fits(use) and (use.is_written or not isinstance(use.op, memref.Copy)) for use in others
+        )
+
+    def _uses_after(self, op: Operation, fits: Callable[[Use], bool]) -> list[Use] | None:
+        """The later uses, up to the start of the next value; None unless they all fit."""
+        uses: list[Use] = []
+        for statement in self._after(op):
+            kind = self._start_at(statement)
+            if kind == _Start.AFRESH:
+                break
+            halves = statement.halves if kind == _Start.IN_PLACE else None
+            more = halves[0] if halves else statement.uses
+            if not all(map(fits, more)):
+                return None
+            uses += more
+            if halves:
+                break
+        return uses
+
+    def _writer_at_or_before(self, top: Operation) -> Operation | None:
+        statements = itertools.chain([self._statement(top)], self._before(top, only_changers=True))
+        return next((s.op for s in statements if any(use.is_written for use in s.uses)), None)
+
+    def is_unwritten_at(self, op: Operation) -> bool:
+        """Whether it is certain that nothing has written the buffer when `op` runs."""
+        top = op.ancestor_in(self.allocation.block)
+        return top is not None and self._writer_at_or_before(top) is None and self.is_known
+
+    def writer_ahead_of(self, op: Operation) -> Operation | None:
+        """The last statement ahead of `op` that may write the buffer; None if that is not known."""
+        top = op.ancestor_in(self.allocation.block)
+        if top is None or not self.is_known:
+            return None
+        if top is not op and self._writer_at_or_before(top) is top:
+            return None  # a loop around `op` may write it too
+        earlier = next(self._before(top, only_changers=True), None)
+        return earlier and self._writer_at_or_before(earlier.op)
+
+    def uses_after_writer(self, writer: Operation) -> Iterator[Use]:
+        """The uses that have `writer` as the writer ahead of them."""
+        for statement in self._after(writer) if self.is_known else ():
+            yield from (use for use in statement.uses if self.writer_ahead_of(use.op) is writer)
+            if any(use.is_written for use in statement.uses):
+                return
+
+    def next_user(self, op: Operation) -> Operation | None:
+        """The first statement after an op of the block."""
+        return next((statement.op for statement in self._after(op)), None)
+
+    def is_read_after(self, op: Operation) -> bool:
+        """Whether a statement after an op of the block has an access that reads the buffer."""
+        summary = self.analyses.effects.summary
+        later = itertools.takewhile(lambda top: top.order > op.order, reversed(self._takers))
+        return any(Effect.READ in summary(top).bases.get(self.buffer, Effect.NONE) for top in later)

@@ -1,0 +1,211 @@
+"""`elide-copies`: a copy through views becomes loops that index the base buffers."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import partial
+
+from ....analysis.accesses.chains import Flows, view_chain
+from ....analysis.outcomes import Obstacle
+from ....analysis.planning.layout_conflicts import check_copy_has_one_meaning, is_contiguous
+from ....analysis.planning.polynomials import Term, as_int, plain, terms_of
+from ....analysis.planning.scope import Scope
+from ....analysis.planning.slices import are_separate_slices
+from ....ir import MemRefType, Value
+from ....ir.dialects import memref, scf, views
+from ....ir.types import BufferType
+from ...builder import PatternBuilder
+from ...lowerable import unaligned_views
+from ...patterns import Answer, Pattern, Refusal, Replace, pattern
+from ..shared import opaque_ops
+from ..shared.copies import _erase_self_copy, erase_if_idle, move_element, why_not_a_plain_copy
+from ..shared.elements import (
+    any_element,
+    element_at,
+    indexable_base,
+    indexable_chain,
+    not_indexable,
+)
+from ..shared.footprints import footprint
+from ..shared.indices import IndexBuilder, shifted_indices
+from ..shared.locate import Radix
+from ..shared.overlap import (
+    are_disjoint,
+    buffer_key,
+    certainly_overlap,
+    certainly_overlaps_itself,
+    is_same_view,
+)
+from ..shared.static_views import Shift, shifts_of
+from .loop_plans import Nest, plan
+
+KEPT_CONTIGUOUS = "kept-contiguous"
+
+_Side = tuple[Value, Sequence[Shift]]  # a base, and its indices for those of the copy
+
+
+def patterns(keep_contiguous: bool = False) -> list[Pattern]:
+    """The pass's patterns. With `keep_contiguous`, a copy that can be a `memcpy` stays."""
+    return [
+        Pattern("elide-copy", memref.Copy, partial(elide_copy, keep_contiguous=keep_contiguous)),
+        opaque_ops.report_copies,
+    ]
+
+
+def elide_copy(copy: memref.Copy, builder: PatternBuilder, keep_contiguous: bool = False) -> Answer:
+    """Replaces a copy through views by loads and stores on their bases."""
+    if copy.source is copy.target:
+        return _erase_self_copy(copy)
+    scope, operands = builder.context.analyses.scope(copy).at(copy), (copy.target, copy.source)
+    if erased := erase_if_idle(scope, copy):
+        return erased
+    target, source = map(scope.layout, operands)
+    if all(_is_whole(operand) for operand in operands):
+        return None
+    if refusal := why_not_a_plain_copy(scope, copy):
+        return refusal
+    if keep_contiguous and all(_is_memcpy_operand(scope, operand) for operand in operands):
+        return Refusal(
+            KEPT_CONTIGUOUS,
+            "the copy is contiguous, so it is left to memcpy, as keep-contiguous asks",
+        )
+    shifts = [shifts_of(operand, builder.context.analyses.effects) for operand in operands]
+    kept = _views_that_stay(
+        scope, [v for v, shift in zip(operands, shifts) if shift is None], operands
+    )
+    bases = [operand if operand in kept else indexable_base(operand) for operand in operands]
+    sizes = [max(pair, key=_how_factored) for pair in zip(target.sizes, source.sizes)]
+    nests = plan(
+        sizes,
+        [(scope.layout(operand), scope.layout(base)) for operand, base in zip(operands, bases)],
+    )
+    sides = [(base, shift) for base, shift in zip(bases, shifts) if shift is not None]
+    if len(sides) == 2 and _walks_whole_dimensions(nests):
+        _build_shifted_nest(builder, nests[0], *sides)
+    else:
+        build_nests(scope, builder, nests, [0] * len(sizes), operands, bases)
+    count = sum(isinstance(op, scf.For) for added in builder.added for op in added.walk())
+    if count:
+        how = "1 loop" if count == 1 else f"{count} loops"
+    else:
+        how = "a load and a store" if len(nests) == 1 else "loads and stores"
+    footprints = (footprint(scope, *side) for side in zip(("target", "source"), operands, bases))
+    return Replace(
+        code="copy-elided",
+        message=f"the copy from {bases[1]} to {bases[0]} is now {how}",
+        footprints=tuple(filter(None, footprints)),
+    )
+
+
+def _how_factored(size: Term) -> tuple[bool, int]:
+    """Equal sizes may be spelt differently. A constant, or else a product, gives better loops."""
+    factor_count = sum(sum(monomial) + (weight != 1) for monomial, weight in terms_of(size))
+    return isinstance(size, int), factor_count
+
+
+def _is_whole(value: Value) -> bool:
+    return isinstance(value.type, MemRefType) and value.type.is_identity and not view_chain(value)
+
+
+def _is_memcpy_operand(scope: Scope, value: Value) -> bool:
+    type_ = views.ranked(value)
+    return type_.is_identity or (
+        type_.has_static_shape and is_contiguous(scope, scope.layout(value))
+    )
+
+
+def _views_that_stay(
+    scope: Scope, doubtful: Sequence[Value], operands: Sequence[Value]
+) -> list[Value]:
+    """A side that cannot be resolved is accessed through its view, if the other side gains."""
+    obstacles: dict[Value, Obstacle] = {}
+    for operand in doubtful:
+        try:
+            base = indexable_base(operand)
+            if all(op.is_relative for op in indexable_chain(operand)):
+                continue
+            trial, layout = scope.fork(), scope.layout(operand)
+            indices = [
+                0 if size == 1 else trial.symbol("i", 0, trial.largest) for size in layout.sizes
+            ]
+            element = element_at(trial, operand, indices)
+            radix = Radix.of(scope.layout(base))
+            always_has_indices = radix and (radix.is_dense or layout.is_static)
+            if not always_has_indices and element.located(trial) is None:
+                raise not_indexable(operand, base)
+        except Obstacle as obstacle:
+            obstacles[operand] = obstacle
+    gains = any(view_chain(operand) for operand in operands if operand not in obstacles)
+    if obstacles and not (
+        gains and all(isinstance(operand.type, MemRefType) for operand in obstacles)
+    ):
+        raise next(iter(obstacles.values()))
+    return list(obstacles)
+
+
+def _walks_whole_dimensions(nests: Sequence[Nest]) -> bool:
+    return len(nests) == 1 and all(loop.step == 1 for loop in nests[0].loops)
+
+
+def _build_shifted_nest(builder: PatternBuilder, nest: Nest, target: _Side, source: _Side) -> None:
+    """Between two static boxes, each index is a loop's variable plus a constant."""
+    with ExitStack() as loops:
+        variables = {
+            loop.dim: loops.enter_context(builder.loop(0, as_int(loop.trips)))
+            for loop in nest.loops
+        }
+        ends = [(base, shifted_indices(variables, by, builder)) for base, by in (source, target)]
+        move_element(builder, *ends)
+
+
+def build_nests(
+    scope: Scope,
+    builder: PatternBuilder,
+    nests: Sequence[Nest],
+    indices: Sequence[Term],
+    operands: Sequence[Value],
+    bases: Sequence[Value],
+) -> None:
+    """Builds the loops and their moves. `operands` and `bases` each have the target first.
+
+    Nests that start with the same loop share it, so that memory is walked once.
+    """
+    for first, group in itertools.groupby(nests, key=lambda nest: nest.loops[:1]):
+        if not first:
+            for nest in group:
+                position = [plain(index + start) for index, start in zip(indices, nest.starts)]
+                _build_move(scope.fork(), builder, position, operands, bases)
+            continue
+        (loop,) = first
+        inside = scope.fork()
+        with builder.loop(0, IndexBuilder(scope, builder).value(loop.trips)) as variable:
+            counter = inside.symbol("i", 0, max(scope.interval(loop.trips)[1] - 1, 0))
+            inside.holders[counter] = variable
+            inside.assume_below(counter, loop.trips)
+            deeper = list(indices)
+            deeper[loop.dim] = indices[loop.dim] + loop.step * counter
+            inner = [Nest(nest.starts, nest.loops[1:]) for nest in group]
+            build_nests(inside, builder, inner, deeper, operands, bases)
+
+
+def _build_move(
+    scope: Scope,
+    builder: PatternBuilder,
+    indices: Sequence[Term],
+    operands: Sequence[Value],
+    bases: Sequence[Value],
+) -> None:
+    elements = [
+        None if view is base else element_at(scope, view, indices)
+        for view, base in zip(operands, bases)
+    ]
+    target, source = (element.located(scope) if element else indices for element in elements)
+    if source is None:
+        raise not_indexable(operands[1], bases[1])
+    if target is None:
+        raise not_indexable(operands[0], bases[0])
+    build = IndexBuilder(scope, builder)
+    read, written = ([build.value(index) for index in side] for side in (source, target))
+    move_element(builder, (bases[1], read), (bases[0], written))

@@ -1,0 +1,214 @@
+"""Plans the loop nests of a copy: few boxes, no needless division, unit strides innermost."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ....analysis.planning import polynomials as poly
+from ....analysis.planning.polynomials import Term, as_int, plain
+from ....ir.layout import Layout
+from ..shared.locate import Radix
+
+MOST_BOXES = 8
+_MOST_READINGS = 16
+TILE = 8
+_TILED_FROM = 32  # trips, in each of the two loops
+
+
+@dataclass(frozen=True)
+class Loop:
+    """Each trip adds `step` to the copy's index in dimension `dim`."""
+
+    dim: int
+    step: Term
+    trips: Term
+
+    def stride(self, view: Layout) -> Term:
+        """How far each trip moves the address in `view`."""
+        return plain(self.step * view.strides[self.dim])
+
+    def factored(self, inner_trips: Term) -> tuple[Loop, Loop]:
+        """An outer and an inner loop that together make the same trips."""
+        outer_trips = poly.exact_quotient(self.trips, inner_trips)
+        assert outer_trips is not None
+        outer = Loop(self.dim, plain(self.step * inner_trips), outer_trips)
+        return outer, replace(self, trips=inner_trips)
+
+
+@dataclass(frozen=True)
+class Nest:
+    """Loops, outermost first, that walk a box of the copy's indices from `starts`."""
+
+    starts: tuple[int, ...]
+    loops: tuple[Loop, ...]
+
+    def replacing(self, loop: Loop, *new: Loop, skip: int = 0) -> Nest:
+        """The nest with `new` in place of `loop`, starting `skip` further on in its dimension."""
+        starts = list(self.starts)
+        starts[loop.dim] += skip
+        loops: list[Loop] = []
+        for old in self.loops:
+            loops += new if old is loop else [old]
+        return Nest(tuple(starts), tuple(each for each in loops if each.trips != 1))
+
+    def cut(self, loop: Loop, at: int) -> list[Nest]:
+        """Two nests: one with the first `at` trips of `loop`, and one with the rest."""
+        skip = at * as_int(loop.step)
+        rest = self.replacing(loop, replace(loop, trips=loop.trips - at), skip=skip)
+        return [self.replacing(loop, replace(loop, trips=at)), rest]
+
+
+@dataclass(frozen=True)
+class Row:
+    """A boundary in one side's base: an address carries outward at each multiple of `length`."""
+
+    view: Layout  # relative to the base's lowest address
+    length: Term
+
+
+def plan(sizes: Sequence[Term], sides: Sequence[tuple[Layout, Layout]]) -> list[Nest]:
+    """`sides` holds the view and the base of the target, then those of the source."""
+    rows = [
+        Row(view._replace(offset=plain(view.offset - radix.lowest)), digit.weight)
+        for view, base in sides
+        if (radix := Radix.of(base))
+        for digit in radix.digits[1:]
+    ]
+    whole = Nest(
+        (0,) * len(sizes), tuple(Loop(dim, 1, size) for dim, size in enumerate(sizes) if size != 1)
+    )
+    for row in rows:
+        whole = _factor_dynamic(whole, row)
+    target, source = (view for view, _ in sides)
+    return [
+        tiled
+        for nest in _without_carries(whole, rows) or [whole]
+        for tiled in _ordered(nest, target, source)
+    ]
+
+
+def _factor_dynamic(nest: Nest, row: Row) -> Nest:
+    """Splits each loop that walks whole rows of a dynamic length into rows and columns."""
+    for loop in nest.loops:
+        if not (isinstance(loop.trips, int) and isinstance(row.length, int)):
+            period = poly.exact_quotient(row.length, loop.stride(row.view))
+            if not period or period == 1:
+                continue
+            is_positive = all(coefficient > 0 for _, coefficient in poly.terms_of(period))
+            if is_positive and poly.exact_quotient(loop.trips, period) not in (None, 1):
+                nest = nest.replacing(loop, *loop.factored(period))
+    return nest
+
+
+def _without_carries(whole: Nest, rows: Sequence[Row]) -> list[Nest] | None:
+    """Splits the nest until no part carries; None if that takes too many parts."""
+    done, todo = [], [whole]
+    while todo:
+        nest = todo.pop(0)
+        parts = next(
+            (parts for row in rows if (parts := _split_at_carry(nest, row)) != [nest]), [nest]
+        )
+        if parts == [nest]:
+            done.append(nest)
+        elif not parts or len(done) + len(todo) + len(parts) > MOST_BOXES:
+            return None
+        else:
+            todo[:0] = parts
+    return done
+
+
+def _split_at_carry(nest: Nest, row: Row) -> list[Nest]:
+    """Parts of the nest that carry less over this row; none if no split helps.
+
+    The nest stays whole if it never carries, or if only a run can tell.
+    """
+    length = row.length
+    _, start = poly.divide_terms(row.view.address(nest.starts), length)
+    if not (isinstance(length, int) and isinstance(start, int)):
+        return [nest]
+    moving: list[tuple[Loop, int]] = []  # each with its residue: how far a trip moves along the row
+    for loop in nest.loops:
+        _, residue = poly.divide_terms(loop.stride(row.view), length)
+        if residue == 0:
+            continue
+        if not (isinstance(residue, int) and isinstance(loop.trips, int)):
+            return [nest]
+        moving.append((loop, residue))
+
+    def span(pairs: Sequence[tuple[Loop, int]]) -> tuple[int, int]:
+        reaches = [residue * (as_int(loop.trips) - 1) for loop, residue in pairs]
+        return start + sum(r for r in reaches if r < 0), start + sum(r for r in reaches if r > 0)
+
+    def nearest_to_zero(loop: Loop, residue: int) -> int:
+        half = (length - 1) // 2
+        residue = (residue + half) % length - half
+        stride = loop.stride(row.view)
+        goes_backward = isinstance(stride, int) and stride < 0
+        return -residue if 2 * residue == length and goes_backward else residue
+
+    # A step along the row is also a step back along the next one. Either reading may stay in a row.
+    both_ways = ([(loop, r % length), (loop, r % length - length)] for loop, r in moving)
+    readings = itertools.islice(itertools.product(*both_ways), _MOST_READINGS)
+    if any(low // length == high // length for low, high in map(span, readings)):
+        return [nest]
+    nearest = [(loop, nearest_to_zero(loop, residue)) for loop, residue in moving]
+    for loop, residue in sorted(nearest, key=lambda pair: -abs(pair[1])):
+        ends = span([pair for pair in nearest if pair[0] is not loop])
+        room = (length - 1 - end % length if residue > 0 else end % length for end in ends)
+        carry = min(room) // abs(residue) + 1  # the trips before the first carry
+        period = length // math.gcd(length, residue)  # the trips until it is back where it began
+        # Cutting off a head lines a loop up with the rows, if its steps divide them and the other
+        # loops fit in a step.
+        can_line_up = length % residue == 0 and ends[1] - ends[0] < abs(residue)
+        trips = as_int(loop.trips)
+        repeats = trips >= 2 * period and (carry == period or not can_line_up)
+        if carry >= trips and not repeats:
+            continue
+        if repeats and trips % period == 0:
+            return [nest.replacing(loop, *loop.factored(period))]
+        if isinstance(loop.step, int):
+            return nest.cut(loop, trips - trips % period if repeats else carry)
+    shortest = min((loop for loop, _ in nearest), key=lambda loop: as_int(loop.trips))
+    return nest.cut(shortest, 1) if isinstance(shortest.step, int) else []
+
+
+def _fastest(nest: Nest, view: Layout) -> Loop | None:
+    static = [
+        loop for loop in nest.loops if isinstance(loop.stride(view), int) and loop.stride(view)
+    ]
+    return min(static, key=lambda loop: abs(as_int(loop.stride(view))), default=None)
+
+
+def _can_be_tiled(loop: Loop) -> bool:
+    return isinstance(loop.step, int) and isinstance(loop.trips, int) and loop.trips >= _TILED_FROM
+
+
+def _ordered(nest: Nest, target: Layout, source: Layout) -> list[Nest]:
+    """Puts the smallest strides innermost, and tiles a transpose that is large enough."""
+    writing, reading = _fastest(nest, target), _fastest(nest, source)
+    pair = [reading, writing] if writing and reading and writing is not reading else []
+    if pair and all(map(_can_be_tiled, pair)) and pair[1].stride(source) != 0:
+        for loop in pair:
+            trips = as_int(loop.trips)
+            if trips % TILE:
+                parts = nest.cut(loop, trips - trips % TILE)
+                return [ordered for part in parts for ordered in _ordered(part, target, source)]
+        others = [loop for loop in _by_stride(nest.loops, target) if loop not in pair]
+        tiles, insides = zip(*(loop.factored(TILE) for loop in pair))
+        return [Nest(nest.starts, (*others, *tiles, *insides))]
+    loops = _by_stride(nest.loops, target)
+    reads_in_order = reading and reading.stride(source) in (1, -1)
+    writes_in_order = writing and writing.stride(target) in (1, -1)
+    if reading and reads_in_order and not writes_in_order:
+        loops = [*(loop for loop in loops if loop is not reading), reading]
+    return [Nest(nest.starts, tuple(loops))]
+
+
+def _by_stride(loops: Sequence[Loop], view: Layout) -> list[Loop]:
+    """Largest stride first. Dynamic strides are taken as large, and keep their order."""
+    return sorted(
+        loops, key=lambda loop: -abs(s) if isinstance(s := loop.stride(view), int) else -math.inf
+    )

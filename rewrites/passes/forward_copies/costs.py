@@ -1,0 +1,107 @@
+"""Refuses the forwardings that are right, but would cost more than the copy does."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+
+from ....analysis.accesses.chains import base_of, view_chain
+from ....analysis.outcomes import Obstacle, where
+from ....analysis.planning import polynomials as poly
+from ....analysis.planning.lifetimes import History
+from ....analysis.planning.peaks import TYPICAL_SIZE, Peak, typical_bytes
+from ....analysis.planning.polynomials import Term
+from ....analysis.planning.references import Site, sites_of
+from ....analysis.planning.timelines import order_of
+from ....ir import Block, MemRefType, Value
+from ....ir.dialects import memref
+from ....ir.layout import Layout
+from ...builder import PatternBuilder
+from ...context import Context
+from ...patterns import pattern
+from ..shared.elements import any_element
+from ..shared.static_views import shifts_of
+from .candidates import Forwarding
+from .new_views import StandIn
+
+_CACHE_BYTES = 32 * 1024  # a buffer of this size stays in the nearest cache, at any stride
+
+
+def check_no_division(case: Forwarding) -> None:
+    """Raises an Obstacle if the home's elements have no indices in its base without a division."""
+    if not view_chain(case.home) or not isinstance(base_of(case.home).type, MemRefType):
+        return
+    if shifts_of(case.home, case.analyses.effects) is not None:
+        return
+    scope = case.analyses.scope(case.copy)
+    if any_element(scope, case.home)[1].located(scope, may_divide=False) is None:
+        message = f"each access to {case.home} would divide; one copy is cheaper"
+        raise Obstacle("needs-division", message, case.home.op)
+
+
+def check_inner_loops(case: Forwarding, plans: Mapping[Value, StandIn]) -> None:
+    """Raises an Obstacle if a loop that walks a large temporary many times would become strided."""
+    size = typical_bytes(case.temporary.result)
+    anchor, home = case.scope.layout(case.anchor), case.scope.layout(case.home)
+    dims = zip(anchor.sizes, anchor.strides, home.strides)
+    keeps_rows = all(new in (0, 1) for length, old, new in dims if old == 1 and length != 1)
+    if size <= _CACHE_BYTES or keeps_rows:
+        return
+    users, trips = {use.op for use in case.uses}, 0
+    for statement in case.statements:
+        for site in sites_of(case.scope, statement, case.analyses.effects):
+            plan = plans.get(site.access.buffer)
+            if site.op not in users or plan is None or plan.subviews:
+                continue
+            if _becomes_strided(site, plan.layout or home):
+                uncounted = [] if site.place.is_regular else [TYPICAL_SIZE]
+                trips += _product([*uncounted, *(trips for _, trips in site.place.counters)])
+            if trips > 2 * _product(anchor.sizes):
+                message = f"the inner loop of {where(site.op)} would stride through {case.home}"
+                raise Obstacle("strided-loop", f"{message}; one copy is cheaper", site.op)
+
+
+def _product(sizes: Sequence[Term]) -> int:
+    return math.prod(size if isinstance(size, int) else TYPICAL_SIZE for size in sizes)
+
+
+def _becomes_strided(site: Site, layout: Layout) -> bool:
+    if not (site.is_exact and site.region and site.indices is not None and site.place.counters):
+        return False
+    counter = poly.symbol_of(site.place.counters[-1][0])
+    new_stride = poly.split_on(poly.plain(layout.address(site.indices)), counter)[0]
+    return site.region.strides[-1] == 1 and new_stride not in (-1, 0, 1)
+
+
+def check_peak(case: Forwarding, context: Context, allowed: Mapping[Block, Peak]) -> None:
+    """Raises an Obstacle if the home would be live so long that its block's peak rises.
+
+    It may rise as far as what is `allowed`: what the block needed ahead of other rewrites.
+    """
+    home = base_of(case.home)
+    if not isinstance(home.op, memref.Allocation) or not (block := home.block):
+        return
+    needed = [top for op in case.span if (top := op.ancestor_in(block))]
+    present = History(home.op, case.analyses).ends(lambda _: True)
+    ends = sorted([*needed, *present], key=order_of)
+    if not needed or present == [ends[0], ends[-1]]:
+        return
+    left = History(case.temporary, case.analyses, block).ends(case.stays)
+    spans = {home: (ends[0], ends[-1]), case.temporary.result: (left[0], left[1]) if left else None}
+    profile, limits = context.profile(block), allowed.get(block, Peak(0, 0))
+    peak, problem = profile.peak(spans), f"{home} would be live so long that the peak rises"
+    if peak.static > limits.static or peak.typical > limits.typical:
+        limits = Peak(*map(max, profile.peak(), limits))
+    if peak.static > limits[0]:
+        message = f"{problem} from {limits[0]:,} to {peak.static:,} bytes"
+        raise Obstacle("raises-peak", message, home.op)
+    if peak.typical > limits[1]:
+        raise Obstacle("raises-peak", f"{problem}, if the dynamic sizes are large", home.op)
+
+
+@pattern("note-peak", memref.Allocation)
+def note_peaks(buffer: memref.Allocation, builder: PatternBuilder) -> None:
+    """Notes the peak of each block that allocates, ahead of any forwarding. It changes nothing."""
+    context = builder.context
+    if buffer.block and buffer.block not in context.first_peaks:
+        context.first_peaks[buffer.block] = context.profile(buffer.block).peak()

@@ -1,0 +1,179 @@
+"""Erases the copies, fills, stores and whole loops whose writes nothing reads."""
+
+from __future__ import annotations
+
+from itertools import islice, takewhile
+
+from ....analysis.accesses.chains import base_of, is_inside, views_of
+from ....analysis.outcomes import Obstacle
+from ....analysis.planning.aliasing import ops_between
+from ....analysis.planning.analyses import Analyses
+from ....analysis.planning.lifetimes import History
+from ....analysis.planning.references import Site, ranges_of, regions_of
+from ....analysis.planning.regions import lies_within
+from ....ir import Operation, Value
+from ....ir.accesses import Effect
+from ....ir.dialects import memref, scf, views
+from ...builder import PatternBuilder
+from ...context import Context
+from ...patterns import Answer, Replace, Rewritten, pattern
+from ..shared.buffers import bytes_of, with_its_ops
+from ..shared.move_statements import is_plain_copy, is_straight_line
+
+_FARTHEST_OVERWRITE = 256  # ops; looking further for each copy would take quadratic time
+_MOST_OVERWRITES = 4
+_NEARBY = 8  # ops
+
+
+@pattern("dead-copy", memref.Copy)
+def dead_copy(copy: memref.Copy, builder: PatternBuilder) -> Answer:
+    """Erases a copy that nothing reads, and its target too if that has no other use."""
+    base = base_of(copy.target)
+    if not is_plain_copy(copy) or not is_unread(copy, base, builder.context.analyses):
+        return None
+    message = f"erased a copy to {copy.target} that nothing reads"
+    return _erase(copy, [base], builder, "dead-copy", message)
+
+
+def _writes_in_vain(statement: Operation, context: Context) -> bool:
+    if statement.results or statement.is_terminator or isinstance(statement, memref.Copy):
+        return False
+    analyses, holder = context.analyses, statement.parent
+    is_only_statement = isinstance(holder, scf.Loop) and not holder.results
+    if (
+        holder
+        and is_only_statement
+        and analyses.effects.summary(holder) is analyses.effects.summary(statement)
+    ):
+        return False  # it goes with the loop around it, or not at all
+    return bool(_unread_targets(statement, analyses))
+
+
+@pattern("dead-write", Operation, when=_writes_in_vain)
+def dead_write(statement: Operation, builder: PatternBuilder) -> Answer:
+    """The same for any other statement that does nothing but write memory."""
+    analyses = builder.context.analyses
+    bases = _unread_targets(statement, analyses)
+    if not bases or (statement.parent and _unread_targets(statement.parent, analyses)):
+        return None  # the loop around it goes whole
+    message = f"erased {statement.name}, whose writes to {bases[0]} nothing reads"
+    return _erase(statement, bases, builder, "dead-write", message)
+
+
+def _unread_targets(statement: Operation, analyses: Analyses) -> list[Value]:
+    """The buffers that a statement writes, if that is all it does and nothing reads them."""
+    if statement.results or not is_straight_line(statement):
+        return []
+    summary = analyses.effects.summary(statement)
+    changed = {
+        base: effect
+        for base, effect in summary.bases.items()
+        if effect != Effect.READ and not _is_scratch(base, statement, analyses)
+    }
+    if summary.ambient or summary.may_stop:
+        return []
+    is_dead = all(
+        effect in Effect.READ | Effect.WRITE and is_unread(statement, base, analyses)
+        for base, effect in changed.items()
+    )
+    return list(changed) if is_dead else []
+
+
+def _is_scratch(base: Value, statement: Operation, analyses: Analyses) -> bool:
+    is_own = isinstance(base.op, memref.Allocation) and is_inside(base, statement)
+    return is_own and analyses.aliasing.is_private(base)
+
+
+def _erase(
+    statement: Operation, bases: list[Value], builder: PatternBuilder, code: str, message: str
+) -> Answer:
+    buffers = [base.op for base in bases if isinstance(base.op, memref.Allocation)]
+    unused = [buffer for buffer in buffers if _is_only_used_by(buffer, statement)]
+    if not unused:
+        return Replace(code=code, message=message)
+    ops = [op for buffer in unused for op in with_its_ops(buffer)]
+    ops = list(dict.fromkeys([*(op for op in ops if statement not in op.ancestors()), statement]))
+    before, saved = builder.context.quote(ops), sum(map(bytes_of, unused))
+    builder.erase(*ops)
+    return Rewritten(code=code, message=message, before=before, bytes_saved=saved)
+
+
+def _is_only_used_by(buffer: memref.Allocation, statement: Operation) -> bool:
+    for op in (user for value in views_of(buffer.result) for user in value.users):
+        is_plain_view = isinstance(op, views.View) and len(op.results) == 1
+        is_in_statement = op is statement or statement in op.ancestors()
+        if not (is_in_statement or is_plain_view or isinstance(op, memref.Dealloc)):
+            return False
+    return True
+
+
+def is_unread(move: Operation, base: Value, analyses: Analyses) -> bool:
+    """Whether nothing reads what `move` writes to `base`, before that is overwritten."""
+    if _is_read_at_once(move, base, analyses):
+        return False
+    return _is_never_read_again(move, base, analyses) or _is_overwritten(move, base, analyses)
+
+
+def _is_read_at_once(move: Operation, base: Value, analyses: Analyses) -> bool:
+    """Whether the next op to reach `base` is near, and reads it. That settles most writes."""
+    op = move.next
+    for _ in range(_NEARBY):
+        if op is None:
+            break
+        if effect := analyses.effects.summary(op).bases.get(base):
+            return Effect.READ in effect
+        op = op.next
+    return False
+
+
+def _is_never_read_again(move: Operation, base: Value, analyses: Analyses) -> bool:
+    if not isinstance(base.op, memref.Allocation) or not analyses.aliasing.is_private(base):
+        return False
+    history = History(base.op, analyses)
+    if base.block is move.block and history.is_known:
+        return not history.is_read_after(move)
+    if (top := move.ancestor_in(base.block)) and history.is_read_after(top):
+        return False
+    return all(
+        _comes_earlier(op, move, base.op) and base_of(access.buffer) is base
+        for op, access in analyses.aliasing.uses(base)
+        if Effect.READ in access.effect and op.ancestor_in(move.block) is not move
+    )
+
+
+def _comes_earlier(read: Operation, move: Operation, allocation: memref.Allocation) -> bool:
+    """In a loop, an earlier op sees the trip before, unless each trip has a buffer of its own."""
+    top = read.ancestor_in(move.block)
+    return allocation.block is move.block and top is not None and top.order < move.order
+
+
+def _is_overwritten(move: Operation, base: Value, analyses: Analyses) -> bool:
+    if not (move.next and move.block and move.block.last):
+        return False
+    effects = analyses.effects
+    following = zip(range(_FARTHEST_OVERWRITE), ops_between(move.next, move.block.last))
+    reaching = (op for _, op in following if base in effects.summary(op).bases)
+    writing = takewhile(lambda op: effects.summary(op).bases[base] == Effect.WRITE, reaching)
+    writers = list(islice(writing, _MOST_OVERWRITES))
+    if not writers or not _overwrites(writers, move, base, analyses):
+        return False
+    return not any(analyses.aliasing.touches(base, Effect.READ, (move.next, writers[-1]), set()))
+
+
+def _overwrites(later: list[Operation], move: Operation, base: Value, analyses: Analyses) -> bool:
+    scope = analyses.scope(move)
+
+    def writes(statement: Operation) -> list[Site]:
+        sites = regions_of(scope, statement, analyses.effects)
+        return [s for s in sites if Effect.WRITE in s.effect and base_of(s.access.buffer) is base]
+
+    try:
+        counted = (op for op in later if not isinstance(op, scf.Loop) or ranges_of(scope, op))
+        second = [site for op in counted for site in writes(op)]
+        written = [site.region for site in second if site.is_certain and site.region]
+        first = writes(move) if written else []
+    except Obstacle:
+        return False
+    return bool(written) and all(
+        site.region and lies_within(scope, site.region, written) for site in first
+    )

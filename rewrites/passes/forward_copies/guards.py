@@ -1,0 +1,329 @@
+"""Decides whether a temporary may live in the other operand of its copy, and says why not."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+
+from ....analysis.accesses.chains import base_of, deferred_by
+from ....analysis.outcomes import Obstacle, where
+from ....analysis.planning import timelines
+from ....analysis.planning.address_bounds import zone_of_layout
+from ....analysis.planning.aliasing import ops_between
+from ....analysis.planning.layout_conflicts import check_layout_agrees
+from ....analysis.planning.lifetimes import History
+from ....analysis.planning.references import indices_at, regions_of
+from ....analysis.planning.regions import is_part_of
+from ....analysis.planning.static_references import static_sites
+from ....analysis.planning.timelines import in_order, is_local, is_named
+from ....ir import Operation, Value
+from ....ir.accesses import TOUCH, Effect, MemoryAccess
+from ....ir.dialects import affine, memref
+from ....ir.layout import Layout
+from ..shared.buffers import takes_any_layout
+from ..shared.elements import any_element, element_at
+from ..shared.overlap import are_disjoint, certainly_apart, certainly_overlaps_itself
+from ..shared.static_views import placement_of
+from .candidates import Forwarding
+
+_CHANGE = Effect.WRITE | Effect.FREE
+
+
+def _same_memory_space(case: Forwarding) -> None:
+    if getattr(case.home.type, "space", None) != case.temporary.type.space:
+        raise Obstacle(
+            "memory-space",
+            f"{case.temporary.result} and {case.home} are in different memory spaces",
+            case.temporary,
+        )
+
+
+def _only_element_accesses(case: Forwarding) -> None:
+    for user, value, *_ in case.uses:
+        if (
+            isinstance(user, memref.Dim)
+            and not affine.is_symbol(user.result)
+            and _feeds_affine(user.result)
+        ):
+            raise Obstacle(
+                "other-use",
+                f"the size of {value} is an affine symbol, which that of {case.home} may not be",
+                user,
+            )
+        if not takes_any_layout(user, value):
+            raise Obstacle(
+                "other-use",
+                f"{value} is also taken by {where(user)}, which may keep or compare its address",
+                user,
+            )
+
+
+def _not_deferred(case: Forwarding) -> None:
+    for user, value, *_ in case.uses:
+        if outer := deferred_by(user, case.temporary.result):
+            raise Obstacle(
+                "other-use",
+                f"{value} is used inside {where(outer)}, which may run its region later",
+                outer,
+            )
+
+
+def _feeds_affine(value: Value) -> bool:
+    seen = {value}
+    todo = [value]
+    for current in todo:
+        for user in current.users:
+            if user.name.startswith("affine.") or user.is_opaque:
+                return True
+            todo += (result for result in user.results if result not in seen)
+            seen.update(user.results)
+    return False
+
+
+def _no_address_promises(case: Forwarding) -> None:
+    for user, value, *_ in case.uses:
+        if hints := memref.promises_of(user):
+            raise Obstacle(
+                "access-hint",
+                f"{where(user)} promises '{hints[0]}' of {value}, which {case.home} may not keep",
+                user,
+            )
+
+
+def _copied_once_for_each_fill(case: Forwarding) -> None:
+    if not case.into_target or case.temporary.block is case.block:
+        return
+    if History.around(case.copy, case.temporary, case.analyses).block is not case.block:
+        holder = case.block.parent
+        message = (
+            "the copy is conditional or in a loop, "
+            f"so it may not run exactly once for each {case.temporary.result}"
+        )
+        raise Obstacle("conditional-copy", message, holder)
+
+
+def _used_on_one_side(case: Forwarding) -> None:
+    for user, value, _, is_written in case.uses:
+        top = user.ancestor_in(case.block)
+        if case.into_target and (top is None or (is_written and top.order >= case.copy.order)):
+            message = f"{value} is used again after the copy, by {where(user)}"
+            raise Obstacle("used-after-copy", message, user)
+        if not case.into_target and (top is None or top.order <= case.copy.order):
+            raise Obstacle(
+                "used-outside-copy",
+                f"{where(user)} may use {value} when the copy has not just run",
+                user,
+            )
+
+
+def _holds_only_the_copy(case: Forwarding) -> None:
+    for use in () if case.into_target else case.uses:
+        if use.is_written:
+            message = f"{use.buffer} is also written, by {where(use.op)}"
+            raise Obstacle("temporary-written", message, use.op)
+
+
+def _disturbances(
+    case: Forwarding, may_overlap: Callable[[Value, Value], bool]
+) -> Iterator[tuple[Operation, MemoryAccess | None]]:
+    """Until the copy, nothing else may reach the home. After it, nothing may change it."""
+    first, last = case.span
+    for wanted, span in ((TOUCH, (first, case.copy)), (_CHANGE, (case.copy, last))):
+        suspects = _may_reach_home(case, *span, may_overlap, only_changers=wanted == _CHANGE)
+        yield from case.aliasing.touches_among(suspects, case.home, wanted, case.assumed)
+
+
+def _may_reach_home(
+    case: Forwarding,
+    first: Operation,
+    last: Operation,
+    may_overlap: Callable[[Value, Value], bool],
+    *,
+    only_changers: bool,
+) -> Iterable[Operation]:
+    """The ops from `first` to `last`, without those that are known not to reach the home."""
+    base, orders = base_of(case.home), (first.order, last.order)
+    nearby = list(islice(ops_between(first, last), timelines.SHORT_WALK + 1))
+    if len(nearby) <= timelines.SHORT_WALK or not (is_local(base) or is_named(base)):
+        return ops_between(first, last)
+    timeline = case.analyses.timeline(case.block)
+    zone = zone_of_layout(case.scope.layout(case.home), base)
+    reaching = timeline.reaching(base, orders, zone, may_overlap, only_changers=only_changers)
+    return in_order(timeline.wild(orders), reaching)
+
+
+class MayAlias(Obstacle):
+    """A hazard that `--assume-no-alias` would rule out, with no other hazard behind it."""
+
+
+def _hazards(
+    case: Forwarding, may_overlap: Callable[[Value, Value], bool]
+) -> Iterator[tuple[Obstacle, bool]]:
+    """What disturbs the home, and whether `--assume-no-alias` would rule that out."""
+    for op, access in _disturbances(case, may_overlap):
+        top = op.ancestor_in(case.block)
+        if op is case.copy or top in case.early_fills:
+            continue
+        if (
+            access
+            and top
+            and (_is_in_step(case, top, access) or _is_disjoint(case, top, op, access))
+        ):
+            continue
+        is_promisable = bool(access and case.aliasing.is_promisable(case.home, access.buffer))
+        yield _disturbed_by(case, op, access), is_promisable
+
+
+def _home_undisturbed(case: Forwarding) -> None:
+    aliasing = case.aliasing
+    hazards = _hazards(case, lambda home, other: aliasing.may_conflict(home, other, case.assumed))
+    first, is_promisable = next(hazards, (None, False))
+    if first is None:
+        return
+    if not is_promisable:
+        raise first
+    for obstacle, is_promisable in _hazards(case, lambda *pair: not aliasing.is_promisable(*pair)):
+        if not is_promisable:
+            raise obstacle
+    try:
+        _copy_is_reached(case)
+    except Obstacle:
+        raise first from None
+    raise MayAlias(first.code, first.message, first.blame)
+
+
+def _disturbed_by(case: Forwarding, op: Operation, access: MemoryAccess | None) -> Obstacle:
+    via = f", through {access.buffer}" if access and access.buffer is not case.home else ""
+    top = op.ancestor_in(case.block)
+    if top and top.order < case.copy.order:
+        message = f"{where(op)} may reach {case.home} while {case.anchor} is filled{via}"
+        return Obstacle("target-touched", message, op)
+    message = f"{where(op)} may change {case.home} before its copy is read{via}"
+    return Obstacle("source-clobbered", message, op)
+
+
+def _is_in_step(case: Forwarding, statement: Operation, access: MemoryAccess) -> bool:
+    """Whether the value is made from the home's old contents, or last used to make its new ones.
+
+    That is safe if each element depends only on the one whose place it takes.
+    """
+    first, last = case.span
+    home, temporary = base_of(case.home), case.temporary.result
+    if statement is first and access.effect == Effect.READ:
+        source, target = home, temporary
+    elif statement is last and access.effect == Effect.WRITE:
+        source, target = temporary, home
+    else:
+        return False
+    if base_of(access.buffer) is not home:
+        return False
+    # These come first, so that the scopes of the sites know their symbols.
+    layouts = case.scope.layout(case.anchor), case.scope.layout(case.home)
+    sites = regions_of(case.scope, statement, case.analyses.effects)
+    reads = [site for site in sites if base_of(site.access.buffer) is source]
+    writes = [site for site in sites if base_of(site.access.buffer) is target]
+    if len(writes) != 1 or writes[0].effect != Effect.WRITE or sites[-1] is not writes[0]:
+        return False
+    for read in reads:
+        old, new = (writes[0], read) if target is temporary else (read, writes[0])
+        is_exact = old.is_exact and new.is_exact and old.place is new.place
+        if read.effect != Effect.READ or not (is_exact and old.region and new.region):
+            return False
+        if not is_part_of(old.place.scope, (old.region, new.region), layouts):
+            return False
+    return True
+
+
+def _is_disjoint(case: Forwarding, top: Operation, op: Operation, access: MemoryAccess) -> bool:
+    home, value = case.home, access.buffer
+    if base_of(value) is not base_of(home) or access.index_map is None:
+        return False
+    scope = case.analyses.scope(op)
+    try:
+        check_layout_agrees(scope, value)
+        if certainly_apart(scope.layout(home), scope.layout(value)):
+            return True
+        if regions := _static_regions(case, top, op, value):
+            return all(certainly_apart(scope.layout(home), region) for region in regions)
+        if access.space:
+            other = any_element(scope, value)[1]
+        else:
+            other = element_at(scope, value, indices_at(scope, access, ()))
+        return are_disjoint(scope, any_element(scope, home)[1], other) and not scope.assumptions
+    except Obstacle:
+        return False
+
+
+def _static_regions(case: Forwarding, top: Operation, op: Operation, view: Value) -> list[Layout]:
+    """What `op` reaches through a view while `top` runs; empty unless all is static."""
+    effects = case.analyses.effects
+    placement, home = placement_of(view, effects), placement_of(case.home, effects)
+    if not (placement and home):
+        return []
+    sites = (site for site in static_sites(top, effects) or () if site.op is op)
+    return [site.region(placement.layout) for site in sites if site.access.buffer is view]
+
+
+def _is_valid_without_the_copy(case: Forwarding) -> bool:
+    """Whether the home is a fixed part of a local buffer that nothing has freed yet."""
+    allocation = base_of(case.home).op
+    if not isinstance(allocation, memref.Allocation) or not allocation.type.is_identity:
+        return False
+    home, whole, anchor = map(case.scope.layout, (case.home, allocation.result, case.anchor))
+    if not (home.is_static and whole.is_static and anchor.is_static and home.sizes == anchor.sizes):
+        return False
+    lowest, highest = home.extent()
+    uses = case.aliasing.uses(allocation.result)
+    frees = (op for op, access in uses if Effect.FREE in access.effect)
+    tops = (op.ancestor_in(case.block) for op in frees)
+    is_alive = all(
+        top and top.order > case.copy.order and allocation.block is case.block for top in tops
+    )
+    return is_alive and lowest >= 0 and highest < math.prod(whole.sizes)
+
+
+def _copy_is_reached(case: Forwarding) -> None:
+    """The target may be valid only because a check before the copy has passed."""
+    if not case.into_target:
+        return
+    effects, orders = case.analyses.effects, (case.span[0].order, case.copy.order)
+    wild = case.analyses.timeline(case.block).wild(orders)
+    tops = (op for op in wild if effects.summary(op).may_stop)
+    op = next((inner for top in tops for inner in top.walk() if effects.may_stop(inner)), None)
+    if op and not _is_valid_without_the_copy(case):
+        message = f"{where(op)} may stop the program before the copy shows {case.home} to be valid"
+        raise Obstacle("copy-not-reached", message, op)
+
+
+def _copy_is_defined(case: Forwarding) -> None:
+    scope = case.scope
+    for operand in case.copy.operands:
+        check_layout_agrees(scope, operand)
+    if base_of(case.home) is case.temporary.result or certainly_overlaps_itself(
+        scope.layout(case.copy.target)
+    ):
+        raise Obstacle(
+            "overlap",
+            "the copy overlaps itself; that is undefined, so the program probably has a bug",
+        )
+
+
+GUARDS: list[Callable[[Forwarding], None]] = [
+    _copy_is_defined,
+    _same_memory_space,
+    _only_element_accesses,
+    _copied_once_for_each_fill,
+    _holds_only_the_copy,
+    _used_on_one_side,
+    _not_deferred,
+    _no_address_promises,
+    _home_undisturbed,
+    _copy_is_reached,
+]
+
+
+def check_hazards(case: Forwarding) -> None:
+    """Raises an Obstacle at the first hazard."""
+    for guard in GUARDS:
+        guard(case)

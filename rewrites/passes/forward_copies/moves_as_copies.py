@@ -1,0 +1,104 @@
+"""Finds two views such that a copy from one to the other does what a move does."""
+
+from __future__ import annotations
+
+from ....analysis.accesses.chains import base_of
+from ....analysis.planning import polynomials as poly
+from ....analysis.planning.polynomials import Term
+from ....analysis.planning.references import Site, sites_of
+from ....ir import MemRefType, Value
+from ....ir.affine import AffineMap, Input
+from ....ir.dialects import memref, views
+from ...builder import PatternBuilder
+from ..shared.building_views import static_cast, subview_of, view_type
+from ..shared.indices import IndexBuilder
+from ..shared.moves import Move
+
+
+def views_for(move: Move, builder: PatternBuilder) -> tuple[Value, Value] | None:
+    """The source and the target, added by the builder; None if there are no such views."""
+    if move.read is None or move.source is None:
+        return None
+    source, target = (base_of(site.access.buffer) for site in (move.read, move.write))
+    is_dense = all(isinstance(b.type, MemRefType) and b.type.is_identity for b in (source, target))
+    if is_dense and move.source.is_static and move.target.is_static:
+        casts = static_cast(builder, source, move.source), static_cast(builder, target, move.target)
+        casts[0].name, casts[1].name = source.name, target.name  # for the remarks
+        return casts
+    read, write = move.read, move.write
+    if any(site.place.defines(site.access.buffer) for site in (read, write)):
+        return None
+    if write.indices is None:
+        sites = sites_of(
+            write.place.outer, write.place.statements[0], builder.context.analyses.effects
+        )
+        read, write = (next(site for site in sites if _is_like(site, own)) for own in (read, write))
+    if isinstance(target.op, memref.Allocation) and (window := _window(read, write, builder)):
+        return window, write.access.buffer
+    if window := _window(write, read, builder):
+        return read.access.buffer, window
+    return None
+
+
+def _is_like(site: Site, other: Site) -> bool:
+    is_same_op = site.op is other.op and site.access.buffer is other.access.buffer
+    return is_same_op and site.effect == other.effect and site.region == other.region
+
+
+def _window(site: Site, whole: Site, builder: PatternBuilder) -> Value | None:
+    """What `site` reaches, in the shape of the buffer that `whole` reaches all of."""
+    scope, buffer = site.place.outer, site.access.buffer
+    walks, whole_walks = _walks(site), _walks(whole)
+    if walks is None or whole_walks is None or len(walks) != len(whole_walks):
+        return None
+    trips = {**dict(site.place.counters), 0: 1}
+    sizes = scope.layout(whole.access.buffer).sizes
+    if any(walk != (walk[0], 0, 1) for walk in whole_walks):
+        return None
+    counters, wanted = [walk[0] for walk in walks], [walk[0] for walk in whole_walks]
+    if not all(site.place.scope.equal(trips[c], size) for c, size in zip(wanted, sizes)):
+        return None
+    order: list[int] = []
+    for counter in wanted:
+        dims = [dim for dim, each in enumerate(counters) if each == counter and dim not in order]
+        if not dims:
+            return None
+        order.append(dims[0])
+    lengths = [sizes[order.index(dim)] for dim in range(len(order))]
+    is_all = all(walk[1:] == (0, 1) for walk in walks)
+    if not is_all or not all(map(site.place.scope.equal, lengths, scope.layout(buffer).sizes)):
+        indices = IndexBuilder(scope, builder)
+        entries = [
+            [term if isinstance(term, int) else indices.value(term) for term in terms]
+            for terms in ([walk[1] for walk in walks], lengths, [walk[2] for walk in walks])
+        ]
+        buffer = subview_of(builder, buffer, *entries)
+    return _transposed(buffer, order, builder)
+
+
+def _walks(site: Site) -> list[tuple[Term, Term, Term]] | None:
+    """For each index its loop's counter (0 for none), its first value and its step."""
+    counters = [counter for counter, _ in site.place.counters]
+    walks: list[tuple[Term, Term, Term]] = []
+    for index in site.indices or ():
+        used = [c for c in counters if poly.symbol_of(c) in poly.symbols_of(index)]
+        step, first = poly.split_on(index, poly.symbol_of(used[0])) if used else (1, index)
+        if not (isinstance(step, int) and step > 0 and site.place.is_outer(first)):
+            return None
+        walks.append((used[0] if used else 0, first, step))
+    moving = [counter for counter, _, _ in walks if counter != 0]
+    return walks if len(moving) == len(set(moving)) == len(counters) else None
+
+
+def _transposed(buffer: Value, order: list[int], builder: PatternBuilder) -> Value:
+    if order == sorted(order):
+        return buffer
+    layout = views.ranked(buffer).layout
+    assert layout
+    sizes, strides = (tuple(numbers[dim] for dim in order) for numbers in layout[1:])
+    transpose = views.Transpose.create(
+        source=buffer,
+        permutation=AffineMap(len(order), 0, tuple(map(Input, order))),
+        result=view_type(buffer, layout._replace(sizes=sizes, strides=strides)),
+    )
+    return builder.add(transpose).result

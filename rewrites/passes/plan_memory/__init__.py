@@ -1,0 +1,225 @@
+"""`plan-memory`: gives the temporaries of a function places in one arena for each element type."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from ....analysis.outcomes import Obstacle, where
+from ....analysis.planning.lifetimes import History, uses_of
+from ....analysis.planning.polynomials import Term
+from ....ir import DYNAMIC, MemRefType, Operation, Value
+from ....ir.attributes import IntegerAttr
+from ....ir.dialects import func, memref, scf, views
+from ....ir.dialects.builtin import data_layout_of
+from ....ir.dialects.views.view import as_in_type
+from ....ir.layout import Layout
+from ...builder import PatternBuilder
+from ...patterns import Answer, Packed, Pattern, Rewritten, pattern
+from ...remarks import Box
+from ..shared.buffers import bytes_of, with_its_ops
+from ..shared.building_views import view_type
+from ..shared.indices import IndexBuilder
+from .bounds import Bounds
+from .packing import Lifetime, pack
+from .temporaries import Temporary, check_can_be_planned, temporaries_of
+
+
+@dataclass(frozen=True)
+class Arena:
+    """Temporaries of one element type and memory space, each with its offset in elements."""
+
+    temporaries: Sequence[Temporary]
+    offsets: Sequence[int]
+
+    @property
+    def elements(self) -> int:
+        """How long it is."""
+        return max(offset + each.elements for each, offset in zip(self.temporaries, self.offsets))
+
+    @property
+    def allocations(self) -> list[memref.Allocation]:
+        """The ops that it replaces."""
+        return list(dict.fromkeys(each.allocation for each in self.temporaries))
+
+    @property
+    def is_worthwhile(self) -> bool:
+        """One static buffer at the start of a function is an arena already."""
+        first, *others = self.allocations
+        return bool(others or first.sizes or not isinstance(first.parent, func.Function))
+
+
+def patterns(max_dim: int | None) -> list[Pattern]:
+    """The plan by values comes first. If that is not proved, each buffer is planned whole."""
+    if max_dim is not None and max_dim < 0:
+        raise ValueError("max-dim must not be negative")
+
+    def plan_values(function: func.Function, builder: PatternBuilder) -> Answer:
+        return _plan(function, builder, max_dim, splits_values=True)
+
+    def plan_buffers(function: func.Function, builder: PatternBuilder) -> Answer:
+        return _plan(function, builder, max_dim, splits_values=False)
+
+    def report_unplanned(allocation: memref.Allocation, builder: PatternBuilder) -> None:
+        analyses = builder.context.analyses
+        check_can_be_planned(allocation, analyses, Bounds(analyses.callers, max_dim))
+
+    return [
+        Pattern("plan-values", func.Function, plan_values),
+        Pattern("plan-buffers", func.Function, plan_buffers),
+        Pattern("report-unplanned", memref.Allocation, report_unplanned),
+    ]
+
+
+@pattern("sink-allocation", memref.Alloc)
+def sink_allocation(allocation: memref.Alloc, builder: PatternBuilder) -> Answer:
+    """Moves a buffer into the loop or the branch that uses it, if no value enters or leaves."""
+    analyses, block = builder.context.analyses, allocation.block
+    uses = uses_of(allocation)
+    holders = {use.op.ancestor_in(block) for use in uses}
+    if (
+        allocation.sizes
+        or len(holders) != 1
+        or not isinstance(holder := holders.pop(), scf.Structured)
+    ):
+        return None
+    inner = [each for region in holder.regions for each in region.blocks]
+    inner = [each for each in inner if all(use.op.ancestor_in(each) for use in uses)]
+    if not inner or not (first := inner[0].first) or not (last := inner[0].last):
+        return None
+    outside = [op for op in dict.fromkeys(with_its_ops(allocation)) if not op.ancestor_in(inner[0])]
+    if any(op.block is not block for op in outside):
+        return None
+    try:
+        check_can_be_planned(allocation, analyses, Bounds(analyses.callers))
+    except Obstacle:
+        return None
+    if History.around(first, allocation, analyses).block is not inner[0]:
+        return None
+    for op in sorted(outside, key=lambda op: op.order):
+        builder.move(op, last if isinstance(op, memref.Dealloc) else first)
+    message = f"{allocation.result} is now allocated inside {where(holder)}, where it is live"
+    return Rewritten(code="allocation-sunk", message=message)
+
+
+def _plan(
+    function: func.Function, builder: PatternBuilder, max_dim: int | None, *, splits_values: bool
+) -> Answer:
+    analyses = builder.context.analyses
+    bounds = Bounds(analyses.callers, max_dim)
+    temporaries = temporaries_of(function, analyses, bounds, splits_values=splits_values)
+    is_split = len(temporaries) > len({each.allocation for each in temporaries})
+    if splits_values and (not is_split or any(each.allocation.sizes for each in temporaries)):
+        return None
+    arenas = [arena for arena in _arenas(temporaries) if arena.is_worthwhile]
+    if not arenas:
+        return None
+    allocations = [op for arena in arenas for op in arena.allocations]
+    before = builder.context.quote(allocations)
+    is_dynamic = any(op.sizes for op in allocations)
+    built = [_build(arena, function, builder) for arena in arenas]
+    builder.erase(*(op for allocation in allocations for op in with_its_ops(allocation)))
+    size = sum(map(bytes_of, built))
+    names = " and ".join(f"{op.type}" for op in built)
+    return Packed(
+        code="memory-planned",
+        message=f"{len(allocations)} temporaries now share {size:,} bytes, in {names}",
+        before=before,
+        bytes_saved=sum(map(bytes_of, allocations)) - size,
+        max_dim=max_dim if is_dynamic else None,
+        boxes=list(_boxes(arenas, built)),
+    )
+
+
+def _boxes(arenas: Sequence[Arena], built: Sequence[memref.Allocation]) -> Iterator[Box]:
+    """The plan, with the arenas laid end to end."""
+    start = 0
+    for arena, op in zip(arenas, built):
+        width = bytes_of(op) // op.type.shape[0]
+        for each, offset in zip(arena.temporaries, arena.offsets):
+            name, location = str(each.allocation.result), each.allocation.location
+            size, place = each.elements * width, start + offset * width
+            yield Box(name, "", location, each.first, each.last, size, place)
+        start += bytes_of(op)
+
+
+def _arenas(temporaries: Sequence[Temporary]) -> list[Arena]:
+    groups: dict[object, list[Temporary]] = {}
+    for each in temporaries:
+        type_ = each.allocation.type
+        groups.setdefault((type_.element, type_.space), []).append(each)
+    return [Arena(group, pack(list(map(_lifetime, group)))) for group in groups.values()]
+
+
+def _lifetime(temporary: Temporary) -> Lifetime:
+    op = temporary.allocation
+    width, alignment = op.type.element.size_in_bytes(data_layout_of(op)) or 1, op.alignment or 1
+    in_elements = alignment // math.gcd(alignment, width)
+    return Lifetime(temporary.first, temporary.last, temporary.elements, in_elements)
+
+
+def _build(arena: Arena, function: func.Function, builder: PatternBuilder) -> memref.Allocation:
+    """Adds the arena, and gives each use its view of that."""
+    allocation = _allocate(arena, function, builder)
+    for temporary, offset in zip(arena.temporaries, arena.offsets):
+        built: dict[Value, Value] = {}
+        for user, view, positions, _ in temporary.uses:
+            if view not in built:
+                built[view] = _view_in(allocation.result, offset, view, builder)
+            operands = enumerate(user.operands)
+            user.set_operands([built[view] if k in positions else old for k, old in operands])
+    return allocation
+
+
+def _allocate(arena: Arena, function: func.Function, builder: PatternBuilder) -> memref.Allocation:
+    """It is on the stack only if that makes the frame no larger."""
+    strictest = max(arena.allocations, key=lambda op: op.alignment)
+    is_on_heap = any(
+        isinstance(op, memref.Alloc) or op.sizes or op.block is not function.entry
+        for op in arena.allocations
+    )
+    type_ = MemRefType(
+        (max(arena.elements, 1),), strictest.type.element, space=strictest.type.space
+    )
+    op = (memref.Alloc if is_on_heap else memref.Alloca).create(sizes=[], symbols=[], result=type_)
+    if strictest.alignment:
+        op.attributes["alignment"] = IntegerAttr(strictest.alignment)
+    op.spelling, op.origin = strictest.spelling, arena.allocations[0].origin
+    op.result.name = builder.context.names(function).fresh("arena")
+    with builder.at(function.entry, function.entry.first):
+        builder.add(op)
+    for block in function.regions[0].blocks if is_on_heap else ():
+        if block.last and not block.last.successors:
+            with builder.at(block, block.last):
+                builder.add(memref.Dealloc.create(memref=op.result))
+    return op
+
+
+def _view_in(arena: Value, offset: int, view: Value, builder: PatternBuilder) -> Value:
+    """A cast of the arena with the layout of `view`, so far on. It stands where `view` was made."""
+    maker: Operation | None = view.op
+    assert maker and maker.block
+    scope = builder.context.analyses.scope(maker)
+    layout, indices = scope.layout(view), IndexBuilder(scope, builder)
+
+    def entry(term: Term) -> int | Value:
+        return term if isinstance(term, int) else indices.value(term)
+
+    with builder.at(maker.block, maker):
+        shape = views.ranked(view).shape
+        sizes = [
+            indices.value(size) if stated is DYNAMIC else stated
+            for stated, size in zip(shape, layout.sizes)
+        ]
+        start, strides = entry(layout.offset + offset), list(map(entry, layout.strides))
+        stated = Layout(as_in_type(start), shape, tuple(map(as_in_type, strides)))
+        cast = views.ReinterpretCast.create(
+            source=arena,
+            offsets=[start],
+            sizes=sizes,
+            strides=strides,
+            result=view_type(arena, stated),
+        )
+        cast.origin, cast.loc = maker.origin, maker.loc
+        return builder.add(cast).result

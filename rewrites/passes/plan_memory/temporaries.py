@@ -1,0 +1,100 @@
+"""Which buffers of a function can be parts of an arena, and when each of their values is live."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ....analysis.accesses.chains import view_chain
+from ....analysis.outcomes import Obstacle, where
+from ....analysis.planning.analyses import Analyses
+from ....analysis.planning.layout_conflicts import check_layout_agrees
+from ....analysis.planning.lifetimes import History, Use, uses_of
+from ....analysis.planning.references import is_strided
+from ....ir import Operation
+from ....ir.dialects import func, gpu, memref, scf
+from ....ir.dialects.builtin import data_layout_of
+from ....ir.dialects.lanes import LaneAccess
+from ..shared.buffers import takes_any_layout
+from .bounds import Bounds
+
+
+@dataclass(frozen=True)
+class Temporary:
+    """Some uses of an allocation that need one place, from step `first` to step `last`."""
+
+    allocation: memref.Allocation
+    uses: list[Use]
+    elements: int
+    first: int
+    last: int
+
+
+def check_can_be_planned(allocation: memref.Allocation, analyses: Analyses, bounds: Bounds) -> int:
+    """The most elements that the buffer has. Raises an Obstacle if it must stay out."""
+    buffer = allocation.result
+    for outer in _around(allocation):
+        if isinstance(outer, scf.ParallelLoop) or not isinstance(outer, scf.Structured):
+            message = f"each trip of {where(outer)} may need a {buffer} of its own"
+            raise Obstacle("parallel-buffer", message, outer)
+    is_sized = allocation.type.element.size_in_bytes(data_layout_of(allocation))
+    if not allocation.type.is_identity or not is_sized:
+        message = f"{buffer} has a layout, or elements of a size that is not known"
+        raise Obstacle("buffer-escapes", message, allocation)
+    for use in uses_of(allocation):
+        _check_use(use, analyses)
+    if (elements := bounds.elements(buffer)) is None:
+        hint = "; to-c --max-dim N, or plan-memory{max-dim=N}, bounds the sizes of arguments"
+        hint = "" if bounds.max_dim is not None else hint
+        raise Obstacle("unbounded-size", f"no bound is known for the size of {buffer}{hint}")
+    return elements
+
+
+def _around(op: Operation) -> Iterator[Operation]:
+    return itertools.takewhile(lambda outer: not outer.is_isolated, op.ancestors())
+
+
+def _check_use(use: Use, analyses: Analyses) -> None:
+    elsewhere = (
+        outer
+        for outer in _around(use.op)
+        if not (isinstance(outer, scf.Structured) or outer.is_transparent)
+    )
+    blame = next(elsewhere, use.op)
+    reaches_elements = takes_any_layout(use.op, use.buffer) or isinstance(use.op, LaneAccess)
+    if blame is not use.op or not reaches_elements:
+        message = f"{use.buffer} is handed to {where(blame)}, so it keeps an allocation of its own"
+        raise Obstacle("buffer-escapes", message, blame)
+    if hints := memref.promises_of(use.op):
+        message = f"{where(use.op)} promises '{hints[0]}' of {use.buffer}"
+        raise Obstacle("access-hint", f"{message}, which an arena may not keep", use.op)
+    if chain := view_chain(use.buffer):
+        if not all(is_strided(view.result) for view in chain):
+            raise Obstacle("buffer-escapes", f"{use.buffer} is no strided view", chain[0])
+        check_layout_agrees(analyses.scope(use.op), use.buffer)
+
+
+def temporaries_of(
+    function: func.Function, analyses: Analyses, bounds: Bounds, *, splits_values: bool
+) -> list[Temporary]:
+    """The buffers that can be planned. With `splits_values`, each value of one counts apart."""
+    if isinstance(function, gpu.Function):
+        return []
+    ops = function.walk()
+    steps = {op: step for step, op in enumerate(ops)}
+    found: list[Temporary] = []
+    for allocation in (op for op in ops if isinstance(op, memref.Allocation)):
+        try:
+            elements = check_can_be_planned(allocation, analyses, bounds)
+            is_split = splits_values and not allocation.sizes and allocation.parent is function
+            values = History(allocation, analyses).values() if is_split else [uses_of(allocation)]
+        except Obstacle:
+            continue  # `report-unplanned` says why
+        for uses in filter(None, values):
+            # A buffer that a loop uses, but does not allocate, is live all through it.
+            tops = [use.op.ancestor_in(allocation.block) or allocation.parent for use in uses]
+            tops = sorted(filter(None, tops), key=steps.__getitem__)
+            last = max(steps[top.walk()[-1]] for top in (tops[0], tops[-1]))
+            found.append(Temporary(allocation, uses, elements, steps[tops[0]], last))
+    return found

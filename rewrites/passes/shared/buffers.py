@@ -1,0 +1,30 @@
+"""What passes ask about an allocation and about the ops that take it."""
+
+from __future__ import annotations
+
+from ....analysis.accesses.chains import views_of
+from ....ir import Operation, Value
+from ....ir.dialects import linalg, memref
+from ....ir.dialects.builtin import data_layout_of
+
+
+def with_its_ops(buffer: memref.Allocation) -> list[Operation]:
+    """The allocation, its views and its deallocs: all that is left of an unaccessed buffer."""
+    return [buffer, *(user for value in views_of(buffer.result) for user in value.users)]
+
+
+def bytes_of(buffer: memref.Allocation) -> int:
+    """The size of an allocation; 0 if that is not static."""
+    return buffer.type.bytes_held(data_layout_of(buffer)) or 0
+
+
+def is_linalg(op: Operation) -> bool:
+    """Whether `op` is a structured op, which may compare the shapes that its operands state."""
+    return isinstance(op, linalg.Structured | linalg.Other)
+
+
+def takes_any_layout(op: Operation, value: Value) -> bool:
+    """Whether the op only reaches elements through `value`, so any view of its shape will do."""
+    accesses = [access for access in op.accesses() if access.buffer is value]
+    is_indexed = bool(accesses) and all(access.index_map for access in accesses)
+    return isinstance(op, memref.Dim) or (is_indexed and len(accesses) >= op.operands.count(value))

@@ -1,0 +1,112 @@
+"""`uncarry-buffers`: a memref that a loop carries from trip to trip becomes one buffer."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from ....analysis.accesses.chains import view_chain
+from ....analysis.outcomes import Obstacle
+from ....analysis.planning.analyses import Analyses
+from ....ir import Operation, Value
+from ....ir.dialects import memref, scf
+from ....ir.types import BufferType
+from ...advice import NO_ALIAS_HINT
+from ...builder import PatternBuilder
+from ...context import Context
+from ...patterns import Answer, Rewritten, pattern
+from .guards import Carried
+
+
+def _stop_carrying(loop: scf.Loop, position: int) -> None:
+    for op in filter(None, (loop, loop.body.last)):
+        field = op.operand_fields[-1]
+        field.assign(op, [value for k, value in enumerate(field.values(op)) if k != position])
+    del loop.body.arguments[position + 1], loop.results[position]
+    for values in (loop.body.arguments, loop.results):
+        for index, value in enumerate(values):
+            value.index = index
+
+
+def _erase_frees(frees: Sequence[Operation], builder: PatternBuilder) -> list[Value]:
+    """Erases deallocs with the views and branches that only they need. Returns their flags."""
+    flags: list[Value] = []
+    for free in frees:
+        guard, chain = free.parent, view_chain(free.operands[0])
+        builder.erase(free)
+        for view in chain:
+            if not any(result.is_used for result in view.results):
+                builder.erase(view)
+        is_guarded = isinstance(guard, scf.If) and not guard.results
+        if guard and is_guarded and all(op.is_terminator for op in guard.walk()[1:]):
+            flags += guard.operands
+            builder.erase(guard)
+    return flags
+
+
+def _check_read_only(carried: Carried, context: Context) -> None:
+    """Raises an Obstacle, which names --assume-no-alias if that would get past it."""
+    try:
+        carried.check_read_only(context.analyses)
+    except Obstacle as obstacle:
+        if not (context.assume_no_alias or context.no_assume):
+            with suppress(Obstacle):
+                carried.check_read_only(Analyses(assume_no_alias=True))
+                obstacle.message += NO_ALIAS_HINT
+        raise
+
+
+def _refill(carried: Carried, builder: PatternBuilder) -> tuple[Value, list[Value]]:
+    """Makes each trip end by filling one buffer. Returns that, and the flags that lost a use."""
+    loop, buffer, frees = carried.loop, carried.initial, carried.frees
+    try:
+        carried.check_reuse()
+        # A bare dealloc of the result serves the one buffer as it is.
+        last_frees = [op for op in carried.last_frees if op.block is not loop.block]
+        needs_free = bool(last_frees)
+    except Obstacle:
+        _check_read_only(carried, builder.context)
+        buffer = builder.add(memref.Alloc.create(result=carried.argument.type)).result
+        builder.add(memref.Copy.create(source=carried.initial, target=buffer))
+        last_frees, needs_free = carried.last_frees, True
+    if needs_free:
+        with builder.at(builder.block, (carried.last_use(carried.result) or loop).next):
+            builder.add(memref.Dealloc.create(memref=buffer))
+    with builder.at(loop.body, loop.body.last):
+        builder.add(memref.Copy.create(source=carried.next, target=buffer))
+        if isinstance(carried.next.op, memref.Alloc):
+            builder.add(memref.Dealloc.create(memref=carried.next))
+    return buffer, _erase_frees([*frees, *last_frees], builder)
+
+
+def _propose(carried: Carried, builder: PatternBuilder) -> Rewritten:
+    carried.check_trips()
+    loop, before = carried.loop, builder.context.quote([carried.loop])
+    message = f"the loop no longer carries {carried.argument}"
+    buffer, flags = (carried.initial, []) if carried.is_unchanged else _refill(carried, builder)
+    carried.argument.replace_uses(buffer)
+    carried.result.replace_uses(buffer)
+    for position in reversed(range(len(loop.results))):
+        slot = loop.carried[position], loop.results[position]
+        is_spent = any(v in flags for v in slot) and not any(v.is_used for v in slot)
+        if is_spent or position == carried.position:
+            _stop_carrying(loop, position)
+    return Rewritten(code="buffer-uncarried", message=message, before=before)
+
+
+@pattern("uncarry-buffer", scf.Loop)
+def uncarry_buffer(loop: scf.Loop, builder: PatternBuilder) -> Answer:
+    """Replaces the first carried memref that one buffer can stand in for."""
+    obstacles = []
+    for position, result in enumerate(loop.results):
+        if isinstance(result.type, BufferType) and scf.yielded(loop.regions[0]):
+            try:
+                return _propose(Carried(loop, position), builder)
+            except Obstacle as obstacle:
+                obstacles.append(obstacle)
+    if obstacles:
+        raise obstacles[0]
+    return None
+
+
+PATTERNS = [uncarry_buffer]
