@@ -13,10 +13,10 @@ from .planning.scope import Scope
 
 
 def _scope_of(value: Value) -> Scope:
-    site = holder_of(value)
-    if site is None:
+    user = holder_of(value)
+    if user is None:
         raise ValueError(f"{value} is not part of any op")
-    return Scope(site)
+    return Scope(user)
 
 
 def layout_of(buffer: Value) -> Layout | None:

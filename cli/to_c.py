@@ -74,14 +74,14 @@ def to_c(
     from ..rewrites.context import Context
     from ..rewrites.lowering.convert import convert
     from ..rewrites.lowering.llvm_tools import StockTools
-    from ..rewrites.lowering.options import NotConvertible, Options
+    from ..rewrites.lowering.options import COptions, NotConvertible
 
     header, binary = _files_beside(output, file)
     formats = log_formats(logs, file, output)
     baseline = read_baseline(baseline_path, output)
     tools = StockTools(_find("mlir-opt", mlir_opt), _find("mlir-translate", mlir_translate))
     tools.check_versions()
-    options = Options(Path(output).stem, max_dim, workspace, assume_no_alias)
+    options = COptions(Path(output).stem, max_dim, workspace, assume_no_alias)
     # The IR lives until the process ends, so looking for garbage in it is wasted time.
     gc.disable()
     atexit.register(gc.freeze)

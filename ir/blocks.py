@@ -129,14 +129,14 @@ class Block(Copyable):
     def _held(self) -> Sequence[Copyable]:
         return [*self.arguments, *self]
 
-    def empty_twin(self) -> Block:
+    def empty_duplicate(self) -> Block:
         """A block with the same label and arguments of the same types, but no ops."""
-        twin = Block(label=self.label)
-        twin.arguments = [
-            Value(value.type, twin, value.index, value.name) for value in self.arguments
+        duplicate = Block(label=self.label)
+        duplicate.arguments = [
+            Value(value.type, duplicate, value.index, value.name) for value in self.arguments
         ]
-        twin.locations = dict(self.locations)
-        return twin
+        duplicate.locations = dict(self.locations)
+        return duplicate
 
     def add_argument(self, type_: Type, name: str = "") -> Value:
         """Adds an argument after the others, and returns it."""

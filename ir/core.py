@@ -277,8 +277,8 @@ class Operation(Copyable):
     def ancestor_in(self, block: Block | None) -> Operation | None:
         """This op, or the one around it, that sits directly in `block`."""
         op: Operation | None = self
-        while op and (home := op.block) is not block:
-            op = home.region.parent if home and home.region else None
+        while op and (own_block := op.block) is not block:
+            op = own_block.region.parent if own_block and own_block.region else None
         return op
 
     @overload
@@ -354,31 +354,35 @@ class Operation(Copyable):
     def clone(self) -> Self:
         """A detached copy of this op and all inside it. It uses the same outer values."""
         originals = self.walk()
-        twins = {op: op._empty_twin() for op in originals}
+        duplicates = {op: op._empty_duplicate() for op in originals}
         values: dict[Value, Value] = {}
         blocks: dict[Block | None, Block] = {}
-        for op, twin in twins.items():
-            values.update(zip(op.defined_values(), twin.defined_values()))
-            for region, copied in zip(op.regions, twin.regions):
+        for op, duplicate in duplicates.items():
+            values.update(zip(op.defined_values(), duplicate.defined_values()))
+            for region, copied in zip(op.regions, duplicate.regions):
                 blocks.update(zip(region.blocks, copied.blocks))
-        for op, twin in twins.items():
+        for op, duplicate in duplicates.items():
             if op is not self:
-                blocks[op.block].insert(twin)
-            twin.set_operands([values.get(value, value) for value in op.operands])
-            twin.successors = [blocks.get(block, block) for block in op.successors]
-        return cast("Self", twins[self])
+                blocks[op.block].insert(duplicate)
+            duplicate.set_operands([values.get(value, value) for value in op.operands])
+            duplicate.successors = [blocks.get(block, block) for block in op.successors]
+        return cast("Self", duplicates[self])
 
-    def _empty_twin(self) -> Self:
+    def _empty_duplicate(self) -> Self:
         """A copy without operands or successors, whose blocks hold no ops."""
-        twin = object.__new__(type(self))
-        vars(twin).update(vars(self), operands=(), block=None, previous=None, next=None)
-        vars(twin).update(results=[], attributes={}, regions=[], successors=[])
-        twin.attributes = dict(self.attributes)
-        twin.results = [Value(value.type, twin, value.index, value.name) for value in self.results]
-        twin.regions = [Region(map(Block.empty_twin, region.blocks)) for region in self.regions]
-        for region in twin.regions:
-            region.parent = twin
-        return twin
+        duplicate = object.__new__(type(self))
+        vars(duplicate).update(vars(self), operands=(), block=None, previous=None, next=None)
+        vars(duplicate).update(results=[], attributes={}, regions=[], successors=[])
+        duplicate.attributes = dict(self.attributes)
+        duplicate.results = [
+            Value(value.type, duplicate, value.index, value.name) for value in self.results
+        ]
+        duplicate.regions = [
+            Region(map(Block.empty_duplicate, region.blocks)) for region in self.regions
+        ]
+        for region in duplicate.regions:
+            region.parent = duplicate
+        return duplicate
 
     def erase(self) -> None:
         """Takes the op out of the IR for good. Raises StillUsed if another op uses its values."""

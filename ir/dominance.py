@@ -38,19 +38,19 @@ class Dominance:
 
     def reaches(self, value: Value, op: Operation) -> bool:
         """Whether `value` is defined whenever `op` runs."""
-        home = value.block
-        if home is None:
+        defining_block = value.block
+        if defining_block is None:
             return False
-        while op.block and op.block.region is not home.region:
+        while op.block and op.block.region is not defining_block.region:
             parent = op.parent
             if parent is None or parent.is_isolated:
                 return False
             op = parent
-        if op.block is home:
+        if op.block is defining_block:
             return value.op is None or value.op.order < op.order
-        if op.block is None or home.region is None:
+        if op.block is None or defining_block.region is None:
             return False
-        subtrees = self._subtrees(home.region)
+        subtrees = self._subtrees(defining_block.region)
         if op.block not in subtrees:
             return True  # never runs
-        return subtrees[op.block].start in subtrees.get(home, ())
+        return subtrees[op.block].start in subtrees.get(defining_block, ())

@@ -38,7 +38,7 @@ class Recorded:
             journal.save(self)
 
     def snapshot(self) -> Self:
-        """A stand-in that keeps this object's present fields. It is not part of the IR."""
+        """A copy that keeps this object's present fields. It is not part of the IR."""
         saved = object.__new__(type(self))
         fields = vars(saved)
         fields.update(vars(self))

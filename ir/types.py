@@ -438,9 +438,9 @@ class StoredType(Type):
 
 def respelt(type_: Type, spelling: str) -> Type:
     """An equal type that prints as `spelling`."""
-    twin = object.__new__(type(type_))
-    vars(twin).update(vars(type_), spelling=spelling)
-    return twin
+    duplicate = object.__new__(type(type_))
+    vars(duplicate).update(vars(type_), spelling=spelling)
+    return duplicate
 
 
 INDEX = IndexType()

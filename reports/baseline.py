@@ -61,7 +61,7 @@ def _unmatched(
 
 
 def _spare(old: list[Hashable], new: list[Hashable]) -> tuple[list[int], list[int]]:
-    """The positions on each side that have no partner on the other."""
+    """The positions on each side that have no counterpart on the other."""
     # Matching in order tells which one of several that look alike is the new one.
     spare_old, spare_new = list[int](), list[int]()
     for change, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():

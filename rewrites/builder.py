@@ -10,7 +10,7 @@ from ..ir import INDEX, Block, Builder, Operation, Value
 from ..ir.attributes import IntegerAttr, LiteralAttr
 from ..ir.core import erase_together
 from ..ir.dialects import arith, scf
-from .context import Context, constant_key, home_of
+from .context import Context, block_for_constants, constant_key
 from .validity import invalid
 
 Op = TypeVar("Op", bound=Operation)
@@ -82,27 +82,27 @@ class PatternBuilder(Builder):
 
     def constant(self, literal: IntegerAttr | LiteralAttr) -> Value:
         """The function's one constant of this value."""
-        home = home_of(self.block)
-        key, pool = (("value", literal),), self.context.constants(home)
+        block_of_pool = block_for_constants(self.block)
+        key, pool = (("value", literal),), self.context.constants(block_of_pool)
         shared = pool.get(key)
         if shared and shared.block and constant_key(shared) == key:
             self.bring_in_reach(shared)
             return shared.result
         pool[key] = op = arith.Constant.create(value=literal, result=literal.type)
-        with self.at(home, home.first):
+        with self.at(block_of_pool, block_of_pool.first):
             return self.add(op).result
 
     def bring_in_reach(self, constant: arith.Constant) -> None:
         """Moves a constant up, unless it is in sight already."""
-        first = home_of(self.block).first
+        first = block_for_constants(self.block).first
         if first and not self._is_in_reach(constant.result, self.block, self.before):
             self.move(constant, first)
 
     def _is_in_reach(self, value: Value, block: Block, before: Operation | None) -> bool:
-        anchor = before or block.last
-        if anchor is None or (before is None and value.op is anchor):
+        user = before or block.last
+        if user is None or (before is None and value.op is user):
             return True
-        return self.context.analyses.dominance.reaches(value, anchor)
+        return self.context.analyses.dominance.reaches(value, user)
 
     def _binary(self, kind: type[arith.IntegerBinary], lhs: int | Value, rhs: int | Value) -> Value:
         left, right = self.index(lhs), self.index(rhs)
@@ -111,14 +111,14 @@ class PatternBuilder(Builder):
     def hoist(self, op: Op) -> Op:
         """Adds a pure op outside as many loops as possible, or finds an equal one there."""
         block, before = self._outermost_place(op)
-        twins = self.context.computed.setdefault(_computation(op), [])
-        for twin in twins[-4:]:
-            is_alive = twin.block and twin.operands == op.operands
-            is_safe = twin.block is block or not op.can_fail
-            if is_alive and is_safe and self._is_in_reach(twin.results[0], block, before):
+        equals = self.context.computed.setdefault(_computation(op), [])
+        for equal in equals[-4:]:
+            is_alive = equal.block and equal.operands == op.operands
+            is_safe = equal.block is block or not op.can_fail
+            if is_alive and is_safe and self._is_in_reach(equal.results[0], block, before):
                 op.set_operands(())  # it was never in the IR
-                return cast("Op", twin)
-        twins.append(op)
+                return cast("Op", equal)
+        equals.append(op)
         with self.at(block, before):
             return self.add(op)
 

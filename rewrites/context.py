@@ -17,7 +17,7 @@ from .snippets import Origins
 Built = TypeVar("Built")
 
 
-def home_of(block: Block) -> Block:
+def block_for_constants(block: Block) -> Block:
     """Where constants go: the entry of the nearest region that may not let outer values in."""
     while isinstance(parent := block.parent, scf.Structured) and parent.block:
         block = parent.block
@@ -87,7 +87,7 @@ class Context:
 
     def checkpoint(self) -> Callable[[], None]:
         """A function that brings back the present state, once the IR is as it is now again."""
-        kept = "rewrites_left is_cut_short first_peaks redirected dropped_symbols".split()
+        kept = ["rewrites_left", "is_cut_short", "first_peaks", "redirected", "dropped_symbols"]
         saved = {name: copy.copy(getattr(self, name)) for name in kept}
 
         def restore() -> None:
@@ -155,13 +155,17 @@ class Context:
             self._naming[names] = names.mark()
         return names
 
-    def constants(self, home: Block) -> dict[Hashable, arith.Constant]:
-        """The one constant of each value that ops under `home` share. It may have been erased."""
-        if home not in self._constants:
-            found = self._constants[home] = {}
-            for op in home.parent.walk() if home.parent else ():
-                if isinstance(op, arith.Constant) and op.block and home_of(op.block) is home:
+    def constants(self, block_of_pool: Block) -> dict[Hashable, arith.Constant]:
+        """The one constant of each value that ops under the block share. It may be erased."""
+        if block_of_pool not in self._constants:
+            found = self._constants[block_of_pool] = {}
+            for op in block_of_pool.parent.walk() if block_of_pool.parent else ():
+                if (
+                    isinstance(op, arith.Constant)
+                    and op.block
+                    and block_for_constants(op.block) is block_of_pool
+                ):
                     first = found.setdefault(constant_key(op), op)
                     if op.result.is_pinned and not first.result.is_pinned:
                         found[constant_key(op)] = op
-        return self._constants[home]
+        return self._constants[block_of_pool]

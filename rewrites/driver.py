@@ -48,7 +48,7 @@ class Driver:
         self.pass_ = pass_
         self.context = context
         self.exempt = exempt  # no pattern is offered these
-        self.shielded: set[Operation] = set()  # what the next pass is to leave alone
+        self.left_alone: set[Operation] = set()  # what the next pass is to leave alone
         self.stack: list[Operation] = []
         self.waiting: set[Operation] = set()
         self.generations: dict[Operation, int] = {}  # how many rewrites in a row led to each op
@@ -112,7 +112,7 @@ class Driver:
             self.entries[op, pattern.name] = entry
             self._refused.add(op)
             if self.pass_.shields:
-                self.shielded.add(op)
+                self.left_alone.add(op)
         else:
             self.entries.pop((op, pattern.name), None)
         return isinstance(outcome, Committed)
@@ -176,8 +176,10 @@ class Driver:
         self.context.origins.made.update(added)
         still_moves = any(isinstance(op, memref.Access) and not op.is_store for op in added)
         planned = answer.boxes if isinstance(answer, Packed) else ()
-        heirs = added if isinstance(answer, Reformed) else ()
-        entry = Entry(remark, root, edit.erased, still_moves, planned=planned, heirs=heirs)
+        replacements = added if isinstance(answer, Reformed) else ()
+        entry = Entry(
+            remark, root, edit.erased, still_moves, planned=planned, replacements=replacements
+        )
         self.entries[object()] = entry
         if self.unproved is not None:
             self.unproved.append((done, entry))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from ..analysis.accesses.callers import Callers
 from ..analysis.accesses.chains import view_chain
-from ..analysis.planning.traffic import Life, Moved, is_memcpy, lives_in, moved_by, peak_of_lives
+from ..analysis.planning.traffic import Life, Traffic, is_memcpy, lives_in, moved_by, peak_of_lives
 from ..ir import Operation
 from ..ir.dialects import func, linalg, memref
 from ..ir.dialects.builtin import data_layout_of
@@ -26,12 +26,12 @@ class Entry:
     blame: Operation | None = None
     planned: Sequence[Box] = ()
     is_past_limit: bool = False  # a miss that was met after the last rewrite that was allowed
-    heirs: Sequence[Operation] = ()  # the new ops, if they move just what `op` did
+    replacements: Sequence[Operation] = ()  # the new ops, if they move just what `op` did
 
     @property
     def is_one_copy(self) -> bool:
         """Whether one copy, and no loop, has taken the place of `op`."""
-        return [type(op) for op in self.heirs if not op.is_pure] == [memref.Copy]
+        return [type(op) for op in self.replacements if not op.is_pure] == [memref.Copy]
 
 
 @dataclass
@@ -41,7 +41,7 @@ class _Stock:
     census: Census
     fates: list[tuple[Operation, Fate]] = field(default_factory=list)  # as if each were left
     boxes: list[tuple[Operation, Box]] = field(default_factory=list)
-    moves: list[tuple[Operation, str, Moved]] = field(default_factory=list)  # with the function
+    moves: list[tuple[Operation, str, Traffic]] = field(default_factory=list)  # with the function
 
 
 class Ledger:
@@ -53,7 +53,8 @@ class Ledger:
         self.origins = context.origins
         self.is_detailed = context.is_logged
         self.entries: list[Entry] = []
-        self._first_moved: dict[Operation, Moved] = {}  # what each op moved when it was first seen
+        # What each op moved when it was first seen.
+        self._first_moved: dict[Operation, Traffic] = {}
         self._before = self._take_stock()
 
     def _take_stock(self) -> _Stock:
@@ -62,7 +63,9 @@ class Ledger:
             return stock
         moved, peak, is_exact, callers = 0, 0, True, Callers()
         function, data_layout = "", data_layout_of(self.module)
-        forebears = {heir: entry.op for entry in self.entries for heir in entry.heirs}
+        originals = {
+            replacement: entry.op for entry in self.entries for replacement in entry.replacements
+        }
         counted: set[Operation] = set()
         for op in self.context.all_ops():
             if op.is_isolated:
@@ -73,10 +76,10 @@ class Ledger:
                 peak = max(peak, peak_of_lives(lives))
                 stock.boxes += [(life.buffer, _box(life, function)) for life in lives]
             found = moved_by(op, data_layout) if op.operands else None
-            if found and not found.is_exact and (old := forebears.get(op)):
+            if found and not found.is_exact and (old := originals.get(op)):
                 # The loops of a dynamic copy cannot all run when a size is one.
                 size = 0 if old in counted else self._first_moved.get(old, found).bytes
-                found = Moved(size, False)
+                found = Traffic(size, False)
                 counted.add(old)
             if found:
                 self._first_moved.setdefault(op, found)
@@ -129,14 +132,18 @@ class Ledger:
             for position, entry in enumerate(self.entries)
             if entry.remark.outcome != APPLIED and entry.remark.pattern == "forward-move"
         }
-        reformed = {entry.op: k for k, entry in enumerate(self.entries) if entry.heirs}
-        forebears = {heir: op for op, k in reformed.items() for heir in self.entries[k].heirs}
+        reformed = {entry.op: k for k, entry in enumerate(self.entries) if entry.replacements}
+        originals = {
+            replacement: op
+            for op, k in reformed.items()
+            for replacement in self.entries[k].replacements
+        }
         remarked = refused | reformed
-        by_statement: dict[tuple[Operation, str], list[Moved]] = {}
+        by_statement: dict[tuple[Operation, str], list[Traffic]] = {}
         for op, function, moved in after.moves:
             if op.location not in elided:
                 statement = next((each for each in (op, *op.ancestors()) if each in refused), op)
-                by_statement.setdefault((forebears.get(op, statement), function), []).append(moved)
+                by_statement.setdefault((originals.get(op, statement), function), []).append(moved)
         moves: list[Fate] = []
         for (op, function), parts in by_statement.items():
             is_exact = all(part.is_exact for part in parts)
@@ -157,8 +164,10 @@ class Ledger:
     ) -> Iterator[Fate]:
         left, given = dict(after.fates), {op for op, _ in self._before.fates}
         # The fate of a copy already tells of the copies that it became.
-        heirs = [op for entry in self.entries if entry.op in given for op in entry.heirs]
-        given.update(op for op in heirs if isinstance(op, memref.Copy))
+        replacements = [
+            op for entry in self.entries if entry.op in given for op in entry.replacements
+        ]
+        given.update(op for op in replacements if isinstance(op, memref.Copy))
         added = [(op, replace(fate, is_new=True)) for op, fate in after.fates if op not in given]
         for op, fate in (*self._before.fates, *added):
             links = about.get(op, [])
@@ -171,7 +180,7 @@ class Ledger:
             elif (last := eraser.get(op)) is not None:
                 entry = self.entries[last]
                 outcome = GONE
-                if entry.op is op and (entry.still_moves or entry.heirs):
+                if entry.op is op and (entry.still_moves or entry.replacements):
                     outcome = LEFT if entry.is_one_copy else LOOPS
                 links = [*(k for k in links if k != last), last]
                 yield replace(fate, outcome=outcome, why=entry.remark.message, remarks=tuple(links))

@@ -57,7 +57,7 @@ class _Manager:
     def __init__(self, context: Context, progress: Callable[[str], object]) -> None:
         self.context, self.progress = context, progress
         self.ledger = Ledger(context)
-        self.shielded: set[Operation] = set()
+        self.left_alone: set[Operation] = set()
 
     def run_and_prove(self, passes: Sequence[Pass]) -> None:
         """Tries one proof for all the passes, then one for each, and last one for each edit."""
@@ -80,7 +80,7 @@ class _Manager:
             # A pass that runs twice does not report the same miss twice.
             entries = self.ledger.entries
             reported = {entry.remark for entry in entries if entry.remark.outcome == MISSED}
-            drivers = [Driver(pass_, self.context, self.shielded, unproved)]
+            drivers = [Driver(pass_, self.context, self.left_alone, unproved)]
             if pass_.preparation:
                 first = Pass(pass_.name, pass_.preparation, is_optional=pass_.is_optional)
                 drivers.insert(0, Driver(first, self.context, (), unproved))
@@ -91,13 +91,13 @@ class _Manager:
                     for entry in driver.entries.values()
                     if entry.remark.outcome != MISSED or entry.remark not in reported
                 )
-            self.shielded = drivers[-1].shielded
+            self.left_alone = drivers[-1].left_alone
 
     def _run_and_prove_together(self, passes: Sequence[Pass]) -> bool:
         """Returns False, with all as it was, if the edits were not proved."""
-        restore, shielded, count = (
+        restore, left_alone, count = (
             self.context.checkpoint(),
-            self.shielded,
+            self.left_alone,
             len(self.ledger.entries),
         )
         unproved: list[tuple[Committed, Entry]] = []
@@ -116,7 +116,7 @@ class _Manager:
             if not is_proved:
                 Journal.joined([done.edit.journal for done, _ in unproved]).undo()
                 restore()
-                self.shielded = shielded
+                self.left_alone = left_alone
                 del self.ledger.entries[count:]
         return is_proved
 

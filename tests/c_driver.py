@@ -19,7 +19,7 @@ from unview.rewrites.context import Context
 from unview.rewrites.lowering.c_types import Types
 from unview.rewrites.lowering.convert import convert
 from unview.rewrites.lowering.llvm_tools import StockTools
-from unview.rewrites.lowering.options import Options
+from unview.rewrites.lowering.options import COptions
 from unview.rewrites.lowering.origins import functions_of
 
 STRICT = ("-std=c11", "-Wall", "-Werror")
@@ -38,7 +38,7 @@ int main(void) {
 
 
 def converted(text, tools=None, **options):
-    options = Options(**options)
+    options = COptions(**options)
     tools = tools or StockTools(shutil.which("mlir-opt-22"), shutil.which("mlir-translate-22"))
     context = Context(parse(text), options.assume_no_alias)
     return convert(context, options, tools, lambda step: None)

@@ -101,9 +101,9 @@ class Callers:
         """The function or the global that `op` names, if that is certain."""
         return self.symbols_at(op).get(op.symbol)
 
-    def mentions(self, site: Operation, symbol: str) -> list[Operation]:
-        """The ops that may refer to `symbol`, in the file that holds `site`."""
-        root = [site, *site.ancestors()][-1]
+    def mentions(self, user: Operation, symbol: str) -> list[Operation]:
+        """The ops that may refer to `symbol`, in the file that holds `user`."""
+        root = [user, *user.ancestors()][-1]
         if root not in self._mentions:
             self._mentions[root] = _Mentions(root)
         return self._mentions[root].of(symbol)

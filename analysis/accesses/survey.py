@@ -25,7 +25,7 @@ from .chains import (
 SAME_POINTER = (views.View, memref.ByteView, views.AssumeAlignment, views.DynamicReshape)
 
 
-class Footprint(NamedTuple):
+class EffectSummary(NamedTuple):
     """What an op may do: to each memref, and to the exposed memory that it is not given."""
 
     buffers: dict[Value, Effect]
@@ -79,13 +79,13 @@ def uses_of(root: Value) -> Iterator[tuple[Operation, Value]]:
 
 
 class Survey:
-    """Remembers footprints until it is told of an edit, and origins until the IR changes at all."""
+    """Remembers summaries until it is told of an edit, and origins until the IR changes at all."""
 
     def __init__(self) -> None:
         self.callers = Callers()
-        self._footprints: dict[Operation, Footprint] = {}
+        self._summaries: dict[Operation, EffectSummary] = {}
         # A proved edit lets a function do no more than it did, so those of its callers stay true.
-        self._callees: dict[Operation, Footprint | None] = {}
+        self._callees: dict[Operation, EffectSummary | None] = {}
         self._origins: dict[Value, list[Origin]] = {}
         self._flows = Flows()
 
@@ -93,43 +93,43 @@ class Survey:
         """Drops what depends on these ops, and on what the holders had inside them."""
         for op in (*changed, *holders):
             for outer in (op, *op.ancestors()):
-                self._footprints.pop(outer, None)
+                self._summaries.pop(outer, None)
                 self._callees.pop(outer, None)
         self.callers.forget(changed)
         self.callers.refile(changed)
         self._origins, self._flows = {}, Flows()
 
-    def own_footprint(self, op: Operation) -> Footprint:
+    def own_summary(self, op: Operation) -> EffectSummary:
         """What the op does, apart from the ops inside it. A call is looked through."""
         callee = self.callers.target_of(op) if isinstance(op, func.Call) else None
         if isinstance(callee, func.Function) and (inner := self._of_callee(callee)):
             effects = (inner.buffers.get(each, Effect.NONE) for each in callee.entry.arguments)
             pairs = zip(op.operands, effects)
-            return _footprint(pairs, inner.ambient, inner.may_stop)
+            return _summarised(pairs, inner.ambient, inner.may_stop)
         pairs = ((access.buffer, access.effect) for access in op.accesses())
-        return _footprint(pairs, op.ambient, op.may_stop)
+        return _summarised(pairs, op.ambient, op.may_stop)
 
-    def footprint(self, op: Operation) -> Footprint:
+    def summary(self, op: Operation) -> EffectSummary:
         """What the op and all inside it do."""
-        if op not in self._footprints:
-            parts = [self.own_footprint(op)]
+        if op not in self._summaries:
+            parts = [self.own_summary(op)]
             for inner in (i for region in op.regions for block in region.blocks for i in block):
-                parts.append(self.footprint(inner))
+                parts.append(self.summary(inner))
             ambient = Effect.NONE
             for part in parts:
                 ambient |= part.ambient
             pairs = (pair for part in parts for pair in part.buffers.items())
-            self._footprints[op] = _footprint(pairs, ambient, any(p.may_stop for p in parts))
-        return self._footprints[op]
+            self._summaries[op] = _summarised(pairs, ambient, any(p.may_stop for p in parts))
+        return self._summaries[op]
 
-    def _of_callee(self, function: func.Function) -> Footprint | None:
+    def _of_callee(self, function: func.Function) -> EffectSummary | None:
         """What it does to its arguments. None if it has no body, or is being worked out."""
         if function.is_declaration or function in self._callees:
             return self._callees.get(function)
         self._callees[function] = None
         pairs, ambient, may_stop = [], Effect.NONE, False
         for op in function.walk()[1:]:
-            own = self.own_footprint(op)
+            own = self.own_summary(op)
             ambient, may_stop = ambient | own.ambient, may_stop or own.may_stop
             for buffer, effect in own.buffers.items():
                 for source in self._sources_of(buffer):
@@ -138,7 +138,7 @@ class Survey:
                         pairs.append((source, Effect.ALL if is_kept else effect))
                     elif not isinstance(source.op, memref.Allocation):
                         ambient |= effect & TOUCH
-        found = self._callees[function] = _footprint(pairs, ambient, may_stop)
+        found = self._callees[function] = _summarised(pairs, ambient, may_stop)
         return found
 
     def _sources_of(self, buffer: Value) -> list[Value]:
@@ -205,17 +205,19 @@ class Survey:
         # At a barrier, the other trips of a parallel loop can reach what they share.
         loops = (op for op in user.ancestors() if isinstance(op, scf.ParallelLoop))
         shared = (loop for loop in loops if not is_inside(allocation, loop))
-        if any(Effect.WRITE in self.footprint(loop).ambient for loop in shared):
+        if any(Effect.WRITE in self.summary(loop).ambient for loop in shared):
             return True
         if user.is_transparent or isinstance(user, (func.Return, *SAME_POINTER)):
             return False
-        return Effect.CAPTURE in self.own_footprint(user).buffers.get(alias, Effect.NONE)
+        return Effect.CAPTURE in self.own_summary(user).buffers.get(alias, Effect.NONE)
 
 
-def _footprint(pairs: Iterable[tuple[Value, Effect]], ambient: Effect, may_stop: bool) -> Footprint:
+def _summarised(
+    pairs: Iterable[tuple[Value, Effect]], ambient: Effect, may_stop: bool
+) -> EffectSummary:
     buffers: dict[Value, Effect] = {}
     for value, effect in pairs:
         if isinstance(value.type, BufferType):
             buffers[value] = buffers.get(value, Effect.NONE) | effect
     # If the program stops, whoever runs next can see its memory.
-    return Footprint(buffers, ambient | Effect.READ if may_stop else ambient, may_stop)
+    return EffectSummary(buffers, ambient | Effect.READ if may_stop else ambient, may_stop)

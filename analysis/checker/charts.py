@@ -7,18 +7,18 @@ from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from ..index import coordinates, relations, terms
-from ..index.boxes import Box
+from ..index.boxes import BoundingBox
 from ..index.coordinates import Coordinates, locate
 from ..index.facts import Domain, is_certain_at
 from ..index.relations import Relation
 from ..index.terms import Term
 from .model import Access, Chart, Site, View
-from .program import Common, Program
+from .program import Common, ProgramModel
 
 _LARGEST_BOUND = 1 << 30  # a wider range comes from a type, and would only slow isl down
 
 
-class Place(NamedTuple):
+class AccessRelation(NamedTuple):
     """The element that each instance of an access reaches. A lane's indices come last."""
 
     chart: Chart
@@ -27,25 +27,25 @@ class Place(NamedTuple):
 
 
 class Charts:
-    """The places of the accesses of both programs."""
+    """The relations of the accesses of both programs."""
 
     def __init__(self, common: Common) -> None:
         self.common, self.facts = common, common.facts
-        self.places: dict[Access, Place | None] = {}
+        self.relations_of: dict[Access, AccessRelation | None] = {}
         self.spans: dict[Access, tuple[float, float]] = {}
         self._indices: dict[Hashable, tuple[Term, ...] | None] = {}
-        self._bounds: dict[Access, Box] = {}
+        self._bounds: dict[Access, BoundingBox] = {}
         self._addresses: dict[Access, Term] = {}
-        self._twins: dict[Hashable, Access] = {}
+        self._spelt_as: dict[Hashable, Access] = {}
         self._boxes: dict[Access, Chart | None] = {}
 
     def address(self, access: Access) -> Term:
         """The address, made as plain as the facts allow."""
         if access not in self._addresses:
             domain = access.site.domain
-            twin = self._twins.get((access.root.key, access.address, domain))
-            if twin and not access.is_old:
-                return self.address(twin)
+            earlier = self._spelt_as.get((access.root.key, access.address, domain))
+            if earlier and not access.is_old:
+                return self.address(earlier)
             found = self._pinned(self.facts.simplified(access.address, domain), domain)
             self._addresses[access] = found
             # Two addresses in one allocation are equal if their low bits are.
@@ -70,24 +70,24 @@ class Charts:
         fixed = {atom: self.facts.pinned(atom, domain) for atom in factors}
         return terms.replaced(term, lambda atom: fixed.get(atom, atom))
 
-    def place(self, access: Access) -> Place | None:
+    def relation(self, access: Access) -> AccessRelation | None:
         """None if no coordinates were found in which the access is affine."""
-        if access not in self.places:
-            self.places[access] = None
+        if access not in self.relations_of:
+            self.relations_of[access] = None
             is_write = access.value is not None
             for chart, indices in self._candidates(access) if access.address is not None else ():
                 if chart.is_injective or not is_write:
-                    self.places[access] = self.place_in(
+                    self.relations_of[access] = self.relation_in(
                         chart, (*indices, *access.lane), access.site
                     )
                     break
-        return self.places[access]
+        return self.relations_of[access]
 
     @staticmethod
-    def place_in(chart: Chart, indices: tuple[Term, ...], site: Site) -> Place:
-        """The place with these indices."""
+    def relation_in(chart: Chart, indices: tuple[Term, ...], site: Site) -> AccessRelation:
+        """The relation with these indices."""
         elements = relations.function(site.depth, indices).within(site.domain.points)
-        return Place(chart, indices, elements)
+        return AccessRelation(chart, indices, elements)
 
     def _candidates(self, access: Access) -> Iterator[tuple[Chart, tuple[Term, ...]]]:
         if terms.counters_in(access.view.shift):
@@ -104,10 +104,10 @@ class Charts:
                 and _may_be_part(access, other)
                 and not self.have_apart_spans(access, other)
             ):
-                place = self.place(other)
-                if place and place.chart.coordinates not in tried:
-                    tried.add(place.chart.coordinates)
-                    yield from self._located(access, place.chart.coordinates)
+                relation = self.relation(other)
+                if relation and relation.chart.coordinates not in tried:
+                    tried.add(relation.chart.coordinates)
+                    yield from self._located(access, relation.chart.coordinates)
         yield from self._in_root(access)
         yield from self._as_suggested(access)
 
@@ -169,7 +169,7 @@ class Charts:
         is_injective = box.value is not None and is_once
         return Chart(box.root.key, box.view.shift, box.view.element, system, is_injective)
 
-    def choose(self, old: Program, new: Program) -> None:
+    def choose(self, old: ProgramModel, new: ProgramModel) -> None:
         """Settles the charts that depend on all the accesses to a root."""
         by_root: dict[Hashable, list[Access]] = defaultdict(list)
         for access in (*old.reads, *old.writes, *new.reads, *new.writes):
@@ -179,7 +179,9 @@ class Charts:
             kinds = {(each.view.shift, each.view.element) for each in accesses}
             if len(kinds) == 1 and not terms.counters_in(accesses[0].view.shift):
                 self._share_addresses(accesses)
-                self.places.update(self._in_own_chart(accesses) or self._in_flat_chart(accesses))
+                self.relations_of.update(
+                    self._in_own_chart(accesses) or self._in_flat_chart(accesses)
+                )
 
     def _share_addresses(self, accesses: list[Access]) -> None:
         """A new address that may wrap is spelt as an old one that has the same low bits."""
@@ -187,11 +189,15 @@ class Charts:
         unchecked = [each for each in accesses if not each.view.is_inside]
         old = {terms.modular(each.address, bits): each for each in unchecked if each.is_old}
         for access in (each for each in unchecked if not each.is_old):
-            twin = old.get(terms.modular(access.address, bits))
-            if twin and twin.address != access.address and twin.site.domain == access.site.domain:
-                self._twins[access.root.key, access.address, access.site.domain] = twin
+            earlier = old.get(terms.modular(access.address, bits))
+            if (
+                earlier
+                and earlier.address != access.address
+                and earlier.site.domain == access.site.domain
+            ):
+                self._spelt_as[access.root.key, access.address, access.site.domain] = earlier
 
-    def _in_own_chart(self, accesses: list[Access]) -> dict[Access, Place]:
+    def _in_own_chart(self, accesses: list[Access]) -> dict[Access, AccessRelation]:
         """Where the old code has one access, through a dynamic cast, its own indices are plainer
         than the root's. They are taken if they serve each new access too."""
         box, *others = accesses
@@ -200,26 +206,26 @@ class Charts:
         is_static = terms.is_affine(box.address) and not box.site.domain.points.parameters
         if is_static or not (chart := self._own_chart(box)):
             return {}
-        places = {}
+        relations_of = {}
         for each in accesses:
             indices = self.locate_in_box(each, box)
             if indices is None or (each.value and not chart.is_injective):
                 return {}
-            places[each] = self.place_in(chart, (*indices, *each.lane), each.site)
-        return places
+            relations_of[each] = self.relation_in(chart, (*indices, *each.lane), each.site)
+        return relations_of
 
-    def _in_flat_chart(self, accesses: list[Access]) -> dict[Access, Place]:
+    def _in_flat_chart(self, accesses: list[Access]) -> dict[Access, AccessRelation]:
         """Where all addresses are affine, but only some in the indices of a dynamic root."""
         root, view = accesses[0].root, accesses[0].view
         if not root.layout or not terms.inputs_in(*root.layout.strides):
             return {}
         if not all(terms.is_affine(self.address(each)) for each in accesses):
             return {}
-        if len({place and place.chart for place in map(self.place, accesses)}) == 1:
+        if len({relation and relation.chart for relation in map(self.relation, accesses)}) == 1:
             return {}
         chart = Chart(root.key, view.shift, view.element, coordinates.FLAT)
         return {
-            each: self.place_in(chart, (self.address(each), *each.lane), each.site)
+            each: self.relation_in(chart, (self.address(each), *each.lane), each.site)
             for each in accesses
         }
 
@@ -260,25 +266,27 @@ class Charts:
             self.spans[access] = self._bytes(access.view, self.address(access), access.site.domain)
         return self.spans[access]
 
-    def box(self, access: Access) -> Box:
-        """Bounds on each index of an access that has a place."""
+    def box(self, access: Access) -> BoundingBox:
+        """Bounds on each index of an access that has a relation."""
         if access not in self._bounds:
-            place, domain = self.places[access], access.site.domain
-            assert place
-            self._bounds[access] = tuple(self.facts.extremes(i, domain) for i in place.indices)
+            relation, domain = self.relations_of[access], access.site.domain
+            assert relation
+            self._bounds[access] = tuple(self.facts.extremes(i, domain) for i in relation.indices)
         return self._bounds[access]
 
     def bounded(self, access: Access) -> Relation:
-        """The elements of its place. An index that is an input keeps to what the facts allow."""
-        place = self.places[access]
-        assert place
-        if not terms.inputs_in(*place.indices):
-            return place.elements
-        ends = zip(terms.counters(len(place.indices)), self.box(access))
+        """The elements that it reaches. An index that is an input keeps to what the facts allow."""
+        relation = self.relations_of[access]
+        assert relation
+        if not terms.inputs_in(*relation.indices):
+            return relation.elements
+        ends = zip(terms.counters(len(relation.indices)), self.box(access))
         small = [(i, low, high) for i, (low, high) in ends if high - low < _LARGEST_BOUND]
         limits = tuple(terms.below(i - low, high - low + 1) for i, low, high in small)
         return (
-            place.elements.inverse().within(relations.points(len(place.indices), limits)).inverse()
+            relation.elements.inverse()
+            .within(relations.points(len(relation.indices), limits))
+            .inverse()
         )
 
     def width(self, view: View) -> int:
@@ -308,7 +316,7 @@ class Charts:
 
     def coordinates(self, first: Access, second: Access) -> list[tuple[Term, Term]] | None:
         """Pairs of terms that are all equal just where two accesses meet, if there are any."""
-        here, there = self.place(first), self.place(second)
+        here, there = self.relation(first), self.relation(second)
         if here and there and here.chart == there.chart and here.chart.is_injective:
             return list(zip(here.indices, there.indices))
         if (first.root.key, first.view.element) != (second.root.key, second.view.element):

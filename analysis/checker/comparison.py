@@ -20,7 +20,7 @@ from .lifetimes import Lifetimes
 from .model import Event, Node, Read, Root, Site
 from .overwrites import drop_overwritten
 from .pairing import Demand, Mismatch, Pairing
-from .program import Program, Setting
+from .program import ProgramModel, Setting
 from .races import Races
 from .safety import Safety, Violation
 from .writes import FEW, nest_of
@@ -32,8 +32,8 @@ _DEEPEST_RECURSION = 20_000  # a chain of views or of moves is followed by recur
 class Comparison:
     """Two programs, and what the code after them can see."""
 
-    old: Program
-    new: Program
+    old: ProgramModel
+    new: ProgramModel
     outputs: Sequence[tuple[Node, Node]] = ()
     is_read_later: Callable[[Root], bool] | None = None  # None if both end by leaving a function
     outlives: Callable[[Root], bool] = lambda root: False
@@ -124,16 +124,16 @@ class Comparison:
             ):
                 yield _everywhere(before.definition, root.definition, "")
         written = [self._written(side, only_changed=True) for side in (self.old, self.new)]
-        for key, read in self.new.anchored.items():
+        for key, read in self.new.observed.items():
             root = read.access.root
             if any(
                 side.may_share(root, each)
                 for side, roots in zip((self.old, self.new), written)
                 for each in roots
             ):
-                if key not in self.old.anchored:
+                if key not in self.old.observed:
                     raise unknown(f"{where(read.op) if read.op else 'an op'} is read in two ways")
-                yield _everywhere(self.old.anchored[key], read, "")
+                yield _everywhere(self.old.observed[key], read, "")
         yield from self._at_events(old, new)
         if self.is_read_later:
             for key in dict.fromkeys(root.key for roots in written for root in roots):
@@ -181,7 +181,7 @@ class Comparison:
 
     @staticmethod
     def _written(
-        program: Program,
+        program: ProgramModel,
         since: float | None = None,
         until: float = 0,
         *,
@@ -194,7 +194,7 @@ class Comparison:
                 bisect.bisect(writes, p, key=lambda w: w.position) for p in (since, until)
             )
             writes = writes[start:end]
-        found = list({w.root: None for w in writes if not (only_changed and w.is_anchored)})
+        found = list({w.root: None for w in writes if not (only_changed and w.is_unchanged)})
         for root in found:
             found += (
                 [source for source in dict.fromkeys(root.sources) if source not in found]
@@ -205,7 +205,7 @@ class Comparison:
         return [root for root in found if not (root.sources and root.position)]
 
 
-def _moves_in_both(old: Program, new: Program) -> set[Node]:
+def _moves_in_both(old: ProgramModel, new: ProgramModel) -> set[Node]:
     """The moves that are whole statements, and seem to be in both programs.
 
     A long chain of moves composes to a relation that is too much for isl, as with shuffled
@@ -217,7 +217,7 @@ def _moves_in_both(old: Program, new: Program) -> set[Node]:
         for _, nest in itertools.groupby(program.writes, key=nest_of):
             write, *others = nest
             if not others and isinstance(moved := write.value, Read) and write.site.depth > 1:
-                family = moved.value and program.common.partners.family(moved.value)
+                family = moved.value and program.common.counterparts.family(moved.value)
                 sides[-1][family, write.site.domain].append(moved)
     shared = [key for key, moves in sides[0].items() if len(moves) == len(sides[1][key])]
     moves = {move for side in sides for key in shared for move in side[key]}

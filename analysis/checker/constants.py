@@ -9,14 +9,14 @@ from ..index import relations, terms
 from ..index.relations import Relation
 from .charts import Charts
 from .dataflow import Peek
-from .model import Constant, Node, Number
+from .model import Constant, Integer, Node
 
 
 def hold_the_same(charts: Charts, old: Node, new: Node, pairs: Relation) -> bool:
     """Whether both nodes are constants, or elements of such, that are equal on each pair."""
-    number, other = (old, new) if isinstance(old, Number) else (new, old)
+    number, other = (old, new) if isinstance(old, Integer) else (new, old)
     found = [_table(charts, node) for node in (old, new)]
-    if isinstance(number, Number) and (table := found[other is new]):
+    if isinstance(number, Integer) and (table := found[other is new]):
         if not isinstance(number.term, int):
             return False
         data = (number.term % (1 << number.bits)).to_bytes(table[0].width, "little")
@@ -49,10 +49,10 @@ def _table(charts: Charts, node: Node) -> tuple[Elements, Relation] | None:
     elements = elements_in(literal, file.footer if isinstance(file, Module) else ())
     if elements and (splat := elements.splat()):
         return splat, _first(node)
-    if not elements or not (place := charts.place(access)):
+    if not elements or not (relation := charts.relation(access)):
         return None
-    address = place.chart.coordinates.address(place.indices)
-    return elements, relations.function(node.site.depth, (*place.indices, address))
+    address = relation.chart.coordinates.address(relation.indices)
+    return elements, relations.function(node.site.depth, (*relation.indices, address))
 
 
 def _agree(first: Elements, second: Elements, own: Relation, other: Relation) -> bool:

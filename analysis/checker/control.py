@@ -215,7 +215,7 @@ def _read_jump(
 def _read_opaque(reader: Reader, op: Operation) -> None:
     """Its regions may run at any time, and any number of times. So each begins and ends with an
     event that may read and write all that the op may."""
-    ambient = reader.common.survey.footprint(op).ambient
+    ambient = reader.common.survey.summary(op).ambient
     used = (value for inner in op.walk()[1:] for value in inner.operands)
     buffers = (v for v in used if isinstance(v.type, BufferType) and not is_inside(v, op))
     touches = {reader.view(buffer).root: Effect.ALL for buffer in buffers}

@@ -14,19 +14,21 @@ from ..index import relations, terms
 from ..index.facts import Progress
 from ..index.relations import Relation
 from ..outcomes import Obstacle, refuted, unknown, where
-from .dataflow import Dataflow, Entry, Peek, State
-from .evaluation import CannotEvaluate, Evaluator, Inputs, Point
+from .dataflow import Dataflow, Peek, Phi, State
+from .evaluation import CannotEvaluate, Evaluator, Point, Valuation
 from .explanations import writer_text
-from .model import Access, Apply, Moved, Node, Number, Parallel, Poison, Read, Requirement
+from .model import Access, Apply, Integer, Moved, Node, Parallel, Read, Requirement, Unwritten
 from .pairing import Demand, Mismatch
-from .program import Program
+from .program import ProgramModel
 from .races import sharing
 
 _SEEDS = 3
 _MOST_POINTS = 300
 
 
-def _example(program: Program, points: Relation, progress: Progress) -> tuple[Inputs, Point]:
+def _example(
+    program: ProgramModel, points: Relation, progress: Progress
+) -> tuple[Valuation, Point]:
     """Small values of all inputs that agree with the facts, and a point of the set for them."""
     common, old = program.common, program.old or program
     # What the old program needs of loaded values, and of products, cannot all be met here.
@@ -45,7 +47,7 @@ def _example(program: Program, points: Relation, progress: Progress) -> tuple[In
     if not (possible := common.facts.possible(named, progress)):
         raise CannotEvaluate
     values, _ = possible.small_point()
-    inputs = Inputs({atom: values.get((atom,), 0) for atom in unknowns})
+    inputs = Valuation({atom: values.get((atom,), 0) for atom in unknowns})
     if not (there := inputs.fixed(points)) or not common.facts.allow(inputs.numbers, progress):
         raise CannotEvaluate
     if not _is_defined(old, inputs):
@@ -53,7 +55,7 @@ def _example(program: Program, points: Relation, progress: Progress) -> tuple[In
     return inputs, there.small_point()[1]
 
 
-def _is_defined(old: Program, inputs: Inputs) -> bool:
+def _is_defined(old: ProgramModel, inputs: Valuation) -> bool:
     """Whether the old program meets its needs, and surely has no race and no use after a free."""
     for each in old.requirements:
         if inputs.fixed(each.site.domain.where(terms.negated(each.condition)).points):
@@ -76,7 +78,7 @@ def _is_defined(old: Program, inputs: Inputs) -> bool:
     return True
 
 
-def _meet(first: Access, second: Access, nest: Parallel, inputs: Inputs) -> bool:
+def _meet(first: Access, second: Access, nest: Parallel, inputs: Valuation) -> bool:
     """Whether two trips of a nest reach one element."""
     reaches, trips = [], []
     for each in (first, second):
@@ -87,7 +89,7 @@ def _meet(first: Access, second: Access, nest: Parallel, inputs: Inputs) -> bool
     return not reaches[0].then(reaches[1].inverse()) <= trips[0].then(trips[1].inverse())
 
 
-def _with(program: Program, inputs: Inputs) -> str:
+def _with(program: ProgramModel, inputs: Valuation) -> str:
     common = program.common
     named = (
         f"{common.shown(atom)} = {n}" for atom, n in inputs.numbers.items() if atom.parts[0] >= 0
@@ -95,12 +97,12 @@ def _with(program: Program, inputs: Inputs) -> str:
     return f"with {text}, " if (text := ", ".join(named)) else ""
 
 
-def _at(program: Program, point: Sequence[int]) -> str:
+def _at(program: ProgramModel, point: Sequence[int]) -> str:
     indices = (f"{program.common.shown(terms.counter(k))} = {n}" for k, n in enumerate(point))
     return f" (at {', '.join(indices)})" if point else ""
 
 
-def of_violation(requirement: Requirement, new: Program, is_whole: bool) -> Obstacle:
+def of_violation(requirement: Requirement, new: ProgramModel, is_whole: bool) -> Obstacle:
     """The obstacle for a condition that the new program needs, and the old one does not give."""
     condition, site, op, meaning, _ = requirement
     name = where(op) if op else "the new code"
@@ -128,9 +130,9 @@ def _text_of(node: Node) -> str:
         return f"{node.access.root.name} as {writer_text(write)} left it"
     if isinstance(node, State):
         return f"{node.root.name} as {writer_text(node.write)} left it"
-    if isinstance(node, Entry):
+    if isinstance(node, Phi):
         return f"what {node.access.root.name} holds at a loop or a branch that is not affine"
-    if isinstance(node, Poison):
+    if isinstance(node, Unwritten):
         return "memory that nothing has written"
     return f"the result of {where(node.op)}" if node.op else str(node.value or "an integer")
 
@@ -176,8 +178,8 @@ def _is_seen(demand: Demand) -> bool:
     if isinstance(node, Apply):
         is_descriptor = isinstance(node.signature, tuple) and node.signature[0] == "memref"
         return not is_descriptor and not (node.op and node.op.is_terminator)
-    return isinstance(node, Moved | Number) or (
-        not isinstance(node, State | Entry) and bool(node.value)
+    return isinstance(node, Moved | Integer) or (
+        not isinstance(node, State | Phi) and bool(node.value)
     )
 
 
@@ -197,7 +199,7 @@ def _confirmed(
     pairs = start.fixed(output.pairs)
     candidates = [(p, q) for p in (first, *_points_of(pairs)) if (q := pairs.image(p)) is not None]
     for seed in range(_SEEDS):
-        inputs = Inputs(start.numbers, seed)
+        inputs = Valuation(start.numbers, seed)
         with program.common.as_it_was():
             before = _values(Evaluator(old, inputs), output.old, [p for p, _ in candidates])
         after = _values(
@@ -226,7 +228,7 @@ def _values(evaluator: Evaluator, node: Node, points: Sequence[Point]) -> list[R
     return found
 
 
-def _followed(chain: list[Demand], point: Point, flow: Dataflow, inputs: Inputs) -> Point:
+def _followed(chain: list[Demand], point: Point, flow: Dataflow, inputs: Valuation) -> Point:
     """An instance of the last demand's old node that seems to depend on one of the first's."""
     for child, parent in itertools.pairwise(chain):
         links = [link for origin, link in flow.origins(parent.old) if origin is child.old]
@@ -253,19 +255,19 @@ def _points_of(pairs: Relation) -> Iterator[Point]:
     )
 
 
-def _subject(output: Demand, point: Point, inputs: Inputs, flow: Dataflow, name: str) -> str:
+def _subject(output: Demand, point: Point, inputs: Valuation, flow: Dataflow, name: str) -> str:
     node = output.old
     if not isinstance(node, Read) or node.access.spelling[0] or node.access.root.kind == "cell":
         return f"the result {output.old.value or ''}".rstrip()
-    place, layout = flow.charts.place(node.access), node.access.root.layout
-    is_own = place and layout and place.chart.coordinates.strides == layout.strides
-    numbers = [inputs.term(index, point) for index in (place.indices if place else ())]
+    relation, layout = flow.charts.relation(node.access), node.access.root.layout
+    is_own = relation and layout and relation.chart.coordinates.strides == layout.strides
+    numbers = [inputs.term(index, point) for index in (relation.indices if relation else ())]
     return (
         f"{node.access.root.name}{numbers}" if is_own else f"{node.access.root.name} at {numbers}"
     )
 
 
-def _writer(flow: Dataflow, node: Node, point: Point, inputs: Inputs) -> str:
+def _writer(flow: Dataflow, node: Node, point: Point, inputs: Valuation) -> str:
     for write, link in flow.writers.get(node, ()) if isinstance(node, Read) else ():
         if (image := inputs.fixed(link).image(point)) is not None:
             return writer_text(write) + _at(flow.program, image)

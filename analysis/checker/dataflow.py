@@ -17,8 +17,8 @@ from ..index.coordinates import Coordinates
 from ..index.facts import is_certain_at
 from ..index.relations import Relation
 from .charts import Charts
-from .model import Access, Chart, Moved, Node, Poison, Read, Root, Segment, Site, View
-from .program import Program
+from .model import Access, Chart, Moved, Node, Read, Root, Segment, Site, Unwritten, View
+from .program import ProgramModel
 from .writes import Writes, nest_of, path_of
 
 Link = tuple[Node, Relation]  # a node, and its instance for each instance of another
@@ -42,7 +42,7 @@ class Peek(Node):
 
 
 @dataclass(eq=False)
-class Entry(Node):
+class Phi(Node):
     """What memory holds where segments join: one element on each instance, or else a whole root."""
 
     access: Access
@@ -52,11 +52,11 @@ class Entry(Node):
 class Dataflow:
     """Finds sources when they are first asked for."""
 
-    def __init__(self, program: Program, charts: Charts | None = None) -> None:
+    def __init__(self, program: ProgramModel, charts: Charts | None = None) -> None:
         self.program, self.charts = program, charts or Charts(program.common)
         self.is_exact = True  # no instance was given more origins than its one
         self.stops: Collection[Node] = ()  # moves that are not looked through from a later read
-        self.poison = Poison(program.start, 0)
+        self.poison = Unwritten(program.start, 0)
         self.writers: dict[Read, list[tuple[Access | None, Relation]]] = {}
         self._origins: dict[Node, dict[Node, Relation]] = {}
         self._open: set[Node] = set()
@@ -158,7 +158,7 @@ class Dataflow:
 
     def _is_one_other_chart(self, nest: Sequence[Access], access: Access) -> bool:
         """Whether the access sees only the state after a statement, whichever write came last."""
-        charts = {place and place.chart for place in map(self.charts.place, nest)}
+        charts = {relation and relation.chart for relation in map(self.charts.relation, nest)}
         if len(charts) > 1 or None in charts or self._is_exact(nest[0], access):
             return False
         last = nest_of(nest[0])
@@ -178,7 +178,7 @@ class Dataflow:
         relevant = (write for write in ahead if self._may_reach(write, access))
         return (list(nest) for _, nest in itertools.groupby(relevant, key=nest_of))
 
-    def _writes_of(self, segment: Segment, program: Program | None = None) -> Writes:
+    def _writes_of(self, segment: Segment, program: ProgramModel | None = None) -> Writes:
         if segment not in self._writes:
             self._writes[segment] = Writes(segment, program or self.program, self.charts)
         return self._writes[segment]
@@ -187,14 +187,14 @@ class Dataflow:
         if write.address is None:
             return True
         if access.address is None:
-            place = self.charts.place(write)
-            return not place or place.chart != self._skipped.get(access)
+            relation = self.charts.relation(write)
+            return not relation or relation.chart != self._skipped.get(access)
         if write.root.key == access.root.key:
             return self._is_exact(write, access) or not self.charts.have_apart_spans(write, access)
         return not self.is_echo(write, access)
 
     def _is_exact(self, write: Access, access: Access) -> bool:
-        here, there = self.charts.place(access), self.charts.place(write)
+        here, there = self.charts.relation(access), self.charts.relation(write)
         return bool(here and there and here.chart == there.chart)
 
     def _last_writes(
@@ -202,7 +202,7 @@ class Dataflow:
     ) -> Iterator[tuple[Access, Relation]]:
         meetings = []
         for write in nest:
-            here, there = self.charts.place(access), self.charts.place(write)
+            here, there = self.charts.relation(access), self.charts.relation(write)
             if here and there and here.chart == there.chart:
                 meeting = here.elements.within(rest).then(self.charts.bounded(write).inverse())
             else:
@@ -257,24 +257,24 @@ class Dataflow:
     # Joins
 
     def _at_entry(self, access: Access, join: Segment, rest: Relation) -> Link:
-        root, place = access.root, self.charts.place(access)
+        root, relation = access.root, self.charts.relation(access)
         is_handed_on = root.cell is not None and root.site.segment is join
         indices = (*access.indices, *access.lane)
         has_indices = access.view.is_inside and access.address is not None
         if is_handed_on and has_indices and all(map(terms.is_affine, indices)):
-            place = self.charts.place_in(
+            relation = self.charts.relation_in(
                 Chart(root.key, 0, None, _OWN_INDICES), indices, access.site
             )
-        elif not place or self._home_of(place.chart, root) >= join.number:
+        elif not relation or self._last_segment_of(relation.chart, root) >= join.number:
             state = self._entry(Access(View(root, None, None), join.start, 0), None, join)
             return self._found_in(access, state, rest)
-        entry = self._entry(access, place.chart, join, place.elements.outputs)
-        return entry, place.elements.within(rest)
+        entry = self._entry(access, relation.chart, join, relation.elements.outputs)
+        return entry, relation.elements.within(rest)
 
-    def _home_of(self, chart: Chart, root: Root) -> int:
+    def _last_segment_of(self, chart: Chart, root: Root) -> int:
         offset, sizes, strides = chart.coordinates
         numbers = (chart.shift, offset, *strides, *(size for size in sizes if size is not None))
-        return max(self.program.common.home_of(*numbers), root.site.segment.number)
+        return max(self.program.common.last_segment_of(*numbers), root.site.segment.number)
 
     def _entry(self, access: Access, chart: Chart | None, join: Segment, rank: int = 0) -> Node:
         is_handed_on = bool(chart and chart.coordinates is _OWN_INDICES)
@@ -284,15 +284,15 @@ class Dataflow:
             site = join.start.looped(0, [None] * rank)
             position = min((each.position for each in join.writes), default=0)
             template = replace(access, site=site, position=position)
-            self._made[key] = Entry(site, position, template, is_handed_on, op=access.op)
+            self._made[key] = Phi(site, position, template, is_handed_on, op=access.op)
             if chart and span:
-                self.charts.places[template] = self.charts.place_in(
+                self.charts.relations_of[template] = self.charts.relation_in(
                     chart, terms.counters(rank), site
                 )
                 self.charts.spans[template] = span
         return self._made[key]
 
-    def edges(self, entry: Entry) -> list[Node]:
+    def edges(self, entry: Phi) -> list[Node]:
         """What an entry is, for each predecessor of its segment."""
         found = []
         for segment in entry.site.segment.predecessors:
@@ -301,7 +301,7 @@ class Dataflow:
             found.append(self._made[entry, segment])
         return found
 
-    def _at_end(self, entry: Entry, segment: Segment) -> Node:
+    def _at_end(self, entry: Phi, segment: Segment) -> Node:
         template = entry.access
         if entry.is_handed_on and template.root.cell:
             view = segment.passes[template.root.cell]
@@ -315,9 +315,9 @@ class Dataflow:
             view = view if not view.source else replace(view, is_inside=False)
             access = Access(view, site, math.inf, template.op, address, point[rank:], point[:rank])
             return Read(site, math.inf, access, op=template.op)
-        if not (place := self.charts.places.get(template)):
+        if not (relation := self.charts.relations_of.get(template)):
             return self.state_at(template.root, segment.end, math.inf)
-        read = self.contents_at(template, place.chart, segment.end, math.inf)
+        read = self.contents_at(template, relation.chart, segment.end, math.inf)
         self.charts.spans[read.access] = self.charts.spans[template]
         return read
 
@@ -347,10 +347,10 @@ class Dataflow:
         view = replace(like.view, is_inside=False)
         address = chart.coordinates.address(point[:rank])
         access = Access(view, wider, position, like.op, address, point[rank:])
-        place = self.charts.places[access] = self.charts.place_in(chart, point, wider)
+        relation = self.charts.relations_of[access] = self.charts.relation_in(chart, point, wider)
         read = Read(wider, position, access, op=like.op)
         if only is not None and only.piece_count == 1:  # more pieces cost more than they save
-            self._wanted[read] = place.elements.then(only)
+            self._wanted[read] = relation.elements.then(only)
         return read
 
     # Copies between roots that may overlap
@@ -362,7 +362,7 @@ class Dataflow:
         the source holds, if nothing else was written since it loaded its value.
         """
         old, number = self.program.old or self.program, write.site.segment.number
-        if not (write.value and self.charts.place(write)):
+        if not (write.value and self.charts.relation(write)):
             return False
         copies = self._writes_of(old.segments[number], old)
         for copy in copies.to_its_root(write, (math.inf,), by_element=True):
@@ -377,7 +377,10 @@ class Dataflow:
         return False
 
     def _reads_source(self, reader: Access, copy: Access) -> bool:
-        here, source = self.charts.place(reader), copy.copied and self.charts.place(copy.copied)
+        here, source = (
+            self.charts.relation(reader),
+            copy.copied and self.charts.relation(copy.copied),
+        )
         if not (here and source and here.chart == source.chart):
             return False
         outside = here.elements.range() - source.elements.range()
@@ -385,7 +388,7 @@ class Dataflow:
 
     def _follows(self, write: Access, copy: Access) -> bool:
         assert write.value and copy.copied
-        here, target, source = map(self.charts.place, (write, copy, copy.copied))
+        here, target, source = map(self.charts.relation, (write, copy, copy.copied))
         if not (here and target and source and here.chart == target.chart):
             return False
         copied = target.elements.inverse().then(source.elements)
@@ -398,10 +401,14 @@ class Dataflow:
                 links = ((each, path.then(link)) for each, link in self.sources(node))
                 waiting += (link for link in links if link[1])
                 continue
-            place = self.charts.place(node.access) if isinstance(node, Read) else None
-            if not place or place.chart != source.chart or self._is_written_between(node, write):
+            relation = self.charts.relation(node.access) if isinstance(node, Read) else None
+            if (
+                not relation
+                or relation.chart != source.chart
+                or self._is_written_between(node, write)
+            ):
                 return False
-            others = (path.then(place.elements) - copied).flattened()
+            others = (path.then(relation.elements) - copied).flattened()
             if self.program.common.facts.possible(others, write.site.domain.progress):
                 return False
         return True
@@ -430,12 +437,12 @@ class Dataflow:
 
 def _times(accesses: Sequence[Access]) -> list[Relation]:
     """For each access, tuples whose lexicographic order is that in which the instances run."""
-    places = sorted({p for each in accesses for p in (*each.site.loops, each.position)})
+    positions = sorted({p for each in accesses for p in (*each.site.loops, each.position)})
     depth = max(each.site.depth for each in accesses)
     times = []
     for each in accesses:
-        steps = zip(map(places.index, each.site.loops), terms.counters(each.site.depth))
-        time = [*itertools.chain(*steps), places.index(each.position)]
+        steps = zip(map(positions.index, each.site.loops), terms.counters(each.site.depth))
+        time = [*itertools.chain(*steps), positions.index(each.position)]
         times.append(time + [0] * (2 * depth + 1 - len(time)))
     telling = [k for k, column in enumerate(zip(*times)) if k % 2 or len(set(column)) > 1]
     return [

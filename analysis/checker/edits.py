@@ -14,9 +14,9 @@ from ..accesses.survey import Survey
 from ..outcomes import Obstacle, Proof, unknown, where
 from .changes import Changes, reverted
 from .comparison import Comparison, prove_whole, with_fewest_assumptions
+from .counterparts import CounterpartsInEdit
 from .edit import Edit
 from .functions import read_before
-from .partners import PartnersInEdit
 from .program import Common, Setting
 from .windows import Window
 
@@ -101,10 +101,10 @@ def compare_whole(
     functions: Sequence[Operation], edit: Edit, survey: Survey, setting: Setting
 ) -> Iterator[Comparison]:
     """Reads all of each function, as it was before the edit and as it is."""
-    partners, as_it_was = PartnersInEdit(edit), partial(reverted, edit, survey)
+    counterparts, as_it_was = CounterpartsInEdit(edit), partial(reverted, edit, survey)
 
     def common(function: Operation) -> Common:
-        return Common(survey, data_layout_of(function), setting, partners, as_it_was)
+        return Common(survey, data_layout_of(function), setting, counterparts, as_it_was)
 
     with as_it_was():
         readers = [read_before(common(function), function) for function in functions]

@@ -14,7 +14,7 @@ from ..index import terms
 from ..index.terms import Term
 from ..outcomes import VIEW_WITHIN_BASE
 from . import integers, memrefs, values
-from .model import Access, Moved, Node, Number, Read, Root, Site, View
+from .model import Access, Integer, Moved, Node, Read, Root, Site, View
 from .reader import Held, Reader
 
 
@@ -47,7 +47,7 @@ def element(
     if view.is_inside:
         access.indices = tuple([indices, *(each for _, each in memrefs.descend(view, indices))][-1])
     access.promises = tuple((key, op.attributes[key]) for key in memref.promises_of(op))
-    access.is_anchored, access.is_old = bool(reader.anchor), reader.is_old
+    access.is_unchanged, access.is_old = bool(reader.observer), reader.is_old
     reader.program.roots.setdefault(view.root.key, view.root)
     if reader.is_old:
         access.rules = (*rules, *_learn_of_root(reader, access, happens))
@@ -138,10 +138,10 @@ def load(reader: Reader, access: Access) -> Node:
     wider, gaps = _spread(reader, access)
     _add(reader, wider, reader.program.reads)
     found = read = Read(wider.site, wider.position, wider, op=reader.op)
-    if anchor := reader.anchor:
-        key = reader.program.key_of(None, anchor.op)
-        reader.program.anchored[key] = read
-        if not anchor.looks_through(access.root):
+    if observer := reader.observer:
+        key = reader.program.key_of(None, observer.op)
+        reader.program.observed[key] = read
+        if not observer.looks_through(access.root):
             return reader.apply(key, site=access.site, is_tied=True)
     if gaps:
         loaded = [
@@ -229,7 +229,7 @@ def read_lanes(reader: Reader, op: vector.Transfer | vector.Contiguous) -> None:
             reader.node(other), lane * isinstance(other.type, VectorType), site
         )
         if guard != terms.TRUE:
-            flag = Number(reached, reader.position(), integers.flag_of(guard), 1)
+            flag = Integer(reached, reader.position(), integers.flag_of(guard), 1)
             found = reader.apply("load if", [flag, found, padding], (), reached)
         arms = ((affine, found), (terms.TRUE, padding))
         found = Moved(

@@ -16,7 +16,7 @@ from ..index.relations import Relation
 from ..index.terms import Atom, Term
 from .dataflow import Dataflow, Peek, State
 from .folding import calculated, decoded
-from .model import Apply, Constant, Moved, Node, Number, Poison, Read
+from .model import Apply, Constant, Integer, Moved, Node, Read, Unwritten
 
 Point = tuple[int, ...]
 MOST_STEPS = 10_000
@@ -26,7 +26,7 @@ class CannotEvaluate(Exception):
     """A value depends on an op with no known meaning, or on too many others."""
 
 
-class Inputs:
+class Valuation:
     """A value for each input of the terms, and seeded contents for all memory."""
 
     def __init__(self, numbers: Mapping[Atom, int], seed: int = 0) -> None:
@@ -67,7 +67,7 @@ class Inputs:
 class Evaluator:
     """The values of one program. The IR must be that program's while it is asked."""
 
-    def __init__(self, flow: Dataflow, inputs: Inputs) -> None:
+    def __init__(self, flow: Dataflow, inputs: Valuation) -> None:
         self.flow, self.inputs = flow, inputs
         self._values: dict[tuple[Node, Point], RuntimeValue] = {}
         self._origins: dict[Node, list[tuple[Node, Relation]]] = {}
@@ -97,9 +97,9 @@ class Evaluator:
             if not self.flow.is_exact:
                 raise CannotEvaluate
             found = self.value(*self.origin(node, point))
-        elif isinstance(node, Poison):
+        elif isinstance(node, Unwritten):
             found = POISON
-        elif isinstance(node, Number):
+        elif isinstance(node, Integer):
             found = wrap(self.inputs.term(node.term, point), node.bits)
         elif isinstance(node, Constant):
             found = decoded(node.elements)

@@ -77,7 +77,7 @@ def _element_text(common: Common, name: str, access: Access) -> str:
 def _index_equation(flow: Dataflow, access: Access) -> str:
     """For an access that an edit changed: the element of its root that sympy showed it to be."""
     common, (name, indices) = flow.program.common, access.spelling
-    if access.is_anchored or not name:
+    if access.is_unchanged or not name:
         return ""
     address = common.shown(flow.charts.address(access))
     spelt = (
@@ -96,7 +96,7 @@ def writer_text(write: Access | None) -> str:
 def _move(flow: Dataflow, write: Access) -> str:
     """A statement that stores what it loads, as in `b[2 + i] = a[i] for i < 4`."""
     common, loaded = flow.program.common, write.value
-    if not isinstance(loaded, Read) or write.is_anchored or not loaded.access.spelling[0]:
+    if not isinstance(loaded, Read) or write.is_unchanged or not loaded.access.spelling[0]:
         return ""
     sides = []
     for access in (write, loaded.access):

@@ -15,8 +15,8 @@ from ..accesses.callers import symbols_in, symbols_named_by
 from ..accesses.survey import Survey
 from ..outcomes import Obstacle, Proof, unknown, where
 from .comparison import Comparison, prove_whole
+from .counterparts import Counterparts
 from .functions import read_before
-from .partners import Partners
 from .program import Common, Setting
 from .sameness import Definitions, kept_text
 
@@ -48,10 +48,10 @@ class FunctionProver:
     def _compare_bodies(self, before: func.Function, after: func.Function, no_alias: bool) -> Proof:
         self.progress(after)
         self._check_texts(before, after)
-        partners = Partners(_guess_allocations(before, after))
+        counterparts = Counterparts(_guess_allocations(before, after))
 
         def compare(setting: Setting) -> Comparison:
-            common = Common(self.survey, data_layout_of(before), setting, partners)
+            common = Common(self.survey, data_layout_of(before), setting, counterparts)
             return read_before(common, before)(after)
 
         try:
@@ -191,15 +191,15 @@ def _guess_allocations(before: func.Function, after: func.Function) -> dict[Valu
     def keys(values: Sequence[Value]) -> list[object]:
         return [(v.type, v.name if keeps_names else "") for v in values]
 
-    partners: dict[Value, Value] = {}
+    counterparts: dict[Value, Value] = {}
     matcher = SequenceMatcher(None, keys(old), keys(new), autojunk=False)
     for start, new_start, size in matcher.get_matching_blocks():
-        partners |= zip(new[new_start : new_start + size], old[start : start + size])
+        counterparts |= zip(new[new_start : new_start + size], old[start : start + size])
     # Hoisting changes the order, so the rest are paired by type alone.
-    taken = set(partners.values())
+    taken = set(counterparts.values())
     spare = [value for value in old if value not in taken]
-    for value in (value for value in new if value not in partners and not keeps_names):
+    for value in (value for value in new if value not in counterparts and not keeps_names):
         if found := next((other for other in spare if other.type == value.type), None):
-            partners[value] = found
+            counterparts[value] = found
             spare.remove(found)
-    return partners
+    return counterparts

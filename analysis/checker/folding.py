@@ -14,7 +14,7 @@ from ...ir.floats import FLOAT_FORMATS
 from ...ir.literals import Elements
 from ...ir.semantics import POISON, Machine, RuntimeValue, Undefined, wrap
 from ...ir.types import element_of
-from .model import Apply, Constant, Node, Number
+from .model import Apply, Constant, Integer, Node
 
 _MAY_POISON = re.compile(r"\b(nnan|ninf|fast)\b")
 _COMMUTATIVE = re.compile(r"arith\.(add[if]|mul[if]|andi|x?ori|(min|max)([su]i|imumf|numf))")
@@ -63,7 +63,7 @@ def decoded(elements: Elements) -> RuntimeValue | None:
 
 
 def _known(node: Node) -> RuntimeValue | None:
-    if isinstance(node, Number) and isinstance(node.term, int):
+    if isinstance(node, Integer) and isinstance(node.term, int):
         return wrap(node.term, node.bits)
     number = decoded(node.elements) if isinstance(node, Constant) else None
     return None if number is None or math.isnan(number) else number
@@ -72,7 +72,7 @@ def _known(node: Node) -> RuntimeValue | None:
 def _node_of(number: RuntimeValue, type_: Type, like: Node, data_layout: DataLayout) -> Node:
     if not isinstance(type_, FloatType):
         bits = getattr(type_, "inherent_bits", None) or data_layout.index_bits
-        return Number(like.site, like.position, number, bits)
+        return Integer(like.site, like.position, number, bits)
     form = FLOAT_FORMATS[type_.name]
     data = form.encode(number).to_bytes(-(-form.bits // 8), "little")
     return Constant(like.site, like.position, Elements(type_, len(data), data))

@@ -11,7 +11,7 @@ from . import control, memrefs
 from .comparison import Comparison
 from .model import View
 from .outside import Outside
-from .program import Common, Program, read_old
+from .program import Common, ProgramModel, read_old
 from .reader import Held, Reader
 
 
@@ -19,7 +19,7 @@ def read_before(common: Common, before: Operation) -> Callable[[Operation], Comp
     """Reads the old function. The result reads the new one: the same op, if an edit changed it."""
     thread = before if before.name == "gpu.func" else None
 
-    def read(program: Program) -> list[Held]:
+    def read(program: ProgramModel) -> list[Held]:
         outside = Outside(program, lambda op: False)
         given = [outside.held(argument) for argument in before.regions[0].blocks[0].arguments]
         _read(program, before, given)
@@ -28,14 +28,14 @@ def read_before(common: Common, before: Operation) -> Callable[[Operation], Comp
     old, given = read_old(common, thread, read)
 
     def read_after(after: Operation) -> Comparison:
-        new = Program(common, old, thread and after)
+        new = ProgramModel(common, old, thread and after)
         _read(new, after, given)
         return Comparison(old, new, is_whole=True)
 
     return read_after
 
 
-def _read(program: Program, function: Operation, given: list[Held]) -> None:
+def _read(program: ProgramModel, function: Operation, given: list[Held]) -> None:
     def outer(value: Value) -> Held:
         raise unknown(f"{value} is used ahead of its definition")
 

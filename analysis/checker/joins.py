@@ -37,7 +37,7 @@ def nested(reader: Reader, outer: Site) -> Progress:
 def join(reader: Reader, op: Operation, ends: list[Segment]) -> Segment:
     """Starts the segment after an op whose regions were kept."""
     segment = enter(reader, ends, reader.site.domain.progress, is_join=len(ends) != 1)
-    if reader.common.survey.footprint(op).may_stop:
+    if reader.common.survey.summary(op).may_stop:
         reader.pass_stop()
     return segment
 
@@ -48,10 +48,10 @@ def try_affine(reader: Reader, op: Operation, read: Callable[[], None]) -> bool:
         read()
         return True
     program, site, indices = reader.program, reader.site, reader.loop_indices
-    if reader.common.survey.footprint(op).ambient:
+    if reader.common.survey.summary(op).ambient:
         return False
     lists = program.reads, program.writes, program.frees, program.requirements, site.segment.writes
-    tables = program.claims, program.anchored, program.roots
+    tables = program.claims, program.observed, program.roots
     lengths = [len(each) for each in (*lists, *tables)]
     reader.is_affine = True
     try:

@@ -11,16 +11,16 @@ from ..accesses.survey import uses_of
 from ..index import relations, terms
 from ..index.facts import is_certain_at
 from ..outcomes import unknown
-from .dataflow import Dataflow, Entry
-from .model import Access, Number, Root, Segment, View
-from .program import Program
+from .dataflow import Dataflow, Phi
+from .model import Access, Integer, Root, Segment, View
+from .program import ProgramModel
 from .safety import doubt_about, vouches
 
 
-class _Side:
+class _Frees:
     """The frees of one program, and the paths between its segments."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: ProgramModel) -> None:
         self.program = program
         self.successors: dict[Segment, list[Segment]] = defaultdict(list)
         for segment in program.segments:
@@ -145,7 +145,7 @@ class Lifetimes:
 
     def __init__(self, old: Dataflow, new: Dataflow, outlives: Callable[[Root], bool]) -> None:
         self.flow, self.outlives = old, outlives
-        self.old, self.new = _Side(old.program), _Side(new.program)
+        self.old, self.new = _Frees(old.program), _Frees(new.program)
         self.facts = old.program.common.facts
         self.former: dict[Hashable, list[Access]] = defaultdict(list)
         for access in (*old.program.reads, *old.program.writes, *old.program.frees):
@@ -156,7 +156,7 @@ class Lifetimes:
         """Raises an Obstacle."""
         new, seen = self.new.program, set[Hashable]()
         accesses = (a for a in (*new.reads, *new.writes) if a.address is not None)
-        for access in (*(a for a in accesses if new.frees or not a.is_anchored), *new.frees):
+        for access in (*(a for a in accesses if new.frees or not a.is_unchanged), *new.frees):
             hazards = self.new.hazards(access)
             key = access.root, access.value is None, access.site.domain, access.guard, hazards
             if key not in seen:
@@ -272,23 +272,21 @@ class Lifetimes:
         fixed = []
         for (key, *_), node in self.old.program.claims.items():
             for entry, link in self.flow.origins(node) if not node.site.depth else ():
-                if isinstance(entry, Entry) and entry.site.segment is join:
+                if isinstance(entry, Phi) and entry.site.segment is join:
                     origins = self.flow.origins(self.flow.edges(entry)[edge])
                     given = [origin for origin, path in origins if link.then(path)]
                     flag = (
-                        given[0].term if len(given) == 1 and isinstance(given[0], Number) else None
+                        given[0].term if len(given) == 1 and isinstance(given[0], Integer) else None
                     )
                     if isinstance(flag, int):
                         fixed.append(terms.equal(common.input(key, "", node.site), flag))
         return not free.site.domain.where(*fixed).points
 
 
-def _is_never_freed(program: Program, root: Root) -> bool:
+def _is_never_freed(program: ProgramModel, root: Root) -> bool:
     """Whether an allocation from ahead of the code that was read is certain to be alive."""
     if not (root.is_allocation and root.value) or program.is_exposed(root):
         return False
     survey = program.common.survey
-    effects = (
-        survey.own_footprint(op).buffers.get(v, Effect.NONE) for op, v in uses_of(root.value)
-    )
+    effects = (survey.own_summary(op).buffers.get(v, Effect.NONE) for op, v in uses_of(root.value))
     return not any(Effect.FREE in effect for effect in effects)

@@ -12,13 +12,13 @@ from ..index import terms
 from ..index.terms import Term
 from . import control, elements, integers, statements, values
 from .joins import Cells, enter, join, leave, nested, try_affine
-from .model import NotAffine, Number, Parallel
+from .model import Integer, NotAffine, Parallel
 from .reader import Reader
 
 _MOST_COUNTERS = 16  # for the loops of the text
 
 
-class _Range(NamedTuple):
+class _LoopBounds(NamedTuple):
     lower: Term
     upper: Term
     step: Term = 1
@@ -29,7 +29,7 @@ class _Range(NamedTuple):
 def _read_nest(
     reader: Reader,
     op: Operation,
-    ranges: Sequence[_Range],
+    ranges: Sequence[_LoopBounds],
     body: Callable[[Sequence[Term]], None],
     cells: Cells | None = None,
 ) -> None:
@@ -64,19 +64,21 @@ def _read_nest(
     level([], [], [])
 
 
-def _should_keep(reader: Reader, op: Operation, own: _Range) -> bool:
+def _should_keep(reader: Reader, op: Operation, own: _LoopBounds) -> bool:
     """A new loop that stands for a kept one is kept too, though it may be affine."""
     program, old = reader.program, reader.program.old
     if old and len(program.events) < len(old.events):
         event = old.events[len(program.events)]
-        bounds = [node.term for node in event.operands if isinstance(node, Number)]
+        bounds = [node.term for node in event.operands if isinstance(node, Integer)]
         is_rebuilt = op not in old.ops and event.op and not event.op.block
         if event.signature == "loop" and bounds == [*own[:3]] and (event.op is op or is_rebuilt):
             return True
     return reader.common.setting.keeps_loops
 
 
-def _affine_loop(reader: Reader, op: Operation, own: _Range, inside: Callable[..., None]) -> None:
+def _affine_loop(
+    reader: Reader, op: Operation, own: _LoopBounds, inside: Callable[..., None]
+) -> None:
     outer, position, (lower, upper, step, *_) = reader.site, reader.position(), own
     is_too_deep = outer.depth >= _MOST_COUNTERS and not op.is_transparent
     if is_too_deep or not (
@@ -97,7 +99,11 @@ def _affine_loop(reader: Reader, op: Operation, own: _Range, inside: Callable[..
 
 
 def _kept_loop(
-    reader: Reader, op: Operation, own: _Range, inside: Callable[..., None], cells: Cells | None
+    reader: Reader,
+    op: Operation,
+    own: _LoopBounds,
+    inside: Callable[..., None],
+    cells: Cells | None,
 ) -> None:
     reader.op = op
     event = reader.event("loop", [reader.index_node(term) for term in own[:3]])
@@ -136,13 +142,15 @@ def is_signed(reader: Reader, op: scf.Loop) -> bool:
     return terms.fits(upper - 1 + step, reader.bits_of(op.variable.type)) >= 0
 
 
-def ranges_of(reader: Reader, op: Operation) -> list[_Range]:
+def ranges_of(reader: Reader, op: Operation) -> list[_LoopBounds]:
     """The range of each variable of a loop."""
     if isinstance(op, affine.For):
         lowers, uppers = (values.apply_map(reader, *side) for side in op.sides())
-        return [_Range(terms.maximum(*lowers), terms.minimum(*uppers), op.step)]
+        return [_LoopBounds(terms.maximum(*lowers), terms.minimum(*uppers), op.step)]
     if isinstance(op, scf.For):
-        return [_Range(*map(reader.number, op.operands[:3]), bits=reader.bits_of(op.variable.type))]
+        return [
+            _LoopBounds(*map(reader.number, op.operands[:3]), bits=reader.bits_of(op.variable.type))
+        ]
     assert isinstance(op, scf.ParallelLoop)
     if isinstance(op, affine.Parallel):
         lowers, uppers = (
@@ -152,7 +160,7 @@ def ranges_of(reader: Reader, op: Operation) -> list[_Range]:
         ends = zip((terms.maximum(*e) for e in lowers), (terms.minimum(*e) for e in uppers))
     else:
         ends = zip(map(reader.number, op.lowers), map(reader.number, op.uppers))
-    return [_Range(*pair, reader.number(step), True) for pair, step in zip(ends, op.steps)]
+    return [_LoopBounds(*pair, reader.number(step), True) for pair, step in zip(ends, op.steps)]
 
 
 def read_loop(reader: Reader, op: scf.Loop) -> None:
@@ -175,7 +183,7 @@ def read_loop(reader: Reader, op: scf.Loop) -> None:
     cells.take(op.results)
 
 
-def _read_empty_loop(reader: Reader, op: scf.Loop, own: _Range) -> None:
+def _read_empty_loop(reader: Reader, op: scf.Loop, own: _LoopBounds) -> None:
     reader.require(terms.plain(own.step - 1), "the step of the loop is positive")
     if not reader.is_as_before(op):
         fits = terms.fits(own.upper - 1 + own.step, own.bits)
@@ -238,7 +246,7 @@ def read_structured(reader: Reader, op: Operation) -> None:
                 access = statements.element_at(reader, each, reader.site, point)
                 elements.store(reader, access, reader.node(each.value))
 
-    ranges = [_Range(0, length, 1, loop in parallel) for loop, length in enumerate(lengths)]
+    ranges = [_LoopBounds(0, length, 1, loop in parallel) for loop, length in enumerate(lengths)]
     _read_nest(reader, op, ranges, body)
 
 

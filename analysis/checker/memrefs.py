@@ -98,7 +98,7 @@ def read_allocation(reader: Reader, op: memref.Allocation) -> None:
         raise NotAffine
     for size in sizes:
         reader.require(size, "a size is not negative")
-    key = reader.common.partners.partner(op.result) or op.result
+    key = reader.common.counterparts.counterpart(op.result) or op.result
     root = new_root(
         reader, op.result, "heap" if isinstance(op, memref.Alloc) else "stack", key, sizes
     )
@@ -111,7 +111,7 @@ def read_allocation(reader: Reader, op: memref.Allocation) -> None:
         reader.program.roots[key] = root
         if not gpu.is_workgroup_allocation(op):
             fresh = Access(
-                view, reader.site, reader.position(), op, is_anchored=bool(reader.anchor)
+                view, reader.site, reader.position(), op, is_unchanged=bool(reader.observer)
             )
             reader.site.segment.writes.append(fresh)
             reader.program.writes.append(fresh)

@@ -159,7 +159,7 @@ class Access:
     rules: tuple[Term, ...] = ()  # what must hold for it to be defined
     assumed: Term = terms.TRUE  # what `view-within-base` would add to that
     is_old: bool = False
-    is_anchored: bool = False  # an edit has left its op alone
+    is_unchanged: bool = False  # an edit has left its op alone
     copied: Access | None = None  # for the write of an op that forbids overlap: its read
     outer_depth: int = 0  # and how many of its counters are not the op's own
     spelling: tuple[str, tuple[Term, ...]] = ("", ())  # the memref and the indices, as in the op
@@ -184,12 +184,12 @@ class Node:
 
 
 @dataclass(eq=False)
-class Poison(Node):
+class Unwritten(Node):
     """What nothing has written. Any value refines it."""
 
 
 @dataclass(eq=False)
-class Number(Node):
+class Integer(Node):
     """An integer that does not depend on memory: `term` modulo 2 ** bits."""
 
     term: Term
@@ -233,7 +233,7 @@ class Read(Node):
 
 
 @dataclass(eq=False)
-class Pointer(Node):
+class BasePointer(Node):
     """The pointer of a root."""
 
     root: Root

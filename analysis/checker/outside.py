@@ -12,9 +12,9 @@ from ..index import terms
 from ..index.terms import Term
 from ..outcomes import MAX_DIM, spelt
 from . import control, integers, loops, memrefs, statements
-from .model import Number, View
-from .partners import Partners
-from .program import Common, Program
+from .counterparts import Counterparts
+from .model import Integer, View
+from .program import Common, ProgramModel
 from .reader import Held, Reader
 
 _DEEPEST_DEFINITION = 12  # of an integer; what lies further back is an input
@@ -28,13 +28,13 @@ class Outside:
     These ops have run by the time that the code starts. So what an old one needs is a fact.
     """
 
-    def __init__(self, program: Program, is_new: Callable[[Operation], bool]) -> None:
+    def __init__(self, program: ProgramModel, is_new: Callable[[Operation], bool]) -> None:
         self.reader = Reader(program, self.held)
         self.reader.is_outside = self.reader.is_old = True
         self.common, self.is_new = program.common, is_new
         self._depth = self._calls = 0
 
-    def serve(self, program: Program) -> None:
+    def serve(self, program: ProgramModel) -> None:
         """From now on, what a new op needs is asked of this program."""
         self.reader.program = program
 
@@ -72,7 +72,7 @@ class Outside:
             bits, holder = reader.bits_of(value.type), value.block and value.block.parent
             key = (op.parent, op.loop_position) if op and op.loop_position is not None else value
             unknown = self.common.input(key, spelt(value), site, bits)
-            reader.define(value, Number(site, 0, unknown, bits))
+            reader.define(value, Integer(site, 0, unknown, bits))
             if (
                 not op
                 and isinstance(holder, scf.Loop | scf.ParallelLoop)
@@ -111,14 +111,14 @@ class Outside:
     def _range_at(self, call: Operation, value: Value, dim: int | None) -> tuple[float, float]:
         """What one call passes, in a proof of its own."""
         common = Common(
-            self.common.survey, self.common.data_layout, self.common.setting, Partners({})
+            self.common.survey, self.common.data_layout, self.common.setting, Counterparts({})
         )
         common.used = self.common.used
-        caller = Outside(Program(common, None), lambda op: False)
+        caller = Outside(ProgramModel(common, None), lambda op: False)
         caller._calls = self._calls + 1
         caller.learn_of(call, with_assertions=True)
         held = caller.held(value)
-        if isinstance(held, Number):
+        if isinstance(held, Integer):
             number = integers.exact(held.term, held.bits)
         elif isinstance(held, View) and held.layout and dim is not None:
             number = held.layout.sizes[dim]

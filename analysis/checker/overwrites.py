@@ -5,11 +5,11 @@ from __future__ import annotations
 from ..index import terms
 from .charts import Charts
 from .model import Access
-from .program import Program
+from .program import ProgramModel
 from .writes import nest_of
 
 
-def drop_overwritten(program: Program, charts: Charts) -> bool:
+def drop_overwritten(program: ProgramModel, charts: Charts) -> bool:
     """Returns whether there was such a write."""
     dropped = False
     for segment in program.segments:
@@ -19,22 +19,22 @@ def drop_overwritten(program: Program, charts: Charts) -> bool:
     return dropped
 
 
-def _is_overwritten(write: Access, program: Program, charts: Charts) -> bool:
-    place = charts.place(write) if write.value and not write.is_anchored else None
-    if not place or not program.is_exposed(write.root):
+def _is_overwritten(write: Access, program: ProgramModel, charts: Charts) -> bool:
+    relation = charts.relation(write) if write.value and not write.is_unchanged else None
+    if not relation or not program.is_exposed(write.root):
         return False
     for later in write.site.segment.writes:
-        there = charts.place(later) if nest_of(later) > write.position and later.value else None
+        there = charts.relation(later) if nest_of(later) > write.position and later.value else None
         if (
             there
-            and there.chart == place.chart
-            and place.elements.range() <= there.elements.range()
+            and there.chart == relation.chart
+            and relation.elements.range() <= there.elements.range()
         ):
             return not _may_be_seen(write, later, program)
     return False
 
 
-def _may_be_seen(write: Access, later: Access, program: Program) -> bool:
+def _may_be_seen(write: Access, later: Access, program: ProgramModel) -> bool:
     start, end = nest_of(write), nest_of(later)
     # A write that depends on data reads what it may leave in place.
     masked = (each for each in program.writes if each.guard != terms.TRUE)

@@ -21,9 +21,9 @@ from ..index.facts import Progress
 from ..index.relations import Relation
 from ..index.terms import Term
 from .constants import hold_the_same
-from .dataflow import Dataflow, Entry, Peek, State
+from .dataflow import Dataflow, Peek, Phi, State
 from .integers import strict_inputs
-from .model import Access, Apply, Chart, Constant, Node, Number, Pointer, Poison, Read, Root
+from .model import Access, Apply, BasePointer, Chart, Constant, Integer, Node, Read, Root, Unwritten
 from .writes import FEW
 
 MOST_VISITS = 20  # of one pair of nodes
@@ -61,7 +61,7 @@ class Pairing:
         self._order: list[tuple[float, float, int, tuple[Node, Node]]] = []
         self._visits: Counter[tuple[Node, Node]] = Counter()
         self._ticks = itertools.count()
-        self._homes: dict[Node, int] = {}
+        self._segments: dict[Node, int] = {}
         self._written: dict[Chart, Relation] = {}
         self._writes: dict[Hashable, list[Access]] = defaultdict(list)
         for write in (*old.program.writes, *new.program.writes):
@@ -74,7 +74,7 @@ class Pairing:
         index = BoxIndex([link.box() for _, link in news]) if len(news) > FEW else None
         for old, to_old in self.old.origins(demand.old):
             left = demand.pairs if old is demand.old else to_old.inverse().then(demand.pairs)
-            if not left or isinstance(old, Poison):
+            if not left or isinstance(old, Unwritten):
                 continue
             near = [news[k] for k in index.meeting(left.inverse().box())][::-1] if index else news
             for new, to_new in near:
@@ -88,7 +88,7 @@ class Pairing:
         old, new, key = demand.old, demand.new, (demand.old, demand.new)
         if old is new and demand.pairs <= relations.identity(old.site.depth):
             return
-        if isinstance(old, Number | Constant) and isinstance(new, Number | Constant):
+        if isinstance(old, Integer | Constant) and isinstance(new, Integer | Constant):
             self._compare(demand)
         elif key in self._waiting:
             earlier = self._waiting[key]
@@ -137,26 +137,26 @@ class Pairing:
     def _compare(self, demand: Demand) -> None:
         old, new, pairs = demand.old, demand.new, demand.pairs
         if isinstance(old, Apply) or isinstance(new, Apply):
-            old, new = ((isinstance(n, Number) and n.computed_by) or n for n in (old, new))
+            old, new = ((isinstance(n, Integer) and n.computed_by) or n for n in (old, new))
         if isinstance(old, Read) or isinstance(new, Read):
             self.require(demand)
         elif any(isinstance(n, State) and n.write and n.write.value for n in (old, new)):
             self._compare_writes(demand)
-        elif isinstance(old, Entry) or isinstance(new, Entry):
+        elif isinstance(old, Phi) or isinstance(new, Phi):
             self._compare_edges(demand)
         elif isinstance(old, Apply) and isinstance(new, Apply) and _are_alike(old, new):
             self._compare_operands(demand, old, new)
         elif isinstance(old, Apply) and isinstance(old.op, arith.Select) and len(old.operands) == 3:
             for arm in old.operands[1:]:
                 self._next(demand, arm, new)
-        elif isinstance(old, Number) and isinstance(new, Number):
+        elif isinstance(old, Integer) and isinstance(new, Integer):
             self._compare_terms(demand, old.term, new.term, min(old.bits, new.bits))
             # The new number may be poison only where the old one is.
             spoiling = {each.parts[0] for each in strict_inputs(old.term)}
             for unknown in self.common.doubtful(new.term) if new.term != old.term else ():
                 if unknown.parts[0] not in spoiling:
                     self._compare_terms(demand, 0, terms.minimum(0, terms.is_not_poison(unknown)))
-        elif isinstance(old, Pointer) and isinstance(new, Pointer):
+        elif isinstance(old, BasePointer) and isinstance(new, BasePointer):
             self._compare_roots(demand, old.root, new.root)
         elif isinstance(old, State) and isinstance(new, State):
             self._compare_events(demand, old, new)
@@ -219,7 +219,7 @@ class Pairing:
         self._compare_roots(demand, old.root, new.root)
         if old.view.element != new.view.element:
             return self._fail_on(demand, demand.pairs)
-        here, there = self.charts.place(old), self.charts.place(new)
+        here, there = self.charts.relation(old), self.charts.relation(new)
         if here and there and here.chart == there.chart:
             others = demand.pairs - here.elements.then(there.elements.inverse())
             if here.chart.is_injective or not others:
@@ -252,12 +252,12 @@ class Pairing:
         roots = [
             n.root if isinstance(n, State) else n.access.root
             for n in nodes
-            if isinstance(n, State | Entry)
+            if isinstance(n, State | Phi)
         ]
-        places = [self.charts.place(write) for write in writes]
-        if len(roots) < 2 or (None in places and places != [None, None]):
+        relations_of = [self.charts.relation(write) for write in writes]
+        if len(roots) < 2 or (None in relations_of and relations_of != [None, None]):
             return self._fail_on(demand, pairs)
-        if not (place := places[0]):
+        if not (relation := relations_of[0]):
             self._compare_addresses(demand, *writes)
             first, second = (write.value for write in writes if write.value)
             self._next(demand, first, second)
@@ -266,7 +266,7 @@ class Pairing:
                 for flow, root, write in zip(flows, roots, writes)
             )
             return self._next(demand, first, second)
-        like, chart = writes[0], place.chart
+        like, chart = writes[0], relation.chart
         owners = [flow.program.roots.get(chart.key, like.root) for flow in flows]
         if any(
             owner.position and chart.key not in f.program.roots for f, owner in zip(flows, owners)
@@ -285,7 +285,7 @@ class Pairing:
             # The same writes may reach any two arguments, so one chain of states serves them all.
             is_alike = root.kind == owner.kind == "argument" and not self.common.setting.no_alias
             before.append(flow.state_at(owner if is_alike else root, node.site, position, chart))
-        rank, depth = place.elements.outputs, pairs.inputs
+        rank, depth = relation.elements.outputs, pairs.inputs
         element = relations.function(depth + rank, terms.counters(depth + rank, depth))
         written = pairs.with_equal(rank).within(element.then(changed))
         self._next(demand, contents[0], contents[1], written)
@@ -293,8 +293,12 @@ class Pairing:
 
     def _all_written(self, chart: Chart) -> Relation:
         if chart not in self._written:
-            places = ((write, self.charts.place(write)) for write in self._writes[chart.key])
-            reached = (self.charts.bounded(w).range() for w, p in places if p and p.chart == chart)
+            relations_of = (
+                (write, self.charts.relation(write)) for write in self._writes[chart.key]
+            )
+            reached = (
+                self.charts.bounded(w).range() for w, p in relations_of if p and p.chart == chart
+            )
             self._written[chart] = functools.reduce(Relation.__or__, dict.fromkeys(reached))
         return self._written[chart]
 
@@ -314,36 +318,39 @@ class Pairing:
     def _compare_edges(self, demand: Demand) -> None:
         """The later join is taken apart. What the other side holds must be older than that."""
         nodes, flows = (demand.old, demand.new), (self.old, self.new)
-        join = max((n.site.segment for n in nodes if isinstance(n, Entry)), key=lambda s: s.number)
+        join = max((n.site.segment for n in nodes if isinstance(n, Phi)), key=lambda s: s.number)
         sides: list[Sequence[Node]] = []
         for node, flow in zip(nodes, flows):
-            if isinstance(node, Entry) and node.site.segment.number == join.number:
+            if isinstance(node, Phi) and node.site.segment.number == join.number:
                 sides.append(flow.edges(node))
-            elif self._home(node) < join.number:
+            elif self._last_segment(node) < join.number:
                 sides.append([node] * len(join.predecessors))
             else:
                 return self._fail_on(demand, demand.pairs)
         # On an earlier trip, the inputs that are defined from here on were others.
         later = tuple(
-            each for each in demand.pairs.parameters if self.common.home_of(*each) >= join.number
+            each
+            for each in demand.pairs.parameters
+            if self.common.last_segment_of(*each) >= join.number
         )
         pairs = demand.pairs.for_any(later)
         for segment, old, new in zip(join.predecessors, *sides):
             self.require(Demand(old, new, pairs, segment.end.domain.progress, demand))
 
-    def _home(self, node: Node) -> int:
+    def _last_segment(self, node: Node) -> int:
         """The last segment that a value depends on."""
-        if node not in self._homes:
-            if isinstance(node, Number):
-                home = self.common.home_of(node.term)
+        if node not in self._segments:
+            if isinstance(node, Integer):
+                segment = self.common.last_segment_of(node.term)
             elif isinstance(node, Apply) and not node.is_tied:
-                home = max(
-                    map(self._home, (*node.operands, *(n for n, _ in node.wholes))), default=0
+                segment = max(
+                    map(self._last_segment, (*node.operands, *(n for n, _ in node.wholes))),
+                    default=0,
                 )
             else:
-                home = 0 if isinstance(node, Constant | Poison) else node.site.segment.number
-            self._homes[node] = home
-        return self._homes[node]
+                segment = 0 if isinstance(node, Constant | Unwritten) else node.site.segment.number
+            self._segments[node] = segment
+        return self._segments[node]
 
 
 def _are_alike(old: Apply, new: Apply) -> bool:

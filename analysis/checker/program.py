@@ -14,8 +14,8 @@ from ..accesses.survey import Origin, Survey
 from ..index import terms
 from ..index.facts import Domain, Facts
 from ..index.terms import Atom, Term
+from .counterparts import Counterparts
 from .model import Access, Event, Node, Read, Requirement, Root, Segment, Site
-from .partners import Partners
 
 Result = TypeVar("Result")
 
@@ -36,12 +36,12 @@ class Common:
     survey: Survey
     data_layout: DataLayout
     setting: Setting
-    partners: Partners
+    counterparts: Counterparts
     as_it_was: Callable[[], AbstractContextManager[None]] = nullcontext  # shows the old IR
     facts: Facts = field(default_factory=Facts)
     # These three go by the numbers of the inputs.
     names: dict[int, str] = field(default_factory=dict)
-    homes: dict[int, int] = field(default_factory=dict)  # the segment that defines each
+    segment_of: dict[int, int] = field(default_factory=dict)  # the segment that defines each
     may_be_poison: set[int] = field(default_factory=set)
     factors: dict[Term, tuple[Term, ...]] = field(default_factory=dict)  # of flattened sizes
     # By root, the accesses whose addresses are not affine.
@@ -63,7 +63,7 @@ class Common:
             number = len(self._inputs)
             atom = self._inputs[key] = terms.input_(number, terms.counters(site.depth))
             self.names[number] = name
-            self.homes[number] = self.homes[-1 - number] = site.segment.number
+            self.segment_of[number] = self.segment_of[-1 - number] = site.segment.number
             everywhere = site.domain._replace(conditions=(), progress=(0,))
             self.facts.add(terms.fits(atom, bits) if bits else terms.TRUE, everywhere)
         return self._inputs[key]
@@ -81,12 +81,12 @@ class Common:
     def other_than(self, number: int) -> int:
         """The number of an input that is what this one is on another trip of a loop."""
         other = self._inputs.setdefault(("other", number), terms.input_(len(self._inputs))).parts[0]
-        self.homes[other] = self.homes[number]
+        self.segment_of[other] = self.segment_of[number]
         return other
 
-    def home_of(self, *values: Term) -> int:
+    def last_segment_of(self, *values: Term) -> int:
         """The last segment that defines an input of these terms."""
-        return max((self.homes[atom.parts[0]] for atom in terms.inputs_in(*values)), default=0)
+        return max((self.segment_of[atom.parts[0]] for atom in terms.inputs_in(*values)), default=0)
 
     def doubtful(self, *values: Term) -> set[Atom]:
         """The inputs of these terms that may be poison."""
@@ -97,10 +97,10 @@ class Common:
         return terms.shown(term, self.names)
 
 
-class Program:
+class ProgramModel:
     """The statements of one side."""
 
-    def __init__(self, common: Common, old: Program | None, thread: object = None) -> None:
+    def __init__(self, common: Common, old: ProgramModel | None, thread: object = None) -> None:
         self.common = common
         self.old = old  # None in the old program itself
         self.segments = [Segment(0)]
@@ -115,7 +115,7 @@ class Program:
         self.roots: dict[Hashable, Root] = {}
         # Values that are taken to be the same in both programs, and so must be proved the same.
         self.claims: dict[tuple[Hashable, int, int], Node] = {}
-        self.anchored: dict[Hashable, Read] = {}  # the loads of the ops that an edit left alone
+        self.observed: dict[Hashable, Read] = {}  # the loads of the ops that an edit left alone
         self.origins: dict[Root, list[Origin]] = {}
         self.is_finished = False
         self._positions = itertools.count(1)
@@ -126,10 +126,10 @@ class Program:
         return next(self._positions)
 
     def key_of(self, value: Value | None, kind: Hashable) -> Hashable:
-        """What a value goes by in both programs: its partner, or else its place among its kind."""
-        if partner := value and self.common.partners.partner(value):
-            return partner
-        kind = kind, value and self.common.partners.family(value)
+        """What a value goes by in both programs: its counterpart, or its place among its kind."""
+        if counterpart := value and self.common.counterparts.counterpart(value):
+            return counterpart
+        kind = kind, value and self.common.counterparts.family(value)
         self._ordinals[kind] += 1
         return kind, self._ordinals[kind]
 
@@ -177,11 +177,11 @@ class Program:
 
 
 def read_old(
-    common: Common, thread: object, read: Callable[[Program], Result]
-) -> tuple[Program, Result]:
+    common: Common, thread: object, read: Callable[[ProgramModel], Result]
+) -> tuple[ProgramModel, Result]:
     """Reads the old program, and again if a view has shown the length of a loop to be a product."""
     while True:
-        known, program = len(common.factors), Program(common, None, thread)
+        known, program = len(common.factors), ProgramModel(common, None, thread)
         result = read(program)
         if len(common.factors) == known:
             return program, result

@@ -46,7 +46,11 @@ class Races:
         """A copy may store its elements in any order."""
         own = terms.counters(write.site.depth - len(write.lane), write.outer_depth)
         nest = Parallel(0, write.outer_depth, len(self.new.segments), own, ())
-        if own and not self.safety.twin_copies(write) and self._may_conflict(write, write, nest):
+        if (
+            own
+            and not self.safety.matching_copies(write)
+            and self._may_conflict(write, write, nest)
+        ):
             raise doubt_about(write, f"may write an element of {write.root.name} twice")
 
     def _check_events(self, nests: dict[Parallel, list[Access]]) -> None:
@@ -71,8 +75,8 @@ class Races:
 
     def _check_frees(self) -> None:
         for free in self.new.frees:
-            twins = (each for each in self.old.frees if each.root.key == free.root.key)
-            had = (_counters_of(sharing(each.root, each.site)) for each in twins)
+            matches = (each for each in self.old.frees if each.root.key == free.root.key)
+            had = (_counters_of(sharing(each.root, each.site)) for each in matches)
             shared = _counters_of(sharing(free.root, free.site))
             if shared and not any(shared <= counters for counters in had):
                 raise _race(free)
@@ -100,7 +104,7 @@ class Races:
                     if number < nest.depth
                     else terms.counter(number - nest.depth + domain.depth)
                 )
-            is_own = self.common.homes[number] >= nest.segment
+            is_own = self.common.segment_of[number] >= nest.segment
             return terms.input_(self.common.other_than(number), arguments) if is_own else atom
 
         others = (terms.renamed(each, on_other_trip) for each in (*other.conditions, *nest.ranges))
@@ -115,15 +119,15 @@ class Races:
 
     def _old_nests(self, access: Access, nest: Parallel) -> set[Parallel]:
         """The old nests in whose trips the same access is made, to memory that they share."""
-        twins = (a for a in self.safety.former[access.root.key] if a.value or not access.value)
+        matches = (a for a in self.safety.former[access.root.key] if a.value or not access.value)
         return {
             each
-            for twin in twins
-            if twin.site.domain.progress == access.site.domain.progress
-            and twin.site.depth == access.site.depth
-            and vouches(twin, access)
-            and self.safety.is_twin(access, twin)
-            for each in sharing(twin.root, twin.site)
+            for earlier in matches
+            if earlier.site.domain.progress == access.site.domain.progress
+            and earlier.site.depth == access.site.depth
+            and vouches(earlier, access)
+            and self.safety.matches_old(access, earlier)
+            for each in sharing(earlier.root, earlier.site)
             if each.depth <= nest.depth and set(nest.counters) <= set(each.counters)
         }
 

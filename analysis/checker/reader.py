@@ -16,25 +16,25 @@ from .dataflow import Dataflow
 from .model import (
     Access,
     Apply,
+    BasePointer,
     Event,
+    Integer,
     Moved,
     Node,
     NotAffine,
-    Number,
-    Pointer,
     Read,
     Requirement,
     Root,
     Site,
     View,
 )
-from .program import Program
+from .program import ProgramModel
 
 Held = Node | View
 _DEEPEST_FORMULA = 8
 
 
-class Anchor(NamedTuple):
+class Observer(NamedTuple):
     """An op that an edit left alone. Given the same, it does the same in both programs."""
 
     op: Operation
@@ -44,7 +44,7 @@ class Anchor(NamedTuple):
 class Reader:
     """`outer` gives each value that is defined outside the ops that are read."""
 
-    def __init__(self, program: Program, outer: Callable[[Value], Held]) -> None:
+    def __init__(self, program: ProgramModel, outer: Callable[[Value], Held]) -> None:
         self.program, self.site, self.outer = program, program.start, outer
         self.common, self.facts = program.common, program.common.facts
         self.values: dict[Value, Held] = {}
@@ -52,7 +52,7 @@ class Reader:
         self.is_outside = False  # it reads ops that both programs share, ahead of the others
         self.is_old = program.old is None  # what the op needs is a fact, and no obligation
         self.is_affine = False  # it is inside an affine loop or branch
-        self.anchor: Anchor | None = None
+        self.observer: Observer | None = None
         self.loop_indices: Sequence[Term] = ()  # of the linalg op whose body is being read
         self._terms: dict[Node, Term] = {}
 
@@ -98,12 +98,12 @@ class Reader:
             ]
             strides = (0 if hidden else s for hidden, s in zip(is_hidden, layout.strides))
             numbers += [layout.offset, *layout.sizes, *strides]
-        pointer = Pointer(view.root.site, view.root.position, view.root)
+        pointer = BasePointer(view.root.site, view.root.position, view.root)
         return self.apply(("memref", view.element), [pointer, *map(self.index_node, numbers)])
 
-    def index_node(self, term: Term, site: Site | None = None) -> Number:
+    def index_node(self, term: Term, site: Site | None = None) -> Integer:
         """A term as data of type `index`."""
-        return Number(site or self.site, self.position(), term, self.common.bits)
+        return Integer(site or self.site, self.position(), term, self.common.bits)
 
     def apply(
         self,
@@ -146,8 +146,8 @@ class Reader:
         point = (*terms.counters(node.site.depth - len(lane)), *lane)
         if point == terms.counters(node.site.depth):
             return node
-        if isinstance(node, Number):
-            return Number(site, self.position(), terms.at(node.term, point), node.bits)
+        if isinstance(node, Integer):
+            return Integer(site, self.position(), terms.at(node.term, point), node.bits)
         return Moved(site, self.position(), [(terms.TRUE, node, point)])
 
     # Integers
@@ -177,7 +177,7 @@ class Reader:
 
     def _term(self, node: Node, bits: int, strict_at: Site | None, budget: int) -> Term:
         """A term for an integer that may depend on memory. At `strict_at` it is not poison."""
-        if isinstance(node, Number):
+        if isinstance(node, Integer):
             return node.term
         if isinstance(node, Moved) and len(node.cases) == 1:
             _, whole, point = node.cases[0]
@@ -211,7 +211,7 @@ class Reader:
         if not isinstance(node, Read) or node.site.depth or node.site.domain.conditions:
             return None
         origins = [origin for origin, _ in Dataflow(self.program).origins(node)]
-        is_one = len(origins) == 1 and isinstance(origins[0], Number | Apply)
+        is_one = len(origins) == 1 and isinstance(origins[0], Integer | Apply)
         return origins[0] if is_one and not origins[0].site.depth else None
 
     def unknown(self, node: Node, bits: int = 0, key: Hashable = None) -> Atom:
@@ -239,7 +239,7 @@ class Reader:
         if self.is_old:
             integers.learn(self.facts, condition, site.domain)
             (self.program.old or self.program).requirements.append(requirement)
-        elif not self.anchor:
+        elif not self.observer:
             self.program.requirements.append(requirement)
 
     def require_as_before(self, node: Node, result: Value | None) -> None:

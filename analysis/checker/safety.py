@@ -168,25 +168,31 @@ class Safety:
 
     def _is_among(self, access: Access, others: Sequence[Access]) -> bool:
         """Whether each element that an access reaches is one that these old accesses reach."""
-        domain, place = access.site.domain, self.charts.place(access)
-        rest = place.elements.range() if place else None
+        domain, relation = access.site.domain, self.charts.relation(access)
+        rest = relation.elements.range() if relation else None
         for other in others:
             if not is_certain_at(other.site.domain.progress, domain.progress) or not vouches(
                 other, access
             ):
                 continue
-            there = self.charts.place(other)
+            there = self.charts.relation(other)
             is_certain = other.guard == terms.TRUE
-            if rest is not None and is_certain and place and there and there.chart == place.chart:
+            if (
+                rest is not None
+                and is_certain
+                and relation
+                and there
+                and there.chart == relation.chart
+            ):
                 rest -= there.elements.range()
                 if not rest:
                     return True
-            elif self.is_twin(access, other):
+            elif self.matches_old(access, other):
                 return True
         is_never = not self.facts.possible(domain.points, domain.progress)
         return is_never or (rest is not None and not self.facts.possible(rest, domain.progress))
 
-    def is_twin(self, new: Access, old: Access) -> bool:
+    def matches_old(self, new: Access, old: Access) -> bool:
         """Whether each instance of the new access is one of the old, with the same address."""
         domain, bits = new.site.domain, self.common.bits
         is_alike = (new.root.key, new.view.element) == (old.root.key, old.view.element)
@@ -217,17 +223,17 @@ class Safety:
 
     def _check_copy(self, write: Access, read: Access) -> None:
         """Within one root its sides were shown to be apart. Between two, the old code tells."""
-        if any(a.copied and self.is_twin(read, a.copied) for a in self.twin_copies(write)):
+        if any(a.copied and self.matches_old(read, a.copied) for a in self.matching_copies(write)):
             return
         source, target = read.root, write.root
         may_overlap = source.key != target.key and self.new.may_overlap(source, target)
         if may_overlap and not self.flow.is_echo(write):
             raise doubt_about(write, f"copies {source.name} to {target.name}, which may overlap")
 
-    def twin_copies(self, write: Access) -> list[Access]:
+    def matching_copies(self, write: Access) -> list[Access]:
         """The writes of old copies that store to the same elements on the same instances."""
         copies = (a for a in self.former[write.root.key] if a.site.depth == write.site.depth)
-        return [a for a in copies if a.copied and self.is_twin(write, a)]
+        return [a for a in copies if a.copied and self.matches_old(write, a)]
 
 
 def vouches(old: Access, new: Access) -> bool:
@@ -245,4 +251,4 @@ def _is_as_good(new: Root, old: Root) -> bool:
 
 
 def _is_own(access: Access) -> bool:
-    return access.address is not None and not access.is_anchored
+    return access.address is not None and not access.is_unchanged

@@ -209,7 +209,7 @@ def _are_apart(reader: Reader, op: Operation, accesses: Sequence[Access]) -> boo
 
 def read_black_box(reader: Reader, op: Operation) -> Node:
     """An op whose meaning is not known is a function of its operands and of the memory it reads."""
-    own, declared = reader.common.survey.own_footprint(op), op.accesses()
+    own, declared = reader.common.survey.own_summary(op), op.accesses()
     signature, others, operands = values.signature_of(op), [], op.operands
     is_mapped = bool(declared) and all(each.index_map for each in declared)
     if isinstance(op, LaneAccess):

@@ -17,7 +17,7 @@ from ..index.terms import Term
 from ..outcomes import VIEW_WITHIN_BASE
 from . import integers, memrefs
 from .folding import folded
-from .model import Constant, Moved, Node, Number, Poison, Site
+from .model import Constant, Integer, Moved, Node, Site, Unwritten
 from .reader import Reader
 from .sameness import kept_text, stated_attributes
 
@@ -155,7 +155,7 @@ def _by_lane(reader: Reader, op: Operation) -> Node | None:
     if isinstance(op, arith.Constant):
         return _constant(reader, op, site)
     if isinstance(op, ub.Poison):
-        return Poison(site, reader.position())
+        return Unwritten(site, reader.position())
     if isinstance(op, arith.Elementwise | arith.Select):
         return _elementwise(reader, op, site, lane)
     if isinstance(op, vector.CreateMask | vector.ConstantMask) and not getattr(
@@ -164,12 +164,12 @@ def _by_lane(reader: Reader, op: Operation) -> Node | None:
         limits = op.limits
         if isinstance(op, vector.CreateMask):
             nodes = [reader.node(limit) for limit in op.limits]
-            numbers = [node for node in nodes if isinstance(node, Number)]
+            numbers = [node for node in nodes if isinstance(node, Integer)]
             if len(numbers) < len(nodes):
                 return None
             limits = [integers.exact(node.term, node.bits) for node in numbers]
         inside = terms.all_of(*(limit - 1 - i for limit, i in zip(limits, lane or [0])))
-        return Number(site, reader.position(), integers.flag_of(inside), 1)
+        return Integer(site, reader.position(), integers.flag_of(inside), 1)
     cases = _lane_sources(reader, op, lane)
     if cases is None:
         return None
@@ -177,8 +177,8 @@ def _by_lane(reader: Reader, op: Operation) -> Node | None:
         found = reader.lane_of(cases[0][1], cases[0][2], site)
         if not lane or found.site.depth == site.depth:
             return found
-        if isinstance(found, Number):
-            return Number(site, reader.position(), found.term, found.bits)
+        if isinstance(found, Integer):
+            return Integer(site, reader.position(), found.term, found.bits)
     prefixed = [(c, n, (*terms.counters(n.site.depth - len(at)), *at)) for c, n, at in cases]
     return Moved(site, reader.position(), prefixed)
 
@@ -186,13 +186,13 @@ def _by_lane(reader: Reader, op: Operation) -> Node | None:
 def _constant(reader: Reader, op: arith.Constant, site: Site) -> Node | None:
     literal, bits = op.attributes["value"], reader.bits_of(op.result.type)
     if isinstance(literal, IntegerAttr):
-        return Number(site, reader.position(), terms.wrap(literal.value, bits), bits)
+        return Integer(site, reader.position(), terms.wrap(literal.value, bits), bits)
     elements = elements_in(literal)
     if not elements or not (elements := elements.splat()):
         return None
     if integers.is_integer(op.result.type):
         number = int.from_bytes(elements.data, "little")
-        return Number(site, reader.position(), terms.wrap(number, bits), bits)
+        return Integer(site, reader.position(), terms.wrap(number, bits), bits)
     return Constant(site, reader.position(), elements)
 
 
@@ -204,14 +204,14 @@ def _elementwise(reader: Reader, op: Operation, site: Site, lane: Sequence[Term]
     node = reader.apply(signature_of(op, by_lane=True), operands, (), site)
     if isinstance(op, arith.Division) and op.can_fail:
         _require_divisor(reader, op, operands, node)
-    numbers = [each.term for each in operands if isinstance(each, Number)]
+    numbers = [each.term for each in operands if isinstance(each, Integer)]
     if len(numbers) == len(operands) and integers.has_formula(node) and not integers.flags_of(op):
         term = integers.formula(op, numbers, reader.common)
         if term is not None:
             simpler = reader.facts.simplified(term, site.domain)
             term = term if reader.common.doubtful(term) - terms.inputs_in(simpler) else simpler
-            return Number(site, node.position, term, reader.bits_of(op.results[0].type), node)
-    if isinstance(op, arith.Select) and isinstance(flag := operands[0], Number):
+            return Integer(site, node.position, term, reader.bits_of(op.results[0].type), node)
+    if isinstance(op, arith.Select) and isinstance(flag := operands[0], Integer):
         condition = integers.truth(integers.exact(flag.term, 1))
         if terms.is_affine(condition) and not reader.common.doubtful(condition):
             arms = zip((condition, terms.TRUE), operands[1:])
@@ -240,7 +240,7 @@ _Case = tuple[Term, Node, tuple[Term, ...]]
 def _lane_sources(reader: Reader, op: Operation, lane: tuple[Term, ...]) -> list[_Case] | None:
     """For an op that only moves lanes: where each comes from."""
     shapes = [getattr(value.type, "shape", ()) for value in op.operands]
-    nothing = terms.TRUE, Poison(reader.site, reader.position()), ()
+    nothing = terms.TRUE, Unwritten(reader.site, reader.position()), ()
     if isinstance(op, vector.Broadcast):
         own = lane[len(lane) - len(shapes[0]) :]
         pairs = zip(own, reader.lengths(op.source.type))

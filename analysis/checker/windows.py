@@ -1,6 +1,6 @@
 """Reads the code around an edit, as it was and as it is.
 
-A *window* is a run of ops in one block. Its changed ops and its anchors are read. At its end, all
+A *window* is a run of ops in one block. Its changed ops and its observers are read. At its end, all
 that runs later must find the same in both programs.
 """
 
@@ -17,15 +17,15 @@ from ..accesses.chains import holder_of
 from ..accesses.survey import Survey, root_of, uses_of
 from ..outcomes import unknown
 from . import control, joins
-from .anchors import Reach
 from .changes import Changes, is_described, operands_in, reverted
 from .comparison import Comparison
+from .counterparts import CounterpartsInEdit
 from .edit import Edit
 from .model import Root
+from .observers import Reach
 from .outside import Outside
-from .partners import PartnersInEdit
-from .program import Common, Program, Setting, read_old
-from .reader import Anchor, Held, Reader
+from .program import Common, ProgramModel, Setting, read_old
+from .reader import Held, Observer, Reader
 
 
 @dataclass
@@ -67,7 +67,7 @@ class Window:
         changes, survey, edit = self.changes, self.survey, self.changes.edit
         holder = self.block.parent
         assert holder
-        common = Common(survey, data_layout_of(holder), setting, PartnersInEdit(edit))
+        common = Common(survey, data_layout_of(holder), setting, CounterpartsInEdit(edit))
         thread = next((op for op in (holder, *holder.ancestors()) if _is_concurrent(op)), None)
         self._check_substitutes()
         self.changed = self._find_changed()
@@ -80,24 +80,24 @@ class Window:
         with reverted(edit, survey):
             self._take_in(reach)
             unchanged = [op for op in self._ops() if not self._is_changed(op)]
-            anchors = reach.anchors_among(unchanged)
+            observers = reach.observers_among(unchanged)
             if reach.moves_an_event:
                 # An op may now run where the program had stopped, so none is known to be defined.
                 self.changed.update(dict.fromkeys(unchanged))
 
-            def read(program: Program) -> tuple[Reader, Outside]:
+            def read(program: ProgramModel) -> tuple[Reader, Outside]:
                 outside = Outside(program, lambda op: not edit.was_in(op))
                 if self.block.last:
                     outside.learn_of(self.block.last)
-                return self._read(program, outside, reach, anchors), outside
+                return self._read(program, outside, reach, observers), outside
 
             old, (reader, outside) = read_old(common, thread, read)
             pairs = [pair for pair in pairs if pair[0].block is self.block]
             before = [reader.node(value) for value, _ in pairs]
             old.finish()
-        new = Program(common, old, thread)
+        new = ProgramModel(common, old, thread)
         outside.serve(new)
-        reader = self._read(new, outside, reach, anchors)
+        reader = self._read(new, outside, reach, observers)
         outputs = [(node, reader.node(value)) for node, (_, value) in zip(before, pairs)]
         new.finish()
         return Comparison(old, new, outputs, self._is_read_later, self._outlives)
@@ -161,7 +161,7 @@ class Window:
             op = op.next
 
     def _read(
-        self, program: Program, outside: Outside, reach: Reach, anchors: set[Operation]
+        self, program: ProgramModel, outside: Outside, reach: Reach, observers: set[Operation]
     ) -> Reader:
         ops = list(self._ops())
         inside = set(ops)
@@ -176,22 +176,22 @@ class Window:
         reader, keys = Reader(program, outer), set(map(_key_of, reach.effects))
         for op in ops:
             is_changed = self._is_changed(op)
-            if not is_changed and op not in anchors:
-                if self.survey.footprint(op).may_stop:
+            if not is_changed and op not in observers:
+                if self.survey.summary(op).may_stop:
                     reader.pass_stop()
                 continue
-            reader.op, reader.anchor = op, None if is_changed else self._anchor(op, keys)
+            reader.op, reader.observer = op, None if is_changed else self._observer(op, keys)
             if op.successors:
                 reader.event(tuple(op.successors))
             control.read_op(reader, op)
-        reader.anchor = None
+        reader.observer = None
         joins.leave(reader)
         return reader
 
-    def _anchor(self, op: Operation, keys: set[Hashable]) -> Anchor:
-        effects = self.survey.footprint(op).buffers.items()
+    def _observer(self, op: Operation, keys: set[Hashable]) -> Observer:
+        effects = self.survey.summary(op).buffers.items()
         own = {_key_of(root_of(buffer)) for buffer, effect in effects if Effect.WRITE in effect}
-        return Anchor(op, lambda root: root.key in keys and root.key not in own)
+        return Observer(op, lambda root: root.key in keys and root.key not in own)
 
     def _is_after(self, op: Operation) -> bool:
         top = op.ancestor_in(self.block)
@@ -211,7 +211,7 @@ class Window:
         # An allocation from outside the block is seen again when the block next runs.
         is_from_outside = not value.op.ancestor_in(self.block)
         for user, alias in uses_of(value):
-            effect = self.survey.own_footprint(user).buffers.get(alias, Effect.NONE)
+            effect = self.survey.own_summary(user).buffers.get(alias, Effect.NONE)
             may_read = user.is_terminator or effect & (Effect.READ | Effect.CAPTURE)
             if may_read and (is_from_outside or self._is_beyond(user)):
                 return True

@@ -13,7 +13,7 @@ from ...ir import Effect
 from ..index.boxes import BoxIndex
 from .charts import Charts
 from .model import Access, Chart, Segment
-from .program import Program
+from .program import ProgramModel
 
 Path = tuple[float, ...]
 FEW = 8  # up to this many, looking at each is quicker than working out their boxes
@@ -32,7 +32,7 @@ def path_of(access: Access, length: int = 1) -> Path:
 class Writes:
     """The writes of one segment."""
 
-    def __init__(self, segment: Segment, program: Program, charts: Charts) -> None:
+    def __init__(self, segment: Segment, program: ProgramModel, charts: Charts) -> None:
         self.program, self.charts = program, charts
         self._all = segment.writes
         self._by_root: dict[Hashable, list[Access]] = defaultdict(list)
@@ -45,7 +45,7 @@ class Writes:
                 self._by_kind[kind].append(write)
 
     def backwards(self, access: Access, last: Path, *, by_element: bool) -> Iterator[Access]:
-        """Starts at the statement `last`. With `by_element`, some that lie elsewhere are left out."""
+        """Starts at the statement `last`. `by_element` leaves out some that lie elsewhere."""
         direct = self.to_its_root(access, last, by_element=by_element)
         if not (others := self._by_kind[access.root.kind]):
             return direct
@@ -56,12 +56,12 @@ class Writes:
     def to_its_root(self, access: Access, last: Path, *, by_element: bool) -> Iterator[Access]:
         """As `backwards`, without those that reach the memory under another name."""
         own = self._by_root[access.root.key]
-        place = self.charts.place(access) if by_element and len(own) > FEW else None
+        relation = self.charts.relation(access) if by_element and len(own) > FEW else None
         count = _count_up_to(last, own)
-        if not place:
+        if not relation:
             return map(own.__getitem__, reversed(range(count)))
         return map(
-            own.__getitem__, self._index(place.chart).meeting(self.charts.box(access), count)
+            own.__getitem__, self._index(relation.chart).meeting(self.charts.box(access), count)
         )
 
     def depth_of_long_body(self, access: Access) -> int:
@@ -76,9 +76,14 @@ class Writes:
     def _index(self, chart: Chart) -> BoxIndex:
         if chart not in self._indexes:
             anywhere = ((-math.inf, math.inf),) * len(chart.coordinates.strides)
-            places = ((write, self.charts.place(write)) for write in self._by_root[chart.key])
+            relations_of = (
+                (write, self.charts.relation(write)) for write in self._by_root[chart.key]
+            )
             self._indexes[chart] = BoxIndex(
-                [self.charts.box(w) if p and p.chart == chart else anywhere for w, p in places]
+                [
+                    self.charts.box(w) if p and p.chart == chart else anywhere
+                    for w, p in relations_of
+                ]
             )
         return self._indexes[chart]
 

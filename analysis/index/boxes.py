@@ -7,17 +7,17 @@ import operator
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 
-Box = tuple[tuple[float, float], ...]  # the least and the greatest value in each dimension
+BoundingBox = tuple[tuple[float, float], ...]  # the least and the greatest value in each dimension
 
 
 class BoxIndex:
     """Boxes of one rank. A set of them is held as the bits of an int."""
 
-    def __init__(self, boxes: Sequence[Box]) -> None:
+    def __init__(self, boxes: Sequence[BoundingBox]) -> None:
         self._count = len(boxes)
         self._dimensions = [_Intervals(intervals) for intervals in zip(*boxes)]
 
-    def meeting(self, box: Box, limit: int | None = None) -> Iterator[int]:
+    def meeting(self, box: BoundingBox, limit: int | None = None) -> Iterator[int]:
         """The positions, below the limit, of the boxes that meet this one. The last comes first."""
         found = (1 << (self._count if limit is None else limit)) - 1
         for intervals, (low, high) in zip(self._dimensions, box):

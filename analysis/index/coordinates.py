@@ -84,7 +84,9 @@ def by_stride(
     address: Term, steps: Iterable[tuple[Term, Term]], system: Coordinates
 ) -> Iterator[list[Term]]:
     """Guesses that give each index to a coordinate whose stride divides that index's step."""
-    options = [list(_homes(index, step, system)) for index, step in steps if index != 0 != step]
+    options = [
+        list(_dimensions_for(index, step, system)) for index, step in steps if index != 0 != step
+    ]
     for choice in itertools.islice(itertools.product(*options), _MOST_GUESSES):
         guess: list[Term] = [0] * len(system.strides)
         for dim, part, _ in choice:
@@ -95,7 +97,9 @@ def by_stride(
         yield [terms.plain(a + b) for a, b in zip(guess, _spread(rest, system, divides=False))]
 
 
-def _homes(index: Term, step: Term, system: Coordinates) -> Iterator[tuple[int, Term, bool]]:
+def _dimensions_for(
+    index: Term, step: Term, system: Coordinates
+) -> Iterator[tuple[int, Term, bool]]:
     found = []
     for dim, (size, stride) in enumerate(zip(system.sizes, system.strides)):
         factor, rest = terms.divided(step, stride) if size != 1 else (0, 1)

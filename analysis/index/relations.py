@@ -16,7 +16,7 @@ import islpy as isl
 
 from ..outcomes import Obstacle
 from . import terms
-from .boxes import Box
+from .boxes import BoundingBox
 from .terms import Atom, Monomial, Term, remembered
 
 OPERATION_BUDGET = 500_000  # of isl's own, for one operation on relations
@@ -181,7 +181,7 @@ class Relation:
         least, greatest = ends.dim_min_val(0), ends.dim_max_val(0)
         return _finite(least), _finite(greatest)
 
-    def box(self) -> Box:
+    def box(self) -> BoundingBox:
         """Bounds on each number of the inputs."""
         ends = map(self.domain().extremes, terms.counters(self.inputs))
         return tuple((-math.inf if a is None else a, math.inf if b is None else b) for a, b in ends)

@@ -30,9 +30,9 @@ class Analyses:
         self._timelines = Timelines(self.effects)
         self._half_edited: dict[Operation, None] = {}  # filed while a pattern was editing them
 
-    def scope(self, site: Operation, *, expands_division: bool = False) -> Scope:
-        """What is known of the integers and the memrefs where `site` runs."""
-        return Scope(site, self.callers, expands_division=expands_division)
+    def scope(self, user: Operation, *, expands_division: bool = False) -> Scope:
+        """What is known of the integers and the memrefs where `user` runs."""
+        return Scope(user, self.callers, expands_division=expands_division)
 
     def timeline(self, block: Block) -> Timeline:
         """The ops of a block by the buffers that they take, even in the middle of an edit."""
@@ -61,7 +61,7 @@ class Analyses:
         if is_retyped:
             self.effects.forget_all()
             self.aliasing.forget_all()
-            self._timelines.forget_zones()
+            self._timelines.forget_by_bounds()
 
     def _forget(
         self,
@@ -83,7 +83,7 @@ class Analyses:
         self._timelines.forget([*stale, *self._half_edited])
         self._half_edited.clear()
         if any(_may_change_indices(now, former) for now, _, former in versions):
-            self._timelines.forget_zones()
+            self._timelines.forget_by_bounds()
         if any(op in same_base and _is_edited(now, former) for now, op, former in versions):
             self.effects.forget_recalled()  # the views that are made from it may lie elsewhere
         self.callers.forget(op for now, _, former in versions for op in (now, former))

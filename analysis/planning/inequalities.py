@@ -16,7 +16,7 @@ from typing import Self
 
 from ..outcomes import Obstacle
 from . import polynomials as poly
-from .polynomials import ONE, Monomial, Term, factors, plain, terms_of
+from .polynomials import ONE, Polynomial, Powers, factors, plain, terms_of
 
 # Budgets count steps, so that the result is the same on every machine.
 SEARCH_STEPS = 60
@@ -26,27 +26,27 @@ PROOF_STEPS = 20_000
 HUGE = 1 << 30
 
 
-class Facts:
+class Inequalities:
     """Integer symbols, each with a name and bounds, and inequalities that hold between them."""
 
     def __init__(self) -> None:
         self.names: list[str] = []
         self.bounds: list[tuple[int, int]] = []
-        self.relations: list[Term] = []  # each is at least zero
-        self.quotients: dict[int, tuple[Term, Term]] = {}  # symbol -> dividend, divisor
+        self.relations: list[Polynomial] = []  # each is at least zero
+        self.quotients: dict[int, tuple[Polynomial, Polynomial]] = {}  # symbol -> dividend, divisor
         self._related: set[int] = set()  # the symbols that occur in a relation
         self._spent = [0]  # shared with every fork
 
     def fork(self) -> Self:
         """A copy that can learn more without changing this one. The two share one budget."""
-        twin = copy.copy(self)
+        forked = copy.copy(self)
         for name, field in vars(self).items():
             if type(field) in (list, dict, set):
-                setattr(twin, name, field.copy())
-        twin._spent = self._spent
-        return twin
+                setattr(forked, name, field.copy())
+        forked._spent = self._spent
+        return forked
 
-    def symbol(self, name: str, low: int, high: int) -> Term:
+    def symbol(self, name: str, low: int, high: int) -> Polynomial:
         """A new symbol that lies in the closed range from `low` to `high`."""
         if len(self.names) == poly.SYMBOL_LIMIT:
             raise Obstacle("proof-budget", f"the proof needs more than {poly.SYMBOL_LIMIT} symbols")
@@ -54,7 +54,7 @@ class Facts:
         self.bounds.append((low, high))
         return poly.variable(len(self.names) - 1)
 
-    def interval(self, term: Term) -> tuple[int, int]:
+    def interval(self, term: Polynomial) -> tuple[int, int]:
         """A closed range that holds the term, going by the bounds of its symbols alone."""
         if isinstance(term, int):
             return term, term
@@ -71,7 +71,7 @@ class Facts:
             lowest, highest = lowest + low, highest + high
         return lowest, highest
 
-    def assume(self, fact: Term) -> None:
+    def assume(self, fact: Polynomial) -> None:
         """Takes `fact >= 0` as given. A false constant is dropped: dead code proves nothing."""
         fact = plain(fact)
         if isinstance(fact, int) or self.interval(fact)[0] >= 0:
@@ -102,19 +102,19 @@ class Facts:
         if low <= high:
             self.bounds[symbol] = (low, high)
 
-    def assume_equal(self, first: Term, second: Term) -> None:
+    def assume_equal(self, first: Polynomial, second: Polynomial) -> None:
         """Takes `first == second` as given."""
         self.assume(first - second)
         self.assume(second - first)
 
-    def assume_below(self, term: Term, limit: Term) -> None:
+    def assume_below(self, term: Polynomial, limit: Polynomial) -> None:
         """Takes `0 <= term < limit` as given."""
         low, high = self.interval(term)
         if low < 0 or high >= self.interval(limit)[0]:
             for fact in (limit - 1, term, limit - 1 - term):
                 self.assume(fact)
 
-    def quotient(self, dividend: Term, divisor: Term) -> Term:
+    def quotient(self, dividend: Polynomial, divisor: Polynomial) -> Polynomial:
         """The floor of the division. The caller has shown that the divisor is positive."""
         dividend, divisor = plain(dividend), plain(divisor)
         if isinstance(dividend, int) and isinstance(divisor, int):
@@ -135,18 +135,18 @@ class Facts:
 
     # Deciding
 
-    def is_below(self, term: Term, limit: Term) -> bool:
+    def is_below(self, term: Polynomial, limit: Polynomial) -> bool:
         """Whether `0 <= term < limit` was shown to follow."""
         low, high = self.interval(term)
         if low < 0 and not self.holds(term):
             return False
         return high < self.interval(limit)[0] or self.holds(limit - 1 - term)
 
-    def equal(self, first: Term, second: Term) -> bool:
+    def equal(self, first: Polynomial, second: Polynomial) -> bool:
         """Whether two terms were shown to have the same value."""
         return first == second or (self.holds(first - second) and self.holds(second - first))
 
-    def holds(self, goal: Term) -> bool:
+    def holds(self, goal: Polynomial) -> bool:
         """Whether `goal >= 0` was shown to follow.
 
         The search is best-first: a goal with fewer terms is nearer to plain bounds.
@@ -181,7 +181,7 @@ class Facts:
                     heapq.heappush(queue, (cost, next(order), depth + 1, stronger))
         return False
 
-    def _unfoldings(self, goal: Term) -> Iterator[Term]:
+    def _unfoldings(self, goal: Polynomial) -> Iterator[Polynomial]:
         """Ever stronger goals, for as long as the newest symbol is a quotient that can go."""
         while not isinstance(goal, int):
             simpler = self._without_quotient(goal, max(poly.symbols_of(goal)))
@@ -195,7 +195,7 @@ class Facts:
         if self._spent[0] > PROOF_STEPS:
             raise Obstacle("proof-budget", f"the proof needs more than {PROOF_STEPS} steps")
 
-    def _stronger_goals(self, goal: Term) -> Iterator[Term]:
+    def _stronger_goals(self, goal: Polynomial) -> Iterator[Polynomial]:
         """Goals that imply this one, each without the monomial that holds its newest symbol."""
         if isinstance(goal, int):
             return
@@ -227,12 +227,12 @@ class Facts:
                     yield goal - slope * (poly.variable(symbol) - worst)
                     break
 
-    def _is_settled_by_bounds(self, monomial: Monomial) -> bool:
+    def _is_settled_by_bounds(self, monomial: Powers) -> bool:
         """Whether the monomial is 1, or a symbol of which only the bounds are known."""
         symbols = factors(monomial)
         return not symbols or (len(symbols) == 1 and symbols[0] not in self._related)
 
-    def _without_quotient(self, goal: Term, symbol: int) -> Term | None:
+    def _without_quotient(self, goal: Polynomial, symbol: int) -> Polynomial | None:
         """The goal times the divisor, with the quotient bounded by its dividend, and rounded."""
         if symbol not in self.quotients:
             return None
@@ -243,7 +243,7 @@ class Facts:
         worst_product = dividend if slope < 0 else dividend - divisor + 1  # of quotient and divisor
         return slope * worst_product + divisor * (rest + 1) - 1
 
-    def _sign(self, monomial: Monomial) -> int:
+    def _sign(self, monomial: Powers) -> int:
         """1 if the monomial is never negative, -1 if it is never positive, and 0 if unknown."""
         sign = 1
         for symbol in factors(monomial):
@@ -254,7 +254,7 @@ class Facts:
                 sign = -sign
         return sign
 
-    def show(self, term: Term, bracket: bool = False) -> str:
+    def show(self, term: Polynomial, bracket: bool = False) -> str:
         """The term in ordinary notation, with `x - q*d` written as a remainder."""
         if isinstance(term, int):
             return str(term)
@@ -273,7 +273,7 @@ class Facts:
         text = _show_sum(summands)
         return f"({text})" if bracket and (len(summands) > 1 or "*" in text) else text
 
-    def without_remainders(self, term: Term) -> tuple[Term, list[tuple[int, int]]]:
+    def without_remainders(self, term: Polynomial) -> tuple[Polynomial, list[tuple[int, int]]]:
         """Takes each multiple of a remainder out of the term, as (weight, quotient's symbol)."""
         found = []
         for symbol in sorted(self.quotients, reverse=True):
@@ -300,13 +300,13 @@ def _show_sum(summands: Sequence[tuple[int, list[str]]]) -> str:
     return text or "0"
 
 
-def _difficulty(goal: Term) -> int:
+def _difficulty(goal: Polynomial) -> int:
     """How far a goal seems from a proof. One that has used a type's own bound rarely gets there."""
     size = sum(len(factors(monomial)) for monomial, _ in terms_of(goal))
     return size + 20 if poly.constant_part(goal) < -HUGE else size
 
 
-def _tightened(term: Term) -> Term:
+def _tightened(term: Polynomial) -> Polynomial:
     """An equivalent of `term >= 0` over the integers, with coprime coefficients."""
     term = plain(term)
     if isinstance(term, int):

@@ -10,8 +10,8 @@ from ...ir.dialects import affine, arith, scf
 from ...ir.semantics import wrap
 from ..outcomes import spelt
 from . import polynomials as poly
-from .inequalities import Facts
-from .polynomials import Term, plain
+from .inequalities import Inequalities
+from .polynomials import Polynomial, plain
 
 # A value beyond one of these limits is not looked into, and becomes a symbol.
 _DEEPEST_EXPRESSION = 16
@@ -24,7 +24,7 @@ _QUOTIENTS = (arith.DivSI, arith.DivUI, arith.FloorDivSI)
 _REMAINDERS = (arith.RemSI, arith.RemUI)
 
 
-class IntegerScope(Facts):
+class IntegerScope(Inequalities):
     """Each term is the exact signed value. An op that may have wrapped is a symbol of its own."""
 
     def __init__(self, bits: int, *, expands_division: bool) -> None:
@@ -33,9 +33,9 @@ class IntegerScope(Facts):
         self.largest = (1 << (bits - 1)) - 1
         self.expands_division = expands_division
         self.stand_ins: dict[Value, Value] = {}  # values that were shown to be other values
-        self.terms: dict[Value, Term] = {}
-        self.holders: dict[Term, Value] = {}  # an existing value for a term
-        self.congruent: dict[int, Term] = {}  # symbol -> what it equals, but for wrapping
+        self.terms: dict[Value, Polynomial] = {}
+        self.holders: dict[Polynomial, Value] = {}  # an existing value for a term
+        self.congruent: dict[int, Polynomial] = {}  # symbol -> what it equals, but for wrapping
         self.counters: set[int] = set()  # symbols that take both ends of their range
         self._depth = 0
 
@@ -45,7 +45,7 @@ class IntegerScope(Facts):
             value = self.stand_ins[value]
         return value
 
-    def term(self, value: int | Value) -> Term:
+    def term(self, value: int | Value) -> Polynomial:
         """What an integer equals. One that cannot be read is a new symbol."""
         if isinstance(value, int):
             return value
@@ -63,12 +63,12 @@ class IntegerScope(Facts):
             self.holders.setdefault(term, value)
         return term
 
-    def fits(self, term: Term, value: Value) -> bool:
+    def fits(self, term: Polynomial, value: Value) -> bool:
         """Whether the term was shown to lie in the signed range of the value's type."""
         least, most = self._range_of(value)
         return self.holds(term - least) and self.holds(most - term)
 
-    def are_congruent(self, first: Term, second: Term) -> bool:
+    def are_congruent(self, first: Polynomial, second: Polynomial) -> bool:
         """Whether two terms are equal as machine integers."""
         difference = plain(first - second)
         for symbol, exact in sorted(self.congruent.items(), reverse=True):
@@ -76,10 +76,10 @@ class IntegerScope(Facts):
                 difference = poly.substitute(difference, poly.variable(symbol), exact)
         return difference == 0 or self.equal(first, second)
 
-    def apply_map(self, map_: AffineMap, inputs: Sequence[Value]) -> list[Term] | None:
+    def apply_map(self, map_: AffineMap, inputs: Sequence[Value]) -> list[Polynomial] | None:
         """The results of an affine map; None if a divisor may not be positive."""
 
-        def divide(dividend: Term, divisor: Term) -> Term:
+        def divide(dividend: Polynomial, divisor: Polynomial) -> Polynomial:
             if not self.holds(divisor - 1):
                 raise ZeroDivisionError
             return self.quotient(dividend, divisor)
@@ -90,7 +90,7 @@ class IntegerScope(Facts):
             return None
         return [plain(result) for result in results]
 
-    def _is_worth_reusing(self, value: Value, term: Term) -> bool:
+    def _is_worth_reusing(self, value: Value, term: Polynomial) -> bool:
         """Whether a rewrite that needs the term should use this value."""
         return True
 
@@ -99,7 +99,7 @@ class IntegerScope(Facts):
         half = 1 << (min(bits, 256) - 1)
         return -half, half - 1
 
-    def _fresh(self, value: Value, low: int | None = None, high: int | None = None) -> Term:
+    def _fresh(self, value: Value, low: int | None = None, high: int | None = None) -> Polynomial:
         least, most = self._range_of(value)
         low = least if low is None else max(low, least)
         high = most if high is None else min(high, most)
@@ -110,7 +110,7 @@ class IntegerScope(Facts):
             self.holders[symbol] = value
         return symbol
 
-    def _read(self, value: Value) -> Term | None:
+    def _read(self, value: Value) -> Polynomial | None:
         """The term of a value, from the op that makes it; None if that says nothing."""
         op = value.op
         if op is None:
@@ -135,7 +135,7 @@ class IntegerScope(Facts):
             return self._fresh(value, low, high) if least <= low and high <= most else None
         return None
 
-    def _read_wrapping(self, op: arith.Wrapping, value: Value) -> Term | None:
+    def _read_wrapping(self, op: arith.Wrapping, value: Value) -> Polynomial | None:
         exact = plain(type(op).function(self.term(op.lhs), self.term(op.rhs)))
         degrees = [len(poly.factors(monomial)) for monomial, _ in poly.terms_of(exact)]
         if len(degrees) > _MOST_TERMS or max(degrees, default=0) > _HIGHEST_DEGREE:
@@ -145,7 +145,7 @@ class IntegerScope(Facts):
         self.congruent[len(self.names)] = exact
         return self._fresh(value)
 
-    def _read_application(self, op: affine.Application, value: Value) -> Term | None:
+    def _read_application(self, op: affine.Application, value: Value) -> Polynomial | None:
         results = self.apply_map(op.map, op.inputs)
         if not results:
             return None
@@ -153,8 +153,8 @@ class IntegerScope(Facts):
             return self._divided(value, results[0]) if op.map.divides else results[0]
         return self._extreme(value, results, is_least=isinstance(op, affine.Min))
 
-    def _read_digits(self, op: affine.MixedRadix, value: Value) -> Term | None:
-        def divide(dividend: Term, divisor: Term) -> Term:
+    def _read_digits(self, op: affine.MixedRadix, value: Value) -> Polynomial | None:
+        def divide(dividend: Polynomial, divisor: Polynomial) -> Polynomial:
             if not self.holds(divisor - 1):
                 raise ZeroDivisionError
             return self.quotient(dividend, divisor)
@@ -165,7 +165,7 @@ class IntegerScope(Facts):
             return None
         return self._divided(value, exact) if isinstance(op, affine.Delinearize) else exact
 
-    def _read_division(self, op: arith.Division, value: Value) -> Term | None:
+    def _read_division(self, op: arith.Division, value: Value) -> Polynomial | None:
         dividend, divisor = self.term(op.lhs), self.term(op.rhs)
         if not (self.holds(dividend) and self.holds(divisor - 1)):
             return None
@@ -173,7 +173,7 @@ class IntegerScope(Facts):
         exact = dividend - quotient * divisor if isinstance(op, _REMAINDERS) else quotient
         return self._divided(value, exact)
 
-    def _divided(self, value: Value, exact: Term) -> Term:
+    def _divided(self, value: Value, exact: Polynomial) -> Polynomial:
         """A division's result stays a symbol, so that rewrites use it and do not divide again."""
         exact = plain(exact)
         if self.expands_division or isinstance(exact, int):
@@ -186,7 +186,7 @@ class IntegerScope(Facts):
         self.assume_equal(symbol, exact)
         return symbol
 
-    def _extreme(self, value: Value, options: Sequence[Term], is_least: bool) -> Term:
+    def _extreme(self, value: Value, options: Sequence[Polynomial], is_least: bool) -> Polynomial:
         pick = min if is_least else max
         lows, highs = zip(*map(self.interval, options))
         symbol = self._fresh(value, pick(lows), pick(highs))
@@ -194,7 +194,9 @@ class IntegerScope(Facts):
             self.assume(option - symbol if is_least else symbol - option)
         return symbol
 
-    def _loop_bounds(self, value: Value) -> tuple[list[Term], list[Term], Term] | None:
+    def _loop_bounds(
+        self, value: Value
+    ) -> tuple[list[Polynomial], list[Polynomial], Polynomial] | None:
         """The lower bounds, upper bounds and step of a loop's variable; None for other values."""
         loop, dim = value.block and value.block.parent, value.index
         if isinstance(loop, scf.For) and value is loop.variable and not loop.is_unsigned:
@@ -213,7 +215,7 @@ class IntegerScope(Facts):
         lower, upper = self.term(loop.lowers[dim]), self.term(loop.uppers[dim])
         return [lower], [upper], self.term(loop.steps[dim])
 
-    def _loop_variable(self, value: Value) -> Term | None:
+    def _loop_variable(self, value: Value) -> Polynomial | None:
         bounds = self._loop_bounds(value)
         if bounds is None:
             return None

@@ -23,10 +23,10 @@ from ...ir.types import BufferType
 from ..accesses.chains import base_of, views_of
 from .analyses import Analyses
 from .effects import Effects
-from .references import Site, regions_of
+from .references import Reference, regions_of
 from .regions import is_one_to_one, lies_within
 from .scope import Scope
-from .static_references import static_sites
+from .static_references import static_references
 from .timelines import order_of
 
 
@@ -95,10 +95,12 @@ class _Statement:
         )
 
     @cached_property
-    def sites(self) -> list[Site]:
+    def references(self) -> list[Reference]:
         history = self.history
         found = regions_of(history.scope, self.op, history.analyses.effects)
-        return [site for site in found if base_of(site.access.buffer) is history.buffer]
+        return [
+            reference for reference in found if base_of(reference.access.buffer) is history.buffer
+        ]
 
     @cached_property
     def is_read(self) -> bool:
@@ -107,9 +109,9 @@ class _Statement:
         effects = history.analyses.effects
         if effects.summary(self.op).bases.get(history.buffer) == Effect.WRITE:
             return False
-        for site in static_sites(self.op, effects) or ():
-            if base_of(site.access.buffer) is history.buffer:
-                if site.access.effect is Effect.READ:
+        for reference in static_references(self.op, effects) or ():
+            if base_of(reference.access.buffer) is history.buffer:
+                if reference.access.effect is Effect.READ:
                     return True  # no write of its own comes first
                 break
         if not isinstance(self.op, scf.Structured) or any(u.op is self.op for u in self.uses):
@@ -122,22 +124,26 @@ class _Statement:
     @cached_property
     def written(self) -> list[Layout]:
         """The regions that it certainly writes."""
-        writes = (site for site in self.sites if site.effect == Effect.WRITE and site.is_certain)
-        return [site.region for site in writes if site.region]
+        writes = (
+            reference
+            for reference in self.references
+            if reference.effect == Effect.WRITE and reference.is_certain
+        )
+        return [reference.region for reference in writes if reference.region]
 
     @cached_property
     def halves(self) -> tuple[list[Use], list[Use]] | None:
         """For an update in place, the uses that read and the one that writes; else None."""
         if not any(use.is_written for use in self.uses):
             return None
-        if len(self.sites) < 2 or len(self.written) != 1:
+        if len(self.references) < 2 or len(self.written) != 1:
             return None
-        *reads, write = self.sites
+        *reads, write = self.references
         for read in reads:
-            is_in_step = read.place is write.place and read.region == write.region
+            is_in_step = read.domain is write.domain and read.region == write.region
             if read.effect != Effect.READ or not read.is_exact or not is_in_step:
                 return None
-        if not is_one_to_one(write.place.scope, self.written[0]):
+        if not is_one_to_one(write.domain.scope, self.written[0]):
             return None
         writer = next(u for u in self.uses if u.op is write.op and u.buffer is write.access.buffer)
         own_reads = sum(r.op is write.op and r.access.buffer is writer.buffer for r in reads)
@@ -162,7 +168,7 @@ class History:
         self.block = block or allocation.block
         assert self.block
         self._timeline = analyses.timeline(self.block)
-        self._takers = self._timeline.takers(self.buffer)
+        self._users = self._timeline.users(self.buffer)
         self._statements: dict[Operation, _Statement] = {}
 
     @cached_property
@@ -188,12 +194,12 @@ class History:
 
     def _after(self, op: Operation | None) -> Iterator[_Statement]:
         """The statements after an op of the block; with None, all of them."""
-        start = bisect_right(self._takers, op.order, key=order_of) if op else 0
-        return self._among(self._takers[k] for k in range(start, len(self._takers)))
+        start = bisect_right(self._users, op.order, key=order_of) if op else 0
+        return self._among(self._users[k] for k in range(start, len(self._users)))
 
     def _before(self, op: Operation, *, only_changers: bool = False) -> Iterator[_Statement]:
         """The statements ahead of an op of the block, the nearest first."""
-        ops = self._timeline.changers(self.buffer) if only_changers else self._takers
+        ops = self._timeline.changers(self.buffer) if only_changers else self._users
         end = bisect_left(ops, op.order, key=order_of)
         return self._among(ops[k] for k in reversed(range(end)))
 
@@ -201,7 +207,7 @@ class History:
         """The first and the last statement with a use that counts; empty if there is none."""
         return [
             statement.op
-            for ops in (self._takers, reversed(self._takers))
+            for ops in (self._users, reversed(self._users))
             for statement in itertools.islice(
                 (each for each in self._among(ops) if any(map(counts, each.uses))), 1
             )
@@ -240,7 +246,11 @@ class History:
         written: list[Layout] = []
         for statement in self._after(op):
             if statement.is_read:
-                reads = [site.region for site in statement.sites if site.effect != Effect.WRITE]
+                reads = [
+                    reference.region
+                    for reference in statement.references
+                    if reference.effect != Effect.WRITE
+                ]
                 if not written or not reads:
                     return True
                 if not all(read and lies_within(self.scope, read, written) for read in reads):
@@ -326,11 +336,11 @@ class History:
     def _takes_the_others_along(
         self, value: list[Use], start: Operation, fits: Callable[[Use], bool]
     ) -> bool:
-        """Whether this is the last of several values, and the others can have its home too."""
-        if not set(value) >= set(next(self._among(reversed(self._takers))).uses):
+        """Whether this is the last of several values, and the others can move with it."""
+        if not set(value) >= set(next(self._among(reversed(self._users))).uses):
             return False
         others = (use for statement in self._before(start) for use in statement.uses)
-        # Another value that is copied out is better off in a home of its own.
+        # Another value that is copied out is better off in the target of its own copy.
         return any(self._before(start)) and all(
             fits(use) and (use.is_written or not isinstance(use.op, memref.Copy)) for use in others
         )
@@ -384,5 +394,5 @@ class History:
     def is_read_after(self, op: Operation) -> bool:
         """Whether a statement after an op of the block has an access that reads the buffer."""
         summary = self.analyses.effects.summary
-        later = itertools.takewhile(lambda top: top.order > op.order, reversed(self._takers))
+        later = itertools.takewhile(lambda top: top.order > op.order, reversed(self._users))
         return any(Effect.READ in summary(top).bases.get(self.buffer, Effect.NONE) for top in later)

@@ -41,9 +41,9 @@ def live_span(buffer: Value, block: Block, analyses: Analyses) -> Span | None:
     def accesses(op: Operation) -> bool:
         return analyses.effects.summary(op).bases.get(buffer, Effect.FREE) is not Effect.FREE
 
-    takers = analyses.timeline(block).takers(buffer)
-    first = next(filter(accesses, takers), None)
-    return first and (first, next(filter(accesses, reversed(takers))))
+    users = analyses.timeline(block).users(buffer)
+    first = next(filter(accesses, users), None)
+    return first and (first, next(filter(accesses, reversed(users))))
 
 
 def live_spans(block: Block, analyses: Analyses) -> dict[Value, Span]:

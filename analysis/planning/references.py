@@ -1,7 +1,7 @@
 """The accesses of a whole statement: those of a loop nest follow from those of its body.
 
-A *site* is one access inside a statement, together with the loops around it. Its *footprint* is a
-box of the addresses that it reaches. A linalg op, a copy and a nest of loops all come out alike.
+A *reference* is one access inside a statement, together with the loops around it. Its *footprint*
+is a grid of the addresses that it reaches. A linalg op, a copy and a loop nest all come out alike.
 """
 
 from __future__ import annotations
@@ -19,31 +19,31 @@ from ..accesses.chains import holder_of, is_inside
 from ..outcomes import Obstacle, spelt, unknown
 from . import polynomials as poly
 from .effects import Effects
-from .polynomials import Term, plain
-from .regions import Box
+from .polynomials import Polynomial, plain
+from .regions import Grid
 from .scope import Scope
-from .static_references import Body, Linear, static_sites
+from .static_references import Linear, LoopBody, static_references
 
-Reader = Callable[[Value], Term]
+Reader = Callable[[Value], Polynomial]
 ReaderIn = Callable[[Scope], Reader]
 
 
 @dataclass(frozen=True)
-class Range:
+class LoopRange:
     """A loop whose variable is `first + step * k`, for k from 0 up to `trips`."""
 
     variable: Value | None
-    trips: Term
-    first: Term = 0
+    trips: Polynomial
+    first: Polynomial = 0
     step: int = 1
     is_parallel: bool = False  # its op promises that no trip depends on another
 
 
-def ranges_of(scope: Scope, loop: Operation, read: Reader | None = None) -> list[Range] | None:
+def ranges_of(scope: Scope, loop: Operation, read: Reader | None = None) -> list[LoopRange] | None:
     """The loops that an op stands for; None if it is no loop, or its trips are no polynomial."""
     term_of = read or scope.term
 
-    def terms(entries: Sequence[int | Value]) -> list[Term]:
+    def terms(entries: Sequence[int | Value]) -> list[Polynomial]:
         return [entry if isinstance(entry, int) else term_of(entry) for entry in entries]
 
     if isinstance(loop, scf.For) and not loop.is_unsigned and loop.variable.type == INDEX:
@@ -58,7 +58,7 @@ def ranges_of(scope: Scope, loop: Operation, read: Reader | None = None) -> list
         bounds = [list(entries) for entries in zip(lowers, uppers, steps)]
     else:
         return None
-    ranges: list[Range] = []
+    ranges: list[LoopRange] = []
     for variable, (lower, upper, step) in zip(loop.body.arguments, bounds):
         if not isinstance(step, int) or step < 1:
             return None
@@ -68,12 +68,12 @@ def ranges_of(scope: Scope, loop: Operation, read: Reader | None = None) -> list
         elif (trips := poly.exact_quotient(distance, step)) is None or not scope.holds(trips):
             return None
         ranges.append(
-            Range(variable, trips, plain(lower), step, isinstance(loop, scf.ParallelLoop))
+            LoopRange(variable, trips, plain(lower), step, isinstance(loop, scf.ParallelLoop))
         )
     return ranges
 
 
-def extents_of(scope: Scope, access: MemoryAccess) -> list[Term]:
+def extents_of(scope: Scope, access: MemoryAccess) -> list[Polynomial]:
     """The sizes of an access's iteration space."""
     return [
         scope.layout(size.buffer).sizes[size.dimension]
@@ -83,12 +83,14 @@ def extents_of(scope: Scope, access: MemoryAccess) -> list[Term]:
     ]
 
 
-def shape_rules(scope: Scope, accesses: Sequence[MemoryAccess]) -> list[tuple[Term, Term]]:
+def shape_rules(
+    scope: Scope, accesses: Sequence[MemoryAccess]
+) -> list[tuple[Polynomial, Polynomial]]:
     """The sizes that must be equal for an op over whole operands to be defined.
 
     A dimension that one loop of the op's space indexes by itself is exactly as long as that loop.
     """
-    rules: list[tuple[Term, Term]] = []
+    rules: list[tuple[Polynomial, Polynomial]] = []
     for access in accesses:
         if access.index_map and access.space and is_strided(access.buffer):
             extents, sizes = extents_of(scope, access), scope.layout(access.buffer).sizes
@@ -106,20 +108,22 @@ def assume_shapes_agree(scope: Scope, accesses: Sequence[MemoryAccess]) -> None:
 
 
 @dataclass
-class Place:
+class IterationDomain:
     """A point inside a statement: the loops around it, and what is known there."""
 
     statements: tuple[Operation, ...]  # two, where an old and a new one are walked together
     outer: Scope  # where the statement stands
     scope: Scope
     first_local: int  # symbols from this one on are the statement's own
-    counters: tuple[tuple[Term, Term], ...] = ()  # each loop's symbol and trips
+    counters: tuple[tuple[Polynomial, Polynomial], ...] = ()  # each loop's symbol and trips
     is_certain: bool = True  # it is reached for each value of the counters
     is_regular: bool = True  # no loop around it is missing from the counters
 
     @classmethod
-    def at(cls, scope: Scope, statements: Sequence[Operation], readers: Sequence[Reader]) -> Place:
-        """The outermost place of a statement.
+    def at(
+        cls, scope: Scope, statements: Sequence[Operation], readers: Sequence[Reader]
+    ) -> IterationDomain:
+        """The domain outside all loops of a statement.
 
         What it takes from outside is read first, so that footprints can be written in its symbols.
         """
@@ -131,8 +135,8 @@ class Place:
                     _read_ahead(scope, value, read)
         return cls(tuple(statements), scope, scope.fork(), len(scope.names))
 
-    def deeper(self, *, is_certain: bool = True, is_regular: bool = True) -> Place:
-        """A place inside this one. What is learnt there does not hold here."""
+    def deeper(self, *, is_certain: bool = True, is_regular: bool = True) -> IterationDomain:
+        """A domain inside this one. What is learnt there does not hold here."""
         return replace(
             self,
             scope=self.scope.fork(),
@@ -140,8 +144,8 @@ class Place:
             is_regular=self.is_regular and is_regular,
         )
 
-    def count(self, trips: Term, name: str = "") -> Term:
-        """Adds a loop around this place, and returns its counter."""
+    def count(self, trips: Polynomial, name: str = "") -> Polynomial:
+        """Adds a loop around this domain, and returns its counter."""
         if trips == 1:
             return 0
         highest = min(self.scope.interval(trips)[1], self.scope.largest) - 1
@@ -150,13 +154,13 @@ class Place:
         self.counters += ((symbol, trips),)
         return symbol
 
-    def bind(self, loop: Range, counter: Term) -> None:
+    def bind(self, loop: LoopRange, counter: Polynomial) -> None:
         """Gives the loop's variable the value that it has on trip number `counter`."""
         if loop.variable:
             self.scope.terms[loop.variable] = plain(loop.first + loop.step * counter)
 
-    def inside(self, op: Operation, read: Reader | None = None) -> Place:
-        """The place in the regions of `op`."""
+    def inside(self, op: Operation, read: Reader | None = None) -> IterationDomain:
+        """The domain in the regions of `op`."""
         ranges = ranges_of(self.scope, op, read)
         is_conditional = isinstance(op, scf.Branching | scf.IndexSwitch)
         inner = self.deeper(
@@ -166,7 +170,7 @@ class Place:
             inner.bind(loop, inner.count(loop.trips, spelt(loop.variable) if loop.variable else ""))
         return inner
 
-    def is_outer(self, term: Term) -> bool:
+    def is_outer(self, term: Polynomial) -> bool:
         """Whether a term means the same wherever the statement stands."""
         return all(symbol < self.first_local for symbol in poly.symbols_of(term))
 
@@ -174,12 +178,12 @@ class Place:
         """Whether `value` is defined inside the statement."""
         return any(is_inside(value, statement) for statement in self.statements)
 
-    def exact_box(self, addresses: Sequence[Term]) -> Box | None:
-        """The addresses as a box over the counters, if they are linear in them."""
+    def exact_grid(self, addresses: Sequence[Polynomial]) -> Grid | None:
+        """The addresses as a grid over the counters, if they are linear in them."""
         sizes = tuple(trips for _, trips in self.counters)
         sides: list[Layout] = []
         for address in addresses:
-            strides: list[Term] = []
+            strides: list[Polynomial] = []
             for symbol, _ in self.counters:
                 slope, address = poly.split_on(address, poly.symbol_of(symbol))
                 strides.append(slope)
@@ -210,13 +214,13 @@ def _read_ahead(scope: Scope, value: Value, read: Reader) -> None:
 
 
 def indices_at(
-    scope: Scope, access: MemoryAccess, position: Sequence[Term], read: Reader | None = None
-) -> list[Term]:
+    scope: Scope, access: MemoryAccess, position: Sequence[Polynomial], read: Reader | None = None
+) -> list[Polynomial]:
     """The indices that an access reaches at one point of its space."""
     assert access.index_map
     inputs = [*position, *map(read or scope.term, access.operands)]
 
-    def divide(dividend: Term, divisor: Term) -> Term:
+    def divide(dividend: Polynomial, divisor: Polynomial) -> Polynomial:
         if not scope.holds(divisor - 1):
             raise unknown("an index divides by a value that may not be positive")
         return scope.quotient(dividend, divisor)
@@ -225,7 +229,7 @@ def indices_at(
 
 
 @dataclass(eq=False)
-class Site:
+class Reference:
     """One access of a statement. Its `region` holds every address that it reaches.
 
     An exact region has one point for each trip of the loops around the access. With no region, the
@@ -234,8 +238,8 @@ class Site:
 
     op: Operation
     access: MemoryAccess
-    place: Place
-    indices: Sequence[Term] | None = None
+    domain: IterationDomain
+    indices: Sequence[Polynomial] | None = None
     region: Layout | None = None
     is_exact: bool = False
     static_indices: Sequence[Linear] | None = None  # in place of `indices`; see `regions_of`
@@ -248,95 +252,105 @@ class Site:
     @property
     def is_certain(self) -> bool:
         """Whether each address of the region is reached whenever the statement runs."""
-        return self.is_exact and self.access.is_certain and self.place.is_certain
+        return self.is_exact and self.access.is_certain and self.domain.is_certain
 
 
-def site_at(
-    place: Place,
+def reference_at(
+    domain: IterationDomain,
     op: Operation,
     access: MemoryAccess,
-    position: Sequence[Term],
+    position: Sequence[Polynomial],
     read: Reader | None = None,
-) -> Site:
-    """The site of an access, at the point `position` of its own space."""
-    site = Site(op, access, place)
+) -> Reference:
+    """The reference of an access, at the point `position` of its own space."""
+    reference = Reference(op, access, domain)
     if access.index_map is None or not is_strided(access.buffer):
-        return site
+        return reference
     try:
-        site.indices = indices_at(place.scope, access, position, read)
+        reference.indices = indices_at(domain.scope, access, position, read)
     except Obstacle:
         if read:
             raise
-    box = None
-    if site.indices is not None:
-        address = place.scope.layout(access.buffer).address(site.indices)
-        box = place.exact_box([plain(address)])
-    if box:
-        site.region, site.is_exact = box[0], True
-    elif window := place.window_around(access.buffer):
-        site.region = place.outer.layout(window)
-    return site
+    grid = None
+    if reference.indices is not None:
+        address = domain.scope.layout(access.buffer).address(reference.indices)
+        grid = domain.exact_grid([plain(address)])
+    if grid:
+        reference.region, reference.is_exact = grid[0], True
+    elif window := domain.window_around(access.buffer):
+        reference.region = domain.outer.layout(window)
+    return reference
 
 
-def sites_of(
+def references_of(
     scope: Scope, statement: Operation, effects: Effects, reader: ReaderIn | None = None
-) -> list[Site]:
+) -> list[Reference]:
     """Every access of a statement, in the order of the text. `reader` reads its indices."""
-    place = Place.at(scope, [statement], [reader(scope) if reader else scope.term])
-    place.is_certain = not effects.summary(statement).may_stop
-    return list(_sites_in(place, statement, effects, reader))
+    domain = IterationDomain.at(scope, [statement], [reader(scope) if reader else scope.term])
+    domain.is_certain = not effects.summary(statement).may_stop
+    return list(_references_in(domain, statement, effects, reader))
 
 
-def regions_of(scope: Scope, statement: Operation, effects: Effects) -> list[Site]:
-    """As `sites_of`, for a caller that needs no symbols for the counters or the indices.
+def regions_of(scope: Scope, statement: Operation, effects: Effects) -> list[Reference]:
+    """As `references_of`, for a caller that needs no symbols for the counters or the indices.
 
-    That is much quicker for a static statement, whose sites then have none.
+    That is much quicker for a static statement, whose references then have none.
     """
-    found = static_sites(statement, effects)
-    sites: list[Site] = []
-    places: dict[Body, Place] = {}
-    for site in found or ():
-        buffer = site.access.buffer
+    found = static_references(statement, effects)
+    references: list[Reference] = []
+    domains: dict[LoopBody, IterationDomain] = {}
+    for reference in found or ():
+        buffer = reference.access.buffer
         if not is_strided(buffer) or not (layout := scope.layout(buffer)).is_static:
             break
-        if site.body not in places:
-            counters = tuple([(0, trips) for trips in site.body.trips])
-            places[site.body] = Place((statement,), scope, scope, len(scope.names), counters)
-        place, region = places[site.body], site.region(layout)
-        sites.append(Site(site.op, site.access, place, None, region, True, site.indices))
-    is_static = found is not None and len(sites) == len(found)
-    return sites if is_static else sites_of(scope, statement, effects)
+        if reference.body not in domains:
+            counters = tuple([(0, trips) for trips in reference.body.trips])
+            domains[reference.body] = IterationDomain(
+                (statement,), scope, scope, len(scope.names), counters
+            )
+        domain, region = domains[reference.body], reference.region(layout)
+        references.append(
+            Reference(reference.op, reference.access, domain, None, region, True, reference.indices)
+        )
+    is_static = found is not None and len(references) == len(found)
+    return references if is_static else references_of(scope, statement, effects)
 
 
-def _sites_in(
-    place: Place, op: Operation, effects: Effects, reader: ReaderIn | None
-) -> Iterator[Site]:
-    def site(inner: Place, access: MemoryAccess, position: Sequence[Term]) -> Site:
-        return site_at(inner, op, access, position, reader and reader(inner.scope))
+def _references_in(
+    domain: IterationDomain, op: Operation, effects: Effects, reader: ReaderIn | None
+) -> Iterator[Reference]:
+    def reference(
+        inner: IterationDomain, access: MemoryAccess, position: Sequence[Polynomial]
+    ) -> Reference:
+        return reference_at(inner, op, access, position, reader and reader(inner.scope))
 
-    def sites_in_block(inner: Place, block: Block) -> Iterator[Site]:
+    def references_in_block(inner: IterationDomain, block: Block) -> Iterator[Reference]:
         for nested in block:
             if not effects.is_inert(nested):
-                yield from _sites_in(inner, nested, effects, reader)
+                yield from _references_in(inner, nested, effects, reader)
 
     accesses = effects.accesses(op)
     blocks = [block for region in op.regions for block in region.blocks]
     if op.is_transparent and accesses:
-        inner, position = spread_over(place, accesses[0])
+        inner, position = spread_over(domain, accesses[0])
         bind_body(inner.scope, op, position)
-        yield from (site(inner, each, position) for each in accesses if each.effect == Effect.READ)
+        yield from (
+            reference(inner, each, position) for each in accesses if each.effect == Effect.READ
+        )
         for block in blocks:
-            yield from sites_in_block(inner, block)
-        yield from (site(inner, each, position) for each in accesses if each.effect != Effect.READ)
+            yield from references_in_block(inner, block)
+        yield from (
+            reference(inner, each, position) for each in accesses if each.effect != Effect.READ
+        )
         return
     for access in accesses:
-        inner, position = spread_over(place, access)
-        yield site(inner, access, position)
+        inner, position = spread_over(domain, access)
+        yield reference(inner, access, position)
     for block in blocks:
-        yield from sites_in_block(place.inside(op, reader and reader(place.scope)), block)
+        yield from references_in_block(domain.inside(op, reader and reader(domain.scope)), block)
 
 
-def bind_body(scope: Scope, op: Operation, position: Sequence[Term]) -> None:
+def bind_body(scope: Scope, op: Operation, position: Sequence[Polynomial]) -> None:
     """Gives meaning to what a body takes from its op: scalars, and the point that it is at."""
     scope.stand_ins.update(op.bound_arguments())
     for inner in (inner for region in op.regions for inner in region.blocks[0]):
@@ -344,9 +358,11 @@ def bind_body(scope: Scope, op: Operation, position: Sequence[Term]) -> None:
             scope.terms[inner.results[0]] = position[inner.loop_position]
 
 
-def spread_over(place: Place, access: MemoryAccess) -> tuple[Place, list[Term]]:
-    """The place of one point of an access's space, and that point."""
+def spread_over(
+    domain: IterationDomain, access: MemoryAccess
+) -> tuple[IterationDomain, list[Polynomial]]:
+    """The domain of one point of an access's space, and that point."""
     if not access.space:
-        return place, []
-    extents, inner = extents_of(place.scope, access), place.deeper()
+        return domain, []
+    extents, inner = extents_of(domain.scope, access), domain.deeper()
     return inner, [inner.count(extent) for extent in extents]

@@ -1,4 +1,4 @@
-"""Boxes with constant strides as sets in isl. It is slow to load, so import this where needed."""
+"""Grids with constant strides as sets in isl. It is slow to load, so import this where needed."""
 
 from __future__ import annotations
 
@@ -8,46 +8,46 @@ from ..index import relations, terms
 from ..index.relations import Relation
 from ..outcomes import Obstacle
 from . import polynomials as poly
-from .inequalities import Facts
-from .regions import Box, tidied
+from .inequalities import Inequalities
+from .regions import Grid, tidied
 
 
-def is_covered(facts: Facts, asked: Box, boxes: Sequence[Box]) -> bool:
-    """Whether each point of `asked` was shown to be in one of the boxes."""
+def is_covered(facts: Inequalities, asked: Grid, grids: Sequence[Grid]) -> bool:
+    """Whether each point of `asked` was shown to be in one of the grids."""
     try:
-        rest = _points(asked).within(_context(facts, [asked, *boxes]))
-        for box in boxes:
-            rest -= _points(box)
+        rest = _points(asked).within(_context(facts, [asked, *grids]))
+        for grid in grids:
+            rest -= _points(grid)
     except Obstacle:  # isl is over its budget
         return False
     return not rest
 
 
-def are_disjoint(facts: Facts, first: Box, second: Box) -> bool:
-    """Whether two boxes were shown to have no point in common."""
+def are_disjoint(facts: Inequalities, first: Grid, second: Grid) -> bool:
+    """Whether two grids were shown to have no point in common."""
     try:
         return not (_points(first) & _points(second)).within(_context(facts, [first, second]))
     except Obstacle:
         return False
 
 
-def _term(polynomial: poly.Term) -> terms.Term:
+def _term(polynomial: poly.Polynomial) -> terms.Term:
     parts = poly.terms_of(polynomial)
     return terms.polynomial((tuple(map(terms.input_, poly.factors(m))), c) for m, c in parts)
 
 
-def _points(box: Box) -> Relation:
-    box = tidied(box, may_repeat=True)
-    point = terms.counters(len(box[0].sizes))
-    bounds = tuple(map(terms.below, point, map(_term, box[0].sizes)))
-    sides = (side._replace(offset=_term(side.offset)).address(point) for side in box)
+def _points(grid: Grid) -> Relation:
+    grid = tidied(grid, may_repeat=True)
+    point = terms.counters(len(grid[0].sizes))
+    bounds = tuple(map(terms.below, point, map(_term, grid[0].sizes)))
+    sides = (side._replace(offset=_term(side.offset)).address(point) for side in grid)
     addresses = relations.function(len(point), tuple(map(terms.plain, sides)))
     return addresses.within(relations.points(len(point), bounds)).range()
 
 
-def _context(facts: Facts, boxes: Sequence[Box]) -> Relation:
-    """What is known of the symbols in these boxes."""
-    numbers = (number for box in boxes for side in box for number in side.numbers)
+def _context(facts: Inequalities, grids: Sequence[Grid]) -> Relation:
+    """What is known of the symbols in these grids."""
+    numbers = (number for grid in grids for side in grid for number in side.numbers)
     products = {poly.from_terms([(m, 1)]) for n in numbers for m, _ in poly.varying_terms(n)}
     symbols = set().union(*map(poly.symbols_of, products))
     known = [fact for fact in facts.relations if poly.symbols_of(fact) & symbols]

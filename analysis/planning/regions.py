@@ -1,7 +1,7 @@
 """Questions about strided regions of a buffer. No answer looks at single elements.
 
-A region is a `Layout`. A *box* is a grid of points with one address in each of several buffers, and
-is held as one region for each, all with the same sizes.
+A region is a `Layout`. A *grid* is a box of points with one address in each of several buffers,
+and is held as one region for each, all with the same sizes.
 """
 
 from __future__ import annotations
@@ -11,24 +11,24 @@ from functools import lru_cache
 
 from ...ir.layout import Layout
 from . import polynomials as poly
-from .inequalities import Facts
-from .polynomials import Term, plain
+from .inequalities import Inequalities
+from .polynomials import Polynomial, plain
 
-Box = tuple[Layout, ...]
-
-
-def is_empty(box: Box) -> bool:
-    """Whether the box certainly has no points."""
-    return any(isinstance(size, int) and size <= 0 for size in box[0].sizes)
+Grid = tuple[Layout, ...]
 
 
-def _is_negative(term: Term) -> bool:
+def is_empty(grid: Grid) -> bool:
+    """Whether the grid certainly has no points."""
+    return any(isinstance(size, int) and size <= 0 for size in grid[0].sizes)
+
+
+def _is_negative(term: Polynomial) -> bool:
     if isinstance(term, int):
         return term < 0
     return all(coefficient < 0 for _, coefficient in poly.terms_of(term)) and term != 0
 
 
-def _magnitude(term: Term) -> tuple[int, int]:
+def _magnitude(term: Polynomial) -> tuple[int, int]:
     """Orders strides: a dynamic one is taken to be larger than any static one."""
     if isinstance(term, int):
         return 0, abs(term)
@@ -38,16 +38,16 @@ def _magnitude(term: Term) -> tuple[int, int]:
 
 
 @lru_cache(maxsize=4096)
-def tidied(box: Box, leader: int = 0, *, may_repeat: bool = False) -> Box:
-    """The same points in as few dimensions as possible, walking `box[leader]` upward.
+def tidied(grid: Grid, leader: int = 0, *, may_repeat: bool = False) -> Grid:
+    """The same points in as few dimensions as possible, walking `grid[leader]` upward.
 
     The largest stride comes first. With `may_repeat`, points that have the same addresses on
     every side count as one, which is how the windows of a convolution merge.
     """
-    offsets = [side.offset for side in box]
-    dims: list[tuple[Term, tuple[Term, ...]]] = []
-    for dim, size in enumerate(box[0].sizes):
-        strides = tuple(side.strides[dim] for side in box)
+    offsets = [side.offset for side in grid]
+    dims: list[tuple[Polynomial, tuple[Polynomial, ...]]] = []
+    for dim, size in enumerate(grid[0].sizes):
+        strides = tuple(side.strides[dim] for side in grid)
         is_idle = may_repeat and isinstance(size, int) and size > 0 and not any(strides)
         if size == 1 or is_idle:
             continue
@@ -56,7 +56,7 @@ def tidied(box: Box, leader: int = 0, *, may_repeat: bool = False) -> Box:
             strides = tuple(-step for step in strides)
         dims.append((size, strides))
     dims.sort(key=lambda dim: _magnitude(dim[1][leader]))
-    merged: list[tuple[Term, tuple[Term, ...]]] = []
+    merged: list[tuple[Polynomial, tuple[Polynomial, ...]]] = []
     for size, strides in dims:
         joint = _joint_size(*merged[-1], size, strides, may_repeat) if merged else None
         if joint:
@@ -72,8 +72,12 @@ def tidied(box: Box, leader: int = 0, *, may_repeat: bool = False) -> Box:
 
 
 def _joint_size(
-    inner_size: Term, inner: Sequence[Term], size: Term, outer: Sequence[Term], may_repeat: bool
-) -> Term | None:
+    inner_size: Polynomial,
+    inner: Sequence[Polynomial],
+    size: Polynomial,
+    outer: Sequence[Polynomial],
+    may_repeat: bool,
+) -> Polynomial | None:
     """The size of one dimension that walks as these two do, if there is one."""
     if all(step * inner_size == stride for step, stride in zip(inner, outer)):
         return plain(inner_size * size)
@@ -87,7 +91,7 @@ def _joint_size(
     return None
 
 
-def extent(facts: Facts, layout: Layout) -> tuple[Term, Term] | None:
+def extent(facts: Inequalities, layout: Layout) -> tuple[Polynomial, Polynomial] | None:
     """The lowest and the highest address, if there are any points and the strides have signs."""
     if layout.is_static:
         return layout.extent()
@@ -102,10 +106,10 @@ def extent(facts: Facts, layout: Layout) -> tuple[Term, Term] | None:
     return plain(low), plain(high)
 
 
-def is_one_to_one(facts: Facts, layout: Layout) -> bool:
+def is_one_to_one(facts: Inequalities, layout: Layout) -> bool:
     """Whether no two points share an address, as each stride spans all the smaller ones."""
     (ordered,) = tidied((layout,))
-    span: Term = 1
+    span: Polynomial = 1
     for size, stride in zip(reversed(ordered.sizes), reversed(ordered.strides)):
         if not facts.holds(stride - span) or not facts.holds(size):
             return False
@@ -113,7 +117,7 @@ def is_one_to_one(facts: Facts, layout: Layout) -> bool:
     return True
 
 
-def are_apart(facts: Facts, first: Layout, second: Layout) -> bool:
+def are_apart(facts: Inequalities, first: Layout, second: Layout) -> bool:
     """Whether two regions of one buffer were shown to share no address."""
     one, other = extent(facts, first), extent(facts, second)
     if one and other and any(facts.holds(a[0] - 1 - b[1]) for a, b in ((one, other), (other, one))):
@@ -125,7 +129,7 @@ def are_apart(facts: Facts, first: Layout, second: Layout) -> bool:
     return are_disjoint(facts, (first,), (second,))
 
 
-def lies_within(facts: Facts, asked: Layout, regions: Sequence[Layout]) -> bool:
+def lies_within(facts: Inequalities, asked: Layout, regions: Sequence[Layout]) -> bool:
     """Whether each address of `asked` was shown to be in one of the regions."""
     inhabited = (region for region in regions if region.is_static and not is_empty((region,)))
     tidy = (tidied((region,), may_repeat=True) for region in inhabited)
@@ -137,14 +141,16 @@ def lies_within(facts: Facts, asked: Layout, regions: Sequence[Layout]) -> bool:
     is_flat = poly.are_constant(*asked.strides)
     frame = Layout(0, (None,), (1,)) if is_flat else asked
     wanted, *parts = (_indices_in(region, frame) for region in (asked, *regions))
-    boxes = [box for box in parts if box and all(poly.are_constant(*side.strides) for side in box)]
+    grids = [
+        grid for grid in parts if grid and all(poly.are_constant(*side.strides) for side in grid)
+    ]
     from .region_sets import is_covered
 
-    return bool(wanted and boxes) and is_covered(facts, wanted or (), boxes)
+    return bool(wanted and grids) and is_covered(facts, wanted or (), grids)
 
 
-def is_part_of(facts: Facts, part: Box, whole: Box) -> bool:
-    """Whether each point of one box was shown to have all the addresses of a point of another."""
+def is_part_of(facts: Inequalities, part: Grid, whole: Grid) -> bool:
+    """Whether each point of one grid was shown to have all the addresses of a point of another."""
     if poly.are_constant(*(stride for side in (*part, *whole) for stride in side.strides)):
         from .region_sets import is_covered
 
@@ -161,7 +167,7 @@ def is_part_of(facts: Facts, part: Box, whole: Box) -> bool:
     return True
 
 
-def indices_within(facts: Facts, asked: Layout, region: Layout) -> Box | None:
+def indices_within(facts: Inequalities, asked: Layout, region: Layout) -> Grid | None:
     """For each dimension of `region`, the index of each point of `asked`, if all are in bounds."""
     if (indices := _indices_in(asked, region)) is None:
         return None
@@ -175,7 +181,7 @@ def indices_within(facts: Facts, asked: Layout, region: Layout) -> Box | None:
     return indices
 
 
-def _indices_in(asked: Layout, region: Layout) -> Box | None:
+def _indices_in(asked: Layout, region: Layout) -> Grid | None:
     """This needs no order among the strides, so it also serves those that are arguments."""
     numbers = [plain(asked.offset - region.offset)]
     numbers += [0 if size == 1 else stride for size, stride in zip(asked.sizes, asked.strides)]

@@ -13,7 +13,7 @@ from ..accesses.chains import view_chain
 from ..outcomes import Obstacle, spelt, unknown
 from . import polynomials as poly
 from .integers import IntegerScope
-from .polynomials import Term, plain
+from .polynomials import Polynomial, plain
 
 _LONGEST_CHAIN = 1000
 
@@ -27,9 +27,9 @@ class Scope(IntegerScope):
     """What is known where an op runs: integers as terms, and memrefs as layouts of terms."""
 
     def __init__(
-        self, site: Operation, callers: Callers | None = None, *, expands_division: bool = False
+        self, user: Operation, callers: Callers | None = None, *, expands_division: bool = False
     ) -> None:
-        super().__init__(data_layout_of(site).index_bits, expands_division=expands_division)
+        super().__init__(data_layout_of(user).index_bits, expands_division=expands_division)
         self.callers = callers or Callers()
         self.layouts: dict[Value, Layout] = {}
         # For each symbol that is part of a base's descriptor, its position in `Layout.numbers`.
@@ -37,8 +37,8 @@ class Scope(IntegerScope):
         self.assumptions: set[str] = set()
         self._fixed_parts: dict[tuple[Value, int], int] = {}
 
-    def _anew(self, site: Operation) -> Scope:
-        scope = Scope(site, self.callers, expands_division=self.expands_division)
+    def _anew(self, user: Operation) -> Scope:
+        scope = Scope(user, self.callers, expands_division=self.expands_division)
         scope.stand_ins = dict(self.stand_ins)
         return scope
 
@@ -78,7 +78,7 @@ class Scope(IntegerScope):
                 if size == 1:
                     self.assume_below(self.term(index) if isinstance(index, Value) else index, 1)
 
-    def _is_worth_reusing(self, value: Value, term: Term) -> bool:
+    def _is_worth_reusing(self, value: Value, term: Polynomial) -> bool:
         """A query of a descriptor is not, if a new use of it could keep a view alive."""
         op = value.op
         if not isinstance(op, memref.Dim | views.ExtractMetadata):
@@ -91,12 +91,14 @@ class Scope(IntegerScope):
             return False
         return poly.symbols_of(term) <= self.descriptor_parts.keys()
 
-    def _read(self, value: Value) -> Term | None:
+    def _read(self, value: Value) -> Polynomial | None:
         if isinstance(value.op, memref.Dim | views.ExtractMetadata):
             return self._descriptor_part(value.op, value)
         return super()._read(value)
 
-    def _descriptor_part(self, op: memref.Dim | views.ExtractMetadata, value: Value) -> Term | None:
+    def _descriptor_part(
+        self, op: memref.Dim | views.ExtractMetadata, value: Value
+    ) -> Polynomial | None:
         type_ = op.source.type
         if not isinstance(type_, MemRefType):
             return None
@@ -190,7 +192,7 @@ class Scope(IntegerScope):
                 strides[dim] = self._new_part(base, 1 + type_.rank + dim, name, *anything)
         return Layout(offset, sizes, tuple(strides))
 
-    def _own_sizes(self, base: Value, type_: MemRefType) -> tuple[Term, ...]:
+    def _own_sizes(self, base: Value, type_: MemRefType) -> tuple[Polynomial, ...]:
         maker = base.op
         given = iter(maker.sizes if isinstance(maker, memref.Allocation | memref.ByteView) else ())
         room = self.largest
@@ -207,7 +209,7 @@ class Scope(IntegerScope):
             sizes.append(size)
         return tuple(sizes)
 
-    def _new_part(self, base: Value, position: int, name: str, low: int, high: int) -> Term:
+    def _new_part(self, base: Value, position: int, name: str, low: int, high: int) -> Polynomial:
         if (base, position) in self._fixed_parts:
             return self._fixed_parts[base, position]
         self.descriptor_parts[len(self.names)] = (base, position)

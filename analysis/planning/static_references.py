@@ -57,19 +57,19 @@ _ZERO = Linear(0)
 
 
 @dataclass(eq=False, slots=True)
-class Body:
+class LoopBody:
     """The inside of some loops. It runs once for each value of their counters."""
 
     trips: tuple[int, ...]  # each is at least 2: a loop of one trip has no counter
 
 
 @dataclass(eq=False, slots=True)
-class StaticSite:
+class StaticReference:
     """One access, which happens in each run of its body. The buffer is from outside."""
 
     op: Operation
     access: MemoryAccess
-    body: Body
+    body: LoopBody
     indices: tuple[Linear, ...]
 
     def region(self, layout: Layout) -> Layout:
@@ -92,21 +92,21 @@ def _region(layout: Layout, trips: tuple[int, ...], indices: tuple[Linear, ...])
     return Layout(offset, trips, tuple(strides))
 
 
-def static_sites(statement: Operation, effects: Effects) -> Sequence[StaticSite] | None:
+def static_references(statement: Operation, effects: Effects) -> Sequence[StaticReference] | None:
     """Every access of a statement, in the order of the text; None if it is not static."""
-    return effects.recall(_find_sites, statement)
+    return effects.recall(_find_references, statement)
 
 
-def _find_sites(statement: Operation, effects: Effects) -> Sequence[StaticSite] | None:
+def _find_references(statement: Operation, effects: Effects) -> Sequence[StaticReference] | None:
     summary = effects.summary(statement)
     if summary.may_stop or summary.ambient:
         return None
     reader = _NestReader(effects, statement)
     try:
-        reader.read(statement, Body(()))
+        reader.read(statement, LoopBody(()))
     except _NotStatic:
         return None
-    return reader.sites
+    return reader.references
 
 
 def _literal(number: object) -> int:
@@ -120,11 +120,11 @@ class _NestReader:
         self.effects = effects
         self.statement = statement
         self.largest = data_layout_of(statement).largest_index
-        self.sites: list[StaticSite] = []
+        self.references: list[StaticReference] = []
         self.known: dict[Value, Linear] = {}
         self.inside: set[Value] = set()  # the results of the ops that were passed
 
-    def read(self, op: Operation, body: Body) -> None:
+    def read(self, op: Operation, body: LoopBody) -> None:
         if isinstance(op, scf.Loop) and not op.results:
             first, end, step = self._bounds(op)
             block = op.regions[0].blocks[0]
@@ -158,7 +158,7 @@ class _NestReader:
             raise _NotStatic
         return first, end, step
 
-    def _read_accesses(self, op: Operation, body: Body) -> None:
+    def _read_accesses(self, op: Operation, body: LoopBody) -> None:
         accesses, known = op.accesses(), self.known.get
         position: list[Linear] = []
         if not accesses:
@@ -177,10 +177,12 @@ class _NestReader:
             if access.buffer in self.inside or not isinstance(access.buffer.type, MemRefType):
                 raise _NotStatic
             inputs = position + [known(v) or self._index(v, body) for v in access.operands]
-            self.sites.append(StaticSite(op, access, body, self._indices(access, inputs, body)))
+            self.references.append(
+                StaticReference(op, access, body, self._indices(access, inputs, body))
+            )
 
     def _indices(
-        self, access: MemoryAccess, inputs: Sequence[Linear], body: Body
+        self, access: MemoryAccess, inputs: Sequence[Linear], body: LoopBody
     ) -> tuple[Linear, ...]:
         index_map = access.index_map
         if index_map is identity_map(len(inputs)):
@@ -192,7 +194,7 @@ class _NestReader:
             raise _NotStatic
         return indices
 
-    def _fits(self, index: Linear, body: Body) -> bool:
+    def _fits(self, index: Linear, body: LoopBody) -> bool:
         return max(map(abs, index.ends(body.trips))) <= self.largest
 
     def _extent(self, extent: int | Value | SizeOf) -> int:
@@ -213,7 +215,7 @@ class _NestReader:
         index = self.known[value] = Linear(number)
         return index
 
-    def _index(self, value: Value, body: Body, depth: int = 0) -> Linear:
+    def _index(self, value: Value, body: LoopBody, depth: int = 0) -> Linear:
         if index := self.known.get(value):
             return index
         op = value.op
@@ -232,13 +234,13 @@ class _NestReader:
         return index
 
 
-def _deeper(body: Body, trips: int) -> tuple[Body, int | None]:
+def _deeper(body: LoopBody, trips: int) -> tuple[LoopBody, int | None]:
     """The body of one more loop, and the number of its counter if it has one."""
     if trips < 1:
         raise _NotStatic
     if trips == 1:
-        return Body(body.trips), None
-    return Body((*body.trips, trips)), len(body.trips)
+        return LoopBody(body.trips), None
+    return LoopBody((*body.trips, trips)), len(body.trips)
 
 
 @lru_cache(maxsize=256)

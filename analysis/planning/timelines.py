@@ -17,14 +17,14 @@ from ...ir.accesses import Effect
 from ...ir.dialects import memref, views
 from ...ir.types import BufferType
 from ..accesses.chains import base_of, function_of_argument
-from .address_bounds import Zone, ZoneIndex, zone_of
+from .address_bounds import AddressBounds, BoundsIndex, bounds_of
 from .effects import Effects
 from .scope import Scope
 
 SHORT_WALK = 16  # up to this many ops are looked at one by one, which is quicker than an index
 
 order_of = attrgetter("order")
-Range = tuple[float, float]  # the least and the greatest order
+Orders = tuple[float, float]  # the least and the greatest order
 
 
 def is_local(base: Value) -> bool:
@@ -61,7 +61,7 @@ def is_wild(top: Operation, bases: Iterable[Value], effects: Effects) -> bool:
     )
 
 
-def between(ops: Sequence[Operation], orders: Range) -> Iterator[Operation]:
+def between(ops: Sequence[Operation], orders: Orders) -> Iterator[Operation]:
     """Those of some sorted ops that lie in a range."""
     start = bisect_left(ops, orders[0], key=order_of)
     end = bisect_right(ops, orders[1], key=order_of)
@@ -83,13 +83,13 @@ class _Files:
         return self.ops[base]
 
 
-class _Zones:
-    """The takers of one base, by zone. They are sorted in when they are first asked for."""
+class _UsersByBounds:
+    """The users of one base, by their bounds. They are sorted in when they are first asked for."""
 
-    def __init__(self, takers: Iterable[Operation]) -> None:
-        self.waiting = set(takers)
+    def __init__(self, users: Iterable[Operation]) -> None:
+        self.waiting = set(users)
         self.anywhere: set[Operation] = set()
-        self.index = ZoneIndex[Operation]()
+        self.index = BoundsIndex[Operation]()
 
     def discard(self, op: Operation) -> None:
         self.waiting.discard(op)
@@ -104,10 +104,10 @@ class Timeline:
         self.block = block
         self.effects = effects
         self.stale = dict.fromkeys(block)
-        self.refiled: dict[Value, None] = {}  # the bases whose takers changed, until it is cleared
-        self.zones: dict[Value, _Zones] = {}
+        self.refiled: dict[Value, None] = {}  # the bases whose users changed, until it is cleared
+        self.by_bounds: dict[Value, _UsersByBounds] = {}
         self._owners = owners
-        self._takers, self._changers = _Files(), _Files()
+        self._users, self._changers = _Files(), _Files()
         self._wild: list[Operation] = []
         self._filed: dict[Operation, tuple[list[Value], list[list[Operation]]]] = {}
 
@@ -121,8 +121,8 @@ class Timeline:
                 del ops[position if ops[position : position + 1] == [op] else ops.index(op)]
             for base in bases:
                 self.refiled[base] = None
-                if base in self.zones:
-                    self.zones[base].discard(op)
+                if base in self.by_bounds:
+                    self.by_bounds[base].discard(op)
         for op in stale:
             if op.block is self.block:
                 self._file(op)
@@ -132,12 +132,12 @@ class Timeline:
         may_do_more = is_wild(op, bases, self.effects)
         lists = [self._wild] if may_do_more else []
         for base in bases:
-            lists.append(self._takers.of(base))
+            lists.append(self._users.of(base))
             if may_do_more or effects.get(base) != Effect.READ:
                 lists.append(self._changers.of(base))
             self.refiled[base] = None
-            if base in self.zones:
-                self.zones[base].waiting.add(op)
+            if base in self.by_bounds:
+                self.by_bounds[base].waiting.add(op)
         for ops in lists:
             insort(ops, op, key=order_of)
         if lists:
@@ -145,38 +145,38 @@ class Timeline:
 
     def bases(self) -> Iterable[Value]:
         """Each base that an op of the block takes, or once took."""
-        return self._takers.ops.keys()
+        return self._users.ops.keys()
 
-    def takers(self, base: Value) -> Sequence[Operation]:
+    def users(self, base: Value) -> Sequence[Operation]:
         """The ops that take `base` or a view of it, other than to view it again."""
-        return self._takers.ops.get(base, ())
+        return self._users.ops.get(base, ())
 
     def changers(self, base: Value) -> Sequence[Operation]:
-        """The takers, without some that only read."""
+        """The users, without some that only read."""
         return self._changers.ops.get(base, ())
 
-    def wild(self, orders: Range) -> Iterator[Operation]:
+    def wild(self, orders: Orders) -> Iterator[Operation]:
         """The ops in a range that may stop the program, or reach memory under another name."""
         return between(self._wild, orders)
 
     def reaching(
         self,
         base: Value,
-        orders: Range,
-        zone: Zone | None,
+        orders: Orders,
+        bounds: AddressBounds | None,
         may_overlap: Callable[[Value, Value], bool],
         *,
         only_changers: bool = False,
     ) -> Iterator[Operation]:
-        """In order, the ops in a range that may reach a zone of a local or a named base.
+        """In order, the ops in a range that may reach some addresses of a local or a named base.
 
         There may be others among them, but no wild op need be. `may_overlap` is asked of `base`
         and each other named base that an op in the range takes.
         """
-        files = self._changers if only_changers else self._takers
+        files = self._changers if only_changers else self._users
         own = between(files.ops.get(base, ()), orders)
-        if zone:
-            own = (op for op in self._in_zone(base, zone) if orders[0] <= op.order <= orders[1])
+        if bounds:
+            own = (op for op in self._in_bounds(base, bounds) if orders[0] <= op.order <= orders[1])
         others = [
             between(ops, orders)
             for other, ops in (files.named.items() if is_named(base) else ())
@@ -185,17 +185,17 @@ class Timeline:
         ]
         return in_order(own, *others)
 
-    def _in_zone(self, base: Value, zone: Zone) -> list[Operation]:
-        if base not in self.zones:
-            self.zones[base] = _Zones(self.takers(base))
-        zones = self.zones[base]
-        while zones.waiting:
-            op = zones.waiting.pop()
-            if found := zone_of(op, base, Scope(op, self.effects.callers), self.effects):
-                zones.index.add(op, found)
+    def _in_bounds(self, base: Value, bounds: AddressBounds) -> list[Operation]:
+        if base not in self.by_bounds:
+            self.by_bounds[base] = _UsersByBounds(self.users(base))
+        by_bounds = self.by_bounds[base]
+        while by_bounds.waiting:
+            op = by_bounds.waiting.pop()
+            if found := bounds_of(op, base, Scope(op, self.effects.callers), self.effects):
+                by_bounds.index.add(op, found)
             else:
-                zones.anywhere.add(op)
-        return sorted([*zones.anywhere, *zones.index.meeting(zone)], key=order_of)
+                by_bounds.anywhere.add(op)
+        return sorted([*by_bounds.anywhere, *by_bounds.index.meeting(bounds)], key=order_of)
 
 
 def in_order(*runs: Iterable[Operation]) -> Iterator[Operation]:
@@ -211,7 +211,7 @@ class Timelines:
         self._timelines: dict[Block, Timeline] = {}
         self._owners: dict[Operation, Timeline] = {}  # where each op was last filed
         self._changed: dict[Operation, None] = {}  # since the last question
-        self._zoned: set[Timeline] = set()
+        self._indexed: set[Timeline] = set()
 
     def of(self, block: Block) -> Timeline:
         """The timeline of a block, up to date."""
@@ -221,7 +221,7 @@ class Timelines:
             self._timelines[block] = Timeline(block, self.effects, self._owners)
         timeline = self._timelines[block]
         timeline.update()
-        self._zoned.add(timeline)
+        self._indexed.add(timeline)
         return timeline
 
     def forget(self, changed: Iterable[Operation]) -> None:
@@ -242,7 +242,7 @@ class Timelines:
                     timeline.stale[outer] = None
                 outer = outer.parent
 
-    def forget_zones(self) -> None:
+    def forget_by_bounds(self) -> None:
         """Drops what depends on how indices are computed."""
-        while self._zoned:
-            self._zoned.pop().zones.clear()
+        while self._indexed:
+            self._indexed.pop().by_bounds.clear()

@@ -23,7 +23,7 @@ from ..accesses.chains import base_of, holder_of, is_inside
 _LOADS = (memref.Load, affine.Load, vector.Load)
 
 
-class Moved(NamedTuple):
+class Traffic(NamedTuple):
     """The bytes that one op moves, over all its trips. If it is not exact, there may be more."""
 
     bytes: int
@@ -39,13 +39,13 @@ class Life(NamedTuple):
     last: int
 
 
-def _count(sizes: list[int | None]) -> Moved:
-    return Moved(math.prod(size for size in sizes if size is not None), None not in sizes)
+def _count(sizes: list[int | None]) -> Traffic:
+    return Traffic(math.prod(size for size in sizes if size is not None), None not in sizes)
 
 
-def _bytes_of(type_: Type, data_layout: DataLayout) -> Moved:
+def _bytes_of(type_: Type, data_layout: DataLayout) -> Traffic:
     if not isinstance(type_, MemRefType):
-        return Moved(0, False)
+        return Traffic(0, False)
     sizes = [size if isinstance(size, int) else None for size in type_.shape]
     return _count([*sizes, type_.element.size_in_bytes(data_layout)])
 
@@ -130,7 +130,7 @@ def _stored(op: Operation) -> Iterator[Value]:
         yield from (a.value for a in op.accesses() if a.effect == Effect.WRITE and a.value)
 
 
-def moved_by(op: Operation, data_layout: DataLayout) -> Moved | None:
+def moved_by(op: Operation, data_layout: DataLayout) -> Traffic | None:
     """What an op copies unchanged from one buffer to another; None if it copies nothing.
 
     A broadcast counts as its source, and a fill as nothing.
@@ -138,7 +138,7 @@ def moved_by(op: Operation, data_layout: DataLayout) -> Moved | None:
     if isinstance(op, memref.Copy):
         size = _bytes_of(op.source.type, data_layout)
         trips = _count([n for outer in op.ancestors() for n in _trips_of(outer)])
-        return Moved(size.bytes * trips.bytes, size.is_exact and trips.is_exact)
+        return Traffic(size.bytes * trips.bytes, size.is_exact and trips.is_exact)
     loaded = [(value, source) for value in _stored(op) if (source := _buffer_read_for(value))]
     if not loaded:
         return None
@@ -149,7 +149,7 @@ def moved_by(op: Operation, data_layout: DataLayout) -> Moved | None:
         most = size.bytes * _windows_of(source)
         total += min(most, trips.bytes * _bytes_in(value.type, source, data_layout))
         is_exact = is_exact and size.is_exact
-    return Moved(total, is_exact)
+    return Traffic(total, is_exact)
 
 
 def lives_in(function: func.Function, callers: Callers) -> list[Life]:

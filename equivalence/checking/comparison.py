@@ -145,7 +145,7 @@ class _Comparison:
         self.old, self.new, self.ignored = old, new, ignored
         self.location = new.function.location
         # The buffers that the call made and handed out.
-        self.twins: dict[Allocation, Allocation] = {}
+        self.counterparts: dict[Allocation, Allocation] = {}
 
     def difference(self, message: str) -> Difference:
         return Difference(message, self.location)
@@ -235,16 +235,20 @@ class _Comparison:
     def handed_out(self, place: str, a: MemRef, b: MemRef) -> Iterator[Difference]:
         """The caller can cast a buffer that it is given, so the whole allocation counts."""
         old, new = a.allocation, b.allocation
-        if old.kind in ("argument", "global") or not old.is_live or self.twins.get(old) is new:
+        if (
+            old.kind in ("argument", "global")
+            or not old.is_live
+            or self.counterparts.get(old) is new
+        ):
             return
-        if old.kind == "heap" and (old in self.twins or new in self.twins.values()):
+        if old.kind == "heap" and (old in self.counterparts or new in self.counterparts.values()):
             yield self.difference(f"{place} shares its buffer with another value on one side only")
         elif new.length < old.length or new.element != old.element:
             yield self.difference(f"{place} has a smaller or different allocation in AFTER")
         elif new.alignment < old.alignment:
             yield self.difference(f"{place} has lost its alignment of {old.alignment} in AFTER")
         else:
-            self.twins[old] = new
+            self.counterparts[old] = new
             yield from self.contents(old, new, (place, a))
 
     def contents(

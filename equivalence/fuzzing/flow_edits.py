@@ -56,9 +56,9 @@ def _inline_call(call: func.Call) -> None:
     module = enclosing_module(call)
     callee = module and module.symbols().get(call.symbol)
     if isinstance(callee, func.Function) and len(callee.regions[0].blocks) == 1:
-        twin = callee.clone()
-        _replace(call.results, _splice(twin.entry, call.operands, call))
-        erase_together([call, twin])
+        duplicate = callee.clone()
+        _replace(call.results, _splice(duplicate.entry, call.operands, call))
+        erase_together([call, duplicate])
 
 
 def _first_trip(loop: scf.Loop | scf.ParallelLoop) -> list[Value]:

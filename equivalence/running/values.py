@@ -96,7 +96,7 @@ def is_symbolic(value: RuntimeValue) -> bool:
 
 
 def exact(value: RuntimeValue) -> Hashable:
-    """A stand-in whose equality is bit for bit: -0.0 is not 0.0, and a NaN equals itself."""
+    """A key whose equality is bit for bit: -0.0 is not 0.0, and a NaN equals itself."""
     if isinstance(value, NaN):
         return "nan", value.pattern, value.has_free_sign, value.has_free_payload
     if isinstance(value, float):

@@ -22,13 +22,16 @@ def set_aside_early_users(root: Operation, dominance: Dominance) -> None:
 
 
 def _is_used_early(value: Value, user: Operation, dominance: Dominance) -> bool:
-    definition, home, block = value.op, value.block, user.block
-    if not (definition and home and block and block.region) or home.region is not block.region:
+    definition, defining_block, block = value.op, value.block, user.block
+    if (
+        not (definition and defining_block and block and block.region)
+        or defining_block.region is not block.region
+    ):
         return False
-    if home is block:
+    if defining_block is block:
         return definition.order >= user.order
     blocks = block.region.blocks
-    return not dominance.is_reachable(block) and blocks.index(home) > blocks.index(block)
+    return not dominance.is_reachable(block) and blocks.index(defining_block) > blocks.index(block)
 
 
 def _make_unknown(op: Operation) -> None:

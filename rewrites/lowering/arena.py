@@ -44,7 +44,7 @@ class Slots:
     holders: tuple[Value, ...]
 
 
-class Arena:
+class StaticArena:
     """The slots of a module. Raises NotConvertible if an allocation can have none."""
 
     def __init__(

@@ -15,7 +15,7 @@ from .c_types import BOOL, CType, opaque, pointer_to
 
 
 @dataclass(frozen=True)
-class Term:
+class CValue:
     """A value of the written function.
 
     An index takes part in arithmetic with ints, so the formulas of views and maps write code.
@@ -46,17 +46,17 @@ class Term:
         return self.name
 
 
-def names_of(terms: Sequence[Term]) -> str:
+def names_of(terms: Sequence[CValue]) -> str:
     """`%1, %2`."""
     return ", ".join(term.name for term in terms)
 
 
-def types_of(terms: Sequence[Term]) -> str:
+def types_of(terms: Sequence[CValue]) -> str:
     """`i32, f32`."""
     return ", ".join(term.type.mlir for term in terms)
 
 
-def with_types(terms: Sequence[Term]) -> str:
+def with_types(terms: Sequence[CValue]) -> str:
     """`%1, %2 : i32, f32`, or nothing."""
     return f"{names_of(terms)} : {types_of(terms)}" if terms else ""
 
@@ -74,22 +74,22 @@ class Code:
     def __init__(self, index: CType, callees: set[str]) -> None:
         self.index = index
         self.callees = callees
-        self.parameters: list[Term] = []
-        self.returned: Term | None = None
+        self.parameters: list[CValue] = []
+        self.returned: CValue | None = None
         self.lines: list[str] = []
         self.origins: list[Operation | None] = []  # the user's op behind each line
         self.origin: Operation | None = None
         self.lock: int | None = None  # the part of the static arena that the call holds here
         self._count = 0
-        self._known: dict[str, Term] = {}
-        self._magnitudes: dict[Term, float] = {}
+        self._known: dict[str, CValue] = {}
+        self._magnitudes: dict[CValue, float] = {}
 
-    def fresh(self, type_: CType) -> Term:
+    def fresh(self, type_: CType) -> CValue:
         """A new name, for the caller to define."""
         self._count += 1
-        return Term(f"%v{self._count}", type_, self)
+        return CValue(f"%v{self._count}", type_, self)
 
-    def parameter(self, type_: CType) -> Term:
+    def parameter(self, type_: CType) -> CValue:
         """Adds a parameter after the others."""
         self.parameters.append(self.fresh(type_))
         return self.parameters[-1]
@@ -99,13 +99,13 @@ class Code:
         self.lines.append(text)
         self.origins.append(self.origin)
 
-    def define(self, text: str, type_: CType) -> Term:
+    def define(self, text: str, type_: CType) -> CValue:
         """Adds an op with one result."""
         term = self.fresh(type_)
         self.line(f"{term} = {text}")
         return term
 
-    def pure(self, text: str, type_: CType) -> Term:
+    def pure(self, text: str, type_: CType) -> CValue:
         """As `define`, but an equal op that is in sight is used again."""
         if text not in self._known:
             self._known[text] = self.define(text, type_)
@@ -119,11 +119,11 @@ class Code:
         while len(self._known) > count:
             self._known.popitem()
 
-    def literal(self, text: str, type_: CType) -> Term:
+    def literal(self, text: str, type_: CType) -> CValue:
         """A C expression, which is printed wherever it is used."""
         return self.pure(f"emitc.literal {quote(text)} : {type_.mlir}", type_)
 
-    def integer(self, number: int, type_: CType) -> Term:
+    def integer(self, number: int, type_: CType) -> CValue:
         """An integer that has its full width in C, as a bare literal has not."""
         number = wrap(number, int(type_.mlir.lstrip("ui")))
         if number == -(1 << 63):
@@ -132,17 +132,17 @@ class Code:
             return self.pure(f"arith.constant {'true' if number else 'false'}", BOOL)
         return self.pure(f"arith.constant {number} : {type_.mlir}", type_)
 
-    def operand(self, number: Number) -> Term:
+    def operand(self, number: Number) -> CValue:
         """An index, for a place where C widens a literal by itself."""
-        if isinstance(number, Term):
+        if isinstance(number, CValue):
             return number
         return self.literal(str(number), self.index) if 0 <= number < 1 << 31 else self.term(number)
 
-    def term(self, number: Number) -> Term:
+    def term(self, number: Number) -> CValue:
         """An index, for any place."""
-        return number if isinstance(number, Term) else self.integer(number, self.index)
+        return number if isinstance(number, CValue) else self.integer(number, self.index)
 
-    def arithmetic(self, name: str, left: Number, right: Number) -> Term:
+    def arithmetic(self, name: str, left: Number, right: Number) -> CValue:
         """A step that cannot overflow: part of an address, or one of known magnitude."""
         terms = [self.operand(left), self.operand(right)]
         type_ = terms[0].type
@@ -155,7 +155,7 @@ class Code:
         """The most that an index can be away from zero. It is infinite if nothing is known."""
         return abs(number) if isinstance(number, int) else self._magnitudes.get(number, math.inf)
 
-    def set_magnitude(self, term: Term, magnitude: float) -> None:
+    def set_magnitude(self, term: CValue, magnitude: float) -> None:
         """Records what `magnitude` gives. One that no index type holds is as good as none."""
         if magnitude < 1 << 63:
             self._magnitudes[term] = magnitude
@@ -173,13 +173,13 @@ class Code:
             return dividend // divisor
         return self.apply("unview_floor_divide", [dividend, divisor], self.index)
 
-    def compare(self, relation: str, left: Number, right: Number) -> Term:
+    def compare(self, relation: str, left: Number, right: Number) -> CValue:
         """A comparison by one of C's operators, such as `lt`."""
         terms = [self.term(left), self.term(right)]
         text = f"emitc.cmp {relation}, {names_of(terms)} : ({types_of(terms)}) -> i1"
         return self.pure(text, BOOL)
 
-    def choose(self, condition: Term, if_true: Term, if_false: Term) -> Term:
+    def choose(self, condition: CValue, if_true: CValue, if_false: CValue) -> CValue:
         """`condition ? if_true : if_false`."""
         text = f"emitc.conditional {condition}, {if_true}, {if_false} : {if_true.type.mlir}"
         return self.pure(text, if_true.type)
@@ -192,7 +192,7 @@ class Code:
             best = self.choose(is_better, self.term(number), self.term(best))
         return best
 
-    def cast(self, term: Term, type_: CType) -> Term:
+    def cast(self, term: CValue, type_: CType) -> CValue:
         """A C cast, if the types differ."""
         if term.type == type_:
             return term
@@ -203,13 +203,13 @@ class Code:
         terms = [self.operand(argument) for argument in arguments]
         return f'emitc.call_opaque "{callee}"({names_of(terms)}) : ({types_of(terms)}) -> {result}'
 
-    def apply(self, callee: str, arguments: Sequence[Number], type_: CType) -> Term:
+    def apply(self, callee: str, arguments: Sequence[Number], type_: CType) -> CValue:
         """Calls a function that has no effect."""
         return self.pure(self._call_text(callee, arguments, type_.mlir), type_)
 
     def call(
         self, callee: str, arguments: Sequence[Number], results: Sequence[CType] = ()
-    ) -> list[Term]:
+    ) -> list[CValue]:
         """Calls a function. Several results come back through pointers, as `finish` gives them."""
         if len(results) == 1:
             return [self.define(self._call_text(callee, arguments, results[0].mlir), results[0])]
@@ -217,7 +217,7 @@ class Code:
         self.line(self._call_text(callee, [*arguments, *map(self._address, variables)], "()"))
         return [self.read(variable) for variable in variables]
 
-    def finish(self, results: Sequence[Term]) -> None:
+    def finish(self, results: Sequence[CValue]) -> None:
         """Returns one result, or writes several through further parameters."""
         if len(results) == 1:
             self.returned = results[0]
@@ -227,7 +227,7 @@ class Code:
                 self.element(self.parameter(pointer_to(result.type)), 0, result.type), result
             )
 
-    def check(self, condition: Term, message: str) -> None:
+    def check(self, condition: CValue, message: str) -> None:
         """Stops the program unless the condition holds."""
         arguments = [condition, self.literal(c_string(message), opaque("text"))]
         if self.lock is None:
@@ -237,26 +237,26 @@ class Code:
 
     # A place is a term that is read and written. Its `type` is that of what it holds.
 
-    def variable(self, type_: CType) -> Term:
+    def variable(self, type_: CType) -> CValue:
         """A new local place."""
         op = '"emitc.variable"() {value = #emitc.opaque<"0">}'
         return self.define(f"{op} : () -> !emitc.lvalue<{type_.mlir}>", type_)
 
-    def element(self, pointer: Term, position: Number, type_: CType) -> Term:
+    def element(self, pointer: CValue, position: Number, type_: CType) -> CValue:
         """The place `pointer[position]`."""
         terms = [pointer, self.operand(position)]
         signature = f"({types_of(terms)}) -> !emitc.lvalue<{type_.mlir}>"
         return self.define(f"emitc.subscript {pointer}[{terms[1]}] : {signature}", type_)
 
-    def read(self, place: Term) -> Term:
+    def read(self, place: CValue) -> CValue:
         """What a place holds now."""
         return self.define(f"emitc.load {place} : <{place.type.mlir}>", place.type)
 
-    def write(self, place: Term, term: Term) -> None:
+    def write(self, place: CValue, term: CValue) -> None:
         """Assigns to a place."""
         self.line(f"emitc.assign {term} : {term.type.mlir} to {place} : <{place.type.mlir}>")
 
-    def _address(self, place: Term) -> Term:
+    def _address(self, place: CValue) -> CValue:
         text = f"emitc.address_of {place} : !emitc.lvalue<{place.type.mlir}>"
         return self.define(text, pointer_to(place.type))
 

@@ -12,21 +12,21 @@ from ...ir.affine import Number
 from ...ir.dialects import affine, arith, cf, func, memref, scf
 from .arena import branch_graph
 from .c_types import ADDRESS, BOOL, opaque
-from .code import Code, Term, names_of, types_of, with_types
-from .descriptors import Descriptor, Held, layout_of, part_types
-from .plain_ops import Values
-from .program import Program
+from .code import Code, CValue, names_of, types_of, with_types
+from .descriptors import Descriptor, Lowered, layout_of, part_types
+from .plain_ops import OpWriter
+from .program import CModule
 from .restrict import Overlap
 
 _LOOPS = (scf.Loop, scf.ParallelLoop)
-Arm = Callable[[], Sequence[Term]]  # writes a region, and gives what leaves it
+Arm = Callable[[], Sequence[CValue]]  # writes a region, and gives what leaves it
 
 
-def write_body(program: Program, function: func.Function) -> None:
+def write_body(program: CModule, function: func.Function) -> None:
     """Adds the static function that holds the body of one of the user's."""
     code, arguments = program.new_code(function), function.entry.arguments
     code.lock = program.arena.locks.get(function.symbol)
-    body = Body(program, code, program.overlap(function))
+    body = BodyWriter(program, code, program.overlap(function))
     code.parameters += body.fresh_parts(arguments)
     body.bind(arguments, code.parameters)
     if program.options.has_workspace:
@@ -46,14 +46,14 @@ def _outer_values(nest: Operation) -> list[Value]:
     return [v for v in used if v not in own and not isinstance(v.op, arith.Constant)]
 
 
-class Body(Values):
+class BodyWriter(OpWriter):
     """Writes ops into one function. Loop nests are taken out of it if it has an `overlap`."""
 
-    def __init__(self, program: Program, code: Code, overlap: Overlap | None) -> None:
+    def __init__(self, program: CModule, code: Code, overlap: Overlap | None) -> None:
         super().__init__(program, code)
         self.overlap = overlap
 
-    def region(self, region: Region, results: Sequence[Term] = ()) -> list[Term]:
+    def region(self, region: Region, results: Sequence[CValue] = ()) -> list[CValue]:
         """Writes a region whose arguments are bound. What leaves it has the types of `results`."""
         if len(region.blocks) > 1:
             return self._jumps(region, results)
@@ -72,7 +72,7 @@ class Body(Values):
         self.code.origin = outer
         return end
 
-    def _structured(self, op: Operation) -> Sequence[Term]:
+    def _structured(self, op: Operation) -> Sequence[CValue]:
         match op:
             case scf.For():
                 return self._counted_loop(op)
@@ -109,9 +109,9 @@ class Body(Values):
         gives_buffer = any(isinstance(result.type, MemRefType) for result in nest.results)
         if gives_buffer or (len(unaliased) < len(buffers) and not is_one_chain):
             return False
-        callee = Body(self.program, self.program.new_code(self.code.origin or nest), None)
+        callee = BodyWriter(self.program, self.program.new_code(self.code.origin or nest), None)
         callee.code.lock = self.code.lock
-        arguments: list[Term] = []
+        arguments: list[CValue] = []
         for value in outer:
             callee.held[value] = self._pass(self.get(value), value in unaliased, callee, arguments)
         results = callee._structured(nest)
@@ -120,11 +120,13 @@ class Body(Values):
         self.bind(nest.results, self.code.call(name, arguments, [term.type for term in results]))
         return True
 
-    def _pass(self, held: Held, is_unaliased: bool, callee: Body, arguments: list[Term]) -> Held:
+    def _pass(
+        self, held: Lowered, is_unaliased: bool, callee: BodyWriter, arguments: list[CValue]
+    ) -> Lowered:
         """What stands for `held` in the callee. All that is not an int becomes an argument."""
         if isinstance(held, int):
             return held
-        if isinstance(held, Term):
+        if isinstance(held, CValue):
             arguments.append(held)
             parameter = callee.code.parameter(held.type)
             callee.code.set_magnitude(parameter, self.code.magnitude(held))
@@ -142,7 +144,7 @@ class Body(Values):
 
     # Loops
 
-    def _open(self, results: Sequence[Term], text: str) -> None:
+    def _open(self, results: Sequence[CValue], text: str) -> None:
         self.code.line(f"{names_of(results)} = {text}" if results else text)
 
     def _arm(self, write: Arm, closer: str) -> None:
@@ -152,9 +154,9 @@ class Body(Values):
     def _for(
         self,
         bounds: Sequence[Number],
-        initial: Sequence[Term],
-        trip: Callable[[Term, Sequence[Term]], Sequence[Term]],
-    ) -> list[Term]:
+        initial: Sequence[CValue],
+        trip: Callable[[CValue, Sequence[CValue]], Sequence[CValue]],
+    ) -> list[CValue]:
         """A loop. `trip` writes its body, from the counter and the carried values."""
         code = self.code
         lower, upper, step = map(code.operand, bounds)
@@ -171,20 +173,20 @@ class Body(Values):
         return results
 
     def _sequential(
-        self, op: scf.Loop, bounds: Sequence[Number], variable_of: Callable[[Term], Term]
-    ) -> list[Term]:
-        def trip(counter: Term, carried: Sequence[Term]) -> list[Term]:
+        self, op: scf.Loop, bounds: Sequence[Number], variable_of: Callable[[CValue], CValue]
+    ) -> list[CValue]:
+        def trip(counter: CValue, carried: Sequence[CValue]) -> list[CValue]:
             self.bind(op.body.arguments, [variable_of(counter), *carried])
             return self.region(op.regions[0])
 
         return self._for(bounds, self.parts(op.initial), trip)
 
-    def _counted_loop(self, op: scf.For) -> list[Term]:
+    def _counted_loop(self, op: scf.For) -> list[CValue]:
         type_, bounds = op.variable.type, (op.lower, op.upper, op.step)
         if type_ == INDEX and not op.is_unsigned:
             return self._sequential(op, [self.number(n) for n in bounds], lambda counter: counter)
 
-        def flipped(term: Term) -> Term:
+        def flipped(term: CValue) -> CValue:
             """With its top bit flipped, an unsigned number sorts as a signed one."""
             if not op.is_unsigned:
                 return term
@@ -195,14 +197,14 @@ class Body(Values):
         wide = [flipped(lower), flipped(upper), step]
         return self._sequential(op, wide, lambda counter: convert(flipped(counter), I64, type_))
 
-    def _parallel(self, op: scf.ParallelLoop) -> Sequence[Term]:
+    def _parallel(self, op: scf.ParallelLoop) -> Sequence[CValue]:
         if isinstance(op, affine.Parallel):
             lowers, uppers = (self.applied(*side) for side in op.sides())
         else:
             lowers, uppers = ([self.number(n) for n in side] for side in (op.lowers, op.uppers))
         loops = list(zip(lowers, uppers, map(self.number, op.steps)))
 
-        def nest(point: Sequence[Term], carried: Sequence[Term]) -> Sequence[Term]:
+        def nest(point: Sequence[CValue], carried: Sequence[CValue]) -> Sequence[CValue]:
             if len(point) < len(loops):
                 return self._for(
                     loops[len(point)], carried, lambda counter, now: nest([*point, counter], now)
@@ -218,7 +220,7 @@ class Body(Values):
 
         return nest([], self.parts(op.initial) if isinstance(op, scf.Parallel) else [])
 
-    def _while(self, op: scf.While) -> list[Term]:
+    def _while(self, op: scf.While) -> list[CValue]:
         code, initial = self.code, self.parts(op.initial)
         tested, passed = self.fresh_parts(op.initial), self.fresh_parts(op.results)
         results = self.fresh_parts(op.results)
@@ -236,7 +238,7 @@ class Body(Values):
 
     # Branches
 
-    def _condition(self, op: scf.Branching) -> Term:
+    def _condition(self, op: scf.Branching) -> CValue:
         if not isinstance(op, affine.If):
             return self.term(op.operands[0])
         holds = self.code.integer(1, BOOL)
@@ -248,15 +250,15 @@ class Body(Values):
         return holds
 
     def _branch(
-        self, condition: Term, values: Sequence[Value], if_true: Arm, if_false: Arm
-    ) -> list[Term]:
+        self, condition: CValue, values: Sequence[Value], if_true: Arm, if_false: Arm
+    ) -> list[CValue]:
         results = self.fresh_parts(values)
         self._open(results, f"scf.if {condition} -> ({types_of(results)}) {{")
         self._arm(if_true, "} else {")
         self._arm(if_false, "}")
         return results
 
-    def _cases(self, op: scf.IndexSwitch) -> list[Term]:
+    def _cases(self, op: scf.IndexSwitch) -> list[CValue]:
         """One test after another, so that many cases do not nest deeply."""
         default, *regions = op.regions
         code, selector = self.code, self.number(op.selector)
@@ -273,11 +275,11 @@ class Body(Values):
             code.line("}")
         return [code.read(variable) for variable in variables]
 
-    def _assign(self, variables: Sequence[Term], terms: Sequence[Term]) -> None:
+    def _assign(self, variables: Sequence[CValue], terms: Sequence[CValue]) -> None:
         for variable, term in zip(variables, terms):
             self.code.write(variable, term)
 
-    def _jumps(self, region: Region, results: Sequence[Term]) -> list[Term]:
+    def _jumps(self, region: Region, results: Sequence[CValue]) -> list[CValue]:
         """Writes blocks one after another, with `goto`. None stands for the end of the region."""
         code, entry = self.code, region.blocks[0]
         # In this order, each value is declared above its uses.
@@ -302,11 +304,11 @@ class Body(Values):
         code.line(f'emitc.verbatim "{labels[None]}:;"')
         return [code.read(variable) for variable in variables[None]]
 
-    def _exits(self, end: Operation) -> list[tuple[Term | None, Block | None, Sequence[Value]]]:
+    def _exits(self, end: Operation) -> list[tuple[CValue | None, Block | None, Sequence[Value]]]:
         """Each way out of a block, in the order of their tests. The last needs none."""
         if not isinstance(end, cf.Jump):
             return [(None, None, end.operands)]
-        conditions: list[Term | None] = [None]
+        conditions: list[CValue | None] = [None]
         if isinstance(end, cf.ConditionalBranch):
             conditions = [self.term(end.condition), None]
         elif isinstance(end, cf.Switch):

@@ -15,12 +15,12 @@ from ..pipeline import resolve
 from ..remarks import Log
 from . import files
 from .control_flow import write_body
-from .globals import Data
+from .globals import Globals
 from .interface import PublicFunction, declare_external
 from .llvm_tools import StockTools
-from .options import NotConvertible, Options
+from .options import COptions, NotConvertible
 from .prepare import drop_unreachable, prepare
-from .program import Program
+from .program import CModule
 from .unsupported import problems_in
 
 _PLANNER = "plan-memory"
@@ -40,7 +40,7 @@ class Conversion:
 
 
 def convert(
-    context: Context, options: Options, tools: StockTools, progress: Callable[[str], object]
+    context: Context, options: COptions, tools: StockTools, progress: Callable[[str], object]
 ) -> Conversion:
     """Takes the context's module to C, and edits it on the way. Raises NotConvertible.
 
@@ -53,8 +53,8 @@ def convert(
     drop_unreachable(module)
     if problems := list(problems_in(module)):
         raise NotConvertible(problems)
-    program = Program(module, entries, planned, options)
-    data, external = Data(program), {}
+    program = CModule(module, entries, planned, options)
+    data, external = Globals(program), {}
     for symbol, function in program.functions.items():
         if function.is_declaration:
             external[symbol] = declare_external(program, function)
@@ -70,7 +70,7 @@ def convert(
 
 
 def _optimize(
-    context: Context, options: Options, progress: Callable[[str], object]
+    context: Context, options: COptions, progress: Callable[[str], object]
 ) -> tuple[Log, dict[Value, int]]:
     """Runs `emitc` up to its planner. Also gives the most elements of each planned temporary."""
     passes = resolve("emitc" if options.max_dim is None else f"emitc{{max-dim={options.max_dim}}}")
@@ -91,7 +91,7 @@ def _optimize(
 
 
 def _uses_of_dynamic_temporaries(
-    module: Module, options: Options
+    module: Module, options: COptions
 ) -> list[tuple[Operation, int, int]]:
     """Each access of one: the op, the position of the operand, and the most elements."""
     bounds, uses = Bounds(Callers(), options.max_dim), []

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from ...ir import DYNAMIC, I1, Layout, MemRefType, Type
 from ...ir.affine import Number
 from .c_types import CType, Types
-from .code import Code, Term
+from .code import Code, CValue
 
 
 def layout_of(numbers: Sequence[Number]) -> Layout:
@@ -34,17 +34,17 @@ def filled(stated: Sequence[Number], given: Iterator[Number]) -> list[Number]:
 class Descriptor:
     """A memref. Its pointer is `lead` elements past the base from which the layout counts."""
 
-    pointer: Term
+    pointer: CValue
     element: Type
     layout: Layout
     lead: int = 0
 
-    def place(self, indices: Sequence[Number], types: Types) -> Term:
+    def place(self, indices: Sequence[Number], types: Types) -> CValue:
         """The element at the indices."""
         position = self.layout._replace(offset=self.layout.offset - self.lead).address(indices)
         return self.pointer.code.element(self.pointer, position, types.scalar(self.element))
 
-    def pointer_at(self, position: Number, types: Types) -> Term:
+    def pointer_at(self, position: Number, types: Types) -> CValue:
         """A pointer to the element that lies this far from the base."""
         plain = self.pointer.code.cast(self.pointer, types.pointer(self.element))
         return plain + (position - self.lead)
@@ -57,7 +57,7 @@ class Descriptor:
         return all(size == 1 or stride == wanted for size, stride, wanted in pairs)
 
 
-Held = Term | int | Descriptor  # what stands for one of the user's values
+Lowered = CValue | int | Descriptor  # what stands for one of the user's values
 
 
 def part_types(type_: Type, types: Types) -> list[CType]:
@@ -68,7 +68,7 @@ def part_types(type_: Type, types: Types) -> list[CType]:
     return [types.pointer(type_.element), *unknown]
 
 
-def take_apart(held: Held, type_: Type, code: Code, types: Types) -> list[Term]:
+def take_apart(held: Lowered, type_: Type, code: Code, types: Types) -> list[CValue]:
     """The values that `part_types` describes."""
     if not isinstance(held, Descriptor):
         return [code.term(held)]
@@ -77,7 +77,7 @@ def take_apart(held: Held, type_: Type, code: Code, types: Types) -> list[Term]:
     return [held.pointer_at(0, types), *unknown]
 
 
-def put_together(type_: Type, parts: Iterator[Term]) -> Held:
+def put_together(type_: Type, parts: Iterator[CValue]) -> Lowered:
     """The inverse of `take_apart`. It takes only as many parts as it needs."""
     first = next(parts)
     if not isinstance(type_, MemRefType):

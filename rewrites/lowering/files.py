@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from ...ir import MemRefType
 from . import c_helpers
 from .code import c_string
-from .globals import Data
+from .globals import Globals
 from .interface import Declaration
-from .program import Program
+from .program import CModule
 
 NOTICE = "/* Written by unview to-c. */"
 _SOURCE_HEAD = """\
@@ -71,7 +71,7 @@ def _comment(lines: Sequence[str]) -> str:
     return "/* " + "\n   ".join(safe) + " */\n" if safe else ""
 
 
-def _promises(program: Program) -> Iterator[str]:
+def _promises(program: CModule) -> Iterator[str]:
     options, prefix = program.options, program.macro_prefix
     yield "A memref is a pointer to row-major elements, and then a size_t for each ? of its shape."
     if options.max_dim is not None:
@@ -85,7 +85,7 @@ def _promises(program: Program) -> Iterator[str]:
         yield "Temporaries live in one static arena. A call that finds its part in use aborts."
 
 
-def _external(program: Program, symbol: str, declaration: Declaration) -> str:
+def _external(program: CModule, symbol: str, declaration: Declaration) -> str:
     """A function that libc may define is declared under a new name, and linked by its own."""
     is_linkable = re.fullmatch(r"[A-Za-z_]\w*", symbol, re.ASCII)
     if program.names[symbol] == symbol or not is_linkable:
@@ -95,7 +95,7 @@ def _external(program: Program, symbol: str, declaration: Declaration) -> str:
 
 
 def header(
-    program: Program, public: Sequence[Declaration], external: dict[str, Declaration], data: Data
+    program: CModule, public: Sequence[Declaration], external: dict[str, Declaration], data: Globals
 ) -> str:
     """The text of the header."""
     prefix, most = program.macro_prefix, program.options.max_dim
@@ -118,7 +118,7 @@ def header(
     return "\n\n".join(paragraphs) + "\n"
 
 
-def source(program: Program, data: Data, bodies: str) -> str:
+def source(program: CModule, data: Globals, bodies: str) -> str:
     """The text of the source file, around the bodies that mlir-translate printed."""
     arena, types = program.arena, program.types
     parts = [
@@ -140,7 +140,7 @@ def source(program: Program, data: Data, bodies: str) -> str:
     return "\n\n".join(filter(None, paragraphs)) + "\n"
 
 
-def _typedefs(program: Program) -> list[str]:
+def _typedefs(program: CModule) -> list[str]:
     types = [value.type for op in program.module.walk() for value in op.defined_values()]
     types += [type_ for function in program.functions.values() for type_ in function.type.results]
     buffers = (type_ for type_ in types if isinstance(type_, MemRefType))

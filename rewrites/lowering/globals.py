@@ -15,7 +15,7 @@ from ...ir.source import printable
 from .arena import MOST_ALIGNMENT, aligned
 from .code import c_string
 from .options import NotConvertible
-from .program import Program
+from .program import CModule
 from .scalars import BF16
 
 BINARY_SUFFIX = ".bin"  # follows the whole name of the source file
@@ -26,10 +26,10 @@ _LEAST_ALIGNMENT = 16
 _NAN_FORMS = {"f16": ("f16", 10), "f32": ("f", 23), "f64": ("", 52)}  # a suffix, bits of fraction
 
 
-class Data:
+class Globals:
     """The globals of a program: what the header declares, the source defines, and the bytes."""
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: CModule) -> None:
         self.program = program
         self.declarations: list[tuple[list[str], str]] = []  # each with the lines of its comment
         self.definitions: list[str] = []

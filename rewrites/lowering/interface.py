@@ -10,7 +10,7 @@ from ...ir import DYNAMIC, Layout, MemRefType, Type, Value
 from ...ir.affine import Number
 from ...ir.dialects import func
 from .c_types import ADDRESS, BOOL, SIZE, CType, opaque, pointer_to
-from .code import Term
+from .code import CValue
 from .descriptors import (
     Descriptor,
     copy,
@@ -22,8 +22,8 @@ from .descriptors import (
 )
 from .options import NotConvertible
 from .plain_ops import external_numbers
-from .prepare import Entry
-from .program import Program
+from .prepare import EntryPoint
+from .program import CModule
 from .symbol_names import CNames
 
 # The notes of the header speak of the added parameters by these names.
@@ -52,13 +52,13 @@ class Declaration:
         return self.result.declare(one_line if len(one_line) < 80 else broken)
 
 
-def _start(program: Program, symbol: str) -> Declaration:
+def _start(program: CModule, symbol: str) -> Declaration:
     name = program.names[symbol]
     notes = [] if name == symbol else [f"This is @{symbol}, which cannot keep its name in C."]
     return Declaration(name, CNames(program.macros), notes=notes)
 
 
-def declare_external(program: Program, function: func.Function) -> Declaration:
+def declare_external(program: CModule, function: func.Function) -> Declaration:
     """The declaration of a function that the module calls, and does not define."""
     declaration, types = _start(program, function.symbol), program.types
     declaration.notes.append("You supply this function. It must not keep a pointer that it gets.")
@@ -84,7 +84,7 @@ def declare_external(program: Program, function: func.Function) -> Declaration:
 class PublicFunction:
     """Writes the function that C code calls. It checks the sizes, and calls the body."""
 
-    def __init__(self, program: Program, entry: Entry, *, has_binary: bool) -> None:
+    def __init__(self, program: CModule, entry: EntryPoint, *, has_binary: bool) -> None:
         self.has_binary = has_binary
         self.program = program
         self.entry = entry
@@ -137,10 +137,10 @@ class PublicFunction:
             code.check(is_free, f"{name}: another call is using the arena; see --workspace")
             code.lock = lock
 
-    def _parameter(self, wish: str, type_: CType) -> tuple[Term, str]:
+    def _parameter(self, wish: str, type_: CType) -> tuple[CValue, str]:
         return self.code.parameter(type_), self.declaration.add(wish, type_)
 
-    def _argument(self, argument: Value, stated: Type) -> list[Term]:
+    def _argument(self, argument: Value, stated: Type) -> list[CValue]:
         """Adds the parameters for one argument, and gives what the body takes for it."""
         is_kept = argument.name[:1].isalpha() and not _OWN_NAME.fullmatch(argument.name)
         wish = argument.name if is_kept else f"arg{argument.index}"
@@ -166,14 +166,14 @@ class PublicFunction:
         self.declaration.notes.append(note)
         return take_apart(Descriptor(pointer, type_.element, layout), type_, self.code, self.types)
 
-    def _size(self, wish: str) -> Term:
+    def _size(self, wish: str) -> CValue:
         size, name = self._parameter(wish, SIZE)
         if (most := self.program.options.max_dim) is not None:
             holds = self.code.compare("le", size, self.code.literal(f"{most}u", SIZE))
             self.code.check(holds, f"{self.declaration.name}: {name} is above --max-dim {most}")
         return self.code.cast(size, self.code.index)
 
-    def _result(self, position: int, type_: Type) -> list[Term]:
+    def _result(self, position: int, type_: Type) -> list[CValue]:
         """Adds the parameters through which one result goes back."""
         if not isinstance(type_, MemRefType):
             return [self._parameter(f"result{position}", pointer_to(self.types.scalar(type_)))[0]]
@@ -201,7 +201,7 @@ class PublicFunction:
         self.declaration.notes.append(f"result{stated_position} needs room for {most} elements")
         return most
 
-    def _hand_back(self, source: Descriptor, type_: Type, places: list[Term], most: int) -> None:
+    def _hand_back(self, source: Descriptor, type_: Type, places: list[CValue], most: int) -> None:
         code, sizes = self.code, source.layout.sizes
         fits = code.compare("le", math.prod(sizes), most)
         code.check(fits, f"{self.declaration.name}: a result has more than {most} elements")
@@ -212,5 +212,5 @@ class PublicFunction:
         for place, size in zip(places[1:], dynamic):
             self._store(place, code.cast(code.term(size), SIZE))
 
-    def _store(self, pointer: Term, term: Term) -> None:
+    def _store(self, pointer: CValue, term: CValue) -> None:
         self.code.write(self.code.element(pointer, 0, term.type), term)

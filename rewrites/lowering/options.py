@@ -9,7 +9,7 @@ from ...ir import InputError
 
 
 @dataclass(frozen=True)
-class Options:
+class COptions:
     """The choices of one run of `to-c`. `stem` is the name of its files, without a suffix."""
 
     stem: str = "model"

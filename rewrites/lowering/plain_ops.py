@@ -11,10 +11,10 @@ from ...ir.affine import Number
 from ...ir.dialects import affine, arith, cf, func, memref, ub, views
 from ...ir.semantics import wrap
 from .c_types import BOOL, BYTES, SIZE, opaque
-from .code import Code, Term
+from .code import Code, CValue
 from .descriptors import (
     Descriptor,
-    Held,
+    Lowered,
     copy,
     filled,
     layout_of,
@@ -23,7 +23,7 @@ from .descriptors import (
     stated_layout,
     take_apart,
 )
-from .program import Program
+from .program import CModule
 from .scalars import Scalars
 
 
@@ -34,18 +34,18 @@ def external_numbers(type_: MemRefType) -> list[int]:
     return [position for position, number in enumerate(given) if number is DYNAMIC]
 
 
-class Values:
+class OpWriter:
     """What stands for each of the user's values in one written function."""
 
-    def __init__(self, program: Program, code: Code) -> None:
+    def __init__(self, program: CModule, code: Code) -> None:
         self.program = program
         self.code = code
         self.types = program.types
         self.scalars = Scalars(code, program.types)
-        self.held: dict[Value, Held] = {}
-        self.workspace: Term | None = None
+        self.held: dict[Value, Lowered] = {}
+        self.workspace: CValue | None = None
 
-    def get(self, value: Value) -> Held:
+    def get(self, value: Value) -> Lowered:
         """What stands for the value. A constant or a global is written where it is needed."""
         op = value.op
         if value in self.held:
@@ -64,7 +64,7 @@ class Values:
         """A literal or an index, as an int if it is known."""
         return entry if isinstance(entry, int) else self.get(entry)
 
-    def term(self, value: Value) -> Term:
+    def term(self, value: Value) -> CValue:
         """A scalar."""
         return self.code.term(self.get(value))
 
@@ -74,16 +74,16 @@ class Values:
         assert isinstance(held, Descriptor)
         return held
 
-    def parts(self, values: Sequence[Value]) -> list[Term]:
+    def parts(self, values: Sequence[Value]) -> list[CValue]:
         """The C values that carry these values."""
         each = (take_apart(self.get(v), v.type, self.code, self.types) for v in values)
         return [part for parts in each for part in parts]
 
-    def fresh_parts(self, values: Sequence[Value]) -> list[Term]:
+    def fresh_parts(self, values: Sequence[Value]) -> list[CValue]:
         """New names for the C values that carry these values."""
         return [self.code.fresh(t) for value in values for t in part_types(value.type, self.types)]
 
-    def bind(self, values: Sequence[Value], parts: Sequence[Term]) -> None:
+    def bind(self, values: Sequence[Value], parts: Sequence[CValue]) -> None:
         """The inverse of `parts`."""
         remaining = iter(parts)
         self.held.update((value, put_together(value.type, remaining)) for value in values)
@@ -97,7 +97,7 @@ class Values:
         if not isinstance(op, arith.Constant | memref.GetGlobal):
             self.held.update(zip(op.results, self._results(op)))
 
-    def _results(self, op: Operation) -> Sequence[Held]:
+    def _results(self, op: Operation) -> Sequence[Lowered]:
         code = self.code
         match op:
             case arith.AddI() | arith.SubI() | arith.MulI() if self._cannot_wrap(op):
@@ -139,7 +139,7 @@ class Values:
         magnitude = self.code.magnitude_after(left, right, is_product=isinstance(op, arith.MulI))
         return magnitude < 1 << (self.types.index_bits - 1)
 
-    def _access(self, op: memref.Access) -> Sequence[Held]:
+    def _access(self, op: memref.Access) -> Sequence[Lowered]:
         if op.index_map:
             indices = self.applied(op.index_map, op.indices)
         else:
@@ -150,7 +150,7 @@ class Values:
         self.code.write(place, self.term(op.element))
         return ()
 
-    def _mixed_radix(self, op: affine.Linearize | affine.Delinearize) -> Sequence[Held]:
+    def _mixed_radix(self, op: affine.Linearize | affine.Delinearize) -> Sequence[Lowered]:
         count = len(op.digits if isinstance(op, affine.Linearize) else op.results)
         weights = Layout.row_major([1, *map(self.number, op.basis)][-count:])
         if isinstance(op, affine.Linearize):
@@ -161,7 +161,7 @@ class Values:
             rest = rest - digits[-1] * weight
         return [*digits, rest]
 
-    def _describe(self, op: Operation, source: Descriptor) -> Sequence[Held]:
+    def _describe(self, op: Operation, source: Descriptor) -> Sequence[Lowered]:
         """The results of an op that makes a view of `source`, or asks about it."""
         code, sizes = self.code, source.layout.sizes
         match op:
@@ -190,7 +190,7 @@ class Values:
         assert isinstance(op, views.AssumeAlignment)
         return [source]
 
-    def _size_in(self, shape: Value, position: int) -> Term:
+    def _size_in(self, shape: Value, position: int) -> CValue:
         sizes = self.buffer(shape)
         size = self.code.read(sizes.place([position], self.types))
         return self.scalars.convert(size, sizes.element, INDEX)
@@ -204,7 +204,7 @@ class Values:
             chosen = self.code.choose(is_asked, self.code.term(size), chosen)
         return chosen
 
-    def _part_of_arena(self, element: Type) -> Term:
+    def _part_of_arena(self, element: Type) -> CValue:
         type_ = self.types.pointer(element)
         if not self.workspace:
             return self.code.literal(f"(({type_.c})unview_arena_{element.canonical()})", type_)
@@ -228,7 +228,7 @@ class Values:
             return Descriptor(chosen, element, stated_layout(op.type))
         return Descriptor(chosen, element, Layout.row_major([self.number(n) for n in op.shape]))
 
-    def _call(self, op: func.Call) -> Sequence[Held]:
+    def _call(self, op: func.Call) -> Sequence[Lowered]:
         program = self.program
         results = [self.types.scalar(result.type) for result in op.results]
         if not program.functions[op.symbol].is_declaration:

@@ -30,7 +30,7 @@ from .origins import call_graph, functions_of, recursive_in
 
 
 @dataclass
-class Entry:
+class EntryPoint:
     """A public function, with the signature that the user gave it."""
 
     function: func.Function
@@ -39,18 +39,18 @@ class Entry:
     outputs: dict[int, Value] = field(default_factory=dict)
 
 
-def prepare(module: Module) -> list[Entry]:
+def prepare(module: Module) -> list[EntryPoint]:
     """Edits the module, and returns its public functions."""
     _name_constants(module)
     _inline_buffer_makers(module)
     drop_deallocs(module)
     drop_unreachable(module)
-    _call_private_twins(module)
+    _call_private_clones(module)
     _unshare_callees(module)
     entries = []
     for function in functions_of(module).values():
         if function.is_public and not function.is_declaration:
-            entries.append(Entry(function, function.type))
+            entries.append(EntryPoint(function, function.type))
             _tighten_arguments(function)
             _pass_results_in(entries[-1])
     return entries
@@ -96,7 +96,7 @@ def _claim(symbol: str, taken: set[str]) -> str:
     return symbol
 
 
-def _call_private_twins(module: Module) -> None:
+def _call_private_clones(module: Module) -> None:
     """Makes each call of a public function call a private copy of it.
 
     The promises of the C interface then hold for every call of the public one, and the sizes in
@@ -104,18 +104,18 @@ def _call_private_twins(module: Module) -> None:
     """
     functions, taken = functions_of(module), set(module.symbols())
     calls = call_graph(functions)
-    twins: dict[str, str] = {}
+    clones: dict[str, str] = {}
     for name, function in functions.items():
         if function.is_public and not function.is_declaration and calls.in_degree(name):
-            twin = function.clone()
-            twins[name] = _claim(f"{name}_called", taken)
-            twin.attributes["sym_name"] = StringAttr(twins[name])
-            twin.attributes["sym_visibility"] = StringAttr("private")
-            module.body.insert(twin, function)
+            clone = function.clone()
+            clones[name] = _claim(f"{name}_called", taken)
+            clone.attributes["sym_name"] = StringAttr(clones[name])
+            clone.attributes["sym_visibility"] = StringAttr("private")
+            module.body.insert(clone, function)
     for function in functions_of(module).values():
         for call in function.walk(func.Call):
-            if call.symbol in twins:
-                call.attributes["callee"] = SymbolAttr(twins[call.symbol])
+            if call.symbol in clones:
+                call.attributes["callee"] = SymbolAttr(clones[call.symbol])
 
 
 def _unshare_callees(module: Module) -> None:
@@ -173,16 +173,18 @@ def _inline_buffer_makers(module: Module) -> None:
                 _inline(call, callee.clone())
 
 
-def _inline(call: func.Call, twin: func.Function) -> None:
-    for argument, operand in zip(twin.entry.arguments, call.operands):
+def _inline(call: func.Call, clone: func.Function) -> None:
+    for argument, operand in zip(clone.entry.arguments, call.operands):
         argument.replace_uses(operand)
-    twin.entry.arguments = []
-    if len(twin.regions[0].blocks) > 1:
-        for end in twin.returns():
+    clone.entry.arguments = []
+    if len(clone.regions[0].blocks) > 1:
+        for end in clone.returns():
             _substitute(end, scf.Yield.create(values=end.operands))
-        _substitute(call, scf.ExecuteRegion.create(outputs=twin.type.results, regions=twin.regions))
+        _substitute(
+            call, scf.ExecuteRegion.create(outputs=clone.type.results, regions=clone.regions)
+        )
         return
-    *body, end = twin.entry
+    *body, end = clone.entry
     for op in body:
         op.move_before(call)
     for result, value in zip(call.results, end.operands):
@@ -216,7 +218,7 @@ def _tighten_arguments(function: func.Function) -> None:
     _restate(function, function.type.results)
 
 
-def _pass_results_in(entry: Entry) -> None:
+def _pass_results_in(entry: EntryPoint) -> None:
     """Turns each returned memref of a static shape into a further argument."""
     function, kept = entry.function, []
     for position, type_ in enumerate(entry.stated.results):

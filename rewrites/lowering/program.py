@@ -11,25 +11,25 @@ from ...ir.dialects import func, memref
 from ...ir.dialects.builtin import data_layout_of
 from ...ir.dialects.views import ranked
 from ..passes.plan_memory.bounds import Bounds
-from .arena import Arena
+from .arena import StaticArena
 from .c_types import Types
 from .code import Code
-from .options import Options
+from .options import COptions
 from .origins import Origins, functions_of, written_memory
-from .prepare import Entry
+from .prepare import EntryPoint
 from .restrict import Overlap
 from .symbol_names import CNames, identifier
 
 
-class Program:
+class CModule:
     """A module that has passed the gate: its names, its arena, and the text written so far."""
 
     def __init__(
         self,
         module: Module,
-        entries: Sequence[Entry],
+        entries: Sequence[EntryPoint],
         planned: Mapping[Value, int],
-        options: Options,
+        options: COptions,
     ) -> None:
         self.module = module
         self.entries = entries
@@ -42,7 +42,7 @@ class Program:
         self.origins = {name: Origins(function) for name, function in self.functions.items()}
         self.written = written_memory(self.functions, self.origins)
         self.bounds = Bounds(Callers(), options.max_dim)
-        self.arena = Arena(
+        self.arena = StaticArena(
             self.functions,
             self.origins,
             self.bounds.elements,

@@ -14,14 +14,14 @@ from .descriptors import stated_layout
 from .origins import Origins, handed_on, written_by
 
 
-class Span(NamedTuple):
+class ElementRange(NamedTuple):
     """The elements from `start` up to `end`, counted from the base pointer."""
 
     start: float
     end: float
 
 
-_EVERYWHERE = Span(-math.inf, math.inf)
+_EVERYWHERE = ElementRange(-math.inf, math.inf)
 
 
 @dataclass(frozen=True)
@@ -51,19 +51,19 @@ class Overlap:
                     found -= {target, other}
         return found
 
-    def _span(self, buffer: Value) -> Span:
+    def _span(self, buffer: Value) -> ElementRange:
         for view in view_chain(buffer):
             layout = stated_layout(view.result.type)
             if layout.is_static and 0 not in layout.sizes:
                 lowest, highest = layout.extent()
-                return Span(lowest, highest + 1)
+                return ElementRange(lowest, highest + 1)
             if view.result in self.planned and isinstance(layout.offset, int):
-                return Span(layout.offset, layout.offset + self.planned[view.result])
+                return ElementRange(layout.offset, layout.offset + self.planned[view.result])
             if not view.is_relative:
                 break
         return _EVERYWHERE
 
-    def _may_meet(self, first: Value, second: Value, spans: Mapping[Value, Span]) -> bool:
+    def _may_meet(self, first: Value, second: Value, spans: Mapping[Value, ElementRange]) -> bool:
         bases = [(view_chain(b) or [None])[-1] for b in (first, second)]
         if bases[0] and bases[1] and bases[0].source is bases[1].source:
             return spans[first].start < spans[second].end and spans[second].start < spans[first].end

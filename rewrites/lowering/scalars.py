@@ -14,7 +14,7 @@ from ...ir.floats import FLOAT_FORMATS
 from ...ir.literals import elements_in
 from .c_helpers import bitcast_name
 from .c_types import BOOL, DOUBLE, FLOAT, Types, integer
-from .code import Code, Term, names_of
+from .code import Code, CValue, names_of
 
 BF16 = FloatType("bf16")
 _F32 = FloatType("f32")
@@ -43,7 +43,7 @@ class Scalars:
         self.code = code
         self.types = types
 
-    def constant(self, op: arith.Constant) -> Term:
+    def constant(self, op: arith.Constant) -> CValue:
         """A number, with its exact bits."""
         type_ = op.result.type
         if not isinstance(type_, FloatType):
@@ -52,7 +52,7 @@ class Scalars:
         assert elements
         return self.from_bits(int.from_bytes(elements.data, "little"), type_)
 
-    def from_bits(self, pattern: int, type_: Type) -> Term:
+    def from_bits(self, pattern: int, type_: Type) -> CValue:
         """The scalar that has these bits."""
         bits, target = self.types.bits(type_), self.types.scalar(type_)
         if isinstance(type_, FloatType) and type_ != BF16:
@@ -61,7 +61,7 @@ class Scalars:
                 return self.code.pure(f"arith.constant 0x{pattern:X} : {target.mlir}", target)
         return self._bitcast(self.code.integer(pattern, integer(bits)), type_)
 
-    def compute(self, op: arith.Elementwise, operands: Sequence[Term]) -> Term:
+    def compute(self, op: arith.Elementwise, operands: Sequence[CValue]) -> CValue:
         """The result of the op."""
         source, result = op.operands[0].type, op.results[0].type
         if isinstance(op, arith.Bitcast):
@@ -85,12 +85,12 @@ class Scalars:
             return self.convert(self._of_floats(op, widened), wide, result)
         return self.convert(self._of_integers(op, widened), wide, result)
 
-    def stock(self, name: str, *operands: Term) -> Term:
+    def stock(self, name: str, *operands: CValue) -> CValue:
         """An op of the arith dialect whose result has the type of its operands."""
         type_ = operands[0].type
         return self.code.pure(f"{name} {names_of(operands)} : {type_.mlir}", type_)
 
-    def _of_floats(self, op: arith.Elementwise, operands: Sequence[Term]) -> Term:
+    def _of_floats(self, op: arith.Elementwise, operands: Sequence[CValue]) -> CValue:
         if isinstance(op, _STOCK_FLOAT_OPS):
             return self.stock(op.name, *operands)
         type_ = operands[0].type
@@ -101,7 +101,7 @@ class Scalars:
             return self.stock("arith.divf", one, result)
         return result
 
-    def _of_integers(self, op: arith.Elementwise, operands: Sequence[Term]) -> Term:
+    def _of_integers(self, op: arith.Elementwise, operands: Sequence[CValue]) -> CValue:
         first = operands[0]
         if isinstance(op, math.AbsI):
             negated = self.stock("arith.subi", self.code.integer(0, first.type), first)
@@ -111,7 +111,9 @@ class Scalars:
             return self.code.apply(function, [first, self.types.bits(op.operand.type)], first.type)
         return self.stock(op.name, *operands)
 
-    def convert(self, term: Term, source: Type, target: Type, is_unsigned: bool = False) -> Term:
+    def convert(
+        self, term: CValue, source: Type, target: Type, is_unsigned: bool = False
+    ) -> CValue:
         """The same number in another type. `is_unsigned` is how the integer side is read."""
         code, wanted = self.code, self.types.scalar(target)
         if source == target:
@@ -135,7 +137,7 @@ class Scalars:
             term = code.cast(term, integer(self.types.bits(side), is_unsigned=True))
         return code.cast(term, wanted)
 
-    def _within_range(self, term: Term, bits: int, is_unsigned: bool) -> Term:
+    def _within_range(self, term: CValue, bits: int, is_unsigned: bool) -> CValue:
         """The float, or any other one if an integer of this width cannot hold it."""
         type_ = DOUBLE if term.type == DOUBLE else FLOAT
         ends = (0, 1 << bits) if is_unsigned else (-(1 << bits - 1), 1 << bits - 1)
@@ -143,7 +145,7 @@ class Scalars:
         helper = "unview_within" if type_ == DOUBLE else "unview_withinf"
         return self.code.apply(helper, [self.code.cast(term, type_), *limits], type_)
 
-    def _bitcast(self, term: Term, target: Type) -> Term:
+    def _bitcast(self, term: CValue, target: Type) -> CValue:
         """From a float to an integer, or the reverse."""
         wanted = self.types.scalar(target)
         if any(type_.mlir.startswith("f") for type_ in (term.type, wanted)):

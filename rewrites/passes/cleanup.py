@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...ir import Operation
 from ...ir.dialects import arith, memref, vector
 from ..builder import PatternBuilder
-from ..context import Context, constant_key, home_of
+from ..context import Context, block_for_constants, constant_key
 from ..patterns import Answer, Replace, pattern
 
 
@@ -23,7 +23,7 @@ def erase_dead(op: Operation, builder: PatternBuilder) -> Answer:
 @pattern("share-constant", arith.Constant)
 def share_constant(op: arith.Constant, builder: PatternBuilder) -> Answer:
     """Replaces a constant by an equal one that the function already has."""
-    pool = builder.context.constants(home_of(builder.block))
+    pool = builder.context.constants(block_for_constants(builder.block))
     shared = pool.get(constant_key(op))
     if not shared or not shared.block:
         shared = pool[constant_key(op)] = op

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from ...analysis.accesses.chains import view_chain
 from ...analysis.planning import polynomials as poly
-from ...analysis.planning.polynomials import Term, plain
+from ...analysis.planning.polynomials import Polynomial, plain
 from ...analysis.planning.scope import Scope, is_ranked
 from ...ir import DYNAMIC, INDEX, Value
 from ...ir.affine import AffineMap, Input
@@ -146,8 +146,8 @@ class _Merger:
         stated = views.ranked(self.result).layout
         assert stated
         # For each dimension of the result: the one of the source that it runs along, and its step.
-        offsets: Sequence[Term] = [0 for _ in stated.sizes]
-        along: list[tuple[int, Term]] = [(dim, 1) for dim in range(len(offsets))]
+        offsets: Sequence[Polynomial] = [0 for _ in stated.sizes]
+        along: list[tuple[int, Polynomial]] = [(dim, 1) for dim in range(len(offsets))]
         for op in run:
             assert isinstance(op, views.Subview) and op.kept is not None
             below, term = self.layouts[op.source], self.scope.term
@@ -211,7 +211,7 @@ class _Merger:
             result=self.result.type,
         )
 
-    def _can_build(self, terms: Sequence[Term]) -> bool:
+    def _can_build(self, terms: Sequence[Polynomial]) -> bool:
         """Whether the terms can be computed with no new op that takes a view apart."""
         scope = self.scope
         if any(abs(poly.constant_part(term)) > scope.largest for term in terms):
@@ -225,12 +225,14 @@ class _Merger:
                     return False
         return True
 
-    def _entry(self, term: Term, is_dynamic: bool) -> int | Value:
+    def _entry(self, term: Polynomial, is_dynamic: bool) -> int | Value:
         """A literal where the term is one, unless the result type is to have a `?` for it."""
         term = plain(term)
         return term if isinstance(term, int) and not is_dynamic else self.indices.value(term)
 
-    def _entries(self, terms: Sequence[Term], stated: Sequence[Term]) -> list[int | Value]:
+    def _entries(
+        self, terms: Sequence[Polynomial], stated: Sequence[Polynomial]
+    ) -> list[int | Value]:
         return [self._entry(term, number is DYNAMIC) for term, number in zip(terms, stated)]
 
 

@@ -8,7 +8,7 @@ from ...analysis.accesses.chains import base_of
 from ...analysis.outcomes import Obstacle
 from ...analysis.planning.analyses import Analyses
 from ...analysis.planning.lifetimes import uses_of
-from ...analysis.planning.references import Site, regions_of
+from ...analysis.planning.references import Reference, regions_of
 from ...analysis.planning.regions import is_one_to_one, lies_within
 from ...ir import MemRefType, Operation, Value
 from ...ir.accesses import Effect
@@ -68,13 +68,13 @@ def _input_and_output(
     if summary.ambient or summary.may_stop:
         return None
     scope = analyses.scope(statement)
-    sites = regions_of(scope, statement, analyses.effects)
-    reads = [site for site in sites if base_of(site.access.buffer) is base]
+    references = regions_of(scope, statement, analyses.effects)
+    reads = [reference for reference in references if base_of(reference.access.buffer) is base]
     source = reads[0].access.buffer
-    for write in _whole_writes(sites):
+    for write in _whole_writes(references):
         target = write.access.buffer
-        is_outside = not (write.place.defines(source) or write.place.defines(target))
-        is_in_step = all(_is_read_for(read, source, write, sites) for read in reads)
+        is_outside = not (write.domain.defines(source) or write.domain.defines(target))
+        is_in_step = all(_is_read_for(read, source, write, references) for read in reads)
         if is_outside and is_in_step and _are_alike(source, target):
             assert write.region
             if lies_within(scope, scope.layout(target), [write.region]):
@@ -82,19 +82,23 @@ def _input_and_output(
     return None
 
 
-def _whole_writes(sites: Sequence[Site]) -> Iterator[Site]:
+def _whole_writes(references: Sequence[Reference]) -> Iterator[Reference]:
     """The writes that reach no element twice, in a buffer that nothing else here reaches."""
-    for write in sites:
+    for write in references:
         if write.effect == Effect.WRITE and write.is_certain and write.region:
             base = base_of(write.access.buffer)
-            is_alone = sum(base_of(site.access.buffer) is base for site in sites) == 1
-            if is_alone and is_one_to_one(write.place.scope, write.region):
+            is_alone = (
+                sum(base_of(reference.access.buffer) is base for reference in references) == 1
+            )
+            if is_alone and is_one_to_one(write.domain.scope, write.region):
                 yield write
 
 
-def _is_read_for(read: Site, source: Value, write: Site, sites: Sequence[Site]) -> bool:
+def _is_read_for(
+    read: Reference, source: Value, write: Reference, references: Sequence[Reference]
+) -> bool:
     """Whether each trip reads, ahead of its write, only the element of the same indices."""
-    is_earlier = read.place is write.place and sites.index(read) < sites.index(write)
+    is_earlier = read.domain is write.domain and references.index(read) < references.index(write)
     is_same = (read.indices, read.static_indices) == (write.indices, write.static_indices)
     return is_earlier and read.access.buffer is source and is_same
 

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from math import prod
-from weakref import WeakKeyDictionary
 
 from ....analysis.accesses.chains import base_of
 from ....analysis.planning.analyses import Analyses

@@ -7,22 +7,18 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
 
-from ....analysis.accesses.chains import Flows, view_chain
+from ....analysis.accesses.chains import view_chain
 from ....analysis.outcomes import Obstacle
-from ....analysis.planning.layout_conflicts import check_copy_has_one_meaning, is_contiguous
-from ....analysis.planning.polynomials import Term, as_int, plain, terms_of
+from ....analysis.planning.layout_conflicts import is_contiguous
+from ....analysis.planning.polynomials import Polynomial, as_int, plain, terms_of
 from ....analysis.planning.scope import Scope
-from ....analysis.planning.slices import are_separate_slices
 from ....ir import MemRefType, Value
 from ....ir.dialects import memref, scf, views
-from ....ir.types import BufferType
 from ...builder import PatternBuilder
-from ...lowerable import unaligned_views
-from ...patterns import Answer, Pattern, Refusal, Replace, pattern
+from ...patterns import Answer, Pattern, Refusal, Replace
 from ..shared import opaque_ops
-from ..shared.copies import _erase_self_copy, erase_if_idle, move_element, why_not_a_plain_copy
+from ..shared.copies import erase_if_idle, erase_self_copy, move_element, why_not_a_plain_copy
 from ..shared.elements import (
-    any_element,
     element_at,
     indexable_base,
     indexable_chain,
@@ -31,19 +27,12 @@ from ..shared.elements import (
 from ..shared.footprints import footprint
 from ..shared.indices import IndexBuilder, shifted_indices
 from ..shared.locate import Radix
-from ..shared.overlap import (
-    are_disjoint,
-    buffer_key,
-    certainly_overlap,
-    certainly_overlaps_itself,
-    is_same_view,
-)
 from ..shared.static_views import Shift, shifts_of
-from .loop_plans import Nest, plan
+from .loop_plans import LoopNest, plan
 
 KEPT_CONTIGUOUS = "kept-contiguous"
 
-_Side = tuple[Value, Sequence[Shift]]  # a base, and its indices for those of the copy
+_ShiftedBase = tuple[Value, Sequence[Shift]]  # a base, and its indices for those of the copy
 
 
 def patterns(keep_contiguous: bool = False) -> list[Pattern]:
@@ -57,7 +46,7 @@ def patterns(keep_contiguous: bool = False) -> list[Pattern]:
 def elide_copy(copy: memref.Copy, builder: PatternBuilder, keep_contiguous: bool = False) -> Answer:
     """Replaces a copy through views by loads and stores on their bases."""
     if copy.source is copy.target:
-        return _erase_self_copy(copy)
+        return erase_self_copy(copy)
     scope, operands = builder.context.analyses.scope(copy).at(copy), (copy.target, copy.source)
     if erased := erase_if_idle(scope, copy):
         return erased
@@ -99,7 +88,7 @@ def elide_copy(copy: memref.Copy, builder: PatternBuilder, keep_contiguous: bool
     )
 
 
-def _how_factored(size: Term) -> tuple[bool, int]:
+def _how_factored(size: Polynomial) -> tuple[bool, int]:
     """Equal sizes may be spelt differently. A constant, or else a product, gives better loops."""
     factor_count = sum(sum(monomial) + (weight != 1) for monomial, weight in terms_of(size))
     return isinstance(size, int), factor_count
@@ -145,11 +134,13 @@ def _views_that_stay(
     return list(obstacles)
 
 
-def _walks_whole_dimensions(nests: Sequence[Nest]) -> bool:
+def _walks_whole_dimensions(nests: Sequence[LoopNest]) -> bool:
     return len(nests) == 1 and all(loop.step == 1 for loop in nests[0].loops)
 
 
-def _build_shifted_nest(builder: PatternBuilder, nest: Nest, target: _Side, source: _Side) -> None:
+def _build_shifted_nest(
+    builder: PatternBuilder, nest: LoopNest, target: _ShiftedBase, source: _ShiftedBase
+) -> None:
     """Between two static boxes, each index is a loop's variable plus a constant."""
     with ExitStack() as loops:
         variables = {
@@ -163,8 +154,8 @@ def _build_shifted_nest(builder: PatternBuilder, nest: Nest, target: _Side, sour
 def build_nests(
     scope: Scope,
     builder: PatternBuilder,
-    nests: Sequence[Nest],
-    indices: Sequence[Term],
+    nests: Sequence[LoopNest],
+    indices: Sequence[Polynomial],
     operands: Sequence[Value],
     bases: Sequence[Value],
 ) -> None:
@@ -186,14 +177,14 @@ def build_nests(
             inside.assume_below(counter, loop.trips)
             deeper = list(indices)
             deeper[loop.dim] = indices[loop.dim] + loop.step * counter
-            inner = [Nest(nest.starts, nest.loops[1:]) for nest in group]
+            inner = [LoopNest(nest.starts, nest.loops[1:]) for nest in group]
             build_nests(inside, builder, inner, deeper, operands, bases)
 
 
 def _build_move(
     scope: Scope,
     builder: PatternBuilder,
-    indices: Sequence[Term],
+    indices: Sequence[Polynomial],
     operands: Sequence[Value],
     bases: Sequence[Value],
 ) -> None:

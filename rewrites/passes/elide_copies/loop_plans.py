@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ....analysis.planning import polynomials as poly
-from ....analysis.planning.polynomials import Term, as_int, plain
+from ....analysis.planning.polynomials import Polynomial, as_int, plain
 from ....ir.layout import Layout
 from ..shared.locate import Radix
 
@@ -23,14 +23,14 @@ class Loop:
     """Each trip adds `step` to the copy's index in dimension `dim`."""
 
     dim: int
-    step: Term
-    trips: Term
+    step: Polynomial
+    trips: Polynomial
 
-    def stride(self, view: Layout) -> Term:
+    def stride(self, view: Layout) -> Polynomial:
         """How far each trip moves the address in `view`."""
         return plain(self.step * view.strides[self.dim])
 
-    def factored(self, inner_trips: Term) -> tuple[Loop, Loop]:
+    def factored(self, inner_trips: Polynomial) -> tuple[Loop, Loop]:
         """An outer and an inner loop that together make the same trips."""
         outer_trips = poly.exact_quotient(self.trips, inner_trips)
         assert outer_trips is not None
@@ -39,22 +39,22 @@ class Loop:
 
 
 @dataclass(frozen=True)
-class Nest:
+class LoopNest:
     """Loops, outermost first, that walk a box of the copy's indices from `starts`."""
 
     starts: tuple[int, ...]
     loops: tuple[Loop, ...]
 
-    def replacing(self, loop: Loop, *new: Loop, skip: int = 0) -> Nest:
+    def replacing(self, loop: Loop, *new: Loop, skip: int = 0) -> LoopNest:
         """The nest with `new` in place of `loop`, starting `skip` further on in its dimension."""
         starts = list(self.starts)
         starts[loop.dim] += skip
         loops: list[Loop] = []
         for old in self.loops:
             loops += new if old is loop else [old]
-        return Nest(tuple(starts), tuple(each for each in loops if each.trips != 1))
+        return LoopNest(tuple(starts), tuple(each for each in loops if each.trips != 1))
 
-    def cut(self, loop: Loop, at: int) -> list[Nest]:
+    def cut(self, loop: Loop, at: int) -> list[LoopNest]:
         """Two nests: one with the first `at` trips of `loop`, and one with the rest."""
         skip = at * as_int(loop.step)
         rest = self.replacing(loop, replace(loop, trips=loop.trips - at), skip=skip)
@@ -62,22 +62,22 @@ class Nest:
 
 
 @dataclass(frozen=True)
-class Row:
+class RowBoundary:
     """A boundary in one side's base: an address carries outward at each multiple of `length`."""
 
     view: Layout  # relative to the base's lowest address
-    length: Term
+    length: Polynomial
 
 
-def plan(sizes: Sequence[Term], sides: Sequence[tuple[Layout, Layout]]) -> list[Nest]:
+def plan(sizes: Sequence[Polynomial], sides: Sequence[tuple[Layout, Layout]]) -> list[LoopNest]:
     """`sides` holds the view and the base of the target, then those of the source."""
     rows = [
-        Row(view._replace(offset=plain(view.offset - radix.lowest)), digit.weight)
+        RowBoundary(view._replace(offset=plain(view.offset - radix.lowest)), digit.weight)
         for view, base in sides
         if (radix := Radix.of(base))
         for digit in radix.digits[1:]
     ]
-    whole = Nest(
+    whole = LoopNest(
         (0,) * len(sizes), tuple(Loop(dim, 1, size) for dim, size in enumerate(sizes) if size != 1)
     )
     for row in rows:
@@ -90,7 +90,7 @@ def plan(sizes: Sequence[Term], sides: Sequence[tuple[Layout, Layout]]) -> list[
     ]
 
 
-def _factor_dynamic(nest: Nest, row: Row) -> Nest:
+def _factor_dynamic(nest: LoopNest, row: RowBoundary) -> LoopNest:
     """Splits each loop that walks whole rows of a dynamic length into rows and columns."""
     for loop in nest.loops:
         if not (isinstance(loop.trips, int) and isinstance(row.length, int)):
@@ -103,7 +103,7 @@ def _factor_dynamic(nest: Nest, row: Row) -> Nest:
     return nest
 
 
-def _without_carries(whole: Nest, rows: Sequence[Row]) -> list[Nest] | None:
+def _without_carries(whole: LoopNest, rows: Sequence[RowBoundary]) -> list[LoopNest] | None:
     """Splits the nest until no part carries; None if that takes too many parts."""
     done, todo = [], [whole]
     while todo:
@@ -120,7 +120,7 @@ def _without_carries(whole: Nest, rows: Sequence[Row]) -> list[Nest] | None:
     return done
 
 
-def _split_at_carry(nest: Nest, row: Row) -> list[Nest]:
+def _split_at_carry(nest: LoopNest, row: RowBoundary) -> list[LoopNest]:
     """Parts of the nest that carry less over this row; none if no split helps.
 
     The nest stays whole if it never carries, or if only a run can tell.
@@ -175,7 +175,7 @@ def _split_at_carry(nest: Nest, row: Row) -> list[Nest]:
     return nest.cut(shortest, 1) if isinstance(shortest.step, int) else []
 
 
-def _fastest(nest: Nest, view: Layout) -> Loop | None:
+def _fastest(nest: LoopNest, view: Layout) -> Loop | None:
     static = [
         loop for loop in nest.loops if isinstance(loop.stride(view), int) and loop.stride(view)
     ]
@@ -186,7 +186,7 @@ def _can_be_tiled(loop: Loop) -> bool:
     return isinstance(loop.step, int) and isinstance(loop.trips, int) and loop.trips >= _TILED_FROM
 
 
-def _ordered(nest: Nest, target: Layout, source: Layout) -> list[Nest]:
+def _ordered(nest: LoopNest, target: Layout, source: Layout) -> list[LoopNest]:
     """Puts the smallest strides innermost, and tiles a transpose that is large enough."""
     writing, reading = _fastest(nest, target), _fastest(nest, source)
     pair = [reading, writing] if writing and reading and writing is not reading else []
@@ -198,13 +198,13 @@ def _ordered(nest: Nest, target: Layout, source: Layout) -> list[Nest]:
                 return [ordered for part in parts for ordered in _ordered(part, target, source)]
         others = [loop for loop in _by_stride(nest.loops, target) if loop not in pair]
         tiles, insides = zip(*(loop.factored(TILE) for loop in pair))
-        return [Nest(nest.starts, (*others, *tiles, *insides))]
+        return [LoopNest(nest.starts, (*others, *tiles, *insides))]
     loops = _by_stride(nest.loops, target)
     reads_in_order = reading and reading.stride(source) in (1, -1)
     writes_in_order = writing and writing.stride(target) in (1, -1)
     if reading and reads_in_order and not writes_in_order:
         loops = [*(loop for loop in loops if loop is not reading), reading]
-    return [Nest(nest.starts, tuple(loops))]
+    return [LoopNest(nest.starts, tuple(loops))]
 
 
 def _by_stride(loops: Sequence[Loop], view: Layout) -> list[Loop]:

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ....analysis.outcomes import unknown
-from ....analysis.planning.polynomials import Term, plain
+from ....analysis.planning.polynomials import Polynomial, plain
 from ....analysis.planning.scope import Scope, is_ranked
 from ....ir.dialects.lanes import Axis, LaneAccess
 from ....ir.layout import Layout
 from ..shared.elements import element_at, indexable_chain
 
 
-def start_of(scope: Scope, op: LaneAccess) -> list[Term]:
+def start_of(scope: Scope, op: LaneAccess) -> list[Polynomial]:
     """The indices of the first lane. The scope learns what holds whenever the op runs."""
     layout = scope.layout(op.memref)
     if not op.index_map:
@@ -42,7 +42,7 @@ def _assume_not_empty(scope: Scope, op: LaneAccess) -> None:
             scope.assume(size - 1)
 
 
-def may_pass_the_end(scope: Scope, layout: Layout, start: Sequence[Term], axis: Axis) -> bool:
+def may_pass_the_end(scope: Scope, layout: Layout, start: Sequence[Polynomial], axis: Axis) -> bool:
     """Whether an axis may skip lanes because they lie past the end of its dimension."""
     if not axis.is_checked or axis.dimension is None:
         return False
@@ -50,7 +50,7 @@ def may_pass_the_end(scope: Scope, layout: Layout, start: Sequence[Term], axis: 
     return axis.is_scalable or not scope.holds(room - axis.length)
 
 
-def any_lane(scope: Scope, axes: Sequence[Axis]) -> list[Term]:
+def any_lane(scope: Scope, axes: Sequence[Axis]) -> list[Polynomial]:
     """The position of any one lane, in new symbols."""
     return [
         0
@@ -60,7 +60,9 @@ def any_lane(scope: Scope, axes: Sequence[Axis]) -> list[Term]:
     ]
 
 
-def lane_at(start: Sequence[Term], axes: Sequence[Axis], position: Sequence[Term]) -> list[Term]:
+def lane_at(
+    start: Sequence[Polynomial], axes: Sequence[Axis], position: Sequence[Polynomial]
+) -> list[Polynomial]:
     """The indices of the lane at a position. Axes that the position leaves out are at 0."""
     steps = {axis.dimension: step for axis, step in zip(axes, position)}
     return [plain(index + steps.get(dim, 0)) for dim, index in enumerate(start)]

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ....analysis.outcomes import Obstacle
 from ....analysis.planning import polynomials as poly
-from ....analysis.planning.polynomials import Term, plain
+from ....analysis.planning.polynomials import Polynomial, plain
 from ....analysis.planning.scope import Scope
 from ....ir import Value
 from ....ir.attributes import AffineMapAttr, ArrayAttr, IntegerAttr
@@ -41,7 +41,7 @@ class LaneFold:
         self.inside = self.reached.fork()
         self.indices = self._located(self.inside, self.start)
 
-    def _located(self, scope: Scope, indices: Sequence[Term]) -> Sequence[Term]:
+    def _located(self, scope: Scope, indices: Sequence[Polynomial]) -> Sequence[Polynomial]:
         found = element_at(scope, self.op.memref, indices).located(scope)
         if found is None:
             raise not_indexable(self.op.memref, self.base)
@@ -159,11 +159,11 @@ class LaneFold:
         self._located(scope, lane_at(self.start, axes, any_lane(scope, axes)))
 
 
-def _is_known_in(scope: Scope, term: Term) -> bool:
+def _is_known_in(scope: Scope, term: Polynomial) -> bool:
     return all(symbol < len(scope.names) for symbol in poly.symbols_of(term))
 
 
-def _quotients_in(scope: Scope, terms: Sequence[Term]) -> set[int]:
+def _quotients_in(scope: Scope, terms: Sequence[Polynomial]) -> set[int]:
     direct = {symbol for term in terms for symbol in poly.symbols_of(term)} & scope.quotients.keys()
     return direct.union(*(_quotients_in(scope, scope.quotients[symbol]) for symbol in direct))
 

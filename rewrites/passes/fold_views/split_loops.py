@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 
 from ....analysis.planning import polynomials as poly
-from ....analysis.planning.polynomials import Term
+from ....analysis.planning.polynomials import Polynomial
 from ....analysis.planning.scope import Scope
 from ....ir import INDEX
 from ....ir.dialects import arith, scf
@@ -16,7 +16,7 @@ from ..shared.elements import Element
 from ..shared.locate import locate
 
 
-def _divisions(scope: Scope, indices: Sequence[Term]) -> set[int]:
+def _divisions(scope: Scope, indices: Sequence[Polynomial]) -> set[int]:
     symbols = (symbol for index in indices for symbol in poly.symbols_of(index))
     found = {symbol for symbol in symbols if symbol in scope.quotients}
     return found.union(*(_divisions(scope, scope.quotients[symbol]) for symbol in found))
@@ -29,7 +29,7 @@ def _is_plain(loop: scf.For) -> bool:
 
 
 def split_loop(
-    scope: Scope, builder: PatternBuilder, element: Element, indices: Sequence[Term]
+    scope: Scope, builder: PatternBuilder, element: Element, indices: Sequence[Polynomial]
 ) -> Rewritten | None:
     """Splits one loop around an access, if its `indices` then need fewer divisions."""
     divisions = _divisions(scope, indices)

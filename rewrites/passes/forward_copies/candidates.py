@@ -12,7 +12,7 @@ from ....analysis.planning.aliasing import Aliasing
 from ....analysis.planning.analyses import Analyses
 from ....analysis.planning.layout_conflicts import check_layout_agrees
 from ....analysis.planning.lifetimes import Use
-from ....analysis.planning.polynomials import Term, plain
+from ....analysis.planning.polynomials import Polynomial, plain
 from ....analysis.planning.regions import are_apart
 from ....analysis.planning.scope import Scope
 from ....analysis.planning.timelines import between
@@ -26,9 +26,9 @@ from ..shared.move_statements import only_move_of
 
 @dataclass
 class Forwarding:
-    """The plan to give `home` to the uses of one `value` of `temporary`.
+    """The plan to give `kept` to the uses of one `value` of `temporary`.
 
-    The copy joins `home` with `anchor`, a view of all of the temporary that is used.
+    The copy joins `kept` with `dropped`, a view of all of the temporary that is used.
     """
 
     copy: memref.Copy
@@ -37,15 +37,15 @@ class Forwarding:
     analyses: Analyses
     value: list[Use]
     assumed: set[str] = field(default_factory=set)
-    _placements: dict[Value, tuple[Scope, list[Term], Term]] = field(default_factory=dict)
+    _located: dict[Value, tuple[Scope, list[Polynomial], Polynomial]] = field(default_factory=dict)
 
     @property
-    def anchor(self) -> Value:
+    def dropped(self) -> Value:
         """The operand of the copy that is the temporary, or a view of it."""
         return self.copy.source if self.into_target else self.copy.target
 
     @property
-    def home(self) -> Value:
+    def kept(self) -> Value:
         """The other operand, which takes the temporary's place."""
         return self.copy.target if self.into_target else self.copy.source
 
@@ -62,31 +62,31 @@ class Forwarding:
 
     @cached_property
     def is_whole(self) -> bool:
-        """Whether the anchor is all of the temporary's elements, each once."""
-        if self.anchor is self.temporary.result:
+        """Whether the dropped operand is all of the temporary's elements, each once."""
+        if self.dropped is self.temporary.result:
             return True
-        layout, count = self.scope.layout(self.anchor), math.prod(self.temporary.type.shape)
+        layout, count = self.scope.layout(self.dropped), math.prod(self.temporary.type.shape)
         radix = layout.is_static and 0 not in layout.sizes and Radix.of(layout)
         return bool(radix and radix.is_dense and radix.lowest == 0 and radix.span == count)
 
-    def subviews_from_anchor(self, view: Value) -> tuple[views.Subview, ...] | None:
-        """The subviews that lead to `view` from the anchor or its equal; None if there are none."""
+    def subviews_from_dropped(self, view: Value) -> tuple[views.Subview, ...] | None:
+        """The subviews that lead to `view` from the dropped operand or its equal, if any do."""
         subviews: list[views.Subview] = []
-        while view is not self.anchor and not self._equals_anchor(view):
+        while view is not self.dropped and not self._equals_dropped(view):
             if not isinstance(view.op, views.Subview):
                 return None
             subviews.insert(0, view.op)
             view = view.op.source
         return tuple(subviews)
 
-    def _equals_anchor(self, view: Value) -> bool:
-        if view.type != self.anchor.type:
+    def _equals_dropped(self, view: Value) -> bool:
+        if view.type != self.dropped.type:
             return False
-        return self.scope.layout(view) == self.scope.layout(self.anchor)
+        return self.scope.layout(view) == self.scope.layout(self.dropped)
 
     @cached_property
     def uses(self) -> list[Use]:
-        """The uses that will reach `home`."""
+        """The uses that will reach `kept`."""
         return [use for use in self.value if use.op is not self.copy]
 
     @cached_property
@@ -111,42 +111,42 @@ class Forwarding:
 
     @cached_property
     def early_fills(self) -> list[Operation]:
-        """The fills of the home's buffer that can move ahead of the value's first write.
+        """The fills of the kept operand's buffer that can move ahead of the value's first write.
 
         These are the padding around it: the first statements of the span to reach that buffer.
         """
-        base, fills = base_of(self.home), list[Operation]()
-        takers = self.analyses.timeline(self.block).takers(base) if self.into_target else ()
-        for op in between(takers, (self.span[0].order, self.copy.order)):
+        base, fills = base_of(self.kept), list[Operation]()
+        users = self.analyses.timeline(self.block).users(base) if self.into_target else ()
+        for op in between(users, (self.span[0].order, self.copy.order)):
             if base not in self.analyses.effects.summary(op).bases:
                 continue
             move = None if op in self.statements else only_move_of(op, self.analyses)
-            if move is None or move.read or not self._may_overlap_home(move.target):
+            if move is None or move.read or not self._may_overlap_kept(move.target):
                 break
             fills.append(op)
         return fills
 
-    def _may_overlap_home(self, region: Layout) -> bool:
-        home = self.scope.layout(self.home)
-        if region.is_static and home.is_static:
-            return not are_apart(self.scope, home, region)
+    def _may_overlap_kept(self, region: Layout) -> bool:
+        kept = self.scope.layout(self.kept)
+        if region.is_static and kept.is_static:
+            return not are_apart(self.scope, kept, region)
         return True
 
-    def placement(self, view: Value) -> tuple[Scope, list[Term], Term]:
-        """Symbolic indices of a view of the temporary, and the address that they get in `home`."""
-        if view not in self._placements:
+    def located(self, view: Value) -> tuple[Scope, list[Polynomial], Polynomial]:
+        """Symbolic indices of a view of the temporary, and the address that they get in `kept`."""
+        if view not in self._located:
             scope = self.analyses.scope(self.copy)
             check_layout_agrees(scope, view)
             indices, element = any_element(scope, view)
-            anchor = scope.layout(self.anchor)
-            position = locate(scope, anchor, element.address)
-            if position is None or not all(map(scope.is_below, position, anchor.sizes)):
-                raise unknown(f"could not place the elements of {view} in {self.anchor}")
-            if not scope.equal(anchor.address(position), element.address):
-                raise refuted(f"{view} was placed at the wrong elements of {self.anchor}")
-            address = plain(scope.layout(self.home).address(position))
-            self._placements[view] = (scope, indices, address)
-        return self._placements[view]
+            dropped = scope.layout(self.dropped)
+            position = locate(scope, dropped, element.address)
+            if position is None or not all(map(scope.is_below, position, dropped.sizes)):
+                raise unknown(f"could not place the elements of {view} in {self.dropped}")
+            if not scope.equal(dropped.address(position), element.address):
+                raise refuted(f"{view} was placed at the wrong elements of {self.dropped}")
+            address = plain(scope.layout(self.kept).address(position))
+            self._located[view] = (scope, indices, address)
+        return self._located[view]
 
     @property
     def aliasing(self) -> Aliasing:

@@ -10,8 +10,8 @@ from ....analysis.outcomes import Obstacle, where
 from ....analysis.planning import polynomials as poly
 from ....analysis.planning.lifetimes import History
 from ....analysis.planning.peaks import TYPICAL_SIZE, Peak, typical_bytes
-from ....analysis.planning.polynomials import Term
-from ....analysis.planning.references import Site, sites_of
+from ....analysis.planning.polynomials import Polynomial
+from ....analysis.planning.references import Reference, references_of
 from ....analysis.planning.timelines import order_of
 from ....ir import Block, MemRefType, Value
 from ....ir.dialects import memref
@@ -22,81 +22,88 @@ from ...patterns import pattern
 from ..shared.elements import any_element
 from ..shared.static_views import shifts_of
 from .candidates import Forwarding
-from .new_views import StandIn
+from .new_views import NewView
 
 _CACHE_BYTES = 32 * 1024  # a buffer of this size stays in the nearest cache, at any stride
 
 
 def check_no_division(case: Forwarding) -> None:
-    """Raises an Obstacle if the home's elements have no indices in its base without a division."""
-    if not view_chain(case.home) or not isinstance(base_of(case.home).type, MemRefType):
+    """Raises an Obstacle if indexing the kept operand's base takes a division."""
+    if not view_chain(case.kept) or not isinstance(base_of(case.kept).type, MemRefType):
         return
-    if shifts_of(case.home, case.analyses.effects) is not None:
+    if shifts_of(case.kept, case.analyses.effects) is not None:
         return
     scope = case.analyses.scope(case.copy)
-    if any_element(scope, case.home)[1].located(scope, may_divide=False) is None:
-        message = f"each access to {case.home} would divide; one copy is cheaper"
-        raise Obstacle("needs-division", message, case.home.op)
+    if any_element(scope, case.kept)[1].located(scope, may_divide=False) is None:
+        message = f"each access to {case.kept} would divide; one copy is cheaper"
+        raise Obstacle("needs-division", message, case.kept.op)
 
 
-def check_inner_loops(case: Forwarding, plans: Mapping[Value, StandIn]) -> None:
+def check_inner_loops(case: Forwarding, plans: Mapping[Value, NewView]) -> None:
     """Raises an Obstacle if a loop that walks a large temporary many times would become strided."""
     size = typical_bytes(case.temporary.result)
-    anchor, home = case.scope.layout(case.anchor), case.scope.layout(case.home)
-    dims = zip(anchor.sizes, anchor.strides, home.strides)
+    dropped, kept = case.scope.layout(case.dropped), case.scope.layout(case.kept)
+    dims = zip(dropped.sizes, dropped.strides, kept.strides)
     keeps_rows = all(new in (0, 1) for length, old, new in dims if old == 1 and length != 1)
     if size <= _CACHE_BYTES or keeps_rows:
         return
     users, trips = {use.op for use in case.uses}, 0
     for statement in case.statements:
-        for site in sites_of(case.scope, statement, case.analyses.effects):
-            plan = plans.get(site.access.buffer)
-            if site.op not in users or plan is None or plan.subviews:
+        for reference in references_of(case.scope, statement, case.analyses.effects):
+            plan = plans.get(reference.access.buffer)
+            if reference.op not in users or plan is None or plan.subviews:
                 continue
-            if _becomes_strided(site, plan.layout or home):
-                uncounted = [] if site.place.is_regular else [TYPICAL_SIZE]
-                trips += _product([*uncounted, *(trips for _, trips in site.place.counters)])
-            if trips > 2 * _product(anchor.sizes):
-                message = f"the inner loop of {where(site.op)} would stride through {case.home}"
-                raise Obstacle("strided-loop", f"{message}; one copy is cheaper", site.op)
+            if _becomes_strided(reference, plan.layout or kept):
+                uncounted = [] if reference.domain.is_regular else [TYPICAL_SIZE]
+                trips += _product([*uncounted, *(trips for _, trips in reference.domain.counters)])
+            if trips > 2 * _product(dropped.sizes):
+                message = (
+                    f"the inner loop of {where(reference.op)} would stride through {case.kept}"
+                )
+                raise Obstacle("strided-loop", f"{message}; one copy is cheaper", reference.op)
 
 
-def _product(sizes: Sequence[Term]) -> int:
+def _product(sizes: Sequence[Polynomial]) -> int:
     return math.prod(size if isinstance(size, int) else TYPICAL_SIZE for size in sizes)
 
 
-def _becomes_strided(site: Site, layout: Layout) -> bool:
-    if not (site.is_exact and site.region and site.indices is not None and site.place.counters):
+def _becomes_strided(reference: Reference, layout: Layout) -> bool:
+    if not (
+        reference.is_exact
+        and reference.region
+        and reference.indices is not None
+        and reference.domain.counters
+    ):
         return False
-    counter = poly.symbol_of(site.place.counters[-1][0])
-    new_stride = poly.split_on(poly.plain(layout.address(site.indices)), counter)[0]
-    return site.region.strides[-1] == 1 and new_stride not in (-1, 0, 1)
+    counter = poly.symbol_of(reference.domain.counters[-1][0])
+    new_stride = poly.split_on(poly.plain(layout.address(reference.indices)), counter)[0]
+    return reference.region.strides[-1] == 1 and new_stride not in (-1, 0, 1)
 
 
 def check_peak(case: Forwarding, context: Context, allowed: Mapping[Block, Peak]) -> None:
-    """Raises an Obstacle if the home would be live so long that its block's peak rises.
+    """Raises an Obstacle if the kept operand would be live so long that its block's peak rises.
 
     It may rise as far as what is `allowed`: what the block needed ahead of other rewrites.
     """
-    home = base_of(case.home)
-    if not isinstance(home.op, memref.Allocation) or not (block := home.block):
+    kept = base_of(case.kept)
+    if not isinstance(kept.op, memref.Allocation) or not (block := kept.block):
         return
     needed = [top for op in case.span if (top := op.ancestor_in(block))]
-    present = History(home.op, case.analyses).ends(lambda _: True)
+    present = History(kept.op, case.analyses).ends(lambda _: True)
     ends = sorted([*needed, *present], key=order_of)
     if not needed or present == [ends[0], ends[-1]]:
         return
     left = History(case.temporary, case.analyses, block).ends(case.stays)
-    spans = {home: (ends[0], ends[-1]), case.temporary.result: (left[0], left[1]) if left else None}
+    spans = {kept: (ends[0], ends[-1]), case.temporary.result: (left[0], left[1]) if left else None}
     profile, limits = context.profile(block), allowed.get(block, Peak(0, 0))
-    peak, problem = profile.peak(spans), f"{home} would be live so long that the peak rises"
+    peak, problem = profile.peak(spans), f"{kept} would be live so long that the peak rises"
     if peak.static > limits.static or peak.typical > limits.typical:
         limits = Peak(*map(max, profile.peak(), limits))
     if peak.static > limits[0]:
         message = f"{problem} from {limits[0]:,} to {peak.static:,} bytes"
-        raise Obstacle("raises-peak", message, home.op)
+        raise Obstacle("raises-peak", message, kept.op)
     if peak.typical > limits[1]:
-        raise Obstacle("raises-peak", f"{problem}, if the dynamic sizes are large", home.op)
+        raise Obstacle("raises-peak", f"{problem}, if the dynamic sizes are large", kept.op)
 
 
 @pattern("note-peak", memref.Allocation)

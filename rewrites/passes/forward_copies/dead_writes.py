@@ -9,7 +9,7 @@ from ....analysis.outcomes import Obstacle
 from ....analysis.planning.aliasing import ops_between
 from ....analysis.planning.analyses import Analyses
 from ....analysis.planning.lifetimes import History
-from ....analysis.planning.references import Site, ranges_of, regions_of
+from ....analysis.planning.references import Reference, ranges_of, regions_of
 from ....analysis.planning.regions import lies_within
 from ....ir import Operation, Value
 from ....ir.accesses import Effect
@@ -163,17 +163,21 @@ def _is_overwritten(move: Operation, base: Value, analyses: Analyses) -> bool:
 def _overwrites(later: list[Operation], move: Operation, base: Value, analyses: Analyses) -> bool:
     scope = analyses.scope(move)
 
-    def writes(statement: Operation) -> list[Site]:
-        sites = regions_of(scope, statement, analyses.effects)
-        return [s for s in sites if Effect.WRITE in s.effect and base_of(s.access.buffer) is base]
+    def writes(statement: Operation) -> list[Reference]:
+        references = regions_of(scope, statement, analyses.effects)
+        return [
+            s for s in references if Effect.WRITE in s.effect and base_of(s.access.buffer) is base
+        ]
 
     try:
         counted = (op for op in later if not isinstance(op, scf.Loop) or ranges_of(scope, op))
-        second = [site for op in counted for site in writes(op)]
-        written = [site.region for site in second if site.is_certain and site.region]
+        second = [reference for op in counted for reference in writes(op)]
+        written = [
+            reference.region for reference in second if reference.is_certain and reference.region
+        ]
         first = writes(move) if written else []
     except Obstacle:
         return False
     return bool(written) and all(
-        site.region and lies_within(scope, site.region, written) for site in first
+        reference.region and lies_within(scope, reference.region, written) for reference in first
     )

@@ -27,7 +27,7 @@ from .candidates import Forwarding
 from .costs import check_inner_loops, check_no_division, check_peak
 from .guards import MayAlias, check_hazards
 from .moves_as_copies import views_for
-from .new_views import StandIn, StandIns, plan_stand_in
+from .new_views import NewView, NewViews, plan_new_view
 
 _MANY_USES = 12
 
@@ -47,7 +47,7 @@ def forward_move(statement: Operation, builder: PatternBuilder) -> Answer:
 
 @pattern("forward-broadcast", Operation, when=may_copy)
 def forward_broadcast(statement: Operation, builder: PatternBuilder) -> Answer:
-    """The same for a broadcast that is copied again, before a copy becomes its home."""
+    """The same for a broadcast that is copied again, before a copy becomes its new buffer."""
     analyses = builder.context.analyses
     move = only_move_of(statement, analyses) if statement.regions else None
     if not (move and move.source and 0 in move.source.strides):
@@ -63,7 +63,7 @@ def forward_broadcast(statement: Operation, builder: PatternBuilder) -> Answer:
 
 def _forward_as_copy(statement: Operation, move: Move, builder: PatternBuilder) -> Answer:
     """Restates a move as a copy between two views. If that copy has to stay, this is undone."""
-    bases = [base_of(site.access.buffer) for site in (move.read, move.write) if site]
+    bases = [base_of(reference.access.buffer) for reference in (move.read, move.write) if reference]
     if move.source == move.target and bases[0] is bases[1]:
         message = f"erased {statement.name}, which moves each element to where it is"
         return Replace(code="dead-write", message=message)
@@ -85,11 +85,11 @@ def _candidates(copy: memref.Copy, builder: PatternBuilder) -> Iterator[Forwardi
     """Each value that could live on the other side of the copy, the most rewarding first."""
     analyses = builder.context.analyses
     for into_target in (False, True) if _is_copied_often(copy, analyses) else (True, False):
-        anchor, home = copy.operands if into_target else reversed(copy.operands)
-        temporary = base_of(anchor).op
+        dropped, kept = copy.operands if into_target else reversed(copy.operands)
+        temporary = base_of(dropped).op
         if not isinstance(temporary, memref.Allocation) or not temporary.type.is_identity:
             continue
-        if base_of(home) is temporary.result:
+        if base_of(kept) is temporary.result:
             continue
         fits = partial(_fits, Forwarding(copy, temporary, into_target, analyses, []))
         for value in History.around(copy, temporary, analyses).values_at(copy, fits):
@@ -106,16 +106,16 @@ def _is_copied_often(copy: memref.Copy, analyses: Analyses) -> bool:
     source = base_of(copy.source).op
     if not isinstance(source, memref.Allocation) or not copy.block:
         return False
-    takers = analyses.timeline(copy.block).takers(source.result)
-    end = bisect_left(takers, copy.order, key=order_of)
-    previous = takers[end - 1] if end and len(takers) > _MANY_USES else None
+    users = analyses.timeline(copy.block).users(source.result)
+    end = bisect_left(users, copy.order, key=order_of)
+    previous = users[end - 1] if end and len(users) > _MANY_USES else None
     return isinstance(previous, memref.Copy) and previous.source is copy.source
 
 
 def _fits(case: Forwarding, use: Use) -> bool:
     """A copy of a part will do if the rest of the value is never used."""
     try:
-        return case.is_whole or case.subviews_from_anchor(use.buffer) is not None
+        return case.is_whole or case.subviews_from_dropped(use.buffer) is not None
     except Obstacle:  # elide-copies says why this view stays
         return False
 
@@ -123,9 +123,9 @@ def _fits(case: Forwarding, use: Use) -> bool:
 def _can_be_placed(case: Forwarding) -> bool:
     try:
         # A cast of a bare pointer has to stay, so more users make it no worse.
-        if isinstance(base_of(case.home).type, MemRefType):
-            indexable_base(case.home)
-        if 0 in case.scope.layout(case.anchor).sizes:
+        if isinstance(base_of(case.kept).type, MemRefType):
+            indexable_base(case.kept)
+        if 0 in case.scope.layout(case.dropped).sizes:
             return False
         return case.is_whole or (bool(case.uses) and all(_fits(case, use) for use in case.uses))
     except Obstacle:  # elide-copies says why this view stays
@@ -189,11 +189,11 @@ def _apply(
 
 def _plan(
     case: Forwarding, builder: PatternBuilder, allowed: Mapping[Block, Peak]
-) -> tuple[dict[Value, StandIn], list[Operation]]:
+) -> tuple[dict[Value, NewView], list[Operation]]:
     """What stands in for each use, and what moves up. Raises an Obstacle if it does not pay."""
     check_no_division(case)
     taken = dict.fromkeys(use.buffer for use in case.uses)
-    plans = {view: plan_stand_in(case, view) for view in taken}
+    plans = {view: plan_new_view(case, view) for view in taken}
     check_inner_loops(case, plans)
     to_move = _needed_earlier(case) if case.into_target else []
     check_peak(case, builder.context, allowed)
@@ -203,13 +203,13 @@ def _plan(
 def _needed_earlier(case: Forwarding) -> list[Operation]:
     """The ops that must move ahead of the value's first write, in their order."""
     first, found = case.span[0], dict.fromkeys(case.early_fills)
-    todo = [case.home, *(value for op in found for inner in op.walk() for value in inner.operands)]
+    todo = [case.kept, *(value for op in found for inner in op.walk() for value in inner.operands)]
     for needed in todo:
         op = needed.op
         if op and op not in found and op.block is first.block and op.order >= first.order:
             if op is first or not (op.is_pure or isinstance(op, memref.Allocation)):
                 blocker = f"{where(op)}, which cannot move ahead of {where(first)}"
-                raise Obstacle("target-not-ready", f"{case.home} depends on {blocker}", op)
+                raise Obstacle("target-not-ready", f"{case.kept} depends on {blocker}", op)
             found[op] = None
             todo += op.operands
     return sorted(found, key=lambda op: op.order)
@@ -218,22 +218,22 @@ def _needed_earlier(case: Forwarding) -> list[Operation]:
 def _propose(
     case: Forwarding,
     builder: PatternBuilder,
-    plans: dict[Value, StandIn],
+    plans: dict[Value, NewView],
     to_move: Sequence[Operation],
     *,
     is_quoted: bool,
 ) -> Rewritten:
-    temporary, base = case.temporary, base_of(case.home)
+    temporary, base = case.temporary, base_of(case.kept)
     users = (use.op for use in case.uses)
     before = builder.context.quote([temporary, case.copy, *to_move, *users]) if is_quoted else ""
     is_last_value = not any(map(case.stays, each_use_of(temporary)))
-    window = footprint(case.scope, "target" if case.into_target else "source", case.home, base)
+    window = footprint(case.scope, "target" if case.into_target else "source", case.kept, base)
     for op in to_move:
         builder.move(op, case.span[0])
-    stand_ins = StandIns(case, plans, builder)
+    new_views = NewViews(case, plans, builder)
     for user, view, positions, _ in case.uses:
-        stand_in = stand_ins.value_for(view, user)
-        user.set_operands([stand_in if k in positions else v for k, v in enumerate(user.operands)])
+        new_view = new_views.value_for(view, user)
+        user.set_operands([new_view if k in positions else v for k, v in enumerate(user.operands)])
         builder.context.redirected.add(user)
     builder.erase(*(with_its_ops(temporary) if is_last_value else [case.copy]))
     if case.into_target:

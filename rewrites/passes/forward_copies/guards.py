@@ -9,13 +9,13 @@ from itertools import islice
 from ....analysis.accesses.chains import base_of, deferred_by
 from ....analysis.outcomes import Obstacle, where
 from ....analysis.planning import timelines
-from ....analysis.planning.address_bounds import zone_of_layout
+from ....analysis.planning.address_bounds import bounds_of_layout
 from ....analysis.planning.aliasing import ops_between
 from ....analysis.planning.layout_conflicts import check_layout_agrees
 from ....analysis.planning.lifetimes import History
 from ....analysis.planning.references import indices_at, regions_of
 from ....analysis.planning.regions import is_part_of
-from ....analysis.planning.static_references import static_sites
+from ....analysis.planning.static_references import static_references
 from ....analysis.planning.timelines import in_order, is_local, is_named
 from ....ir import Operation, Value
 from ....ir.accesses import TOUCH, Effect, MemoryAccess
@@ -24,17 +24,17 @@ from ....ir.layout import Layout
 from ..shared.buffers import takes_any_layout
 from ..shared.elements import any_element, element_at
 from ..shared.overlap import are_disjoint, certainly_apart, certainly_overlaps_itself
-from ..shared.static_views import placement_of
+from ..shared.static_views import static_view_of
 from .candidates import Forwarding
 
 _CHANGE = Effect.WRITE | Effect.FREE
 
 
 def _same_memory_space(case: Forwarding) -> None:
-    if getattr(case.home.type, "space", None) != case.temporary.type.space:
+    if getattr(case.kept.type, "space", None) != case.temporary.type.space:
         raise Obstacle(
             "memory-space",
-            f"{case.temporary.result} and {case.home} are in different memory spaces",
+            f"{case.temporary.result} and {case.kept} are in different memory spaces",
             case.temporary,
         )
 
@@ -48,7 +48,7 @@ def _only_element_accesses(case: Forwarding) -> None:
         ):
             raise Obstacle(
                 "other-use",
-                f"the size of {value} is an affine symbol, which that of {case.home} may not be",
+                f"the size of {value} is an affine symbol, which that of {case.kept} may not be",
                 user,
             )
         if not takes_any_layout(user, value):
@@ -86,7 +86,7 @@ def _no_address_promises(case: Forwarding) -> None:
         if hints := memref.promises_of(user):
             raise Obstacle(
                 "access-hint",
-                f"{where(user)} promises '{hints[0]}' of {value}, which {case.home} may not keep",
+                f"{where(user)} promises '{hints[0]}' of {value}, which {case.kept} may not keep",
                 user,
             )
 
@@ -127,14 +127,14 @@ def _holds_only_the_copy(case: Forwarding) -> None:
 def _disturbances(
     case: Forwarding, may_overlap: Callable[[Value, Value], bool]
 ) -> Iterator[tuple[Operation, MemoryAccess | None]]:
-    """Until the copy, nothing else may reach the home. After it, nothing may change it."""
+    """Until the copy, nothing else may reach the kept operand. After it, nothing may change it."""
     first, last = case.span
     for wanted, span in ((TOUCH, (first, case.copy)), (_CHANGE, (case.copy, last))):
-        suspects = _may_reach_home(case, *span, may_overlap, only_changers=wanted == _CHANGE)
-        yield from case.aliasing.touches_among(suspects, case.home, wanted, case.assumed)
+        suspects = _may_reach_kept(case, *span, may_overlap, only_changers=wanted == _CHANGE)
+        yield from case.aliasing.touches_among(suspects, case.kept, wanted, case.assumed)
 
 
-def _may_reach_home(
+def _may_reach_kept(
     case: Forwarding,
     first: Operation,
     last: Operation,
@@ -142,14 +142,14 @@ def _may_reach_home(
     *,
     only_changers: bool,
 ) -> Iterable[Operation]:
-    """The ops from `first` to `last`, without those that are known not to reach the home."""
-    base, orders = base_of(case.home), (first.order, last.order)
+    """The ops from `first` to `last`, but for those known not to reach the kept operand."""
+    base, orders = base_of(case.kept), (first.order, last.order)
     nearby = list(islice(ops_between(first, last), timelines.SHORT_WALK + 1))
     if len(nearby) <= timelines.SHORT_WALK or not (is_local(base) or is_named(base)):
         return ops_between(first, last)
     timeline = case.analyses.timeline(case.block)
-    zone = zone_of_layout(case.scope.layout(case.home), base)
-    reaching = timeline.reaching(base, orders, zone, may_overlap, only_changers=only_changers)
+    bounds = bounds_of_layout(case.scope.layout(case.kept), base)
+    reaching = timeline.reaching(base, orders, bounds, may_overlap, only_changers=only_changers)
     return in_order(timeline.wild(orders), reaching)
 
 
@@ -160,7 +160,7 @@ class MayAlias(Obstacle):
 def _hazards(
     case: Forwarding, may_overlap: Callable[[Value, Value], bool]
 ) -> Iterator[tuple[Obstacle, bool]]:
-    """What disturbs the home, and whether `--assume-no-alias` would rule that out."""
+    """What disturbs the kept operand, and whether `--assume-no-alias` would rule that out."""
     for op, access in _disturbances(case, may_overlap):
         top = op.ancestor_in(case.block)
         if op is case.copy or top in case.early_fills:
@@ -171,13 +171,13 @@ def _hazards(
             and (_is_in_step(case, top, access) or _is_disjoint(case, top, op, access))
         ):
             continue
-        is_promisable = bool(access and case.aliasing.is_promisable(case.home, access.buffer))
+        is_promisable = bool(access and case.aliasing.is_promisable(case.kept, access.buffer))
         yield _disturbed_by(case, op, access), is_promisable
 
 
-def _home_undisturbed(case: Forwarding) -> None:
+def _kept_undisturbed(case: Forwarding) -> None:
     aliasing = case.aliasing
-    hazards = _hazards(case, lambda home, other: aliasing.may_conflict(home, other, case.assumed))
+    hazards = _hazards(case, lambda kept, other: aliasing.may_conflict(kept, other, case.assumed))
     first, is_promisable = next(hazards, (None, False))
     if first is None:
         return
@@ -194,63 +194,63 @@ def _home_undisturbed(case: Forwarding) -> None:
 
 
 def _disturbed_by(case: Forwarding, op: Operation, access: MemoryAccess | None) -> Obstacle:
-    via = f", through {access.buffer}" if access and access.buffer is not case.home else ""
+    via = f", through {access.buffer}" if access and access.buffer is not case.kept else ""
     top = op.ancestor_in(case.block)
     if top and top.order < case.copy.order:
-        message = f"{where(op)} may reach {case.home} while {case.anchor} is filled{via}"
+        message = f"{where(op)} may reach {case.kept} while {case.dropped} is filled{via}"
         return Obstacle("target-touched", message, op)
-    message = f"{where(op)} may change {case.home} before its copy is read{via}"
+    message = f"{where(op)} may change {case.kept} before its copy is read{via}"
     return Obstacle("source-clobbered", message, op)
 
 
 def _is_in_step(case: Forwarding, statement: Operation, access: MemoryAccess) -> bool:
-    """Whether the value is made from the home's old contents, or last used to make its new ones.
+    """Whether the value is made from the kept operand's old contents, or makes its new ones.
 
     That is safe if each element depends only on the one whose place it takes.
     """
     first, last = case.span
-    home, temporary = base_of(case.home), case.temporary.result
+    kept, temporary = base_of(case.kept), case.temporary.result
     if statement is first and access.effect == Effect.READ:
-        source, target = home, temporary
+        source, target = kept, temporary
     elif statement is last and access.effect == Effect.WRITE:
-        source, target = temporary, home
+        source, target = temporary, kept
     else:
         return False
-    if base_of(access.buffer) is not home:
+    if base_of(access.buffer) is not kept:
         return False
-    # These come first, so that the scopes of the sites know their symbols.
-    layouts = case.scope.layout(case.anchor), case.scope.layout(case.home)
-    sites = regions_of(case.scope, statement, case.analyses.effects)
-    reads = [site for site in sites if base_of(site.access.buffer) is source]
-    writes = [site for site in sites if base_of(site.access.buffer) is target]
-    if len(writes) != 1 or writes[0].effect != Effect.WRITE or sites[-1] is not writes[0]:
+    # These come first, so that the scopes of the references know their symbols.
+    layouts = case.scope.layout(case.dropped), case.scope.layout(case.kept)
+    references = regions_of(case.scope, statement, case.analyses.effects)
+    reads = [reference for reference in references if base_of(reference.access.buffer) is source]
+    writes = [reference for reference in references if base_of(reference.access.buffer) is target]
+    if len(writes) != 1 or writes[0].effect != Effect.WRITE or references[-1] is not writes[0]:
         return False
     for read in reads:
         old, new = (writes[0], read) if target is temporary else (read, writes[0])
-        is_exact = old.is_exact and new.is_exact and old.place is new.place
+        is_exact = old.is_exact and new.is_exact and old.domain is new.domain
         if read.effect != Effect.READ or not (is_exact and old.region and new.region):
             return False
-        if not is_part_of(old.place.scope, (old.region, new.region), layouts):
+        if not is_part_of(old.domain.scope, (old.region, new.region), layouts):
             return False
     return True
 
 
 def _is_disjoint(case: Forwarding, top: Operation, op: Operation, access: MemoryAccess) -> bool:
-    home, value = case.home, access.buffer
-    if base_of(value) is not base_of(home) or access.index_map is None:
+    kept, value = case.kept, access.buffer
+    if base_of(value) is not base_of(kept) or access.index_map is None:
         return False
     scope = case.analyses.scope(op)
     try:
         check_layout_agrees(scope, value)
-        if certainly_apart(scope.layout(home), scope.layout(value)):
+        if certainly_apart(scope.layout(kept), scope.layout(value)):
             return True
         if regions := _static_regions(case, top, op, value):
-            return all(certainly_apart(scope.layout(home), region) for region in regions)
+            return all(certainly_apart(scope.layout(kept), region) for region in regions)
         if access.space:
             other = any_element(scope, value)[1]
         else:
             other = element_at(scope, value, indices_at(scope, access, ()))
-        return are_disjoint(scope, any_element(scope, home)[1], other) and not scope.assumptions
+        return are_disjoint(scope, any_element(scope, kept)[1], other) and not scope.assumptions
     except Obstacle:
         return False
 
@@ -258,22 +258,30 @@ def _is_disjoint(case: Forwarding, top: Operation, op: Operation, access: Memory
 def _static_regions(case: Forwarding, top: Operation, op: Operation, view: Value) -> list[Layout]:
     """What `op` reaches through a view while `top` runs; empty unless all is static."""
     effects = case.analyses.effects
-    placement, home = placement_of(view, effects), placement_of(case.home, effects)
-    if not (placement and home):
+    located, kept = static_view_of(view, effects), static_view_of(case.kept, effects)
+    if not (located and kept):
         return []
-    sites = (site for site in static_sites(top, effects) or () if site.op is op)
-    return [site.region(placement.layout) for site in sites if site.access.buffer is view]
+    references = (
+        reference for reference in static_references(top, effects) or () if reference.op is op
+    )
+    return [
+        reference.region(located.layout)
+        for reference in references
+        if reference.access.buffer is view
+    ]
 
 
 def _is_valid_without_the_copy(case: Forwarding) -> bool:
-    """Whether the home is a fixed part of a local buffer that nothing has freed yet."""
-    allocation = base_of(case.home).op
+    """Whether the kept operand is a fixed part of a local buffer that nothing has freed yet."""
+    allocation = base_of(case.kept).op
     if not isinstance(allocation, memref.Allocation) or not allocation.type.is_identity:
         return False
-    home, whole, anchor = map(case.scope.layout, (case.home, allocation.result, case.anchor))
-    if not (home.is_static and whole.is_static and anchor.is_static and home.sizes == anchor.sizes):
+    kept, whole, dropped = map(case.scope.layout, (case.kept, allocation.result, case.dropped))
+    if not (
+        kept.is_static and whole.is_static and dropped.is_static and kept.sizes == dropped.sizes
+    ):
         return False
-    lowest, highest = home.extent()
+    lowest, highest = kept.extent()
     uses = case.aliasing.uses(allocation.result)
     frees = (op for op, access in uses if Effect.FREE in access.effect)
     tops = (op.ancestor_in(case.block) for op in frees)
@@ -292,7 +300,7 @@ def _copy_is_reached(case: Forwarding) -> None:
     tops = (op for op in wild if effects.summary(op).may_stop)
     op = next((inner for top in tops for inner in top.walk() if effects.may_stop(inner)), None)
     if op and not _is_valid_without_the_copy(case):
-        message = f"{where(op)} may stop the program before the copy shows {case.home} to be valid"
+        message = f"{where(op)} may stop the program before the copy shows {case.kept} to be valid"
         raise Obstacle("copy-not-reached", message, op)
 
 
@@ -300,7 +308,7 @@ def _copy_is_defined(case: Forwarding) -> None:
     scope = case.scope
     for operand in case.copy.operands:
         check_layout_agrees(scope, operand)
-    if base_of(case.home) is case.temporary.result or certainly_overlaps_itself(
+    if base_of(case.kept) is case.temporary.result or certainly_overlaps_itself(
         scope.layout(case.copy.target)
     ):
         raise Obstacle(
@@ -318,7 +326,7 @@ GUARDS: list[Callable[[Forwarding], None]] = [
     _used_on_one_side,
     _not_deferred,
     _no_address_promises,
-    _home_undisturbed,
+    _kept_undisturbed,
     _copy_is_reached,
 ]
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from ....analysis.accesses.chains import base_of
 from ....analysis.planning import polynomials as poly
-from ....analysis.planning.polynomials import Term
-from ....analysis.planning.references import Site, sites_of
+from ....analysis.planning.polynomials import Polynomial
+from ....analysis.planning.references import Reference, references_of
 from ....ir import MemRefType, Value
 from ....ir.affine import AffineMap, Input
 from ....ir.dialects import memref, views
@@ -19,20 +19,23 @@ def views_for(move: Move, builder: PatternBuilder) -> tuple[Value, Value] | None
     """The source and the target, added by the builder; None if there are no such views."""
     if move.read is None or move.source is None:
         return None
-    source, target = (base_of(site.access.buffer) for site in (move.read, move.write))
+    source, target = (base_of(reference.access.buffer) for reference in (move.read, move.write))
     is_dense = all(isinstance(b.type, MemRefType) and b.type.is_identity for b in (source, target))
     if is_dense and move.source.is_static and move.target.is_static:
         casts = static_cast(builder, source, move.source), static_cast(builder, target, move.target)
         casts[0].name, casts[1].name = source.name, target.name  # for the remarks
         return casts
     read, write = move.read, move.write
-    if any(site.place.defines(site.access.buffer) for site in (read, write)):
+    if any(reference.domain.defines(reference.access.buffer) for reference in (read, write)):
         return None
     if write.indices is None:
-        sites = sites_of(
-            write.place.outer, write.place.statements[0], builder.context.analyses.effects
+        references = references_of(
+            write.domain.outer, write.domain.statements[0], builder.context.analyses.effects
         )
-        read, write = (next(site for site in sites if _is_like(site, own)) for own in (read, write))
+        read, write = (
+            next(reference for reference in references if _is_like(reference, own))
+            for own in (read, write)
+        )
     if isinstance(target.op, memref.Allocation) and (window := _window(read, write, builder)):
         return window, write.access.buffer
     if window := _window(write, read, builder):
@@ -40,23 +43,23 @@ def views_for(move: Move, builder: PatternBuilder) -> tuple[Value, Value] | None
     return None
 
 
-def _is_like(site: Site, other: Site) -> bool:
-    is_same_op = site.op is other.op and site.access.buffer is other.access.buffer
-    return is_same_op and site.effect == other.effect and site.region == other.region
+def _is_like(reference: Reference, other: Reference) -> bool:
+    is_same_op = reference.op is other.op and reference.access.buffer is other.access.buffer
+    return is_same_op and reference.effect == other.effect and reference.region == other.region
 
 
-def _window(site: Site, whole: Site, builder: PatternBuilder) -> Value | None:
-    """What `site` reaches, in the shape of the buffer that `whole` reaches all of."""
-    scope, buffer = site.place.outer, site.access.buffer
-    walks, whole_walks = _walks(site), _walks(whole)
+def _window(reference: Reference, whole: Reference, builder: PatternBuilder) -> Value | None:
+    """What `reference` reaches, in the shape of the buffer that `whole` reaches all of."""
+    scope, buffer = reference.domain.outer, reference.access.buffer
+    walks, whole_walks = _walks(reference), _walks(whole)
     if walks is None or whole_walks is None or len(walks) != len(whole_walks):
         return None
-    trips = {**dict(site.place.counters), 0: 1}
+    trips = {**dict(reference.domain.counters), 0: 1}
     sizes = scope.layout(whole.access.buffer).sizes
     if any(walk != (walk[0], 0, 1) for walk in whole_walks):
         return None
     counters, wanted = [walk[0] for walk in walks], [walk[0] for walk in whole_walks]
-    if not all(site.place.scope.equal(trips[c], size) for c, size in zip(wanted, sizes)):
+    if not all(reference.domain.scope.equal(trips[c], size) for c, size in zip(wanted, sizes)):
         return None
     order: list[int] = []
     for counter in wanted:
@@ -66,7 +69,9 @@ def _window(site: Site, whole: Site, builder: PatternBuilder) -> Value | None:
         order.append(dims[0])
     lengths = [sizes[order.index(dim)] for dim in range(len(order))]
     is_all = all(walk[1:] == (0, 1) for walk in walks)
-    if not is_all or not all(map(site.place.scope.equal, lengths, scope.layout(buffer).sizes)):
+    if not is_all or not all(
+        map(reference.domain.scope.equal, lengths, scope.layout(buffer).sizes)
+    ):
         indices = IndexBuilder(scope, builder)
         entries = [
             [term if isinstance(term, int) else indices.value(term) for term in terms]
@@ -76,14 +81,14 @@ def _window(site: Site, whole: Site, builder: PatternBuilder) -> Value | None:
     return _transposed(buffer, order, builder)
 
 
-def _walks(site: Site) -> list[tuple[Term, Term, Term]] | None:
+def _walks(reference: Reference) -> list[tuple[Polynomial, Polynomial, Polynomial]] | None:
     """For each index its loop's counter (0 for none), its first value and its step."""
-    counters = [counter for counter, _ in site.place.counters]
-    walks: list[tuple[Term, Term, Term]] = []
-    for index in site.indices or ():
+    counters = [counter for counter, _ in reference.domain.counters]
+    walks: list[tuple[Polynomial, Polynomial, Polynomial]] = []
+    for index in reference.indices or ():
         used = [c for c in counters if poly.symbol_of(c) in poly.symbols_of(index)]
         step, first = poly.split_on(index, poly.symbol_of(used[0])) if used else (1, index)
-        if not (isinstance(step, int) and step > 0 and site.place.is_outer(first)):
+        if not (isinstance(step, int) and step > 0 and reference.domain.is_outer(first)):
             return None
         walks.append((used[0] if used else 0, first, step))
     moving = [counter for counter, _, _ in walks if counter != 0]

@@ -1,4 +1,4 @@
-"""The views of the home that take the place of the views of a forwarded temporary."""
+"""The views of the kept operand that take the place of the views of a forwarded temporary."""
 
 from __future__ import annotations
 
@@ -16,40 +16,40 @@ from ...builder import PatternBuilder
 from ..shared.buffers import is_linalg
 from ..shared.building_views import static_cast, view_type
 from ..shared.locate import Radix
-from ..shared.static_views import placement_of, shifts_in
+from ..shared.static_views import shifts_in, static_view_of
 from .candidates import Forwarding
 
 
 @dataclass(frozen=True)
-class StandIn:
-    """One static cast of the home's base, or else the home; with these subviews taken of it."""
+class NewView:
+    """The kept operand, or one static cast of its base, with these subviews taken of it."""
 
     layout: Layout | None = None
     subviews: tuple[views.Subview, ...] = ()
 
 
-def plan_stand_in(case: Forwarding, view: Value) -> StandIn:
+def plan_new_view(case: Forwarding, view: Value) -> NewView:
     """What replaces a view of the temporary. Raises an Obstacle if nothing can."""
-    subviews = case.subviews_from_anchor(view)
+    subviews = case.subviews_from_dropped(view)
     if subviews == ():
-        return StandIn()
-    if case.is_whole and (layout := _stand_in_layout(case, view)):
-        return StandIn(layout)
+        return NewView()
+    if case.is_whole and (layout := _new_view_layout(case, view)):
+        return NewView(layout)
     if subviews is None and isinstance(view.op, views.Subview):
-        outer = plan_stand_in(case, view.op.source)
-        return StandIn(outer.layout, (*outer.subviews, view.op))
+        outer = plan_new_view(case, view.op.source)
+        return NewView(outer.layout, (*outer.subviews, view.op))
     if subviews is None:
-        message = f"{view} would not be a static strided view of {base_of(case.home)}"
+        message = f"{view} would not be a static strided view of {base_of(case.kept)}"
         raise Obstacle("temporary-viewed", message, view.op)
-    return StandIn(subviews=subviews)
+    return NewView(subviews=subviews)
 
 
-def _stand_in_layout(case: Forwarding, view: Value) -> Layout | None:
-    """The layout that the elements of `view` have in the home's base, if that is static."""
-    if not is_strided(base_of(case.home)):
+def _new_view_layout(case: Forwarding, view: Value) -> Layout | None:
+    """The layout that the elements of `view` have in the kept operand's base, if that is static."""
+    if not is_strided(base_of(case.kept)):
         return None
     offset, sizes, strides = _shifted_layout(case, view) or _located_layout(case, view)
-    radix = Radix.of(case.scope.layout(base_of(case.home)))
+    radix = Radix.of(case.scope.layout(base_of(case.kept)))
     is_static = poly.are_constant(offset, *sizes, *strides)
     if not is_static or poly.as_int(offset) < 0 or not (radix and radix.is_dense):
         return None
@@ -57,21 +57,21 @@ def _stand_in_layout(case: Forwarding, view: Value) -> Layout | None:
 
 
 def _shifted_layout(case: Forwarding, view: Value) -> Layout | None:
-    """The layout in the home's base of a view that is a static box in the anchor."""
-    inner, anchor = (placement_of(each, case.analyses.effects) for each in (view, case.anchor))
-    shifts = shifts_in(anchor.layout, inner.layout) if inner and anchor else None
+    """The layout, in the kept operand's base, of a static box in the dropped operand."""
+    inner, dropped = (static_view_of(each, case.analyses.effects) for each in (view, case.dropped))
+    shifts = shifts_in(dropped.layout, inner.layout) if inner and dropped else None
     if not inner or shifts is None:
         return None
-    home, strides = case.scope.layout(case.home), [1] * len(inner.layout.sizes)
-    for shift, stride in zip(shifts, home.strides):
+    kept, strides = case.scope.layout(case.kept), [1] * len(inner.layout.sizes)
+    for shift, stride in zip(shifts, kept.strides):
         if shift.dim is not None:
             strides[shift.dim] = stride
-    offset = poly.plain(home.address([shift.start for shift in shifts]))
+    offset = poly.plain(kept.address([shift.start for shift in shifts]))
     return Layout(offset, inner.layout.sizes, tuple(strides))
 
 
 def _located_layout(case: Forwarding, view: Value) -> Layout:
-    scope, indices, address = case.placement(view)
+    scope, indices, address = case.located(view)
     strides = tuple(
         1 if index == 0 else poly.split_on(address, poly.symbol_of(index))[0] for index in indices
     )
@@ -79,11 +79,11 @@ def _located_layout(case: Forwarding, view: Value) -> Layout:
     return Layout(offset, scope.layout(view).sizes, strides)
 
 
-class StandIns:
+class NewViews:
     """Builds the planned views as their users ask for them."""
 
     def __init__(
-        self, case: Forwarding, plans: dict[Value, StandIn], builder: PatternBuilder
+        self, case: Forwarding, plans: dict[Value, NewView], builder: PatternBuilder
     ) -> None:
         self.case = case
         self.plans = plans
@@ -91,27 +91,27 @@ class StandIns:
         self._built: dict[Value, Value] = {}
 
     def value_for(self, view: Value, user: Operation) -> Value:
-        """The view of the home that `user` takes in place of `view`."""
-        stand_in = self._view_for(view, user)
-        old, new = views.ranked(view), views.ranked(stand_in)
+        """The view of the kept operand that `user` takes in place of `view`."""
+        new_view = self._view_for(view, user)
+        old, new = views.ranked(view), views.ranked(new_view)
         if not is_linalg(user) or old.shape == new.shape:
-            return stand_in
+            return new_view
         # Some linalg ops do not take a `?` beside a static size.
         assert user.block and new.layout
         type_ = MemRefType(
             old.shape, new.element, Strided(new.layout.strides, new.layout.offset), new.space
         )
         with self.builder.at(user.block, user):
-            return self.builder.add(views.Cast.create(source=stand_in, result=type_)).result
+            return self.builder.add(views.Cast.create(source=new_view, result=type_)).result
 
     def _view_for(self, view: Value, user: Operation) -> Value:
         plan, built = self.plans[view], self._built.get(view)
         if built and self.builder.context.analyses.dominance.reaches(built, user):
             return built
-        built = self.case.home
+        built = self.case.kept
         if plan.layout:
             with self.builder.at(self.case.block, self.case.span[0]):
-                built = static_cast(self.builder, base_of(self.case.home), plan.layout)
+                built = static_cast(self.builder, base_of(self.case.kept), plan.layout)
         # The operands of an old subview are sure to be defined ahead of its user.
         assert user.block
         with self.builder.at(user.block, user):

@@ -81,7 +81,7 @@ def _whole_target(statement: Operation, move: Move | None) -> Value | None:
         return None
     if 0 in move.target.sizes:
         return None  # elide-copies erases it
-    scope = move.write.place.outer
+    scope = move.write.domain.outer
     assume_shapes_agree(scope, statement.accesses())
     is_whole = lies_within(scope, scope.layout(target), [move.target])
     return target if is_whole and views.ranked(source).space == views.ranked(target).space else None

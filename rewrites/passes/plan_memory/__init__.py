@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from ....analysis.outcomes import Obstacle, where
 from ....analysis.planning.lifetimes import History, uses_of
-from ....analysis.planning.polynomials import Term
+from ....analysis.planning.polynomials import Polynomial
 from ....ir import DYNAMIC, MemRefType, Operation, Value
 from ....ir.attributes import IntegerAttr
 from ....ir.dialects import func, memref, scf, views
@@ -203,7 +203,7 @@ def _view_in(arena: Value, offset: int, view: Value, builder: PatternBuilder) ->
     scope = builder.context.analyses.scope(maker)
     layout, indices = scope.layout(view), IndexBuilder(scope, builder)
 
-    def entry(term: Term) -> int | Value:
+    def entry(term: Polynomial) -> int | Value:
         return term if isinstance(term, int) else indices.value(term)
 
     with builder.at(maker.block, maker):

@@ -15,7 +15,7 @@ from ....ir.types import IndexType, element_of
 from ...builder import PatternBuilder
 from ...patterns import Answer, Rewritten, pattern
 from ..shared.copies import unroll
-from .element_accesses import Cell, Cells, cell_of
+from .element_accesses import ElementAccesses, Position, position_of
 
 MOST_ELEMENTS = 16
 
@@ -26,37 +26,37 @@ class _Threading:
     The memory ops stay for now.
     """
 
-    def __init__(self, cells: Cells, builder: PatternBuilder) -> None:
-        self.cells = cells
+    def __init__(self, accesses: ElementAccesses, builder: PatternBuilder) -> None:
+        self.accesses = accesses
         self.builder = builder
-        self.type = cells.buffer.type.element
+        self.type = accesses.buffer.type.element
         self.replacements: dict[Operation, Value] = {}
 
-    def through(self, block: Block | None, entry: dict[Cell, Value]) -> dict[Cell, Value]:
+    def through(self, block: Block | None, entry: dict[Position, Value]) -> dict[Position, Value]:
         """The value of each element at the end of a block, given those at its start."""
         state = dict(entry)
-        for op in self.cells.ops_in(block):
+        for op in self.accesses.ops_in(block):
             if not isinstance(op, memref.Access):
                 state |= self._widen(op, state)
             elif op.is_store:
-                state[self.cells.cells[op]] = op.operands[0]
+                state[self.accesses.positions[op]] = op.operands[0]
             else:
-                self.replacements[op] = self._value(state, self.cells.cells[op])
+                self.replacements[op] = self._value(state, self.accesses.positions[op])
         return state
 
-    def _value(self, state: dict[Cell, Value], cell: Cell) -> Value:
-        if cell in state:
-            return state[cell]
+    def _value(self, state: dict[Position, Value], element: Position) -> Value:
+        if element in state:
+            return state[element]
         scalar = element_of(self.type) if isinstance(self.type, VectorType) else self.type
         is_signless = isinstance(scalar, IndexType) or (
             isinstance(scalar, IntegerType) and not scalar.signedness
         )
         if not is_signless and not isinstance(scalar, FloatType):
             message = (
-                f"{self.cells.buffer.result} may be read before it is written, "
+                f"{self.accesses.buffer.result} may be read before it is written, "
                 f"and {self.type} has no constant"
             )
-            raise Obstacle("no-initial-value", message, self.cells.buffer)
+            raise Obstacle("no-initial-value", message, self.accesses.buffer)
         literal = "0" if is_signless else "0.0"
         if scalar is not self.type:
             zero = LiteralAttr(f"dense<{literal}>", self.type)
@@ -69,15 +69,17 @@ class _Threading:
         field.assign(op, [*field.values(op), *values])
 
     def _new_value(self, values: list[Value], owner: Operation | Block) -> Value:
-        name = self.builder.context.names(self.cells.buffer).fresh(self.cells.buffer.result.name)
+        name = self.builder.context.names(self.accesses.buffer).fresh(
+            self.accesses.buffer.result.name
+        )
         values.append(Value(self.type, owner, len(values), name))
         return values[-1]
 
-    def _widen(self, op: Operation, state: dict[Cell, Value]) -> dict[Cell, Value]:
-        stored, inside = sorted(self.cells.stored_in[op]), dict(state)
+    def _widen(self, op: Operation, state: dict[Position, Value]) -> dict[Position, Value]:
+        stored, inside = sorted(self.accesses.stored_in[op]), dict(state)
         if isinstance(op, scf.Loop):
-            self._append_operands(op, [self._value(state, cell) for cell in stored])
-            inside |= {cell: self._new_value(op.body.arguments, op.body) for cell in stored}
+            self._append_operands(op, [self._value(state, element) for element in stored])
+            inside |= {element: self._new_value(op.body.arguments, op.body) for element in stored}
         elif stored and not op.regions[1].blocks:
             otherwise = Block()
             otherwise.insert((affine.Yield if isinstance(op, affine.If) else scf.Yield).create())
@@ -85,8 +87,8 @@ class _Threading:
         for block in (block for region in op.regions for block in region.blocks):
             end = self.through(block, inside)
             assert block.last
-            self._append_operands(block.last, [self._value(end, cell) for cell in stored])
-        return {cell: self._new_value(op.results, op) for cell in stored}
+            self._append_operands(block.last, [self._value(end, element) for element in stored])
+        return {element: self._new_value(op.results, op) for element in stored}
 
 
 def _is_small(op: Operation | None) -> bool:
@@ -101,13 +103,13 @@ def _is_small(op: Operation | None) -> bool:
     )
 
 
-def _cells(buffer: memref.Allocation) -> Cells | None:
+def _element_accesses(buffer: memref.Allocation) -> ElementAccesses | None:
     """None for a buffer that is used as an array, which is no miss."""
     accesses = (user for user in buffer.result.users if isinstance(user, memref.Access))
-    is_array = any(cell_of(access, buffer.type.shape) is None for access in accesses)
+    is_array = any(position_of(access, buffer.type.shape) is None for access in accesses)
     if is_array and math.prod(buffer.type.shape) > 1:
         return None
-    return Cells(buffer, ignoring=memref.Copy)
+    return ElementAccesses(buffer, ignoring=memref.Copy)
 
 
 @pattern("unroll-copy", memref.Copy)
@@ -120,7 +122,7 @@ def unroll_copy(copy: memref.Copy, builder: PatternBuilder) -> Answer:
     for buffer in (operand.op for operand in copy.operands):
         if isinstance(buffer, memref.Allocation) and _is_small(buffer):
             with suppress(Obstacle):  # reported at the buffer
-                if _cells(buffer):
+                if _element_accesses(buffer):
                     return unroll(copy, builder, buffer.type.shape)
     return None
 
@@ -129,13 +131,13 @@ def unroll_copy(copy: memref.Copy, builder: PatternBuilder) -> Answer:
 def scalarize(buffer: memref.Allocation, builder: PatternBuilder) -> Answer:
     """Replaces a small buffer that is only indexed by constants with SSA values."""
     users = buffer.result.users
-    cells = _cells(buffer) if _is_small(buffer) else None
-    if cells is None or any(isinstance(user, memref.Copy) for user in users):
+    accesses = _element_accesses(buffer) if _is_small(buffer) else None
+    if accesses is None or any(isinstance(user, memref.Copy) for user in users):
         return None
     before = builder.context.quote(
         [buffer, *filter(None, (user.ancestor_in(buffer.block) for user in users))]
     )
-    threading = _Threading(cells, builder)
+    threading = _Threading(accesses, builder)
     threading.through(buffer.block, {})
     for load, value in reversed(threading.replacements.items()):  # a value may be an earlier load
         load.results[0].replace_uses(value)

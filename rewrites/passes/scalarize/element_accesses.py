@@ -9,10 +9,10 @@ from ....ir import Block, Operation
 from ....ir.dialects import arith, memref, scf
 from ....ir.semantics import Undefined, floor_divide
 
-Cell = tuple[int, ...]
+Position = tuple[int, ...]
 
 
-def cell_of(access: memref.Access, shape: Sequence[int]) -> Cell | None:
+def position_of(access: memref.Access, shape: Sequence[int]) -> Position | None:
     """The element that an access reaches, if that is constant and in bounds."""
     operands = [arith.constant_of(index) for index in access.indices]
     position: Sequence[int | None] = operands
@@ -23,24 +23,25 @@ def cell_of(access: memref.Access, shape: Sequence[int]) -> Cell | None:
             position = access.index_map.apply(operands, floor_divide)
         except Undefined:
             return None
-    cell: list[int] = []
+    element: list[int] = []
     for index, size in zip(position, shape):
         index = 0 if size == 1 and index is None else index
         if index is None or not 0 <= index < size:
             return None
-        cell.append(index)
-    return tuple(cell)
+        element.append(index)
+    return tuple(element)
 
 
-class Cells:
+class ElementAccesses:
     """The accesses to a buffer, by block. Raises an Obstacle if there is any other use."""
 
     def __init__(
         self, buffer: memref.Allocation, ignoring: type[Operation] | tuple[()] = ()
     ) -> None:
         self.buffer = buffer
-        self.cells: dict[Operation, Cell] = {}
-        self.stored_in: dict[Operation, set[Cell]] = {}  # for each op with regions around an access
+        self.positions: dict[Operation, Position] = {}
+        # For each op with regions around an access:
+        self.stored_in: dict[Operation, set[Position]] = {}
         self._relevant: dict[Block | None, set[Operation]] = {}
         value = buffer.result
         for user in value.users:
@@ -51,7 +52,7 @@ class Cells:
                 continue
             if not isinstance(user, memref.Access) or (user.is_store and user.operands[0] is value):
                 raise Obstacle("buffer-escapes", f"{value} is taken whole by {where(user)}", user)
-            if (cell := cell_of(user, buffer.type.shape)) is None:
+            if (element := position_of(user, buffer.type.shape)) is None:
                 raise Obstacle(
                     "variable-index",
                     f"{where(user)} does not index {value} by constants in bounds",
@@ -63,13 +64,13 @@ class Cells:
                     f"an op that is not understood names what {where(user)} loads",
                     user,
                 )
-            self.cells[user] = cell
+            self.positions[user] = element
             for op in path:
                 self._relevant.setdefault(op.block, set()).add(op)
             for op in path[1:]:
                 stored = self.stored_in.setdefault(op, set())
                 if user.is_store:
-                    stored.add(cell)
+                    stored.add(element)
 
     def _path(self, user: Operation) -> list[Operation]:
         """The op and those around it, out to the buffer's block."""

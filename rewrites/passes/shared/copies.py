@@ -23,17 +23,18 @@ from .overlap import (
     is_same_view,
 )
 
-_Element = tuple[Value, Sequence[Value]]  # a memref, and indices in it
+_Subscripted = tuple[Value, Sequence[Value]]  # a memref, and indices in it
 
 
 def erase_if_idle(scope: Scope, copy: memref.Copy) -> Replace | None:
     """Erases a copy that has no elements, or that puts each back where it is."""
     if copy.source is not copy.target and any(0 in scope.layout(v).sizes for v in copy.operands):
         return Replace(code="empty-copy", message="erased a copy of no elements")
-    return _erase_self_copy(copy) if is_same_view(scope, copy.source, copy.target) else None
+    return erase_self_copy(copy) if is_same_view(scope, copy.source, copy.target) else None
 
 
-def _erase_self_copy(copy: memref.Copy) -> Replace:
+def erase_self_copy(copy: memref.Copy) -> Replace:
+    """The answer for a copy that puts each element back where it is."""
     return Replace(code="self-copy", message=f"erased a copy of {copy.source} onto itself")
 
 
@@ -87,7 +88,7 @@ def _may_overlap(scope: Scope, copy: memref.Copy) -> bool:
     return not are_disjoint(trial, *elements, may_divide=True)
 
 
-def move_element(builder: PatternBuilder, source: _Element, target: _Element) -> None:
+def move_element(builder: PatternBuilder, source: _Subscripted, target: _Subscripted) -> None:
     """Adds a load and a store. Unlike a copy, they need an alignment unless they waive it."""
     callers = builder.context.analyses.callers
     element = builder.load(*source)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ....analysis.accesses.chains import base_of, view_chain
-from ....analysis.planning.polynomials import Term, plain
+from ....analysis.planning.polynomials import Polynomial, plain
 from ....analysis.planning.scope import Scope, is_ranked
 from ....ir import DYNAMIC, MemRefType, Value
 from ....ir.dialects import views
@@ -43,7 +43,7 @@ def as_stated(layout: Layout, buffer: Value) -> Layout:
     if stated is None:
         return layout
 
-    def chosen(given: Sequence[Term], wanted: Sequence[Term]) -> tuple[Term, ...]:
+    def chosen(given: Sequence[Polynomial], wanted: Sequence[Polynomial]) -> tuple[Polynomial, ...]:
         return tuple(plain(a) if b is DYNAMIC else b for a, b in zip(given, wanted))
 
     (offset,) = chosen([layout.offset], [stated.offset])

@@ -10,7 +10,7 @@ from ....analysis.accesses.callers import has_one_element
 from ....analysis.accesses.chains import base_of, view_chain
 from ....analysis.outcomes import VIEW_WITHIN_BASE, Obstacle, unknown
 from ....analysis.planning import polynomials as poly
-from ....analysis.planning.polynomials import Term, plain
+from ....analysis.planning.polynomials import Polynomial, plain
 from ....analysis.planning.regions import extent
 from ....analysis.planning.scope import Scope
 from ....ir import MemRefType, Value
@@ -25,10 +25,10 @@ class Element:
 
     base: Value
     layout: Layout  # the base's
-    address: Term
-    indices: Sequence[Term] | None  # in the base, where the views spell them out
+    address: Polynomial
+    indices: Sequence[Polynomial] | None  # in the base, where the views spell them out
 
-    def located(self, scope: Scope, *, may_divide: bool = True) -> Sequence[Term] | None:
+    def located(self, scope: Scope, *, may_divide: bool = True) -> Sequence[Polynomial] | None:
         """The element's indices in its base, without a division if that can be done."""
         spelt = self.indices
         if spelt is None:
@@ -77,7 +77,7 @@ def not_indexable(view: Value, base: Value) -> Obstacle:
     )
 
 
-def access_indices(scope: Scope, access: memref.Access) -> list[Term]:
+def access_indices(scope: Scope, access: memref.Access) -> list[Polynomial]:
     """The indices of a load or a store, after its affine map if it has one."""
     if not access.index_map:
         return [scope.term(index) for index in access.indices]
@@ -86,7 +86,7 @@ def access_indices(scope: Scope, access: memref.Access) -> list[Term]:
     return indices
 
 
-def element_at(scope: Scope, value: Value, indices: Sequence[Term]) -> Element:
+def element_at(scope: Scope, value: Value, indices: Sequence[Polynomial]) -> Element:
     """The element `value[indices]`, given that the program accesses it."""
     base, chain = indexable_base(value), indexable_chain(value)
     own, view = scope.layout(base), scope.layout(value)
@@ -117,7 +117,9 @@ def element_at(scope: Scope, value: Value, indices: Sequence[Term]) -> Element:
     return Element(base, own, address, spelt)
 
 
-def _with_excess(scope: Scope, base: Layout, radix: Radix, address: Term) -> list[Term] | None:
+def _with_excess(
+    scope: Scope, base: Layout, radix: Radix, address: Polynomial
+) -> list[Polynomial] | None:
     """Indices that have this address whatever it is: the outermost has no upper bound."""
     scope.assume(address - radix.lowest)
     scope.assume(scope.largest - address)
@@ -144,11 +146,15 @@ def assume_within_base(scope: Scope, cast: views.View, base: Value) -> None:
 
 
 def _descend(
-    scope: Scope, value: Value, chain: Sequence[views.View], indices: Sequence[Term], is_dense: bool
-) -> Sequence[Term] | None:
+    scope: Scope,
+    value: Value,
+    chain: Sequence[views.View],
+    indices: Sequence[Polynomial],
+    is_dense: bool,
+) -> Sequence[Polynomial] | None:
     """Follows the element down the chain. A defined program has it in bounds in each view."""
 
-    def divide(dividend: Term, divisor: Term) -> Term:
+    def divide(dividend: Polynomial, divisor: Polynomial) -> Polynomial:
         if is_dense or not scope.holds(divisor - 1):  # in a dense base the address says it all
             raise ZeroDivisionError
         return scope.quotient(dividend, divisor)
@@ -177,7 +183,7 @@ def _descend(
 
 
 def _is_same_address(
-    scope: Scope, op: views.View, outer: Sequence[Term], inner: Sequence[Term]
+    scope: Scope, op: views.View, outer: Sequence[Polynomial], inner: Sequence[Polynomial]
 ) -> bool:
     """Holds the indices that a view op spells for its source against the op's descriptor."""
     source, address = scope.layout(op.source), scope.layout(op.result).address(outer)
@@ -230,7 +236,7 @@ def _check_not_outside(
         )
 
 
-def _lies_inside(scope: Scope, cast: views.View, address: Term, radix: Radix) -> bool:
+def _lies_inside(scope: Scope, cast: views.View, address: Polynomial, radix: Radix) -> bool:
     if ends := extent(scope, scope.layout(cast.result)):
         low, high = ends
         if scope.holds(low - radix.lowest) and scope.holds(radix.lowest + radix.span - 1 - high):
@@ -238,9 +244,9 @@ def _lies_inside(scope: Scope, cast: views.View, address: Term, radix: Radix) ->
     return scope.is_below(address - radix.lowest, radix.span)
 
 
-def any_element(scope: Scope, value: Value) -> tuple[list[Term], Element]:
+def any_element(scope: Scope, value: Value) -> tuple[list[Polynomial], Element]:
     """New symbols for indices that may be anywhere in `value`, and the element that they name."""
-    indices: list[Term] = []
+    indices: list[Polynomial] = []
     for size in scope.layout(value).sizes:
         if size == 1:
             indices.append(0)

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import reduce
 
 from ....analysis.planning import polynomials as poly
-from ....analysis.planning.polynomials import Term, plain
+from ....analysis.planning.polynomials import Polynomial, plain
 from ....analysis.planning.scope import Scope
 from ....ir import INDEX, MemRefType, Value
 from ....ir.affine import AffineMap, Binary, Expression, Input
@@ -15,7 +15,7 @@ from ...builder import PatternBuilder
 from .static_views import Shift
 
 
-class _NotAffine(Exception):
+class _NoAffineForm(Exception):
     """A term has no form as an affine expression."""
 
 
@@ -26,7 +26,7 @@ class IndexBuilder:
         self.scope = scope
         self.builder = builder
 
-    def value(self, term: Term) -> Value:
+    def value(self, term: Polynomial) -> Value:
         """An index value that equals the term."""
         if isinstance(term := plain(term), int):
             return self.builder.index(term)
@@ -80,7 +80,7 @@ class IndexBuilder:
         metadata = views.ExtractMetadata.create(source=base, result=pointer, numbers=numbers)
         return self.builder.hoist(metadata).numbers[position]
 
-    def affine_map(self, terms: Sequence[Term]) -> tuple[AffineMap, list[Value]] | None:
+    def affine_map(self, terms: Sequence[Polynomial]) -> tuple[AffineMap, list[Value]] | None:
         """None unless the terms are affine in values that MLIR takes as dimensions and symbols."""
         dims: list[Value] = []
         symbols: list[Value] = []
@@ -90,7 +90,7 @@ class IndexBuilder:
                 return division("floordiv", symbol)
             value = self._symbol(symbol)
             if not affine.is_dimension(value):
-                raise _NotAffine
+                raise _NoAffineForm
             is_symbol = affine.is_symbol(value)
             inputs = symbols if is_symbol else dims
             if value not in inputs:
@@ -100,14 +100,14 @@ class IndexBuilder:
         def division(operator: str, symbol: int) -> Expression:
             dividend, divisor = self.scope.quotients[symbol]
             if not isinstance(divisor, int):
-                raise _NotAffine
+                raise _NoAffineForm
             return Binary(operator, expression(dividend), divisor)
 
-        def expression(term: Term) -> Expression:
+        def expression(term: Polynomial) -> Expression:
             rest, remainders = self.scope.without_remainders(term)
             varying = sorted((poly.factors(m), weight) for m, weight in poly.varying_terms(rest))
             if any(len(factors) > 1 for factors, _ in varying):
-                raise _NotAffine
+                raise _NoAffineForm
             parts = [(weight, leaf(factors[0])) for factors, weight in varying]
             parts += [(weight, division("mod", quotient)) for weight, quotient in remainders]
             summands = [
@@ -120,7 +120,7 @@ class IndexBuilder:
 
         try:
             results = tuple(map(expression, terms))
-        except _NotAffine:
+        except _NoAffineForm:
             return None
         return AffineMap(len(dims), len(symbols), results), dims + symbols
 

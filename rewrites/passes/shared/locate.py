@@ -13,8 +13,8 @@ from functools import cached_property, lru_cache
 from typing import Literal
 
 from ....analysis.planning import polynomials as poly
-from ....analysis.planning.inequalities import HUGE, Facts
-from ....analysis.planning.polynomials import ONE, Term, plain
+from ....analysis.planning.inequalities import HUGE, Inequalities
+from ....analysis.planning.polynomials import ONE, Polynomial, plain
 from ....ir.layout import Layout
 from .diophantine import SearchTooLong, solutions
 
@@ -27,8 +27,8 @@ class Digit:
     """A non-unit dimension of a base, as a digit of the address."""
 
     dim: int
-    size: Term
-    weight: Term
+    size: Polynomial
+    weight: Polynomial
     is_reversed: bool = False
 
 
@@ -37,7 +37,7 @@ class Radix:
     """A base in which each stride spans all the smaller ones. The innermost digit comes first."""
 
     rank: int
-    lowest: Term  # address
+    lowest: Polynomial  # address
     digits: tuple[Digit, ...]
 
     @staticmethod
@@ -64,7 +64,7 @@ class Radix:
         return Radix(rank, plain(lowest), tuple(digits))
 
     @cached_property
-    def span(self) -> Term:
+    def span(self) -> Polynomial:
         """From the lowest address to one past the highest."""
         return plain(1 + sum((digit.size - 1) * digit.weight for digit in self.digits))
 
@@ -74,14 +74,16 @@ class Radix:
         runs = [1, *(digit.weight * digit.size for digit in self.digits)]
         return all(digit.weight == run for digit, run in zip(self.digits, runs))
 
-    def indices(self, values: Sequence[Term]) -> list[Term]:
+    def indices(self, values: Sequence[Polynomial]) -> list[Polynomial]:
         """The indices of the element whose digits have these values."""
-        found: list[Term] = [0] * self.rank
+        found: list[Polynomial] = [0] * self.rank
         for digit, value in zip(self.digits, values):
             found[digit.dim] = plain(digit.size - 1 - value if digit.is_reversed else value)
         return found
 
-    def long_division(self, facts: Facts, address: Term) -> tuple[list[Term], Term]:
+    def long_division(
+        self, facts: Inequalities, address: Polynomial
+    ) -> tuple[list[Polynomial], Polynomial]:
         """The indices of an address, and what is left over, which is zero for an element."""
         rest, values = address - self.lowest, []
         for digit in reversed(self.digits):
@@ -91,8 +93,8 @@ class Radix:
 
 
 def locate(
-    facts: Facts, base: Layout, address: Term, *, may_divide: bool = True
-) -> list[Term] | None:
+    facts: Inequalities, base: Layout, address: Polynomial, *, may_divide: bool = True
+) -> list[Polynomial] | None:
     """Indices of `base` that have this address and are in bounds, if any are found."""
     if not facts.relations:
         found = _locate_in_box(tuple(facts.bounds), base, address)
@@ -103,16 +105,18 @@ def locate(
 
 @lru_cache(maxsize=1024)
 def _locate_in_box(
-    bounds: tuple[tuple[int, int], ...], base: Layout, address: Term
-) -> list[Term] | None:
+    bounds: tuple[tuple[int, int], ...], base: Layout, address: Polynomial
+) -> list[Polynomial] | None:
     """The layers of a model ask the same few questions again and again."""
-    facts = Facts()
+    facts = Inequalities()
     for low, high in bounds:
         facts.symbol("", low, high)
     return _first_right(facts, base, address, may_divide=False)
 
 
-def _first_right(facts: Facts, base: Layout, address: Term, may_divide: bool) -> list[Term] | None:
+def _first_right(
+    facts: Inequalities, base: Layout, address: Polynomial, may_divide: bool
+) -> list[Polynomial] | None:
     for indices in _candidates(facts, base, address, may_divide):
         if indices is None or not all(map(facts.is_below, indices, base.sizes)):
             continue
@@ -122,8 +126,8 @@ def _first_right(facts: Facts, base: Layout, address: Term, may_divide: bool) ->
 
 
 def _candidates(
-    facts: Facts, base: Layout, address: Term, may_divide: bool
-) -> Iterator[list[Term] | None]:
+    facts: Inequalities, base: Layout, address: Polynomial, may_divide: bool
+) -> Iterator[list[Polynomial] | None]:
     radix = Radix.of(base)
     if radix:
         yield _by_carrying(facts, radix, address, "never")
@@ -137,8 +141,8 @@ def _candidates(
 
 
 def _by_carrying(
-    facts: Facts, radix: Radix, address: Term, divide: _WhenToDivide
-) -> list[Term] | None:
+    facts: Inequalities, radix: Radix, address: Polynomial, divide: _WhenToDivide
+) -> list[Polynomial] | None:
     """Peels the digits off from the inside. One that cannot carry needs no division."""
     if not radix.digits:
         return radix.indices([])
@@ -161,8 +165,11 @@ def _by_carrying(
 
 
 def _split_by_division(
-    facts: Facts, term: Term, period: Term, splits: Sequence[tuple[Term, Term]]
-) -> tuple[Term, Term]:
+    facts: Inequalities,
+    term: Polynomial,
+    period: Polynomial,
+    splits: Sequence[tuple[Polynomial, Polynomial]],
+) -> tuple[Polynomial, Polynomial]:
     """The quotient and the remainder. Where it can, it divides only the first split's part."""
     whole, part = 0, term
     if splits and facts.holds(splits[0][1]) and facts.holds(splits[0][0]):
@@ -171,7 +178,9 @@ def _split_by_division(
     return whole + carry, part - carry * period
 
 
-def _splits(facts: Facts, term: Term, period: Term) -> Iterator[tuple[Term, Term]]:
+def _splits(
+    facts: Inequalities, term: Polynomial, period: Polynomial
+) -> Iterator[tuple[Polynomial, Polynomial]]:
     """Ways to write the term as `whole * period + part`, the most natural first."""
     if not isinstance(period, int):
         whole, part = poly.divide_terms(term, period)
@@ -193,9 +202,9 @@ def _splits(facts: Facts, term: Term, period: Term) -> Iterator[tuple[Term, Term
         yield whole, plain(part)
 
 
-def by_strides(facts: Facts, base: Layout, address: Term) -> list[Term] | None:
+def by_strides(facts: Inequalities, base: Layout, address: Polynomial) -> list[Polynomial] | None:
     """Hands each term of the address to the dimensions whose strides, even dynamic, make it up."""
-    indices: list[Term] = [0] * len(base.sizes)
+    indices: list[Polynomial] = [0] * len(base.sizes)
     rest, static = plain(address - base.offset), []
     for dim, (size, stride) in enumerate(zip(base.sizes, base.strides)):
         if not isinstance(stride, int):

@@ -6,7 +6,7 @@ from ....analysis.accesses.chains import base_of
 from ....analysis.outcomes import Obstacle
 from ....analysis.planning.analyses import Analyses
 from ....analysis.planning.effects import Effects
-from ....analysis.planning.references import Site, is_strided, regions_of
+from ....analysis.planning.references import Reference, is_strided, regions_of
 from ....analysis.planning.scope import Scope
 from ....ir import Operation
 from ....ir.accesses import Effect
@@ -47,7 +47,7 @@ def only_move_of(
     if not any(Effect.WRITE in each for each in effects.summary(statement).bases.values()):
         return None
 
-    def sharing(first: Site, second: Site) -> tuple[bool, bool]:
+    def sharing(first: Reference, second: Reference) -> tuple[bool, bool]:
         bases = base_of(first.access.buffer), base_of(second.access.buffer)
         return analyses.aliasing.may_conflict(*bases, set()), bases[0] is bases[1]
 

@@ -7,24 +7,24 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ....analysis.planning.effects import Effects
-from ....analysis.planning.inequalities import Facts
-from ....analysis.planning.references import Site
+from ....analysis.planning.inequalities import Inequalities
+from ....analysis.planning.references import Reference
 from ....analysis.planning.regions import are_apart, is_one_to_one, tidied
 from ....ir import Operation, Value
 from ....ir.accesses import Effect
 from ....ir.dialects import scf
 from ....ir.layout import Layout
 
-# Whether two sites may be in one allocation, and whether their addresses count from one pointer.
-Sharing = Callable[[Site, Site], tuple[bool, bool]]
+# Whether two references may be in one allocation, and whether they count from one pointer.
+Sharing = Callable[[Reference, Reference], tuple[bool, bool]]
 
 
 @dataclass(frozen=True)
 class Move:
     """Each point of `target` is given the same point of `source`, or else the one `value`."""
 
-    write: Site
-    read: Site | None
+    write: Reference
+    read: Reference | None
     value: Value | None = None
 
     @property
@@ -40,19 +40,27 @@ class Move:
 
 
 def moves_of(
-    facts: Facts, statement: Operation, sites: Sequence[Site], effects: Effects, sharing: Sharing
+    facts: Inequalities,
+    statement: Operation,
+    references: Sequence[Reference],
+    effects: Effects,
+    sharing: Sharing,
 ) -> list[Move] | None:
     """What the statement moves; None if it does more, or if the order of the moves matters."""
     if not may_be_a_move(statement, effects):
         return None
-    if not sites or not all(site.is_certain for site in sites):
+    if not references or not all(reference.is_certain for reference in references):
         return None
-    reads = {site.access.value: site for site in sites if site.effect == Effect.READ}
+    reads = {
+        reference.access.value: reference
+        for reference in references
+        if reference.effect == Effect.READ
+    }
     moves: list[Move] = []
-    for write in (site for site in sites if site.effect == Effect.WRITE):
+    for write in (reference for reference in references if reference.effect == Effect.WRITE):
         value = write.access.value
         read = reads.get(value)
-        if read and read.place.counters == write.place.counters:
+        if read and read.domain.counters == write.domain.counters:
             moves.append(Move(write, read))
         elif value and not read and _is_the_same_on_each_trip(value, write):
             moves.append(Move(write, None, value))
@@ -80,8 +88,8 @@ def _has_only_moves(statement: Operation, effects: Effects) -> bool:
 
 
 def _is_stored(value: Value, effects: Effects) -> bool:
-    takers = (user.parent or user if user.is_terminator else user for user in value.users)
-    accesses = (access for op in takers for access in effects.accesses(op))
+    users = (user.parent or user if user.is_terminator else user for user in value.users)
+    accesses = (access for op in users for access in effects.accesses(op))
     return any(access.value is value and access.effect is Effect.WRITE for access in accesses)
 
 
@@ -90,16 +98,16 @@ def _only_moves(op: Operation, effects: Effects) -> bool:
     return is_loop or op.is_transparent or op.is_terminator or effects.is_inert(op)
 
 
-def _is_the_same_on_each_trip(value: Value, site: Site) -> bool:
+def _is_the_same_on_each_trip(value: Value, reference: Reference) -> bool:
     op = value.op
     is_literal = op is not None and op.is_pure and not op.operands and op.loop_position is None
-    return not site.place.defines(value) or is_literal
+    return not reference.domain.defines(value) or is_literal
 
 
-def _is_unordered(facts: Facts, moves: Sequence[Move], sharing: Sharing) -> bool:
+def _is_unordered(facts: Inequalities, moves: Sequence[Move], sharing: Sharing) -> bool:
     """Whether no element is written twice with different values, or is both read and written."""
 
-    def are_separate(first: Site, second: Site) -> bool:
+    def are_separate(first: Reference, second: Reference) -> bool:
         may_share, has_same_base = sharing(first, second)
         assert first.region and second.region
         return not may_share or (has_same_base and are_apart(facts, first.region, second.region))

@@ -17,19 +17,19 @@ from ....ir.layout import Layout
 _LONGEST_CHAIN = 16
 
 
-class Placement(NamedTuple):
+class StaticView(NamedTuple):
     """A static layout with elements, whose addresses count from the pointer of `base`."""
 
     base: Value
     layout: Layout
 
 
-def placement_of(buffer: Value, effects: Effects) -> Placement | None:
+def static_view_of(buffer: Value, effects: Effects) -> StaticView | None:
     """None unless each view down to the base is static, and is laid out as its type says."""
     if isinstance(buffer.op, views.View) and buffer.index == 0:
-        return effects.recall(_placement_of_view, buffer.op)
+        return effects.recall(_static_view, buffer.op)
     layout = _stated_layout(buffer)
-    return layout and Placement(buffer, layout)
+    return layout and StaticView(buffer, layout)
 
 
 def _stated_layout(buffer: Value) -> Layout | None:
@@ -38,12 +38,12 @@ def _stated_layout(buffer: Value) -> Layout | None:
     return layout if layout and layout.is_static and 0 not in layout.sizes else None
 
 
-def _placement_of_view(view: Operation, effects: Effects) -> Placement | None:
+def _static_view(view: Operation, effects: Effects) -> StaticView | None:
     assert isinstance(view, views.View)
     chain = view_chain(view.result)
     if len(view.operands) > 1 or len(chain) > _LONGEST_CHAIN or chain[-1].source.op in chain:
         return None
-    source, stated = placement_of(view.source, effects), _stated_layout(view.result)
+    source, stated = static_view_of(view.source, effects), _stated_layout(view.result)
     if source is None or stated is None:
         return None
     given, largest = view.describe(source.layout, as_in_type), data_layout_of(view).largest_index
@@ -51,7 +51,7 @@ def _placement_of_view(view: Operation, effects: Effects) -> Placement | None:
     is_as_stated = given[:2] == stated[:2] and all(n == 1 or a == b for n, a, b in strides)
     numbers = (n for each in (stated, source.layout) for n in (*each.extent(), *each.numbers))
     fits = all(abs(number) <= largest for number in numbers)
-    return Placement(source.base, stated) if is_as_stated and fits else None
+    return StaticView(source.base, stated) if is_as_stated and fits else None
 
 
 class Shift(NamedTuple):
@@ -82,6 +82,6 @@ def shifts_in(base: Layout, view: Layout) -> Sequence[Shift] | None:
 
 def shifts_of(view: Value, effects: Effects) -> Sequence[Shift] | None:
     """As `shifts_in`, for a memref and its base."""
-    part = placement_of(view, effects)
-    whole = part and placement_of(part.base, effects)
+    part = static_view_of(view, effects)
+    whole = part and static_view_of(part.base, effects)
     return shifts_in(whole.layout, part.layout) if part and whole else None

@@ -17,8 +17,8 @@ from ..shared.copies import erase_if_idle, why_not_a_plain_copy
 from ..shared.footprints import footprint
 from ..shared.move_statements import is_straight_line
 from .emitting import BlockBuilder
-from .strided_copies import Pairing, pairing_of_copy, pairing_of_linalg, sharing_by
-from .tiling import REGISTER_BYTES, Element, Way, plan
+from .strided_copies import StridedCopy, sharing_by, strided_copy_of, strided_copy_of_linalg
+from .tiling import REGISTER_BYTES, ElementType, Way, plan
 
 _WORDS = {
     Way.MEMCPY: "memcpy",
@@ -37,10 +37,10 @@ def speed_up_copy(copy: memref.Copy, builder: PatternBuilder) -> Answer:
             return erased
         if is_memcpy(copy) or why_not_a_plain_copy(scope, copy):
             return None
-        pairing = pairing_of_copy(scope, copy)
+        strided = strided_copy_of(scope, copy)
     except Obstacle:
         return None  # the next pattern meets it too, and reports it
-    return pairing and _replace(scope, builder, pairing, "copy")
+    return strided and _replace(scope, builder, strided, "copy")
 
 
 @pattern("elide-copy", memref.Copy)
@@ -61,28 +61,28 @@ def speed_up_linalg(op: linalg.Structured, builder: PatternBuilder) -> Answer:
     analyses = builder.context.analyses
     scope, sharing = analyses.scope(op), sharing_by(analyses.aliasing, set())
     try:
-        pairing = pairing_of_linalg(scope, op, analyses.effects, sharing)
+        strided = strided_copy_of_linalg(scope, op, analyses.effects, sharing)
     except Obstacle:
         return None
-    if not pairing or 0 in pairing.sizes or any(0 in s.layout.strides for s in pairing.sides):
+    if not strided or 0 in strided.sizes or any(0 in s.layout.strides for s in strided.sides):
         return None  # a broadcast is no copy
-    return _replace(scope, builder, pairing, op.name)
+    return _replace(scope, builder, strided, op.name)
 
 
-def _replace(scope: Scope, builder: PatternBuilder, pairing: Pairing, name: str) -> Reformed:
-    type_ = views.ranked(pairing.source.buffer).element
+def _replace(scope: Scope, builder: PatternBuilder, strided: StridedCopy, name: str) -> Reformed:
+    type_ = views.ranked(strided.source.buffer).element
     data_layout = data_layout_of(builder.root)
     # LLVM 22 lowers a vector access as if `index` had 64 bits, whatever the module says.
     fits_lanes = fills_whole_bytes(type_) and data_layout.index_bits == 64
-    element = Element(type_.size_in_bytes(data_layout) or REGISTER_BYTES, fits_lanes)
-    blocks = BlockBuilder(scope, builder, pairing, plan(pairing, element))
+    element = ElementType(type_.size_in_bytes(data_layout) or REGISTER_BYTES, fits_lanes)
+    blocks = BlockBuilder(scope, builder, strided, plan(strided, element))
     blocks.build()
-    target, source = (base_of(side.buffer) for side in pairing.sides)
+    target, source = (base_of(side.buffer) for side in strided.sides)
     *others, last = (word for way, word in _WORDS.items() if way in blocks.ways)
     how = f"{', '.join(others)} and {last}" if others else last
     footprints = (
         footprint(scope, role, side.buffer, base_of(side.buffer))
-        for role, side in zip(("target", "source"), pairing.sides)
+        for role, side in zip(("target", "source"), strided.sides)
     )
     return Reformed(
         code="copy-sped-up",

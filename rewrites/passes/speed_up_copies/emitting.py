@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from ....analysis.accesses.chains import base_of
-from ....analysis.planning.polynomials import Term, as_int, plain
+from ....analysis.planning.polynomials import Polynomial, as_int, plain
 from ....analysis.planning.scope import Scope
 from ....ir import Block, MemRefType, Operation, Region, Value, VectorType
 from ....ir.dialects import arith, memref, scf, vector, views
@@ -19,28 +19,30 @@ from ...lowerable import unaligned_views
 from ..shared.building_views import view_type
 from ..shared.copies import move_element
 from ..shared.indices import IndexBuilder
-from .strided_copies import Pairing, Side
+from .strided_copies import CopySide, StridedCopy
 from .tiling import VECTOR_BYTES, Cut, Plan, Way
 
 
 @dataclass(frozen=True)
-class Part:
+class Tile:
     """A box of the copy's indices, inside some loops."""
 
     scope: Scope
-    starts: tuple[Term, ...]
-    lengths: tuple[Term, ...]
+    starts: tuple[Polynomial, ...]
+    lengths: tuple[Polynomial, ...]
 
-    def narrowed(self, dim: int, skip: Term, length: Term) -> Part:
+    def narrowed(self, dim: int, skip: Polynomial, length: Polynomial) -> Tile:
         """The part that starts `skip` further on in one dimension, and has that length there."""
         starts, lengths = list(self.starts), list(self.lengths)
         starts[dim], lengths[dim] = plain(starts[dim] + skip), length
-        return Part(self.scope, tuple(starts), tuple(lengths))
+        return Tile(self.scope, tuple(starts), tuple(lengths))
 
 
-def pieces(scope: Scope, length: Term, widths: Sequence[int]) -> Iterator[tuple[Term, Term, Term]]:
+def pieces(
+    scope: Scope, length: Polynomial, widths: Sequence[int]
+) -> Iterator[tuple[Polynomial, Polynomial, Polynomial]]:
     """The start, the width and the count of each kind of piece that a length is cut into."""
-    start: Term = 0
+    start: Polynomial = 0
     for width in widths:
         rest = plain(length - start)
         if scope.interval(rest)[1] >= width and (count := scope.quotient(rest, width)) != 0:
@@ -53,16 +55,18 @@ def pieces(scope: Scope, length: Term, widths: Sequence[int]) -> Iterator[tuple[
 class BlockBuilder:
     """Builds one copy. `ways` gains each way in which a block is moved."""
 
-    def __init__(self, scope: Scope, builder: PatternBuilder, pairing: Pairing, plan: Plan) -> None:
-        self.scope, self.builder, self.pairing, self.plan = scope, builder, pairing, plan
+    def __init__(
+        self, scope: Scope, builder: PatternBuilder, strided: StridedCopy, plan: Plan
+    ) -> None:
+        self.scope, self.builder, self.strided, self.plan = scope, builder, strided, plan
         self.ways: set[Way] = set()
-        self.target = _Accessor(scope, builder, pairing.target, plan.written)
-        self.source = _Accessor(scope, builder, pairing.source, plan.read)
+        self.target = _Accessor(scope, builder, strided.target, plan.written)
+        self.source = _Accessor(scope, builder, strided.source, plan.read)
 
     def build(self) -> None:
         """Adds the ops ahead of the matched one."""
-        builder, plan, sizes = self.builder, self.plan, self.pairing.sizes
-        whole = Part(self.scope, (0,) * len(sizes), sizes)
+        builder, plan, sizes = self.builder, self.plan, self.strided.sizes
+        whole = Tile(self.scope, (0,) * len(sizes), sizes)
         if not plan.short_cuts:
             return self._cut(whole, plan.cuts)
         length, limit = sizes[plan.cuts[-1].dim], plan.element.long_run
@@ -79,7 +83,7 @@ class BlockBuilder:
             with builder.at(arm, arm.last):
                 self._cut(whole, cuts)
 
-    def _cut(self, part: Part, cuts: Sequence[Cut]) -> None:
+    def _cut(self, part: Tile, cuts: Sequence[Cut]) -> None:
         if not cuts:
             return self._move(part)
         dim = cuts[0].dim
@@ -88,7 +92,7 @@ class BlockBuilder:
                 self._cut(inside.narrowed(dim, start + counter * width, width), cuts[1:])
 
     @contextmanager
-    def _loop(self, part: Part, trips: Term) -> Iterator[tuple[Part, Term]]:
+    def _loop(self, part: Tile, trips: Polynomial) -> Iterator[tuple[Tile, Polynomial]]:
         if trips == 1:
             yield part, 0
             return
@@ -96,9 +100,9 @@ class BlockBuilder:
         with self.builder.loop(0, IndexBuilder(part.scope, self.builder).value(trips)) as variable:
             counter = scope.symbol("i", 0, max(scope.interval(trips)[1] - 1, 0))
             scope.holders[counter] = variable
-            yield Part(scope, part.starts, part.lengths), counter
+            yield Tile(scope, part.starts, part.lengths), counter
 
-    def _move(self, part: Part) -> None:
+    def _move(self, part: Tile) -> None:
         way, read, written = self.plan.way(part.lengths), self.plan.read, self.plan.written
         if way is Way.VECTOR and read is not None:
             widths = self.plan.element.counts(VECTOR_BYTES)
@@ -118,21 +122,21 @@ class BlockBuilder:
             for k, column in enumerate(transposed(self.builder, rows)):
                 self._store(column, part.narrowed(read, k, 1))
 
-    def _move_scalars(self, part: Part) -> None:
+    def _move_scalars(self, part: Tile) -> None:
         """A loop of constant length goes innermost, where LLVM unrolls it."""
         if long := [dim for dim, length in enumerate(part.lengths) if length != 1]:
             long.sort(key=lambda dim: isinstance(part.lengths[dim], int))
             return self._cut(part, [Cut(dim, (1,)) for dim in long])
         move_element(self.builder, self.source.at(part), self.target.at(part))
 
-    def _load(self, part: Part, dim: int) -> Value:
+    def _load(self, part: Tile, dim: int) -> Value:
         buffer, indices = self.source.at(part)
         type_ = VectorType((as_int(part.lengths[dim]),), views.ranked(buffer).element)
         load = vector.Load.create(memref=buffer, indices=indices, result=type_)
         self._state_alignment(self.builder.add(load), buffer)
         return load.result
 
-    def _store(self, lanes: Value, part: Part) -> None:
+    def _store(self, lanes: Value, part: Tile) -> None:
         buffer, indices = self.target.at(part)
         store = vector.Store.create(value=lanes, memref=buffer, indices=indices)
         self._state_alignment(self.builder.add(store), buffer)
@@ -191,26 +195,28 @@ class _Accessor:
     view, and moves its offset instead.
     """
 
-    def __init__(self, scope: Scope, builder: PatternBuilder, side: Side, last: int | None) -> None:
+    def __init__(
+        self, scope: Scope, builder: PatternBuilder, side: CopySide, last: int | None
+    ) -> None:
         self.builder, self.side = builder, side
         strides = side.layout.strides
         upward = [dim for dim, stride in enumerate(strides) if scope.holds(stride)]
         self.dims = sorted(upward, key=lambda dim: dim == last)
         self.view = self._view(scope, side.layout.offset) if len(upward) == len(strides) else None
 
-    def at(self, part: Part) -> tuple[Value, list[Value]]:
+    def at(self, part: Tile) -> tuple[Value, list[Value]]:
         """A memref, and the indices in it of the part's first element."""
         others = [0 if dim in self.dims else start for dim, start in enumerate(part.starts)]
         view = self.view or self._view(part.scope, self.side.layout.address(others))
         indices = IndexBuilder(part.scope, self.builder)
         return view, [indices.value(part.starts[dim]) for dim in self.dims]
 
-    def run(self, part: Part, dim: int) -> Value:
+    def run(self, part: Tile, dim: int) -> Value:
         """A view of just the part, which is one contiguous run."""
         offset = self.side.layout.address(part.starts)
         return self._cast(part.scope, Layout(offset, (part.lengths[dim],), (1,)))
 
-    def _view(self, scope: Scope, offset: Term) -> Value:
+    def _view(self, scope: Scope, offset: Polynomial) -> Value:
         _, sizes, strides = self.side.layout
         kept = (tuple(numbers[dim] for dim in self.dims) for numbers in (sizes, strides))
         return self._cast(scope, Layout(offset, *kept))
@@ -220,7 +226,7 @@ class _Accessor:
         if layout.is_static and isinstance(base.type, MemRefType) and base.type.layout == layout:
             return base
 
-        def entry(term: Term) -> int | Value:
+        def entry(term: Polynomial) -> int | Value:
             return term if isinstance(term := plain(term), int) else indices.value(term)
 
         offset, sizes, strides = entry(layout.offset), *(list(map(entry, n)) for n in layout[1:])

@@ -8,8 +8,8 @@ from ....analysis.accesses.chains import base_of
 from ....analysis.planning.aliasing import Aliasing
 from ....analysis.planning.effects import Effects
 from ....analysis.planning.layout_conflicts import check_copy_has_one_meaning
-from ....analysis.planning.polynomials import Term
-from ....analysis.planning.references import Site, sites_of
+from ....analysis.planning.polynomials import Polynomial
+from ....analysis.planning.references import Reference, references_of
 from ....analysis.planning.regions import tidied
 from ....analysis.planning.scope import Scope, is_ranked
 from ....ir import MemRefType, Value
@@ -20,7 +20,7 @@ from ..shared.moves import Sharing, may_be_a_move, moves_of
 
 
 @dataclass(frozen=True)
-class Side:
+class CopySide:
     """The addresses of one side of a copy, counted from the pointer of `buffer`."""
 
     buffer: Value
@@ -28,28 +28,28 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Pairing:
+class StridedCopy:
     """Each element of `source` goes to the same element of `target`, in any order.
 
     There is no dimension of size 1, and those that run on into one another on both sides are
     merged. The target's largest stride comes first.
     """
 
-    target: Side
-    source: Side
+    target: CopySide
+    source: CopySide
 
     @property
-    def sizes(self) -> tuple[Term, ...]:
+    def sizes(self) -> tuple[Polynomial, ...]:
         """The shape, which both sides have."""
         return self.target.layout.sizes
 
     @property
-    def sides(self) -> tuple[Side, Side]:
+    def sides(self) -> tuple[CopySide, CopySide]:
         """The target, then the source."""
         return self.target, self.source
 
 
-def pairing_of_copy(scope: Scope, copy: memref.Copy) -> Pairing | None:
+def strided_copy_of(scope: Scope, copy: memref.Copy) -> StridedCopy | None:
     """None unless both operands are strided. Raises an Obstacle if the copy has two meanings."""
     if not all(is_ranked(value) and is_linear_chain(value) for value in copy.operands):
         return None
@@ -59,18 +59,18 @@ def pairing_of_copy(scope: Scope, copy: memref.Copy) -> Pairing | None:
     sizes = tuple(t if isinstance(t, int) else s for t, s in zip(target.sizes, source.sizes))
     return _tidy(
         scope,
-        Side(copy.target, target._replace(sizes=sizes)),
-        Side(copy.source, source._replace(sizes=sizes)),
+        CopySide(copy.target, target._replace(sizes=sizes)),
+        CopySide(copy.source, source._replace(sizes=sizes)),
     )
 
 
-def pairing_of_linalg(
+def strided_copy_of_linalg(
     scope: Scope, op: linalg.Structured, effects: Effects, sharing: Sharing
-) -> Pairing | None:
+) -> StridedCopy | None:
     """None unless the op only copies, within one memory space, and its two sides are apart."""
     if "library_call" in op.attributes or not op.is_transparent or not may_be_a_move(op, effects):
         return None
-    moves = moves_of(scope, op, sites_of(scope, op, effects), effects, sharing)
+    moves = moves_of(scope, op, references_of(scope, op, effects), effects, sharing)
     if not moves or len(moves) > 1:
         return None
     (move,) = moves
@@ -81,13 +81,13 @@ def pairing_of_linalg(
         return None
     if _space(target) != _space(source):
         return None
-    return _tidy(scope, Side(target, move.target), Side(source, move.source))
+    return _tidy(scope, CopySide(target, move.target), CopySide(source, move.source))
 
 
 def sharing_by(aliasing: Aliasing, assumed: set[str]) -> Sharing:
-    """How two sites share memory. A promise that keeps them apart goes in `assumed`."""
+    """How two references share memory. A promise that keeps them apart goes in `assumed`."""
 
-    def sharing(first: Site, second: Site) -> tuple[bool, bool]:
+    def sharing(first: Reference, second: Reference) -> tuple[bool, bool]:
         bases = base_of(first.access.buffer), base_of(second.access.buffer)
         return aliasing.may_conflict(*bases, assumed), bases[0] is bases[1]
 
@@ -99,7 +99,7 @@ def _space(buffer: Value) -> str:
     return buffer.type.space
 
 
-def _tidy(scope: Scope, target: Side, source: Side) -> Pairing:
+def _tidy(scope: Scope, target: CopySide, source: CopySide) -> StridedCopy:
     # Backwards, so that dimensions whose strides cannot be compared keep their order.
     backwards = tuple(
         Layout(offset, sizes[::-1], strides[::-1])
@@ -108,4 +108,4 @@ def _tidy(scope: Scope, target: Side, source: Side) -> Pairing:
     written, read = tidied(backwards)
     for size in written.sizes:
         scope.assume(scope.largest - size)  # a product of a buffer's sizes fits an index
-    return Pairing(Side(target.buffer, written), Side(source.buffer, read))
+    return StridedCopy(CopySide(target.buffer, written), CopySide(source.buffer, read))

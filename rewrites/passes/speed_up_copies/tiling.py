@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from ....analysis.planning.polynomials import Term
-from .strided_copies import Pairing
+from ....analysis.planning.polynomials import Polynomial
+from .strided_copies import StridedCopy
 
 REGISTER_BYTES = 16
 LINE_BYTES = 64  # of the cache, and the most that one trip moves by vectors
@@ -47,7 +47,7 @@ class Cut:
 
 
 @dataclass(frozen=True)
-class Element:
+class ElementType:
     """What matters of an element type."""
 
     bytes: int
@@ -68,13 +68,13 @@ class Plan:
     """The cuts of a copy, outermost first. Each block that they leave is moved in one go."""
 
     cuts: Sequence[Cut]
-    element: Element
+    element: ElementType
     written: int | None  # the dimension in which the target is contiguous
     read: int | None  # the same for the source
     # The cuts for when a dynamic length turns out to be below `element.long_run`.
     short_cuts: Sequence[Cut] = ()
 
-    def way(self, lengths: Sequence[Term]) -> Way:
+    def way(self, lengths: Sequence[Polynomial]) -> Way:
         """How to move a block with these lengths."""
         long = {dim for dim, length in enumerate(lengths) if length != 1}
         if self.read is None or self.written is None or long != {self.read, self.written}:
@@ -85,29 +85,29 @@ class Plan:
         return Way.MEMCPY if _is_for_memcpy(lengths, self.read, self.element) else Way.VECTOR
 
 
-def plan(pairing: Pairing, element: Element) -> Plan:
+def plan(strided: StridedCopy, element: ElementType) -> Plan:
     """The fastest way that is known to move these elements."""
-    rank = len(pairing.sizes)
-    written, read = (_contiguous_dimension(side.layout.strides) for side in pairing.sides)
+    rank = len(strided.sizes)
+    written, read = (_contiguous_dimension(side.layout.strides) for side in strided.sides)
     if written is None or read is None:
         dim = next(dim for dim in (written, read, rank - 1) if dim is not None)
-        inner = [_strided_cut(pairing, dim, element)] if rank else []
+        inner = [_strided_cut(strided, dim, element)] if rank else []
     elif written == read:
-        inner = [_run_cut(pairing, written, element)]
+        inner = [_run_cut(strided, written, element)]
     else:
-        inner = _transpose_cuts(pairing.sizes, written, read, element)
+        inner = _transpose_cuts(strided.sizes, written, read, element)
     outer = [Cut(dim, (1,)) for dim in range(rank) if all(dim != cut.dim for cut in inner)]
     found = Plan([*outer, *inner], element, written, read)
-    if written is None or written != read or isinstance(pairing.sizes[written], int) or not outer:
+    if written is None or written != read or isinstance(strided.sizes[written], int) or not outer:
         return found
     return replace(found, short_cuts=[*outer, Cut(written, element.counts(SHORT_RUN_BYTES))])
 
 
-def _contiguous_dimension(strides: Sequence[Term]) -> int | None:
+def _contiguous_dimension(strides: Sequence[Polynomial]) -> int | None:
     return next((dim for dim in reversed(range(len(strides))) if strides[dim] == 1), None)
 
 
-def _is_for_memcpy(lengths: Sequence[Term], dim: int, element: Element) -> bool:
+def _is_for_memcpy(lengths: Sequence[Polynomial], dim: int, element: ElementType) -> bool:
     length = lengths[dim]
     if not (isinstance(length, int) and element.fits_lanes):
         return True
@@ -115,15 +115,15 @@ def _is_for_memcpy(lengths: Sequence[Term], dim: int, element: Element) -> bool:
     return length * element.bytes >= least
 
 
-def _run_cut(pairing: Pairing, dim: int, element: Element) -> Cut:
+def _run_cut(strided: StridedCopy, dim: int, element: ElementType) -> Cut:
     """For a dimension that is contiguous on both sides."""
-    length, is_one_run = pairing.sizes[dim], len(pairing.sizes) == 1
+    length, is_one_run = strided.sizes[dim], len(strided.sizes) == 1
     if isinstance(length, int):
-        if _is_for_memcpy(pairing.sizes, dim, element):
+        if _is_for_memcpy(strided.sizes, dim, element):
             return Cut(dim, ())
         return Cut(dim, (max(LINE_BYTES // element.bytes, 1),))
     # LLVM makes a memcpy of dynamic length only for a type with no layout, and so no offset.
-    if is_one_run and all(side.layout.offset == 0 for side in pairing.sides):
+    if is_one_run and all(side.layout.offset == 0 for side in strided.sides):
         return Cut(dim, ())
     # Rows of bytes have the most widths already, and one more slows those that never reach it.
     if element.bytes == 1 and not is_one_run:
@@ -131,7 +131,9 @@ def _run_cut(pairing: Pairing, dim: int, element: Element) -> Cut:
     return Cut(dim, element.counts((MEMCPY_FROM_BYTES, *LONG_RUN_BYTES)))
 
 
-def _transpose_cuts(sizes: Sequence[Term], written: int, read: int, element: Element) -> list[Cut]:
+def _transpose_cuts(
+    sizes: Sequence[Polynomial], written: int, read: int, element: ElementType
+) -> list[Cut]:
     """Patches that use whole lines of the cache on both sides, and tiles inside those."""
 
     def is_below(dim: int, limit: int) -> bool:
@@ -151,9 +153,9 @@ def _transpose_cuts(sizes: Sequence[Term], written: int, read: int, element: Ele
     return [*(Cut(dim, (patch,)) for dim in patched), Cut(read, widths), Cut(written, widths)]
 
 
-def _strided_cut(pairing: Pairing, dim: int, element: Element) -> Cut:
+def _strided_cut(strided: StridedCopy, dim: int, element: ElementType) -> Cut:
     """The innermost loop is unrolled, where LLVM would neither do that nor vectorise it."""
-    down, along = (side.layout.strides[dim] for side in pairing.sides)
+    down, along = (side.layout.strides[dim] for side in strided.sides)
     if not (isinstance(down, int) and isinstance(along, int)):
         return Cut(dim, (1,))  # LLVM tests at run time for a stride of 1
     is_vectorised = down == 1 and (element.bytes >= 4 or along <= element.bytes)

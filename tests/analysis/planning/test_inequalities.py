@@ -12,7 +12,7 @@ from planted import BUGS, PLANTED, copy_pattern
 from support import ROOT, prover_off
 from unview.analysis.planning import inequalities as facts_module
 from unview.analysis.planning import polynomials as poly
-from unview.analysis.planning.inequalities import Facts
+from unview.analysis.planning.inequalities import Inequalities
 from unview.equivalence import check, programs
 from unview.ir import parse
 from unview.ir.dialects import arith, memref
@@ -161,7 +161,7 @@ def test_a_proved_inequality_holds_at_every_point(ranges, shapes):
     def build(shape, values):
         return sum(c * math.prod(values[k % len(values)] for k in factors) for c, factors in shape)
 
-    facts = Facts()
+    facts = Inequalities()
     symbols = [facts.symbol(f"x{k}", low, low + width) for k, (low, width) in enumerate(ranges)]
     dividend, goal, *given_shapes = shapes
     shift = 1 - ranges[0][0]
@@ -243,7 +243,7 @@ def test_a_proved_copy_matches_enumeration():
 
 @pytest.mark.slow
 def test_z3_confirms_a_sample_of_claims(monkeypatch):
-    claims, holds = [], Facts.holds
+    claims, holds = [], Inequalities.holds
 
     def recording(self, goal):
         if (proved := holds(self, goal)) and self.interval(poly.plain(goal))[
@@ -252,7 +252,7 @@ def test_z3_confirms_a_sample_of_claims(monkeypatch):
             claims.append((list(self.bounds), list(self.relations), dict(self.quotients), goal))
         return proved
 
-    monkeypatch.setattr(Facts, "holds", recording)
+    monkeypatch.setattr(Inequalities, "holds", recording)
 
     @settings(max_examples=400)
     @given(programs(views_only=True))

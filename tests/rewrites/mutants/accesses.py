@@ -9,8 +9,8 @@ from unview.rewrites import PatternBuilder, Refusal, Replace, Rewritten
 from unview.rewrites.passes import (
     check_emitc,
     cleanup,
-    elide_copies,
     fold_views,
+    keep_transfers,
     merge_views,
     resolve_views,
 )
@@ -152,7 +152,9 @@ add = mutants_of("keep-transfers")
 add(
     "transfer is erased",
     "temporary_in_another_space",
-    Patch(elide_copies, "keep_transfer", lambda kept: replace(kept, function=lambda *_: Replace())),
+    Patch(
+        keep_transfers, "keep_transfer", lambda kept: replace(kept, function=lambda *_: Replace())
+    ),
 )
 
 

@@ -6,7 +6,7 @@ from unview.ir.dialects import views
 from unview.rewrites import PatternBuilder
 from unview.rewrites.passes import elide_copies, speed_up_copies
 from unview.rewrites.passes.elide_copies import loop_plans
-from unview.rewrites.passes.shared import elements
+from unview.rewrites.passes.shared import copies, elements
 from unview.rewrites.passes.speed_up_copies import emitting, tiling
 
 from .planting import always, last_plus_one, mutants_of, spoiled, wrapped
@@ -42,7 +42,7 @@ INDICES_OFF_BY_ONE = (
 )
 
 add = mutants_of("elide-copies")
-add("views taken for the same", "halves_of_one_buffer", always(elide_copies, "is_same_view", True))
+add("views taken for the same", "halves_of_one_buffer", always(copies, "is_same_view", True))
 add("source_indices off by one", "rows_of_a_moving_window", *INDICES_OFF_BY_ONE)
 add("shifts off by one", "rows_of_a_window", spoiled(elide_copies, "shifts_of", one_further))
 add("last box lost", "run_over_many_rows", spoiled(elide_copies, "plan", lambda boxes: boxes[:-1]))
@@ -52,7 +52,7 @@ add("loop stands still", "rows_of_a_window", inner_loops_with(lambda n: replace(
 add(
     "a cut loses its head",
     "run_over_many_rows",
-    spoiled(loop_plans.Nest, "cut", lambda parts: parts[1:]),
+    spoiled(loop_plans.LoopNest, "cut", lambda parts: parts[1:]),
 )
 add(
     "tiles overlap",

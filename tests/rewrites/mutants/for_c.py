@@ -73,8 +73,8 @@ def skip_the_last_row(unroll, copy, builder, shape):
     return unroll(copy, builder, (shape[0] - 1, *shape[1:]))
 
 
-def first_cell(cell):
-    return cell and (0,) * len(cell)
+def first_cell(element):
+    return element and (0,) * len(element)
 
 
 threading = scalarize._Threading
@@ -86,16 +86,20 @@ add(
 )
 add("initial value lost", "cell_beside_an_iter_arg", wrapped(threading, "_widen", forget_the_state))
 add("loop result ignored", "sum_of_positives", wrapped(threading, "_widen", keep_the_state))
-add("cells confused", "pair_is_swapped_in_a_loop", spoiled(element_accesses, "cell_of", first_cell))
+add(
+    "elements confused",
+    "pair_is_swapped_in_a_loop",
+    spoiled(element_accesses, "position_of", first_cell),
+)
 add(
     "accesses reversed",
     "cell_beside_an_iter_arg",
-    spoiled(element_accesses.Cells, "ops_in", lambda ops: ops[::-1]),
+    spoiled(element_accesses.ElementAccesses, "ops_in", lambda ops: ops[::-1]),
 )
 add(
     "any region is looked through",
     "cell_in_a_region",
-    wrapped(element_accesses.Cells, "_path", lambda _, cells, user: [user]),
+    wrapped(element_accesses.ElementAccesses, "_path", lambda _, accesses, user: [user]),
 )
 add("short unrolling", "pair_is_swapped_in_a_loop", wrapped(scalarize, "unroll", skip_the_last_row))
 

@@ -30,7 +30,7 @@ HAZARDS = {
     "_used_on_one_side": "written_afterwards",
     "_not_deferred": "snapshot_is_read_later",
     "_no_address_promises": "aligned_store",
-    "_home_undisturbed": "arguments_may_alias",
+    "_kept_undisturbed": "arguments_may_alias",
     "_copy_is_reached": "target_is_checked_first",
 }
 
@@ -39,9 +39,9 @@ def without(guard):
     return Patch(guards, "GUARDS", lambda guards: [g for g in guards if g is not guard])
 
 
-def stand_in_with(change):
+def new_view_with(change):
     return spoiled(
-        new_views, "_stand_in_layout", lambda layout: layout and Layout(*change(*layout))
+        new_views, "_new_view_layout", lambda layout: layout and Layout(*change(*layout))
     )
 
 
@@ -62,12 +62,12 @@ add(
 add(
     "stand-in off by one",
     "temporary_is_filled_by_halves",
-    stand_in_with(lambda offset, sizes, strides: (offset + 1, sizes, strides)),
+    new_view_with(lambda offset, sizes, strides: (offset + 1, sizes, strides)),
 )
 add(
     "stand-in loses its strides",
     "temporary_is_filled_by_halves",
-    stand_in_with(lambda offset, sizes, strides: (offset, sizes, (1,) * len(sizes))),
+    new_view_with(lambda offset, sizes, strides: (offset, sizes, (1,) * len(sizes))),
 )
 add("every copy is dead", "rows_of_a_window", always(dead_writes, "is_unread", True))
 add(
@@ -118,7 +118,7 @@ add("any read is in step", "input_is_read_backwards", always(write_in_place, "_i
 add(
     "the output is free early",
     "output_is_read_meanwhile",
-    without(guards._home_undisturbed),
+    without(guards._kept_undisturbed),
 )
 
 

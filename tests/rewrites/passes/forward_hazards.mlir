@@ -1,7 +1,7 @@
 // Each part names the guard that stops it. Without that guard, the checker refuses the rewrite.
 // passes: forward-copies
 
-// guard: _home_undisturbed
+// guard: _kept_undisturbed
 func.func @arguments_may_alias(%a: memref<2xi32>, %b: memref<2xi32>, %x: i32) -> i32 {
   %t = memref.alloc() : memref<2xi32>
   affine.for %k = 0 to 2 {
@@ -14,7 +14,7 @@ func.func @arguments_may_alias(%a: memref<2xi32>, %b: memref<2xi32>, %x: i32) ->
 }
 
 // -----
-// guard: _home_undisturbed
+// guard: _kept_undisturbed
 func.func @producer_reads_the_target(%m: memref<2xi32>) {
   %t = memref.alloc() : memref<2xi32>
   affine.for %i = 0 to 2 {
@@ -27,7 +27,7 @@ func.func @producer_reads_the_target(%m: memref<2xi32>) {
 }
 
 // -----
-// guard: _home_undisturbed
+// guard: _kept_undisturbed
 func.func @source_changes(%a: memref<2xi32>, %x: i32) -> i32 {
   %t = memref.alloc() : memref<2xi32>
   memref.copy %a, %t : memref<2xi32> to memref<2xi32>  // missed: source-clobbered
@@ -37,7 +37,7 @@ func.func @source_changes(%a: memref<2xi32>, %x: i32) -> i32 {
 }
 
 // -----
-// guard: _home_undisturbed
+// guard: _kept_undisturbed
 func.func @source_is_freed(%x: i32) -> i32 {
   %a = memref.alloc() : memref<4xi32>
   affine.for %k = 0 to 4 {
@@ -53,7 +53,7 @@ func.func @source_is_freed(%x: i32) -> i32 {
 }
 
 // -----
-// guard: _home_undisturbed
+// guard: _kept_undisturbed
 func.func @alias_through_select(%c: i1, %x: i32, %z: i32) -> (i32, i32) {
   %a = memref.alloc() : memref<2xi32>
   %b = memref.alloc() : memref<2xi32>
@@ -72,7 +72,7 @@ func.func @alias_through_select(%c: i1, %x: i32, %z: i32) -> (i32, i32) {
 }
 
 // -----
-// guard: _home_undisturbed
+// guard: _kept_undisturbed
 memref.global "private" @state : memref<2xi32> = dense<[1, 2]>
 func.func @callee_reaches_the_target(%x: i32) -> i32 {
   %g = memref.get_global @state : memref<2xi32>
@@ -96,7 +96,7 @@ func.func private @inner() -> i32 {
 }
 
 // -----
-// guard: _home_undisturbed _copy_is_reached
+// guard: _kept_undisturbed _copy_is_reached
 // unchecked: the op has no known meaning
 func.func @unknown_op_reaches_a_captured_target(%x: i32) {
   %m = memref.alloc() : memref<2xi32>
@@ -155,7 +155,7 @@ func.func @written_afterwards(%m: memref<2xi32>, %x: i32, %y: i32) -> i32 {
 }
 
 // -----
-// guard: _home_undisturbed
+// guard: _kept_undisturbed
 func.func @read_afterwards(%m: memref<2xi32>, %x: i32, %y: i32) -> i32 {
   %t = memref.alloc() : memref<2xi32>
   affine.store %x, %t[0] : memref<2xi32>
@@ -192,7 +192,7 @@ func.func @pointer_is_taken(%m: memref<2xi32>, %x: i32) -> i1 {
 }
 
 // -----
-// guard: _only_element_accesses _home_undisturbed
+// guard: _only_element_accesses _kept_undisturbed
 // unchecked: the op has no known meaning
 func.func @unknown_op_takes_the_temporary(%a: memref<2xi32>) {
   %t = memref.alloc() : memref<2xi32>

@@ -58,7 +58,7 @@ func.func @forwarded_in_a_kernel() {
 // -----
 // passes: forward-copies
 // Past the barrier, another thread may overwrite %a.
-// guard: _home_undisturbed
+// guard: _kept_undisturbed
 // unchecked: threads that wait for one another do not run
 gpu.module @kernels {
   gpu.func @kernel(%a: memref<4xi32>, %o: memref<4xi32>) kernel {

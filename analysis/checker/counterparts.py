@@ -10,23 +10,23 @@ from ..accesses.chains import holder_of
 from .edit import Edit
 
 
-class Partners:
-    """A value goes by its partner in the old program, or else by its place in its family."""
+class Counterparts:
+    """A value goes by its counterpart in the old program, or else by its place in its family."""
 
     def __init__(self, known: Mapping[Value, Value]) -> None:
         self.known = {**known, **{old: old for old in known.values()}}
 
-    def partner(self, value: Value) -> Value | None:
+    def counterpart(self, value: Value) -> Value | None:
         """The value of the old program that one of either program seems to be, if any."""
         return self.known.get(value)
 
     def family(self, value: Value) -> Hashable:
-        """Values with no partner are paired in order, among those of one family."""
+        """Values with no counterpart are paired in order, among those of one family."""
         return None
 
 
-class PartnersInEdit(Partners):
-    """A value that stays is its own partner. A new op has the location of the one it replaces."""
+class CounterpartsInEdit(Counterparts):
+    """A value that stays is its own counterpart. A new op has the location of the old one."""
 
     def __init__(self, edit: Edit) -> None:
         pairs = (p for op in (*edit.rewired, *edit.altered) for p in edit.changed_operands(op))
@@ -43,8 +43,8 @@ class PartnersInEdit(Partners):
             return are_both and new.type == old.type
         return isinstance(new.type, BufferType) or new.type == old.type
 
-    def partner(self, value: Value) -> Value | None:
-        """A memref that comes or goes has no partner but itself."""
+    def counterpart(self, value: Value) -> Value | None:
+        """A memref that comes or goes has no counterpart but itself."""
         holder, edit = holder_of(value), self.edit
         if value in self.known or not holder or isinstance(value.type, BufferType):
             return self.known.get(value, value)

@@ -1,6 +1,6 @@
-"""Of the ops that an edit left alone, chooses the *anchors*: those that may notice it.
+"""Of the ops that an edit left alone, chooses the *observers*: those that may notice it.
 
-By induction, an op that is given the same does the same. So an anchor must load the same in both
+By induction, an op that is given the same does the same. So an observer must load the same in both
 programs, and an op that shares no memory with the changed ones need not be read at all.
 """
 
@@ -30,7 +30,7 @@ class Reach:
     def include(self, changed: Iterable[Operation], placed: Iterable[Operation]) -> None:
         """Adds these ops of the window's block, as the IR is now."""
         for top in changed:
-            effects = dict(self.survey.footprint(top).buffers)
+            effects = dict(self.survey.summary(top).buffers)
             if isinstance(top, memref.Allocation):
                 effects[top.result] = Effect.WRITE
             for buffer, effect in effects.items():
@@ -38,7 +38,7 @@ class Reach:
             self._needed += operands_in(top)
         for op in placed:
             self._needed += operands_in(op)
-            if op in self.changes.ops and self.survey.footprint(op).ambient:
+            if op in self.changes.ops and self.survey.summary(op).ambient:
                 self.moves_an_event = True
 
     def _include_root(self, root: Value, effect: Effect) -> None:
@@ -52,31 +52,31 @@ class Reach:
         holder = holder_of(root)
         return holder is not None and self.changes.edit.was_in(holder)
 
-    def anchors_among(self, unchanged: Sequence[Operation]) -> set[Operation]:
+    def observers_among(self, unchanged: Sequence[Operation]) -> set[Operation]:
         """The IR must be as it was."""
-        anchors, needed, inside = set[Operation](), list(self._needed), set(unchanged)
+        observers, needed, inside = set[Operation](), list(self._needed), set(unchanged)
         on_root: dict[Value, Effect] = {}
         is_exposed = None
         for op in unchanged:
-            footprint = self.survey.footprint(op)
-            is_anchor = isinstance(op, cf.Assert)
-            if footprint.ambient and not is_anchor:
+            summary = self.survey.summary(op)
+            is_observer = isinstance(op, cf.Assert)
+            if summary.ambient and not is_observer:
                 if is_exposed is None:
                     origins = (each for root in self.effects for each in self._origins(root))
                     is_exposed = any(origin.is_exposed for origin in origins)
-                is_anchor = is_exposed
-            for buffer, effect in () if is_anchor else footprint.buffers.items():
+                is_observer = is_exposed
+            for buffer, effect in () if is_observer else summary.buffers.items():
                 if (root := root_of(buffer)) not in on_root:
                     on_root[root] = self._effect_on(root)
-                is_anchor |= bool(on_root[root] and (effect | on_root[root]) & _CHANGES)
-            if is_anchor:
-                anchors.add(op)
+                is_observer |= bool(on_root[root] and (effect | on_root[root]) & _CHANGES)
+            if is_observer:
+                observers.add(op)
                 needed += operands_in(op)
         for value in needed:
-            if value.op and value.op in inside and value.op not in anchors:
-                anchors.add(value.op)
+            if value.op and value.op in inside and value.op not in observers:
+                observers.add(value.op)
                 needed += operands_in(value.op)
-        return anchors
+        return observers
 
     def _origins(self, root: Value) -> list[Origin]:
         if self._was_in(root):

@@ -8,7 +8,7 @@ import random
 
 import pytest
 from unview.analysis.planning import polynomials as poly
-from unview.analysis.planning.inequalities import Facts
+from unview.analysis.planning.inequalities import Inequalities
 from unview.analysis.planning.regions import (
     are_apart,
     indices_within,
@@ -25,7 +25,7 @@ class Case:
     """Draws layouts from a seed."""
 
     def __init__(self, seed, is_dynamic):
-        self.random, self.facts, self.is_dynamic = random.Random(seed), Facts(), is_dynamic
+        self.random, self.facts, self.is_dynamic = random.Random(seed), Inequalities(), is_dynamic
         lowest = self.random.randint(0, 2)
         self.n = self.facts.symbol("n", lowest, 4)
         self.values = range(lowest, 5) if is_dynamic else [lowest]
