@@ -14,7 +14,7 @@ import omnimalloc
 from common import llvm_harness, print_table
 from models import shared_models
 from unview.analysis.planning.analyses import Analyses
-from unview.analysis.planning.peaks import live_spans, typical_bytes
+from unview.analysis.planning.peaks import live_ranges, typical_bytes
 from unview.ir import parse
 from unview.rewrites.pipeline import PIPELINES
 from whole_model import mlir_opt, rewritten
@@ -45,7 +45,7 @@ UPSTREAM = "builtin.module(func.func(static-memory-planner-analysis{algorithm=be
 def buffers_of(text: str) -> list[omnimalloc.Allocation]:
     """The temporaries of a model's function, with sizes in bytes that keep them aligned."""
     (function,) = (op for op in parse(text).walk() if op.name == "func.func")
-    spans = live_spans(function.regions[0].blocks[0], Analyses())
+    spans = live_ranges(function.regions[0].blocks[0], Analyses())
     buffers = []
     for number, (buffer, (first, last)) in enumerate(spans.items()):
         first, last = first.order, last.order

@@ -13,7 +13,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 _DESCRIPTOR_PATH = re.compile(
     r"(?:/dev|/proc/(?P<process>[0-9]+)(?:/task/[0-9]+)?)/fd/(?P<number>[0-9]{1,9})"
@@ -40,10 +40,8 @@ def prepare_standard_streams() -> None:
         # Whoever closes standard error wants no messages, and still the right exit status.
         is_silenced = stream is None and name == "stderr"
         target = os.open(os.devnull, os.O_WRONLY) if is_silenced else descriptor
-        raw = io.FileIO(target, mode, closefd=False)
-        raw.name = f"<{name}>"
-        buffer = io.BufferedReader(raw) if mode == "r" else io.BufferedWriter(raw)
-        text_stream = io.TextIOWrapper(buffer, "utf-8", "backslashreplace", line_buffering=True)
+        text_stream = open(target, mode, 1, "utf-8", "backslashreplace", closefd=False)  # noqa: SIM115
+        cast(io.FileIO, cast(io.BufferedReader, text_stream.buffer).raw).name = f"<{name}>"
         setattr(sys, name, text_stream)
 
 

@@ -14,8 +14,8 @@ from .inputs import read_modules
 
 if TYPE_CHECKING:
     from ..equivalence.running.execution import Execution
-    from ..equivalence.running.values import RuntimeValue
     from ..ir import Type
+    from ..ir.semantics import RuntimeValue
 
 
 @click.command(

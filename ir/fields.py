@@ -23,7 +23,7 @@ from .core import Effect, Operation, Value
 from .types import Type
 
 if TYPE_CHECKING:
-    from .text.parser import Parser, Pending, Use
+    from .text.parser import NameUse, Parser, Pending
     from .text.printer import Printer
 
 Held = TypeVar("Held", covariant=True)  # what a field gives
@@ -180,7 +180,7 @@ class Indices(OperandField):
         )
 
     def parse(self, parser: Parser, pending: Pending) -> None:
-        def read_entry() -> Use | int:
+        def read_entry() -> NameUse | int:
             return parser.use() if parser.at("%") else parser.integer()
 
         entries = [] if parser.at(("]", ")")) else parser.separated(read_entry)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from .affine import Number
 from .types import IntegerType, StoredType, Type
 
 _PARAMETERS = re.compile(r"([iu])(\d{1,2})\s*:\s*\w+\s*,\s*([-+.\deE]+)(?:\s*:\s*(-?\d{1,20}))?")
@@ -28,10 +29,10 @@ class QuantizedType(StoredType):
     def storage(self) -> Type:
         return IntegerType(self.width)
 
-    def pack(self, value: float) -> int:
+    def pack(self, value: Number) -> int:
         highest = self.lowest + (1 << self.width) - 1
         return min(max(round(value / self.scale) + self.zero_point, self.lowest), highest)
 
-    def unpack(self, stored: int) -> float:
+    def unpack(self, stored: Number) -> float:
         level = (stored - self.lowest) % (1 << self.width) + self.lowest
         return self.scale * (level - self.zero_point)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, cast
 
 from .affine import AffineMap
 from .attributes import Attribute
@@ -16,9 +16,8 @@ if TYPE_CHECKING:
 
 
 # What an SSA value holds in a run: an int, a float, a tuple of lanes, a MemRef, POISON, a symbol
-# of the machine's, or a value of a user's own type. The op's verified types say which. The set is
-# open, so no union describes it.
-RuntimeValue: TypeAlias = Any
+# of the machine's, or a value of a user's own type. The set is open, so code must narrow it first.
+RuntimeValue: TypeAlias = object
 
 
 class Undefined(Exception):
@@ -161,3 +160,13 @@ class Machine(Protocol):
     def pointer(self, memref: MemRef) -> int:
         """The address of the memref's base pointer."""
         ...
+
+
+def known_memref(machine: Machine, value: RuntimeValue) -> MemRef:
+    """An operand whose verified type is a memref. It cannot be poison."""
+    return cast(MemRef, machine.known(value))
+
+
+def known_integer(machine: Machine, value: RuntimeValue) -> int:
+    """An operand whose verified type is an integer. It cannot be poison."""
+    return cast(int, machine.known(value))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
@@ -17,11 +17,9 @@ _NUMBER = re.compile(r"_?\d+")
 _TRAILING_LOC = re.compile(r"\sloc\(.*")
 _COMPARED_WIDTH = 200  # a long line was cut at a place that depends on the names in it
 
-_Key = Callable[[Remark], Hashable]
-
 
 @dataclass(frozen=True)
-class Changes:
+class BaselineChanges:
     """The remarks that only the present log has, and those that only the baseline has."""
 
     new_misses: list[Remark]
@@ -30,17 +28,11 @@ class Changes:
     gone_assumptions: list[Remark]
 
 
-def changes_since(baseline: Log, log: Log) -> Changes:
+def changes_since(baseline: Log, log: Log) -> BaselineChanges:
     """Compares a log with a stored one, which may be from any release."""
-    old_misses, new_misses = _misses_of(baseline), _misses_of(log)
-    keys = [_by_names, _by_source]
-    if not all(remark.source for remark in (*baseline.remarks, *log.remarks)):
-        # An early release gave no source lines, other words and often another reason. It never
-        # tried a transpose or a broadcast, so their misses are no news about the input.
-        keys = [_by_message, _by_place, _by_reason]
-        new_misses = [miss for miss in new_misses if miss.pattern != "forward-move"]
+    new_misses = [miss for miss in _misses_of(log) if miss.pattern not in baseline.untried]
     old, new = ([r for r in each.applied if r.assumptions] for each in (baseline, log))
-    return Changes(*_unmatched(old_misses, new_misses, keys), *_unmatched(old, new, keys))
+    return BaselineChanges(*_unmatched(_misses_of(baseline), new_misses), *_unmatched(old, new))
 
 
 def _misses_of(log: Log) -> list[Remark]:
@@ -49,13 +41,16 @@ def _misses_of(log: Log) -> list[Remark]:
     return [r for k, r in enumerate(log.remarks) if r.outcome == MISSED and k not in made_good]
 
 
-def _unmatched(
-    old: list[Remark], new: list[Remark], keys: Sequence[_Key]
-) -> tuple[list[Remark], list[Remark]]:
-    """Those of `new` with no match, and those of `old`. Each key gets what the last one left."""
+def _unmatched(old: list[Remark], new: list[Remark]) -> tuple[list[Remark], list[Remark]]:
+    """Those of `new` with no match, and those of `old`. Each key gets what the last one left.
+
+    A remark that quotes its source line is matched by that, and any other by what else it has.
+    """
     old, new = (sorted(side, key=lambda remark: remark.location) for side in (old, new))
-    for key in keys:
-        spare_old, spare_new = _spare(list(map(key, old)), list(map(key, new)))
+    for key in (_by_names, _by_source, _by_message, _by_place, _by_reason):
+        needs_source = key in (_by_names, _by_source)
+        old_keys: list[Hashable] = [key(r) if bool(r.source) == needs_source else None for r in old]
+        spare_old, spare_new = _spare(old_keys, list(map(key, new)))
         old, new = [old[k] for k in spare_old], [new[k] for k in spare_new]
     return new, old
 

@@ -3,28 +3,46 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict
-from typing import Any, TypeVar
+from dataclasses import asdict, dataclass, field
+from typing import Any
 
-from ..analysis import Proof
-from ..ir import Location
+import msgspec
+
 from ..rewrites import Log, Remark
 from ..rewrites.advice import advice_for
-from ..rewrites.remarks import APPLIED, Blame, Box, Census, Fate, Footprint
+from ..rewrites.remarks import APPLIED, Box, Census, Fate
 from .baseline import changes_since
 
 SCHEMA = 1
 
 JsonObject = dict[str, Any]  # what a file holds has no type until it has been read
-Record = TypeVar("Record", Box, Census, Fate, Footprint, Location, Proof, Remark)
 
-_PLAIN_TYPES = {
-    "str": str,
-    "int": int,
-    "int | None": int | None,
-    "tuple[str, ...]": tuple,
-    "tuple[int, ...]": tuple,
-}
+
+@dataclass
+class _Versioned:
+    schema: int
+
+
+@dataclass
+class _Summary:
+    before: Census = field(default_factory=Census)
+    after: Census = field(default_factory=Census)
+    is_cut_short: bool = False
+
+
+@dataclass
+class _Memory:
+    before: list[Box] = field(default_factory=list)
+    after: list[Box] = field(default_factory=list)
+
+
+@dataclass
+class _StoredLog:
+    remarks: list[JsonObject]
+    summary: _Summary = field(default_factory=_Summary)
+    fates: list[Fate] = field(default_factory=list)
+    moves: list[Fate] = field(default_factory=list)
+    memory: _Memory = field(default_factory=_Memory)
 
 
 def render_json(log: Log, baseline: Log | None = None) -> str:
@@ -95,54 +113,31 @@ def read_json(text: str) -> Log:
     """
     data = json.loads(text)
     try:
-        if data["schema"] != SCHEMA:
+        if (schema := msgspec.convert(data, _Versioned).schema) != SCHEMA:
             raise ValueError(
-                f"the log has schema {data['schema']!r}, "
-                f"and this version of unview reads schema {SCHEMA}"
+                f"the log has schema {schema}, and this version of unview reads schema {SCHEMA}"
             )
-        summary = data.get("summary", {})
-        before, after = (_record(Census, summary.get(when, {})) for when in ("before", "after"))
-        memory = data.get("memory", {})
-        return Log(
-            [_remark(fields) for fields in data["remarks"]],
-            before,
-            after,
-            [_located(Fate, fields) for fields in data.get("fates", ())],
-            *([_located(Box, box) for box in memory.get(when, ())] for when in ("before", "after")),
-            is_cut_short=summary.get("is_cut_short", False),
-            moves=[_located(Fate, fields) for fields in data.get("moves", ())],
+        stored = msgspec.convert(data, _StoredLog)
+        remarks = [
+            {"pattern": "", **each, "pass_name": each.get("pass")} for each in stored.remarks
+        ]
+        log = Log(
+            msgspec.convert(remarks, list[Remark]),
+            stored.summary.before,
+            stored.summary.after,
+            stored.fates,
+            stored.memory.before,
+            stored.memory.after,
+            stored.summary.is_cut_short,
+            stored.moves,
         )
-    except KeyError as error:
-        raise ValueError(f"this is not an unview log: the field {error} is missing") from None
-    except (TypeError, AttributeError) as error:
+    except msgspec.ValidationError as error:
         raise ValueError(f"this is not an unview log: {error}") from None
+    return _migrated(log)
 
 
-def _remark(fields: JsonObject) -> Remark:
-    proof, blame = fields.get("proof"), fields.get("blame")
-    nested = {
-        "pass_name": fields["pass"],
-        "pattern": fields.get("pattern", ""),
-        "location": _record(Location, fields["location"]),
-        "proof": proof and _record(Proof, proof),
-        "blame": blame and Blame(blame["op"], _record(Location, blame["location"])),
-        "footprints": [_record(Footprint, footprint) for footprint in fields.get("footprints", ())],
-    }
-    return _record(Remark, fields | nested)
-
-
-def _located(kind: type[Record], fields: JsonObject) -> Record:
-    return _record(kind, fields | {"location": _record(Location, fields["location"])})
-
-
-def _record(kind: type[Record], fields: JsonObject) -> Record:
-    known: JsonObject = {
-        key: tuple(value) if isinstance(value, list) else value
-        for key, value in fields.items()
-        if key in kind.__dataclass_fields__
-    }
-    for key, value in known.items():
-        annotation = kind.__dataclass_fields__[key].type
-        if not isinstance(value, _PLAIN_TYPES.get(annotation, object)):
-            raise TypeError(f"the field {key!r} holds {type(value).__name__}, not {annotation}")
-    return kind(**known)
+def _migrated(log: Log) -> Log:
+    """A log of 0.1, which measured no bytes moved, knows of no transpose or broadcast."""
+    if log.after.bytes_moved is None and log.remarks:
+        log.untried = ("forward-move",)
+    return log

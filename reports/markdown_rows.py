@@ -13,7 +13,7 @@ from ..rewrites import Remark
 from ..rewrites.advice import advice_for
 from ..rewrites.remarks import LOOPS
 from . import prose, summary
-from .baseline import Changes
+from .baseline import BaselineChanges
 from .review import Item, Review
 
 _WIDTH = 500
@@ -119,7 +119,7 @@ def _merged(items: list[Item], review: Review, file: str | None) -> list[Row]:
     return rows
 
 
-def _other_changes(changes: Changes, file: str | None) -> Iterator[Listing]:
+def _other_changes(changes: BaselineChanges, file: str | None) -> Iterator[Listing]:
     yield Listing("New assumptions", [_of_remark(each, file) for each in changes.new_assumptions])
     gone = (*changes.gone_misses, *changes.gone_assumptions)
     old_file = gone[0].location.file if gone else None

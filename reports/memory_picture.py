@@ -55,7 +55,7 @@ class Side:
 
 
 @dataclass(frozen=True)
-class Chart:
+class MemoryChart:
     """One function's memory."""
 
     function: str
@@ -73,7 +73,7 @@ class Chart:
         return 0 < self.after.height < self.height / 10
 
 
-def charts(log: Log) -> tuple[list[Chart], int]:
+def charts(log: Log) -> tuple[list[MemoryChart], int]:
     """The charts of the functions with the highest peaks, and how many functions are left out."""
     functions: dict[str, tuple[list[Box], list[Box]]] = {}
     for side, boxes in enumerate((log.memory_before, log.memory_after)):
@@ -82,7 +82,7 @@ def charts(log: Log) -> tuple[list[Chart], int]:
                 functions.setdefault(box.function, ([], []))[side].append(box)
     peaks = {name: max(max(_loads(boxes)) for boxes in sides) for name, sides in functions.items()}
     names = sorted(functions, key=lambda name: -peaks[name])[:MOST_FUNCTIONS]
-    drawn = [Chart(name, *(_side(log, boxes) for boxes in functions[name])) for name in names]
+    drawn = [MemoryChart(name, *(_side(log, boxes) for boxes in functions[name])) for name in names]
     return drawn, len(functions) - len(drawn)
 
 

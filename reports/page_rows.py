@@ -11,7 +11,7 @@ from .review import Item, Review
 
 
 @dataclass
-class Row:
+class PageRow:
     """An op that needs a look, or a rewrite."""
 
     id: str
@@ -26,13 +26,13 @@ class Row:
 class Rows:
     """The sections of the page, in their order."""
 
-    urgent: list[Row]
-    remaining: list[Row]
-    rewrites: list[tuple[str, list[Row]]]  # under their titles
-    made_good: list[Row]  # misses whose op went with no rewrite of its own
+    urgent: list[PageRow]
+    remaining: list[PageRow]
+    rewrites: list[tuple[str, list[PageRow]]]  # under their titles
+    made_good: list[PageRow]  # misses whose op went with no rewrite of its own
 
     @property
-    def all(self) -> list[Row]:
+    def all(self) -> list[PageRow]:
         """Every row."""
         rewrites = (row for _, rows in self.rewrites for row in rows)
         return [*self.urgent, *self.remaining, *rewrites, *self.made_good]
@@ -41,9 +41,11 @@ class Rows:
 def rows_of(review: Review) -> Rows:
     """Sorts a log into rows. The remark at position k has the id `rk`."""
     log = review.log
-    own = {k: Row(f"r{k}", remark, remark, remark.outcome) for k, remark in enumerate(log.remarks)}
-    item_rows: list[Row] = []
-    hosts: dict[int, Row] = {}  # the row that tells the remark at each position
+    own = {
+        k: PageRow(f"r{k}", remark, remark, remark.outcome) for k, remark in enumerate(log.remarks)
+    }
+    item_rows: list[PageRow] = []
+    hosts: dict[int, PageRow] = {}  # the row that tells the remark at each position
     for item in (*_varied(review.urgent), *review.remaining):
         row = _row_of(item, f"op{len(item_rows)}", review)
         item_rows.append(row)
@@ -59,7 +61,7 @@ def rows_of(review: Review) -> Rows:
 
     rewrites = [row for row in own.values() if row.outcome == APPLIED]
     by_place = {row.subject.location: row for row in rewrites}  # all that an old log has to go by
-    made_good: list[Row] = []
+    made_good: list[PageRow] = []
     for position, miss in enumerate(log.remarks):
         if miss.outcome == APPLIED:
             continue
@@ -81,18 +83,20 @@ def _varied(items: list[Item]) -> list[Item]:
     return sorted(items, key=lambda item: firsts[item.message] is not item)
 
 
-def _row_of(item: Item, row_id: str, review: Review) -> Row:
+def _row_of(item: Item, row_id: str, review: Review) -> PageRow:
     remark = None if item.position is None else review.log.remarks[item.position]
     rewrite = item.position if remark and remark.outcome == APPLIED else None
-    return Row(row_id, item, remark, "changed" if item.state == APPLIED else item.state, rewrite)
+    return PageRow(
+        row_id, item, remark, "changed" if item.state == APPLIED else item.state, rewrite
+    )
 
 
-def _titled(review: Review, rewrites: list[Row]) -> list[tuple[str, list[Row]]]:
+def _titled(review: Review, rewrites: list[PageRow]) -> list[tuple[str, list[PageRow]]]:
     """The rewrites by kind, with the kinds that save the most bytes first."""
     kinds = groups.rewrites(review.log)
     kinds.sort(key=lambda group: -sum(remark.bytes_saved for remark in group.remarks))
     # Equal remarks have rows of their own, which are handed out in turn.
-    waiting: dict[int, list[Row]] = {}
+    waiting: dict[int, list[PageRow]] = {}
     for row in reversed(rewrites):
         waiting.setdefault(id(row.remark), []).append(row)
     return [(kind.title, [waiting[id(remark)].pop() for remark in kind.remarks]) for kind in kinds]

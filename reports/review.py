@@ -9,7 +9,7 @@ from functools import cached_property
 from ..ir import Location
 from ..rewrites import Log, Remark
 from ..rewrites.remarks import APPLIED, GONE, LEFT, LOOPS, MISSED, Fate
-from .baseline import Changes, changes_since
+from .baseline import BaselineChanges, changes_since
 from .summary import standing_misses
 
 # The output does not build, has another interface, or shows a bug in the input.
@@ -44,7 +44,7 @@ class Review:
     baseline: Log | None = None
 
     @cached_property
-    def changes(self) -> Changes | None:
+    def changes(self) -> BaselineChanges | None:
         """What is new and what has gone since the baseline."""
         return self.baseline and changes_since(self.baseline, self.log)
 

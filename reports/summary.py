@@ -10,7 +10,7 @@ from ..analysis.outcomes import MAX_DIM, NO_ALIAS, VIEW_WITHIN_BASE
 from ..ir import Location
 from ..rewrites import Log, Remark
 from ..rewrites.remarks import MISSED, Blame
-from .baseline import Changes
+from .baseline import BaselineChanges
 
 _ASSUMPTIONS = {
     VIEW_WITHIN_BASE: "a view with a dynamic offset, size or stride stays inside its base",
@@ -130,7 +130,7 @@ def standing_misses(log: Log) -> list[int]:
     return [k for k, m in misses if m.pass_name != "forward-copies" or m.location not in elided]
 
 
-def change_headline(changes: Changes) -> str:
+def change_headline(changes: BaselineChanges) -> str:
     """Such as "1 new miss, 2 misses gone, no new assumptions"."""
     parts: list[str] = []
     for one, many, new, gone in (

@@ -12,7 +12,7 @@ from ..rewrites import Log, Remark
 from ..rewrites.advice import advice_for
 from ..rewrites.remarks import APPLIED, LOOPS
 from . import summary
-from .baseline import Changes
+from .baseline import BaselineChanges
 from .review import Item, Review
 
 
@@ -66,7 +66,7 @@ class _Writer:
         yield ""
         yield "; ".join([_bold(summary.headline(log)), *totals])
 
-    def _changes(self, changes: Changes) -> Iterator[str]:
+    def _changes(self, changes: BaselineChanges) -> Iterator[str]:
         items = (*self.review.urgent, *self.review.remaining)
         item_of = {id(self.remarks[i.position]): i for i in items if i.position is not None}
         for remark in (*changes.new_misses, *changes.new_assumptions):

@@ -2,8 +2,9 @@
 
 from .builder import PatternBuilder
 from .driver import DidNotConverge, Pass
+from .options import PipelineError
 from .patterns import Answer, Pattern, Refusal, Replace, Rewritten, module_pass, pattern
-from .pipeline import PipelineError, optimize
+from .pipeline import optimize
 from .registry import register_pass
 from .remarks import Log, Remark
 

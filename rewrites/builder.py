@@ -130,7 +130,7 @@ class PatternBuilder(Builder):
             block = outer.block
             if not all(self._is_in_reach(operand, block, outer) for operand in op.operands):
                 break
-            if isinstance(outer, scf.Loop | scf.ParallelLoop | scf.While):
+            if isinstance(outer, scf.Counted | scf.While):
                 best = block, outer
         return best
 

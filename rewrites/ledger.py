@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from ..analysis.accesses.callers import Callers
 from ..analysis.accesses.chains import view_chain
 from ..analysis.planning.traffic import Life, Traffic, is_memcpy, lives_in, moved_by, peak_of_lives
 from ..ir import Operation
@@ -61,7 +60,7 @@ class Ledger:
         stock = _Stock(Census.among(self.context.all_ops()))
         if not self.is_detailed:
             return stock
-        moved, peak, is_exact, callers = 0, 0, True, Callers()
+        moved, peak, is_exact = 0, 0, True
         function, data_layout = "", data_layout_of(self.module)
         originals = {
             replacement: entry.op for entry in self.entries for replacement in entry.replacements
@@ -72,7 +71,7 @@ class Ledger:
                 data_layout = data_layout_of(op)
                 function = op.symbol if isinstance(op, func.Function) else ""
             if isinstance(op, func.Function):
-                lives = lives_in(op, callers)
+                lives = lives_in(op, self.context.analyses)
                 peak = max(peak, peak_of_lives(lives))
                 stock.boxes += [(life.buffer, _box(life, function)) for life in lives]
             found = moved_by(op, data_layout) if op.operands else None

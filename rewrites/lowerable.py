@@ -261,7 +261,7 @@ def _repeats(nest: Sequence[Operation]) -> bool:
         if op.is_isolated or op.name == "memref.alloca_scope" or isinstance(op, gpu.Launch):
             return False
         is_later_block = op.block and op.block.region and op.block is not op.block.region.blocks[0]
-        if is_later_block or isinstance(op, scf.Loop | scf.ParallelLoop | scf.While):
+        if is_later_block or isinstance(op, scf.Counted | scf.While):
             return True
     return False
 

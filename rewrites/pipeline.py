@@ -11,7 +11,7 @@ from ..ir import Module, Operation
 from .context import Context
 from .driver import Pass
 from .manager import run_passes
-from .options import PipelineError as PipelineError
+from .options import PipelineError
 from .patterns import Pattern
 from .registry import BUILT_IN, PASSES, PIPELINES, Pipeline, passes_named, register_pass
 from .remarks import Log

@@ -174,6 +174,8 @@ class Log:
     memory_after: list[Box] = field(default_factory=list)
     is_cut_short: bool = False  # it stopped at `max_rewrites`, with more to do
     moves: list[Fate] = field(default_factory=list)  # what moves bytes at the end, and is no copy
+    # The patterns that the release which stored it did not have.
+    untried: tuple[str, ...] = field(default=(), compare=False)
 
     @property
     def applied(self) -> list[Remark]:

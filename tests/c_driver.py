@@ -17,10 +17,10 @@ from unview.ir import DYNAMIC, I1, MemRefType, parse
 from unview.ir.semantics import POISON, MemRef
 from unview.rewrites.context import Context
 from unview.rewrites.lowering.c_types import Types
+from unview.rewrites.lowering.calls import functions_of
 from unview.rewrites.lowering.convert import convert
 from unview.rewrites.lowering.llvm_tools import StockTools
 from unview.rewrites.lowering.options import COptions
-from unview.rewrites.lowering.origins import functions_of
 
 STRICT = ("-std=c11", "-Wall", "-Werror")
 SANITIZED = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all")

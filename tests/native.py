@@ -7,10 +7,10 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from support import mlir_opt, tool
-from unview.equivalence.running.encoding import Fragment, from_bytes, to_bytes
+from unview.equivalence.running.encoding import from_bytes, to_bytes
 from unview.equivalence.running.execution import Execution, function_named, stated_inputs
 from unview.equivalence.running.inputs import globals_of
-from unview.equivalence.running.values import refines
+from unview.equivalence.running.values import Fragment, refines
 from unview.ir import DataLayout, FloatType, parse
 from unview.ir.semantics import POISON, MemRef
 

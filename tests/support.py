@@ -25,7 +25,12 @@ needs_llvm = _needs(
 )
 needs_clang = _needs(shutil.which("clang-22"), "clang-22 and libclang-rt-22-dev")
 needs_iree = _needs(shutil.which("iree-opt"), "iree-opt, from iree-base-compiler")
-needs_shared = _needs((SHARED / "models").is_dir(), "the models and tools in ../shared")
+# The models are not part of the project, so a hosted CI has none. Where they are, they must be whole.
+needs_shared = (
+    _needs((SHARED / "models").is_dir(), "the models in ../shared")
+    if SHARED.exists()
+    else pytest.mark.skip(reason="needs the models and tools in ../shared")
+)
 
 
 def tool(*command, text=""):
@@ -51,3 +56,9 @@ def prover_off(monkeypatch):
     monkeypatch.setattr(proving, "check_form", lambda edit, context: None)
     monkeypatch.setattr(proving, "prove", lambda answer, edit, context: proof)
     monkeypatch.setattr(proving, "prove_together", lambda edits, context: [proof] * len(edits))
+
+
+def shared_files(*patterns):
+    """The files that match, to parametrize a test. Without ../shared, one case that will skip."""
+    found = [path for pattern in patterns for path in sorted(SHARED.glob(pattern))]
+    return found or [SHARED / patterns[0].replace("*", "each")]

@@ -4,6 +4,7 @@ import ast
 import functools
 import importlib
 import importlib.util
+from collections import Counter
 
 import pytest
 from support import ROOT
@@ -90,3 +91,11 @@ def test_check_never_imports_our_passes():
 def test_the_public_names_exist(layer):
     package = importlib.import_module(f"unview.{layer}")
     assert all(hasattr(package, name) for name in package.__all__)
+
+
+def test_a_type_name_has_one_meaning():
+    """Op classes go by their dialects. The checker has an `Origin` of its own, to share no code."""
+    paths = (path for layer in LAYERS for path in modules_in(layer) if "dialects" not in path.parts)
+    classes = (node for path in paths for node in ast.parse(path.read_text()).body)
+    names = Counter(node.name for node in classes if isinstance(node, ast.ClassDef))
+    assert {name for name, count in names.items() if count > 1 and name[0] != "_"} == {"Origin"}

@@ -8,6 +8,9 @@ from functools import cache
 from ...ir import Block, Operation, Region, Value
 from ...ir.dialects import func, gpu, memref, views
 
+# Each gives a base of its own, in the allocation of its first operand.
+_REBASING = (memref.ByteView, views.DynamicReshape, views.AssumeAlignment)
+
 
 def view_chain(value: Value, most: int | None = None) -> list[views.View]:
     """The view ops from a value down to its base, nearest first; or only the first `most`."""
@@ -78,8 +81,8 @@ def sources_of(
 
 def targets_of(value: Value, user: Operation) -> list[Value]:
     """The values as which `user` hands `value` on, or in which it keeps its allocation."""
-    if isinstance(user, memref.ByteView):
-        return [user.result]
+    if isinstance(user, _REBASING) and value is user.operands[0]:
+        return user.results
     carriers = [user, user.parent] if user.is_terminator and user.parent else [user]
     return [target for op in carriers for source, target in op.flows() if source is value]
 
@@ -120,8 +123,8 @@ class Flows:
         self._origins.update((base, list(each)) for base, each in origins.items())
 
     def _sources_of(self, base: Value) -> list[Value] | None:
-        if isinstance(base.op, memref.ByteView):
-            return [base.op.source]
+        if isinstance(base.op, _REBASING):
+            return [base.op.operands[0]]
         return None if function_of_argument(base) else sources_of(base, self._branches_in)
 
 

@@ -12,7 +12,7 @@ from ...ir import DataLayout, FloatType, Operation, Type, VectorType
 from ...ir.dialects import arith
 from ...ir.floats import FLOAT_FORMATS
 from ...ir.literals import Elements
-from ...ir.semantics import POISON, Machine, RuntimeValue, Undefined, wrap
+from ...ir.semantics import Machine, RuntimeValue, Undefined, wrap
 from ...ir.types import element_of
 from .model import Apply, Constant, Integer, Node
 
@@ -53,7 +53,7 @@ def calculated(
     return result[0] if isinstance(result, tuple) else result
 
 
-def decoded(elements: Elements) -> RuntimeValue | None:
+def decoded(elements: Elements) -> float | None:
     """The first of some elements, as a run holds it; None for a float that cannot be computed."""
     pattern = int.from_bytes(elements.data[: elements.width], "little")
     if not isinstance(elements.type, FloatType):
@@ -62,14 +62,14 @@ def decoded(elements: Elements) -> RuntimeValue | None:
     return form.decode(pattern) if form.exponent else None
 
 
-def _known(node: Node) -> RuntimeValue | None:
+def _known(node: Node) -> float | None:
     if isinstance(node, Integer) and isinstance(node.term, int):
         return wrap(node.term, node.bits)
     number = decoded(node.elements) if isinstance(node, Constant) else None
     return None if number is None or math.isnan(number) else number
 
 
-def _node_of(number: RuntimeValue, type_: Type, like: Node, data_layout: DataLayout) -> Node:
+def _node_of(number: float, type_: Type, like: Node, data_layout: DataLayout) -> Node:
     if not isinstance(type_, FloatType):
         bits = getattr(type_, "inherent_bits", None) or data_layout.index_bits
         return Integer(like.site, like.position, number, bits)
@@ -85,7 +85,7 @@ def folded(node: Apply, op: Operation, data_layout: DataLayout) -> Node:
     known = [_known(operand) for operand in node.operands]
     if None not in known and isinstance(op, arith.Elementwise) and op.name.startswith("arith."):
         result = calculated(op, known, data_layout)
-        if result is not None and result is not POISON and result == result:
+        if isinstance(result, int | float) and result == result:
             return _node_of(result, element_of(op.results[0].type), node, data_layout)
     if _COMMUTATIVE.fullmatch(op.name) and known[0] is not None and known[1] is None:
         node, known = replace(node, operands=node.operands[::-1]), known[::-1]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...ir import Effect, Operation
 from ...ir.accesses import SizeOf
-from ...ir.dialects import affine, linalg, scf
+from ...ir.dialects import linalg, scf
 from ..index import terms
 from ..index.terms import Term
 from . import control, elements, integers, statements, values
@@ -23,7 +23,7 @@ class _LoopBounds(NamedTuple):
     upper: Term
     step: Term = 1
     is_parallel: bool = False
-    bits: int = 0  # of its variable, unless that is an index
+    bits: int = 0  # of its variable, if it has one
 
 
 def _read_nest(
@@ -142,25 +142,24 @@ def is_signed(reader: Reader, op: scf.Loop) -> bool:
     return terms.fits(upper - 1 + step, reader.bits_of(op.variable.type)) >= 0
 
 
-def ranges_of(reader: Reader, op: Operation) -> list[_LoopBounds]:
+def ranges_of(reader: Reader, op: scf.Counted) -> list[_LoopBounds]:
     """The range of each variable of a loop."""
-    if isinstance(op, affine.For):
-        lowers, uppers = (values.apply_map(reader, *side) for side in op.sides())
-        return [_LoopBounds(terms.maximum(*lowers), terms.minimum(*uppers), op.step)]
-    if isinstance(op, scf.For):
-        return [
-            _LoopBounds(*map(reader.number, op.operands[:3]), bits=reader.bits_of(op.variable.type))
-        ]
-    assert isinstance(op, scf.ParallelLoop)
-    if isinstance(op, affine.Parallel):
-        lowers, uppers = (
-            [values.apply_map(reader, map_, inputs) for map_ in op.maps_of_loops(side)]
-            for side, (_, inputs) in zip(("lower", "upper"), op.sides())
+
+    def candidates(bound: scf.Bound) -> list[Term]:
+        return (
+            values.apply_map(reader, *bound) if isinstance(bound, tuple) else [reader.number(bound)]
         )
-        ends = zip((terms.maximum(*e) for e in lowers), (terms.minimum(*e) for e in uppers))
-    else:
-        ends = zip(map(reader.number, op.lowers), map(reader.number, op.uppers))
-    return [_LoopBounds(*pair, reader.number(step), True) for pair, step in zip(ends, op.steps)]
+
+    return [
+        _LoopBounds(
+            terms.maximum(*candidates(lower)),
+            terms.minimum(*candidates(upper)),
+            reader.number(step),
+            isinstance(op, scf.ParallelLoop),
+            reader.bits_of(variable.type),
+        )
+        for variable, lower, upper, step in op.counters()
+    ]
 
 
 def read_loop(reader: Reader, op: scf.Loop) -> None:

@@ -73,11 +73,7 @@ class Outside:
             key = (op.parent, op.loop_position) if op and op.loop_position is not None else value
             unknown = self.common.input(key, spelt(value), site, bits)
             reader.define(value, Integer(site, 0, unknown, bits))
-            if (
-                not op
-                and isinstance(holder, scf.Loop | scf.ParallelLoop)
-                and self._bound_counter(holder, value)
-            ):
+            if not op and isinstance(holder, scf.Counted) and self._bound_counter(holder, value):
                 return
             if is_argument:
                 self._bound(value, unknown, None)
@@ -127,7 +123,7 @@ class Outside:
         domain = caller.reader.site.domain
         return common.facts.extremes(common.facts.simplified(number, domain), domain)
 
-    def _bound_counter(self, loop: Operation, value: Value) -> bool:
+    def _bound_counter(self, loop: scf.Counted, value: Value) -> bool:
         """Adds the range of a loop's variable. False for any other argument of its body."""
         ranges = loops.ranges_of(self.reader, loop)
         if value.index >= len(ranges) or getattr(loop, "is_unsigned", False):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ...ir import INDEX, Value
+from ...ir import INDEX, Operation, Value
 from ...ir.affine import AffineMap
 from ...ir.dialects import affine, arith, scf
 from ...ir.semantics import wrap
@@ -24,6 +24,12 @@ _QUOTIENTS = (arith.DivSI, arith.DivUI, arith.FloorDivSI)
 _REMAINDERS = (arith.RemSI, arith.RemUI)
 
 
+def signed_counters(op: Operation | None) -> list[scf.Counter]:
+    """The induction variables of a loop that compares them as signed; none for any other op."""
+    is_signed = isinstance(op, scf.Counted) and not getattr(op, "is_unsigned", False)
+    return op.counters() if isinstance(op, scf.Counted) and is_signed else []
+
+
 class IntegerScope(Inequalities):
     """Each term is the exact signed value. An op that may have wrapped is a symbol of its own."""
 
@@ -32,24 +38,16 @@ class IntegerScope(Inequalities):
         self.bits = bits  # of an index
         self.largest = (1 << (bits - 1)) - 1
         self.expands_division = expands_division
-        self.stand_ins: dict[Value, Value] = {}  # values that were shown to be other values
         self.terms: dict[Value, Polynomial] = {}
         self.holders: dict[Polynomial, Value] = {}  # an existing value for a term
         self.congruent: dict[int, Polynomial] = {}  # symbol -> what it equals, but for wrapping
         self.counters: set[int] = set()  # symbols that take both ends of their range
         self._depth = 0
 
-    def resolve(self, value: Value) -> Value:
-        """The value that stands in for `value`, or that itself."""
-        while value in self.stand_ins:
-            value = self.stand_ins[value]
-        return value
-
     def term(self, value: int | Value) -> Polynomial:
         """What an integer equals. One that cannot be read is a new symbol."""
         if isinstance(value, int):
             return value
-        value = self.resolve(value)
         if value in self.terms:
             return self.terms[value]
         self._depth += 1
@@ -194,32 +192,16 @@ class IntegerScope(Inequalities):
             self.assume(option - symbol if is_least else symbol - option)
         return symbol
 
-    def _loop_bounds(
-        self, value: Value
-    ) -> tuple[list[Polynomial], list[Polynomial], Polynomial] | None:
-        """The lower bounds, upper bounds and step of a loop's variable; None for other values."""
-        loop, dim = value.block and value.block.parent, value.index
-        if isinstance(loop, scf.For) and value is loop.variable and not loop.is_unsigned:
-            return [self.term(loop.lower)], [self.term(loop.upper)], self.term(loop.step)
-        if isinstance(loop, affine.For) and value is loop.variable:
-            lowers = self.apply_map(loop.lower_map, loop.lower_inputs) or []
-            uppers = self.apply_map(loop.upper_map, loop.upper_inputs) or []
-            return lowers, uppers, loop.step
-        if isinstance(loop, affine.Parallel) and loop.has_single_bounds:
-            lowers, uppers = (self.apply_map(*side) or [] for side in loop.sides())
-            return lowers[dim : dim + 1], uppers[dim : dim + 1], loop.steps[dim]
-        if not isinstance(loop, scf.Parallel | scf.Forall):
-            return None
-        if len(loop.lowers) != len(loop.uppers) or dim >= len(loop.uppers):
-            return None
-        lower, upper = self.term(loop.lowers[dim]), self.term(loop.uppers[dim])
-        return [lower], [upper], self.term(loop.steps[dim])
+    def candidates(self, bound: scf.Bound) -> list[Polynomial]:
+        """The terms of which a loop's bound is the greatest or the least; none if unknown."""
+        return (self.apply_map(*bound) or []) if isinstance(bound, tuple) else [self.term(bound)]
 
     def _loop_variable(self, value: Value) -> Polynomial | None:
-        bounds = self._loop_bounds(value)
-        if bounds is None:
+        counters = signed_counters(value.block and value.block.parent)
+        if value.index >= len(counters):
             return None
-        lowers, uppers, step = bounds
+        _, lower, upper, stride = counters[value.index]
+        lowers, uppers, step = self.candidates(lower), self.candidates(upper), self.term(stride)
         is_static = len(lowers) == len(uppers) == 1 and poly.are_constant(*lowers, *uppers, step)
         if is_static and poly.as_int(step) > 0:
             taken = range(*map(poly.as_int, (*lowers, *uppers, step)))

@@ -1,4 +1,4 @@
-"""The values that one buffer holds in turn.
+"""The table of lifetimes: when each buffer is live, and which values it holds in turn.
 
 Bufferization reuses a buffer for unrelated values. A new *value* starts wherever the buffer is
 covered by writes before anything reads it.
@@ -20,14 +20,19 @@ from ...ir.accesses import Effect
 from ...ir.dialects import memref, scf, views
 from ...ir.layout import Layout
 from ...ir.types import BufferType
-from ..accesses.chains import base_of, views_of
+from ..accesses.chains import base_of, holder_of, views_of
+from ..outcomes import Obstacle
 from .analyses import Analyses
 from .effects import Effects
+from .in_place import write_in_step
 from .references import Reference, regions_of
-from .regions import is_one_to_one, lies_within
+from .regions import lies_within
 from .scope import Scope
 from .static_references import static_references
 from .timelines import order_of
+
+LiveRange = tuple[Operation, Operation]  # a first and a last op of one block
+_MOST_OVERWRITES = 4  # statements that may cover a dead write together
 
 
 class Use(NamedTuple):
@@ -39,15 +44,15 @@ class Use(NamedTuple):
     is_written: bool
 
 
-def uses_of(allocation: memref.Allocation) -> list[Use]:
+def uses_of(base: Value) -> Iterator[Use]:
     """Each op that takes the buffer or a view of it, other than to view it again or to free it."""
-    return list(each_use_of(allocation))
-
-
-def each_use_of(allocation: memref.Allocation) -> Iterator[Use]:
-    """As `uses_of`, for a caller that may need only the first few."""
-    for view in views_of(allocation.result):
+    for view in views_of(base):
         yield from (_use(op, view) for op in view.users if _is_a_use(op))
+
+
+def keeps_alive(use: Use) -> bool:
+    """False for a use that only asks about the descriptor."""
+    return not use.op.is_pure or any(use.op.flows())
 
 
 def _is_a_use(op: Operation) -> bool:
@@ -102,12 +107,18 @@ class _Statement:
             reference for reference in found if base_of(reference.access.buffer) is history.buffer
         ]
 
+    @property
+    def effect(self) -> Effect:
+        """All that it may do to the buffer."""
+        summary = self.history.analyses.effects.summary(self.op)
+        return summary.bases.get(self.history.buffer, Effect.NONE)
+
     @cached_property
     def is_read(self) -> bool:
         """Whether it may read what the buffer held ahead of it."""
         history = self.history
         effects = history.analyses.effects
-        if effects.summary(self.op).bases.get(history.buffer) == Effect.WRITE:
+        if self.effect is Effect.WRITE:
             return False
         for reference in static_references(self.op, effects) or ():
             if base_of(reference.access.buffer) is history.buffer:
@@ -136,15 +147,10 @@ class _Statement:
         """For an update in place, the uses that read and the one that writes; else None."""
         if not any(use.is_written for use in self.uses):
             return None
-        if len(self.references) < 2 or len(self.written) != 1:
+        buffer = self.history.buffer
+        if len(self.references) < 2 or not write_in_step(self.references, buffer, buffer):
             return None
         *reads, write = self.references
-        for read in reads:
-            is_in_step = read.domain is write.domain and read.region == write.region
-            if read.effect != Effect.READ or not read.is_exact or not is_in_step:
-                return None
-        if not is_one_to_one(write.domain.scope, self.written[0]):
-            return None
         writer = next(u for u in self.uses if u.op is write.op and u.buffer is write.access.buffer)
         own_reads = sum(r.op is write.op and r.access.buffer is writer.buffer for r in reads)
         if own_reads != len(writer.positions) - 1:
@@ -157,15 +163,12 @@ class _Statement:
 
 
 class History:
-    """The statements of one block that use an allocation. That is its own block, unless given."""
+    """The statements of one block that use a base. That is its own block, unless one is given."""
 
-    def __init__(
-        self, allocation: memref.Allocation, analyses: Analyses, block: Block | None = None
-    ) -> None:
-        self.allocation = allocation
-        self.buffer = allocation.result
+    def __init__(self, buffer: Value, analyses: Analyses, block: Block | None = None) -> None:
+        self.buffer = buffer
         self.analyses = analyses
-        self.block = block or allocation.block
+        self.block = block or buffer.block
         assert self.block
         self._timeline = analyses.timeline(self.block)
         self._users = self._timeline.users(self.buffer)
@@ -173,16 +176,18 @@ class History:
 
     @cached_property
     def scope(self) -> Scope:
-        """What is known at the allocation."""
-        scope = self.analyses.scope(self.allocation)
+        """What is known where the buffer is defined."""
+        holder = holder_of(self.buffer)
+        assert holder
+        scope = self.analyses.scope(holder)
         scope.layout(self.buffer)
         return scope
 
     @cached_property
     def uses(self) -> list[Use]:
         """All the uses. For a block that is not the allocation's own, those in that block."""
-        is_own = self.block is self.allocation.block
-        return [use for use in uses_of(self.allocation) if is_own or use.op.ancestor_in(self.block)]
+        is_own = self.block is self.buffer.block
+        return [use for use in uses_of(self.buffer) if is_own or use.op.ancestor_in(self.block)]
 
     def _statement(self, op: Operation) -> _Statement:
         if op not in self._statements:
@@ -203,23 +208,22 @@ class History:
         end = bisect_left(ops, op.order, key=order_of)
         return self._among(ops[k] for k in reversed(range(end)))
 
-    def ends(self, counts: Callable[[Use], bool]) -> list[Operation]:
-        """The first and the last statement with a use that counts; empty if there is none."""
-        return [
-            statement.op
-            for ops in (self._users, reversed(self._users))
-            for statement in itertools.islice(
-                (each for each in self._among(ops) if any(map(counts, each.uses))), 1
-            )
-        ]
+    def live_range(self, counts: Callable[[Use], bool] = keeps_alive) -> LiveRange | None:
+        """The first and the last statement with a use that counts, if there is one."""
+
+        def nearest(ops: Iterable[Operation]) -> Operation | None:
+            return next((each.op for each in self._among(ops) if any(map(counts, each.uses))), None)
+
+        first, last = nearest(self._users), nearest(reversed(self._users))
+        return (first, last) if first and last else None
 
     @classmethod
-    def around(cls, op: Operation, allocation: memref.Allocation, analyses: Analyses) -> History:
+    def around(cls, op: Operation, buffer: Value, analyses: Analyses) -> History:
         """The history in the block of `op`, if no value enters or leaves that block.
 
         That is how a buffer looks that was hoisted out of a loop. Otherwise, its own block's.
         """
-        whole = history = cls(allocation, analyses)
+        whole = history = cls(buffer, analyses)
         is_live_after = not whole.is_known
         while history.block is not op.block:
             holder = op.ancestor_in(history.block)
@@ -236,7 +240,7 @@ class History:
 
     def inside(self, block: Block) -> History:
         """The history in a block of one of these statements."""
-        return History(self.allocation, self.analyses, block)
+        return History(self.buffer, self.analyses, block)
 
     def is_live_after(self, op: Operation | None, *, at_the_end: bool = False) -> bool:
         """Whether what the buffer holds after `op`, or else at the block's start, may be read.
@@ -264,8 +268,8 @@ class History:
     def is_known(self) -> bool:
         """Whether these statements are all that can reach the buffer."""
         aliasing, region = self.analyses.aliasing, self.block and self.block.region
-        has_siblings = self.block is self.allocation.block and region and len(region.blocks) > 1
-        uses = each_use_of(self.allocation) if has_siblings else ()
+        has_siblings = self.block is self.buffer.block and region and len(region.blocks) > 1
+        uses = uses_of(self.buffer) if has_siblings else ()
         if not all(use.op.ancestor_in(self.block) for use in uses):
             return False
         bases = (base_of(access.buffer) for _, access in aliasing.uses(self.buffer))
@@ -308,7 +312,7 @@ class History:
         all the values up to the last, then a chain of updates in place, then its last link alone.
         """
         if op.block is not self.block or not self.is_known:
-            if all(map(fits, each_use_of(self.allocation))):
+            if all(map(fits, uses_of(self.buffer))):
                 yield self.uses
             return
         if (later := self._uses_after(op, fits)) is None:
@@ -367,12 +371,12 @@ class History:
 
     def is_unwritten_at(self, op: Operation) -> bool:
         """Whether it is certain that nothing has written the buffer when `op` runs."""
-        top = op.ancestor_in(self.allocation.block)
+        top = op.ancestor_in(self.buffer.block)
         return top is not None and self._writer_at_or_before(top) is None and self.is_known
 
     def writer_ahead_of(self, op: Operation) -> Operation | None:
         """The last statement ahead of `op` that may write the buffer; None if that is not known."""
-        top = op.ancestor_in(self.allocation.block)
+        top = op.ancestor_in(self.buffer.block)
         if top is None or not self.is_known:
             return None
         if top is not op and self._writer_at_or_before(top) is top:
@@ -391,8 +395,34 @@ class History:
         """The first statement after an op of the block."""
         return next((statement.op for statement in self._after(op)), None)
 
-    def is_read_after(self, op: Operation) -> bool:
-        """Whether a statement after an op of the block has an access that reads the buffer."""
-        summary = self.analyses.effects.summary
-        later = itertools.takewhile(lambda top: top.order > op.order, reversed(self._users))
-        return any(Effect.READ in summary(top).bases.get(self.buffer, Effect.NONE) for top in later)
+    def is_read_again(self, op: Operation) -> bool:
+        """Whether another op may read the buffer once `op`, at any depth, has run."""
+        aliasing, summary = self.analyses.aliasing, self.analyses.effects.summary
+        if not aliasing.is_private(self.buffer):
+            return True
+        if top := op.ancestor_in(self.block):
+            later = itertools.takewhile(lambda user: user.order > top.order, reversed(self._users))
+            if any(
+                Effect.READ in summary(user).bases.get(self.buffer, Effect.NONE) for user in later
+            ):
+                return True
+        if top is op and self.is_known:
+            return False
+        readers = (
+            user for user, access in aliasing.uses(self.buffer) if Effect.READ in access.effect
+        )
+        return any(reader.ancestor_in(op.block) is not op for reader in readers)
+
+    def overwritten_by(self, op: Operation) -> Operation | None:
+        """A statement by which all that an op of the block wrote is written again, unread."""
+        later = (each for each in self._after(op) if each.effect)
+        writing = itertools.takewhile(lambda each: each.effect is Effect.WRITE, later)
+        writers = list(itertools.islice(writing, _MOST_OVERWRITES))
+        try:
+            written = [region for writer in writers for region in writer.written]
+            references = self._statement(op).references if written else []
+        except Obstacle:
+            return None
+        own = [each.region for each in references if Effect.WRITE in each.effect]
+        is_covered = all(region and lies_within(self.scope, region, written) for region in own)
+        return writers[-1].op if own and is_covered else None

@@ -9,13 +9,11 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from ...ir import Block, Operation, Value
-from ...ir.accesses import Effect
 from ...ir.dialects import views
 from ...ir.dialects.builtin import data_layout_of
 from .analyses import Analyses
+from .lifetimes import History, LiveRange
 from .timelines import is_local
-
-Span = tuple[Operation, Operation]  # a first and a last op of one block
 
 TYPICAL_SIZE = 256  # what a dynamic size is taken to be, where costs are weighed
 
@@ -35,21 +33,11 @@ def typical_bytes(buffer: Value) -> int:
     return count * (type_.element.size_in_bytes(data_layout_of(buffer.op)) or 0)
 
 
-def live_span(buffer: Value, block: Block, analyses: Analyses) -> Span | None:
-    """The first and the last op of the block that access a buffer, if any does."""
-
-    def accesses(op: Operation) -> bool:
-        return analyses.effects.summary(op).bases.get(buffer, Effect.FREE) is not Effect.FREE
-
-    users = analyses.timeline(block).users(buffer)
-    first = next(filter(accesses, users), None)
-    return first and (first, next(filter(accesses, reversed(users))))
-
-
-def live_spans(block: Block, analyses: Analyses) -> dict[Value, Span]:
-    """The live span of each allocation that the block accesses."""
+def live_ranges(block: Block, analyses: Analyses) -> dict[Value, LiveRange]:
+    """The live range of each allocation that the block accesses."""
     buffers = filter(is_local, analyses.timeline(block).bases())
-    return {buffer: span for buffer in buffers if (span := live_span(buffer, block, analyses))}
+    ranges = {buffer: History(buffer, analyses, block).live_range() for buffer in buffers}
+    return {buffer: found for buffer, found in ranges.items() if found}
 
 
 class _End(NamedTuple):
@@ -68,19 +56,19 @@ class MemoryProfile:
     def __init__(self, block: Block, analyses: Analyses) -> None:
         self.block = block
         self.analyses = analyses
-        self._spans: dict[Value, Span] = {}
+        self._spans: dict[Value, LiveRange] = {}
         # The ends of the spans in order, and by how much each changes the live bytes.
         self._ends: list[_End] = []
         self._static: list[int] = []
         self._typical: list[int] = []
-        self._put(live_spans(block, analyses))
+        self._put(live_ranges(block, analyses))
         analyses.timeline(block).refiled.clear()
 
-    def peak(self, spans: Mapping[Value, Span | None] | None = None) -> Peak:
+    def peak(self, spans: Mapping[Value, LiveRange | None] | None = None) -> Peak:
         """The peak as it is, or if some buffers had these spans. With None, a buffer is gone."""
         refiled = self.analyses.timeline(self.block).refiled
         buffers = list(filter(is_local, refiled))
-        self._put({buffer: live_span(buffer, self.block, self.analyses) for buffer in buffers})
+        self._put({b: History(b, self.analyses, self.block).live_range() for b in buffers})
         refiled.clear()
         actual = {buffer: self._spans.get(buffer) for buffer in spans or ()}
         self._put(spans or {})
@@ -89,7 +77,7 @@ class MemoryProfile:
         self._put(actual)
         return peak
 
-    def _put(self, spans: Mapping[Value, Span | None]) -> None:
+    def _put(self, spans: Mapping[Value, LiveRange | None]) -> None:
         """All the old spans go out first, since their ops may have moved."""
         for buffer in spans:
             for op, is_last in zip(self._spans.pop(buffer, ()), (False, True)):

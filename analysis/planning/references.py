@@ -6,26 +6,24 @@ is a grid of the addresses that it reaches. A linalg op, a copy and a loop nest 
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from ...ir import INDEX, Block, MemRefType, Operation, Value
 from ...ir.accesses import Effect, MemoryAccess, SizeOf
 from ...ir.affine import Input
-from ...ir.dialects import affine, scf, views
+from ...ir.dialects import scf, views
 from ...ir.layout import Layout
 from ..accesses.chains import holder_of, is_inside
 from ..outcomes import Obstacle, spelt, unknown
 from . import polynomials as poly
 from .effects import Effects
+from .integers import signed_counters
 from .polynomials import Polynomial, plain
 from .regions import Grid
 from .scope import Scope
 from .static_references import Linear, LoopBody, static_references
-
-Reader = Callable[[Value], Polynomial]
-ReaderIn = Callable[[Scope], Reader]
 
 
 @dataclass(frozen=True)
@@ -39,27 +37,17 @@ class LoopRange:
     is_parallel: bool = False  # its op promises that no trip depends on another
 
 
-def ranges_of(scope: Scope, loop: Operation, read: Reader | None = None) -> list[LoopRange] | None:
+def ranges_of(scope: Scope, loop: Operation) -> list[LoopRange] | None:
     """The loops that an op stands for; None if it is no loop, or its trips are no polynomial."""
-    term_of = read or scope.term
 
-    def terms(entries: Sequence[int | Value]) -> list[Polynomial]:
-        return [entry if isinstance(entry, int) else term_of(entry) for entry in entries]
-
-    if isinstance(loop, scf.For) and not loop.is_unsigned and loop.variable.type == INDEX:
-        bounds = [terms([loop.lower, loop.upper, loop.step])]
-    elif isinstance(loop, scf.Parallel | scf.Forall):
-        bounds = [terms(entries) for entries in zip(loop.lowers, loop.uppers, loop.steps)]
-    elif isinstance(loop, affine.For | affine.Parallel):
-        steps = [loop.step] if isinstance(loop, affine.For) else loop.steps
-        if any(map_.divides or len(map_.results) != len(steps) for map_, _ in loop.sides()):
-            return None
-        lowers, uppers = (map_.apply(terms(inputs), divmod) for map_, inputs in loop.sides())
-        bounds = [list(entries) for entries in zip(lowers, uppers, steps)]
-    else:
-        return None
     ranges: list[LoopRange] = []
-    for variable, (lower, upper, step) in zip(loop.body.arguments, bounds):
+    for variable, *ends, stride in signed_counters(loop):
+        if variable.type != INDEX or any(isinstance(e, tuple) and e[0].divides for e in ends):
+            return None
+        lowers, uppers = map(scope.candidates, ends)
+        if len(lowers) != 1 or len(uppers) != 1:
+            return None
+        lower, upper, step = lowers[0], uppers[0], scope.term(stride)
         if not isinstance(step, int) or step < 1:
             return None
         distance = plain(upper - lower)
@@ -70,7 +58,7 @@ def ranges_of(scope: Scope, loop: Operation, read: Reader | None = None) -> list
         ranges.append(
             LoopRange(variable, trips, plain(lower), step, isinstance(loop, scf.ParallelLoop))
         )
-    return ranges
+    return ranges if signed_counters(loop) else None
 
 
 def extents_of(scope: Scope, access: MemoryAccess) -> list[Polynomial]:
@@ -111,7 +99,7 @@ def assume_shapes_agree(scope: Scope, accesses: Sequence[MemoryAccess]) -> None:
 class IterationDomain:
     """A point inside a statement: the loops around it, and what is known there."""
 
-    statements: tuple[Operation, ...]  # two, where an old and a new one are walked together
+    statement: Operation
     outer: Scope  # where the statement stands
     scope: Scope
     first_local: int  # symbols from this one on are the statement's own
@@ -120,20 +108,17 @@ class IterationDomain:
     is_regular: bool = True  # no loop around it is missing from the counters
 
     @classmethod
-    def at(
-        cls, scope: Scope, statements: Sequence[Operation], readers: Sequence[Reader]
-    ) -> IterationDomain:
+    def at(cls, scope: Scope, statement: Operation) -> IterationDomain:
         """The domain outside all loops of a statement.
 
         What it takes from outside is read first, so that footprints can be written in its symbols.
         """
-        for statement, read in zip(statements, readers):
-            ops = statement.walk()
-            inside = set(ops)
-            for value in dict.fromkeys(value for op in ops for value in op.operands):
-                if holder_of(value) not in inside:
-                    _read_ahead(scope, value, read)
-        return cls(tuple(statements), scope, scope.fork(), len(scope.names))
+        ops = statement.walk()
+        inside = set(ops)
+        for value in dict.fromkeys(value for op in ops for value in op.operands):
+            if holder_of(value) not in inside:
+                _read_ahead(scope, value)
+        return cls(statement, scope, scope.fork(), len(scope.names))
 
     def deeper(self, *, is_certain: bool = True, is_regular: bool = True) -> IterationDomain:
         """A domain inside this one. What is learnt there does not hold here."""
@@ -159,9 +144,9 @@ class IterationDomain:
         if loop.variable:
             self.scope.terms[loop.variable] = plain(loop.first + loop.step * counter)
 
-    def inside(self, op: Operation, read: Reader | None = None) -> IterationDomain:
+    def inside(self, op: Operation) -> IterationDomain:
         """The domain in the regions of `op`."""
-        ranges = ranges_of(self.scope, op, read)
+        ranges = ranges_of(self.scope, op)
         is_conditional = isinstance(op, scf.Branching | scf.IndexSwitch)
         inner = self.deeper(
             is_certain=ranges is not None, is_regular=bool(ranges) or is_conditional
@@ -176,7 +161,7 @@ class IterationDomain:
 
     def defines(self, value: Value) -> bool:
         """Whether `value` is defined inside the statement."""
-        return any(is_inside(value, statement) for statement in self.statements)
+        return is_inside(value, self.statement)
 
     def exact_grid(self, addresses: Sequence[Polynomial]) -> Grid | None:
         """The addresses as a grid over the counters, if they are linear in them."""
@@ -205,20 +190,20 @@ def is_strided(buffer: Value) -> bool:
     return isinstance(buffer.type, MemRefType) and buffer.type.layout is not None
 
 
-def _read_ahead(scope: Scope, value: Value, read: Reader) -> None:
+def _read_ahead(scope: Scope, value: Value) -> None:
     if is_strided(value):
         scope.layout(value)
     elif value.type == INDEX:
         with suppress(Obstacle):  # it matters only if an address depends on it
-            read(value)
+            scope.term(value)
 
 
 def indices_at(
-    scope: Scope, access: MemoryAccess, position: Sequence[Polynomial], read: Reader | None = None
+    scope: Scope, access: MemoryAccess, position: Sequence[Polynomial]
 ) -> list[Polynomial]:
     """The indices that an access reaches at one point of its space."""
     assert access.index_map
-    inputs = [*position, *map(read or scope.term, access.operands)]
+    inputs = [*position, *map(scope.term, access.operands)]
 
     def divide(dividend: Polynomial, divisor: Polynomial) -> Polynomial:
         if not scope.holds(divisor - 1):
@@ -256,21 +241,14 @@ class Reference:
 
 
 def reference_at(
-    domain: IterationDomain,
-    op: Operation,
-    access: MemoryAccess,
-    position: Sequence[Polynomial],
-    read: Reader | None = None,
+    domain: IterationDomain, op: Operation, access: MemoryAccess, position: Sequence[Polynomial]
 ) -> Reference:
     """The reference of an access, at the point `position` of its own space."""
     reference = Reference(op, access, domain)
     if access.index_map is None or not is_strided(access.buffer):
         return reference
-    try:
-        reference.indices = indices_at(domain.scope, access, position, read)
-    except Obstacle:
-        if read:
-            raise
+    with suppress(Obstacle):
+        reference.indices = indices_at(domain.scope, access, position)
     grid = None
     if reference.indices is not None:
         address = domain.scope.layout(access.buffer).address(reference.indices)
@@ -282,13 +260,11 @@ def reference_at(
     return reference
 
 
-def references_of(
-    scope: Scope, statement: Operation, effects: Effects, reader: ReaderIn | None = None
-) -> list[Reference]:
-    """Every access of a statement, in the order of the text. `reader` reads its indices."""
-    domain = IterationDomain.at(scope, [statement], [reader(scope) if reader else scope.term])
+def references_of(scope: Scope, statement: Operation, effects: Effects) -> list[Reference]:
+    """Every access of a statement, in the order of the text."""
+    domain = IterationDomain.at(scope, statement)
     domain.is_certain = not effects.summary(statement).may_stop
-    return list(_references_in(domain, statement, effects, reader))
+    return list(_references_in(domain, statement, effects))
 
 
 def regions_of(scope: Scope, statement: Operation, effects: Effects) -> list[Reference]:
@@ -306,7 +282,7 @@ def regions_of(scope: Scope, statement: Operation, effects: Effects) -> list[Ref
         if reference.body not in domains:
             counters = tuple([(0, trips) for trips in reference.body.trips])
             domains[reference.body] = IterationDomain(
-                (statement,), scope, scope, len(scope.names), counters
+                statement, scope, scope, len(scope.names), counters
             )
         domain, region = domains[reference.body], reference.region(layout)
         references.append(
@@ -316,18 +292,16 @@ def regions_of(scope: Scope, statement: Operation, effects: Effects) -> list[Ref
     return references if is_static else references_of(scope, statement, effects)
 
 
-def _references_in(
-    domain: IterationDomain, op: Operation, effects: Effects, reader: ReaderIn | None
-) -> Iterator[Reference]:
+def _references_in(domain: IterationDomain, op: Operation, effects: Effects) -> Iterator[Reference]:
     def reference(
         inner: IterationDomain, access: MemoryAccess, position: Sequence[Polynomial]
     ) -> Reference:
-        return reference_at(inner, op, access, position, reader and reader(inner.scope))
+        return reference_at(inner, op, access, position)
 
     def references_in_block(inner: IterationDomain, block: Block) -> Iterator[Reference]:
         for nested in block:
             if not effects.is_inert(nested):
-                yield from _references_in(inner, nested, effects, reader)
+                yield from _references_in(inner, nested, effects)
 
     accesses = effects.accesses(op)
     blocks = [block for region in op.regions for block in region.blocks]
@@ -347,12 +321,16 @@ def _references_in(
         inner, position = spread_over(domain, access)
         yield reference(inner, access, position)
     for block in blocks:
-        yield from references_in_block(domain.inside(op, reader and reader(domain.scope)), block)
+        yield from references_in_block(domain.inside(op), block)
 
 
 def bind_body(scope: Scope, op: Operation, position: Sequence[Polynomial]) -> None:
     """Gives meaning to what a body takes from its op: scalars, and the point that it is at."""
-    scope.stand_ins.update(op.bound_arguments())
+    scope.terms.update(
+        (argument, scope.term(value))
+        for argument, value in op.bound_arguments()
+        if value.type == INDEX
+    )
     for inner in (inner for region in op.regions for inner in region.blocks[0]):
         if inner.loop_position is not None:
             scope.terms[inner.results[0]] = position[inner.loop_position]

@@ -151,6 +151,8 @@ def lies_within(facts: Inequalities, asked: Layout, regions: Sequence[Layout]) -
 
 def is_part_of(facts: Inequalities, part: Grid, whole: Grid) -> bool:
     """Whether each point of one grid was shown to have all the addresses of a point of another."""
+    if tidied(part) == tidied(whole):
+        return True
     if poly.are_constant(*(stride for side in (*part, *whole) for stride in side.strides)):
         from .region_sets import is_covered
 

@@ -38,9 +38,7 @@ class Scope(IntegerScope):
         self._fixed_parts: dict[tuple[Value, int], int] = {}
 
     def _anew(self, user: Operation) -> Scope:
-        scope = Scope(user, self.callers, expands_division=self.expands_division)
-        scope.stand_ins = dict(self.stand_ins)
-        return scope
+        return Scope(user, self.callers, expands_division=self.expands_division)
 
     def at(self, op: memref.Access | memref.Copy) -> Scope:
         """A new scope for an op that touches memory.
@@ -121,7 +119,6 @@ class Scope(IntegerScope):
 
     def layout(self, value: Value) -> Layout:
         """The descriptor of a memref, relative to its base's pointer."""
-        value = self.resolve(value)
         if value in self.layouts:
             return self.layouts[value]
         chain = view_chain(value)
@@ -130,11 +127,6 @@ class Scope(IntegerScope):
                 "proof-budget", f"the chain of views is longer than {_LONGEST_CHAIN}", chain[-1]
             )
         current = chain[-1].source if chain else value
-        for position, op in enumerate(chain):
-            if op.source in self.stand_ins and is_ranked(op.source):
-                chain, current = chain[: position + 1], op.source
-                self.layouts[current] = self.layout(current)
-                break
         layout = self.layouts.get(current)
         if layout is None and isinstance(current.type, MemRefType):
             layout = self.layouts[current] = self._own_layout(current, current.type)

@@ -16,9 +16,11 @@ from ...ir.attributes import UNIT
 from ...ir.dialects import affine, arith, func, memref, scf, vector, views
 from ...ir.dialects.builtin import data_layout_of
 from ...ir.layout import Layout
-from ...ir.types import BufferType, DataLayout, VectorType, element_of
+from ...ir.types import DataLayout, VectorType, element_of
 from ..accesses.callers import Callers
 from ..accesses.chains import base_of, holder_of, is_inside
+from .analyses import Analyses
+from .lifetimes import History
 
 _LOADS = (memref.Load, affine.Load, vector.Load)
 
@@ -52,28 +54,22 @@ def _bytes_of(type_: Type, data_layout: DataLayout) -> Traffic:
 
 def _trips_of(loop: Operation) -> list[int | None]:
     """How often each of the loops that an op stands for runs; none for any other op."""
-    if isinstance(loop, scf.For):
-        bounds = [(loop.lower, loop.upper, loop.step)]
-    elif isinstance(loop, scf.Parallel | scf.Forall):
-        bounds = list(zip(loop.lowers, loop.uppers, loop.steps))
-    elif isinstance(loop, affine.For | affine.Parallel):
-        steps = [loop.step] if isinstance(loop, affine.For) else loop.steps
-        lowers, uppers = (map_.results for map_, _ in loop.sides())
-        lows, highs = (
-            [each for each in side if isinstance(each, int)] for side in (lowers, uppers)
-        )
-        if not len(lows) == len(highs) == len(lowers) == len(uppers) == len(steps):
-            return [None]
-        bounds = list(zip(lows, highs, steps))
-    elif loop.is_transparent and (accesses := loop.accesses()):
+    if loop.is_transparent and (accesses := loop.accesses()):
         return _extents(accesses[0])
-    else:
+    if not isinstance(loop, scf.Counted):
         return [None] if isinstance(loop, scf.While) else []
-    numbers = [[arith.constant_of(entry) for entry in each] for each in bounds]
+    numbers = [list(map(_constant_bound, each[1:])) for each in loop.counters()]
     return [
         max(-((low - high) // step), 0) if low is not None and high is not None and step else None
         for low, high, step in numbers
     ]
+
+
+def _constant_bound(bound: scf.Bound) -> int | None:
+    if not isinstance(bound, tuple):
+        return arith.constant_of(bound)
+    first, *others = bound[0].results
+    return first if isinstance(first, int) and not others else None
 
 
 def _extents(access: MemoryAccess) -> list[int | None]:
@@ -152,21 +148,27 @@ def moved_by(op: Operation, data_layout: DataLayout) -> Traffic | None:
     return Traffic(total, is_exact)
 
 
-def lives_in(function: func.Function, callers: Callers) -> list[Life]:
-    """Each buffer of the function, from the first op that takes it to the last."""
-    spans: dict[Operation, tuple[int, int]] = {}
-    tops = (top for block in function.regions[0].blocks for top in block)
-    for step, top in enumerate(tops):
-        for op in top.walk():
-            if isinstance(op, views.View | memref.ByteView | memref.Dealloc):
-                continue
-            for operand in op.operands:
-                if isinstance(operand.type, BufferType) and (buffer := _owner(operand, callers)):
-                    spans[buffer] = spans.get(buffer, (step,))[0], step
+def lives_in(function: func.Function, analyses: Analyses) -> list[Life]:
+    """Each buffer of the function, with its live range over all the function's blocks."""
+    blocks = function.regions[0].blocks
+    steps = {op: step for step, op in enumerate(itertools.chain(*blocks))}
+    ends: dict[Operation, list[int]] = {}
+    for block in blocks:
+        for base in analyses.timeline(block).bases():
+            live = History(base, analyses, block).live_range()
+            if live and (buffer := _owner(base, analyses.callers)):
+                ends.setdefault(buffer, []).extend(steps[op] for op in live)
+    order = {op: position for position, op in enumerate(function.walk())}
+    buffers = sorted(ends, key=lambda buffer: (min(ends[buffer]), order.get(buffer, -1)))
     data_layout = data_layout_of(function)
     return [
-        Life(buffer, _bytes_of(_type_of(buffer), data_layout).bytes, *span)
-        for buffer, span in spans.items()
+        Life(
+            buffer,
+            _bytes_of(_type_of(buffer), data_layout).bytes,
+            min(ends[buffer]),
+            max(ends[buffer]),
+        )
+        for buffer in buffers
     ]
 
 

@@ -14,7 +14,7 @@ from ...ir.dialects.func import Function
 from ...ir.dialects.memref import Global
 from ...ir.floats import has_free_bits
 from ...ir.layout import Layout
-from ...ir.semantics import MemRef, wrap
+from ...ir.semantics import MemRef, RuntimeValue, wrap
 from ...ir.source import Location
 from ...ir.types import I32, Type
 from ..running.execution import Execution
@@ -22,8 +22,7 @@ from ..running.inputs import globals_of
 from ..running.interfaces import fixes_descriptor, same_memory
 from ..running.interpreter import Inconclusive, Interpreter, Undecided, UndefinedBehavior
 from ..running.memory import Allocation, addresses
-from ..running.unknown_ops import Task
-from ..running.values import RuntimeValue, refines, show
+from ..running.values import Task, refines, show
 
 # Loops take many more steps than the one copy that they replace.
 _STEP_RATIO = 40

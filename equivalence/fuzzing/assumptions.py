@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from ...ir.core import Operation, Value
 from ...ir.dialects import views
 from ...ir.dialects.builtin import Module
-from ...ir.semantics import Machine, MemRef
+from ...ir.semantics import Machine, known_memref
 from ..running.execution import Execution, function_named
 from ..running.inputs import Buffer, Inputs
 from ..running.memory import addresses, is_bare_pointer
@@ -43,8 +43,9 @@ class _Watcher(Operation):
 
     saw_escape = False
 
-    def evaluate(self, machine: Machine, *operands: MemRef) -> Sequence[object]:
+    def evaluate(self, machine: Machine, *operands: object) -> Sequence[object]:
         """Compares the addresses of the two."""
-        view, base = (set(addresses(memref.layout, memref.index_map)) for memref in operands)
+        memrefs = (known_memref(machine, each) for each in operands)
+        view, base = (set(addresses(memref.layout, memref.index_map)) for memref in memrefs)
         self.saw_escape |= not view <= base
         return ()

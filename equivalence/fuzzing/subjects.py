@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING, Literal
 
 from ...ir.dialects.builtin import Module
 from ...ir.reading import parse
+from ...ir.semantics import POISON
 from ...ir.source import InputError
 from ...rewrites.processes import MAX_OUTPUT_BYTES, Answer, call
 from ..checking.comparison import difference, interface_difference, rerun
@@ -280,7 +281,8 @@ def _judge(subject: Subject, before: Module, after: Module, old: Execution, tria
         old_ops = Counter(op.name for op in before.walk() if not op.is_pure)
         new_ops = Counter(op.name for op in after.walk() if not op.is_pure)
         trial.removed = tuple(sorted(old_ops - new_ops))
-        raise Failure("wrong output", found.message, "other" if found.before is None else "value")
+        cause = "poison" if found.after == str(POISON) else "value"
+        raise Failure("wrong output", found.message, "other" if found.before is None else cause)
 
 
 def assert_refines(

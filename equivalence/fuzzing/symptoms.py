@@ -34,8 +34,8 @@ def symptom_of(trial: Trial) -> Symptom:
     kind, message = trial.failure.kind, trial.failure.message
     if kind == "crash":
         return kind, _place_of_crash(trial.errors) or trial.failure.signature[1]
-    if kind == "wrong output" and " in BEFORE, and " in message:
-        return kind, "poison" if "poison" in message else "value"
+    if trial.failure.signature[1] in ("value", "poison"):
+        return trial.failure.signature
     # Which op of AFTER meets the undefined behaviour is an accident of the program.
     return kind, _gist(re.sub(r"(?<=BEFORE is not: )[\w.]+: ", "", message))
 

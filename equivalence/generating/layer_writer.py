@@ -11,8 +11,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ...ir.dialects.linalg.table import POOLING, PRODUCTS, sliding_letters
-from .access_writer import AccessWriter
-from .writer import Handle, Sizes, joined
+from . import bases
+from .writer import Handle, Sizes, Writer, joined
 
 Index = tuple[tuple[str, int], ...]  # a sum of loops, each with its factor
 Indices = Sequence[Index]
@@ -77,7 +77,7 @@ def _ins_and_outs(handles: Sequence[Handle]) -> str:
 class LayerWriter:
     """Adds such ops to the function of another writer, whose element type is 32 bits or wider."""
 
-    def __init__(self, writer: AccessWriter) -> None:
+    def __init__(self, writer: Writer) -> None:
         self.writer, self.sketch = writer, writer.sketch
         self.element = writer.sketch.element
         self.is_float = self.element.startswith("f")
@@ -149,14 +149,14 @@ class LayerWriter:
 
     def _buffer(self, sizes: Sizes, element: str = "") -> Handle:
         with self.sketch.using(element or self.element):
-            return self.writer.argument(sizes)
+            return bases.argument(self.writer, sizes)
 
     def _factors(self, space: Space) -> list[Handle]:
         """Two inputs, which may be narrower than the output that follows them."""
         first, second, output = map(space.sizes, space.operands)
         narrow = self.sketch.pick(("", "i8", "i8", "i16"))
         if self.is_float and not narrow:
-            weights = self.writer.global_(second, writable=False)  # of numbers up to 100
+            weights = bases.global_(self.writer, second, writable=False)  # of numbers up to 100
             return [self._buffer(first), weights, self._buffer(output)]
         narrow = "i8" if self.is_float else narrow
         return [self._buffer(first, narrow), self._buffer(second, narrow), self._buffer(output)]

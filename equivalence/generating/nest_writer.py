@@ -11,10 +11,10 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 
 from ...ir.layout import Layout
-from .access_writer import AccessWriter
+from . import accesses, bases
 from .loops import Loops, Range
 from .subscripts import Subscript, Variable
-from .writer import Handle, Sizes, Storage, joined
+from .writer import Handle, Sizes, Storage, Writer, joined
 
 NEST_ELEMENTS = ("i32", "f32", "i64", "f64")
 # Each program allows only some of these. One that had them all would be too odd for any pass.
@@ -55,7 +55,7 @@ Place = tuple[Array, list[Subscript]]
 class NestWriter:
     """Adds nests to the function of another writer, outside any loop."""
 
-    def __init__(self, writer: AccessWriter, is_affine: bool, twists: Sequence[str] = ()) -> None:
+    def __init__(self, writer: Writer, is_affine: bool, twists: Sequence[str] = ()) -> None:
         sketch = writer.sketch
         self.writer, self.sketch, self.loops = writer, sketch, Loops(writer, is_affine)
         self.element, self.is_float = sketch.element, sketch.element.startswith("f")
@@ -91,7 +91,7 @@ class NestWriter:
             if position and self.twist("lower ranks"):
                 axes = tuple(axis for axis in axes if sketch.one_in(2))
             sizes = tuple(self.extents[axis] + self.margin for axis in axes)
-            handle = self.writer.shaped(sizes, True) if has_views else self._buffer(sizes)
+            handle = bases.shaped(self.writer, sizes, True) if has_views else self._buffer(sizes)
             self.outputs.append(Array(handle, axes))
         self.arrays += self.outputs
         if self.is_float or is_parallel:
@@ -112,12 +112,12 @@ class NestWriter:
 
     def _buffer(self, sizes: Sizes) -> Handle:
         """An argument, or a local copy of one, which every pass can tell from the other arrays."""
-        writer, argument = self.writer, self.writer.argument(sizes)
+        writer, argument = self.writer, bases.argument(self.writer, sizes)
         if "local arrays" not in self.twists or self.sketch.one_in(6):
             return argument
         local = self._allocation(sizes)
-        writer.move(argument, local)
-        writer.levels[-1].on_exit.append(lambda: writer.move(local, argument))
+        bases.move(writer, argument, local)
+        writer.levels[-1].on_exit.append(lambda: bases.move(writer, local, argument))
         return local
 
     def _order(self) -> Sequence[int]:
@@ -249,9 +249,9 @@ class NestWriter:
         is_affine = self.loops.is_affine and not sketch.one_in(3)
         spell = str if is_affine else writer.constant
         places = [[spell(cell)] for size in scratch.sizes for cell in range(size)] or [[]]
-        writer.store(value, scratch, places[-1], is_affine)
+        accesses.store(writer, value, scratch, places[-1], is_affine)
         for at in places[:-1]:
-            writer.store(self._load(self._source()), scratch, at, is_affine)
+            accesses.store(writer, self._load(self._source()), scratch, at, is_affine)
         return self._read(scratch, sketch.pick(places[::-1]), is_affine)
 
     # Values
@@ -341,5 +341,7 @@ class NestWriter:
         return self._read(place[0].handle, self._indices(place[1]), self.loops.is_affine)
 
     def _store(self, value: str, place: Place) -> None:
-        self.writer.store(value, place[0].handle, self._indices(place[1]), self.loops.is_affine)
+        accesses.store(
+            self.writer, value, place[0].handle, self._indices(place[1]), self.loops.is_affine
+        )
         self.last_read, self.last_written = None, place[0]

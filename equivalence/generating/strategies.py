@@ -8,11 +8,11 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ..running.inputs import Inputs
-from .body_writer import BodyWriter
+from . import accesses, pointers, statements, views
 from .features import FEATURES, WRITERS
 from .forms import in_generic_form, with_debug_info
 from .nest_writer import NEST_ELEMENTS, NestWriter
-from .writer import Options, Sketch
+from .writer import Maker, Options, Sketch, Writer
 
 if TYPE_CHECKING:
     from hypothesis.strategies import DrawFn, SearchStrategy
@@ -48,13 +48,13 @@ class Program:
 
 def write_program(draw_below: Callable[[int], int], options: Options) -> Program:
     """The program that a sequence of choices stands for."""
-    sketch = Sketch(draw_below, options)
-    writer = BodyWriter(sketch)
+    sketch = Sketch(draw_below, options, _makers(options))
+    writer = Writer(sketch)
     for position in range(1 + sketch.below(options.max_statements)):
         is_mixed = position > 0 and sketch.one_in(4)
         with sketch.using(sketch.pick(options.elements) if is_mixed else sketch.element):
-            writer.statement()
-            writer.probe()
+            statements.statement(writer)
+            accesses.probe(writer)
     if not options.is_plain and sketch.element in NEST_ELEMENTS and sketch.one_in(3):
         is_parallel = sketch.one_in(4)
         nests = NestWriter(writer, is_affine=sketch.one_in(2))
@@ -62,7 +62,18 @@ def write_program(draw_below: Callable[[int], int], options: Options) -> Program
     return _finished(writer)
 
 
-def _finished(writer: BodyWriter) -> Program:
+def _makers(options: Options) -> list[Maker]:
+    """The ways to make a memref from another. One is repeated to make it likelier."""
+    makers: list[Maker] = [views.reinterpreted] * 5 + [views.subview] * 3
+    makers += [views.transposed, views.expanded, views.collapsed]
+    if not options.static:
+        makers += [views.cast, views.rebuilt]
+    if not options.is_plain:
+        makers += [pointers.from_pointer, pointers.from_elsewhere]
+    return makers
+
+
+def _finished(writer: Writer) -> Program:
     sketch, options = writer.sketch, writer.options
     text = "\n".join([writer.text("func.func @f"), *sketch.callees, *sketch.declarations]) + "\n"
     if not (options.custom_form or options.is_plain):
@@ -136,8 +147,8 @@ def program_for_tools(
         custom_form=True,
         for_tools=True,
     )
-    sketch = Sketch(draw_below, options)
-    writer = BodyWriter(sketch)
+    sketch = Sketch(draw_below, options, _makers(options))
+    writer = Writer(sketch)
     for feature in sketch.shuffled(sorted(features))[: 1 + sketch.one_in(3)]:
         WRITERS[feature](writer)
     return _finished(writer)

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from contextlib import nullcontext
 
-from .access_writer import AccessWriter
+from . import bases, flow
 from .loops import Loops, Range
-from .writer import Handle, Sizes, joined
+from .writer import Handle, Sizes, Writer, joined
 
 
 class StripWriter:
     """Adds such a loop to the function of another writer, whose element type is a number."""
 
-    def __init__(self, writer: AccessWriter) -> None:
+    def __init__(self, writer: Writer) -> None:
         self.writer, self.sketch = writer, writer.sketch
         self.element = writer.sketch.element
         self.is_float = self.element.startswith("f")
@@ -29,7 +29,7 @@ class StripWriter:
     def strips(self) -> None:
         """Reads, changes and writes vectors once or twice, mostly in a loop along the rows."""
         sketch, writer, lanes = self.sketch, self.writer, self.shape[-1]
-        buffers = [writer.argument(self.sizes) for _ in range(2)]
+        buffers = [bases.argument(writer, self.sizes) for _ in range(2)]
         stop = self.sizes[-1] - (lanes - 1 if self.is_whole else 0)
         range_ = Range(sketch.below(2), stop, sketch.pick((lanes, lanes, 1)))
         loop = nullcontext() if sketch.one_in(3) else Loops(writer, False).sequential(range_)
@@ -52,7 +52,7 @@ class StripWriter:
         counts = [size - sketch.below(size) for size in self.shape]
         if sketch.one_in(2):
             return writer.define("mask", f"vector.constant_mask {counts} : {self._type('i1')}")
-        operands = joined([writer.index(count) for count in counts])
+        operands = joined([flow.index(writer, count) for count in counts])
         return writer.define("mask", f"vector.create_mask {operands} : {self._type('i1')}")
 
     def _transfer_tail(self) -> str:

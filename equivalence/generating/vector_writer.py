@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-from .access_writer import AccessWriter
-from .writer import Handle, Sizes, joined
+from . import accesses, bases, flow, structured
+from .writer import Handle, Sizes, Writer, joined
 
 # The element types that every build of LLVM has vectors and atomics of.
 _INTEGERS = ("i8", "i32", "i64")
@@ -42,7 +42,7 @@ class _Place:
 class VectorWriter:
     """Adds such statements to the function of another writer."""
 
-    def __init__(self, writer: AccessWriter) -> None:
+    def __init__(self, writer: Writer) -> None:
         self.writer = writer
         self.sketch = writer.sketch
         self.element = writer.sketch.element
@@ -51,7 +51,7 @@ class VectorWriter:
         """Reads a vector, changes it and writes it, or else reaches one element."""
         kind = self.sketch.below(8)
         if self.element not in _INTEGERS + _FLOATS:
-            self.writer.access()
+            structured.access(self.writer)
         elif kind == 6:
             self.atomic()
         elif kind == 7:
@@ -70,19 +70,22 @@ class VectorWriter:
     def atomic(self) -> None:
         """Updates an element, and makes what it held part of the outcome."""
         writer, element = self.writer, self.element
-        handle, value = writer.shaped(writer.full_sizes(), writable=True), writer.value()
+        handle, value = (
+            bases.shaped(writer, accesses.full_sizes(writer), writable=True),
+            accesses.any_value(writer),
+        )
         kind = self.sketch.pick(_INTEGER_UPDATES if element in _INTEGERS else ("assign", "addf"))
-        at = joined(writer.position(handle.sizes, False))
+        at = joined(accesses.any_position(writer, handle.sizes, False))
         types = f"({element}, {handle.type}) -> {element}"
         op = f"memref.atomic_rmw {kind} {value}, {handle.name}[{at}] : {types}"
-        writer.observe(writer.define("old", op), element)
+        accesses.observe(writer, writer.define("old", op), element)
 
     def prefetch(self) -> None:
         """Prefetches an element of a memref that is then used."""
-        handle = self.writer.shaped(self.writer.full_sizes())
-        place = f"{handle.name}[{joined(self.writer.position(handle.sizes, False))}]"
+        handle = bases.shaped(self.writer, accesses.full_sizes(self.writer))
+        place = f"{handle.name}[{joined(accesses.any_position(self.writer, handle.sizes, False))}]"
         self.writer.emit(f"memref.prefetch {place}, read, locality<3>, data : {handle.type}")
-        self.writer.touch(handle)
+        accesses.touch(self.writer, handle)
 
     # Places
 
@@ -95,15 +98,15 @@ class VectorWriter:
         fitting = tuple(1 + sketch.below(n) for n in shape) if sketch.one_in(3) else shape
         lanes = dict(zip(dimensions, fitting))
         sizes = tuple(lanes.get(dim, 1) + sketch.below(3) for dim in range(rank))
-        handle = writer.shaped(sizes, writable)
+        handle = bases.shaped(writer, sizes, writable)
         if sketch.one_in(4):
-            home, handle = handle, writer.allocation(sizes)
+            home, handle = handle, bases.allocation(writer, sizes)
             if writable and sketch.one_in(2):
-                writer.fill(handle)
+                accesses.fill(writer, handle)
             else:
-                writer.move(home, handle)
+                bases.move(writer, home, handle)
             if writable:
-                writer.levels[-1].on_exit.append(lambda: writer.transfer(handle, home))
+                writer.levels[-1].on_exit.append(lambda: structured.transfer(writer, handle, home))
         return _Place(handle, shape, dimensions, fitting)
 
     def mask(self, shape: Sizes, limits: Sizes) -> str:
@@ -112,7 +115,7 @@ class VectorWriter:
         type_ = self.type_of(shape, "i1")
         if 0 not in limits and self.sketch.one_in(4):
             return self.writer.define("mask", f"vector.constant_mask {list(limits)} : {type_}")
-        operands = joined([self.writer.index(limit) for limit in limits])
+        operands = joined([flow.index(self.writer, limit) for limit in limits])
         return self.writer.define("mask", f"vector.create_mask {operands} : {type_}")
 
     def splat(self, value: str, shape: Sizes) -> str:
@@ -122,12 +125,13 @@ class VectorWriter:
 
     def subscript(self, place: _Place, is_affine: bool = False) -> str:
         """`%m[%i, %j]`, from which the lanes that fit are in bounds."""
-        return f"{place.handle.name}[{joined(self.writer.position(place.room, is_affine))}]"
+        position = accesses.any_position(self.writer, place.room, is_affine)
+        return f"{place.handle.name}[{joined(position)}]"
 
     def transfer_parts(self, place: _Place, may_skip: bool) -> tuple[str, str]:
         """A transfer's subscript, and its mask and attributes."""
         sketch, shape, rank = self.sketch, place.shape, len(place.handle.sizes)
-        at, mask = self.writer.position(place.room, False), ""
+        at, mask = accesses.any_position(self.writer, place.room, False), ""
         in_bounds = [True for _ in shape]
         # LLVM 22 mistakes the mask of several axes that are not along the last dimensions.
         takes_mask = len(shape) == 1 or min(place.dimensions) == rank - len(shape)
@@ -138,7 +142,7 @@ class VectorWriter:
         elif may_skip:
             in_bounds = [False for _ in shape]
             for dim in place.dimensions:
-                at[dim] = self.writer.index(sketch.below(place.handle.sizes[dim] + 1))
+                at[dim] = flow.index(self.writer, sketch.below(place.handle.sizes[dim] + 1))
         inputs, results = (joined([f"d{k}" for k in ks]) for ks in (range(rank), place.dimensions))
         permutation = f"permutation_map = affine_map<({inputs}) -> ({results})>"
         attributes = f"{{in_bounds = {str(in_bounds).lower()}, {permutation}}}"
@@ -160,13 +164,13 @@ class VectorWriter:
         types = f"{place.handle.type}, {type_}"
         if not place.is_contiguous or sketch.one_in(4):
             if may_skip or sketch.one_in(2):
-                padding = writer.value()
+                padding = accesses.any_value(writer)
             else:
                 padding = writer.define("padding", f"ub.poison : {self.element}")
             subscript, rest = self.transfer_parts(place, may_skip)
             op = f"vector.transfer_read {subscript}, {padding}{rest} : {types}"
         elif may_skip:
-            name, others = sketch.pick(("maskedload", "expandload")), writer.value()
+            name, others = sketch.pick(("maskedload", "expandload")), accesses.any_value(writer)
             op = f"{self.masked_op(place, name, self.splat(others, shape))} into {type_}"
         elif sketch.one_in(3):
             op = f"affine.vector_load {self.subscript(place, True)} : {types}"
@@ -197,12 +201,13 @@ class VectorWriter:
         is_float, flat = self.element in _FLOATS, (math.prod(shape),)
         if kind == 1:
             op = "arith.addf" if is_float else "arith.addi"
-            other = self.splat(writer.value(), shape)
+            other = self.splat(accesses.any_value(writer), shape)
             return writer.define("lanes", f"{op} {vector}, {other} : {type_}"), shape
         if kind == 2 and is_float:
             # The product is exact, so it does not matter whether the target fuses it.
             two = writer.define("lanes", f"arith.constant dense<2.0> : {type_}")
-            op = f"vector.fma {vector}, {two}, {self.splat(writer.value(), shape)} : {type_}"
+            addend = self.splat(accesses.any_value(writer), shape)
+            op = f"vector.fma {vector}, {two}, {addend} : {type_}"
             return writer.define("lanes", op), shape
         if kind >= 3 and shape != flat:
             op = f"vector.shape_cast {vector} : {type_} to {self.type_of(flat)}"
@@ -210,5 +215,10 @@ class VectorWriter:
         if kind == 4:
             word = self.sketch.pick(("add", "mul") if is_float else _INTEGER_REDUCTIONS)
             op = f"vector.reduction <{word}>, {vector} : {self.type_of(flat)} into {self.element}"
-            writer.observe(writer.define("x", op), self.element)
+            accesses.observe(writer, writer.define("x", op), self.element)
         return vector, shape
+
+
+def vector_statement(writer: Writer) -> None:
+    """Writes a statement that moves vectors."""
+    VectorWriter(writer).statement()

@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Self, TypeVar
+from typing import TypeVar
 
 from ...ir.layout import DYNAMIC, Dynamic, Layout
 from ...ir.types import INDEX, MemRefType, OpaqueType, Strided, Type
@@ -48,7 +48,10 @@ class Sketch:
     Every choice is one small integer, for which 0 is the simplest.
     """
 
-    def __init__(self, draw_below: Callable[[int], int], options: Options) -> None:
+    def __init__(
+        self, draw_below: Callable[[int], int], options: Options, makers: Sequence[Maker]
+    ) -> None:
+        self.makers = makers  # the first eight can make an empty memref
         self._draw_below = draw_below
         self.options = options
         self.element = self.pick(options.elements)  # of the statement that is being written
@@ -172,7 +175,7 @@ def joined(entries: Sequence[object]) -> str:
 class Writer:
     """The lines, parameters and results of one function."""
 
-    def __init__(self, sketch: Sketch, caller: Self | None = None) -> None:
+    def __init__(self, sketch: Sketch, caller: Writer | None = None) -> None:
         self.sketch = sketch
         self.options = sketch.options
         self.caller = caller  # it supplies each parameter, when the parameter is first needed
@@ -180,6 +183,8 @@ class Writer:
         self.results: list[tuple[str, str]] = []
         self.lines: list[str] = []
         self.levels = [Level(takes_blocks=True)]
+        self.depth = 0  # how many statements are around the one that is being written
+        self.checks_indices = False
         self._indices: dict[int, str] = {}
 
     def emit(self, line: str) -> None:
@@ -284,7 +289,7 @@ class Writer:
             self._indices[number] = self.parameter("n", INDEX, given)
         return self._indices[number]
 
-    def index(self, number: int) -> str:
+    def hidden_index(self, number: int) -> str:
         """A value that holds the number: mostly one that no pass can see."""
         if self.options.static or self.sketch.one_in(4):
             return self.constant(number)
@@ -301,7 +306,6 @@ class Writer:
             return tuple(numbers)
         return tuple(DYNAMIC if self.sketch.one_in(2) else number for number in numbers)
 
-    def entries(self, stated: Sequence[Stated], numbers: Sequence[int]) -> str:
-        """An op's list of numbers, with a value for each that is `?` in `stated`."""
-        pairs = zip(stated, numbers)
-        return joined([self.index(n) if known is DYNAMIC else n for known, n in pairs])
+
+# Makes a memref from another, given the sizes, whether it must be writable, and the chain's length.
+Maker = Callable[[Writer, Sizes, bool, int], Handle | None]

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Literal
 
 from ...ir.attributes import LiteralAttr
 from ...ir.floats import FLOAT_FORMATS
 from ...ir.literals import blob_of, words_of
-from ...ir.semantics import POISON, wrap
+from ...ir.semantics import POISON, RuntimeValue, wrap
 from ...ir.types import DataLayout, FloatType, IntegerType, StoredType, Type, element_of
 from .values import (
+    Fragment,
     NumericType,
-    RuntimeValue,
     Scalar,
     Symbolic,
     Terms,
@@ -24,18 +24,6 @@ from .values import (
     parts_of,
     to_pattern,
 )
-
-
-@dataclass(frozen=True)
-class Fragment:
-    """One byte of a value that has no bits to show, such as a pointer."""
-
-    value: RuntimeValue
-    type: Type
-    position: int
-
-    def __str__(self) -> str:
-        return f"byte {self.position} of {self.value}"
 
 
 def size_of(type_: Type, layout: DataLayout) -> int:

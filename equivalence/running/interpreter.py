@@ -14,15 +14,24 @@ from ...ir.dialects import arith, cf, func, gpu, linalg, scf
 from ...ir.dialects import memref as memref_ops
 from ...ir.dialects.builtin import Module, data_layout_of
 from ...ir.layout import DYNAMIC, Layout
-from ...ir.semantics import POISON, MemRef, Undefined, wrap
+from ...ir.semantics import POISON, MemRef, RuntimeValue, Undefined, wrap
 from ...ir.source import Location, printable
 from ...ir.types import I32, INDEX, FunctionType, MemRefType, TensorType, Type, VectorType
-from .encoding import Fragment, elements_of, from_word
+from .encoding import elements_of, from_word
 from .memory import Allocation, IndexMap, Memory, addresses, span
 from .races import Nest
 from .symbols import symbols_around
-from .unknown_ops import YIELDS, Task, complete, evaluate_unknown
-from .values import NumericType, RuntimeValue, Symbolic, Terms, Token, is_symbolic, parts_of
+from .unknown_ops import YIELDS, complete, evaluate_unknown
+from .values import (
+    Fragment,
+    NumericType,
+    Symbolic,
+    Task,
+    Terms,
+    Token,
+    is_symbolic,
+    parts_of,
+)
 
 T = TypeVar("T")
 

@@ -12,11 +12,11 @@ from typing import Literal
 from ...ir.affine import AffineMap
 from ...ir.floats import has_free_bits
 from ...ir.layout import Layout
-from ...ir.semantics import POISON, MemRef, Undefined, floor_divide
+from ...ir.semantics import POISON, MemRef, RuntimeValue, Undefined, floor_divide
 from ...ir.types import DataLayout, IntegerType, MemRefType, Type
 from .encoding import from_bytes, size_of, to_bytes
 from .races import Nest
-from .values import RuntimeValue, Terms
+from .values import Terms
 
 IndexMap = tuple[AffineMap, tuple[int, ...]]
 MAX_MAPPED_ELEMENTS = 1 << 18

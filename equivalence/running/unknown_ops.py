@@ -6,13 +6,13 @@ The passes must be safe around any unknown op. Running some of them is how that 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ...ir.core import Operation, Value
-from ...ir.semantics import MemRef
+from ...ir.core import Operation
+from ...ir.semantics import MemRef, RuntimeValue
 from ...ir.types import BufferType, FloatType, IntegerType
-from .values import RuntimeValue
+from .values import Task
 
 if TYPE_CHECKING:
     from .interpreter import Interpreter
@@ -21,14 +21,6 @@ Values = Sequence[RuntimeValue]
 Operands = Sequence["RuntimeValue | None"]  # None if it is defined later, as an unknown op allows
 
 YIELDS = ("async.yield",)
-
-
-@dataclass(eq=False)
-class Task:
-    """The token of an `async.execute`. Its region runs as late as it may."""
-
-    op: Operation
-    values: dict[Value, RuntimeValue]  # as they were when the task was made
 
 
 def evaluate_unknown(machine: Interpreter, op: Operation, operands: Operands) -> Values:

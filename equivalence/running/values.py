@@ -7,10 +7,11 @@ import struct
 import zlib
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
+from ...ir.core import Operation, Value
 from ...ir.floats import FLOAT_FORMATS, NaN
-from ...ir.semantics import POISON, MemRef, wrap
+from ...ir.semantics import POISON, MemRef, RuntimeValue, wrap
 from ...ir.types import (
     ComplexType,
     DataLayout,
@@ -23,17 +24,10 @@ from ...ir.types import (
     VectorType,
 )
 
-if TYPE_CHECKING:
-    from .encoding import Fragment
-    from .unknown_ops import Task
-
 MAX_LANES = 1 << 16
 
 NumericType = IntegerType | IndexType | FloatType
 Scalar: TypeAlias = "int | float | Pointer | Token"
-# What an SSA value or a cell of memory holds, unless it is POISON. A vector or a complex number is
-# a tuple of its parts.
-RuntimeValue: TypeAlias = "Scalar | tuple[RuntimeValue, ...] | MemRef | Symbolic | Fragment | Task"
 
 
 @dataclass(frozen=True)
@@ -201,3 +195,23 @@ def is_unusual_nan(value: RuntimeValue, type_: Type) -> bool:
     if not isinstance(value, NaN) or value.has_free_payload or not isinstance(type_, FloatType):
         return False
     return value.pattern != FLOAT_FORMATS[type_.name].encode(math.nan)
+
+
+@dataclass(frozen=True)
+class Fragment:
+    """One byte of a value that has no bits to show, such as a pointer."""
+
+    value: RuntimeValue
+    type: Type
+    position: int
+
+    def __str__(self) -> str:
+        return f"byte {self.position} of {self.value}"
+
+
+@dataclass(eq=False)
+class Task:
+    """The token of an `async.execute`. Its region runs as late as it may."""
+
+    op: Operation
+    values: dict[Value, RuntimeValue]  # as they were when the task was made

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from ..accesses import Effect, MemoryAccess, identity_map
 from ..fields import RANKED, Choice, Operand, Operands, Result, element_of
-from ..semantics import Machine, RuntimeValue
+from ..semantics import Machine, RuntimeValue, known_memref
 from ..types import INDEX, FloatType, IntegerType
 from . import arith
 from .lanes import LaneAccess
@@ -68,7 +68,7 @@ class AtomicRMW(LaneAccess):
             yield f"'{self.kind}' does not apply to {self.value.type}"
 
     def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
-        value, memref = operands[0], machine.known(operands[1])
+        value, memref = operands[0], known_memref(machine, operands[1])
         indices = [machine.index(index) for index in self.indices]
         machine.synchronise(is_order_seen=self.result.is_used or self.kind == "assign")
         held = machine.load(memref, indices)

@@ -238,5 +238,5 @@ class CallIndirect(Operation):
     def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
         callee, *arguments = operands
         if not isinstance(callee, SymbolAttr):
-            callee = machine.known(callee)
+            callee = cast(SymbolAttr, machine.known(callee))
         return machine.call(self, callee.value, arguments)

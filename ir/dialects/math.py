@@ -7,9 +7,9 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import ClassVar
 
+from ..affine import Number
 from ..fields import INTEGERS, Operand, Result, like
 from ..floats import NaN
-from ..semantics import RuntimeValue
 from .arith import (
     Elementwise,
     FloatBinary,
@@ -81,7 +81,7 @@ class Rsqrt(FloatUnary):
     name = "math.rsqrt"
     function = math.sqrt
 
-    def scalar(self, bits: int, *operands: RuntimeValue) -> RuntimeValue:
+    def scalar(self, bits: int, *operands: Number) -> Number:
         root = float_format(self.result.type).round(super().scalar(bits, *operands))
         return float_divide(1, root)
 
@@ -305,7 +305,7 @@ class AbsF(FloatUnary):
     name = "math.absf"
     is_bitwise = True
 
-    def scalar(self, bits: int, *operands: RuntimeValue) -> RuntimeValue:
+    def scalar(self, bits: int, *operands: Number) -> Number:
         return float_format(self.result.type).with_sign(operands[0], 1.0)
 
 
@@ -315,10 +315,10 @@ class CopySign(FloatBinary):
     name = "math.copysign"
     is_bitwise = True
 
-    def has_choice(self, *operands: RuntimeValue) -> bool:
+    def has_choice(self, *operands: Number) -> bool:
         return isinstance(operands[1], NaN) and operands[1].has_free_sign
 
-    def scalar(self, bits: int, *operands: RuntimeValue) -> RuntimeValue:
+    def scalar(self, bits: int, *operands: Number) -> Number:
         return float_format(self.result.type).with_sign(*operands)
 
 
@@ -341,7 +341,7 @@ class IntegerUnary(Elementwise):
     result = Result(INTEGERS)
     function: ClassVar[Callable[..., int]]
 
-    def scalar(self, bits: int, *operands: RuntimeValue) -> RuntimeValue:
+    def scalar(self, bits: int, *operands: Number) -> Number:
         return type(self).function(operands[0], bits)
 
 

@@ -22,7 +22,7 @@ from ..attributes import (
 from ..core import Effect, Operation, Value
 from ..fields import MEMREF, RANKED, Field, Keyword, Operand, Operands, Property, Result, element_of
 from ..layout import DYNAMIC, Layout
-from ..semantics import Machine, RuntimeValue, Undefined
+from ..semantics import Machine, RuntimeValue, Undefined, known_integer, known_memref
 from ..text.parser import Parser, Pending
 from ..text.printer import Printer
 from ..types import INDEX, BufferType, IntegerType, MemRefType, Strided, TensorType, agree
@@ -167,7 +167,7 @@ class Dealloc(Operation):
         return False
 
     def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
-        machine.free(machine.known(operands[0]))
+        machine.free(known_memref(machine, operands[0]))
         return ()
 
 
@@ -222,8 +222,8 @@ class Access(Operation):
 
     def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
         if not self.is_store:
-            return [machine.load(machine.known(operands[0]), self.position(machine))]
-        machine.store(machine.known(operands[1]), self.position(machine), operands[0])
+            return [machine.load(known_memref(machine, operands[0]), self.position(machine))]
+        machine.store(known_memref(machine, operands[1]), self.position(machine), operands[0])
         return ()
 
 
@@ -290,7 +290,7 @@ class Copy(Operation):
             yield f"the shapes of {source} and {target} differ"
 
     def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
-        machine.copy(*map(machine.known, operands))
+        machine.copy(*(known_memref(machine, each) for each in operands))
         return ()
 
 
@@ -319,7 +319,10 @@ class Dim(Operation):
         return not literal or literal.value not in range(getattr(self.source.type, "rank", 0))
 
     def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
-        sizes, dimension = machine.known(operands[0]).layout.sizes, machine.known(operands[1])
+        sizes, dimension = (
+            known_memref(machine, operands[0]).layout.sizes,
+            known_integer(machine, operands[1]),
+        )
         if not 0 <= dimension < len(sizes):
             raise Undefined(f"a memref of rank {len(sizes)} has no dimension {dimension}")
         return [sizes[dimension]]
@@ -335,7 +338,7 @@ class Rank(Operation):
     result = Result(INDEX)
 
     def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
-        return [len(machine.known(operands[0]).layout.sizes)]
+        return [len(known_memref(machine, operands[0]).layout.sizes)]
 
 
 class ExtractPointer(Operation):
@@ -351,7 +354,7 @@ class ExtractPointer(Operation):
         return False
 
     def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
-        return [machine.pointer(machine.known(operands[0]))]
+        return [machine.pointer(known_memref(machine, operands[0]))]
 
 
 class ByteView(Operation):
@@ -378,7 +381,8 @@ class ByteView(Operation):
             )
 
     def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
-        source, shift, *dynamic = map(machine.known, operands)
+        source = known_memref(machine, operands[0])
+        shift, *dynamic = (known_integer(machine, each) for each in operands[1:])
         result = self.result.type
         assert isinstance(result, MemRefType)
         layout = Layout.row_major(

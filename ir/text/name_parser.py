@@ -20,7 +20,7 @@ _LABEL = re.compile(rf"\^({SUFFIX_NAME})")
 
 
 @dataclass(slots=True)
-class Use:
+class NameUse:
     """The name of a value, where it stands in the text."""
 
     name: str  # "r#0" is held as "r"
@@ -32,7 +32,7 @@ class Use:
 class Argument:
     """A block argument as it was written."""
 
-    use: Use
+    use: NameUse
     type: Type
     loc: str = ""
 
@@ -62,19 +62,19 @@ class NameParser(TypeParser):
         self.scopes = [RegionNames()]
         self.is_in_order = True  # the scopes of names have shown that each value dominates its uses
 
-    def use(self) -> Use:
+    def use(self) -> NameUse:
         """Reads `%name` or `%name#1`."""
         found = self.require(_USE, "an SSA value")
         name, number = found[1], int(found[2] or 0)
-        return Use(f"{name}#{number}" if number else name, found.start())
+        return NameUse(f"{name}#{number}" if number else name, found.start())
 
-    def new_name(self) -> Use:
+    def new_name(self) -> NameUse:
         """Reads the name and location of a block argument that is written ahead of its region."""
         name = self.use()
         name.loc = self.trailing_location()
         return name
 
-    def uses(self) -> list[Use]:
+    def uses(self) -> list[NameUse]:
         """Reads a list of names, which may be empty."""
         return self.separated(self.use) if self.at("%") else []
 
@@ -84,10 +84,10 @@ class NameParser(TypeParser):
         self.expect(":")
         return Argument(use, self.type(), self.trailing_location())
 
-    def assignments(self) -> tuple[list[Use], list[Use]]:
+    def assignments(self) -> tuple[list[NameUse], list[NameUse]]:
         """`(%a = %x, %b = %y)`, as the new names and their initial values."""
 
-        def pair() -> tuple[Use, Use]:
+        def pair() -> tuple[NameUse, NameUse]:
             name = self.new_name()
             self.expect("=")
             return name, self.use()
@@ -95,13 +95,13 @@ class NameParser(TypeParser):
         pairs = self.enclosed("(", pair)
         return [name for name, _ in pairs], [initial for _, initial in pairs]
 
-    def arguments(self, names: Sequence[Use], types_: Sequence[Type]) -> list[Argument]:
+    def arguments(self, names: Sequence[NameUse], types_: Sequence[Type]) -> list[Argument]:
         """Pairs names with types. It is an error if their numbers differ."""
         if len(names) != len(types_):
             self.fail(f"expected {len(names)} types, but found {len(types_)}", self.end - 1)
         return [Argument(name, type_, name.loc) for name, type_ in zip(names, types_)]
 
-    def _resolve(self, use: Use, type_: Type) -> Value:
+    def _resolve(self, use: NameUse, type_: Type) -> Value:
         if value := self.visible.get(use.name):
             if value.type is not type_:
                 self._state_type(value, type_, use.position)

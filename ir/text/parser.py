@@ -15,10 +15,18 @@ from ..fields import Operands, Typed
 from ..source import InputError, Source
 from ..types import Type
 from ..verifier import has_all_parts
-from .name_parser import Argument, NameParser, RegionNames, Use, plain_name
+from .name_parser import Argument, NameParser, NameUse, RegionNames, plain_name
 from .opaque import VALUE_OR_STRING, end_of_clause, read_opaque
 from .scanner import SUFFIX_NAME, tidy
-from .syntax import Group, Literal, Part, RemainingAttributes, TypeOf, compile_syntax, plain_form
+from .syntax import (
+    Literal,
+    OptionalGroup,
+    Part,
+    RemainingAttributes,
+    TypeOf,
+    compile_syntax,
+    plain_form,
+)
 
 _RESULT = re.compile(rf"%({SUFFIX_NAME})(?:\s*:\s*([1-9][0-9]{{0,4}}))?")
 _SINGLE_RESULT = re.compile(rf"%({SUFFIX_NAME}) =")
@@ -40,7 +48,7 @@ class Unsupported(Exception):
 class Pending:
     """The parts of an op, by field name, as they are read."""
 
-    operands: dict[str, list[Use]] = field(default_factory=dict)
+    operands: dict[str, list[NameUse]] = field(default_factory=dict)
     types: dict[str, list[Type]] = field(default_factory=dict)
     attributes: dict[str, Attribute] = field(default_factory=dict)
     regions: list[Region] = field(default_factory=list)
@@ -394,7 +402,7 @@ class Parser(NameParser):
             uses = pending.operands[part.name] = []
             position = found.start(group)
             for name in text.split(", ") if text else ():
-                uses.append(Use(name[1:], position))
+                uses.append(NameUse(name[1:], position))
                 position += len(name) + 2
         self.advance(found.end())
         return True
@@ -409,7 +417,7 @@ class Parser(NameParser):
                 )
             elif isinstance(part, RemainingAttributes):
                 self.optional_attributes(pending)
-            elif not isinstance(part, Group):
+            elif not isinstance(part, OptionalGroup):
                 part.parse(self, pending)
             elif self.at(part.opener):
                 self._parts(part.parts, pending)

@@ -15,8 +15,8 @@ from .opaque import VALUE_OR_STRING
 from .parser import SEGMENTS
 from .syntax import (
     Discardable,
-    Group,
     Literal,
+    OptionalGroup,
     Part,
     RemainingAttributes,
     TypeOf,
@@ -256,6 +256,6 @@ class Printer:
                 text += self.types(part.field.values(op))
             elif isinstance(part, RemainingAttributes):
                 text += self.remaining(op)
-            elif isinstance(part, Group) and part.field.values(op):
+            elif isinstance(part, OptionalGroup) and part.field.values(op):
                 text += self._parts(op, part.parts)
         return text

@@ -38,7 +38,7 @@ class TypeOf:
 
 
 @dataclass(frozen=True)
-class Group:
+class OptionalGroup:
     """`{?...?}`: parts that are there only if `field` is not empty. They start with `opener`."""
 
     parts: tuple[Part, ...]
@@ -50,7 +50,7 @@ class RemainingAttributes:
     """`$attrs`: the attributes that no field owns."""
 
 
-Part = Literal | TypeOf | Group | RemainingAttributes | Field
+Part = Literal | TypeOf | OptionalGroup | RemainingAttributes | Field
 
 
 @cache
@@ -65,7 +65,9 @@ def compile_syntax(cls: type[Operation], syntax: str) -> tuple[Part, ...]:
             )
             fields = (part.field if isinstance(part, TypeOf) else part for part in inner)
             parts.append(
-                Group(inner, opener, next(field for field in fields if isinstance(field, Typed)))
+                OptionalGroup(
+                    inner, opener, next(field for field in fields if isinstance(field, Typed))
+                )
             )
         elif typed:
             field = cls.fields[typed]

@@ -14,12 +14,13 @@ from dataclasses import dataclass
 
 import networkx
 
+from ...analysis.accesses.chains import Flows
 from ...ir import Block, InputError, MemRefType, Operation, Type, Value
 from ...ir.dialects import func, memref
 from .c_types import Types
+from .calls import call_graph, recursive_in
 from .descriptors import stated_layout
 from .options import NotConvertible
-from .origins import Origins, call_graph, recursive_in
 
 _LEAST_ALIGNMENT = 16
 MOST_ALIGNMENT = 1 << 21
@@ -50,7 +51,7 @@ class StaticArena:
     def __init__(
         self,
         functions: Mapping[str, func.Function],
-        origins: Mapping[str, Origins],
+        flows: Flows,
         most_elements: Callable[[Value], int | None],
         types: Types,
         *,
@@ -62,7 +63,7 @@ class StaticArena:
         self.alignment = _LEAST_ALIGNMENT
         self._most_elements = most_elements
         self._types = types
-        self._functions, self._origins = functions, origins
+        self._functions, self._flows = functions, flows
         self._problems: list[InputError] = []
         calls = call_graph(functions)
         for lock, section in enumerate(_sections(functions, calls) if is_static else [[calls]]):
@@ -89,12 +90,12 @@ class StaticArena:
                     if name in recursive:
                         problem = "its function is recursive; pass the buffer in, or use a loop"
                     else:
-                        problem = self._place(op, self._origins[name], used)
+                        problem = self._place(op, used)
                     if problem:
                         self._problems.append(op.error(f"cannot place this {op.name}: {problem}"))
             self.lengths |= used
 
-    def _place(self, op: memref.Allocation, origins: Origins, used: Counter[Type]) -> str | None:
+    def _place(self, op: memref.Allocation, used: Counter[Type]) -> str | None:
         """Adds the op's slots above those that are `used`, or says why it cannot."""
         layout, element = stated_layout(op.type), op.type.element
         if op.alignment > MOST_ALIGNMENT:
@@ -116,10 +117,10 @@ class StaticArena:
             assert block.region
             if _is_in_cycle(block):
                 others = (a for other in block.region.blocks[1:] for a in other.arguments)
-                if any(op.result in origins.of(argument) for argument in others):
+                if any(op.result in self._flows.origins_of(argument) for argument in others):
                     return "branches carry it around a loop; write the loop with scf"
             buffers = (a for a in block.arguments if isinstance(a.type, MemRefType))
-            holders += [buffer for buffer in buffers if op.result in origins.of(buffer)]
+            holders += [buffer for buffer in buffers if op.result in self._flows.origins_of(buffer)]
         size = self._types.size(element)
         step = max(op.alignment // size, 1)
         length = max(length, 1)  # two buffers never have one address

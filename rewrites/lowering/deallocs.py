@@ -9,10 +9,11 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
+from ...analysis.accesses.chains import Flows
 from ...ir import Block, Module, Operation, Value
 from ...ir.core import erase_together
 from ...ir.dialects import func, memref, scf, views
-from .origins import Origins, functions_of, written_by
+from .calls import functions_of, written_by
 
 # Ops that lose a result along with what is yielded for it.
 _PRUNED = (scf.Loop, scf.Branching, scf.IndexSwitch)
@@ -62,11 +63,11 @@ class _Marks:
     """The ops and the values of a function on which something that can be seen depends."""
 
     def __init__(self, function: func.Function, helpers: Collection[str]) -> None:
-        origins = Origins(function)
+        flows = Flows()
         self._writers: dict[Value, list[Operation]] = defaultdict(list)
         waiting: list[Operation | Value] = []
         for op in function.walk()[1:]:
-            targets = [origin for buffer in written_by(op) for origin in origins.of(buffer)]
+            targets = [origin for buffer in written_by(op) for origin in flows.origins_of(buffer)]
             is_quiet = _is_quiet(op) or (isinstance(op, func.Call) and op.symbol in helpers)
             if is_quiet and all(isinstance(target.op, memref.Allocation) for target in targets):
                 for target in targets:

@@ -193,7 +193,7 @@ class PublicFunction:
         """The room that a returned memref needs. The header states it."""
         most = 0
         for end in self.entry.function.returns():
-            count = self.program.most_elements(end.operands[position], self.entry.function)
+            count = self.program.most_elements(end.operands[position])
             if count is None:
                 message = "the size of the returned memref has no bound; give --max-dim"
                 raise NotConvertible([end.error(f"{message}, or pass the buffer in")])

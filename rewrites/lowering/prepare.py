@@ -10,6 +10,7 @@ import networkx
 from ...analysis.accesses.callers import symbols_named_by
 from ...ir import (
     DYNAMIC,
+    Block,
     BufferType,
     Builder,
     FunctionType,
@@ -25,8 +26,9 @@ from ...ir import (
     Value,
 )
 from ...ir.dialects import arith, func, memref, scf, views
+from ...ir.dialects.alloca_scope import AllocaScope
+from .calls import call_graph, functions_of, recursive_in
 from .deallocs import drop_deallocs
-from .origins import call_graph, functions_of, recursive_in
 
 
 @dataclass
@@ -43,6 +45,7 @@ def prepare(module: Module) -> list[EntryPoint]:
     """Edits the module, and returns its public functions."""
     _name_constants(module)
     _inline_buffer_makers(module)
+    _open_alloca_scopes(module)
     drop_deallocs(module)
     drop_unreachable(module)
     _call_private_clones(module)
@@ -160,6 +163,12 @@ def _name_constants(module: Module) -> None:
             _substitute(op, memref.GetGlobal.create(symbol=symbol, result=type_))
 
 
+def _open_alloca_scopes(module: Module) -> None:
+    """The C has no stack of buffers, so the ops of a scope can stand in its place."""
+    for scope in module.walk(AllocaScope):
+        _splice(scope.body, scope)
+
+
 def _inline_buffer_makers(module: Module) -> None:
     """Inlines each call that returns a memref, so that no buffer outlives its function."""
     functions = functions_of(module)
@@ -184,13 +193,18 @@ def _inline(call: func.Call, clone: func.Function) -> None:
             call, scf.ExecuteRegion.create(outputs=clone.type.results, regions=clone.regions)
         )
         return
-    *body, end = clone.entry
+    _splice(clone.entry, call)
+
+
+def _splice(block: Block, replaced: Operation) -> None:
+    """Puts the ops of a block in the place of an op, whose results are what the block hands on."""
+    *body, end = block
     for op in body:
-        op.move_before(call)
-    for result, value in zip(call.results, end.operands):
+        op.move_before(replaced)
+    for result, value in zip(replaced.results, end.operands):
         result.replace_uses(value)
     end.erase()
-    call.erase()
+    replaced.erase()
 
 
 def fits_row_major(type_: MemRefType) -> bool:

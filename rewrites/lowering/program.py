@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 
-from ...analysis.accesses.callers import Callers
+from ...analysis.accesses.chains import Flows
+from ...analysis.planning.analyses import Analyses
 from ...ir import DYNAMIC, MemRefType, Module, Operation, Value
 from ...ir.dialects import func, memref
 from ...ir.dialects.builtin import data_layout_of
@@ -13,9 +14,9 @@ from ...ir.dialects.views import ranked
 from ..passes.plan_memory.bounds import Bounds
 from .arena import StaticArena
 from .c_types import Types
+from .calls import functions_of, written_memory
 from .code import Code
 from .options import COptions
-from .origins import Origins, functions_of, written_memory
 from .prepare import EntryPoint
 from .restrict import Overlap
 from .symbol_names import CNames, identifier
@@ -39,12 +40,12 @@ class CModule:
         views_bytes = bool(module.walk(memref.ByteView))
         mixes_types = views_bytes or self._may_overlap_in_two_types()
         self.types = Types(data_layout_of(module).index_bits, mixes_types, views_bytes)
-        self.origins = {name: Origins(function) for name, function in self.functions.items()}
-        self.written = written_memory(self.functions, self.origins)
-        self.bounds = Bounds(Callers(), options.max_dim)
+        self.flows, self.analyses = Flows(), Analyses()
+        self.written = written_memory(self.functions, self.flows)
+        self.bounds = Bounds(self.analyses.callers, options.max_dim)
         self.arena = StaticArena(
             self.functions,
-            self.origins,
+            self.flows,
             self.bounds.elements,
             self.types,
             is_static=not options.has_workspace,
@@ -88,15 +89,14 @@ class CModule:
         separate = [v for e in self.entries if e.function is function for v in e.outputs.values()]
         if self.options.assume_no_alias and function.is_public:
             separate = function.entry.arguments
-        constants = {name for name, op in self.globals.items() if op.is_constant}
-        return Overlap(self.origins[function.symbol], constants, set(separate), self._planned)
+        return Overlap(self.analyses.aliasing, set(separate), self._planned)
 
-    def most_elements(self, buffer: Value, function: func.Function) -> int | None:
+    def most_elements(self, buffer: Value) -> int | None:
         """The most elements of a buffer, or else of its memory; None if there is no bound."""
         if (most := self.bounds.elements(buffer)) is not None:
             return most
         most = 0
-        for origin in self.origins[function.symbol].of(buffer):
+        for origin in self.flows.origins_of(buffer):
             if isinstance(origin.op, memref.Allocation):
                 most = max(most, self.arena.slots[origin.op].length)
                 continue

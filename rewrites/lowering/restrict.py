@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...analysis.accesses.chains import view_chain
+from ...analysis.accesses.chains import targets_of, view_chain
+from ...analysis.planning.aliasing import Aliasing, Origin, may_be_one
 from ...ir import Operation, Value
-from ...ir.dialects import memref, views
+from ...ir.dialects import views
+from .calls import written_by
 from .descriptors import stated_layout
-from .origins import Origins, handed_on, written_by
 
 
 class ElementRange(NamedTuple):
@@ -28,24 +30,21 @@ _EVERYWHERE = ElementRange(-math.inf, math.inf)
 class Overlap:
     """What is certain about where the buffers of one function lie."""
 
-    origins: Origins
-    constants: Collection[str]  # the globals that nothing writes
+    aliasing: Aliasing
     separate: Collection[Value]  # the arguments that overlap nothing else
     planned: Mapping[Value, int]  # the most elements of each view that stands for a temporary
 
     def unaliased(self, nest: Operation, buffers: Sequence[Value]) -> set[Value]:
         """The outer buffers whose bytes the nest reaches in no other way, or only reads."""
-        inner = Origins(nest)
-        written: set[Value] = set()
-        rebased: set[Value] = set()  # the nest may reach outside their elements
-        for op in nest.walk():
-            written.update(outer for buffer in written_by(op) for outer in inner.of(buffer))
-            if not (isinstance(op, views.View) and op.is_relative):
-                rebased.update(source for source, _ in handed_on(op))
-        rebased = {outer for buffer in rebased for outer in inner.of(buffer)}
-        spans = {b: _EVERYWHERE if b in rebased else self._span(b) for b in buffers}
+        written, spans = set[Value](), dict[Value, ElementRange]()
+        for buffer in buffers:
+            uses = _uses_in(nest, buffer)
+            if any(alias in written_by(user) for user, alias in uses):
+                written.add(buffer)
+            is_rebased = any(_may_leave(user, alias) for user, alias in uses)
+            spans[buffer] = _EVERYWHERE if is_rebased else self._span(buffer)
         found = set(buffers)
-        for target in written.intersection(buffers):
+        for target in written:
             for other in buffers:
                 if other is not target and self._may_meet(target, other, spans):
                     found -= {target, other}
@@ -67,18 +66,26 @@ class Overlap:
         bases = [(view_chain(b) or [None])[-1] for b in (first, second)]
         if bases[0] and bases[1] and bases[0].source is bases[1].source:
             return spans[first].start < spans[second].end and spans[second].start < spans[first].end
-        return any(
-            self._may_be_one(one, other)
-            for one in self.origins.of(first)
-            for other in self.origins.of(second)
-        )
+        pairs = itertools.product(*map(self.aliasing.origins, (first, second)))
+        return any(self._may_be_one(*pair) for pair in pairs)
 
-    def _may_be_one(self, one: Value, other: Value) -> bool:
-        if one is other:
-            return True
-        if any(isinstance(v.op, memref.Allocation) or v in self.separate for v in (one, other)):
-            return False
-        symbols = [v.op.symbol for v in (one, other) if isinstance(v.op, memref.GetGlobal)]
-        if any(symbol in self.constants for symbol in symbols):
-            return False
-        return len(set(symbols)) < 2
+    def _may_be_one(self, one: Origin, other: Origin) -> bool:
+        is_promised = one.identity in self.separate or other.identity in self.separate
+        return one == other or (not is_promised and may_be_one(one, other, None))
+
+
+def _uses_in(nest: Operation, buffer: Value) -> list[tuple[Operation, Value]]:
+    """Each op of the nest that takes the buffer, or a memref that the nest has made of it."""
+    aliases, uses = [buffer], []
+    ops = nest.walk()
+    for alias in aliases:
+        for user in (op for op in ops if alias in op.operands):
+            uses.append((user, alias))
+            made = [user.result] if isinstance(user, views.View) else targets_of(alias, user)
+            aliases += (each for each in made if each not in aliases)
+    return uses
+
+
+def _may_leave(user: Operation, alias: Value) -> bool:
+    """Whether the op makes a memref that may reach outside the elements of `alias`."""
+    return not user.is_relative if isinstance(user, views.View) else bool(targets_of(alias, user))

@@ -18,12 +18,13 @@ from ...ir import (
 from ...ir.dialects import affine, arith, cf, func, memref, scf, ub, views
 from ...ir.dialects.builtin import data_layout_of
 from .c_types import has_c_form
-from .origins import VIEWS
 from .prepare import fits_row_major
 from .scalars import BF16
 
 _IN_BODIES = (
-    *VIEWS,
+    views.View,
+    views.DynamicReshape,
+    memref.ByteView,
     views.AssumeAlignment,
     func.Call,
     func.Return,

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-
-from ...analysis.accesses.chains import base_of
+from ...analysis.accesses.chains import base_of, is_inside
 from ...analysis.outcomes import Obstacle
 from ...analysis.planning.analyses import Analyses
-from ...analysis.planning.lifetimes import uses_of
-from ...analysis.planning.references import Reference, regions_of
-from ...analysis.planning.regions import is_one_to_one, lies_within
+from ...analysis.planning.in_place import write_in_step
+from ...analysis.planning.lifetimes import History
+from ...analysis.planning.references import regions_of
+from ...analysis.planning.regions import lies_within
 from ...ir import MemRefType, Operation, Value
 from ...ir.accesses import Effect
 from ...ir.dialects import memref
@@ -27,8 +26,10 @@ def write_in_place(buffer: memref.Allocation, builder: PatternBuilder) -> Answer
     forwarded like any other.
     """
     analyses = builder.context.analyses
-    statement = _last_user(buffer)
-    if statement is None or not is_straight_line(statement) or not statement.regions:
+    history = History(buffer.result, analyses)
+    if not (live := history.live_range(lambda _: True)) or not history.is_known:
+        return None
+    if not is_straight_line(statement := live[1]) or not statement.regions:
         return None
     if analyses.effects.summary(statement).bases.get(buffer.result) != Effect.READ:
         return None
@@ -55,11 +56,6 @@ def write_in_place(buffer: memref.Allocation, builder: PatternBuilder) -> Answer
     return answer
 
 
-def _last_user(buffer: memref.Allocation) -> Operation | None:
-    tops = [use.op.ancestor_in(buffer.block) for use in uses_of(buffer)]
-    return max(filter(None, tops), key=lambda op: op.order) if tops and all(tops) else None
-
-
 def _input_and_output(
     statement: Operation, base: Value, analyses: Analyses
 ) -> tuple[Value, Value] | None:
@@ -69,38 +65,28 @@ def _input_and_output(
         return None
     scope = analyses.scope(statement)
     references = regions_of(scope, statement, analyses.effects)
-    reads = [reference for reference in references if base_of(reference.access.buffer) is base]
-    source = reads[0].access.buffer
-    for write in _whole_writes(references):
-        target = write.access.buffer
-        is_outside = not (write.domain.defines(source) or write.domain.defines(target))
-        is_in_step = all(_is_read_for(read, source, write, references) for read in reads)
-        if is_outside and is_in_step and _are_alike(source, target):
-            assert write.region
-            if lies_within(scope, scope.layout(target), [write.region]):
-                return source, target
+    sources = {each.access.buffer for each in references if base_of(each.access.buffer) is base}
+    targets = [each.access.buffer for each in references if each.effect is Effect.WRITE]
+    if len(sources) != 1:
+        return None
+    (source,) = sources
+    for target in targets:
+        if (
+            is_inside(source, statement)
+            or is_inside(target, statement)
+            or not _are_alike(source, target)
+        ):
+            continue
+        overlay = scope.layout(source), scope.layout(target)
+        write = write_in_step(references, base, base_of(target), overlay)
+        if (
+            write
+            and write.is_certain
+            and write.region
+            and lies_within(scope, overlay[1], [write.region])
+        ):
+            return source, target
     return None
-
-
-def _whole_writes(references: Sequence[Reference]) -> Iterator[Reference]:
-    """The writes that reach no element twice, in a buffer that nothing else here reaches."""
-    for write in references:
-        if write.effect == Effect.WRITE and write.is_certain and write.region:
-            base = base_of(write.access.buffer)
-            is_alone = (
-                sum(base_of(reference.access.buffer) is base for reference in references) == 1
-            )
-            if is_alone and is_one_to_one(write.domain.scope, write.region):
-                yield write
-
-
-def _is_read_for(
-    read: Reference, source: Value, write: Reference, references: Sequence[Reference]
-) -> bool:
-    """Whether each trip reads, ahead of its write, only the element of the same indices."""
-    is_earlier = read.domain is write.domain and references.index(read) < references.index(write)
-    is_same = (read.indices, read.static_indices) == (write.indices, write.static_indices)
-    return is_earlier and read.access.buffer is source and is_same
 
 
 def _are_alike(source: Value, target: Value) -> bool:

@@ -8,10 +8,10 @@ from sample_logs import HERE, HOSTILE, fresh, stored, with_text
 from support import unview
 from unview.ir import parse
 from unview.reports import FORMATS, read_json, render
-from unview.reports.baseline import Changes, changes_since
+from unview.reports.baseline import BaselineChanges, changes_since
 from unview.rewrites import Log, optimize
 
-NOTHING = Changes([], [], [], [])
+NOTHING = BaselineChanges([], [], [], [])
 
 
 def program(sizes, first=0):
@@ -117,5 +117,5 @@ def test_a_bad_baseline_is_a_plain_error(tmp_path, content, message):
 
 def test_a_field_of_the_wrong_type_is_refused():
     text = render(fresh(), "json").replace('"line": 24', '"line": "24"')
-    with pytest.raises(ValueError, match="'line' holds str"):
+    with pytest.raises(ValueError, match=r"Expected `int`, got `str`.*line"):
         read_json(text)

@@ -67,7 +67,7 @@ def test_unknown_json_fields_are_ignored():
     ("text", "message"),
     [
         ('{"schema": 2, "remarks": []}', "has schema 2"),
-        ('{"schema": 1}', "'remarks' is missing"),
+        ('{"schema": 1}', "missing required field `remarks`"),
         ('{"schema": 1, "remarks": [3]}', "not an unview log"),
         ("[]", "not an unview log"),
     ],

@@ -4,7 +4,7 @@ import sys
 from collections import Counter
 
 import pytest
-from support import SHARED, needs_llvm, needs_shared
+from support import SHARED, needs_llvm, needs_shared, shared_files
 from unview.ir import parse
 from unview.reports import read_json, render
 from unview.rewrites import optimize
@@ -75,7 +75,7 @@ def places(module):
 # One stage of each network is enough here; the others differ only in how a view is spelt.
 MODELS = [
     path
-    for path in sorted((*SHARED.glob("models/*.mlir"), *SHARED.glob("deployed/*.mlir")))
+    for path in shared_files("models/*.mlir", "deployed/*.mlir")
     if not path.name.startswith("net_") or "linalg" in path.name
 ]
 

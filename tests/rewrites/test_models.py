@@ -7,7 +7,7 @@ import sys
 from functools import cache
 
 import pytest
-from support import SHARED, mlir_opt, needs_iree, needs_llvm, needs_shared, tool
+from support import SHARED, mlir_opt, needs_iree, needs_llvm, needs_shared, shared_files, tool
 from unview.ir import parse
 from unview.ir.dialects import memref
 from unview.ir.reading import SPLIT_MARKER, parse_split
@@ -15,7 +15,7 @@ from unview.rewrites import optimize
 
 pytestmark = [needs_shared, needs_llvm, pytest.mark.slow]
 
-MODELS = sorted(path.name for path in (SHARED / "models").glob("*s.mlir"))
+MODELS = [path.name for path in shared_files("models/*s.mlir")]
 SMALL = [name for name in MODELS if not name.startswith("net_") or "squeezenet" in name]
 STATIC = [name for name in SMALL if not name.startswith("dyn_")]
 NOT_FOR_C = ("dyn_", "op_layer_norm", "op_gru_dealloc")
@@ -45,7 +45,7 @@ def generic(text):
 
 @pytest.mark.parametrize(
     "folder",
-    ["cases", "models", *(f"public/{path.name}" for path in sorted((SHARED / "public").glob("*")))],
+    ["cases", "models", *(f"public/{path.name}" for path in shared_files("public/*"))],
 )
 def test_every_file_round_trips(folder):
     paths = [

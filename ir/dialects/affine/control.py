@@ -114,6 +114,10 @@ class For(scf.Loop):
         if self.variable.type != INDEX:
             yield "its induction variable must be of type index"
 
+    def counters(self) -> list[scf.Counter]:
+        lower, upper = self.sides()
+        return [scf.Counter(self.variable, lower, upper, self.step)]
+
     def values_taken(self, machine: Machine) -> range:
         lower = max(apply_map(self.lower_map, self.lower_inputs, machine))
         return range(lower, min(apply_map(self.upper_map, self.upper_inputs, machine)), self.step)
@@ -176,6 +180,13 @@ class Parallel(scf.ParallelLoop):
         if not combiner or not parts:
             raise NotImplementedError(f"this reduction of {self.name} has no known meaning")
         return combined(machine, combiner, type_, parts)
+
+    def counters(self) -> list[scf.Counter]:
+        lowers, uppers = (
+            [(map_, inputs) for map_ in self.maps_of_loops(side)]
+            for side, (_, inputs) in zip(("lower", "upper"), self.sides())
+        )
+        return list(map(scf.Counter, self.body.arguments, lowers, uppers, self.steps))
 
     def maps_of_loops(self, side: str) -> list[AffineMap]:
         """For each loop, the map that gives the candidates for its bound on this side."""

@@ -8,7 +8,7 @@ from ...affine import AffineMap, Expression, Input, show
 from ...attributes import AffineMapAttr
 from ...core import Operation, Value
 from ...semantics import Machine, Undefined, floor_divide, wrap
-from ...text.parser import Parser, Pending, Use
+from ...text.parser import NameUse, Parser, Pending
 from ...text.printer import Printer
 
 
@@ -49,8 +49,8 @@ class _InlineInputs:
 
     def __init__(self, parser: Parser) -> None:
         self.parser = parser
-        self.dims: dict[str, Use] = {}
-        self.symbols: dict[str, Use] = {}
+        self.dims: dict[str, NameUse] = {}
+        self.symbols: dict[str, NameUse] = {}
 
     def expression(self) -> Expression:
         """Reads one result of the map."""
@@ -67,13 +67,13 @@ class _InlineInputs:
         named.setdefault(use.name, use)
         return Input(list(named).index(use.name), symbolic)
 
-    def map_to(self, results: Sequence[Expression]) -> tuple[AffineMapAttr, list[Use]]:
+    def map_to(self, results: Sequence[Expression]) -> tuple[AffineMapAttr, list[NameUse]]:
         """The map with these results, and its operands."""
         map_ = AffineMap(len(self.dims), len(self.symbols), tuple(results))
         return AffineMapAttr(map_), [*self.dims.values(), *self.symbols.values()]
 
 
-def parse_inline_map(parser: Parser, opener: str) -> tuple[AffineMapAttr, list[Use]]:
+def parse_inline_map(parser: Parser, opener: str) -> tuple[AffineMapAttr, list[NameUse]]:
     """`[%i + 1, symbol(%n)]`: a map that is written with its operands in place."""
     inputs, depth = _InlineInputs(parser), parser.depth
     try:
@@ -82,7 +82,7 @@ def parse_inline_map(parser: Parser, opener: str) -> tuple[AffineMapAttr, list[U
         parser.depth = depth
 
 
-def parse_bounds(parser: Parser, combiner: str) -> tuple[AffineMapAttr, list[Use], list[int]]:
+def parse_bounds(parser: Parser, combiner: str) -> tuple[AffineMapAttr, list[NameUse], list[int]]:
     """`(min(%i, 8), 4)`: one map for all bounds, its operands, and each bound's share of it."""
     inputs = _InlineInputs(parser)
 

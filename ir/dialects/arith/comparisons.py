@@ -6,6 +6,7 @@ import math
 import operator
 from collections.abc import Iterator, Sequence
 
+from ...affine import Number
 from ...core import Effect, Operation, Value
 from ...fields import FLOATS, INTEGERS, Choice, Flags, Operand, Result, like
 from ...semantics import POISON, Machine, RuntimeValue
@@ -40,7 +41,7 @@ class CmpI(Elementwise):
     rhs = Operand(like("lhs"))
     result = Result(lambda type_of: booleans_like(type_of("lhs")))
 
-    def scalar(self, bits: int, *operands: RuntimeValue) -> RuntimeValue:
+    def scalar(self, bits: int, *operands: Number) -> Number:
         word = self.predicate
         return _RELATIONS[word[-2:]](
             *(as_unsigned(x, bits) if word[0] == "u" else x for x in operands)
@@ -60,7 +61,7 @@ class CmpF(Elementwise):
     rhs = Operand(like("lhs"))
     result = Result(lambda type_of: booleans_like(type_of("lhs")))
 
-    def scalar(self, bits: int, *operands: RuntimeValue) -> RuntimeValue:
+    def scalar(self, bits: int, *operands: Number) -> Number:
         word = self.predicate
         if any(map(math.isnan, operands)):
             return word[0] in "ut"

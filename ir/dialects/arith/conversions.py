@@ -8,9 +8,10 @@ from collections.abc import Callable, Iterator
 from types import UnionType
 from typing import ClassVar
 
+from ...affine import Number
 from ...fields import Choice, Flags, Keyword, Operand, Result
 from ...floats import has_free_bits
-from ...semantics import POISON, RuntimeValue, wrap
+from ...semantics import POISON, wrap
 from ...types import (
     I32,
     FloatType,
@@ -75,7 +76,7 @@ class Conversion(Elementwise):
         ):
             yield f"cannot convert {source} to {result}"
 
-    def scalar(self, bits: int, *operands: RuntimeValue) -> RuntimeValue:
+    def scalar(self, bits: int, *operands: Number) -> Number:
         (value,), target = operands, element_of(self.result.type)
         if isinstance(value, int):
             width = getattr(target, "width", bits)
@@ -200,10 +201,10 @@ class Bitcast(Conversion):
     function = _between(IntegerType | FloatType, IntegerType | FloatType, operator.eq)
     is_bitwise = True
 
-    def has_choice(self, *operands: RuntimeValue) -> bool:
+    def has_choice(self, *operands: Number) -> bool:
         return has_free_bits(operands[0])
 
-    def scalar(self, bits: int, *operands: RuntimeValue) -> RuntimeValue:
+    def scalar(self, bits: int, *operands: Number) -> Number:
         (value,) = operands
         if isinstance(value, float):
             pattern = float_format(self.source.type).encode(value)

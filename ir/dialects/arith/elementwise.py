@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import ClassVar
 
+from ...affine import Number
 from ...core import Operation
 from ...floats import FLOAT_FORMATS, FloatFormat
 from ...semantics import POISON, Machine, RuntimeValue, wrap
@@ -60,11 +61,11 @@ class Elementwise(Operation):
     def check_poison(self, *operands: RuntimeValue) -> None:
         """Raises Undefined if these scalars, of which some are poison, give worse than poison."""
 
-    def has_choice(self, *operands: RuntimeValue) -> bool:
+    def has_choice(self, *operands: Number) -> bool:
         """Whether `scalar` gives just one of several right results, other than of several NaNs."""
         return False
 
-    def scalar(self, bits: int, *operands: RuntimeValue) -> RuntimeValue:
+    def scalar(self, bits: int, *operands: Number) -> Number:
         """The exact result, which is then wrapped or rounded.
 
         `bits` is the width of the first operand.

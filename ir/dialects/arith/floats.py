@@ -7,8 +7,8 @@ import operator
 from collections.abc import Callable
 from typing import ClassVar
 
+from ...affine import Number
 from ...fields import FLOATS, Choice, Flags, Operand, Result, like
-from ...semantics import RuntimeValue
 from ...types import (
     I32,
 )
@@ -25,9 +25,9 @@ class FloatOp(Elementwise):
     rounding = Choice("roundingmode", ROUNDING_MODES, I32, optional=True)
     fastmath = Flags("fastmath")
     result = Result(FLOATS)
-    function: ClassVar[Callable[..., RuntimeValue] | None]
+    function: ClassVar[Callable[..., Number] | None]
 
-    def scalar(self, bits: int, *operands: RuntimeValue) -> RuntimeValue:
+    def scalar(self, bits: int, *operands: Number) -> Number:
         if not (function := type(self).function):
             return super().scalar(bits)
         try:
@@ -73,14 +73,14 @@ class NegF(FloatUnary):
     name = "arith.negf"
     is_bitwise = True
 
-    def scalar(self, bits: int, *operands: RuntimeValue) -> RuntimeValue:
+    def scalar(self, bits: int, *operands: Number) -> Number:
         return float_format(self.result.type).negated(operands[0])
 
 
 class NumberExtreme(FloatBinary):
     """A maximum or a minimum that ignores a NaN, and may give either of two zeros."""
 
-    def has_choice(self, *operands: RuntimeValue) -> bool:
+    def has_choice(self, *operands: Number) -> bool:
         a, b = operands
         return a == b == 0 and math.copysign(1, a) != math.copysign(1, b)
 

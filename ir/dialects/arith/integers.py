@@ -6,6 +6,7 @@ import operator
 from collections.abc import Callable
 from typing import ClassVar
 
+from ...affine import Number
 from ...fields import INTEGERS, Flags, Keyword, Operand, Result, like
 from ...semantics import POISON, RuntimeValue, Undefined, wrap
 from .constants import constant_of
@@ -22,10 +23,10 @@ class IntegerBinary(Elementwise):
     lhs = Operand(like("result"))
     rhs = Operand(like("result"))
     result = Result(INTEGERS)
-    function: ClassVar[Callable[..., RuntimeValue]]
+    function: ClassVar[Callable[..., Number]]
     is_unsigned: ClassVar[bool] = False
 
-    def scalar(self, bits: int, *operands: RuntimeValue) -> RuntimeValue:
+    def scalar(self, bits: int, *operands: Number) -> Number:
         return type(self).function(
             *(as_unsigned(x, bits) if self.is_unsigned else x for x in operands)
         )
@@ -37,7 +38,7 @@ class Wrapping(IntegerBinary):
     syntax = " $lhs, $rhs$overflow$attrs : type($result)"
     overflow = Flags("overflow", "overflowFlags")
 
-    def scalar(self, bits: int, *operands: RuntimeValue) -> RuntimeValue:
+    def scalar(self, bits: int, *operands: Number) -> Number:
         exact = super().scalar(bits, *operands)
         if flags := self.overflow:
             unsigned = super().scalar(bits, *(as_unsigned(x, bits) for x in operands))
@@ -79,7 +80,7 @@ class Shift(IntegerBinary):
     exact = Keyword("exact", "isExact")
     overflow = Flags("overflow", "overflowFlags")
 
-    def scalar(self, bits: int, *operands: RuntimeValue) -> RuntimeValue:
+    def scalar(self, bits: int, *operands: Number) -> Number:
         value, amount = operands
         if not 0 <= amount < bits or (self.exact and value % (1 << amount)):
             return POISON
@@ -123,7 +124,7 @@ class Division(IntegerBinary):
         if divisor == 0 or (divisor == -1 and not self.is_unsigned):
             raise Undefined(f"poison is divided by {divisor}")
 
-    def scalar(self, bits: int, *operands: RuntimeValue) -> RuntimeValue:
+    def scalar(self, bits: int, *operands: Number) -> Number:
         dividend, divisor = (as_unsigned(x, bits) if self.is_unsigned else x for x in operands)
         if divisor == 0 or (divisor == -1 and dividend == -(1 << bits - 1)):
             raise Undefined(f"{dividend} is divided by {divisor}")

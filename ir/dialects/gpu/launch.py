@@ -10,7 +10,7 @@ from ...attributes import SymbolAttr
 from ...core import Block, Operation, Value
 from ...fields import Operands, Property, Results
 from ...semantics import Machine, RuntimeValue
-from ...text.parser import Parser, Pending, Unsupported, Use
+from ...text.parser import NameUse, Parser, Pending, Unsupported
 from ...text.printer import Printer
 from ...types import I32, INDEX, MemRefType, OpaqueType
 from .. import memref
@@ -95,7 +95,7 @@ class Launch(Operation):
         if parser.at("["):
             pending.operands["dependencies"] = waits = parser.enclosed("[", parser.use)
             pending.types["dependencies"] = [_TOKEN for _ in waits]
-        groups: dict[int, list[Use]] = {}
+        groups: dict[int, list[NameUse]] = {}
         for word, (level, ids, sizes) in _CLAUSES.items():
             if not parser.accept(word):
                 if word != "clusters":

@@ -11,7 +11,7 @@ from ...affine import AffineMap
 from ...attributes import AffineMapAttr, ArrayAttr, Attributes, LiteralAttr, OpaqueAttr
 from ...core import Value
 from ...fields import Property
-from ...semantics import Machine, RuntimeValue
+from ...semantics import Machine, RuntimeValue, known_memref
 from ...text.parser import Parser, Pending, Unsupported
 from ...text.printer import Printer
 from ...types import MemRefType, Type
@@ -124,7 +124,7 @@ class Fill(Overwrite):
     def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
         if not self.is_plain:
             return super().evaluate(machine, *operands)
-        machine.fill(machine.known(operands[1]), operands[0])
+        machine.fill(known_memref(machine, operands[1]), operands[0])
         return ()
 
 
@@ -148,7 +148,7 @@ class Copy(Overwrite):
     def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
         if not self.is_plain or self.maps[0] != self.maps[1]:
             return super().evaluate(machine, *operands)
-        machine.copy(*map(machine.known, operands))
+        machine.copy(*(known_memref(machine, each) for each in operands))
         return ()
 
 

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 
 from ...core import Effect, Value
 from ...fields import Operands, Results
-from ...text.name_parser import Use
+from ...text.name_parser import NameUse
 from ...text.parser import Parser, Pending, Unsupported
 from ...text.printer import Printer
 from ...types import Type
 from .structured import Structured, are_buffers
 
 
-def _parse_group(parser: Parser, keyword: str) -> tuple[list[Use], list[Type]]:
+def _parse_group(parser: Parser, keyword: str) -> tuple[list[NameUse], list[Type]]:
     if not parser.accept(keyword):
         return [], []
     parser.expect("(")

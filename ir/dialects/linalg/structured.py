@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import cast
 
 from ...accesses import MemoryAccess, SizeOf
 from ...affine import AffineMap, Input
@@ -12,7 +13,13 @@ from ...attributes import AffineMapAttr, ArrayAttr, Attribute, IntegerAttr
 from ...core import Block, Effect, Operation, Value
 from ...fields import Operands, Property, Result
 from ...layout import DYNAMIC
-from ...semantics import Machine, RuntimeValue, Undefined, floor_divide
+from ...semantics import (
+    Machine,
+    MemRef,
+    RuntimeValue,
+    Undefined,
+    floor_divide,
+)
 from ...text.parser import Parser, Pending
 from ...text.printer import Printer
 from ...types import INDEX, BufferType, MemRefType, TensorType, Type, UnrankedMemRefType
@@ -273,7 +280,7 @@ class Structured(Operation):
     def _lengths(self, operands: Sequence[RuntimeValue]) -> list[int]:
         lengths: dict[int, int] = {}
         for loop, operand, dimension in self.whole_dimensions():
-            size = operands[operand].layout.sizes[dimension]
+            size = cast(MemRef, operands[operand]).layout.sizes[dimension]
             if lengths.setdefault(loop, size) != size:
                 raise Undefined(f"the operands give loop {loop} lengths {lengths[loop]} and {size}")
         return [lengths[loop] for loop in range(self.loop_count)]
@@ -290,12 +297,14 @@ class Structured(Operation):
         def run_at(point: Sequence[int]) -> None:
             indices = [map_.apply(point, floor_divide) for map_ in self.maps]
             elements = [
-                machine.load(value, place) if reads and isinstance(type_, MemRefType) else value
+                machine.load(cast(MemRef, value), place)
+                if reads and isinstance(type_, MemRefType)
+                else value
                 for value, type_, place, reads in zip(values, types, indices, is_read)
             ]
             results = machine.run(self.regions[0], elements)
             for output, place, result in zip(values[count:], indices[count:], results):
-                machine.store(output, place, result)
+                machine.store(cast(MemRef, output), place, result)
 
         machine.run_nest(self._lengths(values), self.parallel_loops, run_at)
         return ()

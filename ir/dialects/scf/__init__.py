@@ -2,11 +2,24 @@
 
 from .parallel import Forall, InParallel, Parallel, Reduce, ReduceReturn
 from .sequential import Condition, ExecuteRegion, For, If, IndexSwitch, While
-from .structured import Branching, Loop, ParallelLoop, Structured, Yield, yielded
+from .structured import (
+    Bound,
+    Branching,
+    Counted,
+    Counter,
+    Loop,
+    ParallelLoop,
+    Structured,
+    Yield,
+    yielded,
+)
 
 __all__ = [
+    "Bound",
     "Branching",
     "Condition",
+    "Counted",
+    "Counter",
     "ExecuteRegion",
     "For",
     "Forall",

@@ -9,12 +9,12 @@ from ...attributes import IntegersAttr
 from ...core import Effect, Operation, Value
 from ...fields import INTEGERS, Keyword, Operand, Operands, Property, Results, like
 from ...semantics import Machine, RuntimeValue, Undefined
-from ...text.name_parser import Use
+from ...text.name_parser import NameUse
 from ...text.parser import Parser, Pending
 from ...text.printer import Printer
 from ...text.scanner import SUFFIX_NAME
 from ...types import I1, INDEX, IndexType, IntegerType
-from .structured import Branching, Loop, Structured, Yield, yielded
+from .structured import Branching, Counter, Loop, Structured, Yield, yielded
 
 # Loops are a third of a model's ops, so their usual heading is read in one step.
 _NAME = f"%({SUFFIX_NAME})"
@@ -36,7 +36,9 @@ class For(Loop):
     @classmethod
     def parse(cls, parser: Parser, pending: Pending) -> None:
         if head := parser.match(_PLAIN_HEAD):
-            variable, lower, upper, step = (Use(head[k], head.start(k) - 1) for k in (1, 2, 3, 4))
+            variable, lower, upper, step = (
+                NameUse(head[k], head.start(k) - 1) for k in (1, 2, 3, 4)
+            )
             pending.operands = {"lower": [lower], "upper": [upper], "step": [step]}
         else:
             cls.fields["is_unsigned"].parse(parser, pending)
@@ -63,6 +65,9 @@ class For(Loop):
             yield f"the bounds must be integers, not {self.lower.type}"
         if self.variable.type != self.lower.type:
             yield "the induction variable must have the type of the bounds"
+
+    def counters(self) -> list[Counter]:
+        return [Counter(self.variable, self.lower, self.upper, self.step)]
 
     def values_taken(self, machine: Machine) -> range:
         lower, upper, step = map(machine.index, (self.lower, self.upper, self.step))

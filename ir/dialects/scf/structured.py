@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
+from ...affine import AffineMap
 from ...core import Block, Effect, Operation, Region, Value
 from ...fields import Operands, Results
 from ...semantics import Machine, RuntimeValue, Undefined
@@ -69,7 +70,28 @@ class Structured(Operation):
                 yield f"{len(sources)} values are passed where {len(targets)} are expected"
 
 
-class Loop(Structured):
+# The greatest result of a lower bound's map counts, and the least of an upper one's.
+Bound = int | Value | tuple[AffineMap, Sequence[Value]]
+
+
+class Counter(NamedTuple):
+    """One induction variable of an op, and the values that it takes."""
+
+    variable: Value
+    lower: Bound
+    upper: Bound
+    step: int | Value
+
+
+class Counted(Structured):
+    """An op that runs its body once for each value of its induction variables."""
+
+    def counters(self) -> list[Counter]:
+        """Each variable with its range, the outermost first."""
+        raise NotImplementedError
+
+
+class Loop(Counted):
     """A loop whose body takes the induction variable and then the carried values."""
 
     initial: Operands
@@ -162,7 +184,7 @@ class Branching(Structured):
         return machine.run(region) if region.blocks else ()
 
 
-class ParallelLoop(Structured):
+class ParallelLoop(Counted):
     """A nest whose iterations may run in any order.
 
     The interpreter takes them in row-major order. A race between two of them is undefined.
@@ -172,6 +194,9 @@ class ParallelLoop(Structured):
     lowers: Any
     uppers: Any
     steps: Any
+
+    def counters(self) -> list[Counter]:
+        return list(map(Counter, self.body.arguments, self.lowers, self.uppers, self.steps))
 
     def passes(self) -> Iterator[tuple[Sequence[Value], Sequence[Value]]]:
         return iter(())

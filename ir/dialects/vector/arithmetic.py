@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 
+from ...affine import Number
 from ...attributes import IntegersAttr, OpaqueAttr
 from ...core import Operation
 from ...fields import VECTOR, Flags, Kind, Operand, Operands, Property, Result, element_of
@@ -204,7 +205,7 @@ class Fma(math_ops.Fma):
     name = "vector.fma"
     syntax = " $a, $b, $c$attrs : type($result)"
 
-    def has_choice(self, *operands: RuntimeValue) -> bool:
+    def has_choice(self, *operands: Number) -> bool:
         """LLVM may round the product too, on a target that has no fused instruction."""
         rounded = arith.float_format(self.result.type).round
         a, b, c = operands

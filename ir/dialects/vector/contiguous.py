@@ -10,7 +10,7 @@ from ... import types
 from ...core import Effect, Value
 from ...fields import RANKED, VECTOR, Operand, Operands, Result
 from ...layout import DYNAMIC, Layout
-from ...semantics import Machine, MemRef, RuntimeValue, Undefined, wrap
+from ...semantics import Machine, MemRef, RuntimeValue, Undefined, known_memref, wrap
 from ...text.parser import Parser, Pending
 from ...text.printer import Printer
 from ...types import INDEX, MemRefType, ScalarType, Type, VectorType, agree
@@ -118,10 +118,10 @@ class Contiguous(LaneAccess):
 
     def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
         if not self.is_store:
-            places = self.places(machine, machine.known(operands[0]))
+            places = self.places(machine, known_memref(machine, operands[0]))
             lanes = tuple(machine.load(place, ()) for place in places)
             return lanes if self.is_one_element else [lanes]
-        places, value = self.places(machine, machine.known(operands[1])), operands[0]
+        places, value = self.places(machine, known_memref(machine, operands[1])), operands[0]
         lanes = [value] if self.is_one_element else lanes_of(machine, value, vector_type(self.data))
         for place, lane in zip(places, lanes):
             machine.store(place, (), lane)
@@ -209,7 +209,10 @@ class Masked(Contiguous):
             yield f"the result must be {self.data.type}, not {self.results[0].type}"
 
     def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
-        type_, places = vector_type(self.data), self.places(machine, machine.known(operands[0]))
+        type_, places = (
+            vector_type(self.data),
+            self.places(machine, known_memref(machine, operands[0])),
+        )
         if self.is_compressed and not all(axis.is_single for axis in self.axes[:-1]):
             raise NotImplementedError(f"{self.name} has no known meaning on several rows")
         flags = flags_of(machine, operands[-2], vector_type(self.mask))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import cast
 
 from ...core import Operation, Value
 from ...fields import VECTOR, Indices, Operand, Result, like
@@ -111,11 +112,11 @@ class Insert(Positioned):
             return (POISON,) * count if value is POISON else value
 
         def insert(
-            value: RuntimeValue, vector: RuntimeValue, *_: RuntimeValue
+            value: RuntimeValue, vector: tuple[RuntimeValue, ...], *_: RuntimeValue
         ) -> tuple[RuntimeValue, ...]:
             return (
                 *vector[: lanes.start],
-                *(value if is_vector else [value]),
+                *(cast(tuple[RuntimeValue, ...], value) if is_vector else [value]),
                 *vector[lanes.stop :],
             )
 

@@ -11,7 +11,7 @@ from ...attributes import AffineMapAttr, ArrayAttr, IntegerAttr, show_entries
 from ...core import Value
 from ...fields import RANKED, VECTOR, Operand, Operands, Property, Result, Results, element_of
 from ...layout import Layout
-from ...semantics import Machine, MemRef, RuntimeValue
+from ...semantics import Machine, MemRef, RuntimeValue, known_memref
 from ...text.parser import Parser, Pending, Unsupported
 from ...text.printer import Printer
 from ...types import I1, INDEX, MemRefType, TensorType, VectorType
@@ -205,7 +205,7 @@ class TransferRead(Transfer):
         yield from super().verify()
 
     def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
-        memref, padding = machine.known(operands[0]), operands[1 + len(self.indices)]
+        memref, padding = known_memref(machine, operands[0]), operands[1 + len(self.indices)]
         lanes = self.lane_indices(machine, memref, operands)
         return [tuple(padding if at is None else machine.load(memref, at) for at in lanes)]
 
@@ -228,7 +228,7 @@ class TransferWrite(Transfer):
         yield from super().verify()
 
     def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
-        memref = machine.known(operands[1])
+        memref = known_memref(machine, operands[1])
         lanes = lanes_of(machine, operands[0], vector_type(self.value))
         for at, lane in zip(self.lane_indices(machine, memref, operands), lanes):
             if at is not None:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from ...core import Effect, Operation
 from ...fields import MEMREF, RANKED, Operand, Result
 from ...layout import DYNAMIC, Layout
-from ...semantics import Machine, MemRef, RuntimeValue, Undefined, wrap
+from ...semantics import Machine, RuntimeValue, Undefined, known_integer, known_memref, wrap
 from ...types import INDEX, BufferType, IntegerType, MemRefType, agree
 from ..memref import differ
 from .view import ranked
@@ -48,10 +48,12 @@ class DynamicReshape(Operation):
             yield f"{result} needs a shape of {result.rank} sizes"
 
     def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
-        source: MemRef = machine.known(operands[0])
-        shape: MemRef = machine.known(operands[1])
+        source = known_memref(machine, operands[0])
+        shape = known_memref(machine, operands[1])
         loaded = (machine.load(shape, [dim]) for dim in range(shape.layout.sizes[0]))
-        sizes = [wrap(machine.known(size), machine.data_layout.index_bits) for size in loaded]
+        sizes = [
+            wrap(known_integer(machine, size), machine.data_layout.index_bits) for size in loaded
+        ]
         type_ = self.result.type
         stated = type_.shape if isinstance(type_, MemRefType) else [DYNAMIC for _ in sizes]
         has_room = math.prod(sizes) == math.prod(source.layout.sizes)

@@ -11,7 +11,7 @@ from ...attributes import AffineMapAttr, IntegerAttr
 from ...core import Effect, Operation, Value
 from ...fields import MEMREF, RANKED, Indices, Operand, Property, Result, Results
 from ...layout import DYNAMIC, Layout
-from ...semantics import Machine, RuntimeValue, Undefined
+from ...semantics import Machine, RuntimeValue, Undefined, known_memref
 from ...text.parser import Parser, Pending
 from ...text.printer import Printer
 from ...types import I32, INDEX, MemRefType
@@ -339,4 +339,4 @@ class ExtractMetadata(View):
 
     def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
         (base,) = super().evaluate(machine, *operands)
-        return [base, *as_indices(operands[0].layout.numbers, machine)]
+        return [base, *as_indices(known_memref(machine, operands[0]).layout.numbers, machine)]

@@ -10,7 +10,7 @@ from ...affine import FloorDivide, Number
 from ...core import Operation, Value
 from ...fields import Operand, Result
 from ...layout import DYNAMIC, Layout
-from ...semantics import Machine, MemRef, RuntimeValue, Undefined, wrap
+from ...semantics import Machine, RuntimeValue, Undefined, known_memref, wrap
 from ...types import BufferType, MemRefType, agree
 from ..memref import differ
 
@@ -71,7 +71,7 @@ class View(Operation):
             yield f"the memory spaces of {source} and {result} differ"
 
     def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
-        source: MemRef = machine.known(operands[0])
+        source = known_memref(machine, operands[0])
         if source.index_map and self.is_relative and type(self).describe is not View.describe:
             raise NotImplementedError(
                 f"{self.name} of a layout that is not strided has no known meaning"

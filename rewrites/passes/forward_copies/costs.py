@@ -89,12 +89,12 @@ def check_peak(case: Forwarding, context: Context, allowed: Mapping[Block, Peak]
     if not isinstance(kept.op, memref.Allocation) or not (block := kept.block):
         return
     needed = [top for op in case.span if (top := op.ancestor_in(block))]
-    present = History(kept.op, case.analyses).ends(lambda _: True)
-    ends = sorted([*needed, *present], key=order_of)
-    if not needed or present == [ends[0], ends[-1]]:
+    present = History(kept, case.analyses).live_range(lambda _: True)
+    ends = sorted([*needed, *(present or ())], key=order_of)
+    if not needed or present == (ends[0], ends[-1]):
         return
-    left = History(case.temporary, case.analyses, block).ends(case.stays)
-    spans = {kept: (ends[0], ends[-1]), case.temporary.result: (left[0], left[1]) if left else None}
+    left = History(case.temporary.result, case.analyses, block).live_range(case.stays)
+    spans = {kept: (ends[0], ends[-1]), case.temporary.result: left}
     profile, limits = context.profile(block), allowed.get(block, Peak(0, 0))
     peak, problem = profile.peak(spans), f"{kept} would be live so long that the peak rises"
     if peak.static > limits.static or peak.typical > limits.typical:

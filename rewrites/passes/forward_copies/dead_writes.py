@@ -2,15 +2,9 @@
 
 from __future__ import annotations
 
-from itertools import islice, takewhile
-
 from ....analysis.accesses.chains import base_of, is_inside, views_of
-from ....analysis.outcomes import Obstacle
-from ....analysis.planning.aliasing import ops_between
 from ....analysis.planning.analyses import Analyses
 from ....analysis.planning.lifetimes import History
-from ....analysis.planning.references import Reference, ranges_of, regions_of
-from ....analysis.planning.regions import lies_within
 from ....ir import Operation, Value
 from ....ir.accesses import Effect
 from ....ir.dialects import memref, scf, views
@@ -19,10 +13,6 @@ from ...context import Context
 from ...patterns import Answer, Replace, Rewritten, pattern
 from ..shared.buffers import bytes_of, with_its_ops
 from ..shared.move_statements import is_plain_copy, is_straight_line
-
-_FARTHEST_OVERWRITE = 256  # ops; looking further for each copy would take quadratic time
-_MOST_OVERWRITES = 4
-_NEARBY = 8  # ops
 
 
 @pattern("dead-copy", memref.Copy)
@@ -109,75 +99,9 @@ def _is_only_used_by(buffer: memref.Allocation, statement: Operation) -> bool:
 
 def is_unread(move: Operation, base: Value, analyses: Analyses) -> bool:
     """Whether nothing reads what `move` writes to `base`, before that is overwritten."""
-    if _is_read_at_once(move, base, analyses):
+    if not History(base, analyses).is_read_again(move):
+        return True
+    last = History(base, analyses, move.block).overwritten_by(move)
+    if not (last and move.next):
         return False
-    return _is_never_read_again(move, base, analyses) or _is_overwritten(move, base, analyses)
-
-
-def _is_read_at_once(move: Operation, base: Value, analyses: Analyses) -> bool:
-    """Whether the next op to reach `base` is near, and reads it. That settles most writes."""
-    op = move.next
-    for _ in range(_NEARBY):
-        if op is None:
-            break
-        if effect := analyses.effects.summary(op).bases.get(base):
-            return Effect.READ in effect
-        op = op.next
-    return False
-
-
-def _is_never_read_again(move: Operation, base: Value, analyses: Analyses) -> bool:
-    if not isinstance(base.op, memref.Allocation) or not analyses.aliasing.is_private(base):
-        return False
-    history = History(base.op, analyses)
-    if base.block is move.block and history.is_known:
-        return not history.is_read_after(move)
-    if (top := move.ancestor_in(base.block)) and history.is_read_after(top):
-        return False
-    return all(
-        _comes_earlier(op, move, base.op) and base_of(access.buffer) is base
-        for op, access in analyses.aliasing.uses(base)
-        if Effect.READ in access.effect and op.ancestor_in(move.block) is not move
-    )
-
-
-def _comes_earlier(read: Operation, move: Operation, allocation: memref.Allocation) -> bool:
-    """In a loop, an earlier op sees the trip before, unless each trip has a buffer of its own."""
-    top = read.ancestor_in(move.block)
-    return allocation.block is move.block and top is not None and top.order < move.order
-
-
-def _is_overwritten(move: Operation, base: Value, analyses: Analyses) -> bool:
-    if not (move.next and move.block and move.block.last):
-        return False
-    effects = analyses.effects
-    following = zip(range(_FARTHEST_OVERWRITE), ops_between(move.next, move.block.last))
-    reaching = (op for _, op in following if base in effects.summary(op).bases)
-    writing = takewhile(lambda op: effects.summary(op).bases[base] == Effect.WRITE, reaching)
-    writers = list(islice(writing, _MOST_OVERWRITES))
-    if not writers or not _overwrites(writers, move, base, analyses):
-        return False
-    return not any(analyses.aliasing.touches(base, Effect.READ, (move.next, writers[-1]), set()))
-
-
-def _overwrites(later: list[Operation], move: Operation, base: Value, analyses: Analyses) -> bool:
-    scope = analyses.scope(move)
-
-    def writes(statement: Operation) -> list[Reference]:
-        references = regions_of(scope, statement, analyses.effects)
-        return [
-            s for s in references if Effect.WRITE in s.effect and base_of(s.access.buffer) is base
-        ]
-
-    try:
-        counted = (op for op in later if not isinstance(op, scf.Loop) or ranges_of(scope, op))
-        second = [reference for op in counted for reference in writes(op)]
-        written = [
-            reference.region for reference in second if reference.is_certain and reference.region
-        ]
-        first = writes(move) if written else []
-    except Obstacle:
-        return False
-    return bool(written) and all(
-        reference.region and lies_within(scope, reference.region, written) for reference in first
-    )
+    return not any(analyses.aliasing.touches(base, Effect.READ, (move.next, last), set()))

@@ -10,7 +10,7 @@ from functools import partial
 from ....analysis.accesses.chains import base_of, is_inside
 from ....analysis.outcomes import Obstacle, where
 from ....analysis.planning.analyses import Analyses
-from ....analysis.planning.lifetimes import History, Use, each_use_of, uses_of
+from ....analysis.planning.lifetimes import History, Use, uses_of
 from ....analysis.planning.peaks import Peak
 from ....analysis.planning.timelines import order_of
 from ....ir import Block, MemRefType, Operation, Value
@@ -53,7 +53,7 @@ def forward_broadcast(statement: Operation, builder: PatternBuilder) -> Answer:
     if not (move and move.source and 0 in move.source.strides):
         return None
     buffer = base_of(move.write.access.buffer).op
-    uses = each_use_of(buffer) if isinstance(buffer, memref.Allocation) else []
+    uses = uses_of(buffer.result) if isinstance(buffer, memref.Allocation) else []
     if not any(isinstance(use.op, memref.Copy) and not use.is_written for use in uses):
         return None
     with suppress(Obstacle):  # `forward_move` will say why
@@ -92,7 +92,7 @@ def _candidates(copy: memref.Copy, builder: PatternBuilder) -> Iterator[Forwardi
         if base_of(kept) is temporary.result:
             continue
         fits = partial(_fits, Forwarding(copy, temporary, into_target, analyses, []))
-        for value in History.around(copy, temporary, analyses).values_at(copy, fits):
+        for value in History.around(copy, temporary.result, analyses).values_at(copy, fits):
             case = Forwarding(copy, temporary, into_target, analyses, value)
             if _can_be_placed(case):
                 yield case
@@ -137,7 +137,7 @@ def _check_source_is_written(copy: memref.Copy, builder: PatternBuilder) -> None
     source = base_of(copy.source)
     if not isinstance(source.op, memref.Allocation) or 0 in views.ranked(copy.source).shape:
         return
-    if History(source.op, builder.context.analyses).is_unwritten_at(copy):
+    if History(source, builder.context.analyses).is_unwritten_at(copy):
         message = f"nothing has written {source}, so this copies undefined values"
         raise Obstacle("unwritten-source", message, source.op)
 
@@ -155,7 +155,7 @@ def forward(copy: memref.Copy, builder: PatternBuilder, *, is_quoted: bool) -> R
             return _apply(case, builder, builder.context.first_peaks, is_quoted=is_quoted)
         except Obstacle as obstacle:
             obstacles[case.into_target] = obstacle
-            if obstacle.message.endswith(NO_ALIAS_HINT):
+            if isinstance(obstacle, MayAlias) and obstacle.is_all_in_the_way:
                 curable = curable or obstacle
     if obstacles:
         raise curable or next(iter(obstacles.values()))
@@ -167,7 +167,9 @@ def forward_whole(copy: memref.Copy, builder: PatternBuilder) -> Rewritten | Non
     temporary = base_of(copy.source).op
     if not isinstance(temporary, memref.Allocation) or not temporary.type.is_identity:
         return None
-    case = Forwarding(copy, temporary, True, builder.context.analyses, uses_of(temporary))
+    case = Forwarding(
+        copy, temporary, True, builder.context.analyses, list(uses_of(temporary.result))
+    )
     return _apply(case, builder, {}, is_quoted=False) if _can_be_placed(case) else None
 
 
@@ -182,6 +184,7 @@ def _apply(
         with suppress(Obstacle):
             _plan(case, builder, allowed)
             if not builder.context.no_assume:
+                hazard.is_all_in_the_way = True
                 hazard.message += NO_ALIAS_HINT
         raise
     return _propose(case, builder, *_plan(case, builder, allowed), is_quoted=is_quoted)
@@ -226,7 +229,7 @@ def _propose(
     temporary, base = case.temporary, base_of(case.kept)
     users = (use.op for use in case.uses)
     before = builder.context.quote([temporary, case.copy, *to_move, *users]) if is_quoted else ""
-    is_last_value = not any(map(case.stays, each_use_of(temporary)))
+    is_last_value = not any(map(case.stays, uses_of(temporary.result)))
     window = footprint(case.scope, "target" if case.into_target else "source", case.kept, base)
     for op in to_move:
         builder.move(op, case.span[0])

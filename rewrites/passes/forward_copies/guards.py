@@ -11,10 +11,10 @@ from ....analysis.outcomes import Obstacle, where
 from ....analysis.planning import timelines
 from ....analysis.planning.address_bounds import bounds_of_layout
 from ....analysis.planning.aliasing import ops_between
+from ....analysis.planning.in_place import write_in_step
 from ....analysis.planning.layout_conflicts import check_layout_agrees
 from ....analysis.planning.lifetimes import History
 from ....analysis.planning.references import indices_at, regions_of
-from ....analysis.planning.regions import is_part_of
 from ....analysis.planning.static_references import static_references
 from ....analysis.planning.timelines import in_order, is_local, is_named
 from ....ir import Operation, Value
@@ -94,7 +94,7 @@ def _no_address_promises(case: Forwarding) -> None:
 def _copied_once_for_each_fill(case: Forwarding) -> None:
     if not case.into_target or case.temporary.block is case.block:
         return
-    if History.around(case.copy, case.temporary, case.analyses).block is not case.block:
+    if History.around(case.copy, case.temporary.result, case.analyses).block is not case.block:
         holder = case.block.parent
         message = (
             "the copy is conditional or in a loop, "
@@ -155,6 +155,8 @@ def _may_reach_kept(
 
 class MayAlias(Obstacle):
     """A hazard that `--assume-no-alias` would rule out, with no other hazard behind it."""
+
+    is_all_in_the_way = False  # with the flag, the copy would go
 
 
 def _hazards(
@@ -219,20 +221,9 @@ def _is_in_step(case: Forwarding, statement: Operation, access: MemoryAccess) ->
     if base_of(access.buffer) is not kept:
         return False
     # These come first, so that the scopes of the references know their symbols.
-    layouts = case.scope.layout(case.dropped), case.scope.layout(case.kept)
+    layouts = {temporary: case.scope.layout(case.dropped), kept: case.scope.layout(case.kept)}
     references = regions_of(case.scope, statement, case.analyses.effects)
-    reads = [reference for reference in references if base_of(reference.access.buffer) is source]
-    writes = [reference for reference in references if base_of(reference.access.buffer) is target]
-    if len(writes) != 1 or writes[0].effect != Effect.WRITE or references[-1] is not writes[0]:
-        return False
-    for read in reads:
-        old, new = (writes[0], read) if target is temporary else (read, writes[0])
-        is_exact = old.is_exact and new.is_exact and old.domain is new.domain
-        if read.effect != Effect.READ or not (is_exact and old.region and new.region):
-            return False
-        if not is_part_of(old.domain.scope, (old.region, new.region), layouts):
-            return False
-    return True
+    return bool(write_in_step(references, source, target, (layouts[source], layouts[target])))
 
 
 def _is_disjoint(case: Forwarding, top: Operation, op: Operation, access: MemoryAccess) -> bool:

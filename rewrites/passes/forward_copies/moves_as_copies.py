@@ -30,7 +30,7 @@ def views_for(move: Move, builder: PatternBuilder) -> tuple[Value, Value] | None
         return None
     if write.indices is None:
         references = references_of(
-            write.domain.outer, write.domain.statements[0], builder.context.analyses.effects
+            write.domain.outer, write.domain.statement, builder.context.analyses.effects
         )
         read, write = (
             next(reference for reference in references if _is_like(reference, own))

@@ -41,7 +41,7 @@ def repeat_fill(fill: Operation, builder: PatternBuilder) -> Answer:
     move = only_move_of(fill, context.analyses)
     if move is None or move.value is None:
         return None
-    history = History(allocation, context.analyses)
+    history = History(allocation.result, context.analyses)
     readers = [use.op for use in history.uses_after_writer(fill)]
     found = (_statement_around(op, context.analyses) for op in readers)
     targets = {op: _filled_target(op, fill, context.analyses) for op in found}
@@ -104,7 +104,7 @@ def _reads(scope: Scope, source: Layout, filled: Layout) -> bool:
 
 def _sink(fill: Operation, allocation: memref.Allocation, builder: PatternBuilder) -> None:
     """Moves the fill down to the next use of its buffer, which is then not live in between."""
-    if later := History(allocation, builder.context.analyses).next_user(fill):
+    if later := History(allocation.result, builder.context.analyses).next_user(fill):
         builder.move(fill, later)
 
 
@@ -117,7 +117,7 @@ def fill_for_copy(statement: Operation, builder: PatternBuilder) -> Answer:
         return None
     source = base_of(move.read.access.buffer)
     if isinstance(source.op, memref.Allocation):
-        fill = History(source.op, analyses).writer_ahead_of(statement)
+        fill = History(source, analyses).writer_ahead_of(statement)
         filled = only_move_of(fill, analyses) if fill and fill.regions else None
         if not (fill and filled and filled.value and _filled_target(statement, fill, analyses)):
             return None

@@ -76,7 +76,7 @@ def patterns(max_dim: int | None) -> list[Pattern]:
 def sink_allocation(allocation: memref.Alloc, builder: PatternBuilder) -> Answer:
     """Moves a buffer into the loop or the branch that uses it, if no value enters or leaves."""
     analyses, block = builder.context.analyses, allocation.block
-    uses = uses_of(allocation)
+    uses = list(uses_of(allocation.result))
     holders = {use.op.ancestor_in(block) for use in uses}
     if (
         allocation.sizes
@@ -95,7 +95,7 @@ def sink_allocation(allocation: memref.Alloc, builder: PatternBuilder) -> Answer
         check_can_be_planned(allocation, analyses, Bounds(analyses.callers))
     except Obstacle:
         return None
-    if History.around(first, allocation, analyses).block is not inner[0]:
+    if History.around(first, allocation.result, analyses).block is not inner[0]:
         return None
     for op in sorted(outside, key=lambda op: op.order):
         builder.move(op, last if isinstance(op, memref.Dealloc) else first)

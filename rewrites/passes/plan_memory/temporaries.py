@@ -42,7 +42,7 @@ def check_can_be_planned(allocation: memref.Allocation, analyses: Analyses, boun
     if not allocation.type.is_identity or not is_sized:
         message = f"{buffer} has a layout, or elements of a size that is not known"
         raise Obstacle("buffer-escapes", message, allocation)
-    for use in uses_of(allocation):
+    for use in uses_of(allocation.result):
         _check_use(use, analyses)
     if (elements := bounds.elements(buffer)) is None:
         hint = "; to-c --max-dim N, or plan-memory{max-dim=N}, bounds the sizes of arguments"
@@ -88,7 +88,11 @@ def temporaries_of(
         try:
             elements = check_can_be_planned(allocation, analyses, bounds)
             is_split = splits_values and not allocation.sizes and allocation.parent is function
-            values = History(allocation, analyses).values() if is_split else [uses_of(allocation)]
+            values = (
+                History(allocation.result, analyses).values()
+                if is_split
+                else [list(uses_of(allocation.result))]
+            )
         except Obstacle:
             continue  # `report-unplanned` says why
         for uses in filter(None, values):

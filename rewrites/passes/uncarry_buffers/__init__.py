@@ -8,6 +8,7 @@ from contextlib import suppress
 from ....analysis.accesses.chains import view_chain
 from ....analysis.outcomes import Obstacle
 from ....analysis.planning.analyses import Analyses
+from ....analysis.planning.lifetimes import History
 from ....ir import Operation, Value
 from ....ir.dialects import memref, scf
 from ....ir.types import BufferType
@@ -70,7 +71,8 @@ def _refill(carried: Carried, builder: PatternBuilder) -> tuple[Value, list[Valu
         builder.add(memref.Copy.create(source=carried.initial, target=buffer))
         last_frees, needs_free = carried.last_frees, True
     if needs_free:
-        with builder.at(builder.block, (carried.last_use(carried.result) or loop).next):
+        live = History(carried.result, builder.context.analyses).live_range(lambda _: True)
+        with builder.at(builder.block, (live[1] if live else loop).next):
             builder.add(memref.Dealloc.create(memref=buffer))
     with builder.at(loop.body, loop.body.last):
         builder.add(memref.Copy.create(source=carried.next, target=buffer))

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from ....analysis.accesses.chains import deferred_by, views_of
 from ....analysis.outcomes import Obstacle, where
-from ....analysis.planning.aliasing import Aliasing
 from ....analysis.planning.analyses import Analyses
+from ....analysis.planning.lifetimes import History
 from ....analysis.planning.references import ranges_of
 from ....ir import MemRefType, Operation, Value
 from ....ir.accesses import Effect
@@ -98,12 +98,6 @@ class Carried:
         flag = self._flag(free)
         return any(flag in values and arith.constant_of(first) == 0 for first, *values in slots)
 
-    def last_use(self, value: Value) -> Operation | None:
-        """The last op in the block of `value` that reaches its elements, or frees it."""
-        assert value.block
-        tops = (user.ancestor_in(value.block) for user, _ in self._uses(value))
-        return max(filter(None, tops), key=lambda op: op.order, default=None)
-
     def _check_plain(self, value: Value, allowed: Sequence[Operation | None]) -> None:
         """Only elements are reached through `value`, but each op in `allowed` may take it once."""
         for user, view in self._uses(value):
@@ -161,24 +155,25 @@ class Carried:
         for user, view in self._uses(self.result):
             if user.ancestor_in(self.loop.block) is None:
                 raise _in_the_way(user, view, "uses {} in another block")
-        self._check_undisturbed(self.argument, self.loop.body.first, analyses.aliasing)
+        self._check_undisturbed(self.argument, self.loop.body.first, analyses)
         scope = analyses.scope(self.loop)
         trips = ranges_of(scope, self.loop)
         if not trips or not scope.holds(trips[0].trips - 1):
-            self._check_undisturbed(self.result, self.loop.next, analyses.aliasing)
+            self._check_undisturbed(self.result, self.loop.next, analyses)
 
-    def _check_undisturbed(self, value: Value, first: Operation | None, aliasing: Aliasing) -> None:
+    def _check_undisturbed(self, value: Value, first: Operation | None, analyses: Analyses) -> None:
         """From `first` until `value` is last read, nothing writes it or the initial buffer."""
         frees = [*self.frees, *self.last_frees]
         readers = [(user, view) for user, view in self._uses(value) if user not in frees]
         for user, view in readers:
             if any(operand is view and effect != Effect.READ for operand, effect in user.effects()):
                 raise _in_the_way(user, view, "may change {}")
-        tops = [top for user, _ in readers if (top := user.ancestor_in(value.block))]
-        if not first or not tops:
+        if not first or not (live := History(value, analyses).live_range(lambda _: True)):
             return
-        span = first, max(tops, key=lambda op: op.order)
-        for op, _ in aliasing.touches(self.initial, Effect.WRITE | Effect.FREE, span, set()):
+        span = first, live[1]
+        for op, _ in analyses.aliasing.touches(
+            self.initial, Effect.WRITE | Effect.FREE, span, set()
+        ):
             # The target of a copy does not overlap its source.
             is_last_copy = op is span[1] and op.forbids_overlap
             if op not in frees and not is_last_copy:

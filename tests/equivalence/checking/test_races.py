@@ -1,7 +1,7 @@
 """Parallel loops: their races, and their reductions."""
 
 import pytest
-from support import SHARED, needs_shared
+from support import needs_shared, shared_files
 from unview.equivalence import check, run
 from unview.ir import parse
 
@@ -82,9 +82,7 @@ def test_both_kinds_of_reduction_give_the_sum():
 
 
 @needs_shared
-@pytest.mark.parametrize(
-    "wrong", sorted(SHARED.glob("faults/pairs/*.wrong.mlir")), ids=lambda p: p.stem
-)
+@pytest.mark.parametrize("wrong", shared_files("faults/pairs/*.wrong.mlir"), ids=lambda p: p.stem)
 def test_each_real_miscompile_is_refuted(wrong):
     before = wrong.with_name(wrong.name.replace(".wrong", ""))
     for assume_no_alias in (False, True):

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from unview.analysis.planning import aliasing, lifetimes, static_references
+from unview.analysis.planning import aliasing, in_place, lifetimes, static_references
+from unview.analysis.planning.lifetimes import History
 from unview.ir.layout import Layout
 from unview.ir.literals import Elements
-from unview.rewrites.passes import write_in_place
 from unview.rewrites.passes.forward_copies import (
     constant_layouts,
     costs,
@@ -84,9 +84,9 @@ add("any copy reads the fill", "half_is_filled", always(repeat_fills, "_reads", 
 add(
     "_is_never_read_again is true",
     "copy_is_read",
-    always(dead_writes, "_is_never_read_again", True),
+    always(History, "is_read_again", False),
 )
-add("any write overwrites", "half_is_overwritten", always(dead_writes, "_overwrites", True))
+add("any write overwrites", "half_is_overwritten", always(lifetimes, "lies_within", True))
 add(
     "no value leaves its trip",
     "sum_is_carried_in_a_hoisted_buffer",
@@ -114,7 +114,7 @@ add(
 )
 
 add = mutants_of("write-in-place")
-add("any read is in step", "input_is_read_backwards", always(write_in_place, "_is_read_for", True))
+add("any read is in step", "input_is_read_backwards", always(in_place, "is_part_of", True))
 add(
     "the output is free early",
     "output_is_read_meanwhile",

@@ -9,9 +9,9 @@ from support import ROOT, needs_llvm, prover_off
 from unview.equivalence import check
 from unview.equivalence.fuzzing.shrinking import Shrinker
 from unview.equivalence.fuzzing.subjects import Passes, try_program
-from unview.equivalence.generating.body_writer import BodyWriter
+from unview.equivalence.generating import statements
 from unview.equivalence.generating.strategies import write_program
-from unview.equivalence.generating.vector_writer import VectorWriter
+from unview.equivalence.generating.vector_writer import vector_statement
 from unview.equivalence.generating.writer import Options
 from unview.ir import parse
 from unview.ir.dialects.lanes import LaneAccess
@@ -31,7 +31,7 @@ def optimized(text):
 @pytest.fixture
 def generated(monkeypatch):
     """Programs whose statements are all vector ops, atomics and prefetches."""
-    monkeypatch.setattr(BodyWriter, "statement", lambda writer: VectorWriter(writer).statement())
+    monkeypatch.setattr(statements, "statement", vector_statement)
     return [write_program(random.Random(seed).randrange, OPTIONS) for seed in range(40)]
 
 

@@ -6,7 +6,7 @@ import random
 import pytest
 from support import SHARED, needs_shared
 from unview.analysis.planning.analyses import Analyses
-from unview.analysis.planning.peaks import MemoryProfile, live_spans, typical_bytes
+from unview.analysis.planning.peaks import MemoryProfile, live_ranges, typical_bytes
 from unview.ir import parse
 from unview.rewrites.passes.plan_memory import packing
 from unview.rewrites.passes.plan_memory.packing import Lifetime, pack
@@ -68,6 +68,6 @@ def test_networks_are_packed_at_their_peak(network):
     block = function.regions[0].blocks[0]
     lifetimes = [
         Lifetime(first.order, last.order, typical_bytes(buffer), 64)
-        for buffer, (first, last) in live_spans(block, Analyses()).items()
+        for buffer, (first, last) in live_ranges(block, Analyses()).items()
     ]
     assert checked_height(lifetimes) == MemoryProfile(block, Analyses()).peak().static

@@ -1,46 +1,15 @@
-"""Which memory each memref may have, and which arguments each function may write."""
+"""Which function calls which, and what memory each may write."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import networkx
 
+from ...analysis.accesses.chains import Flows
 from ...ir import BufferType, Effect, Module, Operation, Value
-from ...ir.dialects import func, memref, scf, views
-
-VIEWS = (views.View, views.DynamicReshape, memref.ByteView)
-
-
-def handed_on(op: Operation) -> Iterator[tuple[Value, Value]]:
-    """Pairs (from, to) where `to` is the value `from`, or a view of it."""
-    if isinstance(op, VIEWS):
-        yield op.source, op.result
-    elif isinstance(op, scf.Structured):
-        yield from scf.Structured.flows(op)  # an alloca_scope hides its own
-    else:
-        yield from op.flows()
-
-
-class Origins:
-    """Follows the memrefs of one function back through views and control flow."""
-
-    def __init__(self, function: Operation) -> None:
-        self._sources: dict[Value, list[Value]] = defaultdict(list)
-        for op in function.walk():
-            for source, target in handed_on(op):
-                self._sources[target].append(source)
-
-    def of(self, buffer: Value) -> list[Value]:
-        """The allocations, globals, arguments and unknowns whose memory the buffer may have."""
-        found, seen = [buffer], {buffer}
-        for value in found:
-            for source in self._sources.get(value, ()):
-                if source not in seen:
-                    seen.add(source)
-                    found.append(source)
-        return [value for value in found if value not in self._sources]
+from ...ir.dialects import func
 
 
 def written_by(op: Operation) -> list[Value]:
@@ -69,20 +38,18 @@ def recursive_in(graph: networkx.DiGraph[str]) -> set[str]:
     return set(networkx.nodes_with_selfloops(graph)).union(*cycles)
 
 
-def written_memory(
-    functions: Mapping[str, func.Function], origins: Mapping[str, Origins]
-) -> set[Value]:
+def written_memory(functions: Mapping[str, func.Function], flows: Flows) -> set[Value]:
     """Each argument, allocation and global that its function or a callee may write."""
     written: set[Value] = set()
     passed: dict[Value, list[Value]] = defaultdict(list)
-    for name, function in functions.items():
+    for function in functions.values():
         for op in function.walk():
             if isinstance(op, func.Call) and not functions[op.symbol].is_declaration:
                 for argument, operand in zip(functions[op.symbol].entry.arguments, op.operands):
                     if isinstance(operand.type, BufferType):
-                        passed[argument] += origins[name].of(operand)
+                        passed[argument] += flows.origins_of(operand)
             elif not op.is_pure:
-                written.update(o for buffer in written_by(op) for o in origins[name].of(buffer))
+                written.update(o for buffer in written_by(op) for o in flows.origins_of(buffer))
     waiting = list(written)
     for value in waiting:
         waiting += set(passed[value]) - written
