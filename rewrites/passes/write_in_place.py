@@ -77,13 +77,14 @@ def _input_and_output(
             or not _are_alike(source, target)
         ):
             continue
-        overlay = scope.layout(source), scope.layout(target)
+        whole = scope.layout(target)
+        overlay = scope.layout(source)._replace(sizes=whole.sizes), whole
         write = write_in_step(references, base, base_of(target), overlay)
         if (
             write
             and write.is_certain
             and write.region
-            and lies_within(scope, overlay[1], [write.region])
+            and lies_within(scope, whole, [write.region])
         ):
             return source, target
     return None
