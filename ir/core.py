@@ -351,11 +351,14 @@ class Operation(Copyable):
         self.detach()
         anchor.block.insert(self, anchor)
 
-    def clone(self) -> Self:
-        """A detached copy of this op and all inside it. It uses the same outer values."""
+    def clone(self, mapping: dict[Value, Value] | None = None) -> Self:
+        """A detached copy of this op and all inside it.
+
+        It uses the same outer values, but for those in `mapping`, which gains each value of the op.
+        """
         originals = self.walk()
         duplicates = {op: op._empty_duplicate() for op in originals}
-        values: dict[Value, Value] = {}
+        values = {} if mapping is None else mapping
         blocks: dict[Block | None, Block] = {}
         for op, duplicate in duplicates.items():
             values.update(zip(op.defined_values(), duplicate.defined_values()))

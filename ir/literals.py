@@ -1,7 +1,8 @@
-"""The elements of `dense` and `dense_resource` literals, as bytes."""
+"""The elements of `dense`, `sparse` and `dense_resource` literals, as bytes."""
 
 from __future__ import annotations
 
+import itertools
 import math
 import re
 from collections.abc import Sequence
@@ -16,6 +17,8 @@ from .types import FloatType, IntegerType, TensorType, Type, element_of
 
 _UNSIGNED_CODES: dict[int, Literal["B", "H", "I", "Q"]] = {1: "B", 2: "H", 4: "I", 8: "Q"}
 _METADATA_TOKEN = re.compile(r'//[^\n]*|"(?:[^"\\]++|\\.)*+"|[\w$.-]+|\{-#|#-\}|[{}]')
+_SPARSE_INDICES = re.compile(r"\s*(?:\[\s*\[.*?\]\s*\]|\[[^\]]*\]|\d+)", re.DOTALL)
+_MOST_SPARSE_ELEMENTS = 1 << 26
 _BUILTIN_RESOURCES = ["dialect_resources", "builtin"]
 
 
@@ -125,9 +128,35 @@ def _pattern_of(word: str, element: Type) -> int:
 
 
 def words_of(literal: Attribute) -> list[str]:
-    """Each number of a `dense` list; none for any other literal."""
+    """Each number of a `dense` list, or of a `sparse` one with its zeros; else none."""
     kind, _, body = str(literal.value).removesuffix(">").partition("<")
-    return re.findall(r"[^\s,()\[\]]+", body) if kind == "dense" else []
+    words = re.findall(r"[^\s,()\[\]]+", body)
+    if kind == "sparse" and isinstance(literal, LiteralAttr):
+        return _with_zeros(body, words, literal.type)
+    return words if kind == "dense" else []
+
+
+def _with_zeros(body: str, words: list[str], type_: Type) -> list[str]:
+    """A sparse literal lists the indices of some elements, and then their values."""
+    shape, width = getattr(type_, "shape", None) or (), _width_of(element_of(type_))
+    if not width or math.prod(shape) > _MOST_SPARSE_ELEMENTS:
+        return []
+    listed = _SPARSE_INDICES.match(body)
+    indices = [int(word) for word in re.findall(r"\d+", listed[0])] if listed else []
+    values = words[len(indices) :]
+    if values and values[0].startswith('"0x'):
+        data = bytes.fromhex(values[0][3:-1])
+        values = [f"0x{data[k : k + width][::-1].hex()}" for k in range(0, len(data), width)]
+    if len(indices) == 1:  # one number stands for all the indices of one element
+        indices *= len(shape)
+    points = list(zip(*[iter(indices)] * len(shape)))
+    zero = "0.0" if isinstance(element_of(type_), FloatType) else "0"
+    found = [zero] * math.prod(shape)
+    for point, value in reversed(list(zip(points, itertools.cycle(values)))):
+        if any(index >= size for index, size in zip(point, shape)):
+            return []
+        found[Layout.row_major(shape).address(point)] = value
+    return found
 
 
 def blob_of(literal: Attribute, footer: Sequence[str]) -> bytes | None:

@@ -51,6 +51,12 @@ _ADVICE = {
     "strided-loop": "Nothing to do: the copy costs less than the strided loop would.",
     "needs-division": "Give the temporary the shape of the other buffer, if you want it gone.",
     "temporary-viewed": "Fold the views first, with -p fold-views,default.",
+    "no-temporary": "Nothing to do, unless the caller can pass one buffer for both.",
+    "same-buffer": "Nothing to do, unless the readers can index the elements where they are.",
+    "partial-copy": "Give the part that is copied a buffer of its own.",
+    "handed-on": "Put the copy where the buffer is made: in each branch, or in the callee.",
+    "callee-layout": "Give the callee's parameter a strided layout with a dynamic offset.",
+    "irregular-move": "Nothing to do: no view has these elements, so they must be moved.",
     # Preparing for EmitC, and planning memory
     "carried-buffer": "Make each trip allocate the buffer that it yields, with a static shape.",
     "buffer-escapes": "Keep it a plain, local buffer that is only loaded, stored and copied.",

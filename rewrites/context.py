@@ -71,6 +71,7 @@ class Context:
         self.computed: dict[Hashable, list[Operation]] = {}  # the pure ops that rewrites have added
         self.first_peaks: dict[Block, Peak] = {}  # as they were ahead of any forwarding
         self.redirected: set[Operation] = set()  # each was given another buffer by forwarding
+        self.retry: list[Operation] = []  # ops that the present edit gives another chance
         self.dropped_symbols: set[str] = set()  # each was named by an op that a rewrite erased
         self._profiles: dict[Block, MemoryProfile] = {}
         self._built: dict[object, object] = {}

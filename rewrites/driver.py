@@ -90,6 +90,7 @@ class Driver:
 
     def _try(self, pattern: Pattern, op: Operation) -> bool:
         holder = op.parent
+        self.context.retry.clear()
         transaction = Transaction(pattern, op, self.context, self.unproved is not None)
         outcome = transaction.run()
         is_past_limit = self.context.rewrites_left == 0
@@ -153,7 +154,7 @@ class Driver:
         self.generations |= dict.fromkeys((*added, *edit.moved, root), generation)
         sources = (value.op for op in edit.erased for value in edit.former(op).operands)
         revisit = [*filter(None, sources), *edit.rewired, *edit.altered, root, *reversed(added)]
-        self._push([op for op in revisit if op.block])
+        self._push([op for op in (*reversed(self.context.retry), *revisit) if op.block])
         self.context.note_commit()
         self.context.dropped_symbols |= {
             op.symbol for op in edit.erased if isinstance(op, SymbolUser)

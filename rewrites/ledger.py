@@ -127,9 +127,9 @@ class Ledger:
         # The loops of an elided copy have its location, and its fate already tells of them.
         elided = {fate.location for fate in fates if fate.outcome == LOOPS}
         refused = {
-            entry.op: position
+            entry.op.origin or entry.op: position
             for position, entry in enumerate(self.entries)
-            if entry.remark.outcome != APPLIED and entry.remark.pattern == "forward-move"
+            if entry.remark.outcome != APPLIED and entry.remark.pass_name == "forward-copies"
         }
         reformed = {entry.op: k for k, entry in enumerate(self.entries) if entry.replacements}
         originals = {
@@ -137,12 +137,15 @@ class Ledger:
             for op, k in reformed.items()
             for replacement in self.entries[k].replacements
         }
-        remarked = refused | reformed
-        by_statement: dict[tuple[Operation, str], list[Traffic]] = {}
+        remarked, by_statement = dict(reformed), dict[tuple[Operation, str], list[Traffic]]()
         for op, function, moved in after.moves:
             if op.location not in elided:
-                statement = next((each for each in (op, *op.ancestors()) if each in refused), op)
-                by_statement.setdefault((originals.get(op, statement), function), []).append(moved)
+                # Loops that were made of an op have its origin, and so its reason.
+                nest = (each.origin or each for each in (op, *op.ancestors()))
+                position = next((refused[each] for each in nest if each in refused), None)
+                statement = originals.get(op, op) if position is None else self.entries[position].op
+                remarked |= {} if position is None else {statement: position}
+                by_statement.setdefault((statement, function), []).append(moved)
         moves: list[Fate] = []
         for (op, function), parts in by_statement.items():
             is_exact = all(part.is_exact for part in parts)

@@ -57,6 +57,18 @@ class Reformed(Replace):
 
 
 @dataclass(kw_only=True)
+class Tentative(Rewritten):
+    """The pattern leaves it to the checker whether the edit is right. If not: `otherwise`."""
+
+    otherwise: Refusal | None = None
+
+    @staticmethod
+    def of(answer: Rewritten, otherwise: Refusal | None) -> Tentative:
+        """The same answer, as a guess."""
+        return Tentative(**vars(answer) | {"otherwise": otherwise})
+
+
+@dataclass(kw_only=True)
 class Promoted(Rewritten):
     """Rank-0 memrefs gained a dimension. A proof of its own reads the whole edit."""
 

@@ -26,6 +26,13 @@ def _resolve_views() -> Sequence[Pattern]:
     return resolve_views.PATTERNS
 
 
+@register_pass("expand-ops", "replace ops such as linalg.softmax or index.add by simpler ones")
+def _expand_ops() -> Sequence[Pattern]:
+    from .passes import expand_ops
+
+    return expand_ops.PATTERNS
+
+
 @register_pass("forward-copies", "remove a copy and its temporary buffer")
 def _forward_copies() -> Pass:
     from .passes import forward_copies
@@ -153,6 +160,7 @@ PIPELINES["default"] = Pipeline(
 )
 PIPELINES["emitc"] = Pipeline(
     [
+        "expand-ops",
         "resolve-views",
         "forward-copies",
         "write-in-place",

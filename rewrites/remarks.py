@@ -12,13 +12,14 @@ from ..ir import Location, Operation
 from ..ir.core import OpaqueOp
 from ..ir.dialects import linalg, memref, views
 from ..ir.dialects.builtin import data_layout_of
+from ..ir.dialects.other_copies import Clone, Memcpy, Realloc
 from ..ir.source import printable
 from ..ir.text.opaque import ops_named_in
 
 APPLIED, MISSED = "applied", "missed"
 GONE, LOOPS, LEFT = "gone", "loops", "left"
 _VIEWS = (views.View, views.DynamicReshape)
-_COPIES = (memref.Copy, linalg.Copy)
+_COPIES = (memref.Copy, linalg.Copy, Clone, Memcpy, Realloc)
 
 
 @dataclass(frozen=True)

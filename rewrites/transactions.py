@@ -15,7 +15,7 @@ from ..ir.journal import Journal
 from . import proving
 from .builder import PatternBuilder
 from .context import Context
-from .patterns import Pattern, Refusal, Replace, Rewritten
+from .patterns import Pattern, Refusal, Replace, Rewritten, Tentative
 from .snippets import snippet
 from .validity import invalid
 
@@ -85,8 +85,14 @@ class Transaction:
                 return None
             self._name(edit)
         self.context.analyses.forget(self.journal)
-        proving.check_form(edit, self.context)
-        proof = None if self.defers_proof else proving.prove(answer, edit, self.context)
+        try:
+            proving.check_form(edit, self.context)
+            is_deferred = self.defers_proof and not isinstance(answer, Tentative)
+            proof = None if is_deferred else proving.prove(answer, edit, self.context)
+        except Obstacle:
+            if isinstance(answer, Tentative):
+                return answer.otherwise
+            raise
         changed = [*edit.altered, *(op for op in edit.moved if not op.is_inert)]
         if not isinstance(answer, Replace):
             changed += edit.rewired

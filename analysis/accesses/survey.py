@@ -5,7 +5,8 @@ The passes have analyses of their own for both. Nothing that they work out is us
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+import itertools
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from ...ir import BufferType, Effect, Operation, Value
@@ -23,6 +24,7 @@ from .chains import (
 )
 
 SAME_POINTER = (views.View, memref.ByteView, views.AssumeAlignment, views.DynamicReshape)
+_DEEPEST_CALLS, _MOST_CALLS = 2, 8
 
 
 class EffectSummary(NamedTuple):
@@ -37,7 +39,8 @@ class Origin(NamedTuple):
     """Where an allocation comes from. Other code can reach a `local` one, but no `private` one."""
 
     kind: Literal["private", "local", "global", "constant", "argument", "promised", "unknown"]
-    identity: Value | str
+    identity: Hashable
+    passed: tuple[tuple[Origin, ...], ...] = ()  # for an argument whose calls are all known
 
     @property
     def is_exposed(self) -> bool:
@@ -53,7 +56,14 @@ class Origin(NamedTuple):
             return "private" not in kinds
         if "local" in kinds or kinds == {"global"}:
             return False
+        if self.passed or other.passed:
+            calls = range(len(self.passed or other.passed))
+            pairs = (itertools.product(self._at(k), other._at(k)) for k in calls)
+            return any(a.may_be(b, no_alias=no_alias) for a, b in itertools.chain(*pairs))
         return "argument" in kinds or not no_alias
+
+    def _at(self, call: int) -> tuple[Origin, ...]:
+        return self.passed[call] if self.passed else (self,)
 
 
 def root_of(buffer: Value) -> Value:
@@ -88,6 +98,7 @@ class Survey:
         self._callees: dict[Operation, EffectSummary | None] = {}
         self._origins: dict[Value, list[Origin]] = {}
         self._flows = Flows()
+        self._depth = 0  # of the callers that are being asked
 
     def forget(self, changed: Sequence[Operation], holders: Iterable[Operation] = ()) -> None:
         """Drops what depends on these ops, and on what the holders had inside them."""
@@ -196,8 +207,20 @@ class Survey:
             is_bare_pointer = has_one_element(source) and any(casts)
             # What the module itself passes is not the user's to promise.
             is_promised = self.callers.is_given_from_outside(source) and not is_bare_pointer
-            return Origin("promised" if is_promised else "argument", source)
+            return Origin("promised" if is_promised else "argument", source, self._passed(source))
         return Origin("unknown", source)
+
+    def _passed(self, argument: Value) -> tuple[tuple[Origin, ...], ...]:
+        function = function_of_argument(argument)
+        if not function or self._depth == _DEEPEST_CALLS:
+            return ()
+        given = self.callers.passed_as(argument, function) or ()
+        if len(given) > _MOST_CALLS:
+            return ()
+        self._depth += 1  # and so these are not remembered: they may be cut short
+        passed = tuple(tuple(map(self._origin, self._sources_of(each))) for each in given)
+        self._depth -= 1
+        return passed
 
     def _keeps(self, user: Operation, alias: Value, allocation: Value) -> bool:
         if deferred_by(user, allocation):
@@ -221,3 +244,14 @@ def _summarised(
             buffers[value] = buffers.get(value, Effect.NONE) | effect
     # If the program stops, whoever runs next can see its memory.
     return EffectSummary(buffers, ambient | Effect.READ if may_stop else ambient, may_stop)
+
+
+def has_plain_body(function: func.Function) -> bool:
+    """Whether a function is one block, in which each memref has one root, and promises nothing."""
+    if len(function.regions[0].blocks) != 1 or "arg_attrs" in function.attributes:
+        return False
+    return "res_attrs" not in function.attributes and all(
+        isinstance(op, (*SAME_POINTER, memref.Allocation, memref.GetGlobal))
+        or not any(isinstance(value.type, BufferType) for value in op.defined_values())
+        for op in function.walk()[1:]
+    )

@@ -14,7 +14,7 @@ from ...ir.dialects.alloca_scope import AllocaScope
 from ..accesses.chains import is_inside
 from ..index import terms
 from ..index.terms import Term
-from . import integers, loops, memrefs, statements, values
+from . import calls, integers, loops, statements, values
 from .joins import Cells, enter, join, leave, nested, try_affine
 from .model import NotAffine, Segment
 from .reader import Reader
@@ -89,7 +89,7 @@ def _read_branch(reader: Reader, op: Operation) -> None:
             read_arm(region)
         reader.site = outer
 
-    if not try_affine(reader, op, affine_branch):
+    if _stands_for_a_kept_one(reader, op) or not try_affine(reader, op, affine_branch):
         reader.op = op
         reader.event("branch", [reader.index_node(integers.flag_of(each)) for each in conditions])
         outer, ahead, ends = reader.site, leave(reader), []
@@ -106,6 +106,13 @@ def _read_branch(reader: Reader, op: Operation) -> None:
     cells.take(op.results)
 
 
+def _stands_for_a_kept_one(reader: Reader, op: Operation) -> bool:
+    """Whether the old program has this branch as its next event, though it may be affine now."""
+    old, count = reader.program.old, len(reader.program.events)
+    events = old.events[count : count + 1] if old and not reader.is_affine else []
+    return any(event.signature == "branch" and event.op is op for event in events)
+
+
 # Regions of any blocks
 
 
@@ -114,10 +121,8 @@ def _read_once(reader: Reader, op: scf.Structured) -> None:
         first = reader.position()
         results = list(map(reader.held, read_body(reader, op.body)))
         reader.values.update(zip(op.results, results))
-        for root in list(reader.program.roots.values()) if isinstance(op, AllocaScope) else ():
-            is_freed = any(each.root is root for each in reader.program.frees)
-            if root.kind == "stack" and root.position > first and not is_freed:
-                statements.free(reader, memrefs.whole_view(root))
+        if isinstance(op, AllocaScope):
+            calls.free_stack(reader, first)
         return
     reader.event("region")
     outer, cells, ends = reader.site, Cells(reader, op.results), list[Segment]()

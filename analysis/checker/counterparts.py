@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping
 
-from ...ir import BufferType, Value
+from ...ir import BufferType, Operation, Value
 from ...ir.dialects import memref
 from ..accesses.chains import holder_of
 from .edit import Edit
@@ -23,6 +23,10 @@ class Counterparts:
     def family(self, value: Value) -> Hashable:
         """Values with no counterpart are paired in order, among those of one family."""
         return None
+
+    def is_changed(self, op: Operation) -> bool:
+        """Whether an op is known to be in one program only, or to differ between the two."""
+        return False
 
 
 class CounterpartsInEdit(Counterparts):
@@ -54,3 +58,7 @@ class CounterpartsInEdit(Counterparts):
         """Where in the input its op comes from."""
         holder = holder_of(value)
         return holder and holder.origin
+
+    def is_changed(self, op: Operation) -> bool:
+        """Whether the edit added or erased the op, or gave it other operands."""
+        return op in self.edit.gone or op in self.edit.restated or not self.edit.was_in(op)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from ...ir import Module, Operation
-from ...ir.dialects import linalg, memref
+from ...ir.dialects import func, linalg, memref
 from ...ir.dialects.builtin import data_layout_of
 from ..accesses.callers import symbols_named_by
 from ..accesses.survey import Survey
@@ -111,16 +111,21 @@ def compare_whole(
     return (read_after(function) for read_after, function in zip(readers, functions))
 
 
+def _has_a_body(op: Operation) -> bool:
+    return isinstance(op, func.Function) and not op.is_declaration
+
+
 def _check_symbol(op: Operation, edit: Edit, survey: Survey) -> str:
     """A private symbol may go if nothing names it, and may come if only new ops do."""
     name, visibility = (op.attributes.get(key) for key in ("sym_name", "sym_visibility"))
     is_private = name and visibility and visibility.value == "private"
     if not (name and is_private and edit.was_in(op) != edit.is_in(op)):
         raise unknown(f"{where(op)} is part of the module's interface, and has changed")
-    is_new_constant = edit.is_in(op) and isinstance(op, memref.Global) and op.is_constant
+    is_constant = isinstance(op, memref.Global) and op.is_constant
+    is_new_definition = edit.is_in(op) and (is_constant or _has_a_body(op))
     for user in survey.callers.mentions(edit.root, name.value):
-        if not is_new_constant or edit.was_in(user):
+        if not is_new_definition or edit.was_in(user):
             raise unknown(f"{where(op)} is named by {where(user)}, and has changed")
-    if is_new_constant and any(name.value in symbols_named_by(each) for each in edit.erased):
+    if is_new_definition and any(name.value in symbols_named_by(each) for each in edit.erased):
         raise unknown(f"the name of {where(op)} had another meaning")
     return f"no old op names the private @{name.value}, which has come or gone"

@@ -89,7 +89,7 @@ def _index_equation(flow: Dataflow, access: Access) -> str:
 def writer_text(write: Access | None) -> str:
     """Who wrote an element."""
     if not write or not write.op:
-        return "the code ahead"
+        return "the code before this part"
     return "nothing" if write.address is None and not write.event else where(write.op)
 
 

@@ -118,7 +118,7 @@ def _kept_loop(
     variable = getattr(op, "variable", None)
     name = variable.name if variable else "i"
     index = reader.common.input(("trip", body.number), name, reader.site)
-    conditions = [terms.plain(index - own.lower), terms.plain(own.upper - 1 - index)]
+    conditions = trip_conditions(index, own)
     for condition in conditions:
         reader.facts.add(condition, reader.site.domain)
     inside(index, [index], *conditions)
@@ -130,6 +130,15 @@ def _kept_loop(
     join(reader, op, [head.predecessors[-1] if is_left_at_its_end else head])
     if cells and is_left_at_its_end:
         cells.arrived = dict(head.predecessors[-1].passes)
+
+
+def trip_conditions(index: Term, own: _LoopBounds) -> list[Term]:
+    """What holds of a loop's variable on each trip."""
+    done = terms.plain(index - own.lower)
+    conditions = [done, terms.plain(own.upper - 1 - index)]
+    if isinstance(own.step, int) and own.step > 1:
+        conditions.append(terms.equal(done, own.step * terms.floor(done, own.step)))
+    return conditions
 
 
 def is_signed(reader: Reader, op: scf.Loop) -> bool:

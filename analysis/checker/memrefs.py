@@ -11,10 +11,11 @@ from functools import partial
 from ...ir import DYNAMIC, BufferType, MemRefType, Operation, Value
 from ...ir.dialects import gpu, memref, views
 from ...ir.layout import Layout
+from ..accesses.survey import Origin, uses_of
 from ..index import terms
 from ..index.coordinates import address_of
 from ..index.terms import Term
-from ..outcomes import spelt
+from ..outcomes import spelt, unknown
 from .model import Access, Node, NotAffine, Root, RootKind, Site, View
 from .reader import Reader
 
@@ -82,6 +83,8 @@ def unknown_view(reader: Reader, value: Value, definition: Node, key: Hashable =
     """A memref of which only the type is known, and the node that gives it."""
     if reader.is_affine:
         raise NotAffine
+    if reader.program.calls:
+        raise unknown(f"{value} comes from a callee, and may be any memref")
     if not definition.position:
         key = value
     key = key or reader.program.key_of(value, ("memref", value.type))
@@ -98,11 +101,18 @@ def read_allocation(reader: Reader, op: memref.Allocation) -> None:
         raise NotAffine
     for size in sizes:
         reader.require(size, "a size is not negative")
-    key = reader.common.counterparts.counterpart(op.result) or op.result
+    calls = reader.program.calls
+    key = (calls, op) if calls else reader.common.counterparts.counterpart(op.result) or op.result
     root = new_root(
         reader, op.result, "heap" if isinstance(op, memref.Alloc) else "stack", key, sizes
     )
     root.alignment, root.is_whole = op.alignment, op.type.is_identity
+    if calls:
+        # The survey does not follow a buffer out of its function, so the caller may have let it go.
+        is_returned = any(user.is_terminator for user, _ in uses_of(op.result))
+        (origin,) = reader.common.survey.origins(op.result)
+        reader.program.origins[root] = [Origin("local" if is_returned else origin.kind, key)]
+        root.value = None
     given = [*sizes, *map(reader.number, op.symbols)]
     signature = root.kind, op.type.element, op.type.space, op.type.placement
     root.definition = reader.apply(signature, list(map(reader.index_node, given)))

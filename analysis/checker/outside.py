@@ -128,12 +128,8 @@ class Outside:
         ranges = loops.ranges_of(self.reader, loop)
         if value.index >= len(ranges) or getattr(loop, "is_unsigned", False):
             return value.index < len(ranges)
-        index, (lower, upper, step, *_) = self.reader.number(value), ranges[value.index]
-        for condition in (index - lower, upper - 1 - index):
-            self.common.facts.add(terms.plain(condition), self.reader.site.domain)
-        if isinstance(step, int) and step > 1:
-            is_on_step = terms.equal(index - lower, step * terms.floor(index - lower, step))
-            self.common.facts.add(is_on_step, self.reader.site.domain)
+        for condition in loops.trip_conditions(self.reader.number(value), ranges[value.index]):
+            self.common.facts.add(condition, self.reader.site.domain)
         return True
 
     def learn_of(self, op: Operation, *, with_assertions: bool = False) -> None:

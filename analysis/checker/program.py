@@ -118,6 +118,7 @@ class ProgramModel:
         self.observed: dict[Hashable, Read] = {}  # the loads of the ops that an edit left alone
         self.origins: dict[Root, list[Origin]] = {}
         self.is_finished = False
+        self.calls: tuple[Operation, ...] = ()  # those whose bodies are being read
         self._positions = itertools.count(1)
         self._ordinals: Counter[Hashable] = Counter()
 
@@ -127,6 +128,7 @@ class ProgramModel:
 
     def key_of(self, value: Value | None, kind: Hashable) -> Hashable:
         """What a value goes by in both programs: its counterpart, or its place among its kind."""
+        value = None if self.calls else value  # it is another value in each call
         if counterpart := value and self.common.counterparts.counterpart(value):
             return counterpart
         kind = kind, value and self.common.counterparts.family(value)

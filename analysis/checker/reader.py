@@ -72,7 +72,7 @@ class Reader:
 
     def define(self, value: Value, held: Held) -> None:
         """Takes note of what a value holds."""
-        if isinstance(held, Node) and held.value is None:
+        if isinstance(held, Node) and held.value is None and not self.program.calls:
             held.value = value
         self.values[value] = held
 

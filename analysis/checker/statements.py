@@ -13,7 +13,7 @@ from ...ir.layout import Layout
 from ..index import terms
 from ..index.coordinates import address_of
 from ..index.terms import Term
-from . import elements, integers, memrefs, values
+from . import calls, elements, integers, memrefs, values
 from .charts import Charts
 from .model import Access, Node, Site, View
 from .reader import Reader
@@ -43,6 +43,8 @@ def read_statement(reader: Reader, op: Operation) -> None:
         _read_reshape(reader, op)
     elif isinstance(op, vector.Transfer | vector.Contiguous) and _has_rows(op):
         elements.read_lanes(reader, op)
+    elif body := calls.body_of(reader, op):
+        calls.read_in_place(reader, op, body)
     elif _selects_one_memref(reader, op):
         reader.define(op.results[0], reader.view(op.operands[1]))
     elif op.is_inert:

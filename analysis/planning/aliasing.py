@@ -23,6 +23,8 @@ from ..outcomes import NO_ALIAS
 from .effects import Effects
 from .slices import are_separate_slices
 
+_DEEPEST_CALLS, _MOST_CALLS = 2, 8  # of the callers that are asked what they pass
+
 
 @dataclass(frozen=True)
 class Origin:
@@ -30,6 +32,7 @@ class Origin:
 
     kind: Literal["private", "local", "global", "constant", "argument", "promised", "unknown"]
     identity: Value | str
+    passed: tuple[tuple[Origin, ...], ...] = ()  # what each call gives, if all calls are known
 
     @property
     def is_exposed(self) -> bool:
@@ -49,6 +52,10 @@ def may_be_one(first: Origin, second: Origin, assumed: set[str] | None) -> bool:
         return first.identity == second.identity or "private" not in kinds
     if kinds & {"private", "local"} or kinds == {"global"}:
         return False
+    if calls := len(first.passed or second.passed):
+        sides = (each.passed or ((each,),) * calls for each in (first, second))
+        pairs = (pair for given in zip(*sides) for pair in itertools.product(*given))
+        return any(may_be_one(*pair, assumed) for pair in pairs)
     if assumed is not None and "argument" not in kinds:
         assumed.add(NO_ALIAS)
         return False
@@ -90,7 +97,7 @@ class Aliasing:
                 self._origins[source] = self._origin(source)
         return [self._origins[source] for source in sources]
 
-    def _origin(self, source: Value) -> Origin:
+    def _origin(self, source: Value, depth: int = 0) -> Origin:
         callers = self.effects.callers
         if isinstance(source.op, memref.Allocation):
             is_kept = any(self._keeps(user, value, source) for user, value in _users_of(source))
@@ -101,13 +108,18 @@ class Aliasing:
         if isinstance(source.op, memref.GetGlobal):
             if isinstance(target := callers.target_of(source.op), memref.Global):
                 return Origin("constant" if target.is_constant else "global", target.symbol)
-        elif function_of_argument(source):
+        elif function := function_of_argument(source):
             is_bare_pointer = has_one_element(source) and any(
                 isinstance(view.op, views.ReinterpretCast) for view in views_of(source)
             )
             # What the module itself passes is not the user's to promise.
             is_promised = callers.is_given_from_outside(source) and not is_bare_pointer
-            return Origin("promised" if is_promised else "argument", source)
+            given = (callers.passed_as(source, function) or []) if depth < _DEEPEST_CALLS else []
+            passed = tuple(
+                tuple(self._origin(each, depth + 1) for each in self._flows.origins_of(operand))
+                for operand in (given if len(given) <= _MOST_CALLS else ())
+            )
+            return Origin("promised" if is_promised else "argument", source, passed)
         return Origin("unknown", source)
 
     def _keeps(self, user: Operation, value: Value, allocation: Value) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from ...ir import Block, Operation, Value
-from ...ir.dialects import memref, views
+from ...ir.dialects import func, memref, views
 from ...ir.dominance import Dominance
 from ...ir.journal import Journal, open_journal
 from ...ir.types import BufferType
@@ -45,6 +45,11 @@ class Analyses:
             self._half_edited |= dict.fromkeys(filter(None, holders))
             self._timelines.forget(self._half_edited)
         return self._timelines.of(block)
+
+    def catch_up(self) -> None:
+        """Takes in the edits of the open transaction so far."""
+        if journal := open_journal():
+            self.forget(journal)
 
     def forget(self, journal: Journal, undo: Callable[[], None] | None = None) -> None:
         """Drops just what the journal's edits may have made untrue, and then what `undo` may."""
@@ -106,8 +111,12 @@ class Analyses:
         buffers = [value for value in values if isinstance(value.type, BufferType)]
         runs_later = _runs_later(op) or (former.block is not op.block and _runs_later(former))
         has_followers = any(r.is_used for r in op.results if isinstance(r.type, BufferType))
-        is_rerouted = op.is_terminator or (
-            has_followers and former.block and op.operands != former.operands and not keeps_base
+        is_rerouted = (
+            op.is_terminator
+            or isinstance(op, func.Call)
+            or (
+                has_followers and former.block and op.operands != former.operands and not keeps_base
+            )
         )
         if (buffers and is_rerouted) or (runs_later and op.regions):
             self.aliasing.forget_all()

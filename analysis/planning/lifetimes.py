@@ -69,6 +69,15 @@ def _use(op: Operation, view: Value) -> Use:
     return Use(op, view, positions, any(Effect.WRITE in effect for effect in effects))
 
 
+def _is_moved_out(use: Use) -> bool:
+    """Whether the op loads elements that are stored as they are."""
+    ops = (use.op, *(user for value in use.op.results for user in value.users))
+    accesses = [each for op in ops for each in op.accesses() if each.value]
+    loaded = {each.value for each in accesses if each.effect is Effect.READ}
+    stored = {each.value for each in accesses if each.effect is Effect.WRITE}
+    return not use.is_written and not loaded.isdisjoint(stored)
+
+
 def _uses_by_base(statement: Operation, _: Effects) -> dict[Value, list[Use]]:
     found: dict[Value, list[Use]] = {}
     for op in statement.walk():
@@ -286,8 +295,17 @@ class History:
         )
         return _Start.AFRESH if is_covered else _Start.NO
 
+    @cached_property
+    def _used_part(self) -> Layout:
+        """All of the buffer, unless each use takes the same window of it."""
+        layouts = (self.scope.layout(use.buffer) for use in uses_of(self.buffer))
+        first, whole = next(layouts, None), self.scope.layout(self.buffer)
+        return (
+            first if first and first != whole and all(each == first for each in layouts) else whole
+        )
+
     def _covers(self, regions: list[Layout]) -> bool:
-        whole = self.scope.layout(self.buffer)
+        whole = self._used_part
         if whole.is_static and all(region.is_static for region in regions):
             count = sum(math.prod(region.sizes) for region in regions)
             if count < math.prod(whole.sizes):
@@ -296,8 +314,10 @@ class History:
 
     def values(self) -> list[list[Use]]:
         """The uses, cut wherever what the buffer holds is not read again."""
-        if not self.is_known:
-            return [self.uses]
+        return self.values_in_sight() if self.is_known else [self.uses]
+
+    def values_in_sight(self) -> list[list[Use]]:
+        """The same, as if nothing but these statements reached the buffer."""
         values: list[list[Use]] = []
         for statement in self._after(None):
             if not values or (not statement.is_read and self._start_at(statement) == _Start.AFRESH):
@@ -331,6 +351,8 @@ class History:
                 break
         if is_fitting:
             value = [*reversed(earlier), *later]
+            if shortest and isinstance(first.op, memref.Copy) and all(map(fits, shortest)):
+                yield shortest  # so the copy that starts the chain can go too
             if self._takes_the_others_along(value, first.op, fits):
                 yield self.uses
             yield value
@@ -346,7 +368,7 @@ class History:
         others = (use for statement in self._before(start) for use in statement.uses)
         # Another value that is copied out is better off in the target of its own copy.
         return any(self._before(start)) and all(
-            fits(use) and (use.is_written or not isinstance(use.op, memref.Copy)) for use in others
+            fits(use) and not _is_moved_out(use) for use in others
         )
 
     def _uses_after(self, op: Operation, fits: Callable[[Use], bool]) -> list[Use] | None:

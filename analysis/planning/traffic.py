@@ -13,6 +13,7 @@ from typing import NamedTuple
 from ...ir import MemRefType, Operation, Type, Value
 from ...ir.accesses import Effect, MemoryAccess, SizeOf
 from ...ir.attributes import UNIT
+from ...ir.composite import Composite
 from ...ir.dialects import affine, arith, func, memref, scf, vector, views
 from ...ir.dialects.builtin import data_layout_of
 from ...ir.layout import Layout
@@ -131,6 +132,12 @@ def moved_by(op: Operation, data_layout: DataLayout) -> Traffic | None:
 
     A broadcast counts as its source, and a fill as nothing.
     """
+    if isinstance(op, Composite) and not op.is_pure:
+        inner = (each for top in op.definition for each in top.walk())
+        parts = list(filter(None, (moved_by(each, data_layout) for each in inner)))
+        trips = _count([n for outer in op.ancestors() for n in _trips_of(outer)])
+        is_exact = trips.is_exact and all(part.is_exact for part in parts)
+        return Traffic(trips.bytes * sum(part.bytes for part in parts), is_exact) if parts else None
     if isinstance(op, memref.Copy):
         size = _bytes_of(op.source.type, data_layout)
         trips = _count([n for outer in op.ancestors() for n in _trips_of(outer)])
@@ -184,7 +191,7 @@ def _owner(value: Value, callers: Callers) -> Operation | None:
     if isinstance(maker, memref.GetGlobal):
         target = callers.target_of(maker)
         return target if target and target.attributes.get("initial_value") == UNIT else None
-    return maker if isinstance(maker, memref.Allocation) else None
+    return maker if isinstance(maker, memref.Allocation | Composite) else None
 
 
 def peak_of_lives(lives: list[Life]) -> int:

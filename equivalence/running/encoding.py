@@ -141,7 +141,7 @@ def elements_of(
         layout = replace(layout, is_little_endian=True)  # a blob is, whatever the target
         return lambda k: from_bytes(view[k * size % len(data) :][:size], element, layout, None)
     words = words_of(literal)
-    if kind != "dense" or len(words) not in (width, width * count):
+    if len(words) not in (width, width * count):
         raise unreadable
 
     def at(position: int) -> RuntimeValue:

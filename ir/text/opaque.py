@@ -29,9 +29,11 @@ _DEFINITIONS = re.compile(
 )
 _CLAUSE_WORD = re.compile(r"[A-Za-z_]\w*+(?![$.])", re.ASCII)
 _CLAUSE_VALUE = re.compile(rf"=\s*(?:{STRING}|[-%@#]?[\w$.]+)", re.ASCII)
-_NEXT_ANYWHERE = re.compile(rf'{_RESULTS_OF_OP}|"\w+\.[\w.]+"\s*\(|\{{-#|return\b')
+# What follows the name of a generic op: bare operands, and then its other parts or its type.
+_GENERIC_REST = r"\s*\([^:()]*\)\s*(?:[\[({]|<\s*\{|:\s*[(!])"
+_NEXT_ANYWHERE = re.compile(rf'{_RESULTS_OF_OP}|"\w+\.[\w.]+"{_GENERIC_REST}|\{{-#|return\b')
 _NEXT_ON_NEW_LINE = re.compile(
-    rf"{_OP_NAME}|{STRING}\s*\(|\^{SUFFIX_NAME}\s*(?::|\([^\n]*\)\s*:|\(\s*%[^\s:]+\s*:[^\n]*,\s*\n)|[#!]{SUFFIX_NAME}\s*="
+    rf"{_OP_NAME}|{STRING}\s*\((?![^:()]*:)|\^{SUFFIX_NAME}\s*(?::|\([^\n]*\)\s*:|\(\s*%[^\s:]+\s*:[^\n]*,\s*\n)|[#!]{SUFFIX_NAME}\s*="
 )
 _OPERAND_LIST = re.compile(r"\s*\(")
 _CONTINUES = {",", ":", "=", "->"}

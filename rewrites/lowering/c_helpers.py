@@ -11,7 +11,7 @@ _PLAIN = {
 static inline int64_t unview_floor_divide(int64_t a, int64_t b) { return a / b - (a % b < 0); }""",
     "unview_copy": """
 static inline void unview_copy(void *target, const void *source, size_t bytes) {
-  if (bytes) memmove(target, source, bytes);
+  if (bytes && target != source) memmove(target, source, bytes);
 }""",
     "unview_holds": """
 static inline bool unview_holds(const void *slot, size_t bytes, const void *pointer) {

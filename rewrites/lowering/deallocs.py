@@ -13,6 +13,7 @@ from ...analysis.accesses.chains import Flows
 from ...ir import Block, Module, Operation, Value
 from ...ir.core import erase_together
 from ...ir.dialects import func, memref, scf, views
+from ..passes.shared.control_flow import stop_handing_on
 from .calls import functions_of, written_by
 
 # Ops that lose a result along with what is yielded for it.
@@ -102,24 +103,7 @@ def _sweep(function: func.Function, live: Collection[Operation | Value]) -> None
     ops = function.walk()
     for op in ops:
         if op in live and isinstance(op, _PRUNED):
-            _keep_results(op, [result.index for result in op.results if result in live])
+            dead = [result for result in op.results if result not in live]
+            carried = [op.carried[each.index] for each in dead] if isinstance(op, scf.Loop) else []
+            stop_handing_on([*dead, *carried])
     erase_together(op for op in ops if op not in live)
-
-
-def _keep_results(op: Operation, kept: Sequence[int]) -> None:
-    if len(kept) == len(op.results):
-        return
-    for end in (block.last for region in op.regions for block in region.blocks):
-        assert end
-        end.set_operands([end.operands[k] for k in kept])
-        end.segments = (len(kept),)
-    op.results = _renumbered([op.results[k] for k in kept])
-    if isinstance(op, scf.Loop):
-        op.operand_fields[-1].assign(op, [op.initial[k] for k in kept])
-        op.body.arguments = _renumbered([op.variable, *(op.carried[k] for k in kept)])
-
-
-def _renumbered(values: list[Value]) -> list[Value]:
-    for position, value in enumerate(values):
-        value.index = position
-    return values

@@ -91,6 +91,7 @@ class PublicFunction:
         self.types = program.types
         self.code = program.new_code(entry.function)
         self.declaration = _start(program, entry.function.symbol)
+        self._names: dict[Value, str] = {}  # of the row-major arguments
 
     def write(self) -> Declaration:
         """Adds the function to the program."""
@@ -107,7 +108,7 @@ class PublicFunction:
         if self.program.options.has_workspace:
             arguments.append(self._parameter("workspace", ADDRESS)[0])
         self._enter()
-        kept = [(k, type_) for k, type_ in results if k not in entry.outputs]
+        kept = list(zip((k for k, _ in results if k not in entry.outputs), function.type.results))
         part_list = [part for _, type_ in kept for part in part_types(type_, self.types)]
         parts = iter(code.call(self.program.body_name(function.symbol), arguments, part_list))
         for position, (stated_position, type_) in enumerate(kept):
@@ -164,6 +165,7 @@ class PublicFunction:
         elif isinstance(stated, MemRefType) and not stated.is_identity:
             note += ", taken as row-major"
         self.declaration.notes.append(note)
+        self._names |= {argument: name} if type_.is_identity else {}
         return take_apart(Descriptor(pointer, type_.element, layout), type_, self.code, self.types)
 
     def _size(self, wish: str) -> CValue:
@@ -198,7 +200,11 @@ class PublicFunction:
                 message = "the size of the returned memref has no bound; give --max-dim"
                 raise NotConvertible([end.error(f"{message}, or pass the buffer in")])
             most = max(most, count)
-        self.declaration.notes.append(f"result{stated_position} needs room for {most} elements")
+        note = f"result{stated_position} needs room for {most} elements"
+        returned = {end.operands[position] for end in self.entry.function.returns()}
+        if len(returned) == 1 and (name := self._names.get(returned.pop())):
+            note += f". It may be {name} itself, and then nothing is copied"
+        self.declaration.notes.append(note)
         return most
 
     def _hand_back(self, source: Descriptor, type_: Type, places: list[CValue], most: int) -> None:

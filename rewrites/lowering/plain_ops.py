@@ -187,7 +187,7 @@ class OpWriter:
             case memref.ExtractPointer():
                 address = code.cast(source.pointer_at(0, self.types), opaque("intptr_t"))
                 return [code.cast(address, code.index)]
-        assert isinstance(op, views.AssumeAlignment)
+        assert isinstance(op, views.AssumeAlignment | views.MemorySpaceCast)
         return [source]
 
     def _size_in(self, shape: Value, position: int) -> CValue:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 import networkx
 
 from ...analysis.accesses.callers import symbols_named_by
+from ...analysis.accesses.chains import function_of_argument
 from ...ir import (
     DYNAMIC,
     Block,
@@ -236,7 +237,9 @@ def _pass_results_in(entry: EntryPoint) -> None:
     """Turns each returned memref of a static shape into a further argument."""
     function, kept = entry.function, []
     for position, type_ in enumerate(entry.stated.results):
-        if isinstance(type_, MemRefType) and type_.has_static_shape:
+        if _returns_an_argument(function, position):
+            kept.append(position)
+        elif isinstance(type_, MemRefType) and type_.has_static_shape:
             plain = replace(type_, placement=None, spelling="")
             entry.outputs[position] = function.entry.add_argument(plain, f"result{position}")
         else:
@@ -246,7 +249,23 @@ def _pass_results_in(entry: EntryPoint) -> None:
             _deliver(end, end.operands[position], output, function)
         end.set_operands([end.operands[position] for position in kept])
         end.segments = (len(kept),)
-    _restate(function, tuple(entry.stated.results[position] for position in kept))
+    ends = (tuple(value.type for value in end.operands) for end in function.returns())
+    _restate(function, next(ends, tuple(entry.stated.results[position] for position in kept)))
+
+
+def _returns_an_argument(function: func.Function, position: int) -> bool:
+    """Whether each return gives one row-major argument there. If so, they now give it uncast."""
+    returned = {end.operands[position] for end in function.returns()}
+    value = returned.pop() if len(returned) == 1 else None
+    while value and isinstance(value.op, views.Cast):
+        value = value.op.source
+    if not (value and function_of_argument(value) and getattr(value.type, "is_identity", False)):
+        return False
+    for end in function.returns():
+        if views.ranked(value).shape != getattr(end.operands[position].type, "shape", None):
+            return False
+        end.set_operands([value if k == position else old for k, old in enumerate(end.operands)])
+    return True
 
 
 def _deliver(end: func.Return, returned: Value, output: Value, function: func.Function) -> None:

@@ -26,6 +26,7 @@ _IN_BODIES = (
     views.DynamicReshape,
     memref.ByteView,
     views.AssumeAlignment,
+    views.MemorySpaceCast,
     func.Call,
     func.Return,
     arith.Constant,
@@ -55,16 +56,13 @@ _IN_BODIES = (
 _DIALECTS = ("affine", "arith", "cf", "func", "math", "memref", "scf", "ub")
 _ADVICE = {
     **dict.fromkeys(("arith", "math"), "compute it with simpler ops, or call a function of yours"),
-    "math.isnan": "compare the number with itself, by arith.cmpf uno",
-    "math.ipowi": "lower it first, with mlir-opt --convert-math-to-funcs",
-    "linalg": "lower it first, with mlir-opt --convert-linalg-to-loops",
+    "linalg": "write it as a linalg.generic, or as loops",
     "tensor": "bufferize it first, with mlir-opt --one-shot-bufferize",
     "vector": "convert the program from before it was vectorized",
     "builtin.module": "move its functions to the outermost module",
     "func.call_indirect": "call the function by its name",
     "func.constant": "call the function by its name",
     "memref.atomic_rmw": "use a load and a store, if no other thread shares the buffer",
-    "memref.realloc": "lower it first, with mlir-opt --expand-realloc",
 }
 
 
@@ -89,7 +87,8 @@ def _op_problem(op: Operation, module: Module) -> str | None:
     else:
         is_converted = isinstance(op, _IN_BODIES) or (op.is_known and op.name == "memref.prefetch")
     dialect = op.name.partition(".")[0]
-    if not is_converted or dialect not in _DIALECTS:
+    is_users_op = not type(op).__module__.startswith("unview.")  # which libm need not have
+    if not is_converted or dialect not in _DIALECTS or is_users_op:
         general = "rewrite it with arith, math, memref and scf ops, inside a func.func"
         return _ADVICE.get(op.name) or _ADVICE.get(dialect, general)
     if isinstance(op, arith.Conversion):

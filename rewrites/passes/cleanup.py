@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...ir import Operation
-from ...ir.dialects import arith, memref, vector
+from ...ir.dialects import arith, func, memref, vector
 from ..builder import PatternBuilder
 from ..context import Context, block_for_constants, constant_key
 from ..patterns import Answer, Replace, pattern
@@ -47,16 +47,18 @@ def fold_extract(op: vector.Extract, builder: PatternBuilder) -> Answer:
     )
 
 
-@pattern("erase-spent-constant", memref.Global)
-def erase_spent_constant(op: memref.Global, builder: PatternBuilder) -> Answer:
-    """Erases a private constant once a rewrite has taken its last reader."""
+@pattern("erase-spent-constant", (memref.Global, func.Function))
+def erase_spent_constant(op: memref.Global | func.Function, builder: PatternBuilder) -> Answer:
+    """Erases a private constant or function once a rewrite has taken its last user."""
     context = builder.context
-    is_spent = op.symbol in context.dropped_symbols and op.is_constant
+    is_spent = op.symbol in context.dropped_symbols and (
+        isinstance(op, func.Function) or op.is_constant
+    )
     if not is_spent or op.visibility != "private":
         return None
     if context.analyses.callers.mentions(op, op.symbol):
         return None
-    return Replace(code="dead-op", message=f"erased @{op.symbol}, which nothing reads any more")
+    return Replace(code="dead-op", message=f"erased @{op.symbol}, which nothing uses any more")
 
 
 PATTERNS = [erase_dead, share_constant, fold_extract, erase_spent_constant]

@@ -1,5 +1,6 @@
 """The structured ops, on memrefs. On tensors they are unknown, and pass through."""
 
+from .composites import Pack, Softmax, Unpack
 from .generic import Broadcast, Generic, Map, Reduce, Transpose
 from .named import TABLE_CLASSES, Contract, Copy, Elementwise, Fill, Named, Overwrite
 from .other import Other
@@ -19,8 +20,11 @@ __all__ = [
     "Named",
     "Other",
     "Overwrite",
+    "Pack",
     "Reduce",
+    "Softmax",
     "Structured",
     "Transpose",
+    "Unpack",
     "Yield",
 ]

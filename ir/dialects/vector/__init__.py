@@ -14,6 +14,7 @@ from .contiguous import (
     MaskedStore,
     Store,
 )
+from .contractions import Contract, MultiReduction, OuterProduct, Transpose
 from .positions import Extract, Insert, Positioned
 from .transfers import Transfer, TransferRead, TransferWrite
 
@@ -22,6 +23,7 @@ __all__ = [
     "CompressStore",
     "ConstantMask",
     "Contiguous",
+    "Contract",
     "CreateMask",
     "ExpandLoad",
     "Extract",
@@ -31,6 +33,8 @@ __all__ = [
     "Masked",
     "MaskedLoad",
     "MaskedStore",
+    "MultiReduction",
+    "OuterProduct",
     "Positioned",
     "Reduction",
     "ShapeCast",
@@ -39,4 +43,5 @@ __all__ = [
     "Transfer",
     "TransferRead",
     "TransferWrite",
+    "Transpose",
 ]

@@ -14,7 +14,7 @@ from ...layout import Layout
 from ...semantics import POISON, Machine, RuntimeValue
 from ...text.parser import Parser, Pending
 from ...text.printer import Printer
-from ...types import I1, INDEX, FloatType, IndexType, IntegerType, VectorType, agree
+from ...types import I1, INDEX, FloatType, IndexType, IntegerType, Type, VectorType, agree
 from .. import arith
 from .. import math as math_ops
 from .running import combined, lanes_of, positions_in, vector_type
@@ -217,6 +217,13 @@ class Fma(math_ops.Fma):
             yield f"'result' must be a vector, not {self.result.type}"
 
 
+def combiner_for(word: str, element: Type) -> type[Operation] | None:
+    """The op that joins two lanes by a kind such as "add"; None if it does not suit them."""
+    if isinstance(element, FloatType):
+        return _FLOAT_KINDS.get(word)
+    return _INTEGER_KINDS.get(word) if isinstance(element, IntegerType | IndexType) else None
+
+
 class Reduction(Operation):
     """Joins the lanes into one scalar, from left to right, after the `initial` value if any."""
 
@@ -243,10 +250,7 @@ class Reduction(Operation):
     @property
     def combiner(self) -> type[Operation] | None:
         """The op that joins two lanes; None if the kind does not suit their type."""
-        if isinstance(self.result.type, FloatType):
-            return _FLOAT_KINDS.get(self.word)
-        is_integer = isinstance(self.result.type, IntegerType | IndexType)
-        return _INTEGER_KINDS.get(self.word) if is_integer else None
+        return combiner_for(self.word, self.result.type)
 
     @classmethod
     def parse(cls, parser: Parser, pending: Pending) -> None:

@@ -4,7 +4,7 @@ Each has one `describe`, which the verifier applies to types, the interpreter to
 to polynomials.
 """
 
-from .dynamic import DynamicReshape
+from .dynamic import DynamicReshape, MemorySpaceCast
 from .reshapes import CollapseShape, ExpandShape, Reshape
 from .strided import AssumeAlignment, Cast, ExtractMetadata, ReinterpretCast, Subview, Transpose
 from .view import Index, View, as_in_type, ranked
@@ -17,6 +17,7 @@ __all__ = [
     "ExpandShape",
     "ExtractMetadata",
     "Index",
+    "MemorySpaceCast",
     "ReinterpretCast",
     "Reshape",
     "Subview",

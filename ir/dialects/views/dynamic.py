@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ...core import Effect, Operation
+from ...core import Effect, Operation, Value
 from ...fields import MEMREF, RANKED, Operand, Result
 from ...layout import DYNAMIC, Layout
 from ...semantics import Machine, RuntimeValue, Undefined, known_integer, known_memref, wrap
@@ -66,3 +66,19 @@ class DynamicReshape(Operation):
         offset = source.layout.offset if ranked(self.shape).shape == (DYNAMIC,) else 0
         layout = Layout.row_major(sizes)._replace(offset=offset)
         return [replace(source, layout=layout, index_map=None)]
+
+
+class MemorySpaceCast(Operation):
+    """The same memory, under the address of another memory space."""
+
+    name = "memref.memory_space_cast"
+    syntax = " $source$attrs : type($source) to type($result)"
+    is_pure = True
+    source = Operand(MEMREF, Effect.NONE)
+    result = Result(MEMREF)
+
+    def flows(self) -> Iterator[tuple[Value, Value]]:
+        yield self.source, self.result
+
+    def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
+        return operands

@@ -65,8 +65,9 @@ class Forwarding:
         """Whether the dropped operand is all of the temporary's elements, each once."""
         if self.dropped is self.temporary.result:
             return True
-        layout, count = self.scope.layout(self.dropped), math.prod(self.temporary.type.shape)
-        radix = layout.is_static and 0 not in layout.sizes and Radix.of(layout)
+        layout = self.scope.layout(self.dropped)
+        count = plain(math.prod(self.scope.layout(self.temporary.result).sizes))
+        radix = 0 not in layout.sizes and Radix.of(layout)
         return bool(radix and radix.is_dense and radix.lowest == 0 and radix.span == count)
 
     def subviews_from_dropped(self, view: Value) -> tuple[views.Subview, ...] | None:

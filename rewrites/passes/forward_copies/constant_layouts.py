@@ -44,9 +44,8 @@ def lay_out_constant(statement: Operation, builder: PatternBuilder) -> Answer:
         answer = forward(copy, builder, is_quoted=False)
     except Obstacle:
         return None  # the other patterns have said why it stays
-    if answer:
-        answer.code = "constant-laid-out"
-        answer.message = f"{buffer.result} is now a constant, reordered from {source}"
+    answer.code = "constant-laid-out"
+    answer.message = f"{buffer.result} is now a constant, reordered from {source}"
     return answer
 
 

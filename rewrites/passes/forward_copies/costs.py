@@ -53,7 +53,7 @@ def check_inner_loops(case: Forwarding, plans: Mapping[Value, NewView]) -> None:
             plan = plans.get(reference.access.buffer)
             if reference.op not in users or plan is None or plan.subviews:
                 continue
-            if _becomes_strided(reference, plan.layout or kept):
+            if _becomes_strided(reference, plan.coarse_layout or kept):
                 uncounted = [] if reference.domain.is_regular else [TYPICAL_SIZE]
                 trips += _product([*uncounted, *(trips for _, trips in reference.domain.counters)])
             if trips > 2 * _product(dropped.sizes):

@@ -14,20 +14,24 @@ from ....analysis.planning.lifetimes import History, Use, uses_of
 from ....analysis.planning.peaks import Peak
 from ....analysis.planning.timelines import order_of
 from ....ir import Block, MemRefType, Operation, Value
-from ....ir.dialects import memref, views
+from ....ir.dialects import func, memref, views
+from ....ir.dialects.lanes import LaneAccess
 from ...advice import NO_ALIAS_HINT
 from ...builder import PatternBuilder
-from ...patterns import Answer, Replace, Rewritten, pattern
+from ...patterns import Answer, Refusal, Replace, Rewritten, Tentative, pattern
 from ..shared.buffers import bytes_of, with_its_ops
 from ..shared.elements import indexable_base
 from ..shared.footprints import footprint
 from ..shared.move_statements import is_plain_copy, may_copy, only_move_of
 from ..shared.moves import Move
+from ..shared.overlap import is_same_view
+from ..shared.split_loops import Factors, take_split
 from .candidates import Forwarding
 from .costs import check_inner_loops, check_no_division, check_peak
-from .guards import MayAlias, check_hazards
+from .guards import FITNESS, MayAlias, check_hazards
 from .moves_as_copies import views_for
-from .new_views import NewView, NewViews, plan_new_view
+from .new_views import NewView, NewViews, check_users_take, plan_new_view
+from .reasons import why_no_candidate
 
 _MANY_USES = 12
 
@@ -35,7 +39,11 @@ _MANY_USES = 12
 @pattern("forward-copy", memref.Copy)
 def forward_copy(copy: memref.Copy, builder: PatternBuilder) -> Answer:
     """Erases a copy. The users of the value on one side of it get the other side."""
-    return forward(copy, builder, is_quoted=True) if is_plain_copy(copy) else None
+    if not is_plain_copy(copy):
+        return Refusal(
+            "irregular-move", "the copy is not between strided memrefs, in ordinary code"
+        )
+    return forward(copy, builder, is_quoted=True)
 
 
 @pattern("forward-move", Operation, when=may_copy)
@@ -63,15 +71,17 @@ def forward_broadcast(statement: Operation, builder: PatternBuilder) -> Answer:
 
 def _forward_as_copy(statement: Operation, move: Move, builder: PatternBuilder) -> Answer:
     """Restates a move as a copy between two views. If that copy has to stay, this is undone."""
-    bases = [base_of(reference.access.buffer) for reference in (move.read, move.write) if reference]
-    if move.source == move.target and bases[0] is bases[1]:
+    if not move.read or _is_part_of_a_move(statement, builder):
+        return None
+    source, target = (base_of(reference.access.buffer) for reference in (move.read, move.write))
+    if move.source == move.target and source is target:
         message = f"erased {statement.name}, which moves each element to where it is"
         return Replace(code="dead-write", message=message)
-    is_local = any(isinstance(base.op, memref.Allocation) for base in bases)
-    if not is_local or any(is_inside(base, statement) for base in bases):
-        return None
-    if _is_part_of_a_move(statement, builder) or not (sides := views_for(move, builder)):
-        return None
+    if not any(isinstance(base.op, memref.Allocation) for base in (source, target)):
+        raise why_no_candidate(source, target)
+    is_outside = not (is_inside(source, statement) or is_inside(target, statement))
+    if not (is_outside and (sides := views_for(move, builder))):
+        return Refusal("irregular-move", f"no view of {source} has the order of {target}")
     copy = builder.add(memref.Copy.create(source=sides[0], target=sides[1]))
     builder.erase(statement)
     return forward(copy, builder, is_quoted=False)
@@ -142,11 +152,8 @@ def _check_source_is_written(copy: memref.Copy, builder: PatternBuilder) -> None
         raise Obstacle("unwritten-source", message, source.op)
 
 
-def forward(copy: memref.Copy, builder: PatternBuilder, *, is_quoted: bool) -> Rewritten | None:
-    """Erases the copy, if a value can live on its other side. Raises an Obstacle that says why not.
-
-    Returns None if neither side is a temporary.
-    """
+def forward(copy: memref.Copy, builder: PatternBuilder, *, is_quoted: bool) -> Rewritten:
+    """Erases the copy, if a value can live on its other side. Else raises an Obstacle."""
     obstacles: dict[bool, Obstacle] = {}  # for each direction, that of its smallest value
     curable: Obstacle | None = None
     _check_source_is_written(copy, builder)
@@ -157,8 +164,40 @@ def forward(copy: memref.Copy, builder: PatternBuilder, *, is_quoted: bool) -> R
             obstacles[case.into_target] = obstacle
             if isinstance(obstacle, MayAlias) and obstacle.is_all_in_the_way:
                 curable = curable or obstacle
-    if obstacles:
-        raise curable or next(iter(obstacles.values()))
+    reason = curable or next(iter(obstacles.values()), None) or why_no_candidate(*copy.operands)
+    if merged := _merge_buffers(copy, builder):
+        return Tentative.of(merged, Refusal(reason.code, reason.message, reason.blame))
+    raise reason
+
+
+def _merge_buffers(copy: memref.Copy, builder: PatternBuilder) -> Rewritten | None:
+    """Gives all the values of a temporary the other operand, where the guards cannot follow them.
+
+    That is so if it is copied back, maybe tile by tile, or if it is used in several blocks.
+    """
+    analyses = builder.context.analyses
+    for into_target, (dropped, kept) in ((True, copy.operands), (False, copy.operands[::-1])):
+        if not isinstance(temporary := dropped.op, memref.Allocation) or base_of(kept) is dropped:
+            continue
+        case = Forwarding(copy, temporary, into_target, analyses, list(uses_of(dropped)))
+        copies = [use.op for use in case.uses if isinstance(use.op, memref.Copy)]
+        backs = [
+            op for op in copies if base_of(op.source if into_target else op.target) is base_of(kept)
+        ]
+        is_spread = not all(use.op.ancestor_in(temporary.block) for use in case.value)
+        if not (backs or is_spread) or not temporary.type.is_identity or not _can_be_placed(case):
+            continue
+        try:
+            for guard in FITNESS:
+                guard(case)
+            plans, to_move = _plan(case, builder, builder.context.first_peaks)
+        except Obstacle:
+            continue
+        answer = _propose(case, builder, plans, to_move, is_quoted=True)
+        builder.erase(
+            *(op for op in dict.fromkeys(backs) if is_same_view(analyses.scope(op), *op.operands))
+        )
+        return answer
     return None
 
 
@@ -197,6 +236,8 @@ def _plan(
     check_no_division(case)
     taken = dict.fromkeys(use.buffer for use in case.uses)
     plans = {view: plan_new_view(case, view) for view in taken}
+    for view, plan in plans.items():
+        check_users_take(case, view, plan)
     check_inner_loops(case, plans)
     to_move = _needed_earlier(case) if case.into_target else []
     check_peak(case, builder.context, allowed)
@@ -226,18 +267,14 @@ def _propose(
     *,
     is_quoted: bool,
 ) -> Rewritten:
-    temporary, base = case.temporary, base_of(case.kept)
+    temporary, base, dropped = case.temporary, base_of(case.kept), case.dropped
     users = (use.op for use in case.uses)
     before = builder.context.quote([temporary, case.copy, *to_move, *users]) if is_quoted else ""
     is_last_value = not any(map(case.stays, uses_of(temporary.result)))
     window = footprint(case.scope, "target" if case.into_target else "source", case.kept, base)
     for op in to_move:
         builder.move(op, case.span[0])
-    new_views = NewViews(case, plans, builder)
-    for user, view, positions, _ in case.uses:
-        new_view = new_views.value_for(view, user)
-        user.set_operands([new_view if k in positions else v for k, v in enumerate(user.operands)])
-        builder.context.redirected.add(user)
+    _redirect(case, plans, builder)
     builder.erase(*(with_its_ops(temporary) if is_last_value else [case.copy]))
     if case.into_target:
         code = "forwarded-into-target"
@@ -247,6 +284,29 @@ def _propose(
         message = f"what read {temporary.result} now reads {base} directly"
     saved = bytes_of(temporary) if is_last_value else 0
     footprints = (window,) if window else ()
-    return Rewritten(
+    answer = Rewritten(
         code=code, message=message, before=before, bytes_saved=saved, footprints=footprints
     )
+    # The guards know which buffers these reach, but not which elements.
+    if doubtful := [use.op for use in case.uses if isinstance(use.op, func.Call | LaneAccess)]:
+        reason = f"{where(doubtful[0])} may reach more than the elements of {dropped}"
+        return Tentative.of(answer, Refusal("other-use", reason, doubtful[0]))
+    return answer
+
+
+def _redirect(case: Forwarding, plans: dict[Value, NewView], builder: PatternBuilder) -> None:
+    """Gives each use its view of the kept operand."""
+    new_views = NewViews(case, plans, builder)
+    operands = {use.op: list(use.op.operands) for use in case.uses}
+    splits: dict[Operation, dict[int, Factors]] = {}
+    for user, view, positions, _ in case.uses:
+        new_view = new_views.value_for(view, user)
+        for position in positions:
+            operands[user][position] = new_view
+            if plans[view].factors:
+                splits.setdefault(user, {})[position] = plans[view].factors
+    builder.context.redirected.update(operands)
+    for user in (user for user in operands if user not in splits):
+        user.set_operands(operands[user])
+    for user, split in splits.items():
+        take_split(user, operands[user], split, builder)

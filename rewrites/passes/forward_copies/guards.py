@@ -21,7 +21,7 @@ from ....ir import Operation, Value
 from ....ir.accesses import TOUCH, Effect, MemoryAccess
 from ....ir.dialects import affine, memref
 from ....ir.layout import Layout
-from ..shared.buffers import takes_any_layout
+from ..shared.buffers import only_reaches_elements
 from ..shared.elements import any_element, element_at
 from ..shared.overlap import are_disjoint, certainly_apart, certainly_overlaps_itself
 from ..shared.static_views import static_view_of
@@ -51,7 +51,7 @@ def _only_element_accesses(case: Forwarding) -> None:
                 f"the size of {value} is an affine symbol, which that of {case.kept} may not be",
                 user,
             )
-        if not takes_any_layout(user, value):
+        if not only_reaches_elements(user, value, case.analyses.effects):
             raise Obstacle(
                 "other-use",
                 f"{value} is also taken by {where(user)}, which may keep or compare its address",
@@ -308,10 +308,14 @@ def _copy_is_defined(case: Forwarding) -> None:
         )
 
 
-GUARDS: list[Callable[[Forwarding], None]] = [
+# The first of these hold the buffers fit to be one. The others look for a read that would change.
+FITNESS: list[Callable[[Forwarding], None]] = [
     _copy_is_defined,
     _same_memory_space,
     _only_element_accesses,
+]
+GUARDS: list[Callable[[Forwarding], None]] = [
+    *FITNESS,
     _copied_once_for_each_fill,
     _holds_only_the_copy,
     _used_on_one_side,

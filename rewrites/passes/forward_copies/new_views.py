@@ -2,30 +2,48 @@
 
 from __future__ import annotations
 
+import itertools
+import math
+from contextlib import suppress
 from dataclasses import dataclass
 
-from ....analysis.accesses.chains import base_of
-from ....analysis.outcomes import Obstacle
+from ....analysis.accesses.chains import base_of, view_chain
+from ....analysis.outcomes import Obstacle, where
 from ....analysis.planning import polynomials as poly
 from ....analysis.planning.references import is_strided
-from ....ir import MemRefType, Operation, Strided, Value
-from ....ir.dialects import views
+from ....analysis.planning.regions import indices_within, tidied
+from ....ir import DYNAMIC, MemRefType, Operation, Strided, Value
+from ....ir.dialects import func, views
+from ....ir.dialects.lanes import LaneAccess
 from ....ir.dialects.views.view import as_in_type
 from ....ir.layout import Layout
 from ...builder import PatternBuilder
 from ..shared.buffers import is_linalg
 from ..shared.building_views import static_cast, view_type
 from ..shared.locate import Radix
+from ..shared.split_loops import Factors, can_split
 from ..shared.static_views import shifts_in, static_view_of
 from .candidates import Forwarding
 
 
 @dataclass(frozen=True)
 class NewView:
-    """The kept operand, or one static cast of its base, with these subviews taken of it."""
+    """The kept operand, or one static cast of its base, with these views taken of it."""
 
     layout: Layout | None = None
-    subviews: tuple[views.Subview, ...] = ()
+    subviews: tuple[views.View, ...] = ()
+    factors: Factors = ()  # if `layout` has some dimensions of the old view split
+
+    @property
+    def coarse_layout(self) -> Layout | None:
+        """The layout in the old view's dimensions, as far as the first few elements go."""
+        if not (self.layout and self.factors):
+            return self.layout
+        ends = itertools.accumulate(map(len, self.factors))
+        sizes = tuple(map(math.prod, self.factors))
+        return Layout(
+            self.layout.offset, sizes, tuple(self.layout.strides[end - 1] for end in ends)
+        )
 
 
 def plan_new_view(case: Forwarding, view: Value) -> NewView:
@@ -35,25 +53,82 @@ def plan_new_view(case: Forwarding, view: Value) -> NewView:
         return NewView()
     if case.is_whole and (layout := _new_view_layout(case, view)):
         return NewView(layout)
-    if subviews is None and isinstance(view.op, views.Subview):
-        outer = plan_new_view(case, view.op.source)
-        return NewView(outer.layout, (*outer.subviews, view.op))
-    if subviews is None:
-        message = f"{view} would not be a static strided view of {base_of(case.kept)}"
-        raise Obstacle("temporary-viewed", message, view.op)
-    return NewView(subviews=subviews)
+    if subviews is not None:
+        return NewView(subviews=subviews)
+    if case.dropped is case.temporary.result and case.kept.type == case.dropped.type:
+        return NewView(subviews=tuple(reversed(view_chain(view))))
+    if isinstance(view.op, views.Subview):
+        with suppress(Obstacle):
+            if not (outer := plan_new_view(case, view.op.source)).factors:
+                return NewView(outer.layout, (*outer.subviews, view.op))
+    if case.is_whole and (split := _split_view(case, view)):
+        return split
+    message = f"{view} would not be a static strided view of {base_of(case.kept)}"
+    raise Obstacle("temporary-viewed", message, view.op)
+
+
+def _split_view(case: Forwarding, view: Value) -> NewView | None:
+    """The view with each dimension cut where one of the dropped operand's starts."""
+    own, dropped, kept = map(case.scope.layout, (view, case.dropped, case.kept))
+    if not (own.is_static and dropped.is_static and kept.is_static and _has_dense_base(case)):
+        return None
+    dropped, kept = tidied((dropped, kept))
+    factors, sizes, strides = [], [], []
+    for size, stride in zip(own.sizes, own.strides):
+        cuts = [each for each in dropped.strides if stride < each < stride * size]
+        steps = [stride * size, *cuts, stride]
+        if stride < 1 or any(outer % inner for outer, inner in itertools.pairwise(steps)):
+            return None
+        factors.append(tuple(outer // inner for outer, inner in itertools.pairwise(steps)))
+        sizes, strides = sizes + list(factors[-1]), strides + steps[1:]
+    shifts = indices_within(case.scope, Layout(own.offset, tuple(sizes), tuple(strides)), dropped)
+    for use in (use for use in case.uses if use.buffer is view):
+        split = dict.fromkeys(use.positions, factors)
+        if not can_split(use.op, split, case.analyses):
+            return None
+    if shifts is None:
+        return None
+    offset = kept.address([index.offset for index in shifts])
+    steps = (kept.address(step) - kept.offset for step in zip(*(index.strides for index in shifts)))
+    return NewView(Layout(offset, tuple(sizes), tuple(steps)), factors=tuple(factors))
+
+
+def _has_dense_base(case: Forwarding) -> bool:
+    base = base_of(case.kept)
+    radix = is_strided(base) and Radix.of(case.scope.layout(base))
+    return bool(radix and radix.is_dense)
+
+
+def _can_be_cast(given: MemRefType, wanted: MemRefType) -> bool:
+    """Whether each memref of one type is certain to be one of the other."""
+    if not (given.layout and wanted.layout) or (wanted.is_identity and not given.layout.is_static):
+        return given == wanted
+    pairs = zip(given.layout.numbers, wanted.layout.numbers)
+    return given.rank == wanted.rank and all(b is DYNAMIC or a == b for a, b in pairs)
+
+
+def check_users_take(case: Forwarding, view: Value, plan: NewView) -> None:
+    """Raises an Obstacle if an op that does not take any layout cannot take the new view."""
+    type_ = view_type(case.kept, plan.layout) if plan.layout else views.ranked(case.kept)
+    for user in (use.op for use in case.uses if use.buffer is view):
+        if isinstance(user, func.Call) and (
+            plan.subviews or not _can_be_cast(type_, views.ranked(view))
+        ):
+            message = f"{where(user)} takes {view.type}, which {case.kept} is not"
+            raise Obstacle("callee-layout", message, user)
+        if isinstance(user, LaneAccess) and (
+            user.why_not_on(type_) or not user.is_lowered_on(type_)
+        ):
+            message = f"the lanes of {where(user)} would not be adjacent in {case.kept}"
+            raise Obstacle("lanes-differ", message, user)
 
 
 def _new_view_layout(case: Forwarding, view: Value) -> Layout | None:
     """The layout that the elements of `view` have in the kept operand's base, if that is static."""
-    if not is_strided(base_of(case.kept)):
+    if not _has_dense_base(case):
         return None
-    offset, sizes, strides = _shifted_layout(case, view) or _located_layout(case, view)
-    radix = Radix.of(case.scope.layout(base_of(case.kept)))
-    is_static = poly.are_constant(offset, *sizes, *strides)
-    if not is_static or poly.as_int(offset) < 0 or not (radix and radix.is_dense):
-        return None
-    return Layout(offset, sizes, strides)
+    layout = _shifted_layout(case, view) or _located_layout(case, view)
+    return layout if poly.are_constant(*layout.numbers) and layout.offset >= 0 else None
 
 
 def _shifted_layout(case: Forwarding, view: Value) -> Layout | None:
@@ -94,7 +169,11 @@ class NewViews:
         """The view of the kept operand that `user` takes in place of `view`."""
         new_view = self._view_for(view, user)
         old, new = views.ranked(view), views.ranked(new_view)
-        if not is_linalg(user) or old.shape == new.shape:
+        if isinstance(user, func.Call) and old != new:
+            assert user.block
+            with self.builder.at(user.block, user):
+                return self.builder.add(views.Cast.create(source=new_view, result=old)).result
+        if not is_linalg(user) or old.shape == new.shape or self.plans[view].factors:
             return new_view
         # Some linalg ops do not take a `?` beside a static size.
         assert user.block and new.layout
@@ -120,7 +199,12 @@ class NewViews:
         self._built[view] = built
         return built
 
-    def _subview(self, old: views.Subview, source: Value) -> Value:
+    def _subview(self, old: views.View, source: Value) -> Value:
+        if not isinstance(old, views.Subview) or source.type == old.source.type:
+            view = old.clone()
+            view.replace_operand(old.source, source)
+            view.result.name = ""
+            return self.builder.add(view).result
         stated = views.ranked(source).layout
         assert stated
         subview = views.Subview.create(

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from ....analysis.accesses.chains import views_of
-from ....ir import Operation, Value
-from ....ir.dialects import linalg, memref
+from ....analysis.accesses.survey import has_plain_body
+from ....analysis.planning.effects import Effects
+from ....ir import Effect, Operation, Value
+from ....ir.dialects import func, linalg, memref
 from ....ir.dialects.builtin import data_layout_of
+from ....ir.dialects.lanes import LaneAccess
 
 
 def with_its_ops(buffer: memref.Allocation) -> list[Operation]:
@@ -28,3 +31,14 @@ def takes_any_layout(op: Operation, value: Value) -> bool:
     accesses = [access for access in op.accesses() if access.buffer is value]
     is_indexed = bool(accesses) and all(access.index_map for access in accesses)
     return isinstance(op, memref.Dim) or (is_indexed and len(accesses) >= op.operands.count(value))
+
+
+def only_reaches_elements(op: Operation, value: Value, effects: Effects) -> bool:
+    """As `takes_any_layout`, but the op may need some layout, as a call or a vector load does."""
+    if isinstance(op, func.Call):
+        callee = effects.callers.target_of(op)
+        reach = (access.effect for access in effects.accesses(op) if access.buffer is value)
+        is_known = isinstance(callee, func.Function) and has_plain_body(callee)
+        return is_known and all(effect in Effect.READ | Effect.WRITE for effect in reach)
+    is_lanes = isinstance(op, LaneAccess) and op.operands.count(value) == 1 and op.memref is value
+    return is_lanes or takes_any_layout(op, value)

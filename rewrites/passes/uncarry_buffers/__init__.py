@@ -2,47 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from contextlib import suppress
 
-from ....analysis.accesses.chains import view_chain
 from ....analysis.outcomes import Obstacle
 from ....analysis.planning.analyses import Analyses
 from ....analysis.planning.lifetimes import History
-from ....ir import Operation, Value
+from ....ir import Value
 from ....ir.dialects import memref, scf
 from ....ir.types import BufferType
 from ...advice import NO_ALIAS_HINT
 from ...builder import PatternBuilder
 from ...context import Context
 from ...patterns import Answer, Rewritten, pattern
+from ..shared.control_flow import erase_frees, stop_handing_on
 from .guards import Carried
-
-
-def _stop_carrying(loop: scf.Loop, position: int) -> None:
-    for op in filter(None, (loop, loop.body.last)):
-        field = op.operand_fields[-1]
-        field.assign(op, [value for k, value in enumerate(field.values(op)) if k != position])
-    del loop.body.arguments[position + 1], loop.results[position]
-    for values in (loop.body.arguments, loop.results):
-        for index, value in enumerate(values):
-            value.index = index
-
-
-def _erase_frees(frees: Sequence[Operation], builder: PatternBuilder) -> list[Value]:
-    """Erases deallocs with the views and branches that only they need. Returns their flags."""
-    flags: list[Value] = []
-    for free in frees:
-        guard, chain = free.parent, view_chain(free.operands[0])
-        builder.erase(free)
-        for view in chain:
-            if not any(result.is_used for result in view.results):
-                builder.erase(view)
-        is_guarded = isinstance(guard, scf.If) and not guard.results
-        if guard and is_guarded and all(op.is_terminator for op in guard.walk()[1:]):
-            flags += guard.operands
-            builder.erase(guard)
-    return flags
 
 
 def _check_read_only(carried: Carried, context: Context) -> None:
@@ -78,7 +51,7 @@ def _refill(carried: Carried, builder: PatternBuilder) -> tuple[Value, list[Valu
         builder.add(memref.Copy.create(source=carried.next, target=buffer))
         if isinstance(carried.next.op, memref.Alloc):
             builder.add(memref.Dealloc.create(memref=carried.next))
-    return buffer, _erase_frees([*frees, *last_frees], builder)
+    return buffer, erase_frees([*frees, *last_frees], builder)
 
 
 def _propose(carried: Carried, builder: PatternBuilder) -> Rewritten:
@@ -92,7 +65,7 @@ def _propose(carried: Carried, builder: PatternBuilder) -> Rewritten:
         slot = loop.carried[position], loop.results[position]
         is_spent = any(v in flags for v in slot) and not any(v.is_used for v in slot)
         if is_spent or position == carried.position:
-            _stop_carrying(loop, position)
+            stop_handing_on(slot)
     return Rewritten(code="buffer-uncarried", message=message, before=before)
 
 
