@@ -46,6 +46,7 @@ class Operation(Copyable):
     result_hint: ClassVar[str] = "v"
 
     is_pure: ClassVar[bool] = False  # no effect but its results
+    keeps_types: ClassVar[bool] = True  # each of its `flows` is between equal types
     is_terminator: ClassVar[bool] = False
     is_isolated: ClassVar[bool] = False  # its regions see no outer values
     is_opaque: ClassVar[bool] = False  # kept as text

@@ -91,7 +91,7 @@ def _meaning_problem(op: Operation, dominance: Dominance | None) -> str | None:
     for problem in op.verify():
         return problem
     for source, target in op.flows():
-        if not agree(source.type, target.type):
+        if op.keeps_types and not agree(source.type, target.type):
             return f"{source} is {source.type}, but is passed on as {target.type}"
     return None
 

@@ -30,7 +30,7 @@ class BaselineChanges:
 
 def changes_since(baseline: Log, log: Log) -> BaselineChanges:
     """Compares a log with a stored one, which may be from any release."""
-    new_misses = [miss for miss in _misses_of(log) if miss.pattern not in baseline.untried]
+    new_misses = [m for m in _misses_of(log) if {m.pattern, m.code}.isdisjoint(baseline.untried)]
     old, new = ([r for r in each.applied if r.assumptions] for each in (baseline, log))
     return BaselineChanges(*_unmatched(_misses_of(baseline), new_misses), *_unmatched(old, new))
 

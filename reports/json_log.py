@@ -14,6 +14,10 @@ from ..rewrites.remarks import APPLIED, Box, Census, Fate
 from .baseline import changes_since
 
 SCHEMA = 1
+_SINCE_0_3 = (
+    *("no-temporary", "same-buffer", "partial-copy", "handed-on", "callee-layout"),
+    *("irregular-move", "forward-other-copy", "report-peak"),
+)
 
 JsonObject = dict[str, Any]  # what a file holds has no type until it has been read
 
@@ -43,6 +47,7 @@ class _StoredLog:
     fates: list[Fate] = field(default_factory=list)
     moves: list[Fate] = field(default_factory=list)
     memory: _Memory = field(default_factory=_Memory)
+    explains_each_move: bool = False
 
 
 def render_json(log: Log, baseline: Log | None = None) -> str:
@@ -52,6 +57,7 @@ def render_json(log: Log, baseline: Log | None = None) -> str:
         "schema": SCHEMA,
         **({"baseline": comparison(log, baseline)} if baseline else {}),
         "summary": summary | {"is_cut_short": log.is_cut_short},
+        "explains_each_move": not log.untried,
         "remarks": list(map(_fields, log.remarks)),
         "fates": list(map(asdict, log.fates)),
         "moves": list(map(asdict, log.moves)),
@@ -133,11 +139,13 @@ def read_json(text: str) -> Log:
         )
     except msgspec.ValidationError as error:
         raise ValueError(f"this is not an unview log: {error}") from None
-    return _migrated(log)
+    return _migrated(log, stored.explains_each_move)
 
 
-def _migrated(log: Log) -> Log:
-    """A log of 0.1, which measured no bytes moved, knows of no transpose or broadcast."""
-    if log.after.bytes_moved is None and log.remarks:
-        log.untried = ("forward-move",)
+def _migrated(log: Log, is_from_0_3: bool) -> Log:
+    """An earlier release did not look for each kind of miss, so those are not new since its log."""
+    if not is_from_0_3:
+        log.untried = _SINCE_0_3
+    if log.after.bytes_moved is None and log.remarks:  # 0.1 knew of no transpose or broadcast
+        log.untried += ("forward-move",)
     return log

@@ -19,7 +19,7 @@ _ADVICE = {
     "not-indexable": "Pass the dense buffer that the base is cut from, or use memref.subview.",
     "lanes-differ": "Use vectors that lie along the base's dimensions, or lower the op first.",
     "bounds-differ": "Mark the op in_bounds, or give its indices ranges that can be seen.",
-    "nonlinear-layout": "Run mlir-opt --normalize-memrefs first.",
+    "nonlinear-layout": "Give it a strided layout, or reach it only with loads and stores.",
     "layout-conflict": "Give the result of the cast a strided layout.",
     "overlap": "This is probably a bug. Correct the offsets, or copy through a temporary.",
     "may-overlap": "If the two sides never overlap, say so with constant offsets or two buffers.",

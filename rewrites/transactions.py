@@ -89,8 +89,9 @@ class Transaction:
             proving.check_form(edit, self.context)
             is_deferred = self.defers_proof and not isinstance(answer, Tentative)
             proof = None if is_deferred else proving.prove(answer, edit, self.context)
-        except Obstacle:
-            if isinstance(answer, Tentative):
+        except Obstacle as obstacle:
+            is_unproved = obstacle.code in ("proof-unknown", "proof-refuted")
+            if isinstance(answer, Tentative) and (is_unproved or not answer.otherwise):
                 return answer.otherwise
             raise
         changed = [*edit.altered, *(op for op in edit.moved if not op.is_inert)]

@@ -17,6 +17,8 @@ from unview.ir.semantics import POISON, MemRef
 LAYOUT = DataLayout()
 LOWERING = [
     *[
+        "--convert-bufferization-to-memref",
+        "--expand-realloc",
         "--convert-linalg-to-loops",
         "--convert-vector-to-scf",
         "--expand-strided-metadata",
@@ -130,7 +132,9 @@ def _call_llvm(path, texts):
 
         call = Call(text, address_of_global)
         signature = call.execution.function.type
-        assert not any(isinstance(type_, FloatType) for type_ in signature.inputs)
+        assert not any(isinstance(type_, FloatType) for type_ in signature.inputs), (
+            "pass floats in a memref"
+        )
         results = [call.room(type_.size_in_bytes(LAYOUT)) for type_ in signature.results]
         arguments = [
             descriptor(call.pointer(value), value.layout.numbers)

@@ -244,12 +244,33 @@ class Lifetimes:
                 root = new.roots.get(source.key, None if source.position else source)
                 if root and root.kind != "stack" and not self.new.is_freed(root):
                     raise unknown(f"{root.name} would no longer be freed")
-        for root in new.roots.values() if old.frees else ():
+        if old.frees:
+            self._check_leaks()
+
+    def _check_leaks(self) -> None:
+        """A new buffer must be freed, unless it stands for one that is gone and was not."""
+        old, new = self.old.program, self.new.program
+        gone = [
+            root for key, root in old.roots.items() if root.kind == "heap" and key not in new.roots
+        ]
+        for root in new.roots.values():
             before = old.roots.get(root.key)
             if root.kind == "heap" and root.position and (not before or before.kind != "heap"):
                 is_handed_over = self.outlives(root) or new.is_exposed(root)
-                if not (is_handed_over or self.new.is_freed(root)):
+                if is_handed_over or self.new.is_freed(root):
+                    continue
+                alike = (each for each in gone if each.site.domain == root.site.domain)
+                leaked = next((each for each in alike if self._was_leaked(each, root)), None)
+                if not leaked:
                     raise unknown(f"{root.name} would never be freed")
+                gone.remove(leaked)
+
+    def _was_leaked(self, old: Root, like: Root) -> bool:
+        is_alike = old.position and (old.layout, old.element) == (like.layout, like.element)
+        may_free = any(
+            self.old.program.may_share(free.root, old) for free in self.old.program.frees
+        )
+        return bool(is_alike) and not may_free and not self.outlives(old)
 
     def _sources_freed_by(self, free: Access) -> Iterator[Root]:
         """The roots, other than those that are only handed on, whose allocations a free may end."""

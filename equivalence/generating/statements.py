@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager, nullcontext
 from ...ir.layout import Layout
 from . import accesses, bases, chains, flow, pointers, structured
 from .accesses import can_copy
+from .networks import network
 from .vector_writer import vector_statement
 from .writer import Handle, Sizes, Storage, Writer
 
@@ -31,7 +32,7 @@ def statement(writer: Writer) -> None:
         if not writer.caller:
             kinds += [call, call, call_in_place]
         if options.runs_generic_ops:
-            kinds += [overlapped] * 3
+            kinds += [overlapped] * 3 + [network] * 4
     writer.depth += 1
     flow.at_times_next_block(writer, 8)
     writer.sketch.pick(kinds)(writer)

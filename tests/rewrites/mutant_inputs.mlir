@@ -349,3 +349,9 @@ func.func @half_is_overwritten(%m: memref<4xi32>, %x: i32) -> i32 {
   %y = memref.load %t[%c3] : memref<4xi32>
   return %y : i32
 }
+// -----
+// args: 5 2
+func.func @index_difference(%a: index, %b: index) -> index {
+  %c = index.sub %a, %b
+  return %c : index
+}

@@ -74,6 +74,7 @@ class MemorySpaceCast(Operation):
     name = "memref.memory_space_cast"
     syntax = " $source$attrs : type($source) to type($result)"
     is_pure = True
+    keeps_types = False
     source = Operand(MEMREF, Effect.NONE)
     result = Result(MEMREF)
 

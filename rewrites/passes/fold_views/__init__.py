@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from ....analysis.accesses.chains import base_of, view_chain
 from ....ir import MemRefType, Operation, Value
 from ....ir.attributes import AffineMapAttr
-from ....ir.dialects import affine, arith, func, linalg, memref, views
+from ....ir.dialects import affine, arith, func, memref, views
 from ....ir.dialects.lanes import LaneAccess
 from ...builder import PatternBuilder
 from ...context import Context
 from ...patterns import Answer, Refusal, Replace, Rewritten, pattern
+from ..shared.buffers import is_linalg
 from ..shared.elements import access_indices, element_at, indexable_chain, not_indexable
 from ..shared.indices import IndexBuilder, shifted_indices
 from ..shared.static_views import Shift, shifts_of
@@ -141,7 +142,7 @@ def fold_descriptor(op: memref.Dim | views.ExtractMetadata, builder: PatternBuil
 def _is_handled(user: Operation, view: Value) -> bool:
     if isinstance(user, memref.Access):
         return not (user.is_store and user.operands[0] is view)
-    if isinstance(user, linalg.Structured | linalg.Other):
+    if is_linalg(user):
         return True  # it takes any layout, so the view costs nothing
     return isinstance(user, views.View | memref.Dim | memref.Copy | LaneAccess)
 

@@ -6,7 +6,7 @@ from ....analysis.accesses.chains import views_of
 from ....analysis.accesses.survey import has_plain_body
 from ....analysis.planning.effects import Effects
 from ....ir import Effect, Operation, Value
-from ....ir.dialects import func, linalg, memref
+from ....ir.dialects import func, memref
 from ....ir.dialects.builtin import data_layout_of
 from ....ir.dialects.lanes import LaneAccess
 
@@ -23,7 +23,7 @@ def bytes_of(buffer: memref.Allocation) -> int:
 
 def is_linalg(op: Operation) -> bool:
     """Whether `op` is a structured op, which may compare the shapes that its operands state."""
-    return isinstance(op, linalg.Structured | linalg.Other)
+    return op.is_known and op.name.startswith("linalg.")
 
 
 def takes_any_layout(op: Operation, value: Value) -> bool:

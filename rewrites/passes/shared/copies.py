@@ -44,7 +44,7 @@ def why_not_a_plain_copy(scope: Scope, copy: memref.Copy) -> Refusal | None:
         if isinstance(operand.type, MemRefType) and not operand.type.layout:
             return Refusal(
                 "nonlinear-layout",
-                f"{operand} has a layout that is not strided; run -normalize-memrefs first",
+                f"{operand} has a layout that is not strided",
             )
     check_copy_has_one_meaning(scope, copy)
     target, source = scope.layout(copy.target), scope.layout(copy.source)

@@ -61,10 +61,7 @@ def indexable_base(value: Value) -> Value:
             chain[-1] if chain else None,
         )
     if not base.type.layout and chain:
-        advice = "run -normalize-memrefs first"
-        raise Obstacle(
-            "nonlinear-layout", f"{base} has a layout that is not strided; {advice}", chain[-1]
-        )
+        raise Obstacle("nonlinear-layout", f"{base} has a layout that is not strided", chain[-1])
     return base
 
 

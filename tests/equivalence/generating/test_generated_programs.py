@@ -43,6 +43,7 @@ FEATURES = [
     *(rf"linalg\.{op}\b" for op in ("generic", "map", "index", "reduce", "transpose", "matmul")),
     r"memref<(\d+x){5}",  # rank 5
     r"memref<i32>",
+    *map(re.escape, ("bufferization.clone", "memref.realloc", "scf.forall", "affine.min")),
     r"[<x]0x",
     r"strided<\[[^\]]*-\d",
     r"strided<\[[^\]]*\b0\b",

@@ -6,6 +6,7 @@ from unview.analysis.planning import lifetimes
 from unview.ir.dialects import memref
 from unview.rewrites import Replace
 from unview.rewrites.passes import (
+    expand_ops,
     lower_linalg,
     plan_memory,
     promote_rank0,
@@ -179,3 +180,15 @@ add(
     "each_trip_has_a_buffer",
     always(temporaries, "_around", ()),
 )
+
+
+# Composite ops
+
+
+def swap_the_operands(expand, op, builder):
+    op.set_operands(op.operands[::-1])
+    return expand(op, builder)
+
+
+add = mutants_of("expand-ops")
+add("operands are swapped", "index_difference", wrapped(expand_ops, "expand", swap_the_operands))

@@ -190,7 +190,7 @@ func.func @transfers_of_one_element(%m: memref<4xi32, strided<[2]>>, %pad: i32) 
   %v = memref.subview %m[1] [1] [1] : memref<4xi32, strided<[2]>> to memref<i32, strided<[], offset: 2>>
   %x = vector.transfer_read %v[], %pad : memref<i32, strided<[], offset: 2>>, vector<i32>  // missed: lanes-differ
   %t = memref.alloca() : memref<4xi32>
-  memref.copy %m, %t : memref<4xi32, strided<[2]>> to memref<4xi32>  // missed: other-use // applied: copy-elided
+  memref.copy %m, %t : memref<4xi32, strided<[2]>> to memref<4xi32>  // missed: lanes-differ // applied: copy-elided
   %y = vector.transfer_read %t[%c1], %pad : memref<4xi32>, vector<i32>
   return %x, %y : vector<i32>, vector<i32>
 }

@@ -30,8 +30,8 @@ memref.global "private" constant @zeros : memref<2xf32> = dense<[0.0, -0.0]>
 func.func @neither_is_a_splat_constant(%a: memref<2xi32>, %b: memref<2xf32>) {
   %state = memref.get_global @state : memref<2xi32>
   %zeros = memref.get_global @zeros : memref<2xf32>
-  memref.copy %state, %a : memref<2xi32> to memref<2xi32>
-  memref.copy %zeros, %b : memref<2xf32> to memref<2xf32>
+  memref.copy %state, %a : memref<2xi32> to memref<2xi32> // missed: no-temporary
+  memref.copy %zeros, %b : memref<2xf32> to memref<2xf32> // missed: no-temporary
   return
 }
 
@@ -81,7 +81,7 @@ func.func @stores_that_nothing_reads(%a: memref<4xi32>, %x: i32) {
 
 // -----
 func.func @half_is_overwritten(%a: memref<2xi32>, %out: memref<2xi32>, %x: i32) {
-  memref.copy %a, %out : memref<2xi32> to memref<2xi32>
+  memref.copy %a, %out : memref<2xi32> to memref<2xi32> // missed: no-temporary
   affine.store %x, %out[0] : memref<2xi32>
   return
 }

@@ -62,8 +62,8 @@ func.func @unread_and_overwritten(%a: memref<4xi32>, %b: memref<4xi32>, %x: i32)
 // -----
 // The second copy may read what the first wrote, since %c may be %b.
 func.func @overwritten_from_an_alias(%a: memref<4xi32>, %b: memref<4xi32>, %c: memref<4xi32>) {
-  memref.copy %a, %b : memref<4xi32> to memref<4xi32>
-  memref.copy %c, %b : memref<4xi32> to memref<4xi32>
+  memref.copy %a, %b : memref<4xi32> to memref<4xi32> // missed: no-temporary
+  memref.copy %c, %b : memref<4xi32> to memref<4xi32> // missed: no-temporary
   return
 }
 
@@ -72,7 +72,7 @@ func.func @overwritten_from_an_alias(%a: memref<4xi32>, %b: memref<4xi32>, %c: m
 func.func @read_in_the_next_trip(%in: memref<4xi32>, %first: memref<4xi32>, %out: memref<3xi32>) {
   %r = affine.for %i = 0 to 3 iter_args(%previous = %first) -> (memref<4xi32>) {
     %x = affine.load %previous[%i] : memref<4xi32>
-    affine.store %x, %out[%i] : memref<3xi32>
+    affine.store %x, %out[%i] : memref<3xi32> // missed: irregular-move
     %next = memref.alloc() : memref<4xi32>
     memref.copy %in, %next : memref<4xi32> to memref<4xi32>  // missed: other-use
     affine.yield %next : memref<4xi32>

@@ -45,7 +45,7 @@ func.func @masked_copy_over_padding(%a: memref<8xf32>, %n: index, %i: index, %x:
   linalg.fill ins(%x : f32) outs(%t : memref<8xf32>)
   %part = memref.subview %a[0] [%n] [1] : memref<8xf32> to memref<?xf32, strided<[1]>>
   %written = memref.subview %t[0] [%n] [1] : memref<8xf32> to memref<?xf32, strided<[1]>>
-  memref.copy %part, %written : memref<?xf32, strided<[1]>> to memref<?xf32, strided<[1]>>
+  memref.copy %part, %written : memref<?xf32, strided<[1]>> to memref<?xf32, strided<[1]>> // missed: partial-copy
   %y = memref.load %t[%i] : memref<8xf32>
   return %y : f32
 }

@@ -58,7 +58,7 @@ func.func @the_peak_of_a_branch(%c: i1, %a: memref<4xi32>) -> i32 {
     %whole = memref.alloc() : memref<32xi32>
     %start = memref.subview %whole[0] [4] [1] : memref<32xi32> to memref<4xi32, strided<[1]>>
     memref.copy %part, %start : memref<4xi32> to memref<4xi32, strided<[1]>>  // missed: raises-peak
-    affine.store %first, %whole[1] : memref<32xi32>
+    affine.store %first, %whole[1] : memref<32xi32> // missed: irregular-move
     %second = affine.load %whole[2] : memref<32xi32>
     scf.yield %second : i32
   } else {

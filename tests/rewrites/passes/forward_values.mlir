@@ -87,7 +87,7 @@ func.func @read_again_after_the_copy(%a: memref<4xf32>) -> (memref<4xf32>, memre
 // lacks: memref.copy
 func.func @round_trip(%a: memref<4xf32>) {
   %t = memref.alloc() : memref<4xf32>
-  memref.copy %a, %t : memref<4xf32> to memref<4xf32>  // applied: self-copy
+  memref.copy %a, %t : memref<4xf32> to memref<4xf32>  // applied: forwarded-from-source
   linalg.negf ins(%t : memref<4xf32>) outs(%t : memref<4xf32>)
   memref.copy %t, %a : memref<4xf32> to memref<4xf32>  // applied: forwarded-into-target
   return

@@ -12,7 +12,7 @@ func.func @copy_in_a_launch(%a: memref<4x4xi32>, %b: memref<4x4xi32>) {
     %id = gpu.global_id x
     %from = memref.subview %a[%tx, 0] [1, 4] [1, 1] : memref<4x4xi32> to memref<4xi32, strided<[1], offset: ?>>
     %to = memref.subview %b[%id, 0] [1, 4] [1, 1] : memref<4x4xi32> to memref<4xi32, strided<[1], offset: ?>>
-    memref.copy %from, %to : memref<4xi32, strided<[1], offset: ?>> to memref<4xi32, strided<[1], offset: ?>>  // applied: copy-elided
+    memref.copy %from, %to : memref<4xi32, strided<[1], offset: ?>> to memref<4xi32, strided<[1], offset: ?>>  // applied: copy-elided // missed: no-temporary
     gpu.terminator
   }
   return
@@ -30,7 +30,7 @@ gpu.module @kernels {
     %even = memref.subview %a[0] [4] [2] : memref<8xi32> to memref<4xi32, strided<[2]>>
     %x = memref.load %even[%tx] : memref<4xi32, strided<[2]>>  // applied: access-folded
     %part = memref.subview %tile[0] [4] [2] : memref<8xi32, 3> to memref<4xi32, strided<[2]>, 3>
-    memref.store %x, %part[%tx] : memref<4xi32, strided<[2]>, 3>  // applied: access-folded
+    memref.store %x, %part[%tx] : memref<4xi32, strided<[2]>, 3>  // applied: access-folded // missed: irregular-move
     gpu.barrier
     gpu.return
   }
@@ -48,7 +48,7 @@ gpu.module @kernels {
     %t = memref.alloca() : memref<4xi32>
     memref.copy %a, %t : memref<4xi32> to memref<4xi32>  // applied: forwarded-from-source
     %x = memref.load %t[%tx] : memref<4xi32>
-    memref.store %x, %o[%tx] : memref<4xi32>
+    memref.store %x, %o[%tx] : memref<4xi32> // missed: irregular-move
     gpu.return
   }
 }
@@ -67,7 +67,7 @@ gpu.module @kernels {
     memref.copy %a, %t : memref<4xi32> to memref<4xi32>  // missed: source-clobbered
     gpu.barrier
     %x = memref.load %t[%tx] : memref<4xi32>
-    memref.store %x, %o[%tx] : memref<4xi32>
+    memref.store %x, %o[%tx] : memref<4xi32> // missed: irregular-move
     gpu.return
   }
 }
@@ -115,7 +115,7 @@ func.func @private_copy_is_dead(%a: memref<4xi32>, %o: memref<4xi32>) {
   %tx = gpu.thread_id x
   %t = memref.alloca() : memref<4xi32, #gpu.address_space<private>>
   %x = memref.load %t[%tx] : memref<4xi32, #gpu.address_space<private>>
-  memref.store %x, %o[%tx] : memref<4xi32>
+  memref.store %x, %o[%tx] : memref<4xi32> // missed: irregular-move
   memref.copy %a, %t : memref<4xi32> to memref<4xi32, #gpu.address_space<private>>  // applied: dead-copy
   gpu.barrier
   return
@@ -126,7 +126,7 @@ func.func @workgroup_copy_is_shared(%a: memref<4xi32>, %o: memref<4xi32>) {
   %tx = gpu.thread_id x
   %t = memref.alloca() : memref<4xi32, #gpu.address_space<workgroup>>
   %x = memref.load %t[%tx] : memref<4xi32, #gpu.address_space<workgroup>>
-  memref.store %x, %o[%tx] : memref<4xi32>
+  memref.store %x, %o[%tx] : memref<4xi32> // missed: irregular-move
   memref.copy %a, %t : memref<4xi32> to memref<4xi32, #gpu.address_space<workgroup>>  // missed: memory-space
   gpu.barrier
   return
@@ -166,7 +166,7 @@ func.func @host_buffer_of_a_launch(%a: memref<4xi32>, %o: memref<4xi32>) {
   gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
       threads(%tx, %ty, %tz) in (%sx = %c4, %sy = %c1, %sz = %c1) {
     %x = memref.load %t[%tx] : memref<4xi32>
-    memref.store %x, %o[%tx] : memref<4xi32>
+    memref.store %x, %o[%tx] : memref<4xi32> // missed: irregular-move
     gpu.terminator
   }
   return
@@ -180,7 +180,7 @@ func.func @forwarded_in_a_forall(%o: memref<4xi32>, %at: index, %x: i32) {
     %t = memref.alloca() : memref<4xi32>
     memref.copy %tile, %t : memref<4xi32> to memref<4xi32>  // applied: forwarded-from-source
     %y = memref.load %t[%i] : memref<4xi32>
-    memref.store %y, %o[%i] : memref<4xi32>
+    memref.store %y, %o[%i] : memref<4xi32> // missed: irregular-move
   } {mapping = [#gpu.thread<x>]}
   return
 }
@@ -195,7 +195,7 @@ func.func @barrier_in_a_forall(%o: memref<4xi32>, %at: index, %x: i32) {
     memref.copy %tile, %t : memref<4xi32> to memref<4xi32>  // missed: proof-unknown
     gpu.barrier
     %y = memref.load %t[%i] : memref<4xi32>
-    memref.store %y, %o[%i] : memref<4xi32>
+    memref.store %y, %o[%i] : memref<4xi32> // missed: irregular-move
   } {mapping = [#gpu.thread<x>]}
   return
 }
@@ -305,7 +305,7 @@ func.func @forwarded_in_a_launch(%a: memref<4xi32>, %o: memref<4xi32>) {
     %id = arith.index_cast %tx : index to i32
     memref.store %id, %tile[%tx] : memref<4xi32, 3>
     %x = memref.load %t[%tx] : memref<4xi32>
-    memref.store %x, %o[%tx] : memref<4xi32>
+    memref.store %x, %o[%tx] : memref<4xi32> // missed: irregular-move
     gpu.terminator
   }
   return
@@ -324,7 +324,7 @@ func.func @barrier_in_a_launch(%a: memref<4xi32>, %o: memref<4xi32>) {
     memref.store %id, %tile[%tx] : memref<4xi32, 3>
     gpu.barrier
     %x = memref.load %t[%tx] : memref<4xi32>
-    memref.store %x, %o[%tx] : memref<4xi32>
+    memref.store %x, %o[%tx] : memref<4xi32> // missed: irregular-move
     gpu.terminator
   }
   return
