@@ -67,6 +67,7 @@ _ADVICE = {
     "rank0-use": "Lower the op in the way to loads and stores first.",
     "emitc-op": "Mend the op ahead of EmitC, as its remark says. unview to-c mends most ops.",
     "emitc-type": "Use a type that C has. unview to-c mends rank 0, layouts and bounded sizes.",
+    "peak-remains": "Nothing to do, unless the model can be given less at a time.",
     "parallel-buffer": "Make the loop sequential, or allocate a row for each trip outside it.",
     "unbounded-size": "Give max-dim if the size is an argument's, or else bound it with cf.assert.",
     # Proofs

@@ -70,6 +70,8 @@ class Context:
         self.survey = Survey()  # the checker's own
         self.computed: dict[Hashable, list[Operation]] = {}  # the pure ops that rewrites have added
         self.first_peaks: dict[Block, Peak] = {}  # as they were ahead of any forwarding
+        self.banded_peaks: dict[Block, tuple[int, int]] = {}  # ahead of `bands`, and after it
+        self.staging: set[Operation] = set()  # the stores that fill or empty a tile, for speed
         self.redirected: set[Operation] = set()  # each was given another buffer by forwarding
         self.retry: list[Operation] = []  # ops that the present edit gives another chance
         self.dropped_symbols: set[str] = set()  # each was named by an op that a rewrite erased

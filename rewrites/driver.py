@@ -28,6 +28,7 @@ class Pass:
     preparation: Sequence[Pattern] = ()  # run to their fixed point first
     shields: bool = False  # the next pass leaves alone each op that this one refuses
     is_repeatable: bool = False  # it has no effect but on the IR, so it may be undone and run again
+    stages: Sequence[Sequence[Pattern]] = ()  # each runs in the same way, after the preparation
 
 
 class DidNotConverge(RuntimeError):

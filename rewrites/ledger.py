@@ -74,7 +74,11 @@ class Ledger:
                 lives = lives_in(op, self.context.analyses)
                 peak = max(peak, peak_of_lives(lives))
                 stock.boxes += [(life.buffer, _box(life, function)) for life in lives]
-            found = moved_by(op, data_layout) if op.operands else None
+            found = (
+                moved_by(op, data_layout)
+                if op.operands and op not in self.context.staging
+                else None
+            )
             if found and not found.is_exact and (old := originals.get(op)):
                 # The loops of a dynamic copy cannot all run when a size is one.
                 size = 0 if old in counted else self._first_moved.get(old, found).bytes

@@ -80,10 +80,10 @@ class _Manager:
             # A pass that runs twice does not report the same miss twice.
             entries = self.ledger.entries
             reported = {entry.remark for entry in entries if entry.remark.outcome == MISSED}
-            drivers = [Driver(pass_, self.context, self.left_alone, unproved)]
-            if pass_.preparation:
-                first = Pass(pass_.name, pass_.preparation, is_optional=pass_.is_optional)
-                drivers.insert(0, Driver(first, self.context, (), unproved))
+            steps = (patterns for patterns in (pass_.preparation, *pass_.stages) if patterns)
+            first = (Pass(pass_.name, each, is_optional=pass_.is_optional) for each in steps)
+            drivers = [Driver(each, self.context, (), unproved) for each in first]
+            drivers.append(Driver(pass_, self.context, self.left_alone, unproved))
             for driver in drivers:
                 driver.run()
                 entries += (

@@ -118,6 +118,46 @@ def _promote_rank0() -> Pass:
     return Pass("promote-rank0", promote_rank0.PATTERNS, preparation=promote_rank0.PREPARATION)
 
 
+@register_pass("split-values", "give each value that a temporary holds in turn a buffer of its own")
+def _split_values() -> Sequence[Pattern]:
+    from .passes import split_values
+
+    return split_values.PATTERNS
+
+
+def _to_plain_loops() -> list[Pattern]:
+    """What brings linalg ops and views into the form that the passes on loops read."""
+    from .passes import fold_views, lower_linalg, resolve_views
+
+    return [*lower_linalg.PATTERNS, fold_views.fold_access, resolve_views.resolve_dim]
+
+
+@register_pass(
+    "bands",
+    "run statements a band at a time, so that the temporaries between them shrink",
+    options={
+        "max-dim": "weigh the dynamic sizes of arguments as this large",
+        "min-bytes": "leave a block whose temporaries are smaller than this in all",
+    },
+)
+def _bands(max_dim: int | None = None, min_bytes: int = 16384) -> Pass:
+    from .passes import bands
+
+    fusion, runs = bands.patterns(max_dim, min_bytes)
+    return Pass("bands", runs, preparation=_to_plain_loops(), stages=[fusion])
+
+
+@register_pass(
+    "order-loops",
+    "reorder and tile loop nests, so that compilers can turn them into vectors",
+    options={"min-points": "leave a nest whose body runs fewer times than this"},
+)
+def _order_loops(min_points: int = 256) -> Pass:
+    from .passes import order_loops
+
+    return Pass("order-loops", order_loops.patterns(min_points), preparation=_to_plain_loops())
+
+
 @register_pass(
     "plan-memory",
     "give the temporaries places in one arena for each element type",
@@ -164,19 +204,29 @@ PIPELINES["emitc"] = Pipeline(
         "resolve-views",
         "forward-copies",
         "write-in-place",
+        "split-values",
         "lower-linalg",
         "elide-copies",
         "fold-views",
         "uncarry-buffers",
         "scalarize",
         "promote-rank0",
+        "bands",
+        "order-loops",
         "plan-memory",
         "elide-copies",
         "fold-views",
         "cleanup",
         "check-emitc",
     ],
-    optional=["forward-copies", "write-in-place", "scalarize", "plan-memory"],
+    optional=[
+        "forward-copies",
+        "write-in-place",
+        "scalarize",
+        "bands",
+        "order-loops",
+        "plan-memory",
+    ],
 )
 PIPELINES["llvm"] = Pipeline(
     [

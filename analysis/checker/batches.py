@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 
-from ...ir import BufferType, Module, Operation, Value
+from ...ir import Block, BufferType, Effect, Module, Operation, Value
 from ...ir.dialects import memref
 from ...ir.journal import Journal
 from ..accesses.survey import Survey, root_of
@@ -36,7 +36,7 @@ def prove_batch(edits: Sequence[tuple[Edit, Setting]], survey: Survey) -> list[P
     setting = replace(edits[0][1], max_dim=next(iter(bounds), None))
     explanations = _explanations(whole, survey, setting)
     needed = _assumptions(explanations) - {MAX_DIM}
-    alone = _proved_alone(edits, survey) if needed else {}
+    alone = _proved_alone(edits, survey, needed) if needed else {}
     listed = {name for proof in alone.values() for name in proof.assumptions}
     if NO_ALIAS in needed - listed:
         explanations = _explanations(whole, survey, replace(setting, no_alias=False))
@@ -59,12 +59,16 @@ def _assumptions(explanations: dict[Operation, Explanation]) -> set[str]:
     return {name for each in explanations.values() for name in each.assumptions}
 
 
-def _proved_alone(edits: Sequence[tuple[Edit, Setting]], survey: Survey) -> dict[Edit, Proof]:
+def _proved_alone(
+    edits: Sequence[tuple[Edit, Setting]], survey: Survey, needed: set[str]
+) -> dict[Edit, Proof]:
     """Goes back through the edits. Each assumption is about what the callers give."""
     proofs = {}
     with ExitStack() as undone:
         for edit, setting in reversed(edits):
-            if _changes_given_memory(edit, survey):
+            if _changes_given_memory(edit, survey) and (
+                needed != {NO_ALIAS} or _meets_a_write(edit, survey)
+            ):
                 proofs[edit] = prove_edit(edit, survey, setting)
             undone.enter_context(reverted(edit, survey))
     return proofs
@@ -78,13 +82,38 @@ def _changes_given_memory(edit: Edit, survey: Survey) -> bool:
         old.append(before)
         new.append(after)
 
-    def is_given(root: Value) -> bool:
-        if isinstance(root.op, memref.GetGlobal):
-            target = survey.callers.symbols_at(root.op).get(root.op.symbol)
-            return not (isinstance(target, memref.Global) and target.is_constant)
-        return isinstance(root.type, BufferType) and not isinstance(root.op, memref.Allocation)
+    roots = (*map(edit.former_root, old), *map(root_of, new))
+    return any(_is_given(root, survey) for root in roots)
 
-    return any(map(is_given, (*map(edit.former_root, old), *map(root_of, new))))
+
+def _meets_a_write(edit: Edit, survey: Survey) -> bool:
+    """False if all that the edit changed only reads such memory, ahead of any write to it."""
+    for op in map(edit.former, (*edit.erased, *edit.altered, *edit.rewired)):
+        written = (value for value, effect in op.effects() if effect & ~Effect.READ)
+        if op.ambient or any(_is_given(edit.former_root(value), survey) for value in written):
+            return True
+    last: dict[Block, Operation] = {}
+    for op in filter(edit.is_in, edit.changed):
+        top = next(
+            (each for each in (op, *op.ancestors()) if each.parent and each.parent.is_isolated), op
+        )
+        if not (top.block and top.block.region) or len(top.block.region.blocks) > 1:
+            return True
+        last[top.block] = max(top, last.get(top.block, top), key=lambda each: each.order)
+    for summary in (
+        survey.summary(op) for block, end in last.items() for op in block if op.order <= end.order
+    ):
+        written = (value for value, effect in summary.buffers.items() if effect & ~Effect.READ)
+        if summary.ambient or any(_is_given(root_of(value), survey) for value in written):
+            return True
+    return False
+
+
+def _is_given(root: Value, survey: Survey) -> bool:
+    if isinstance(root.op, memref.GetGlobal):
+        target = survey.callers.symbols_at(root.op).get(root.op.symbol)
+        return not (isinstance(target, memref.Global) and target.is_constant)
+    return isinstance(root.type, BufferType) and not isinstance(root.op, memref.Allocation)
 
 
 def _share_of(edit: Edit, setting: Setting, explanations: dict[Operation, Explanation]) -> Proof:

@@ -23,19 +23,21 @@ def body_of(reader: Reader, op: Operation) -> Block | None:
     if not calls and not reader.common.counterparts.is_changed(op):
         return None
     callee = reader.common.survey.callers.target_of(op)
-    return callee.entry if isinstance(callee, func.Function) and has_plain_body(callee) else None
+    if not (isinstance(callee, func.Function) and has_plain_body(callee)):
+        return None
+    is_recursive = any(callee in call.ancestors() for call in (*calls, op))
+    return None if is_recursive else callee.entry
 
 
 def read_in_place(reader: Reader, op: Operation, body: Block) -> None:
     """Reads the block on the op's operands, and defines the op's results."""
     program, given = reader.program, [reader.held(operand) for operand in op.operands]
-    outer, first = program.calls, reader.position()
-    program.calls = (*outer, op)
+    outer, first = (program.calls, reader.values), reader.position()
+    program.calls, reader.values = (*program.calls, op), dict(zip(body.arguments, given))
     try:
-        reader.values.update(zip(body.arguments, given))
         results = [reader.held(value) for value in control.read_body(reader, body)]
     finally:
-        program.calls = outer
+        program.calls, reader.values = outer
     reader.op = op
     if isinstance(op, func.Call):
         free_stack(reader, first)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable, Mapping
 
 from ...ir import BufferType, Operation, Value
@@ -35,7 +36,10 @@ class CounterpartsInEdit(Counterparts):
     def __init__(self, edit: Edit) -> None:
         pairs = (p for op in (*edit.rewired, *edit.altered) for p in edit.changed_operands(op))
         self.edit = edit
-        super().__init__({new: old for old, new in pairs if self._replaces(new, old)})
+        known = {new: old for old, new in pairs if self._replaces(new, old)}
+        # Two new values that went by one old value would be taken to be equal.
+        counts = Counter(known.values())
+        super().__init__({new: old for new, old in known.items() if counts[old] == 1})
 
     def _replaces(self, new: Value, old: Value) -> bool:
         if not (new.op and old.op) or self.edit.was_in(new.op) or self.edit.is_in(old.op):

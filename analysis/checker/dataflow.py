@@ -10,6 +10,7 @@ import itertools
 import math
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeGuard
 
 from ..index import relations, terms
@@ -19,7 +20,7 @@ from ..index.relations import Relation
 from .charts import Charts
 from .model import Access, Chart, Moved, Node, Read, Root, Segment, Site, Unwritten, View
 from .program import ProgramModel
-from .writes import Writes, nest_of, path_of
+from .writes import Writes, is_in_loops, nest_of, path_of
 
 Link = tuple[Node, Relation]  # a node, and its instance for each instance of another
 _OWN_INDICES = Coordinates(0, (), ())  # of a root that is handed on, whose layout may vary
@@ -146,15 +147,14 @@ class Dataflow:
             segment = earlier
 
     def _on_same_trip(self, access: Access) -> Iterator[tuple[list[Access], int]]:
-        """In a long loop body, the writes of each statement from that of an access backwards."""
+        """In each loop body around an access, the writes of each statement from its own backwards."""
         writes = self._writes_of(access.site.segment)
-        if not access.site.loops or not (depth := writes.depth_of_long_body(access)):
-            return
-        ahead = writes.backwards(access, path_of(access, depth + 1), by_element=True)
-        in_body = itertools.takewhile(lambda write: nest_of(write) == nest_of(access), ahead)
-        relevant = (write for write in in_body if self._may_reach(write, access))
-        for _, statement in itertools.groupby(relevant, lambda write: path_of(write, depth + 1)):
-            yield list(statement), depth
+        for depth in writes.bodies_around(access):
+            ahead = writes.backwards(access, path_of(access, depth + 1), by_element=True)
+            in_body = itertools.takewhile(partial(is_in_loops, path_of(access, depth)), ahead)
+            relevant = (write for write in in_body if self._may_reach(write, access))
+            for _, statement in itertools.groupby(relevant, partial(path_of, length=depth + 1)):
+                yield list(statement), depth
 
     def _is_one_other_chart(self, nest: Sequence[Access], access: Access) -> bool:
         """Whether the access sees only the state after a statement, whichever write came last."""
@@ -204,7 +204,9 @@ class Dataflow:
         for write in nest:
             here, there = self.charts.relation(access), self.charts.relation(write)
             if here and there and here.chart == there.chart:
-                meeting = here.elements.within(rest).then(self.charts.bounded(write).inverse())
+                meeting = (
+                    here.elements.within(rest).then(self.charts.bounded(write).inverse()).solved()
+                )
             else:
                 meeting = relations.product(rest, write.site.domain.points)
             if same_trips:

@@ -244,8 +244,7 @@ class Lifetimes:
                 root = new.roots.get(source.key, None if source.position else source)
                 if root and root.kind != "stack" and not self.new.is_freed(root):
                     raise unknown(f"{root.name} would no longer be freed")
-        if old.frees:
-            self._check_leaks()
+        self._check_leaks()
 
     def _check_leaks(self) -> None:
         """A new buffer must be freed, unless it stands for one that is gone and was not."""
@@ -253,10 +252,12 @@ class Lifetimes:
         gone = [
             root for key, root in old.roots.items() if root.kind == "heap" and key not in new.roots
         ]
-        for root in new.roots.values():
-            before = old.roots.get(root.key)
-            if root.kind == "heap" and root.position and (not before or before.kind != "heap"):
-                is_handed_over = self.outlives(root) or new.is_exposed(root)
+        for root in (root for root in new.roots.values() if root.kind == "heap" and root.position):
+            if not self._is_as_before(root):
+                # A buffer of a callee has no value of its own here, so nothing shows who gets it.
+                is_handed_over = root.value and (
+                    not old.frees or self.outlives(root) or new.is_exposed(root)
+                )
                 if is_handed_over or self.new.is_freed(root):
                     continue
                 alike = (each for each in gone if each.site.domain == root.site.domain)
@@ -264,6 +265,14 @@ class Lifetimes:
                 if not leaked:
                     raise unknown(f"{root.name} would never be freed")
                 gone.remove(leaked)
+
+    def _is_as_before(self, root: Root) -> bool:
+        """Whether the old program has the buffer, and allocates it as often if it frees it."""
+        before = self.old.program.roots.get(root.key)
+        if not before or before.kind != "heap":
+            return False
+        places = [(each.site.segment.number, each.site.domain.points) for each in (before, root)]
+        return places[0] == places[1] or not self.old.frees[root.key]
 
     def _was_leaked(self, old: Root, like: Root) -> bool:
         is_alike = old.position and (old.layout, old.element) == (like.layout, like.element)

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from ...ir import Effect, Operation, Value
-from ...ir.dialects import cf, memref
+from ...ir.dialects import cf, func, memref
 from ..accesses.chains import function_of_argument, holder_of
 from ..accesses.survey import Origin, Survey, root_of
 from .changes import Changes, operands_in
@@ -36,6 +36,9 @@ class Reach:
             for buffer, effect in effects.items():
                 self._include_root(root_of(buffer), effect)
             self._needed += operands_in(top)
+            # A changed call is read as its body, which may reach what it is not given.
+            calls = (op for op in top.walk(func.Call) if op in self.changes.ops)
+            self.moves_an_event |= any(self.survey.summary(op).ambient for op in calls)
         for op in placed:
             self._needed += operands_in(op)
             if op in self.changes.ops and self.survey.summary(op).ambient:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import bisect
 import heapq
-import itertools
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from functools import partial
 
 from ...ir import Effect
 from ..index.boxes import BoxIndex
@@ -27,6 +27,11 @@ def nest_of(access: Access) -> float:
 def path_of(access: Access, length: int = 1) -> Path:
     """The positions of that many statements that an access is part of, from the outermost in."""
     return (*access.site.loops, access.position)[:length]
+
+
+def is_in_loops(loops: Path, access: Access) -> bool:
+    """Whether these are the outermost loops around an access."""
+    return path_of(access, len(loops)) == loops
 
 
 class Writes:
@@ -64,14 +69,17 @@ class Writes:
             own.__getitem__, self._index(relation.chart).meeting(self.charts.box(access), count)
         )
 
-    def depth_of_long_body(self, access: Access) -> int:
-        """How many loops hold both an access and all the writes of its nest, if those are many."""
-        start = bisect.bisect_left(self._all, nest_of(access), key=nest_of)
-        end = bisect.bisect(self._all, nest_of(access), key=nest_of)
-        if end - start <= FEW:
-            return 0
-        levels = zip(*(each.site.loops for each in (access, self._all[start], self._all[end - 1])))
-        return len(list(itertools.takewhile(lambda loops: len(set(loops)) == 1, levels)))
+    def bodies_around(self, access: Access) -> Iterator[int]:
+        """The depth of each loop body around an access in which other statements write, inside out."""
+        inner = 0
+        for depth in range(len(access.site.loops), 0, -1):
+            path, key = path_of(access, depth), partial(path_of, length=depth)
+            count = bisect.bisect(self._all, path, key=key) - bisect.bisect_left(
+                self._all, path, key=key
+            )
+            if count > max(inner, 1):
+                yield depth
+            inner = count
 
     def _index(self, chart: Chart) -> BoxIndex:
         if chart not in self._indexes:

@@ -95,6 +95,11 @@ class Relation:
         return _merged(self.map)
 
     @_in_isl
+    def solved(self) -> Relation:
+        """The same pairs, with the equations that bounds imply, as between the digits of addresses."""
+        return _of(self.map.detect_equalities().remove_redundancies())
+
+    @_in_isl
     def prefixes(self, inputs: int, outputs: int = 0) -> Relation:
         """The pairs cut to these lengths. With no outputs, that is a set."""
         cut = self.map.project_out(IN, inputs, self.inputs - inputs)

@@ -31,6 +31,9 @@ class Derived(Composite):
     def is_modelled(self) -> bool:
         """False on tensors, and with an attribute that the steps do not pass on."""
         is_on_tensors = any(isinstance(value.type, TensorType) for value in self.operands)
+        form = FLOAT_FORMATS.get(str(element_of(self.operands[0].type)))
+        if "%least" in self.steps and not (form and form.exponent):
+            return False
         return not is_on_tensors and self.attributes.keys() <= {"fastmath"}
 
     def defining_text(self) -> str:
@@ -267,16 +270,16 @@ class IsFinite(IsNaN):
     """Whether a float is neither infinite nor a NaN."""
 
     name = "math.isfinite"
-    steps = """%gap = arith.subf %0, %0 {F} : {T}
-        %r0 = arith.cmpf ord, %gap, %gap {F} : {T}"""
+    steps = """%gap = arith.subf %0, %0 : {T}
+        %r0 = arith.cmpf ord, %gap, %gap : {T}"""
 
 
 class IsInf(IsNaN):
     """Whether a float is infinite."""
 
     name = "math.isinf"
-    steps = """%gap = arith.subf %0, %0 {F} : {T}
-        %is_special = arith.cmpf uno, %gap, %gap {F} : {T}
+    steps = """%gap = arith.subf %0, %0 : {T}
+        %is_special = arith.cmpf uno, %gap, %gap : {T}
         %is_number = arith.cmpf ord, %0, %0 {F} : {T}
         %r0 = arith.andi %is_special, %is_number : {B}"""
 
@@ -285,7 +288,7 @@ class IsNormal(IsNaN):
     """Whether a float is finite, and neither zero nor denormal."""
 
     name = "math.isnormal"
-    steps = """%gap = arith.subf %0, %0 {F} : {T}
+    steps = """%gap = arith.subf %0, %0 : {T}
         %magnitude = math.absf %0 {F} : {T}
-        %finite = arith.addf %magnitude, %gap {F} : {T}
-        %r0 = arith.cmpf oge, %finite, %least {F} : {T}"""
+        %finite = arith.addf %magnitude, %gap : {T}
+        %r0 = arith.cmpf oge, %finite, %least : {T}"""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
@@ -9,7 +10,7 @@ import networkx
 
 from ...ir import I64, INDEX, Block, MemRefType, Operation, Region, Value
 from ...ir.affine import Number
-from ...ir.dialects import affine, arith, cf, func, memref, scf
+from ...ir.dialects import affine, arith, cf, func, memref, scf, views
 from .arena import branch_graph
 from .c_types import ADDRESS, BOOL, opaque
 from .code import Code, CValue, names_of, types_of, with_types
@@ -19,6 +20,7 @@ from .program import CModule
 from .restrict import Overlap
 
 _LOOPS = (scf.Loop, scf.ParallelLoop)
+_MOST_UNROLLED_TRIPS = 7
 Arm = Callable[[], Sequence[CValue]]  # writes a region, and gives what leaves it
 
 
@@ -44,6 +46,26 @@ def _outer_values(nest: Operation) -> list[Value]:
     own = {v for op in ops if not isinstance(op, memref.GetGlobal) for v in op.defined_values()}
     used = dict.fromkeys(value for op in ops for value in op.operands)
     return [v for v in used if v not in own and not isinstance(v.op, arith.Constant)]
+
+
+def _holds_nests(loop: Operation) -> bool:
+    """Whether a loop makes views for several nests, which `restrict` can then tell apart."""
+    ops = list(loop.regions[0].blocks[0])
+    return any(isinstance(op, views.View) for op in ops) and sum(bool(op.regions) for op in ops) > 1
+
+
+def _is_short(loop: Operation) -> bool:
+    """Whether a loop and those in it have few trips. Unrolled, they let the next one be vectorized."""
+    trips = [
+        arith.constant_of(op.upper)
+        if isinstance(op, scf.For) and arith.constant_of(op.lower) == 0
+        else None
+        for op in loop.walk()
+        if op.regions
+    ]
+    few = [count for count in trips if count is not None and count <= _MOST_UNROLLED_TRIPS]
+    is_inside = isinstance(loop.parent, _LOOPS) and not loop.results
+    return is_inside and few == trips and math.prod(few) <= _MOST_UNROLLED_TRIPS**2
 
 
 class BodyWriter(OpWriter):
@@ -99,7 +121,7 @@ class BodyWriter(OpWriter):
 
         Returns False, having written nothing, if the loops inside it should be the functions.
         """
-        if not self.overlap or nest.walk((func.Call, memref.Allocation)):
+        if not self.overlap or nest.walk((func.Call, memref.Allocation)) or _holds_nests(nest):
             return False
         outer = _outer_values(nest)
         buffers = [value for value in outer if isinstance(value.type, MemRefType)]
@@ -184,6 +206,8 @@ class BodyWriter(OpWriter):
     def _counted_loop(self, op: scf.For) -> list[CValue]:
         type_, bounds = op.variable.type, (op.lower, op.upper, op.step)
         if type_ == INDEX and not op.is_unsigned:
+            if _is_short(op):
+                self.code.line(f'emitc.verbatim "#pragma GCC unroll {_MOST_UNROLLED_TRIPS}"')
             return self._sequential(op, [self.number(n) for n in bounds], lambda counter: counter)
 
         def flipped(term: CValue) -> CValue:

@@ -20,6 +20,10 @@ _SOURCE_HEAD = """\
 #pragma clang fp contract(off)
 #elif defined(__GNUC__)
 #pragma GCC optimize("no-fast-math", "fp-contract=off")
+/* At -O2, gcc would vectorize a loop only if no trips are left over, and no select is in it. */
+#if defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
+#pragma GCC optimize("no-trapping-math", "tree-vectorize", "vect-cost-model=dynamic")
+#endif
 #endif
 
 #include <math.h>

@@ -2,20 +2,15 @@
 
 from __future__ import annotations
 
-import itertools
-import math
-
 from ....analysis.accesses.chains import base_of
 from ....analysis.outcomes import Obstacle
 from ....analysis.planning.regions import tidied
-from ....ir import Operation, Value
-from ....ir.attributes import UNIT, IntegerAttr, StringAttr, TypeAttr
+from ....ir import Operation
 from ....ir.dialects import memref
-from ....ir.literals import Elements
 from ...builder import PatternBuilder
 from ...patterns import Answer, pattern
+from ..shared.constants import add_constant, constant_elements
 from ..shared.move_statements import may_copy, only_move_of
-from .constant_contents import constant_elements
 from .forwarding import forward
 
 
@@ -37,7 +32,7 @@ def lay_out_constant(statement: Operation, builder: PatternBuilder) -> Answer:
     elements = constant_elements(source, analyses.callers)
     if not elements or not (laid_out := elements.at(read)):
         return None
-    constant = _add_constant(builder, source, buffer, laid_out)
+    constant = add_constant(builder, source, buffer.type, laid_out, buffer)
     copy = builder.add(memref.Copy.create(source=constant, target=buffer.result))
     builder.erase(statement)
     try:
@@ -47,30 +42,3 @@ def lay_out_constant(statement: Operation, builder: PatternBuilder) -> Answer:
     answer.code = "constant-laid-out"
     answer.message = f"{buffer.result} is now a constant, reordered from {source}"
     return answer
-
-
-def _add_constant(
-    builder: PatternBuilder, source: Value, buffer: memref.Allocation, elements: Elements
-) -> Value:
-    callers = builder.context.analyses.callers
-    assert isinstance(source.op, memref.GetGlobal)
-    assert elements.count == math.prod(buffer.type.shape)
-    old, taken = callers.target_of(source.op), callers.symbols_at(source.op)
-    assert old and old.block
-    names = (f"{source.op.symbol}_reordered{number or ''}" for number in itertools.count())
-    name = next(name for name in names if name not in taken and not callers.mentions(old, name))
-    attributes = {
-        "sym_visibility": StringAttr("private"),
-        "constant": UNIT,
-        "sym_name": StringAttr(name),
-        "type": TypeAttr(buffer.type),
-        "initial_value": elements.as_dense(buffer.type.shape),
-    }
-    new = memref.Global(attributes=attributes)
-    if buffer.alignment:
-        new.attributes["alignment"] = IntegerAttr(buffer.alignment)
-        new.spelling = buffer.spelling
-    with builder.at(old.block, old):
-        builder.add(new)
-    callers.forget([new])  # the guards will look it up
-    return builder.add(memref.GetGlobal.create(symbol=name, result=buffer.type)).result

@@ -17,9 +17,9 @@ from ....ir.layout import Layout
 from ...builder import PatternBuilder
 from ...context import Context
 from ...patterns import Answer, Replace, Rewritten, pattern
+from ..shared.constants import constant_elements
 from ..shared.move_statements import may_copy, only_move_of
 from ..shared.moves import Move
-from .constant_contents import constant_elements
 
 
 def _only_buffer_of(fill: Operation, context: Context) -> memref.Allocation | None:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import itertools
 from contextlib import suppress
 
-from ....analysis.accesses.chains import base_of, function_of_argument, view_chain
+from ....analysis.accesses.chains import base_of, function_of_argument
 from ....analysis.accesses.survey import has_plain_body
 from ....analysis.outcomes import Obstacle
 from ....analysis.planning.lifetimes import History, uses_of
+from ....analysis.planning.references import is_strided
 from ....analysis.planning.regions import lies_within
 from ....analysis.planning.traffic import moved_by
 from ....ir import FunctionType, Operation, Value
@@ -25,6 +26,7 @@ from ..expand_ops import expand
 from ..shared.building_views import subview_of
 from ..shared.move_statements import is_plain_copy, may_copy, only_move_of
 from ..shared.static_views import shifts_of
+from ..split_values import give_own_buffer
 from .forwarding import forward, forward_copy, forward_move
 
 
@@ -96,7 +98,7 @@ def narrow_writer(copy: memref.Copy, builder: PatternBuilder) -> Answer:
     operands = list(op.operands)
     for position, map_ in enumerate(op.maps):
         picked = [entries[index.position] for index in map_.results if isinstance(index, Input)]
-        if len(picked) < len(map_.results):
+        if len(picked) < len(map_.results) or (picked and not is_strided(operands[position])):
             return None
         if picked:
             with builder.at(op.block, op):
@@ -127,8 +129,7 @@ def forward_result(copy: memref.Copy, builder: PatternBuilder) -> Answer:
     callee = callers.target_of(call)
     if not (isinstance(callee, func.Function) and not callee.is_public and has_plain_body(callee)):
         return None
-    (end,) = callee.returns()
-    allocation = end.operands[result.index].op
+    allocation = next((end.operands[result.index].op for end in callee.returns()), None)
     if not isinstance(allocation, memref.Alloc) or allocation.operands or not is_plain_copy(copy):
         return None
     writer = _with_result_passed_in(callee, result.index, builder)
@@ -185,7 +186,7 @@ def forward_scratch(statement: Operation, builder: PatternBuilder) -> Answer:
     type_, history = views.ranked(base), History(base, analyses)
     if not (type_.is_identity and type_.has_static_shape):
         return None
-    *values, _ = history.values_in_sight()
+    values = history.values_in_sight()[:-1]
     value = next(
         (
             each
@@ -194,27 +195,17 @@ def forward_scratch(statement: Operation, builder: PatternBuilder) -> Answer:
         ),
         None,
     )
-    if not value or not value[0].is_written or not (first := value[0].op.ancestor_in(base.block)):
+    if not value or not value[0].is_written:
         return None
-    with builder.at(builder.block, first):
-        stand_ins = {
-            base: builder.add(memref.Alloc.create(sizes=[], symbols=[], result=type_)).result
-        }
-    stand_ins[base].name = base.name
-    for use in value:
-        assert use.op.block
-        with builder.at(builder.block, use.op.ancestor_in(base.block)):
-            for view in (
-                view for view in reversed(view_chain(use.buffer)) if view.result not in stand_ins
-            ):
-                stand_ins[view.result] = builder.add(view.clone(dict(stand_ins))).result
-                stand_ins[view.result].name = ""
-        use.op.replace_operand(use.buffer, stand_ins[use.buffer])
+    own = give_own_buffer(
+        value, base, memref.Alloc.create(sizes=[], symbols=[], result=type_), builder
+    )
+    own.name = base.name
     analyses.catch_up()
     with suppress(Obstacle):
         forward_it = forward_copy if isinstance(statement, memref.Copy) else forward_move
         answer = forward_it.function(statement, builder)
-        if isinstance(answer, Rewritten) and not stand_ins[base].block:
+        if isinstance(answer, Rewritten) and not own.block:
             return Tentative.of(answer, None)
     return None
 

@@ -34,15 +34,20 @@ class Bounds:
         self._readings: dict[Operation, _Reading | None] = {}
         self._depth = 0
 
-    def elements(self, buffer: Value) -> int | None:
-        """The most elements that a memref can have; None if no bound was found."""
+    def sizes(self, buffer: Value) -> list[int] | None:
+        """The most that each size of a memref can be; None if no bound was found."""
         type_ = buffer.type
         if not isinstance(type_, MemRefType):
             return None
         if type_.has_static_shape:
-            return math.prod(type_.shape)
+            return list(type_.shape)
         reading = self._reading_around(holder_of(buffer))
-        return _count(reading.shape_of(buffer)) if reading else None
+        sizes = [max(size.high, 0) for size in reading.shape_of(buffer)] if reading else None
+        return sizes if sizes is not None and math.prod(sizes) < _NO_BOUND else None
+
+    def elements(self, buffer: Value) -> int | None:
+        """The same for its number of elements."""
+        return None if (sizes := self.sizes(buffer)) is None else math.prod(sizes)
 
     def _reading_around(self, op: Operation | None) -> _Reading | None:
         around = (op, *op.ancestors()) if op else ()
@@ -78,11 +83,6 @@ class Bounds:
             return None
         is_memref = isinstance(value.type, MemRefType)
         return reading.shape_of(value) if is_memref else [reading.range_ahead_of(call, value)]
-
-
-def _count(sizes: Sequence[Interval]) -> int | None:
-    count = math.prod(max(size.high, 0) for size in sizes)
-    return count if count < _NO_BOUND else None
 
 
 class _Reading:

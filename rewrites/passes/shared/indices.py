@@ -50,7 +50,7 @@ class IndexBuilder:
             parts.append((1 if constant > 0 else -1, builder.index(abs(constant))))
         # Summing from the outermost loop inward lets each partial sum sit outside the loops that
         # it does not need.
-        parts.sort(key=lambda part: (_depth(part[1]), part[0] < 0))
+        parts.sort(key=lambda part: (depth_of(part[1]), part[0] < 0))
         first = next((k for k, (weight, _) in enumerate(parts) if weight > 0), None)
         total = builder.index(0) if first is None else self._scaled(*parts.pop(first))
         for weight, value in parts:
@@ -63,7 +63,7 @@ class IndexBuilder:
 
     def _product(self, symbols: Sequence[int]) -> Value:
         holder = self.scope.holders.get(poly.from_terms([(poly.monomial_of(tuple(symbols)), 1)]))
-        return holder or reduce(self.builder.muli, sorted(map(self._symbol, symbols), key=_depth))
+        return holder or reduce(self.builder.muli, sorted(map(self._symbol, symbols), key=depth_of))
 
     def _symbol(self, symbol: int) -> Value:
         if holder := self.scope.holders.get(poly.variable(symbol)):
@@ -138,6 +138,7 @@ def shifted_indices(
     return indices
 
 
-def _depth(value: Value) -> int:
+def depth_of(value: Value) -> int:
+    """How many ops are around the definition of a value."""
     parent = value.block and value.block.parent
     return 1 + sum(1 for _ in parent.ancestors()) if parent else 0
