@@ -176,6 +176,7 @@ class Driver:
             bytes_saved=answer.bytes_saved,
         )
         self.context.origins.made.update(added)
+        self.context.staging.update(added if root in self.context.staging else ())
         still_moves = any(isinstance(op, memref.Access) and not op.is_store for op in added)
         planned = answer.boxes if isinstance(answer, Packed) else ()
         replacements = added if isinstance(answer, Reformed) else ()

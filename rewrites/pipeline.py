@@ -164,9 +164,13 @@ def _order_loops(min_points: int = 256) -> Pass:
     options={"max-dim": "promise that no dynamic size of an argument is larger"},
 )
 def _plan_memory(max_dim: int | None = None) -> Pass:
-    from .passes import plan_memory, resolve_views
+    from .passes import plan_memory, resolve_views, split_values
 
-    preparation = [resolve_views.resolve_dim, plan_memory.sink_allocation]
+    preparation = [
+        resolve_views.resolve_dim,
+        split_values.split_values,
+        plan_memory.sink_allocation,
+    ]
     return Pass("plan-memory", plan_memory.patterns(max_dim), preparation=preparation)
 
 

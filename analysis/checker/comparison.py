@@ -81,7 +81,8 @@ class Comparison:
                     raise
             if not pairing.has_guessed:
                 break
-        obstacle = of_mismatch(mismatches[0], old, new, self.is_whole)
+        obstacles = [of_mismatch(each, old, new, self.is_whole) for each in mismatches]
+        obstacle = next((each for each in obstacles if each.code == "proof-refuted"), obstacles[0])
         sides = (self.old, self.new) if obstacle.code != "proof-refuted" else ()
         if not [side for side in sides if drop_overwritten(side, old.charts)]:
             raise obstacle

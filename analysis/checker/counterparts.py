@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Mapping
 
 from ...ir import BufferType, Operation, Value
+from ...ir.composite import Composite
 from ...ir.dialects import memref
 from ..accesses.chains import holder_of
 from .edit import Edit
@@ -45,8 +46,8 @@ class CounterpartsInEdit(Counterparts):
         if not (new.op and old.op) or self.edit.was_in(new.op) or self.edit.is_in(old.op):
             return False
         if isinstance(new.op, memref.Allocation) or isinstance(old.op, memref.Allocation):
-            are_both = isinstance(new.op, memref.Allocation) and isinstance(
-                old.op, memref.Allocation
+            are_both = all(
+                isinstance(each.op, memref.Allocation | Composite) for each in (new, old)
             )
             return are_both and new.type == old.type
         return isinstance(new.type, BufferType) or new.type == old.type

@@ -9,6 +9,7 @@ from dataclasses import replace
 from functools import partial
 
 from ...ir import DYNAMIC, BufferType, MemRefType, Operation, Value
+from ...ir.composite import Composite
 from ...ir.dialects import gpu, memref, views
 from ...ir.layout import Layout
 from ..accesses.survey import Origin, uses_of
@@ -102,17 +103,18 @@ def read_allocation(reader: Reader, op: memref.Allocation) -> None:
     for size in sizes:
         reader.require(size, "a size is not negative")
     calls = reader.program.calls
-    key = (calls, op) if calls else reader.common.counterparts.counterpart(op.result) or op.result
+    value = _as_given_out(op, calls)
+    key = (value and reader.common.counterparts.counterpart(value)) or value or (calls, op)
     root = new_root(
         reader, op.result, "heap" if isinstance(op, memref.Alloc) else "stack", key, sizes
     )
     root.alignment, root.is_whole = op.alignment, op.type.is_identity
-    if calls:
+    root.value = value
+    if not value:
         # The survey does not follow a buffer out of its function, so the caller may have let it go.
         is_returned = any(user.is_terminator for user, _ in uses_of(op.result))
         (origin,) = reader.common.survey.origins(op.result)
         reader.program.origins[root] = [Origin("local" if is_returned else origin.kind, key)]
-        root.value = None
     given = [*sizes, *map(reader.number, op.symbols)]
     signature = root.kind, op.type.element, op.type.space, op.type.placement
     root.definition = reader.apply(signature, list(map(reader.index_node, given)))
@@ -125,6 +127,16 @@ def read_allocation(reader: Reader, op: memref.Allocation) -> None:
             )
             reader.site.segment.writes.append(fresh)
             reader.program.writes.append(fresh)
+
+
+def _as_given_out(op: memref.Allocation, calls: Sequence[Operation]) -> Value | None:
+    """The value of the function under proof that an allocation is; None for a callee's own."""
+    if not calls:
+        return op.result
+    end = (
+        op.block.last if op.block and len(calls) == 1 and isinstance(calls[0], Composite) else None
+    )
+    return calls[0].results[0] if end and end.operands == (op.result,) else None
 
 
 def read_global(reader: Reader, op: memref.GetGlobal) -> None:

@@ -92,7 +92,7 @@ class Pairing:
             self._compare(demand)
         elif key in self._waiting:
             earlier = self._waiting[key]
-            self._waiting[key] = replace(earlier, pairs=earlier.pairs | demand.pairs)
+            self._waiting[key] = replace(earlier, pairs=earlier.pairs.beside(demand.pairs))
         elif key not in self._done or not demand.pairs <= self._done[key]:
             self._waiting[key] = demand
             heapq.heappush(self._order, (-old.position, -new.position, next(self._ticks), key))
@@ -104,24 +104,38 @@ class Pairing:
             demand = self._waiting.pop(key)
             pairs = demand.pairs
             if key in self._done:
-                pairs = self._guess(*key, self._done[key] | pairs)
+                pairs = self._guess(*key, self._done[key].beside(pairs))
                 self._visits[key] += 1
                 if self._visits[key] > MOST_VISITS:
                     raise Mismatch(demand, f"{MOST_VISITS} guesses found no invariant of a loop")
+            elif pairs.piece_count > 1:
+                pairs = self._plainer(*key, pairs)
             self._done[key] = pairs
             progress = max(node.site.domain.progress for node in key)
             self._compare(replace(demand, pairs=pairs, progress=progress))
 
     def _guess(self, old: Node, new: Node, pairs: Relation) -> Relation:
         if isinstance(old, Peek) or isinstance(new, Peek):
-            return pairs
+            return pairs.merged()
         self.has_guessed = True
         same = relations.identity(pairs.inputs)
         if not self.is_careful and pairs.inputs == pairs.outputs and pairs <= same:
             hull = same
         else:
             hull = pairs.hull(keeps_bounds=self.is_careful)
-        return hull & relations.product(old.site.domain.points, new.site.domain.points) | pairs
+        both = relations.product(old.site.domain.points, new.site.domain.points)
+        return hull & both if pairs <= both else hull & both | pairs
+
+    def _plainer(self, old: Node, new: Node, pairs: Relation) -> Relation:
+        """Readers cut a pairing into pieces, which would multiply. One function may hold them all."""
+        if (
+            self.is_careful
+            or not (isinstance(old, Apply) and isinstance(new, Apply))
+            or pairs.parameters
+        ):
+            return pairs.merged()
+        guess = self._guess(old, new, pairs)
+        return guess if guess.is_function() and guess.inverse().is_function() else pairs.merged()
 
     def _next(self, parent: Demand, old: Node, new: Node, pairs: Relation | None = None) -> None:
         """A demand on two operands. Each is at the first counters of its user."""

@@ -64,7 +64,7 @@ def _factors(piece: Relation) -> list[Atom]:
 def _split(piece: Relation) -> list[Relation]:
     """Products say little of a factor whose sign is open, or that is at its least value."""
     for factor in _factors(piece):
-        least, greatest = piece.extremes(factor)
+        least, greatest = _relaxed(piece).extremes(factor)
         pivot = 1 if least == 1 else 0
         is_open = (least is None or least <= pivot) and (greatest is None or greatest >= pivot)
         if is_open and least != greatest:
@@ -83,7 +83,7 @@ def _contradicts_itself(piece: Relation) -> bool:
         for part in itertools.combinations(monomial, count)
     }
     bounds = [bound for factor in factors for bound in _bounds(piece, factor)]
-    constraints = [each for each in piece.constraints() if _is_moderate(each)]
+    constraints = list(filter(_is_moderate, piece.constraints()))
     relevant = [each for each in constraints if not set(factors).isdisjoint(terms.atoms_in(each))]
     # An equation is multiplied by any factor, and any constraint by one or more bounds.
     equations = [
@@ -96,6 +96,11 @@ def _contradicts_itself(piece: Relation) -> bool:
         lemmas = list(dict.fromkeys([*lemmas, *filter(_is_moderate, _products(pairs, known))]))
     plainest = sorted(lemmas, key=lambda lemma: len(terms.monomials(lemma)))[:_MOST_LEMMAS]
     return relations.are_contradictory(piece.inputs, (terms.TRUE, *constraints, *plainest))
+
+
+def _relaxed(piece: Relation) -> Relation:
+    """A plainer set around the piece. isl counts no operations while it seeks an extreme."""
+    return relations.points(piece.inputs, tuple(filter(_is_moderate, piece.constraints())))
 
 
 def _is_moderate(term: Term) -> bool:
@@ -118,7 +123,7 @@ def _sorted(atoms: Sequence[Atom]) -> Monomial:
 
 
 def _bounds(piece: Relation, factor: Atom) -> Iterator[Term]:
-    least, greatest = piece.extremes(factor)
+    least, greatest = _relaxed(piece).extremes(factor)
     for sign, end in ((1, least), (-1, greatest and -greatest)):
         if end is not None and end >= 0:
             yield sign * factor

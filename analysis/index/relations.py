@@ -77,6 +77,16 @@ class Relation:
         return _merged(self.map.union(other.map))
 
     @_in_isl
+    def beside(self, other: Relation) -> Relation:
+        """The union, with its pieces as they are."""
+        return _of(self.map.union(other.map))
+
+    @_in_isl
+    def is_function(self) -> bool:
+        """Whether no input has two outputs."""
+        return self.map.is_single_valued()
+
+    @_in_isl
     def __sub__(self, other: Relation) -> Relation:
         return _merged(self.map.subtract(other.map))
 

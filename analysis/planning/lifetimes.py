@@ -316,6 +316,17 @@ class History:
         """The uses, cut wherever what the buffer holds is not read again."""
         return self.values_in_sight() if self.is_known else [self.uses]
 
+    @property
+    def may_hold_several(self) -> bool:
+        """A quick test: whether a statement that writes the buffer follows one that reads it."""
+        effects = (statement.effect for statement in self._after(None))
+        return any(
+            Effect.WRITE in each
+            for each in itertools.islice(
+                itertools.dropwhile(lambda each: Effect.READ not in each, effects), 1, None
+            )
+        )
+
     def values_in_sight(self) -> list[list[Use]]:
         """The same, as if nothing but these statements reached the buffer."""
         values: list[list[Use]] = []

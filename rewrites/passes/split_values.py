@@ -10,6 +10,7 @@ from ...analysis.planning.lifetimes import History, Use, keeps_alive
 from ...ir import Operation, Value
 from ...ir.dialects import func, memref
 from ..builder import PatternBuilder
+from ..context import Context
 from ..patterns import Answer, Rewritten, pattern
 from .shared.buffers import only_reaches_elements
 
@@ -23,13 +24,15 @@ def split_values(buffer: memref.Allocation, builder: PatternBuilder) -> Answer:
     )
     if not all(only_reaches_elements(use.op, use.buffer, effects) for use in history.uses):
         return None
+    if not history.may_hold_several:
+        return None
     try:
         values = [uses for uses in history.values() if any(map(keeps_alive, uses))]
     except Obstacle:
         return None  # the buffer is planned whole
     if len(values) < 2:
         return None
-    is_freed = any(isinstance(user, memref.Dealloc) for user in buffer.result.users)
+    is_freed = isinstance(buffer, memref.Alloc) and bool(builder.context.once_per_pass(_frees))
     for uses in values[:-1]:
         own = give_own_buffer(uses, buffer.result, buffer.clone(), builder)
         own.name = ""
@@ -38,6 +41,10 @@ def split_values(buffer: memref.Allocation, builder: PatternBuilder) -> Answer:
                 builder.add(memref.Dealloc.create(memref=own))
     message = f"each of the {len(values)} values of {buffer.result} now has a buffer of its own"
     return Rewritten(code="values-split", message=message, before=builder.context.quote([buffer]))
+
+
+def _frees(context: Context) -> list[Operation]:
+    return [op for op in context.all_ops() if isinstance(op, memref.Dealloc)]
 
 
 def give_own_buffer(

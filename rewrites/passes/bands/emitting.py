@@ -32,6 +32,10 @@ class BandWriter:
         """Where the member's loop is at the start of trip 0. It is never past its first trip."""
         return member.lead - self._rate(member) * self.early_trips
 
+    def _end(self, member: Member) -> Sum:
+        """A loop may end far below zero, where arithmetic on its bound would wrap."""
+        return self._writer(member).extreme(arith.MaxSI, Sum(), member.loop.upper)
+
     def rows_of(self, window: Window) -> int:
         """How many rows a shrunk buffer has."""
         return int(window.speed * self.band) + window.halo
@@ -68,7 +72,7 @@ class BandWriter:
         writer, counts = self._writer(self.members[-1]), list[Sum]()
         for member in self.members:
             rate = self._rate(member)
-            rest = member.loop.upper + (rate - 1 - self._start(member))
+            rest = self._end(member) + (rate - 1 - self._start(member))
             count = (
                 self.builder.divsi(writer.value(rest), rate)
                 if rest.weights
@@ -100,8 +104,8 @@ class BandWriter:
         first, lower, upper = self.trip * rate + self._start(member), Sum(), Sum(rate)
         if self._start(member) < 0:
             lower = writer.extreme(arith.MaxSI, lower, first * -1)
-        if trips * rate + self._start(member) != whole.upper:
-            upper = writer.extreme(arith.MinSI, upper, whole.upper - first)
+        if trips * rate + self._start(member) != self._end(member):
+            upper = writer.extreme(arith.MinSI, upper, self._end(member) - first)
         band = Loop(whole.variable, lower, upper, rate)
 
         def place(access: Access, indices: Sequence[Sum]) -> Element:

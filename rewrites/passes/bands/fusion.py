@@ -109,7 +109,10 @@ def _are_equal(first: Sum, second: Sum, user: Operation, analyses: Analyses) -> 
 
 def _elementwise(statement: Statement | None) -> Nest | None:
     nest = statement and statement.nest
-    return nest if nest and not nest.reductions and nest.loops else None
+    if not nest or nest.reductions or not nest.loops:
+        return None
+    # A fill stays in the run of its reader. Fused, it would only make that add a constant.
+    return nest if all(a.op.element in nest.loaded for a in nest.accesses if a.is_store) else None
 
 
 def _chain_from(first: Statement, nest: Nest, analyses: Analyses) -> _Chain:

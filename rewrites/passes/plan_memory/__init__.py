@@ -51,22 +51,18 @@ class Arena:
 
 
 def patterns(max_dim: int | None) -> list[Pattern]:
-    """The plan by values comes first. If that is not proved, each buffer is planned whole."""
+    """`max_dim` is the user's bound on the dynamic sizes of arguments."""
     if max_dim is not None and max_dim < 0:
         raise ValueError("max-dim must not be negative")
 
-    def plan_values(function: func.Function, builder: PatternBuilder) -> Answer:
-        return _plan(function, builder, max_dim, splits_values=True)
-
     def plan_buffers(function: func.Function, builder: PatternBuilder) -> Answer:
-        return _plan(function, builder, max_dim, splits_values=False)
+        return _plan(function, builder, max_dim)
 
     def report_unplanned(allocation: memref.Allocation, builder: PatternBuilder) -> None:
         analyses = builder.context.analyses
         check_can_be_planned(allocation, analyses, Bounds(analyses.callers, max_dim))
 
     return [
-        Pattern("plan-values", func.Function, plan_values),
         Pattern("plan-buffers", func.Function, plan_buffers),
         Pattern("report-unplanned", memref.Allocation, report_unplanned),
     ]
@@ -103,15 +99,10 @@ def sink_allocation(allocation: memref.Alloc, builder: PatternBuilder) -> Answer
     return Rewritten(code="allocation-sunk", message=message)
 
 
-def _plan(
-    function: func.Function, builder: PatternBuilder, max_dim: int | None, *, splits_values: bool
-) -> Answer:
+def _plan(function: func.Function, builder: PatternBuilder, max_dim: int | None) -> Answer:
     analyses = builder.context.analyses
     bounds = Bounds(analyses.callers, max_dim)
-    temporaries = temporaries_of(function, analyses, bounds, splits_values=splits_values)
-    is_split = len(temporaries) > len({each.allocation for each in temporaries})
-    if splits_values and (not is_split or any(each.allocation.sizes for each in temporaries)):
-        return None
+    temporaries = temporaries_of(function, analyses, bounds)
     arenas = [arena for arena in _arenas(temporaries) if arena.is_worthwhile]
     if not arenas:
         return None

@@ -1,4 +1,4 @@
-"""Which buffers of a function can be parts of an arena, and when each of their values is live."""
+"""Which buffers of a function can be parts of an arena, and when each is live."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from ....analysis.accesses.chains import view_chain
 from ....analysis.outcomes import Obstacle, where
 from ....analysis.planning.analyses import Analyses
 from ....analysis.planning.layout_conflicts import check_layout_agrees
-from ....analysis.planning.lifetimes import History, Use, uses_of
+from ....analysis.planning.lifetimes import Use, uses_of
 from ....analysis.planning.references import is_strided
 from ....ir import Operation
 from ....ir.dialects import func, gpu, memref, scf
@@ -75,10 +75,8 @@ def _check_use(use: Use, analyses: Analyses) -> None:
         check_layout_agrees(analyses.scope(use.op), use.buffer)
 
 
-def temporaries_of(
-    function: func.Function, analyses: Analyses, bounds: Bounds, *, splits_values: bool
-) -> list[Temporary]:
-    """The buffers that can be planned. With `splits_values`, each value of one counts apart."""
+def temporaries_of(function: func.Function, analyses: Analyses, bounds: Bounds) -> list[Temporary]:
+    """The buffers that can be planned."""
     if isinstance(function, gpu.Function):
         return []
     ops = function.walk()
@@ -87,15 +85,9 @@ def temporaries_of(
     for allocation in (op for op in ops if isinstance(op, memref.Allocation)):
         try:
             elements = check_can_be_planned(allocation, analyses, bounds)
-            is_split = splits_values and not allocation.sizes and allocation.parent is function
-            values = (
-                History(allocation.result, analyses).values()
-                if is_split
-                else [list(uses_of(allocation.result))]
-            )
         except Obstacle:
             continue  # `report-unplanned` says why
-        for uses in filter(None, values):
+        if uses := list(uses_of(allocation.result)):
             # A buffer that a loop uses, but does not allocate, is live all through it.
             tops = [use.op.ancestor_in(allocation.block) or allocation.parent for use in uses]
             tops = sorted(filter(None, tops), key=steps.__getitem__)

@@ -7,7 +7,7 @@ import math
 
 from ....analysis.accesses.callers import Callers
 from ....ir import MemRefType, Module, Value
-from ....ir.attributes import UNIT, IntegerAttr, StringAttr, TypeAttr
+from ....ir.attributes import UNIT, StringAttr, TypeAttr
 from ....ir.dialects import memref
 from ....ir.literals import Elements, elements_in
 from ...builder import PatternBuilder
@@ -47,8 +47,8 @@ def add_constant(
         "initial_value": elements.as_dense(type_.shape),
     }
     new = memref.Global(attributes=attributes)
-    if like.alignment:
-        new.attributes["alignment"] = IntegerAttr(like.alignment)
+    if alignment := like.attributes.get("alignment"):
+        new.attributes["alignment"] = alignment
         new.spelling = like.spelling
     with builder.at(old.block, old):
         builder.add(new)
