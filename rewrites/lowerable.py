@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from types import UnionType
 
 from ..analysis.accesses.callers import Callers
 from ..analysis.accesses.chains import function_of_argument, sources_of
@@ -16,6 +17,7 @@ from ..analysis.planning.analyses import Analyses
 from ..ir import DYNAMIC, BufferType, Effect, MemRefType, Operation, Type, Value
 from ..ir.dialects import arith, func, gpu, memref, scf, views
 from ..ir.dialects.builtin import data_layout_of
+from ..ir.dialects.other_copies import Clone, Realloc
 from ..ir.types import IntegerType, element_of
 
 # Gives an op as it is, or as it was ahead of an edit.
@@ -275,12 +277,12 @@ def _check_heap(
         uses = analyses.aliasing.uses(buffer)
         return any(access.effect & (Effect.FREE | Effect.CAPTURE) for _, access in uses)
 
-    def count(ops: Sequence[Operation], kind: type[Operation]) -> int:
+    def count(ops: Sequence[Operation], kind: type[Operation] | UnionType) -> int:
         return sum(isinstance(op, kind) for op in ops)
 
     added = (op for op in new if isinstance(op, memref.Alloc) and not edit.was_in(op))
     kept = [op for op in added if not is_let_go(op.result)]
-    kept_before = count(old, memref.Alloc) - count(old, memref.Dealloc)
+    kept_before = count(old, memref.Alloc | Clone | Realloc) - count(old, memref.Dealloc)
     if len(kept) > max(kept_before, 0) and (
         count(old, memref.Dealloc) or edit.root.walk(memref.Dealloc)
     ):

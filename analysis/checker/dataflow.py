@@ -147,7 +147,7 @@ class Dataflow:
             segment = earlier
 
     def _on_same_trip(self, access: Access) -> Iterator[tuple[list[Access], int]]:
-        """In each loop body around an access, the writes of each statement from its own backwards."""
+        """In each loop body around an access, the writes of each statement, the latest first."""
         writes = self._writes_of(access.site.segment)
         for depth in writes.bodies_around(access):
             ahead = writes.backwards(access, path_of(access, depth + 1), by_element=True)

@@ -127,7 +127,7 @@ class Pairing:
         return hull & both if pairs <= both else hull & both | pairs
 
     def _plainer(self, old: Node, new: Node, pairs: Relation) -> Relation:
-        """Readers cut a pairing into pieces, which would multiply. One function may hold them all."""
+        """Readers cut a pairing into pieces, which multiply. One function may hold them all."""
         if (
             self.is_careful
             or not (isinstance(old, Apply) and isinstance(new, Apply))

@@ -70,7 +70,7 @@ class Writes:
         )
 
     def bodies_around(self, access: Access) -> Iterator[int]:
-        """The depth of each loop body around an access in which other statements write, inside out."""
+        """The depth of each loop body around an access where others write, from the inside."""
         inner = 0
         for depth in range(len(access.site.loops), 0, -1):
             path, key = path_of(access, depth), partial(path_of, length=depth)

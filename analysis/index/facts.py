@@ -14,13 +14,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from ..outcomes import Obstacle
 from . import relations, terms
 from .products import has_no_point
 from .relations import Relation
 from .terms import Atom, Monomial, Term
 
 _MOST_FACTS = 80  # for one question
-_MOST_PIECES = 48
+_FEW_PIECES, _MOST_PIECES = 16, 48
+_PIECES_PER_PROOF = 1000  # beyond a few for each question
+_PIECES_PER_CASE = 3  # what a case of the signs of factors costs, where it leads to no answer
 
 # Which ops that may stop the program were passed, and which regions entered: the count of such ops
 # in the outermost block, then the number of a region, then the count in that, and so on.
@@ -81,6 +84,8 @@ class Facts:
         self._sorted: dict[Atom, dict[Relation, list[_Fact]]] = defaultdict(dict)
         self._simplified: dict[tuple[Atom, Domain], Term] = {}
         self._pinned: dict[tuple[Atom, Domain], Term] = {}
+        self._undecided: set[Relation] = set()
+        self._pieces_left = _PIECES_PER_PROOF
 
     def add(self, condition: Term, domain: Domain, assumption: str = "") -> None:
         """Takes note that the condition holds on each instance, maybe only by an assumption."""
@@ -98,7 +103,16 @@ class Facts:
     def possible(self, points: Relation, progress: Progress, assumption: str = "") -> Relation:
         """The points of a set that the facts were not shown to rule out."""
         points = self._narrowed(points, progress, assumption)
-        return points - points if points.parameters and has_no_point(points) else points
+        is_empty, cases = has_no_point(points) if points.parameters else (False, 0)
+        if not is_empty and points not in self._undecided:
+            self._undecided.add(points)
+            self._spend(_PIECES_PER_CASE * cases)
+        return points - points if is_empty else points
+
+    def _spend(self, pieces: int) -> None:
+        self._pieces_left -= max(pieces, 0)
+        if self._pieces_left < 0:
+            raise Obstacle("proof-budget", "the facts about the indices fall into too many cases")
 
     def _narrowed(self, points: Relation, progress: Progress, assumption: str = "") -> Relation:
         facts = self._facts_about(points, progress, assumption) if points.parameters else ()
@@ -106,9 +120,11 @@ class Facts:
             narrowed = points.within(fact) if fact.inputs <= points.inputs else points
             if not narrowed:
                 return narrowed
-            narrowed = narrowed.merged() if narrowed.piece_count > points.piece_count else narrowed
+            self._spend(narrowed.piece_count - _FEW_PIECES)
             if narrowed.piece_count <= _MOST_PIECES:
-                points = narrowed
+                points = (
+                    narrowed.merged() if narrowed.piece_count > points.piece_count else narrowed
+                )
         return points
 
     def _about(self, atom: Atom) -> dict[Relation, list[_Fact]]:

@@ -20,8 +20,8 @@ _LARGEST_FACTOR = 1 << 32
 
 
 @remembered
-def has_no_point(points: Relation) -> bool:
-    """Whether a set was shown to be empty, once its parameters mean what they say."""
+def has_no_point(points: Relation) -> tuple[bool, int]:
+    """Whether a set was shown empty, once its parameters mean what they say, in how many cases."""
     quotients: dict[Atom, None] = {}
     while found := [
         atom
@@ -31,15 +31,15 @@ def has_no_point(points: Relation) -> bool:
         quotients |= dict.fromkeys(found)
         points &= relations.points(points.inputs, tuple(map(_definition, found)))
     cases = list(points.pieces())
-    for _ in range(_MOST_CASES):
+    for tried in range(_MOST_CASES):
         if not cases:
-            return True
+            return True, tried
         piece = cases.pop()
         if not _contradicts_itself(piece):
             if not (halves := _split(piece)):
-                return False
+                return False, tried
             cases += (part for half in halves for part in half.pieces())
-    return False
+    return False, _MOST_CASES
 
 
 def _definition(quotient: Atom) -> Term:

@@ -106,7 +106,7 @@ class Relation:
 
     @_in_isl
     def solved(self) -> Relation:
-        """The same pairs, with the equations that bounds imply, as between the digits of addresses."""
+        """The same pairs, with the equations that bounds imply, as between digits of indices."""
         return _of(self.map.detect_equalities().remove_redundancies())
 
     @_in_isl

@@ -66,13 +66,14 @@ static inline {T} {name}({T} a, {T} b) {{
 static inline {T} {name}({T} x, {T} least, {T} limit) {{
   return x < least ? least : x < limit ? x : 0;
 }}""",
+    # The added zero settles signs and NaNs with no branch, so that compilers can use vectors.
     "unview_maximum": """
 static inline {T} {name}({T} a, {T} b) {{
-  return a > b ? a : a < b ? b : a != b ? a + b : signbit(a) ? b : a;
+  return (a > b ? a : b) + copysign{f}(fabs{f}(a) > 0 ? 0 : a, a);
 }}""",
     "unview_minimum": """
 static inline {T} {name}({T} a, {T} b) {{
-  return a < b ? a : a > b ? b : a != b ? a + b : signbit(a) ? a : b;
+  return -((-a > -b ? -a : -b) + copysign{f}(fabs{f}(a) > 0 ? 0 : a, -a));
 }}""",
     "unview_maxnum": """
 static inline {T} {name}({T} a, {T} b) {{ return a > b || b != b ? a : b; }}""",
@@ -101,8 +102,8 @@ def bitcast_name(source: CType, target: CType) -> str:
 def _all_helpers() -> dict[str, str]:
     helpers = dict(_PLAIN)
     for name, text in _OF_FLOATS.items():
-        helpers[name] = text.format(name=name, T="double")
-        helpers[name + "f"] = text.format(name=name + "f", T="float")
+        helpers[name] = text.format(name=name, T="double", f="")
+        helpers[name + "f"] = text.format(name=name + "f", T="float", f="f")
     for bits, real in ((16, CType("f16", "_Float16")), (32, FLOAT), (64, DOUBLE)):
         for source, target in ((real, integer(bits)), (integer(bits), real)):
             name = bitcast_name(source, target)

@@ -55,7 +55,7 @@ def _holds_nests(loop: Operation) -> bool:
 
 
 def _is_short(loop: Operation) -> bool:
-    """Whether a loop and those in it have few trips. Unrolled, they let the next one be vectorized."""
+    """Whether a loop and those in it have few trips. Unrolled, they let the next be vectorized."""
     trips = [
         arith.constant_of(op.upper)
         if isinstance(op, scf.For) and arith.constant_of(op.lower) == 0

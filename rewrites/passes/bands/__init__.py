@@ -126,8 +126,9 @@ def _write(choice: Choice, builder: PatternBuilder) -> Answer:
     lines = [member.statement.op.location.line for member in members]
     before = builder.context.quote([member.statement.op for member in members])
     writer.write()
+    rings = {old: "a ring of " for old, window in choice.run.shrunk.items() if window.halo > 0}
     shrunk = [
-        f"; {old} shrank from {old.type} to {'a ring of ' * (choice.run.shrunk[old].halo > 0)}{new.type}"
+        f"; {old} shrank from {old.type} to {rings.get(old, '')}{new.type}"
         for old, new in reversed(writer.small.items())
     ]
     message = (

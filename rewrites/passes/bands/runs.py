@@ -129,7 +129,7 @@ class Run:
         return member
 
     def _is_held_back(self, statement: Statement) -> bool:
-        """Whether it must stay ahead of a statement that is no member, or of all that it may alias."""
+        """Whether it must stay ahead of a statement that is no member, or of what it may alias."""
         aliasing = self.schedule.analyses.aliasing
         for buffer in statement.effects:
             is_written = statement.writes(buffer)

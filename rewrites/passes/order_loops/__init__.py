@@ -27,34 +27,23 @@ def patterns(min_points: int) -> list[Pattern]:
         effects, found = context.analyses.effects, dict[Operation, int]()
         rooms = functools.cache(functools.partial(_rooms, context=context))
         for op in context.all_ops():
-            nest = Nest.of(op, effects)
-            if (
-                nest
-                and nest.loops
-                and nest.points >= min_points
-                and not Nest.of(op.parent, effects)
-            ):
-                top = next(
-                    (
-                        each
-                        for each in (op, *op.ancestors())
-                        if isinstance(each.parent, func.Function)
-                    ),
-                    None,
-                )
-                is_plain = all(
-                    isinstance(each, scf.Loop | scf.If)
-                    for each in itertools.takewhile(
-                        lambda each: not each.is_isolated, op.ancestors()
-                    )
-                )
-                found[op] = rooms(top.block).get(top, 0) if top and top.block and is_plain else 0
+            nest = None if Nest.of(op.parent, effects) else Nest.of(op, effects)
+            if nest and nest.loops and nest.points >= min_points:
+                top = _statement_of(op)
+                found[op] = rooms(top.block).get(top, 0) if top and top.block else 0
         return found
 
     def order_nest(op: Operation, builder: PatternBuilder) -> Answer:
         return _reorder(op, builder.context.once_per_pass(nests).pop(op), builder)
 
     return [Pattern("order-nest", scf.Loop, order_nest, lambda op, c: op in c.once_per_pass(nests))]
+
+
+def _statement_of(op: Operation) -> Operation | None:
+    """The op of a function's body that holds this one, if only loops and branches lie between."""
+    while isinstance(op.parent, scf.Loop | scf.If):
+        op = op.parent
+    return op if isinstance(op.parent, func.Function) else None
 
 
 def _rooms(block: Block, context: Context) -> dict[Operation, int]:
@@ -95,4 +84,5 @@ def _described(plan: Plan, present: float) -> str:
     parts += [f"{named(plan.rows)} goes in rows that share their loads"] if plan.rows else []
     parts += [f"{access.buffer} goes through a tile" for access in plan.staged]
     parts += [f"{access.buffer} is stored in that order" for access in plan.relaid]
-    return f"{', '.join(parts or ['the sum is unrolled'])}; by estimate, {present / plan.cycles:.1f} times as fast"
+    changes = ", ".join(parts or ["the sum is unrolled"])
+    return f"{changes}; by estimate, {present / plan.cycles:.1f} times as fast"

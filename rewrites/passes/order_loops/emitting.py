@@ -89,7 +89,7 @@ class PlanWriter(NestBuilder):
             yield Loop(loop.variable, Sum(), length, size)
 
     def _groups(self, loop: Loop | None, size: int) -> Iterator[list[Loop]]:
-        """Gives a part of this size inside a loop over such, and then one for the trips left over."""
+        """Gives a part of this size inside a loop over such, then one for the trips left over."""
         if not loop:
             yield []
             return

@@ -84,7 +84,7 @@ class Plan:
 
     @cached_property
     def outer(self) -> list[Loop]:
-        """The parallel loops that choose what the inner loop reads. That then stays in the cache."""
+        """The parallel loops that choose what the inner loop reads, which stays in the cache."""
         reads = (each for each in self.nest.accesses if each.buffer not in self.written)
         vectors = self.packed or [each for each in reads if self.varies(each, self.inner)]
         return [
@@ -168,7 +168,7 @@ class Plan:
 
 
 def block_size(loop: Loop, most: int, multiple: int) -> int:
-    """The trips of a block: all if they fit, or else a multiple that divides them, if one is near."""
+    """The trips of a block: all if they fit, else a multiple that divides them, if one is near."""
     if loop.most <= most and loop.is_bounded:
         return loop.most
     sizes = range(min(most, loop.most) // multiple * multiple, 0, -multiple)

@@ -39,6 +39,8 @@ class Sum:
         return Sum(self.constant + other.constant, {v: w for v, w in weights.items() if w})
 
     def __mul__(self, factor: int) -> Sum:
+        if not isinstance(factor, int):
+            return NotImplemented
         weights = {value: weight * factor for value, weight in self.weights.items() if factor}
         return Sum(self.constant * factor, weights)
 
@@ -87,7 +89,7 @@ class _NoNest(Exception):
 
 
 class Nest:
-    """Loops that do not depend on one another. One with a single trip is in `fixed`, not `loops`."""
+    """Loops that do not depend on one another. One of a single trip is in `fixed` instead."""
 
     def __init__(self, op: Operation) -> None:
         self.op = op
@@ -156,9 +158,9 @@ class Nest:
             self.work += not isinstance(op, memref.Access)
 
     def _computed_sum(self, op: Operation) -> Sum | None:
-        if isinstance(op, affine.Apply) and not op.map.divides and not op.map.symbols:
+        if isinstance(op, affine.Apply) and not op.map.divides:
             return self._applied(op.map, op.inputs)[0]
-        if not isinstance(op, arith.Wrapping) or op.results[0].type != INDEX or op.attributes:
+        if not isinstance(op, arith.Wrapping) or op.results[0].type != INDEX:
             return None
         left, right = map(self.sum_of, op.operands)
         if not isinstance(op, arith.MulI):
