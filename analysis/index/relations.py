@@ -249,7 +249,11 @@ def _of(map_: isl.Map) -> Relation:
 
 def _merged(map_: isl.Map) -> Relation:
     """With as few pieces as isl finds. That is slow, so it follows only what makes new pieces."""
-    return _of(map_.coalesce() if map_.n_basic_map() > 1 else map_)
+    if map_.n_basic_map() < 2:
+        return _of(map_)
+    # isl can crash while it merges a piece that has rational points but no integer one.
+    pieces = (isl.Map.from_basic_map(each) for each in map_.get_basic_maps() if not each.is_empty())
+    return _of(functools.reduce(isl.Map.union, pieces, isl.Map.empty(map_.get_space())).coalesce())
 
 
 def _padded(set_: Relation, depth: int) -> isl.Set:

@@ -60,7 +60,7 @@ def test_each_pass_has_mutants():
     built_in = {
         name for name, entry in PASSES.items() if entry.source.__module__.startswith("unview")
     }
-    assert {mutant.passes for mutant in MUTANTS} == built_in
+    assert {mutant.passes.partition("{")[0] for mutant in MUTANTS} == built_in
 
 
 @each_mutant

@@ -49,6 +49,9 @@ class Sum:
     def __sub__(self, other: Sum | Value | int) -> Sum:
         return self + Sum.of(other) * -1
 
+    def __rsub__(self, other: int) -> Sum:
+        return self * -1 + other
+
     def at(self, point: Mapping[Value, Sum]) -> Sum:
         """The sum with other sums in place of some of its values."""
         terms = (Sum.of(point.get(value, value)) * weight for value, weight in self.weights.items())

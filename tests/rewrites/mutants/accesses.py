@@ -37,20 +37,20 @@ def size_plus_one(fold, op, builder):
 def split_and_reverse(pick):
     """Splits the loop, and then reverses the ops that `pick` takes from its body."""
 
-    def wrapper(split, builder, loop, rows, columns):
-        ops, answer = pick(list(loop.body)[:-1]), split(builder, loop, rows, columns)
+    def wrapper(split, loop, sizes, builder):
+        ops, digits = pick(list(loop.body)[:-1]), split(loop, sizes, builder)
         for op in reversed(ops):
             op.move_before(op.block.last)
-        return answer
+        return digits
 
-    return wrapped(split_loops, "_split", wrapper)
+    return wrapped(split_loops, "split_for", wrapper)
 
 
 def split_with(change):
-    def wrapper(split, builder, loop, rows, columns):
-        return split(builder, loop, *change(rows, columns))
+    def wrapper(split, loop, sizes, builder):
+        return split(loop, change(*sizes), builder)
 
-    return wrapped(split_loops, "_split", wrapper)
+    return wrapped(split_loops, "split_for", wrapper)
 
 
 add = mutants_of("fold-views")
@@ -80,7 +80,11 @@ add(
     always(PatternBuilder, "_is_in_reach", True),
 )
 add("wrong size", "size_of_a_view", wrapped_pattern(fold_views, "fold-descriptor", size_plus_one))
-add("any loop is split", "flat_loop_from_two", always(split_loops, "_is_plain", True))
+add(
+    "any loop is split",
+    "flat_loop_from_two",
+    Patch(split_loops, "plain_loop_of", lambda _: lambda variable: variable.block.parent),
+)
 add("split loses a row", "loop_is_split", split_with(lambda rows, columns: (rows - 1, columns)))
 add("split adds a row", "loop_is_split", split_with(lambda rows, columns: (rows + 1, columns)))
 add("loop body reversed", "flat_loop_with_two_stores", split_and_reverse(lambda body: body))

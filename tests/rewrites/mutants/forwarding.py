@@ -108,8 +108,10 @@ add(
     Patch(costs, "_CACHE_BYTES", lambda _: 0),
     wrapped(
         constant_layouts,
-        "_add_constant",
-        lambda add, *start: add(*start[:-1], replace(start[-1], data=start[-1].data[::-1])),
+        "add_constant",
+        lambda add, builder, old, type_, elements, beside: add(
+            builder, old, type_, replace(elements, data=elements.data[::-1]), beside
+        ),
     ),
 )
 
