@@ -37,9 +37,9 @@ _INCLUDED_HEADERS = "alloca endian features math stdbool stddef stdint stdlib st
 )
 @click.option(
     "--max-dim",
-    type=click.IntRange(min=1, max=(1 << 31) - 1),
-    metavar="N",
-    help="Promise that each dynamic size of an argument is at most N.",
+    multiple=True,
+    metavar="[ARGUMENT:DIM=]N",
+    help="Promise that a dynamic size is at most N, as in x:0=4. A bare N bounds all the others.",
 )
 @click.option(
     "--workspace",
@@ -55,7 +55,7 @@ _INCLUDED_HEADERS = "alloca endian features math stdbool stddef stdint stdlib st
 def to_c(
     file: str,
     output: str,
-    max_dim: int | None,
+    max_dim: tuple[str, ...],
     workspace: bool,
     assume_no_alias: bool,
     no_assume: bool,
@@ -81,7 +81,7 @@ def to_c(
     baseline = read_baseline(baseline_path, output)
     tools = StockTools(_find("mlir-opt", mlir_opt), _find("mlir-translate", mlir_translate))
     tools.check_versions()
-    options = COptions(Path(output).stem, max_dim, workspace, assume_no_alias)
+    options = COptions(Path(output).stem, _checked(",".join(max_dim)), workspace, assume_no_alias)
     # The IR lives until the process ends, so looking for garbage in it is wasted time.
     gc.disable()
     atexit.register(gc.freeze)
@@ -115,6 +115,17 @@ def to_c(
         notes += notes_on(result.log, baseline)
     for note in notes:
         click.echo(note, err=True)
+
+
+def _checked(max_dim: str) -> str:
+    from ..rewrites.max_dims import bounds_in
+
+    try:
+        if 0 in bounds_in(max_dim).values():
+            raise ValueError("a bound must be at least 1")
+    except ValueError as error:
+        raise click.BadParameter(str(error), param_hint="--max-dim") from None
+    return max_dim
 
 
 def _files_beside(output: str, file: str) -> tuple[str, str]:

@@ -29,6 +29,7 @@ class Pass:
     shields: bool = False  # the next pass leaves alone each op that this one refuses
     is_repeatable: bool = False  # it has no effect but on the IR, so it may be undone and run again
     stages: Sequence[Sequence[Pattern]] = ()  # each runs in the same way, after the preparation
+    max_dim: str | None = None  # if it plans for bounds on sizes, at which the log then counts
 
 
 class DidNotConverge(RuntimeError):

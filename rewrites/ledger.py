@@ -6,7 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..analysis.accesses.chains import view_chain
-from ..analysis.planning.traffic import Life, Traffic, is_memcpy, lives_in, moved_by, peak_of_lives
+from ..analysis.accesses.max_dims import MaxDims
+from ..analysis.planning.bounds import Bounds
+from ..analysis.planning.traffic import Life, Meter, Traffic, is_memcpy, lives_in, peak_of_lives
 from ..ir import Operation
 from ..ir.dialects import func, linalg, memref
 from ..ir.dialects.builtin import data_layout_of
@@ -46,8 +48,8 @@ class _Stock:
 class Ledger:
     """Takes stock of a module before and after its passes. If no log is wanted, it only counts."""
 
-    def __init__(self, context: Context) -> None:
-        self.context = context
+    def __init__(self, context: Context, max_dims: MaxDims | None = None) -> None:
+        self.context, self.max_dims = context, max_dims
         self.module = context.module
         self.origins = context.origins
         self.is_detailed = context.is_logged
@@ -61,24 +63,23 @@ class Ledger:
         if not self.is_detailed:
             return stock
         moved, peak, is_exact = 0, 0, True
-        function, data_layout = "", data_layout_of(self.module)
+        bounds = (
+            None if self.max_dims is None else Bounds(self.context.analyses.callers, self.max_dims)
+        )
+        function, meter = "", Meter(data_layout_of(self.module), bounds)
         originals = {
             replacement: entry.op for entry in self.entries for replacement in entry.replacements
         }
         counted: set[Operation] = set()
         for op in self.context.all_ops():
             if op.is_isolated:
-                data_layout = data_layout_of(op)
+                meter = Meter(data_layout_of(op), bounds)
                 function = op.symbol if isinstance(op, func.Function) else ""
             if isinstance(op, func.Function):
-                lives = lives_in(op, self.context.analyses)
+                lives = lives_in(op, self.context.analyses, meter)
                 peak = max(peak, peak_of_lives(lives))
                 stock.boxes += [(life.buffer, _box(life, function)) for life in lives]
-            found = (
-                moved_by(op, data_layout)
-                if op.operands and op not in self.context.staging
-                else None
-            )
+            found = meter.moved_by(op) if op.operands and op not in self.context.staging else None
             if found and not found.is_exact and (old := originals.get(op)):
                 # The loops of a dynamic copy cannot all run when a size is one.
                 size = 0 if old in counted else self._first_moved.get(old, found).bytes
@@ -97,7 +98,11 @@ class Ledger:
                 fate = Fate(kind, name, LEFT, function, op.location, source, layer, size)
                 stock.fates.append((op, fate))
         stock.census = replace(
-            stock.census, bytes_moved=moved, peak_bytes=peak, has_dynamic_sizes=not is_exact
+            stock.census,
+            bytes_moved=moved,
+            peak_bytes=peak,
+            has_dynamic_sizes=not is_exact,
+            is_at_bounds=not is_exact and bounds is not None,
         )
         return stock
 

@@ -13,6 +13,7 @@ from . import proving
 from .context import Context
 from .driver import Driver, Pass
 from .ledger import Entry, Ledger
+from .max_dims import read_max_dims
 from .remarks import MISSED, Log
 from .transactions import Committed
 
@@ -35,7 +36,8 @@ def run_passes(
     if verify_each:
         verify(module)  # so that the first pass is not blamed for its input
     context.forget_all()
-    manager = _Manager(context, progress)
+    promised = (read_max_dims(p.max_dim, module) for p in passes if p.max_dim is not None)
+    manager = _Manager(context, progress, Ledger(context, next(promised, None)))
     # No one may see the IR between passes whose edits are proved together.
     is_watched = after_pass or verify_each
     for _, run in itertools.groupby(passes, lambda p: object() if is_watched else p.is_repeatable):
@@ -54,9 +56,8 @@ def run_passes(
 class _Manager:
     """What lasts from one pass to the next."""
 
-    def __init__(self, context: Context, progress: Callable[[str], object]) -> None:
-        self.context, self.progress = context, progress
-        self.ledger = Ledger(context)
+    def __init__(self, context: Context, progress: Callable[[str], object], ledger: Ledger) -> None:
+        self.context, self.progress, self.ledger = context, progress, ledger
         self.left_alone: set[Operation] = set()
 
     def run_and_prove(self, passes: Sequence[Pass]) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from ..analysis.accesses.max_dims import MaxDims
 from ..ir import Module, Operation, Value
 from .builder import PatternBuilder
 from .context import Context
@@ -75,9 +76,9 @@ class Promoted(Rewritten):
 
 @dataclass(kw_only=True)
 class Packed(Rewritten):
-    """Buffers became parts of an arena. `max_dim` is the user's bound on the sizes of arguments."""
+    """Buffers became parts of an arena. The plan may rest on the user's `max_dims`."""
 
-    max_dim: int | None = None
+    max_dims: MaxDims = field(default_factory=MaxDims)
     boxes: Sequence[Box] = ()  # for the log
 
 

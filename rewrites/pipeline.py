@@ -11,6 +11,7 @@ from ..ir import Module, Operation
 from .context import Context
 from .driver import Pass
 from .manager import run_passes
+from .max_dims import bounds_in
 from .options import PipelineError
 from .patterns import Pattern
 from .registry import BUILT_IN, PASSES, PIPELINES, Pipeline, passes_named, register_pass
@@ -136,13 +137,14 @@ def _to_plain_loops() -> list[Pattern]:
     "bands",
     "run statements a band at a time, so that the temporaries between them shrink",
     options={
-        "max-dim": "weigh the dynamic sizes of arguments as this large",
+        "max-dim": "weigh the dynamic sizes of arguments by these bounds",
         "min-bytes": "leave a block whose temporaries are smaller than this in all",
     },
 )
-def _bands(max_dim: int | None = None, min_bytes: int = 16384) -> Pass:
+def _bands(max_dim: str = "", min_bytes: int = 16384) -> Pass:
     from .passes import bands
 
+    bounds_in(max_dim)
     fusion, runs = bands.patterns(max_dim, min_bytes)
     return Pass("bands", runs, preparation=_to_plain_loops(), stages=[fusion])
 
@@ -161,17 +163,20 @@ def _order_loops(min_points: int = 256) -> Pass:
 @register_pass(
     "plan-memory",
     "give the temporaries places in one arena for each element type",
-    options={"max-dim": "promise that no dynamic size of an argument is larger"},
+    options={"max-dim": "promise bounds on the dynamic sizes of arguments, as in 'x:0=4,128'"},
 )
-def _plan_memory(max_dim: int | None = None) -> Pass:
+def _plan_memory(max_dim: str = "") -> Pass:
     from .passes import plan_memory, resolve_views, split_values
 
+    bounds_in(max_dim)
     preparation = [
         resolve_views.resolve_dim,
         split_values.split_values,
         plan_memory.sink_allocation,
     ]
-    return Pass("plan-memory", plan_memory.patterns(max_dim), preparation=preparation)
+    return Pass(
+        "plan-memory", plan_memory.patterns(max_dim), preparation=preparation, max_dim=max_dim
+    )
 
 
 @register_pass("cleanup", "erase dead views and pure ops, and share constants")

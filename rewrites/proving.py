@@ -12,6 +12,7 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from ..analysis import Proof
+from ..analysis.accesses.max_dims import MaxDims
 from ..analysis.checker.changes import reverted
 from ..analysis.checker.edit import Edit
 from ..analysis.outcomes import Obstacle
@@ -65,7 +66,9 @@ def prove_together(edits: Sequence[tuple[Rewritten, Edit]], context: Context) ->
 def _setting(answer: Rewritten, context: Context) -> Setting:
     from ..analysis.checker.program import Setting
 
-    return Setting(context.assume_no_alias, answer.max_dim if isinstance(answer, Packed) else None)
+    return Setting(
+        context.assume_no_alias, answer.max_dims if isinstance(answer, Packed) else MaxDims()
+    )
 
 
 def _permitted(proof: Proof, context: Context) -> Proof:

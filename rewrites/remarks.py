@@ -136,6 +136,7 @@ class Census:
     bytes_moved: int | None = field(default=None, compare=False)
     peak_bytes: int | None = field(default=None, compare=False)
     has_dynamic_sizes: bool = field(default=False, compare=False)
+    is_at_bounds: bool = field(default=False, compare=False)  # such a size counts as its bound
 
     @classmethod
     def among(cls, all_ops: Sequence[Operation]) -> Self:
@@ -160,6 +161,7 @@ class Census:
             sum(moved) if moved else None,
             max(peaks, default=None),
             self.has_dynamic_sizes or other.has_dynamic_sizes,
+            self.is_at_bounds or other.is_at_bounds,
         )
 
 

@@ -38,7 +38,7 @@ int main(void) {
 
 
 def converted(text, tools=None, **options):
-    options = COptions(**options)
+    options = COptions(**options | {"max_dim": str(options.get("max_dim") or "")})
     tools = tools or StockTools(shutil.which("mlir-opt-22"), shutil.which("mlir-translate-22"))
     context = Context(parse(text), options.assume_no_alias)
     return convert(context, options, tools, lambda step: None)

@@ -9,6 +9,7 @@ from dataclasses import replace
 from ...ir import Block, BufferType, Effect, Module, Operation, Value
 from ...ir.dialects import memref
 from ...ir.journal import Journal
+from ..accesses.max_dims import MaxDims
 from ..accesses.survey import Survey, root_of
 from ..outcomes import MAX_DIM, NO_ALIAS, Proof, unknown
 from .changes import operands_in, reverted
@@ -30,10 +31,10 @@ def prove_batch(edits: Sequence[tuple[Edit, Setting]], survey: Survey) -> list[P
     have needed it is proved by itself too, so that it lists just its own.
     """
     whole = Edit(Journal.joined([edit.journal for edit, _ in edits]), edits[0][0].root)
-    bounds = {setting.max_dim for _, setting in edits} - {None}
+    bounds = {setting.max_dims for _, setting in edits if setting.max_dims}
     if len(bounds) > 1:
         raise unknown("the edits assume different bounds")
-    setting = replace(edits[0][1], max_dim=next(iter(bounds), None))
+    setting = replace(edits[0][1], max_dims=next(iter(bounds), MaxDims()))
     explanations = _explanations(whole, survey, setting)
     needed = _assumptions(explanations) - {MAX_DIM}
     alone = _proved_alone(edits, survey, needed) if needed else {}
@@ -121,5 +122,5 @@ def _share_of(edit: Edit, setting: Setting, explanations: dict[Operation, Explan
     ops = [inner for op in edit.changed for inner in op.walk()]
     proofs = [explanations[op].proof(ops) for op in dict.fromkeys(around) if op in explanations]
     proof = joined(proofs, [_TOGETHER])
-    is_bounded = setting.max_dim is not None and MAX_DIM in proof.assumptions
+    is_bounded = setting.max_dims and MAX_DIM in proof.assumptions
     return replace(proof, assumptions=(MAX_DIM,) if is_bounded else ())

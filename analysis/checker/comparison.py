@@ -10,6 +10,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
+from ..accesses.max_dims import MaxDims
 from ..index import relations
 from ..outcomes import MAX_DIM, NO_ALIAS, Obstacle, Proof, unknown, where
 from .charts import Charts
@@ -257,7 +258,7 @@ def with_fewest_assumptions(compare: Callable[[Setting], Comparison], setting: S
     """Proves a comparison, and then tries to do without each promise that the proof has used."""
     with room_to_recurse():
         proof = compare(setting).prove()
-        for name, weaker in ((NO_ALIAS, {"no_alias": False}), (MAX_DIM, {"max_dim": None})):
+        for name, weaker in ((NO_ALIAS, {"no_alias": False}), (MAX_DIM, {"max_dims": MaxDims()})):
             if name in proof.assumptions:
                 with suppress(Obstacle):
                     proof = replace(compare(replace(setting, **weaker)), is_whole=False).prove()

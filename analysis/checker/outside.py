@@ -88,13 +88,10 @@ class Outside:
         function = function_of_argument(argument)
         if isinstance(number, int) or not function or terms.counters_in(number):
             return
-        if (
-            dim is not None
-            and common.setting.max_dim is not None
-            and callers.is_given_from_outside(argument)
-        ):
+        most = None if dim is None else common.setting.max_dims.of(argument, dim)
+        if most is not None and callers.is_given_from_outside(argument):
             common.used.add(MAX_DIM)
-            common.facts.add(common.setting.max_dim - number, self.reader.site.domain)
+            common.facts.add(most - number, self.reader.site.domain)
         passed = callers.passed_as(argument, function) if self._calls < _DEEPEST_CALLS else None
         if passed and len(passed) <= _MOST_CALLS:
             calls = callers.mentions(function, function.symbol)

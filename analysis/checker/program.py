@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from ...ir import DataLayout, Operation, Value
+from ..accesses.max_dims import MaxDims
 from ..accesses.survey import Origin, Survey
 from ..index import terms
 from ..index.facts import Domain, Facts
@@ -25,7 +26,7 @@ class Setting:
     """What a proof may assume, and how it reads loops."""
 
     no_alias: bool = False
-    max_dim: int | None = None
+    max_dims: MaxDims = field(default_factory=MaxDims)
     keeps_loops: bool = False  # each loop must be in both programs, and is proved trip by trip
 
 

@@ -22,8 +22,8 @@ from .terms import Atom, Monomial, Term
 
 _MOST_FACTS = 80  # for one question
 _FEW_PIECES, _MOST_PIECES = 16, 48
-_PIECES_PER_PROOF = 1000  # beyond a few for each question
-_PIECES_PER_CASE = 3  # what a case of the signs of factors costs, where it leads to no answer
+_PIECES_PER_PROOF = 2000  # beyond a few for each question
+_PIECES_PER_CASE = 2  # what a case of the signs of factors costs, where it leads to no answer
 
 # Which ops that may stop the program were passed, and which regions entered: the count of such ops
 # in the outermost block, then the number of a region, then the count in that, and so on.

@@ -20,6 +20,7 @@ from .boxes import BoundingBox
 from .terms import Atom, Monomial, Term, remembered
 
 OPERATION_BUDGET = 500_000  # of isl's own, for one operation on relations
+_MOST_DIVISIONS = 64  # in one relation
 IN, OUT, PARAMETER = isl.dim_type.in_, isl.dim_type.out, isl.dim_type.param
 
 Arguments = ParamSpec("Arguments")
@@ -243,6 +244,9 @@ def _of(map_: isl.Map) -> Relation:
     map_ = map_.drop_unused_params() if map_.dim(PARAMETER) else map_
     text = map_.to_str()
     if (found := _RELATIONS.get(text)) is None:
+        # Each operation then takes far longer than isl's count of its steps shows.
+        if text.count("floor(") + text.count("exists") > _MOST_DIVISIONS:
+            raise Obstacle("proof-budget", "the indices fall into too many cases with divisions")
         found = _RELATIONS[text] = Relation(map_)
     return found
 

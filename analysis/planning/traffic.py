@@ -1,33 +1,35 @@
 """How many bytes a module moves, and which buffers are in use when.
 
-A dynamic size, and a loop whose bounds are not constants, count as one.
+A dynamic size or trip count is taken as 1, unless bounds are given and it has one.
 """
 
 from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...ir import MemRefType, Operation, Type, Value
-from ...ir.accesses import Effect, MemoryAccess, SizeOf
+from ...ir.accesses import Effect, SizeOf
 from ...ir.attributes import UNIT
 from ...ir.composite import Composite
 from ...ir.dialects import affine, arith, func, memref, scf, vector, views
-from ...ir.dialects.builtin import data_layout_of
 from ...ir.layout import Layout
 from ...ir.types import DataLayout, VectorType, element_of
 from ..accesses.callers import Callers
 from ..accesses.chains import base_of, holder_of, is_inside
 from .analyses import Analyses
+from .bounds import Bounds
+from .intervals import Interval
 from .lifetimes import History
 
 _LOADS = (memref.Load, affine.Load, vector.Load)
 
 
 class Traffic(NamedTuple):
-    """The bytes that one op moves, over all its trips. If it is not exact, there may be more."""
+    """The bytes that one op moves, over all its trips. It is not exact if a size is dynamic."""
 
     bytes: int
     is_exact: bool
@@ -42,28 +44,94 @@ class Life(NamedTuple):
     last: int
 
 
-def _count(sizes: list[int | None]) -> Traffic:
-    return Traffic(math.prod(size for size in sizes if size is not None), None not in sizes)
+def _product(factors: Iterable[Traffic]) -> Traffic:
+    counts, exact = zip(Traffic(1, True), *factors)
+    return Traffic(math.prod(counts), all(exact))
 
 
-def _bytes_of(type_: Type, data_layout: DataLayout) -> Traffic:
-    if not isinstance(type_, MemRefType):
-        return Traffic(0, False)
-    sizes = [size if isinstance(size, int) else None for size in type_.shape]
-    return _count([*sizes, type_.element.size_in_bytes(data_layout)])
+def _count(number: object) -> Traffic:
+    return Traffic(number, True) if isinstance(number, int) else Traffic(1, False)
 
 
-def _trips_of(loop: Operation) -> list[int | None]:
-    """How often each of the loops that an op stands for runs; none for any other op."""
-    if loop.is_transparent and (accesses := loop.accesses()):
-        return _extents(accesses[0])
-    if not isinstance(loop, scf.Counted):
-        return [None] if isinstance(loop, scf.While) else []
-    numbers = [list(map(_constant_bound, each[1:])) for each in loop.counters()]
-    return [
-        max(-((low - high) // step), 0) if low is not None and high is not None and step else None
-        for low, high, step in numbers
-    ]
+@dataclass(frozen=True)
+class Meter:
+    """Counts the bytes of the ops under one data layout."""
+
+    data_layout: DataLayout
+    bounds: Bounds | None = None
+
+    def _shape(self, buffer: Value) -> list[Traffic]:
+        stated, most = views.ranked(buffer).shape, self.bounds and self.bounds.sizes(buffer)
+        return (
+            [Traffic(n, isinstance(s, int)) for n, s in zip(most, stated)]
+            if most
+            else list(map(_count, stated))
+        )
+
+    def bytes_of(self, buffer: Value | MemRefType) -> Traffic:
+        """The size of a buffer."""
+        type_ = buffer.type if isinstance(buffer, Value) else buffer
+        if not isinstance(type_, MemRefType):
+            return Traffic(0, False)
+        shape = self._shape(buffer) if isinstance(buffer, Value) else map(_count, type_.shape)
+        return _product([*shape, _count(type_.element.size_in_bytes(self.data_layout))])
+
+    def _trips(self, loops: Iterable[Operation]) -> Traffic:
+        """How often the inside of all these ops runs."""
+        return _product(count for loop in loops for count in self._trips_of(loop))
+
+    def _trips_of(self, loop: Operation) -> Iterator[Traffic]:
+        if loop.is_transparent and (accesses := loop.accesses()):
+            for each in accesses[0].space:
+                is_size = isinstance(each, SizeOf)
+                yield self._shape(each.buffer)[each.dimension] if is_size else _count(each)
+        elif isinstance(loop, scf.Counted):
+            for _, *ends in loop.counters():
+                low, high, step = (self._range(end, loop) for end in ends)
+                if not (low and high and step and step.low > 0):
+                    yield _count(None)
+                    continue
+                is_exact = all(_constant_bound(end) is not None for end in ends)
+                yield Traffic(max(-((low.low - high.high) // step.low), 0), is_exact)
+        elif isinstance(loop, scf.While):
+            yield _count(None)
+
+    def _range(self, bound: scf.Bound, loop: Operation) -> Interval | None:
+        if (number := _constant_bound(bound)) is not None:
+            return Interval.of(number)
+        return self.bounds.range_of(bound, loop) if self.bounds else None
+
+    def _windows_of(self, source: Value) -> int:
+        """How many parts of its buffer a cast shows in turn, if loops move its offset."""
+        cast = source.op
+        if not isinstance(cast, views.ReinterpretCast) or isinstance(cast.offsets[0], int):
+            return 1
+        offset = cast.offsets[0]
+        return self._trips(outer for outer in cast.ancestors() if is_inside(offset, outer)).bytes
+
+    def moved_by(self, op: Operation) -> Traffic | None:
+        """What an op copies unchanged from one buffer to another; None if it copies nothing.
+
+        A broadcast counts as its source, and a fill as nothing.
+        """
+        if isinstance(op, Composite) and not op.is_pure:
+            inner = (each for top in op.definition for each in top.walk())
+            parts = list(filter(None, map(self.moved_by, inner)))
+            once = Traffic(sum(each.bytes for each in parts), all(each.is_exact for each in parts))
+            return _product([once, self._trips(op.ancestors())]) if parts else None
+        if isinstance(op, memref.Copy):
+            return _product([self.bytes_of(op.source), self._trips(op.ancestors())])
+        loaded = [(value, source) for value in _stored(op) if (source := _buffer_read_for(value))]
+        if not loaded:
+            return None
+        trips = self._trips((op, *op.ancestors()))
+        total, is_exact = 0, trips.is_exact
+        for value, source in loaded:
+            size = self.bytes_of(source)
+            most = size.bytes * self._windows_of(source)
+            total += min(most, trips.bytes * _bytes_in(value.type, source, self.data_layout))
+            is_exact = is_exact and size.is_exact
+        return Traffic(total, is_exact)
 
 
 def _constant_bound(bound: scf.Bound) -> int | None:
@@ -71,14 +139,6 @@ def _constant_bound(bound: scf.Bound) -> int | None:
         return arith.constant_of(bound)
     first, *others = bound[0].results
     return first if isinstance(first, int) and not others else None
-
-
-def _extents(access: MemoryAccess) -> list[int | None]:
-    sizes = (
-        views.ranked(each.buffer).shape[each.dimension] if isinstance(each, SizeOf) else each
-        for each in access.space
-    )
-    return [size if isinstance(size, int) else None for size in sizes]
 
 
 def _buffer_read_for(value: Value) -> Value | None:
@@ -103,15 +163,6 @@ def _buffer_shuffled_for(shuffle: vector.Shuffle) -> Value | None:
     return next((maker.memref for maker in makers if isinstance(maker, vector.Load)), None)
 
 
-def _windows_of(source: Value) -> int:
-    """How many parts of its buffer a cast shows in turn, if the loops around it move its offset."""
-    cast = source.op
-    if not isinstance(cast, views.ReinterpretCast) or isinstance(cast.offsets[0], int):
-        return 1
-    loops = [outer for outer in cast.ancestors() if is_inside(cast.offsets[0], outer)]
-    return _count([trips for loop in loops for trips in _trips_of(loop)]).bytes
-
-
 def _bytes_in(type_: Type, source: Value, data_layout: DataLayout) -> int:
     """The size of a loaded value. A vector of several elements is not padded, as one element is."""
     element, count = element_of(source.type), 1
@@ -127,35 +178,7 @@ def _stored(op: Operation) -> Iterator[Value]:
         yield from (a.value for a in op.accesses() if a.effect == Effect.WRITE and a.value)
 
 
-def moved_by(op: Operation, data_layout: DataLayout) -> Traffic | None:
-    """What an op copies unchanged from one buffer to another; None if it copies nothing.
-
-    A broadcast counts as its source, and a fill as nothing.
-    """
-    if isinstance(op, Composite) and not op.is_pure:
-        inner = (each for top in op.definition for each in top.walk())
-        parts = list(filter(None, (moved_by(each, data_layout) for each in inner)))
-        trips = _count([n for outer in op.ancestors() for n in _trips_of(outer)])
-        is_exact = trips.is_exact and all(part.is_exact for part in parts)
-        return Traffic(trips.bytes * sum(part.bytes for part in parts), is_exact) if parts else None
-    if isinstance(op, memref.Copy):
-        size = _bytes_of(op.source.type, data_layout)
-        trips = _count([n for outer in op.ancestors() for n in _trips_of(outer)])
-        return Traffic(size.bytes * trips.bytes, size.is_exact and trips.is_exact)
-    loaded = [(value, source) for value in _stored(op) if (source := _buffer_read_for(value))]
-    if not loaded:
-        return None
-    trips = _count([n for outer in (op, *op.ancestors()) for n in _trips_of(outer)])
-    total, is_exact = 0, trips.is_exact
-    for value, source in loaded:
-        size = _bytes_of(source.type, data_layout)
-        most = size.bytes * _windows_of(source)
-        total += min(most, trips.bytes * _bytes_in(value.type, source, data_layout))
-        is_exact = is_exact and size.is_exact
-    return Traffic(total, is_exact)
-
-
-def lives_in(function: func.Function, analyses: Analyses) -> list[Life]:
+def lives_in(function: func.Function, analyses: Analyses, meter: Meter) -> list[Life]:
     """Each buffer of the function, with its live range over all the function's blocks."""
     blocks = function.regions[0].blocks
     steps = {op: step for step, op in enumerate(itertools.chain(*blocks))}
@@ -167,20 +190,10 @@ def lives_in(function: func.Function, analyses: Analyses) -> list[Life]:
                 ends.setdefault(buffer, []).extend(steps[op] for op in live)
     order = {op: position for position, op in enumerate(function.walk())}
     buffers = sorted(ends, key=lambda buffer: (min(ends[buffer]), order.get(buffer, -1)))
-    data_layout = data_layout_of(function)
+    held = {op: op.type if isinstance(op, memref.Global) else op.results[0] for op in buffers}
     return [
-        Life(
-            buffer,
-            _bytes_of(_type_of(buffer), data_layout).bytes,
-            min(ends[buffer]),
-            max(ends[buffer]),
-        )
-        for buffer in buffers
+        Life(op, meter.bytes_of(held[op]).bytes, min(ends[op]), max(ends[op])) for op in buffers
     ]
-
-
-def _type_of(buffer: Operation) -> Type:
-    return buffer.type if isinstance(buffer, memref.Global) else buffer.results[0].type
 
 
 def _owner(value: Value, callers: Callers) -> Operation | None:

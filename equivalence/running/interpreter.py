@@ -19,7 +19,7 @@ from ...ir.source import Location, printable
 from ...ir.types import I32, INDEX, FunctionType, MemRefType, TensorType, Type, VectorType
 from .encoding import elements_of, from_word
 from .memory import Allocation, IndexMap, Memory, addresses, span
-from .races import Nest
+from .races import ParallelNest
 from .symbols import symbols_around
 from .unknown_ops import YIELDS, complete, evaluate_unknown
 from .values import (
@@ -249,7 +249,7 @@ class Interpreter:
     ) -> None:
         """Calls `run_at` for each point in order, at a step for each."""
         self.spend(math.prod(lengths))
-        self.memory.nests.append(nest := Nest(parallel_loops))
+        self.memory.nests.append(nest := ParallelNest(parallel_loops))
         for point in itertools.product(*map(range, lengths)) if all(lengths) else ():
             nest.move_to(point)
             run_at(point)
@@ -264,7 +264,7 @@ class Interpreter:
     ) -> list[Sequence[RuntimeValue]]:
         """Runs a region at each point in order, and gives what each run yields."""
         loops = range(len(region.blocks[0].arguments))
-        self.memory.nests.append(nest := Nest(loops, is_linalg=False))
+        self.memory.nests.append(nest := ParallelNest(loops, is_linalg=False))
         trips: list[Sequence[RuntimeValue]] = []
         for point in points:
             nest.move_to(point)

@@ -15,7 +15,7 @@ from ...ir.layout import Layout
 from ...ir.semantics import POISON, MemRef, RuntimeValue, Undefined, floor_divide
 from ...ir.types import DataLayout, IntegerType, MemRefType, Type
 from .encoding import from_bytes, size_of, to_bytes
-from .races import Nest
+from .races import ParallelNest
 from .values import Terms
 
 IndexMap = tuple[AffineMap, tuple[int, ...]]
@@ -103,7 +103,7 @@ class Memory:
         self.data_layout = data_layout
         self.terms = terms
         self.fixed_a_nan = False  # a NaN that arithmetic made was turned into bytes
-        self.nests: list[Nest] = []  # those that are running, the outermost first
+        self.nests: list[ParallelNest] = []  # those that are running, the outermost first
 
     def placement(self, memref: MemRef) -> tuple[int, int]:
         """The cell at the base pointer, and how many cells one element takes."""

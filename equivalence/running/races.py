@@ -9,7 +9,7 @@ from ...ir.semantics import Undefined
 _SEVERAL = object()  # stands for two or more threads
 
 
-class Nest:
+class ParallelNest:
     """A nest that is running. Points that differ in a parallel loop are on different threads."""
 
     def __init__(self, parallel_loops: Sequence[int], *, is_linalg: bool = True) -> None:

@@ -9,14 +9,16 @@ other is called back.
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 import networkx
 
 from ...analysis.accesses.chains import Flows
+from ...analysis.planning.bounds import Bounds
 from ...ir import Block, InputError, MemRefType, Operation, Type, Value
 from ...ir.dialects import func, memref
+from ..passes.plan_memory.temporaries import why_unbounded
 from .c_types import Types
 from .calls import call_graph, recursive_in
 from .descriptors import stated_layout
@@ -52,7 +54,8 @@ class StaticArena:
         self,
         functions: Mapping[str, func.Function],
         flows: Flows,
-        most_elements: Callable[[Value], int | None],
+        bounds: Bounds,
+        elsewhere: Collection[Operation],
         types: Types,
         *,
         is_static: bool,
@@ -61,7 +64,7 @@ class StaticArena:
         self.lengths: Counter[Type] = Counter()  # of each part
         self.locks: dict[str, int] = {}  # for each function, the lock that is held while it runs
         self.alignment = _LEAST_ALIGNMENT
-        self._most_elements = most_elements
+        self._bounds, self._elsewhere = bounds, elsewhere  # those that have their room already
         self._types = types
         self._functions, self._flows = functions, flows
         self._problems: list[InputError] = []
@@ -87,6 +90,8 @@ class StaticArena:
                 used |= ends[caller]
             for name in sorted(groups.nodes[group]["members"]):
                 for op in self._functions[name].walk(memref.Allocation):
+                    if op in self._elsewhere:
+                        continue
                     if name in recursive:
                         problem = "its function is recursive; pass the buffer in, or use a loop"
                     else:
@@ -107,11 +112,8 @@ class StaticArena:
             length = highest + 1
         elif not op.type.is_identity:
             return "its layout is dynamic; allocate it with no layout, and take a view"
-        elif (length := self._most_elements(op.result)) is None:
-            return (
-                "its size has no bound; give --max-dim if it follows from the sizes of arguments,"
-                " or else limit it with arith.minsi and a constant"
-            )
+        elif (length := self._bounds.elements(op.result)) is None:
+            return why_unbounded(op.result, self._bounds)[0]
         holders = []
         for block in _blocks_around(op):
             assert block.region

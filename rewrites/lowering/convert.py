@@ -6,11 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ...analysis.accesses.callers import Callers
-from ...ir import Module, Operation, Value
+from ...analysis.planning.bounds import Bounds
+from ...ir import InputError, Module, Operation, Value
 from ...ir.dialects import memref, views
 from ..context import Context
 from ..manager import run_passes
-from ..passes.plan_memory.bounds import Bounds
+from ..max_dims import read_max_dims
 from ..pipeline import resolve
 from ..remarks import Log
 from . import files
@@ -24,6 +25,7 @@ from .program import CModule
 from .unsupported import problems_in
 
 _PLANNER = "plan-memory"
+_LOWERING = ("expand-ops", "lower-linalg")
 # Only C arrays need these, and pointers do not.
 _SKIPPED = ("promote-rank0", "check-emitc")
 
@@ -52,7 +54,7 @@ def convert(
     progress("lowering")
     drop_unreachable(module)
     if problems := list(problems_in(module)):
-        raise NotConvertible(problems)
+        raise NotConvertible([_with_reason(problem, log) for problem in problems])
     program = CModule(module, entries, planned, options)
     data, external = Globals(program), {}
     for symbol, function in program.functions.items():
@@ -69,11 +71,18 @@ def convert(
     return Conversion(source, header, data.binary, log, data.warnings)
 
 
+def _with_reason(problem: InputError, log: Log) -> InputError:
+    """The error about an op, with the reason of the last pass that could not lower it."""
+    misses = (r for r in log.missed if r.location == problem.location and r.pass_name in _LOWERING)
+    reasons = [f"; {miss.pass_name} left it, since {miss.message} [{miss.code}]" for miss in misses]
+    return InputError(problem.message + "".join(reasons[-1:]), problem.location, problem.excerpt)
+
+
 def _optimize(
     context: Context, options: COptions, progress: Callable[[str], object]
 ) -> tuple[Log, dict[Value, int]]:
     """Runs `emitc` up to its planner. Also gives the most elements of each planned temporary."""
-    passes = resolve("emitc" if options.max_dim is None else f"emitc{{max-dim={options.max_dim}}}")
+    passes = resolve(f"emitc{{max-dim='{options.max_dim}'}}")
     passes = [pass_ for pass_ in passes if pass_.name not in _SKIPPED]
     names = [pass_.name for pass_ in passes]
     passes = passes[: names.index(_PLANNER) + 1]
@@ -94,7 +103,7 @@ def _uses_of_dynamic_temporaries(
     module: Module, options: COptions
 ) -> list[tuple[Operation, int, int]]:
     """Each access of one: the op, the position of the operand, and the most elements."""
-    bounds, uses = Bounds(Callers(), options.max_dim), []
+    bounds, uses = Bounds(Callers(), read_max_dims(options.max_dim, module)), []
     for op in module.walk(memref.Allocation):
         if op.sizes and op.type.is_identity and (most := bounds.elements(op.result)) is not None:
             accesses = (user for user in op.result.users if isinstance(user, memref.Access))

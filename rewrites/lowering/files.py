@@ -78,7 +78,9 @@ def _comment(lines: Sequence[str]) -> str:
 def _promises(program: CModule) -> Iterator[str]:
     options, prefix = program.options, program.macro_prefix
     yield "A memref is a pointer to row-major elements, and then a size_t for each ? of its shape."
-    if options.max_dim is not None:
+    if (max_dims := program.bounds.max_dims).named:
+        yield "A call aborts if such a size is above the bound that its function's comment gives."
+    elif max_dims:
         yield f"Each such size of an argument is at most {prefix}_MAX_DIM, or the call aborts."
     if options.assume_no_alias:
         yield "The buffers of one call must overlap neither one another nor a global."
@@ -102,7 +104,7 @@ def header(
     program: CModule, public: Sequence[Declaration], external: dict[str, Declaration], data: Globals
 ) -> str:
     """The text of the header."""
-    prefix, most = program.macro_prefix, program.options.max_dim
+    prefix, most = program.macro_prefix, program.bounds.max_dims.others
     macros = {
         "ARENA_BYTES": program.arena.size,
         "ARENA_ALIGNMENT": program.arena.alignment,

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import math
-import re
 from dataclasses import dataclass, field
 
 from ...ir import DYNAMIC, Layout, MemRefType, Type, Value
 from ...ir.affine import Number
 from ...ir.dialects import func
+from ..passes.plan_memory.temporaries import why_unbounded
 from .c_types import ADDRESS, BOOL, SIZE, CType, opaque, pointer_to
 from .code import CValue
 from .descriptors import (
@@ -24,10 +24,7 @@ from .options import NotConvertible
 from .plain_ops import external_numbers
 from .prepare import EntryPoint
 from .program import CModule
-from .symbol_names import CNames
-
-# The notes of the header speak of the added parameters by these names.
-_OWN_NAME = re.compile(r"workspace|result\d+")
+from .symbol_names import CNames, wished_parameter_name
 
 
 @dataclass
@@ -103,7 +100,7 @@ class PublicFunction:
         scalars = [k for k, type_ in results if not isinstance(type_, MemRefType)]
         returned = scalars[0] if len(scalars) == 1 else None
         places = {k: self._result(k, type_) for k, type_ in results if k != returned}
-        for position, output in entry.outputs.items():
+        for position, output in (*entry.outputs.items(), *entry.rooms.items()):
             arguments.append(code.cast(places[position][0], *part_types(output.type, self.types)))
         if self.program.options.has_workspace:
             arguments.append(self._parameter("workspace", ADDRESS)[0])
@@ -143,8 +140,7 @@ class PublicFunction:
 
     def _argument(self, argument: Value, stated: Type) -> list[CValue]:
         """Adds the parameters for one argument, and gives what the body takes for it."""
-        is_kept = argument.name[:1].isalpha() and not _OWN_NAME.fullmatch(argument.name)
-        wish = argument.name if is_kept else f"arg{argument.index}"
+        wish = wished_parameter_name(argument)
         type_ = argument.type
         if not isinstance(type_, MemRefType):
             return [self._parameter(wish, self.types.scalar(type_))[0]]
@@ -153,7 +149,7 @@ class PublicFunction:
         pointee = element if is_written else opaque(f"const {element.c}")
         pointer, name = self._parameter(wish, pointer_to(pointee))
         dynamic = (k for k, size in enumerate(type_.shape) if size is DYNAMIC)
-        sizes = filled(type_.shape, (self._size(f"{name}_size{k}") for k in dynamic))
+        sizes = filled(type_.shape, (self._size(f"{name}_size{k}", argument, k) for k in dynamic))
         offset, _, strides = stated_layout(type_)
         layout = Layout.row_major(sizes)._replace(offset=0 if offset is DYNAMIC else offset)
         if DYNAMIC not in strides:
@@ -168,9 +164,11 @@ class PublicFunction:
         self._names |= {argument: name} if type_.is_identity else {}
         return take_apart(Descriptor(pointer, type_.element, layout), type_, self.code, self.types)
 
-    def _size(self, wish: str) -> CValue:
+    def _size(self, wish: str, argument: Value, dim: int) -> CValue:
         size, name = self._parameter(wish, SIZE)
-        if (most := self.program.options.max_dim) is not None:
+        max_dims = self.program.bounds.max_dims
+        if (most := max_dims.of(argument, dim)) is not None:
+            self.declaration.notes += [f"{name} is at most {most}"] if max_dims.named else []
             holds = self.code.compare("le", size, self.code.literal(f"{most}u", SIZE))
             self.code.check(holds, f"{self.declaration.name}: {name} is above --max-dim {most}")
         return self.code.cast(size, self.code.index)
@@ -197,8 +195,8 @@ class PublicFunction:
         for end in self.entry.function.returns():
             count = self.program.most_elements(end.operands[position])
             if count is None:
-                message = "the size of the returned memref has no bound; give --max-dim"
-                raise NotConvertible([end.error(f"{message}, or pass the buffer in")])
+                message, _ = why_unbounded(end.operands[position], self.program.bounds)
+                raise NotConvertible([end.error(f"cannot return this memref: {message}")])
             most = max(most, count)
         note = f"result{stated_position} needs room for {most} elements"
         returned = {end.operands[position] for end in self.entry.function.returns()}

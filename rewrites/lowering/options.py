@@ -13,7 +13,7 @@ class COptions:
     """The choices of one run of `to-c`. `stem` is the name of its files, without a suffix."""
 
     stem: str = "model"
-    max_dim: int | None = None
+    max_dim: str = ""  # as `plan-memory` takes it
     has_workspace: bool = False
     assume_no_alias: bool = False
 

@@ -212,6 +212,14 @@ class OpWriter:
         return self.code.cast(self.code.cast(self.workspace, BYTES) + start, type_)
 
     def _allocate(self, op: memref.Allocation) -> Descriptor:
+        room = self.program.rooms.get(op)
+        pointer = self.buffer(room).pointer_at(0, self.types) if room else self._free_slot(op)
+        if not op.type.is_identity:
+            return Descriptor(pointer, op.type.element, stated_layout(op.type))
+        sizes = [self.number(size) for size in op.shape]
+        return Descriptor(pointer, op.type.element, Layout.row_major(sizes))
+
+    def _free_slot(self, op: memref.Allocation) -> CValue:
         code, element, slots = self.code, op.type.element, self.program.arena.slots[op]
         part = self._part_of_arena(element)
         held = [self.buffer(holder).pointer_at(0, self.types) for holder in slots.holders]
@@ -224,9 +232,7 @@ class OpWriter:
                 holds = code.apply("unview_holds", [chosen, size, pointer], BOOL)
                 is_taken = code.choose(holds, holds, is_taken)
             chosen = code.choose(is_taken, following, chosen)
-        if not op.type.is_identity:
-            return Descriptor(chosen, element, stated_layout(op.type))
-        return Descriptor(chosen, element, Layout.row_major([self.number(n) for n in op.shape]))
+        return chosen
 
     def _call(self, op: func.Call) -> Sequence[Lowered]:
         program = self.program

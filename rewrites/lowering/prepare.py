@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 import networkx
@@ -40,6 +41,8 @@ class EntryPoint:
     stated: FunctionType
     # The argument that took the place of a result, by the result's position.
     outputs: dict[int, Value] = field(default_factory=dict)
+    # The same for one that points to the room for a result which the function still returns.
+    rooms: dict[int, Value] = field(default_factory=dict)
 
 
 def prepare(module: Module) -> list[EntryPoint]:
@@ -266,6 +269,32 @@ def _returns_an_argument(function: func.Function, position: int) -> bool:
             return False
         end.set_operands([value if k == position else old for k, old in enumerate(end.operands)])
     return True
+
+
+def write_results_in_place(entry: EntryPoint) -> Iterator[tuple[Operation, Value]]:
+    """Adds an argument for the room of each result that is one whole allocation, after the passes.
+
+    Only the function knows the sizes of such a result, so it cannot be passed in like a static one.
+    """
+    function, placed = entry.function, set[Operation]()
+    kept = (k for k in range(len(entry.stated.results)) if k not in entry.outputs)
+    for position, stated_position in enumerate(kept):
+        makers = {_under_reshapes(end.operands[position]).op for end in function.returns()}
+        maker = makers.pop() if len(makers) == 1 else None
+        if not isinstance(maker, memref.Allocation) or maker in placed:
+            continue
+        if maker.block is function.entry and maker.type.is_identity:
+            room = function.entry.add_argument(MemRefType((1,), maker.type.element), "room")
+            entry.rooms[stated_position] = room
+            placed.add(maker)
+            yield maker, room
+    _restate(function, function.type.results)
+
+
+def _under_reshapes(value: Value) -> Value:
+    while isinstance(value.op, views.Cast | views.Reshape):
+        value = value.op.source
+    return value
 
 
 def _deliver(end: func.Return, returned: Value, output: Value, function: func.Function) -> None:

@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping, Sequence
 
 from ...analysis.accesses.chains import Flows
 from ...analysis.planning.analyses import Analyses
-from ...ir import DYNAMIC, MemRefType, Module, Operation, Value
+from ...analysis.planning.bounds import Bounds
+from ...ir import MemRefType, Module, Operation, Value
 from ...ir.dialects import func, memref
 from ...ir.dialects.builtin import data_layout_of
-from ...ir.dialects.views import ranked
-from ..passes.plan_memory.bounds import Bounds
+from ..max_dims import read_max_dims
 from .arena import StaticArena
 from .c_types import Types
 from .calls import functions_of, written_memory
 from .code import Code
 from .options import COptions
-from .prepare import EntryPoint
+from .prepare import EntryPoint, write_results_in_place
 from .restrict import Overlap
 from .symbol_names import CNames, identifier
 
@@ -42,11 +41,13 @@ class CModule:
         self.types = Types(data_layout_of(module).index_bits, mixes_types, views_bytes)
         self.flows, self.analyses = Flows(), Analyses()
         self.written = written_memory(self.functions, self.flows)
-        self.bounds = Bounds(self.analyses.callers, options.max_dim)
+        self.bounds = Bounds(self.analyses.callers, read_max_dims(options.max_dim, module))
+        self.rooms = {op: room for entry in entries for op, room in write_results_in_place(entry)}
         self.arena = StaticArena(
             self.functions,
             self.flows,
-            self.bounds.elements,
+            self.bounds,
+            self.rooms.keys(),
             self.types,
             is_static=not options.has_workspace,
         )
@@ -97,14 +98,10 @@ class CModule:
             return most
         most = 0
         for origin in self.flows.origins_of(buffer):
-            if isinstance(origin.op, memref.Allocation):
-                most = max(most, self.arena.slots[origin.op].length)
-                continue
-            shape = [self.options.max_dim if n is DYNAMIC else n for n in ranked(origin).shape]
-            sizes = [size for size in shape if size is not None]
-            if sizes != shape:
+            slots = self.arena.slots.get(origin.op) if origin.op else None
+            if (count := slots.length if slots else self.bounds.elements(origin)) is None:
                 return None
-            most = max(most, math.prod(sizes))
+            most = max(most, count)
         return most
 
     def new_code(self, origin: Operation) -> Code:

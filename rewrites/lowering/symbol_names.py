@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
+from ...ir import Value
 from ...ir.c_names import is_forbidden_in_c
 
 # What mlir-translate calls its variables. They would hide a symbol that a body names.
@@ -16,6 +17,14 @@ def identifier(text: str) -> str:
     plain = re.sub(r"\W", "_", text, flags=re.ASCII)
     is_free = re.match(r"[A-Za-z]", plain) and not plain.lower().startswith("unview_")
     return plain if is_free else f"x_{plain.lstrip('_')}"
+
+
+def wished_parameter_name(argument: Value) -> str:
+    """The argument's own name, unless it is a number or one that the header gives a meaning."""
+    is_kept = argument.name[:1].isalpha() and not re.fullmatch(
+        r"workspace|result\d+", argument.name
+    )
+    return argument.name if is_kept else f"arg{argument.index}"
 
 
 class CNames:

@@ -25,7 +25,8 @@ def test_ir_goes_to_standard_output_and_the_log_does_not(tmp_path):
     assert "remark" not in done.stdout
     assert "concat.mlir:4:3: remark:" in done.stderr
     log = (tmp_path / "log.json").read_text()
-    assert [remark["proof"]["status"] for remark in json.loads(log)["remarks"]] == ["proved"] * 3
+    applied = [remark for remark in json.loads(log)["remarks"] if remark["outcome"] == "applied"]
+    assert [remark["proof"]["status"] for remark in applied] == ["proved"] * 3
     assert str(ROOT) not in log
 
 

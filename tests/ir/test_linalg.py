@@ -203,7 +203,7 @@ def test_the_accesses_are_those_of_its_loops():
 
 
 @pytest.mark.parametrize(
-    "op", ["linalg.softmax dimension(1) OPERANDS", "linalg.future {a = 1} OPERANDS {b}"]
+    "op", ["linalg.other dimension(1) OPERANDS", "linalg.future {a = 1} OPERANDS {b}"]
 )
 def test_any_other_op_reads_its_inputs_and_updates_its_outputs(op):
     text = function([SQUARE, SQUARE], op)

@@ -71,7 +71,7 @@ def _pair():
 def test_the_difference_comes_first(format_):
     log, baseline = _pair()
     text = render(log, format_, baseline=baseline)
-    assert "1 new miss, 1 miss gone" in text.splitlines()[0] and "+256 B" in text
+    assert "2 new misses, 1 miss gone" in text.splitlines()[0] and "+256 B" in text
     assert re.search(r"%28.*%0\b.*Bytes moved.*Left, by bytes", text, re.DOTALL)
     assert text.count("%28") == 1
 
@@ -86,10 +86,10 @@ def test_json_and_sarif_have_the_changes():
     text = render(log, "json", baseline=baseline)
     changes = json.loads(text)["baseline"]
     assert (changes["bytes_moved_change"], changes["peak_bytes_change"]) == (256, 0)
-    assert [miss["location"]["line"] for miss in changes["new_misses"]] == [58]
+    assert [miss["location"]["line"] for miss in changes["new_misses"]] == [58, 60]
     assert read_json(text) == log
     (run,) = json.loads(render(log, "sarif", baseline=baseline))["runs"]
-    assert [result["baselineState"] for result in run["results"][:2]] == ["new", "unchanged"]
+    assert [result["baselineState"] for result in run["results"][:3]] == ["new", "new", "unchanged"]
     assert run["properties"]["baseline"] == changes
 
 

@@ -244,7 +244,8 @@ def test_the_keyboard_leads_from_a_buffer_to_its_remark_and_back(show):
 
 def test_the_page_leads_with_the_baseline_and_then_the_bytes(show):
     log = fresh()
-    baseline = replace(log, remarks=log.applied, fates=[])
+    known = [remark for remark in log.remarks if remark.code != "view-escapes"]
+    baseline = replace(log, remarks=known, fates=[])
     page = show(render(log, "html", baseline=baseline))
     text = page.inner_text("body").lower()
     order = ["new misses: 1", "bytes moved\n", "peak memory\n", "memory over time", "what is left"]

@@ -58,21 +58,25 @@ def test_figures_then_what_breaks_the_build_then_what_is_left(format_):
 def test_a_copy_that_became_loops_is_no_miss_and_keeps_its_reason(format_):
     log = _log()
     text = render(log, format_)
-    assert [miss.code for miss in log.missed] == ["source-clobbered"]
-    assert " 0 missed" in text and "remark: missed" not in text
+    assert [miss.code for miss in log.missed] == [
+        "irregular-move",
+        "no-temporary",
+        "source-clobbered",
+    ]
+    assert " 2 missed" in text and ":5:3: remark: missed" not in text
     assert text.count("before its copy is read") == 1
     assert "only after the last read of its copy" in text
 
 
 def test_the_text_has_one_remark_for_each_copy():
     lines = re.findall(r"^in.mlir:(\d+):3: remark: (\w+)", render(_log(), "txt"), re.MULTILINE)
-    assert lines == [("11", "left"), ("10", "left"), ("5", "applied")]
+    assert lines == [("11", "missed"), ("10", "missed"), ("5", "applied")]
 
 
 def test_each_refusal_has_advice_and_the_json_carries_it():
     page = (ROOT / "docs/refusals.md").read_text().partition("\n## Assumptions")[0]
     assert all(map(advice_for, re.findall(r"^### `([\w-]+)`", page, re.MULTILINE)))
-    miss = json.loads(render(_log(), "json"))["remarks"][0]
+    miss = json.loads(render(_log(), "json"))["remarks"][2]
     assert miss["advice"] == advice_for("source-clobbered")
 
 
@@ -102,9 +106,14 @@ STORE = "  memref.store %x, %a[%i] : memref<4xf32>\n"
 )
 def test_the_flag_is_named_only_if_it_would_help(behind, options, would_help):
     text = PROGRAM.replace(STORE, STORE + behind)
-    (miss,) = _log(text, "forward-copies", **options).missed
+
+    def misses(**flags):
+        log = _log(text, "forward-copies", **options, **flags)
+        return [miss for miss in log.missed if miss.location.line == 5]
+
+    (miss,) = misses()
     assert (FLAG in miss.message) == would_help
-    assert (not _log(text, "forward-copies", assume_no_alias=True, **options).missed) == would_help
+    assert (not misses(assume_no_alias=True)) == would_help
 
 
 @pytest.mark.parametrize("passes", ["default", "emitc", "fold-views", "elide-copies"])

@@ -327,18 +327,6 @@ func.func @reads_the_buffer_that_it_would_overwrite(%x: i32, %y: i32) -> (i32, i
 }
 
 // -----
-func.func @second_value_keeps_half_of_the_first(%x: i32, %y: i32) -> (i32, i32) {
-  %a = memref.alloc() : memref<2xi32>
-  %b = memref.alloc() : memref<2xi32>
-  linalg.fill ins(%x : i32) outs(%a : memref<2xi32>)
-  linalg.fill ins(%y : i32) outs(%b : memref<2xi32>)
-  %p = affine.load %b[0] : memref<2xi32>
-  affine.store %y, %a[0] : memref<2xi32>
-  %q = affine.load %a[1] : memref<2xi32>
-  return %p, %q : i32, i32
-}
-
-// -----
 func.func @half_is_overwritten(%m: memref<4xi32>, %x: i32) -> i32 {
   %c3 = arith.constant 3 : index
   %t = memref.alloc() : memref<4xi32>

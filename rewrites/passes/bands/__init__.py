@@ -4,35 +4,39 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from ....analysis.planning.bounds import Bounds
 from ....analysis.planning.peaks import typical_bytes
 from ....ir import Block, Operation, Value
 from ....ir.dialects import func, memref, scf, views
 from ...builder import PatternBuilder
 from ...context import Context
+from ...max_dims import read_max_dims
 from ...patterns import Answer, Pattern, Refusal, Rewritten
-from ..plan_memory.bounds import Bounds
-from .choice import Choice, choose
+from .choice import ChosenRun, choose
 from .emitting import BandWriter
 from .fusion import fuse_elementwise
 from .runs import Run
-from .statements import Schedule
+from .statements import BlockSchedule
 
 
 @dataclass
 class _Plan:
     """The runs of a module, by their last statements, and why each peak is as high as it stays."""
 
-    choices: dict[Operation, Choice] = field(default_factory=dict)
+    choices: dict[Operation, ChosenRun] = field(default_factory=dict)
     reasons: dict[Operation, Refusal] = field(default_factory=dict)
 
 
-def patterns(max_dim: int | None, min_bytes: int) -> tuple[list[Pattern], list[Pattern]]:
+def patterns(max_dim: str, min_bytes: int) -> tuple[list[Pattern], list[Pattern]]:
     """The fusion of chains, and then the runs. A block whose peak is below `min_bytes` is left."""
 
     def plan(context: Context) -> _Plan:
-        found, bounds = _Plan(), Bounds(context.analyses.callers, max_dim)
+        found, bounds = (
+            _Plan(),
+            Bounds(context.analyses.callers, read_max_dims(max_dim, context.module)),
+        )
         for block in _blocks_to_plan(context, min_bytes):
-            _plan_block(block, Schedule.of(block, context.analyses, bounds), found, context)
+            _plan_block(block, BlockSchedule.of(block, context.analyses, bounds), found, context)
         return found
 
     def large_blocks(context: Context) -> set[Block]:
@@ -68,7 +72,7 @@ def _blocks_to_plan(context: Context, min_bytes: int) -> list[Block]:
     return [block for block, total in totals.items() if total >= min_bytes]
 
 
-def _plan_block(block: Block, schedule: Schedule, plan: _Plan, context: Context) -> None:
+def _plan_block(block: Block, schedule: BlockSchedule, plan: _Plan, context: Context) -> None:
     choices, loads = choose(schedule), list[float](schedule.loads)
     shrunk = {buffer for choice in choices for buffer in choice.run.shrunk}
     positions = {statement: k for k, statement in enumerate(schedule.statements)}
@@ -95,7 +99,7 @@ def _plan_block(block: Block, schedule: Schedule, plan: _Plan, context: Context)
         plan.reasons[largest.op] = Refusal("peak-remains", message, blame)
 
 
-def _what_stops(buffer: Value, schedule: Schedule) -> tuple[str, Operation | None]:
+def _what_stops(buffer: Value, schedule: BlockSchedule) -> tuple[str, Operation | None]:
     """Why no run holds all the statements that reach a buffer."""
     temporary = schedule.temporaries[buffer]
     blame = last = schedule.statements[temporary.last]
@@ -114,7 +118,7 @@ def _named(op: Operation) -> str:
     return f"the statement on line {op.location.line}"
 
 
-def _write(choice: Choice, builder: PatternBuilder) -> Answer:
+def _write(choice: ChosenRun, builder: PatternBuilder) -> Answer:
     members, writer = choice.run.members[::-1], BandWriter(choice, builder)
     stored = [base for base in members[-1].statement.effects if members[-1].statement.writes(base)]
     windows = (

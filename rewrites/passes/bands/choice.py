@@ -7,8 +7,8 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from ....ir import Value
-from .runs import Footprint, Run
-from .statements import Schedule
+from .runs import Run, RunBytes
+from .statements import BlockSchedule
 
 _BAND_SIZES = (256, 128, 64, 32, 16, 8, 4, 2, 1)
 _CACHE_BYTES = 256 * 1024  # a band that is larger than this gains no speed
@@ -17,19 +17,19 @@ _SHARE_OF_THE_GAIN, _SHARE_OF_THE_PEAK = 0.1, 0.3
 _LEAST_GAIN = 0.1
 
 
-class Candidate(NamedTuple):
+class PossibleRun(NamedTuple):
     """A run that could be made."""
 
     start: int
     end: int
     variable: Value
-    footprint: Footprint
+    footprint: RunBytes
     most_trips: int  # of the last statement's loop
     work: float
     thinness: float  # the work that bands of size one would lose
 
 
-class Choice(NamedTuple):
+class ChosenRun(NamedTuple):
     """A run to make, with the size of its bands."""
 
     run: Run
@@ -37,7 +37,7 @@ class Choice(NamedTuple):
     bytes: float
 
 
-def choose(schedule: Schedule) -> list[Choice]:
+def choose(schedule: BlockSchedule) -> list[ChosenRun]:
     """The runs that lower the peak, in order. They do not overlap."""
     candidates, least = _candidates(schedule)
     peak = max(schedule.loads, default=0)
@@ -45,7 +45,7 @@ def choose(schedule: Schedule) -> list[Choice]:
     if budget >= (1 - _LEAST_GAIN) * peak:
         return []
     # For each number of statements, the least loss with which they keep to the budget.
-    best: list[tuple[float, tuple[tuple[Candidate, int], ...]]] = [(0, ())]
+    best: list[tuple[float, tuple[tuple[PossibleRun, int], ...]]] = [(0, ())]
     for end, load in enumerate(schedule.loads):
         best.append(best[end] if load <= budget else (math.inf, ()))
         for each in candidates[end]:
@@ -57,9 +57,9 @@ def choose(schedule: Schedule) -> list[Choice]:
     return [_grown(schedule, *each) for each in best[-1][1]]
 
 
-def _candidates(schedule: Schedule) -> tuple[dict[int, list[Candidate]], float]:
+def _candidates(schedule: BlockSchedule) -> tuple[dict[int, list[PossibleRun]], float]:
     """The runs that end at each statement, and the least peak that any choice of them has."""
-    found: dict[int, list[Candidate]] = defaultdict(list)
+    found: dict[int, list[PossibleRun]] = defaultdict(list)
     least: list[float] = [0]  # for each number of statements
     for end, statement in enumerate(schedule.statements):
         least.append(max(least[end], schedule.loads[end]))
@@ -77,13 +77,13 @@ def _candidates(schedule: Schedule) -> tuple[dict[int, list[Candidate]], float]:
                 needed, highest = footprint.at(footprint.unit), max(highest, schedule.loads[start])
                 if needed < highest and footprint.unit < loop.most:
                     found[end].append(
-                        Candidate(start, end, variable, footprint, loop.most, work, thinness)
+                        PossibleRun(start, end, variable, footprint, loop.most, work, thinness)
                     )
                     least[-1] = min(least[-1], max(least[start], needed))
     return found, least[-1]
 
 
-def _band_for(candidate: Candidate, budget: float) -> int | None:
+def _band_for(candidate: PossibleRun, budget: float) -> int | None:
     footprint = candidate.footprint
     for band in (size * footprint.unit for size in _BAND_SIZES):
         is_cached = footprint.per_band * band <= _CACHE_BYTES or band <= 8
@@ -96,7 +96,7 @@ def _band_for(candidate: Candidate, budget: float) -> int | None:
     return None
 
 
-def _grown(schedule: Schedule, candidate: Candidate, band: int) -> Choice:
+def _grown(schedule: BlockSchedule, candidate: PossibleRun, band: int) -> ChosenRun:
     run = Run(schedule, candidate.end, candidate.variable)
     next(start for start, _ in run.grow() if start == candidate.start)
-    return Choice(run, band, candidate.footprint.at(band))
+    return ChosenRun(run, band, candidate.footprint.at(band))

@@ -9,15 +9,15 @@ from ....ir import MemRefType, Operation, Value
 from ....ir.dialects import arith, memref
 from ...builder import PatternBuilder
 from ..shared.nest_builder import Element, NestBuilder
-from ..shared.nests import Access, Loop, Sum
-from .choice import Choice
-from .runs import Member, Window
+from ..shared.nests import Loop, NestAccess, Sum
+from .choice import ChosenRun
+from .runs import Member, RowWindow
 
 
 class BandWriter:
     """The builder must stand at the last member."""
 
-    def __init__(self, choice: Choice, builder: PatternBuilder) -> None:
+    def __init__(self, choice: ChosenRun, builder: PatternBuilder) -> None:
         self.run, self.band, self.builder = choice.run, choice.band, builder
         self.members = self.run.members[::-1]
         # The members that lead need some trips ahead of the first band of the last.
@@ -36,7 +36,7 @@ class BandWriter:
         """A loop may end far below zero, where arithmetic on its bound would wrap."""
         return self._writer(member).extreme(arith.MaxSI, Sum(), member.loop.upper)
 
-    def rows_of(self, window: Window) -> int:
+    def rows_of(self, window: RowWindow) -> int:
         """How many rows a shrunk buffer has."""
         return int(window.speed * self.band) + window.halo
 
@@ -108,7 +108,7 @@ class BandWriter:
             upper = writer.extreme(arith.MinSI, upper, self._end(member) - first)
         band = Loop(whole.variable, lower, upper, rate)
 
-        def place(access: Access, indices: Sequence[Sum]) -> Element:
+        def place(access: NestAccess, indices: Sequence[Sum]) -> Element:
             if not (window := self.run.shrunk.get(access.buffer)):
                 return access.buffer, indices
             moved, row = list(indices), indices[window.axis]

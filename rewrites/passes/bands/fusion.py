@@ -13,7 +13,7 @@ from ....ir.dialects import memref, scf
 from ...builder import PatternBuilder
 from ...patterns import Answer, Rewritten
 from ..shared.nest_builder import NestBuilder, Point
-from ..shared.nests import Access, Nest, Sum
+from ..shared.nests import Nest, NestAccess, Sum
 from .statements import Statement
 
 _LONGEST_CHAIN = 24
@@ -43,7 +43,7 @@ class _Chain:
         statement: Statement,
         nest: Nest,
         written: Sequence[Sum],
-        access: Access,
+        access: NestAccess,
         analyses: Analyses,
     ) -> _Chain | None:
         if (point := _point_for(nest, access.indices, self.space, written, analyses)) is not None:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from ....ir import Value
 from ....ir.dialects import memref
 from ..shared.nests import Loop
-from .statements import Rows, Schedule, Statement
+from .statements import BlockSchedule, RowReach, Statement
 
 _LONGEST_RUN = 160
 _MOST_LEFT_IN_A_ROW = 12
@@ -30,7 +30,7 @@ class Member(NamedTuple):
     lead: int
 
 
-class Window(NamedTuple):
+class RowWindow(NamedTuple):
     """On trip `t`, a run reaches the rows from `speed * B * t + low` to `halo` past the band."""
 
     axis: int
@@ -45,7 +45,7 @@ class Window(NamedTuple):
         return self.high + 1 - self.low
 
 
-class Footprint(NamedTuple):
+class RunBytes(NamedTuple):
     """The bytes that are live during a run: `fixed + per_band * B`. `B` is a multiple of `unit`."""
 
     fixed: int
@@ -61,21 +61,21 @@ class Footprint(NamedTuple):
 class Run:
     """The members, last first. Other statements between them stay ahead of the run."""
 
-    schedule: Schedule
+    schedule: BlockSchedule
     end: int
     variable: Value  # of the loop that the last statement goes along
 
     def __post_init__(self) -> None:
         self.members: list[Member] = []
-        self.windows: dict[Value, Window | None] = {}  # None if it is not reached in bands
-        self.shrunk: dict[Value, Window] = {}
+        self.windows: dict[Value, RowWindow | None] = {}  # None if it is not reached in bands
+        self.shrunk: dict[Value, RowWindow] = {}
         self.left: dict[Value, Statement] = {}  # for each buffer, the last that is no member
         self._written: set[Value] = set()
         self._written_by_left: set[Value] = set()
         self._shared: set[Value] = set()  # the buffers that may overlap others
         self._shared_and_written: set[Value] = set()
 
-    def grow(self) -> Iterator[tuple[int, Footprint]]:
+    def grow(self) -> Iterator[tuple[int, RunBytes]]:
         """Takes in one statement after another. Gives each start, with what the run then needs."""
         schedule, left_in_a_row = self.schedule, 0
         fixed, rings, unit, bands = schedule.loads[self.end], 0.0, 1, list[float]()
@@ -106,7 +106,7 @@ class Run:
             left_in_a_row = 0 if member else left_in_a_row + 1
             if member:
                 unit = math.lcm(unit, member.rate.denominator)
-                yield position, Footprint(fixed, float(rings) + max(bands), unit)
+                yield position, RunBytes(fixed, float(rings) + max(bands), unit)
             elif left_in_a_row > _MOST_LEFT_IN_A_ROW or statement.is_wild:
                 return
 
@@ -144,7 +144,9 @@ class Run:
                 return True
         return False
 
-    def _member(self, statement: Statement, loop: Loop, rows: dict[Value, Rows]) -> Member | None:
+    def _member(
+        self, statement: Statement, loop: Loop, rows: dict[Value, RowReach]
+    ) -> Member | None:
         if not self.members:
             return (
                 Member(statement, loop, Fraction(1), 0) if loop.variable is self.variable else None
@@ -169,12 +171,12 @@ class Run:
             return None
         return Member(statement, loop, rates.pop(), max(lead for _, lead in needs or wishes))
 
-    def _widen(self, buffer: Value, member: Member, rows: Rows | None) -> None:
+    def _widen(self, buffer: Value, member: Member, rows: RowReach | None) -> None:
         window = None
         if rows:
             high = rows.step * (member.lead - 1) + rows.high
             written = high if member.statement.writes(buffer) else -math.inf
-            window = Window(
+            window = RowWindow(
                 rows.axis,
                 member.rate * rows.step,
                 rows.step * member.lead + rows.low,

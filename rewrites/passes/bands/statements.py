@@ -10,16 +10,16 @@ from typing import NamedTuple
 
 from ....analysis.accesses.chains import base_of
 from ....analysis.planning.analyses import Analyses
+from ....analysis.planning.bounds import Bounds
 from ....analysis.planning.peaks import TYPICAL_SIZE
 from ....ir import Block, Operation, Value
 from ....ir.accesses import Effect
 from ....ir.dialects import memref, views
 from ....ir.dialects.builtin import data_layout_of
-from ..plan_memory.bounds import Bounds
 from ..shared.nests import Loop, Nest, Sum, has_own_buffers
 
 
-class Rows(NamedTuple):
+class RowReach(NamedTuple):
     """Trip `k` of a loop reaches the indices `step * k + low` to `step * k + high` of one axis."""
 
     axis: int
@@ -59,7 +59,7 @@ class Statement:
         return any(analyses.aliasing.may_conflict(a, b, set()) for a, b in changed)
 
     @cached_property
-    def ways(self) -> dict[Value, tuple[Loop, dict[Value, Rows]]]:
+    def ways(self) -> dict[Value, tuple[Loop, dict[Value, RowReach]]]:
         """Each loop that may become the outermost, with the rows that it reaches of each buffer.
 
         A sum keeps its order only if its first loop stays ahead of its others.
@@ -75,14 +75,14 @@ class Statement:
         }
 
 
-def _rows_by_buffer(nest: Nest, variable: Value) -> dict[Value, Rows]:
-    found: dict[Value, Rows | None] = {}
+def _rows_by_buffer(nest: Nest, variable: Value) -> dict[Value, RowReach]:
+    found: dict[Value, RowReach | None] = {}
     for access in nest.accesses:
         rows, base = None, base_of(access.buffer)
         for axis, index in enumerate(access.indices if base is access.buffer else ()):
             step = index.weights.get(variable, 0)
             if step > 0 and (ends := nest.ends(index.at({variable: Sum()}))):
-                rows = rows or Rows(axis, step, *ends)
+                rows = rows or RowReach(axis, step, *ends)
         earlier = found.get(base, rows)
         if rows and earlier and rows[:2] == earlier[:2]:
             found[base] = rows._replace(
@@ -94,7 +94,7 @@ def _rows_by_buffer(nest: Nest, variable: Value) -> dict[Value, Rows]:
 
 
 @dataclass
-class Temporary:
+class LiveBuffer:
     """An allocation of the block, and the positions of the first and the last statement on it."""
 
     sizes: list[int]  # at most, or else typical
@@ -105,17 +105,17 @@ class Temporary:
 
 
 @dataclass
-class Schedule:
+class BlockSchedule:
     """The statements of a block in order, and the bytes that are live during each."""
 
     statements: list[Statement]
     analyses: Analyses
-    temporaries: dict[Value, Temporary] = field(default_factory=dict)
+    temporaries: dict[Value, LiveBuffer] = field(default_factory=dict)
 
     @staticmethod
-    def of(block: Block, analyses: Analyses, bounds: Bounds) -> Schedule:
+    def of(block: Block, analyses: Analyses, bounds: Bounds) -> BlockSchedule:
         """Reads a block."""
-        schedule = Schedule([s for op in block if (s := Statement.of(op, analyses))], analyses)
+        schedule = BlockSchedule([s for op in block if (s := Statement.of(op, analyses))], analyses)
         for position, statement in enumerate(schedule.statements):
             for buffer in statement.effects:
                 if buffer in schedule.temporaries:
@@ -134,7 +134,7 @@ class Schedule:
         return list(itertools.accumulate(changes[:-1]))
 
 
-def _temporary(op: memref.Allocation, position: int, bounds: Bounds) -> Temporary:
+def _temporary(op: memref.Allocation, position: int, bounds: Bounds) -> LiveBuffer:
     typical = [
         size if isinstance(size, int) else TYPICAL_SIZE for size in views.ranked(op.result).shape
     ]
@@ -142,4 +142,4 @@ def _temporary(op: memref.Allocation, position: int, bounds: Bounds) -> Temporar
     width = op.type.element.size_in_bytes(data_layout_of(op)) or 0
     is_plain = all(isinstance(user, memref.Access | memref.Dealloc) for user in op.result.users)
     can_shrink = is_plain and op.type.is_identity and 0 not in sizes
-    return Temporary(sizes, math.prod(sizes) * width, position, position, can_shrink)
+    return LiveBuffer(sizes, math.prod(sizes) * width, position, position, can_shrink)

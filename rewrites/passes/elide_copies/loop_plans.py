@@ -19,7 +19,7 @@ _TILED_FROM = 32  # trips, in each of the two loops
 
 
 @dataclass(frozen=True)
-class Loop:
+class CopyLoop:
     """Each trip adds `step` to the copy's index in dimension `dim`."""
 
     dim: int
@@ -30,11 +30,11 @@ class Loop:
         """How far each trip moves the address in `view`."""
         return plain(self.step * view.strides[self.dim])
 
-    def factored(self, inner_trips: Polynomial) -> tuple[Loop, Loop]:
+    def factored(self, inner_trips: Polynomial) -> tuple[CopyLoop, CopyLoop]:
         """An outer and an inner loop that together make the same trips."""
         outer_trips = poly.exact_quotient(self.trips, inner_trips)
         assert outer_trips is not None
-        outer = Loop(self.dim, plain(self.step * inner_trips), outer_trips)
+        outer = CopyLoop(self.dim, plain(self.step * inner_trips), outer_trips)
         return outer, replace(self, trips=inner_trips)
 
 
@@ -43,18 +43,18 @@ class LoopNest:
     """Loops, outermost first, that walk a box of the copy's indices from `starts`."""
 
     starts: tuple[int, ...]
-    loops: tuple[Loop, ...]
+    loops: tuple[CopyLoop, ...]
 
-    def replacing(self, loop: Loop, *new: Loop, skip: int = 0) -> LoopNest:
+    def replacing(self, loop: CopyLoop, *new: CopyLoop, skip: int = 0) -> LoopNest:
         """The nest with `new` in place of `loop`, starting `skip` further on in its dimension."""
         starts = list(self.starts)
         starts[loop.dim] += skip
-        loops: list[Loop] = []
+        loops: list[CopyLoop] = []
         for old in self.loops:
             loops += new if old is loop else [old]
         return LoopNest(tuple(starts), tuple(each for each in loops if each.trips != 1))
 
-    def cut(self, loop: Loop, at: int) -> list[LoopNest]:
+    def cut(self, loop: CopyLoop, at: int) -> list[LoopNest]:
         """Two nests: one with the first `at` trips of `loop`, and one with the rest."""
         skip = at * as_int(loop.step)
         rest = self.replacing(loop, replace(loop, trips=loop.trips - at), skip=skip)
@@ -78,7 +78,8 @@ def plan(sizes: Sequence[Polynomial], sides: Sequence[tuple[Layout, Layout]]) ->
         for digit in radix.digits[1:]
     ]
     whole = LoopNest(
-        (0,) * len(sizes), tuple(Loop(dim, 1, size) for dim, size in enumerate(sizes) if size != 1)
+        (0,) * len(sizes),
+        tuple(CopyLoop(dim, 1, size) for dim, size in enumerate(sizes) if size != 1),
     )
     for row in rows:
         whole = _factor_dynamic(whole, row)
@@ -129,7 +130,7 @@ def _split_at_carry(nest: LoopNest, row: RowBoundary) -> list[LoopNest]:
     _, start = poly.divide_terms(row.view.address(nest.starts), length)
     if not (isinstance(length, int) and isinstance(start, int)):
         return [nest]
-    moving: list[tuple[Loop, int]] = []  # each with its residue: how far a trip moves along the row
+    moving: list[tuple[CopyLoop, int]] = []  # each with how far a trip moves along the row
     for loop in nest.loops:
         _, residue = poly.divide_terms(loop.stride(row.view), length)
         if residue == 0:
@@ -138,11 +139,11 @@ def _split_at_carry(nest: LoopNest, row: RowBoundary) -> list[LoopNest]:
             return [nest]
         moving.append((loop, residue))
 
-    def span(pairs: Sequence[tuple[Loop, int]]) -> tuple[int, int]:
+    def span(pairs: Sequence[tuple[CopyLoop, int]]) -> tuple[int, int]:
         reaches = [residue * (as_int(loop.trips) - 1) for loop, residue in pairs]
         return start + sum(r for r in reaches if r < 0), start + sum(r for r in reaches if r > 0)
 
-    def nearest_to_zero(loop: Loop, residue: int) -> int:
+    def nearest_to_zero(loop: CopyLoop, residue: int) -> int:
         half = (length - 1) // 2
         residue = (residue + half) % length - half
         stride = loop.stride(row.view)
@@ -175,14 +176,14 @@ def _split_at_carry(nest: LoopNest, row: RowBoundary) -> list[LoopNest]:
     return nest.cut(shortest, 1) if isinstance(shortest.step, int) else []
 
 
-def _fastest(nest: LoopNest, view: Layout) -> Loop | None:
+def _fastest(nest: LoopNest, view: Layout) -> CopyLoop | None:
     static = [
         loop for loop in nest.loops if isinstance(loop.stride(view), int) and loop.stride(view)
     ]
     return min(static, key=lambda loop: abs(as_int(loop.stride(view))), default=None)
 
 
-def _can_be_tiled(loop: Loop) -> bool:
+def _can_be_tiled(loop: CopyLoop) -> bool:
     return isinstance(loop.step, int) and isinstance(loop.trips, int) and loop.trips >= _TILED_FROM
 
 
@@ -207,7 +208,7 @@ def _ordered(nest: LoopNest, target: Layout, source: Layout) -> list[LoopNest]:
     return [LoopNest(nest.starts, tuple(loops))]
 
 
-def _by_stride(loops: Sequence[Loop], view: Layout) -> list[Loop]:
+def _by_stride(loops: Sequence[CopyLoop], view: Layout) -> list[CopyLoop]:
     """Largest stride first. Dynamic strides are taken as large, and keep their order."""
     return sorted(
         loops, key=lambda loop: -abs(s) if isinstance(s := loop.stride(view), int) else -math.inf

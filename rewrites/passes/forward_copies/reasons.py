@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ....analysis.accesses.chains import base_of, function_of_argument, holder_of
 from ....analysis.outcomes import Obstacle, where
-from ....analysis.planning.traffic import moved_by
+from ....analysis.planning.traffic import Meter
 from ....ir import Operation, Value
 from ....ir.composite import Composite
 from ....ir.dialects import memref
@@ -38,7 +38,7 @@ def why_no_candidate(source: Value, target: Value) -> Obstacle:
 def _moves_among_other_work(op: Operation, context: Context) -> bool:
     if isinstance(op, memref.Copy | Composite) or op.is_pure or not op.operands:
         return False
-    if not moved_by(op, data_layout_of(op)):
+    if not Meter(data_layout_of(op)).moved_by(op):
         return False
     statements = (each for each in (op, *op.ancestors()) if each.regions and not each.is_isolated)
     return not any(only_move_of(each, context.analyses) for each in statements)

@@ -11,8 +11,8 @@ from ....analysis.outcomes import Obstacle
 from ....analysis.planning.lifetimes import History, uses_of
 from ....analysis.planning.references import is_strided
 from ....analysis.planning.regions import lies_within
-from ....analysis.planning.traffic import moved_by
-from ....ir import FunctionType, Operation, Value
+from ....analysis.planning.traffic import Meter
+from ....ir import FunctionType, MemRefType, Operation, Value
 from ....ir.affine import Input
 from ....ir.attributes import StringAttr, TypeAttr
 from ....ir.composite import Composite
@@ -183,9 +183,10 @@ def forward_scratch(statement: Operation, builder: PatternBuilder) -> Answer:
     base = move and move.read and base_of(move.read.access.buffer)
     if not (base and function_of_argument(base) and statement.block is base.block):
         return None
-    type_, history = views.ranked(base), History(base, analyses)
-    if not (type_.is_identity and type_.has_static_shape):
+    type_ = base.type
+    if not (isinstance(type_, MemRefType) and type_.is_identity and type_.has_static_shape):
         return None
+    history = History(base, analyses)
     values = history.values_in_sight()[:-1]
     value = next(
         (
@@ -211,7 +212,7 @@ def forward_scratch(statement: Operation, builder: PatternBuilder) -> Answer:
 
 
 def _holds_a_copy(op: Composite, _: Context) -> bool:
-    return moved_by(op, data_layout_of(op)) is not None
+    return Meter(data_layout_of(op)).moved_by(op) is not None
 
 
 @pattern("forward-other-copy", Composite, when=_holds_a_copy)

@@ -8,12 +8,12 @@ from ....ir.dialects import memref, views
 from ....ir.layout import Layout
 from ...builder import PatternBuilder
 from ..shared.constants import add_constant, constant_elements
-from ..shared.nests import Access, Loop, Nest
+from ..shared.nests import Loop, Nest, NestAccess
 
 _MOST_BYTES_TWICE = 1 << 20  # a constant that others read too stays, beside its new order
 
 
-def can_relay(nest: Nest, access: Access, inner: Loop, analyses: Analyses) -> bool:
+def can_relay(nest: Nest, access: NestAccess, inner: Loop, analyses: Analyses) -> bool:
     """Whether the load would go along the loop, if one dimension of its constant came last."""
     buffer, varying = (
         access.buffer,
@@ -29,7 +29,7 @@ def can_relay(nest: Nest, access: Access, inner: Loop, analyses: Analyses) -> bo
     return elements.count > 1 and (is_alone or len(elements.data) <= _MOST_BYTES_TWICE)
 
 
-def relay(access: Access, inner: Loop, builder: PatternBuilder) -> tuple[Value, list[int]]:
+def relay(access: NestAccess, inner: Loop, builder: PatternBuilder) -> tuple[Value, list[int]]:
     """Adds the new constant. Gives it with the old dimension for each of its own."""
     old, callers = views.ranked(access.buffer), builder.context.analyses.callers
     order = sorted(range(old.rank), key=lambda dim: inner.variable in access.indices[dim].weights)

@@ -9,7 +9,7 @@ from ....ir import MemRefType, Value
 from ....ir.dialects import arith, memref
 from ...builder import PatternBuilder
 from ..shared.nest_builder import Element, NestBuilder
-from ..shared.nests import Access, Loop, Sum
+from ..shared.nests import Loop, NestAccess, Sum
 from .constants import relay
 from .plans import ROWS, UNROLLED, Plan, stride_of
 
@@ -110,7 +110,7 @@ class PlanWriter(NestBuilder):
 
     # Tiles
 
-    def _allocate_tile(self, access: Access) -> None:
+    def _allocate_tile(self, access: NestAccess) -> None:
         plan = self.plan
         assert plan.inner
         if access in plan.packed:
@@ -124,14 +124,16 @@ class PlanWriter(NestBuilder):
         tile.name = self.builder.context.names(self.nest.op).fresh("tile")
         self.tiles[access.op if access in plan.packed else access.buffer] = tile, loops
 
-    def _in_tile(self, access: Access) -> Element | None:
+    def _in_tile(self, access: NestAccess) -> Element | None:
         if not (found := self.tiles.get(access.op) or self.tiles.get(access.buffer)):
             return None
         tile, loops = found
         origins = [self.origins.get(loop.variable, loop.lower) for loop in loops]
         return tile, [self.point[loop.variable] - origin for loop, origin in zip(loops, origins)]
 
-    def _stage(self, access: Access, parts: Sequence[Loop], *, is_outwards: bool = False) -> None:
+    def _stage(
+        self, access: NestAccess, parts: Sequence[Loop], *, is_outwards: bool = False
+    ) -> None:
         """Copies a tile in or out. The buffer's side goes in the order of its addresses."""
         self.origins.update(
             {k.variable: self.starts.get(k.variable, Sum()) + k.lower for k in parts}
@@ -142,7 +144,7 @@ class PlanWriter(NestBuilder):
             source, target = (tile, element) if is_outwards else (element, tile)
             self.builder.context.staging.add(self.store(self.load(*source), *target))
 
-    def _place(self, access: Access, indices: Sequence[Sum]) -> Element:
+    def _place(self, access: NestAccess, indices: Sequence[Sum]) -> Element:
         if access.op in self.constants:
             constant, order = self.constants[access.op]
             return constant, [indices[dim] for dim in order]

@@ -18,7 +18,7 @@ from ....ir import Value
 from ....ir.dialects import views
 from ....ir.dialects.builtin import data_layout_of
 from ....ir.layout import Layout
-from ..shared.nests import Access, Loop, Nest
+from ..shared.nests import Loop, Nest, NestAccess
 
 ROWS, UNROLLED = 4, 4
 LONGEST_WINDOW = 7
@@ -29,7 +29,7 @@ _WIDTHS = (256, 128, 64, 32)
 _ACCESS, _OP, _LATENCY, _STAGING, _ENTRY = 0.5, 0.3, 3.5, 1.5, 3
 
 
-def stride_of(nest: Nest, access: Access, loop: Loop) -> float:
+def stride_of(nest: Nest, access: NestAccess, loop: Loop) -> float:
     """How far the access goes on each trip of a loop. It is infinite if that varies."""
     others = (v for index in access.indices for v in index.weights if v is not loop.variable)
     if any(loop.variable in nest.varies_with.get(value, ()) for value in others):
@@ -52,11 +52,11 @@ class Plan:
     inner: Loop | None
     rows: Loop | None
     width: int = 0  # the trips of the inner loop in one block
-    staged: Sequence[Access] = ()  # loads, also of accumulators
-    relaid: Sequence[Access] = ()  # loads of constants that get the inner loop's order
+    staged: Sequence[NestAccess] = ()  # loads, also of accumulators
+    relaid: Sequence[NestAccess] = ()  # loads of constants that get the inner loop's order
     room: int = 0  # the bytes that tiles may take
 
-    def varies(self, access: Access, *loops: Loop | None) -> bool:
+    def varies(self, access: NestAccess, *loops: Loop | None) -> bool:
         """Whether the access depends on any of these loops."""
         variables = self.nest.loops_in(*access.indices)
         return any(loop.variable in variables for loop in loops if loop)
@@ -67,7 +67,7 @@ class Plan:
         return {access.buffer for access in self.nest.accesses if access.is_store}
 
     @cached_property
-    def packed(self) -> list[Access]:
+    def packed(self) -> list[NestAccess]:
         """The staged loads of buffers that are only read."""
         return [access for access in self.staged if access.buffer not in self.written]
 
@@ -102,7 +102,7 @@ class Plan:
     def _others(self) -> list[Loop]:
         return [loop for loop in self.nest.loops if loop not in (*self.sums, self.inner, self.rows)]
 
-    def bytes_of(self, access: Access) -> int:
+    def bytes_of(self, access: NestAccess) -> int:
         """The size of an element."""
         return access.op.element.type.size_in_bytes(data_layout_of(access.op)) or 1
 
@@ -176,7 +176,9 @@ def block_size(loop: Loop, most: int, multiple: int) -> int:
     return next(near, sizes[0] if sizes else loop.most * (loop.most <= most))
 
 
-def plans_for(nest: Nest, room: int, can_relay: Callable[[Access, Loop], bool]) -> Iterator[Plan]:
+def plans_for(
+    nest: Nest, room: int, can_relay: Callable[[NestAccess, Loop], bool]
+) -> Iterator[Plan]:
     """Each order that keeps every sum as it is."""
     sums = nest.reductions or []
     parallel = [loop for loop in nest.loops if loop not in sums]
@@ -189,7 +191,9 @@ def plans_for(nest: Nest, room: int, can_relay: Callable[[Access, Loop], bool]) 
             yield from _variants(plan, inner, can_relay) if inner and sums else [plan]
 
 
-def _variants(plan: Plan, inner: Loop, can_relay: Callable[[Access, Loop], bool]) -> Iterator[Plan]:
+def _variants(
+    plan: Plan, inner: Loop, can_relay: Callable[[NestAccess, Loop], bool]
+) -> Iterator[Plan]:
     nest, (_, *rest) = plan.nest, plan.sums
     loads = [a for a in nest.accesses if not a.is_store and stride_of(nest, a, inner) not in (0, 1)]
     relaid = [access for access in loads if can_relay(access, inner)]

@@ -6,7 +6,9 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from ....analysis.accesses.max_dims import MaxDims
 from ....analysis.outcomes import Obstacle, where
+from ....analysis.planning.bounds import Bounds
 from ....analysis.planning.lifetimes import History, uses_of
 from ....analysis.planning.polynomials import Polynomial
 from ....ir import DYNAMIC, MemRefType, Operation, Value
@@ -16,12 +18,13 @@ from ....ir.dialects.builtin import data_layout_of
 from ....ir.dialects.views.view import as_in_type
 from ....ir.layout import Layout
 from ...builder import PatternBuilder
+from ...context import Context
+from ...max_dims import read_max_dims
 from ...patterns import Answer, Packed, Pattern, Rewritten, pattern
 from ...remarks import Box
 from ..shared.buffers import bytes_of, with_its_ops
 from ..shared.building_views import view_type
 from ..shared.indices import IndexBuilder
-from .bounds import Bounds
 from .packing import Lifetime, pack
 from .temporaries import Temporary, check_can_be_planned, temporaries_of
 
@@ -50,17 +53,18 @@ class Arena:
         return bool(others or first.sizes or not isinstance(first.parent, func.Function))
 
 
-def patterns(max_dim: int | None) -> list[Pattern]:
-    """`max_dim` is the user's bound on the dynamic sizes of arguments."""
-    if max_dim is not None and max_dim < 0:
-        raise ValueError("max-dim must not be negative")
+def patterns(max_dim: str) -> list[Pattern]:
+    """`max_dim` has the user's bounds on the dynamic sizes of arguments."""
+
+    def promised(context: Context) -> MaxDims:
+        return read_max_dims(max_dim, context.module)
 
     def plan_buffers(function: func.Function, builder: PatternBuilder) -> Answer:
-        return _plan(function, builder, max_dim)
+        return _plan(function, builder, builder.context.once_per_pass(promised))
 
     def report_unplanned(allocation: memref.Allocation, builder: PatternBuilder) -> None:
-        analyses = builder.context.analyses
-        check_can_be_planned(allocation, analyses, Bounds(analyses.callers, max_dim))
+        analyses, max_dims = builder.context.analyses, builder.context.once_per_pass(promised)
+        check_can_be_planned(allocation, analyses, Bounds(analyses.callers, max_dims))
 
     return [
         Pattern("plan-buffers", func.Function, plan_buffers),
@@ -99,9 +103,9 @@ def sink_allocation(allocation: memref.Alloc, builder: PatternBuilder) -> Answer
     return Rewritten(code="allocation-sunk", message=message)
 
 
-def _plan(function: func.Function, builder: PatternBuilder, max_dim: int | None) -> Answer:
+def _plan(function: func.Function, builder: PatternBuilder, max_dims: MaxDims) -> Answer:
     analyses = builder.context.analyses
-    bounds = Bounds(analyses.callers, max_dim)
+    bounds = Bounds(analyses.callers, max_dims)
     temporaries = temporaries_of(function, analyses, bounds)
     arenas = [arena for arena in _arenas(temporaries) if arena.is_worthwhile]
     if not arenas:
@@ -118,7 +122,7 @@ def _plan(function: func.Function, builder: PatternBuilder, max_dim: int | None)
         message=f"{len(allocations)} temporaries now share {size:,} bytes, in {names}",
         before=before,
         bytes_saved=sum(map(bytes_of, allocations)) - size,
-        max_dim=max_dim if is_dynamic else None,
+        max_dims=max_dims if is_dynamic else MaxDims(),
         boxes=list(_boxes(arenas, built)),
     )
 
@@ -155,9 +159,12 @@ def _build(arena: Arena, function: func.Function, builder: PatternBuilder) -> me
     allocation = _allocate(arena, function, builder)
     for temporary, offset in zip(arena.temporaries, arena.offsets):
         built: dict[Value, Value] = {}
+        # With the strides of its largest shape, each address is affine. A view may need it dense.
+        is_viewed = any(use.buffer is not temporary.allocation.result for use in temporary.uses)
+        strides = None if is_viewed else Layout.row_major(temporary.sizes).strides
         for user, view, positions, _ in temporary.uses:
             if view not in built:
-                built[view] = _view_in(allocation.result, offset, view, builder)
+                built[view] = _view_in(allocation.result, offset, strides, view, builder)
             operands = enumerate(user.operands)
             user.set_operands([built[view] if k in positions else old for k, old in operands])
     return allocation
@@ -187,8 +194,10 @@ def _allocate(arena: Arena, function: func.Function, builder: PatternBuilder) ->
     return op
 
 
-def _view_in(arena: Value, offset: int, view: Value, builder: PatternBuilder) -> Value:
-    """A cast of the arena with the layout of `view`, so far on. It stands where `view` was made."""
+def _view_in(
+    arena: Value, offset: int, strides: Sequence[int] | None, view: Value, builder: PatternBuilder
+) -> Value:
+    """A cast of the arena where `view` was made, with its layout but for what is given."""
     maker: Operation | None = view.op
     assert maker and maker.block
     scope = builder.context.analyses.scope(maker)
@@ -203,13 +212,13 @@ def _view_in(arena: Value, offset: int, view: Value, builder: PatternBuilder) ->
             indices.value(size) if stated is DYNAMIC else stated
             for stated, size in zip(shape, layout.sizes)
         ]
-        start, strides = entry(layout.offset + offset), list(map(entry, layout.strides))
-        stated = Layout(as_in_type(start), shape, tuple(map(as_in_type, strides)))
+        start, steps = entry(layout.offset + offset), list(map(entry, strides or layout.strides))
+        stated = Layout(as_in_type(start), shape, tuple(map(as_in_type, steps)))
         cast = views.ReinterpretCast.create(
             source=arena,
             offsets=[start],
             sizes=sizes,
-            strides=strides,
+            strides=steps,
             result=view_type(arena, stated),
         )
         cast.origin, cast.loc = maker.origin, maker.loc

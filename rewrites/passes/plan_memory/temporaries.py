@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ....analysis.accesses.chains import view_chain
 from ....analysis.outcomes import Obstacle, where
 from ....analysis.planning.analyses import Analyses
+from ....analysis.planning.bounds import Bounds
 from ....analysis.planning.layout_conflicts import check_layout_agrees
 from ....analysis.planning.lifetimes import Use, uses_of
 from ....analysis.planning.references import is_strided
-from ....ir import Operation
+from ....ir import Operation, Value
 from ....ir.dialects import func, gpu, memref, scf
 from ....ir.dialects.builtin import data_layout_of
 from ....ir.dialects.lanes import LaneAccess
+from ...max_dims import name_in_header
 from ..shared.buffers import takes_any_layout
-from .bounds import Bounds
 
 
 @dataclass(frozen=True)
@@ -26,13 +28,20 @@ class Temporary:
 
     allocation: memref.Allocation
     uses: list[Use]
-    elements: int
+    sizes: list[int]  # at most
     first: int
     last: int
 
+    @property
+    def elements(self) -> int:
+        """The room that it takes."""
+        return math.prod(self.sizes)
 
-def check_can_be_planned(allocation: memref.Allocation, analyses: Analyses, bounds: Bounds) -> int:
-    """The most elements that the buffer has. Raises an Obstacle if it must stay out."""
+
+def check_can_be_planned(
+    allocation: memref.Allocation, analyses: Analyses, bounds: Bounds
+) -> list[int]:
+    """The most that each size of the buffer is. Raises an Obstacle if it must stay out."""
     buffer = allocation.result
     for outer in _around(allocation):
         if isinstance(outer, scf.ParallelLoop) or not isinstance(outer, scf.Structured):
@@ -44,11 +53,21 @@ def check_can_be_planned(allocation: memref.Allocation, analyses: Analyses, boun
         raise Obstacle("buffer-escapes", message, allocation)
     for use in uses_of(allocation.result):
         _check_use(use, analyses)
-    if (elements := bounds.elements(buffer)) is None:
-        hint = "; to-c --max-dim N, or plan-memory{max-dim=N}, bounds the sizes of arguments"
-        hint = "" if bounds.max_dim is not None else hint
-        raise Obstacle("unbounded-size", f"no bound is known for the size of {buffer}{hint}")
-    return elements
+    if (sizes := bounds.sizes(buffer)) is None:
+        raise Obstacle("unbounded-size", *why_unbounded(buffer, bounds))
+    return sizes
+
+
+def why_unbounded(buffer: Value, bounds: Bounds) -> tuple[str, Operation | None]:
+    """What keeps a buffer's size from having a bound, and the op that loses it."""
+    if not (found := bounds.first_unbounded(buffer)):
+        return f"{buffer} may have 2^31 elements or more; give its sizes lower bounds", None
+    (value, dim), start = found, f"the size of {buffer} has no bound"
+    if dim is not None and bounds.callers.is_given_from_outside(value):
+        cure = f"--max-dim {name_in_header(value)}:{dim}=N, or that option of plan-memory"
+        return f"{start}, since dimension {dim} of {value} has none; give {cure}", None
+    cause = f"{where(value.op)} loses it, in {value}" if value.op else f"{value} has none"
+    return f"{start}, since {cause}; bound that with cf.assert or arith.minsi", value.op
 
 
 def _around(op: Operation) -> Iterator[Operation]:
@@ -84,7 +103,7 @@ def temporaries_of(function: func.Function, analyses: Analyses, bounds: Bounds) 
     found: list[Temporary] = []
     for allocation in (op for op in ops if isinstance(op, memref.Allocation)):
         try:
-            elements = check_can_be_planned(allocation, analyses, bounds)
+            sizes = check_can_be_planned(allocation, analyses, bounds)
         except Obstacle:
             continue  # `report-unplanned` says why
         if uses := list(uses_of(allocation.result)):
@@ -92,5 +111,5 @@ def temporaries_of(function: func.Function, analyses: Analyses, bounds: Bounds) 
             tops = [use.op.ancestor_in(allocation.block) or allocation.parent for use in uses]
             tops = sorted(filter(None, tops), key=steps.__getitem__)
             last = max(steps[top.walk()[-1]] for top in (tops[0], tops[-1]))
-            found.append(Temporary(allocation, uses, elements, steps[tops[0]], last))
+            found.append(Temporary(allocation, uses, sizes, steps[tops[0]], last))
     return found

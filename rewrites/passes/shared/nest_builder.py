@@ -9,14 +9,14 @@ from ....ir import INDEX, Operation, Value
 from ....ir.dialects import arith
 from ...builder import PatternBuilder
 from .indices import depth_of
-from .nests import Access, Loop, Nest, Sum
+from .nests import Loop, Nest, NestAccess, Sum
 
 Point = Mapping[Value, Sum]  # a value for the variable of each loop
 Element = tuple[Value, Sequence[Sum]]
-Place = Callable[[Access, Sequence[Sum]], Element]  # where an access goes, given its indices
+Place = Callable[[NestAccess, Sequence[Sum]], Element]  # where an access goes, given its indices
 
 
-def in_its_buffer(access: Access, indices: Sequence[Sum]) -> Element:
+def in_its_buffer(access: NestAccess, indices: Sequence[Sum]) -> Element:
     """The place of an access that stays as it is."""
     return access.buffer, indices
 
@@ -70,7 +70,7 @@ class NestBuilder:
                 for each in loops
             }
 
-    def indices(self, access: Access, point: Point) -> list[Sum]:
+    def indices(self, access: NestAccess, point: Point) -> list[Sum]:
         """What an access takes at a point, if that does not depend on memory."""
         return [_Body(self, point).sum(index) for index in access.indices]
 
@@ -85,9 +85,11 @@ class NestBuilder:
         assert store
         return store
 
-    def body(self, point: Point, place: Place = in_its_buffer) -> list[tuple[Access, Operation]]:
+    def body(
+        self, point: Point, place: Place = in_its_buffer
+    ) -> list[tuple[NestAccess, Operation]]:
         """Adds what the nest does at one point. Gives the new op for each access."""
-        body, added = _Body(self, point), list[tuple[Access, Operation]]()
+        body, added = _Body(self, point), list[tuple[NestAccess, Operation]]()
         for access in self.nest.accesses:
             element = place(access, list(map(body.sum, access.indices)))
             if access.is_store:

@@ -78,7 +78,7 @@ class Loop(NamedTuple):
         return is_natural and _limit(self.upper, arith.MinSI) is not None
 
 
-class Access(NamedTuple):
+class NestAccess(NamedTuple):
     """A load or a store of a nest."""
 
     op: memref.Access
@@ -98,7 +98,7 @@ class Nest:
         self.op = op
         self.loops: list[Loop] = []
         self.fixed: dict[Value, Sum] = {}
-        self.accesses: list[Access] = []
+        self.accesses: list[NestAccess] = []
         self.sums: dict[Value, Sum] = {}  # for each index that the nest defines
         self.varies_with: dict[Value, frozenset[Value]] = {}  # for each value that it defines
         self.loaded: set[Value] = set()  # those that depend on memory
@@ -148,7 +148,7 @@ class Nest:
         if isinstance(op, memref.Access) and op.is_transparent and op.attributes.keys() <= {"map"}:
             indices = self._applied(op.index_map, op.indices) if op.index_map else op.indices
             self.accesses.append(
-                Access(op, op.memref, tuple(map(self.sum_of, indices)), op.is_store)
+                NestAccess(op, op.memref, tuple(map(self.sum_of, indices)), op.is_store)
             )
         elif op.regions or not op.is_inert or any(hasattr(v.type, "space") for v in op.results):
             raise _NoNest

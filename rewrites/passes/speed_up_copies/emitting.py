@@ -20,7 +20,7 @@ from ..shared.building_views import view_type
 from ..shared.copies import move_element
 from ..shared.indices import IndexBuilder
 from .strided_copies import CopySide, StridedCopy
-from .tiling import VECTOR_BYTES, Cut, Plan, Way
+from .tiling import VECTOR_BYTES, Cut, TilePlan, Way
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class BlockBuilder:
     """Builds one copy. `ways` gains each way in which a block is moved."""
 
     def __init__(
-        self, scope: Scope, builder: PatternBuilder, strided: StridedCopy, plan: Plan
+        self, scope: Scope, builder: PatternBuilder, strided: StridedCopy, plan: TilePlan
     ) -> None:
         self.scope, self.builder, self.strided, self.plan = scope, builder, strided, plan
         self.ways: set[Way] = set()

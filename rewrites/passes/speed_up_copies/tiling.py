@@ -64,7 +64,7 @@ class ElementType:
 
 
 @dataclass(frozen=True)
-class Plan:
+class TilePlan:
     """The cuts of a copy, outermost first. Each block that they leave is moved in one go."""
 
     cuts: Sequence[Cut]
@@ -85,7 +85,7 @@ class Plan:
         return Way.MEMCPY if _is_for_memcpy(lengths, self.read, self.element) else Way.VECTOR
 
 
-def plan(strided: StridedCopy, element: ElementType) -> Plan:
+def plan(strided: StridedCopy, element: ElementType) -> TilePlan:
     """The fastest way that is known to move these elements."""
     rank = len(strided.sizes)
     written, read = (_contiguous_dimension(side.layout.strides) for side in strided.sides)
@@ -97,7 +97,7 @@ def plan(strided: StridedCopy, element: ElementType) -> Plan:
     else:
         inner = _transpose_cuts(strided.sizes, written, read, element)
     outer = [Cut(dim, (1,)) for dim in range(rank) if all(dim != cut.dim for cut in inner)]
-    found = Plan([*outer, *inner], element, written, read)
+    found = TilePlan([*outer, *inner], element, written, read)
     if written is None or written != read or isinstance(strided.sizes[written], int) or not outer:
         return found
     return replace(found, short_cuts=[*outer, Cut(written, element.counts(SHORT_RUN_BYTES))])

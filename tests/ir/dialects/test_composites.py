@@ -149,6 +149,7 @@ def test_head_reads_the_same():
 @needs_llvm
 def test_llvm_agrees(tmp_path):
     passes = ["--math-expand-ops=ops=clampf", "--convert-math-to-funcs", "--arith-expand"]
+    passes.append("--lower-vector-multi-reduction")
     lowered = [text for text in IN_LLVM if not re.search("math.is(inf|normal)", text)]
     assert not disagreements_with_llvm([*lowered, OTHER_SPACE], tmp_path, passes)
 

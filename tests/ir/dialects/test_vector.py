@@ -117,6 +117,9 @@ BODIES = [
     *atomics("addf assign maxnumf minnumf maximumf minimumf", "%q", "f32", "%f"),
 ]
 PROGRAMS = list(map(program, BODIES))
+WITH_THE_COMPOSITES = [
+    f"vector.{name}" for name in ("contract", "multi_reduction", "outerproduct", "transpose")
+]
 
 
 def test_each_op_has_a_program_and_is_understood():
@@ -124,6 +127,7 @@ def test_each_op_has_a_program_and_is_understood():
     assert [op.name for op in ops if not op.is_known] == []
     prefixes = ("vector.", "affine.vector_", "ub.", "memref.atomic_rmw", "memref.prefetch")
     declared = {name for name in Operation.registry if name.startswith(prefixes)}
+    declared = {name for name in declared if name not in WITH_THE_COMPOSITES}
     assert declared - {op.name for op in ops} == {"vector.extract", "vector.insert"}
 
 

@@ -57,7 +57,7 @@ add(
 add(
     "tiles overlap",
     "large_transpose_is_tiled",
-    spoiled(loop_plans.Loop, "factored", lambda pair: (replace(pair[0], step=1), pair[1])),
+    spoiled(loop_plans.CopyLoop, "factored", lambda pair: (replace(pair[0], step=1), pair[1])),
 )
 add(
     "moves backwards",

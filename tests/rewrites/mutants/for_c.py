@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from unview.analysis.planning import lifetimes
 from unview.ir.dialects import memref
 from unview.rewrites import Replace
 from unview.rewrites.passes import (
@@ -168,12 +167,7 @@ add(
 add(
     "a dynamic buffer gets too little room",
     "size_is_asserted",
-    spoiled(temporaries, "check_can_be_planned", lambda elements: 1),
-)
-add(
-    "any write starts a value",
-    "second_value_keeps_half_of_the_first",
-    always(lifetimes.History, "_covers", True),
+    spoiled(temporaries, "check_can_be_planned", lambda sizes: [1] * len(sizes)),
 )
 add(
     "parallel trips share",

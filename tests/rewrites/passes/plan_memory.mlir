@@ -22,7 +22,7 @@ func.func @three_buffers_in_a_chain(%in: memref<3xi32>, %out: memref<3xi32>) {  
 // has: memref.alloca() : memref<4xi32>
 // lacks: memref.dealloc
 func.func @a_buffer_with_two_values(%x: i32, %y: i32) -> (i32, i32, i32) {  // applied: memory-planned
-  %twice = memref.alloca() : memref<2xi32>
+  %twice = memref.alloca() : memref<2xi32>  // applied: values-split
   %large = memref.alloca() : memref<4xi32>
   linalg.fill ins(%x : i32) outs(%twice : memref<2xi32>)
   %first = affine.load %twice[1] : memref<2xi32>

@@ -95,7 +95,7 @@ def test_the_checker_stops_a_hazard_that_its_guard_does_not(part, monkeypatch):
         [guard for guard in forwarding.GUARDS if guard.__name__ not in removed],
     )
     output, log = part.run()
-    (remark,) = log.remarks
+    (remark,) = (each for each in log.remarks if each.code != "irregular-move")
     assert remark.code in ("proof-refuted", "proof-unknown", "memory-space")
     assert output == str(parse(part.text))
     prover_off(monkeypatch)

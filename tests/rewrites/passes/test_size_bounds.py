@@ -3,9 +3,10 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from unview.analysis.accesses.callers import Callers
+from unview.analysis.accesses.max_dims import MaxDims
+from unview.analysis.planning.bounds import Bounds
 from unview.ir import parse
 from unview.ir.dialects import memref
-from unview.rewrites.passes.plan_memory.bounds import Bounds
 
 WIDTH = 8
 LARGEST = 9
@@ -92,7 +93,7 @@ def sizes(values, steps):
 @settings(max_examples=300, derandomize=True, deadline=None)
 @given(st.integers(-5, 40), st.lists(STEPS, min_size=1, max_size=6))
 def test_no_size_is_above_its_bound(constant, steps):
-    bounds = Bounds(Callers(), LARGEST)
+    bounds = Bounds(Callers(), MaxDims(others=LARGEST))
     allocations = parse(program(constant, steps)).walk(memref.Alloc)
     limits = [bounds.elements(op.result) for op in allocations]
     for dim in range(LARGEST + 1):
@@ -103,4 +104,4 @@ def test_no_size_is_above_its_bound(constant, steps):
 
 def test_the_bound_of_a_product_is_tight():
     (square,) = parse(program(0, [("muli", "eq", 0, 0)])).walk(memref.Alloc)
-    assert Bounds(Callers(), LARGEST).elements(square.result) == LARGEST**2
+    assert Bounds(Callers(), MaxDims(others=LARGEST)).elements(square.result) == LARGEST**2

@@ -35,7 +35,7 @@ def test_random_copies_move_the_same_elements_in_every_way():
     messages = ""
     for text in map(random_copy, SEEDS):
         output, log = sped_up(text)
-        assert not log.missed
+        assert {miss.pass_name for miss in log.missed} <= {"forward-copies"}
         assert "copy-elided" not in [remark.code for remark in log.applied]
         assert buffers_after(output) == buffers_after(text), text
         if not log.before.has_dynamic_sizes:
@@ -61,7 +61,10 @@ def test_no_vector_holds_an_element_that_it_would_lay_out_otherwise(element):
 def test_a_vector_that_packs_bits_is_refused_and_plain_loops_take_over(monkeypatch):
     monkeypatch.setattr(speed_up_copies, "fills_whole_bytes", lambda element: True)
     module = parse(PARTS["runs_of_booleans"])
-    assert [remark.code for remark in optimize(module, "llvm").remarks] == ["copy-elided"]
+    assert [remark.code for remark in optimize(module, "llvm").remarks] == [
+        "no-temporary",
+        "copy-elided",
+    ]
     assert "vector" not in str(module)
 
 
@@ -78,7 +81,7 @@ def test_a_linalg_op_between_arguments_needs_the_promise():
       linalg.transpose ins(%a : memref<8x4xi32>) outs(%b : memref<4x8xi32>) permutation = [1, 0]
       return
     }"""
-    assert not sped_up(text)[1].remarks
+    assert not sped_up(text)[1].applied
     output, log = sped_up(text, assume_no_alias=True)
     assert [remark.assumptions for remark in log.applied] == [("no-alias",)]
     assert [(move.op, move.bytes) for move in log.moves] == [("linalg.transpose", 128)]

@@ -171,4 +171,4 @@ def test_a_proof_ends_on_a_loop_that_hands_its_buffer_on_unchanged():
       memref.copy %last, %out : memref<3xf32> to memref<3xf32>
       return %x : f32
     }""")
-    assert "dead-copy" in [remark.pattern for remark in optimize(module).applied]
+    assert "forward-copy" in [remark.pattern for remark in optimize(module).applied]

@@ -72,7 +72,10 @@ def test_a_cast_in_a_callee_is_proved_from_its_callers(passed, code):
 def test_nothing_is_assumed_of_a_function_that_is_named(mention):
     text = re.sub(r"func.func @\w+", "func.func @f", DYNAMIC_CAST)
     assert optimize(parse(text)).applied
-    assert [remark.code for remark in optimize(parse(text + mention)).remarks] == ["may-leave-base"]
+    assert [remark.code for remark in optimize(parse(text + mention)).remarks] == [
+        "no-temporary",
+        "may-leave-base",
+    ]
 
 
 def test_a_base_that_may_be_empty_needs_the_assumption():

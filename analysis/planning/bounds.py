@@ -9,28 +9,29 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from ....analysis.accesses.callers import Callers
-from ....analysis.accesses.chains import holder_of
-from ....ir import Block, MemRefType, Operation, Value
-from ....ir.affine import AffineMap
-from ....ir.dialects import affine, arith, cf, func, memref, scf, views
-from ....ir.dialects.builtin import data_layout_of
-from ....ir.layout import Layout
-from ....ir.semantics import wrap
+from ...ir import Block, IndexType, IntegerType, MemRefType, Operation, Value
+from ...ir.affine import AffineMap
+from ...ir.dialects import affine, arith, cf, func, memref, scf, views
+from ...ir.dialects.builtin import data_layout_of
+from ...ir.layout import Layout
+from ...ir.semantics import wrap
+from ..accesses.callers import Callers
+from ..accesses.chains import holder_of
+from ..accesses.max_dims import MaxDims
 from .intervals import FALSE, NEGATED, TRUE, Interval, compare, hull, narrowed
 
 _DEEPEST_CALLS = 40
 _NO_BOUND = (1 << 31) - 1  # so many elements come from the width of a type, not from a shape
-_FLOORED = (arith.DivSI, arith.DivUI, arith.FloorDivSI)
+_SIGNED_QUOTIENTS = (arith.DivSI, arith.FloorDivSI, arith.CeilDivSI)
 _EXTENSIONS = (arith.IndexCast, arith.ExtSI, arith.TruncI)
 
 
 class Bounds:
-    """The sizes of allocations, if each `?` of an argument from outside is at most `max_dim`."""
+    """The sizes of allocations, if the arguments from outside keep to `max_dims`."""
 
-    def __init__(self, callers: Callers, max_dim: int | None = None) -> None:
+    def __init__(self, callers: Callers, max_dims: MaxDims | None = None) -> None:
         self.callers = callers
-        self.max_dim = max_dim
+        self.max_dims = max_dims or MaxDims()
         self._readings: dict[Operation, _Reading | None] = {}
         self._depth = 0
 
@@ -48,6 +49,38 @@ class Bounds:
     def elements(self, buffer: Value) -> int | None:
         """The same for its number of elements."""
         return None if (sizes := self.sizes(buffer)) is None else math.prod(sizes)
+
+    def range_of(self, bound: scf.Bound, loop: Operation) -> Interval | None:
+        """The range of a bound of a loop; None if it may be as large as its type allows."""
+        if not (reading := self._reading_around(loop)):
+            return None
+        is_map = isinstance(bound, tuple)
+        found = hull(reading.applied(*bound)) if is_map else reading.range_ahead_of(loop, bound)
+        return found if max(map(abs, found.ends)) < _NO_BOUND else None
+
+    def first_unbounded(self, buffer: Value) -> tuple[Value, int | None] | None:
+        """Where a size of a buffer loses its bound: an integer, or a dimension of a memref.
+
+        None if each size has one, and only their product is too large.
+        """
+        if not (reading := self._reading_around(holder_of(buffer))):
+            return buffer, None
+        found, inputs = None, [buffer]
+        while wide := [
+            (value, dim)
+            for value in inputs
+            if isinstance(value.type, MemRefType | IntegerType | IndexType)
+            for dim, each in enumerate(reading.known_of(value))
+            if each.high >= _NO_BOUND or (found and each.low <= -_NO_BOUND)
+        ]:
+            value, dim = wide[0]
+            found = value, dim if isinstance(value.type, MemRefType) else None
+            op = value.op
+            is_computed = op and (op.is_pure or isinstance(op, memref.Allocation | arith.Division))
+            inputs = list(op.operands) if op and is_computed else []
+            if isinstance(op, memref.Dim) and not op.source.op:
+                return op.source, arith.constant_of(op.dimension)
+        return found
 
     def _reading_around(self, op: Operation | None) -> _Reading | None:
         around = (op, *op.ancestors()) if op else ()
@@ -68,9 +101,12 @@ class Bounds:
 
     def _bind_arguments(self, function: func.Function, reading: _Reading) -> None:
         for argument in function.entry.arguments:
-            if self.max_dim is not None and self.callers.is_given_from_outside(argument):
-                rank = getattr(argument.type, "rank", 0)
-                reading.set_shape(argument, [Interval(0, self.max_dim)] * rank)
+            if self.max_dims and self.callers.is_given_from_outside(argument):
+                sizes = [
+                    size if (most := self.max_dims.of(argument, dim)) is None else Interval(0, most)
+                    for dim, size in enumerate(reading.shape_of(argument))
+                ]
+                reading.set_shape(argument, sizes)
                 continue
             passed = self.callers.passed_as(argument, function) or []
             calls = self.callers.mentions(function, function.symbol)
@@ -92,6 +128,8 @@ class _Reading:
         self.index_bits = index_bits
         self.shapes: dict[Value, list[Interval]] = {}
         self.defined: dict[Value, Interval] = {}  # from where the integer is made
+        self._exact: dict[Value, Value] = {}  # those that cannot wrap, with their earliest equals
+        self._sizes: dict[tuple[Value, Interval], Value] = {}  # the first `dim` of each size
         self._guarded: dict[Value, Interval] = {}  # after the assertions so far; never edited
         self._guarded_at: dict[Operation, dict[Value, Interval]] = {}
 
@@ -180,16 +218,29 @@ class _Reading:
             self._read_structured(op)
         elif len(op.results) == 1 and not hasattr(op.results[0].type, "shape"):
             self._set_range(op.results[0], self._result_of(op))
+            self._note_equal(op)
+
+    def _note_equal(self, op: Operation) -> None:
+        (result,) = op.results
+        if isinstance(op, memref.Dim) and arith.constant_of(op.dimension) is not None:
+            size = op.source, self.range_of(op.dimension)
+            self._exact[result] = self._sizes.setdefault(size, result)
+        elif result in self.defined:
+            earlier = op.operands[0] if isinstance(op, _EXTENSIONS) else result
+            self._exact[result] = self._exact.get(earlier, earlier)
 
     def _read_select(self, op: arith.Select) -> None:
         """Each choice is read under what the condition then says."""
-        condition, outer, choices = op.operands[0], self._guarded, list[list[Interval]]()
+        condition, outer = op.operands[0], self._guarded
+        choices: list[tuple[Value, list[Interval]]] = []
         for choice, holds, excluded in ((op.if_true, True, FALSE), (op.if_false, False, TRUE)):
             if self.range_of(condition) != excluded:
                 self._assume(condition, holds)
-                choices.append(self.known_of(choice))
+                choices.append((choice, self.known_of(choice)))
                 self._guarded = outer
-        self.set_hull(op.result, choices)
+        self.set_hull(op.result, [known for _, known in choices])
+        if len(choices) == 1:
+            self._exact[op.result] = self._exact.get(choices[0][0], choices[0][0])
 
     def _read_view(self, op: views.View) -> None:
         if op.is_relative and not isinstance(op.source.type, MemRefType):
@@ -203,7 +254,7 @@ class _Reading:
             lowest, limit = self.range_of(op.lower).low, self.range_of(op.upper).high
             self._set_range(op.variable, Interval(lowest, max(lowest, limit - 1)))
         if isinstance(op, affine.For):
-            lowers, uppers = (self._applied(*side) for side in op.sides())
+            lowers, uppers = (self.applied(*side) for side in op.sides())
             lowest, limit = max(each.low for each in lowers), min(each.high for each in uppers)
             self._set_range(op.variable, Interval(lowest, max(lowest, limit - 1)))
         outer = self._guarded
@@ -225,7 +276,7 @@ class _Reading:
             sizes, (first, last) = self.shape_of(op.source), operands[1].ends
             return hull(sizes[first : last + 1]) if 0 <= first <= last < len(sizes) else None
         if isinstance(op, affine.Application):
-            results = self._applied(op.map, op.inputs)
+            results = self.applied(op.map, op.inputs)
             return _extreme(results, is_least=isinstance(op, affine.Min)) if results else None
         if isinstance(op, arith.CmpI):
             return compare(op.predicate, *operands)
@@ -233,6 +284,8 @@ class _Reading:
             return type(op).function(*operands)
         if isinstance(op, arith.MinSI | arith.MaxSI):
             return _extreme(operands, is_least=isinstance(op, arith.MinSI))
+        if isinstance(op, arith.Division) and isinstance(op, _SIGNED_QUOTIENTS):
+            return self._quotient(op, *operands)
         if isinstance(op, arith.IntegerBinary) and min(each.low for each in operands) >= 0:
             return _of_naturals(op, *operands)
         if isinstance(op, arith.IntegerBinary):
@@ -244,7 +297,15 @@ class _Reading:
             return operands[0] if operands[0].low >= 0 else Interval(0, most)
         return None
 
-    def _applied(self, map_: AffineMap, inputs: Sequence[Value]) -> list[Interval]:
+    def _quotient(self, op: arith.Division, dividend: Interval, divisor: Interval) -> Interval:
+        plain = _rounded(op, dividend, divisor)
+        if divisor.low == divisor.high:
+            return plain
+        from .quotients import reduced_ranges  # sympy is slow to import
+
+        return _rounded(op, *reduced_ranges(op, self._exact, self.range_of)).within(plain)
+
+    def applied(self, map_: AffineMap, inputs: Sequence[Value]) -> list[Interval]:
         """The results of a map. A sum that may have wrapped can be any index."""
         anything = Interval(-self._any_size().high - 1, self._any_size().high)
 
@@ -278,6 +339,19 @@ def _extreme(options: Sequence[Interval], *, is_least: bool) -> Interval:
     return Interval(pick(each.low for each in options), pick(each.high for each in options))
 
 
+def _rounded(op: arith.Division, dividend: Interval, divisor: Interval) -> Interval:
+    """The result of a signed division. To divide by 0 is undefined."""
+    if divisor.low < 0:
+        return hull([dividend, -dividend, Interval(0, 0)])
+    divisor = Interval(max(divisor.low, 1), max(divisor.high, 1))
+    down, up = dividend.floor_divided(divisor), -(-dividend).floor_divided(divisor)
+    if not isinstance(op, arith.DivSI):
+        return down if isinstance(op, arith.FloorDivSI) else up
+    return Interval(
+        up.low if dividend.low < 0 else down.low, up.high if dividend.high < 0 else down.high
+    )
+
+
 def _of_naturals(op: arith.IntegerBinary, left: Interval, right: Interval) -> Interval | None:
     """The result where no operand is negative, so that signed and unsigned ops agree."""
     if isinstance(op, arith.MinUI | arith.MaxUI):
@@ -290,7 +364,7 @@ def _of_naturals(op: arith.IntegerBinary, left: Interval, right: Interval) -> In
     divisor = Interval(max(right.low, 1), max(right.high, 1))  # to divide by 0 is undefined
     if isinstance(op, arith.RemSI | arith.RemUI):
         return Interval(0, min(left.high, divisor.high - 1))
-    if isinstance(op, _FLOORED):
+    if isinstance(op, arith.DivUI):
         return left.floor_divided(divisor)
     return -(-left).floor_divided(divisor) if isinstance(op, arith.Division) else None
 
