@@ -60,16 +60,17 @@ def run(*command: object, given: bytes = b"", folder: Path | None = None) -> tup
 
 
 class Call(NamedTuple):
-    """A function whose arguments are memrefs of these types, with `size` for each `?`."""
+    """A function whose arguments are memrefs of these types, with `sizes` for their `?` in turn."""
 
     function: str
     types: list[str]
-    size: int = 0
+    sizes: Sequence[int] = ()
 
     @property
     def static_types(self) -> list[str]:
-        """The types with the size filled in."""
-        return [type_.replace("?", str(self.size)) for type_ in self.types]
+        """The types with the sizes filled in."""
+        sizes = iter(self.sizes)
+        return [re.sub(r"\?", lambda _: str(next(sizes)), type_) for type_ in self.types]
 
     @property
     def byte_counts(self) -> list[int]:
@@ -92,9 +93,10 @@ class Call(NamedTuple):
 
     def as_c(self) -> str:
         """A block of DRIVER that reads the arguments, makes this call and writes them back."""
-        sized = list(enumerate(self.byte_counts))
+        sized, sizes = list(enumerate(self.byte_counts)), iter(self.sizes)
         arguments = [
-            f"arg{k}" + f", {self.size}" * type_.count("?") for k, type_ in enumerate(self.types)
+            ", ".join([f"arg{k}", *(str(next(sizes)) for _ in range(type_.count("?")))])
+            for k, type_ in enumerate(self.types)
         ]
         lines = [
             *(f"void *arg{k} = read_argument({count});" for k, count in sized),
@@ -129,14 +131,19 @@ def with_state_reader(text: str) -> str:
     return with_functions(text, [reader]) if state else text
 
 
-def calls_of(text: str) -> list[Call]:
-    """A call of each public function, or one at each size if it has a dynamic shape."""
+def calls_of(text: str, sizes: Sequence[Sequence[int]] = ()) -> list[Call]:
+    """A call of each public function; with dynamic shapes, one for each list of sizes."""
     calls = []
     for name, arguments in PUBLIC_FUNCTION.findall(text):
-        types = re.findall(r"memref<[^>]*>", arguments)
-        sizes = DYNAMIC_SIZES if "?" in arguments else [0]
-        calls += [Call(name, types, size) for size in sizes]
+        types, count = re.findall(r"memref<[^>]*>", arguments), arguments.count("?")
+        choices = sizes or [[size] * count for size in DYNAMIC_SIZES]
+        calls += [Call(name, types, each) for each in (choices if count else [()])]
     return calls
+
+
+def arena_bytes(folder: Path) -> int:
+    """The size that the folder's model.h states."""
+    return int(re.findall(r"MODEL_ARENA_BYTES (\d+)", (folder / "model.h").read_text())[0])
 
 
 @dataclass(frozen=True)
@@ -149,14 +156,14 @@ class Recording:
     after: bytes
 
     @classmethod
-    def of(cls, text: str, folder: Path) -> "Recording":
+    def of(cls, text: str, folder: Path, sizes: Sequence[Sequence[int]] = ()) -> "Recording":
         """Records a module. A child runs it, since the models never free their buffers."""
         with ProcessPoolExecutor(max_workers=1) as child:
-            return child.submit(cls._record, text, folder / "llvm.so").result()
+            return child.submit(cls._record, text, folder / "llvm.so", sizes).result()
 
     @classmethod
-    def _record(cls, text: str, library: Path) -> "Recording":
-        harness, calls = llvm_harness(), calls_of(text)
+    def _record(cls, text: str, library: Path, sizes: Sequence[Sequence[int]]) -> "Recording":
+        harness, calls = llvm_harness(), calls_of(text, sizes)
         text = with_functions(text, [call.as_mlir(f"caller{k}") for k, call in enumerate(calls)])
         callers = harness.callable_functions(text)[-len(calls) :]
         harness.build(harness.with_entries(text, callers), library, "-O1")
@@ -180,10 +187,7 @@ class Recording:
         run(*compiler, *sources, "-lm", "-o", "driver", folder=folder)
         return folder / "driver"
 
-    def replay(self, program: Path, stack: str = "1024") -> tuple[str, float]:
-        """Whether a program gives LLVM's bytes, and the seconds of its quickest trial.
-
-        `stack` is in KB, or `unlimited`.
-        """
-        after, seconds = run("bash", "-c", f'ulimit -s {stack}; "$0"', program, given=self.before)
+    def replay(self, program: Path) -> tuple[str, float]:
+        """Whether a program gives LLVM's bytes, and the seconds of its quickest trial."""
+        after, seconds = run("bash", "-c", 'ulimit -s 1024; "$0"', program, given=self.before)
         return "same" if after == self.after else "different output", float(seconds)

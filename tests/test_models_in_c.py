@@ -49,6 +49,22 @@ def test_the_c_gives_llvms_bytes(c_models, name, stage, tmp_path):
     assert c_models.outputs(model, tmp_path) == ["same"] * 3
 
 
+@pytest.mark.parametrize("name", ["cnn_dynamic", "dinov2_dynamic", "whisper_decoder_dynamic"])
+def test_a_dynamic_model_reaches_c_as_it_is(c_models, name, tmp_path):
+    *_, arena, fixed, output, past = importlib.import_module("dynamic_models").row(name, tmp_path)
+    assert (output, past) == ("same", "stops")
+    assert float(arena) <= 1.3 * float(fixed)
+
+
+@pytest.mark.parametrize(
+    ("name", "most"), [("resnet18", 1.5e6), ("squeezenet", 0.9e6), ("minilm", 0.08e6)]
+)
+def test_bands_shrink_the_arena_and_keep_every_bit(c_models, name, most, tmp_path):
+    (model,) = c_models.chosen_models([name], ["linalg"])
+    assert c_models.outputs(model, tmp_path, ["--assume-no-alias"])[:2] == ["same"] * 2
+    assert importlib.import_module("c_harness").arena_bytes(tmp_path) <= most
+
+
 def test_a_wrong_state_is_noticed(c_models, monkeypatch, tmp_path):
     write_c = c_models.write_c
 

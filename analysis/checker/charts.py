@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple
 
 from ..index import coordinates, relations, terms
@@ -37,6 +37,7 @@ class Charts:
         self._bounds: dict[Access, BoundingBox] = {}
         self._addresses: dict[Access, Term] = {}
         self._spelt_as: dict[Hashable, Access] = {}
+        self._instances: dict[Domain, Relation] = {}
         self._boxes: dict[Access, Chart | None] = {}
 
     def address(self, access: Access) -> Term:
@@ -64,9 +65,13 @@ class Charts:
         others = self.common.nonlinear.get(access.root.key, ())
         return (other for other in others if (other.view.shift, other.view.element) == kind)
 
-    def _pinned(self, term: Term, domain: Domain) -> Term:
-        """With a constant for each factor of a product that the facts leave only one value."""
-        factors = {a for m, _ in terms.monomials(term) if len(m) > 1 for a in m}
+    def _pinned(self, term: Term, domain: Domain, whole: Term | None = None) -> Term:
+        """With a constant for each factor of a product that the facts leave only one value.
+
+        The products are those of the term, or of the address that it is an index of.
+        """
+        products = terms.monomials(term if whole is None else whole)
+        factors = {atom for product, _ in products if len(product) > 1 for atom in product}
         fixed = {atom: self.facts.pinned(atom, domain) for atom in factors}
         return terms.replaced(term, lambda atom: fixed.get(atom, atom))
 
@@ -83,10 +88,30 @@ class Charts:
                     break
         return self.relations_of[access]
 
-    @staticmethod
-    def relation_in(chart: Chart, indices: tuple[Term, ...], site: Site) -> AccessRelation:
+    def instances(self, site: Site) -> Relation:
+        """Under `max-dim`, the sizes keep to the facts. isl can then read off the digits of an
+        address in an arena, as it does where the sizes are static."""
+        domain = site.domain
+        if not (self.common.setting.max_dims and domain.points.parameters):
+            return domain.points
+        if domain not in self._instances:
+            self._instances[domain] = self.facts.sharpened(domain)
+        return self._instances[domain]
+
+    def in_bounds(self, read: Access, instances: Relation) -> Relation:
+        """Without those that leave the view: the old program has none, and `Safety` shows the same
+        of the new. The facts say so too, but may take too many cases to."""
+        is_required = read.guard == terms.TRUE and not read.is_unchanged and read.view.layout
+        if not (self.common.setting.max_dims and instances.parameters and is_required):
+            return instances
+        assert read.view.layout
+        rules = map(terms.below, read.spelling[1], read.view.layout.sizes)
+        affine = tuple(rule for rule in rules if terms.is_affine(rule))
+        return instances.within(relations.points(read.site.depth, affine))
+
+    def relation_in(self, chart: Chart, indices: tuple[Term, ...], site: Site) -> AccessRelation:
         """The relation with these indices."""
-        elements = relations.function(site.depth, indices).within(site.domain.points)
+        elements = relations.function(site.depth, indices).within(self.instances(site))
         return AccessRelation(chart, indices, elements)
 
     def _candidates(self, access: Access) -> Iterator[tuple[Chart, tuple[Term, ...]]]:
@@ -119,7 +144,11 @@ class Charts:
         own = tuple(index for index, size in zip(access.spelling[1], sizes) if size != 1)
         question = self.address(access), system, domain, access.indices, own
         if question not in self._indices:
-            hints = ([self.facts.simplified(i, domain) for i in each] for each in question[3:])
+            spelt = self.facts.simplified(access.address, domain)
+            hints = (
+                [self._pinned(self.facts.simplified(i, domain), domain, spelt) for i in each]
+                for each in question[3:]
+            )
             strides = tuple(self._pinned(stride, domain) for stride in system.strides)
             pinned = system._replace(strides=strides)
             self._indices[question] = locate(question[0], pinned, domain, self.facts, hints)
@@ -280,9 +309,8 @@ class Charts:
         assert relation
         if not terms.inputs_in(*relation.indices):
             return relation.elements
-        ends = zip(terms.counters(len(relation.indices)), self.box(access))
-        small = [(i, low, high) for i, (low, high) in ends if high - low < _LARGEST_BOUND]
-        limits = tuple(terms.below(i - low, high - low + 1) for i, low, high in small)
+        indices = terms.counters(len(relation.indices))
+        limits = _limits((i, *ends) for i, ends in zip(indices, self.box(access)))
         return (
             relation.elements.inverse()
             .within(relations.points(len(relation.indices), limits))
@@ -345,6 +373,12 @@ class Charts:
         )
         meeting = Domain(shared + 3 * own, (*inside, *meets), domain.progress)
         return self.facts.holds(is_same, meeting)
+
+
+def _limits(ranges: Iterable[tuple[Term, float, float]]) -> tuple[Term, ...]:
+    """The conditions that keep each term to its range, where that is small."""
+    small = [(i, low, high) for i, low, high in ranges if high - low < _LARGEST_BOUND]
+    return tuple(terms.below(i - low, high - low + 1) for i, low, high in small)
 
 
 def _may_be_part(access: Access, other: Access) -> bool:

@@ -6,8 +6,10 @@ whole *state* of memory after that write.
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
+import operator
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -102,9 +104,9 @@ class Dataflow:
 
     def sources(self, node: Read | Moved) -> list[Link]:
         """What each instance takes its value from, one step back."""
-        rest = self._wanted.get(node, node.site.domain.points)
+        rest = self._wanted[node] if node in self._wanted else self.charts.instances(node.site)
         if isinstance(node, Read):
-            return list(self._of_read(node, rest))
+            return list(self._of_read(node, self.charts.in_bounds(node.access, rest)))
         found = []
         for condition, source, point in node.cases:
             chosen = rest & relations.points(rest.inputs, (condition,))
@@ -135,7 +137,7 @@ class Dataflow:
                     writers.append((write, link))
                     yield self._written(access, write, link)
                     rest -= link.domain()
-                if not rest:
+                if not self._may_run(rest, read):
                     return
             if segment.is_join and not self._passes_by(access, segment):
                 yield self._at_entry(access, segment, rest)
@@ -145,6 +147,13 @@ class Dataflow:
                 yield self._found_in(access, self._state(access.root, None), rest)
                 return
             segment = earlier
+
+    def _may_run(self, instances: Relation, read: Read) -> bool:
+        """Sizes that cannot arise would send the search on to the other buffers of an arena."""
+        common = self.program.common
+        if common.setting.max_dims and instances:
+            return bool(common.facts.possible(instances, read.site.domain.progress))
+        return bool(instances)
 
     def _on_same_trip(self, access: Access) -> Iterator[tuple[list[Access], int]]:
         """In each loop body around an access, the writes of each statement, the latest first."""
@@ -219,9 +228,7 @@ class Dataflow:
             return
         times = _times([*(write for write, _ in meetings), *[access] * is_own])
         moments = [meeting.then(time) for (_, meeting), time in zip(meetings, times)]
-        latest = moments[0]
-        for moment in moments[1:]:
-            latest |= moment
+        latest = functools.reduce(operator.or_, moments)
         if is_own:
             latest &= times[-1].then(relations.earlier(latest.outputs))
         latest = latest.last()

@@ -63,6 +63,10 @@ def new_root(
     if reader.is_old or not root.is_allocation:
         width = type_.element.size_in_bytes(reader.common.data_layout) if type_.is_identity else 1
         _learn_sizes(reader, sizes, width or 1)
+        if kind == "argument" and type_.is_identity:
+            for product, weight in terms.monomials(terms.plain(math.prod(sizes) * (width or 1))):
+                if product:
+                    reader.facts.products[product] = ((1 << reader.common.bits - 1) - 1) // weight
     return root
 
 

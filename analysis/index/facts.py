@@ -84,6 +84,8 @@ class Facts:
         self._sorted: dict[Atom, dict[Relation, list[_Fact]]] = defaultdict(dict)
         self._simplified: dict[tuple[Atom, Domain], Term] = {}
         self._pinned: dict[tuple[Atom, Domain], Term] = {}
+        # The most that each product of an argument's sizes is. As a fact, it would slow each proof.
+        self.products: dict[Monomial, int] = {(): 1}
         self._undecided: set[Relation] = set()
         self._pieces_left = _PIECES_PER_PROOF
 
@@ -125,6 +127,16 @@ class Facts:
                 points = (
                     narrowed.merged() if narrowed.piece_count > points.piece_count else narrowed
                 )
+        return points
+
+    def sharpened(self, domain: Domain) -> Relation:
+        """The instances, without those that the facts rule out at no cost in pieces."""
+        points = domain.points
+        for fact in self._facts_about(points, domain.progress, ""):
+            narrowed = points.within(fact) if not fact.inputs else points
+            is_linear = all(len(monomial) == 1 for monomial in fact.parameters)
+            if is_linear and narrowed.merged().piece_count <= points.piece_count:
+                points = narrowed.merged()
         return points
 
     def _about(self, atom: Atom) -> dict[Relation, list[_Fact]]:
@@ -193,10 +205,17 @@ class Facts:
             for condition, chosen in zip((parts[0], terms.negated(parts[0])), parts[1:]):
                 if self.holds(condition, domain, assumption):
                     return chosen
+        if atom.operator == "min" and not atom.counters and len(parts) == 2:
+            for lesser, greater in (parts, parts[::-1]):
+                if self.holds(terms.plain(greater - lesser), domain, assumption):
+                    return lesser
         return terms.rebuilt(atom, parts)
 
     def _fits(self, term: Term, bits: int, domain: Domain, assumption: str) -> bool:
         """A quotient by a positive number fits if its dividend does."""
+        most = (abs(weight) * self.products.get(m, math.inf) for m, weight in terms.monomials(term))
+        if sum(most) < 1 << bits - 1:
+            return True
         if isinstance(term, Atom) and term.operator == "floor" and relations.is_parameter(term):
             dividend, divisor = term.parts
             is_positive = self.holds(terms.plain(divisor - 1), domain, assumption)

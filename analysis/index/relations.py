@@ -20,7 +20,7 @@ from .boxes import BoundingBox
 from .terms import Atom, Monomial, Term, remembered
 
 OPERATION_BUDGET = 500_000  # of isl's own, for one operation on relations
-_MOST_DIVISIONS = 64  # in one relation
+_LONGEST_WITH_DIVISIONS = 8000  # characters of a relation, as isl prints it
 IN, OUT, PARAMETER = isl.dim_type.in_, isl.dim_type.out, isl.dim_type.param
 
 Arguments = ParamSpec("Arguments")
@@ -245,7 +245,7 @@ def _of(map_: isl.Map) -> Relation:
     text = map_.to_str()
     if (found := _RELATIONS.get(text)) is None:
         # Each operation then takes far longer than isl's count of its steps shows.
-        if text.count("floor(") + text.count("exists") > _MOST_DIVISIONS:
+        if len(text) > _LONGEST_WITH_DIVISIONS and ("floor(" in text or "exists" in text):
             raise Obstacle("proof-budget", "the indices fall into too many cases with divisions")
         found = _RELATIONS[text] = Relation(map_)
     return found

@@ -67,10 +67,14 @@ class BandWriter:
         self.builder.erase(*ops)
         self.builder.erase(*(op for buffer in shrunk for op in (*buffer.users, buffer.op) if op))
 
+    def _is_needed_whole(self, member: Member) -> bool:
+        written = filter(member.statement.writes, member.statement.effects)
+        return member is self.members[-1] or any(each not in self.run.shrunk for each in written)
+
     def _trips(self) -> Sum:
-        """Enough for each member to reach the end of its loop."""
+        """Enough for each member whose result outlasts the run to reach the end of its loop."""
         writer, counts = self._writer(self.members[-1]), list[Sum]()
-        for member in self.members:
+        for member in filter(self._is_needed_whole, self.members):
             rate = self._rate(member)
             rest = self._end(member) + (rate - 1 - self._start(member))
             count = (

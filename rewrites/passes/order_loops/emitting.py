@@ -11,7 +11,7 @@ from ...builder import PatternBuilder
 from ..shared.nest_builder import Element, NestBuilder
 from ..shared.nests import Loop, NestAccess, Sum
 from .constants import relay
-from .plans import ROWS, UNROLLED, Plan, stride_of
+from .plans import ROWS, Plan, stride_of, unrolled_trips
 
 
 class PlanWriter(NestBuilder):
@@ -58,7 +58,7 @@ class PlanWriter(NestBuilder):
         for access in totals:
             self._stage(access, [*rows, *inner])
         with self._inside(around):
-            for steps in self._groups(last, UNROLLED):
+            for steps in self._groups(last, unrolled_trips(last) if last else 1):
                 with self._inside([*inner, *rows, *steps, *window]):
                     self.body(self.point, self._place)
         for access in totals:
@@ -95,7 +95,9 @@ class PlanWriter(NestBuilder):
             return
         variable, lower, upper, most = loop
         base, length = self.starts.get(variable, Sum()), upper - lower
-        if length.weights:
+        if size == 1:
+            stretches = [(lower, upper, 1)]
+        elif length.weights:
             rest = self.remainder(length, size) if most >= size else length
             stretches = [(lower, upper - rest, size)] * (most >= size) + [(upper - rest, upper, 1)]
         else:

@@ -43,6 +43,11 @@ def stride_of(nest: Nest, access: NestAccess, loop: Loop) -> float:
     return abs(sum(w * (s if isinstance(s, int) else TYPICAL_SIZE) for w, s in steps))
 
 
+def unrolled_trips(loop: Loop) -> int:
+    """Of the last loop of a sum. The rest of a dynamic one would split each proof into cases."""
+    return UNROLLED if loop.is_static else 1
+
+
 @dataclass(frozen=True)
 class Plan:
     """One way to order a nest."""
@@ -128,7 +133,7 @@ class Plan:
         """The estimate for the whole nest."""
         nest, inner, stages = self.nest, self.inner, {each.buffer for each in self.staged}
         unrolled = [(loop, loop.most) for loop in self.window]
-        unrolled = unrolled or [(loop, UNROLLED) for loop in self.sums[-1:]]
+        unrolled = unrolled or [(loop, unrolled_trips(loop)) for loop in self.sums[-1:]]
         sums = math.prod(count for _, count in unrolled)
         unrolled += [(self.rows, min(ROWS, self.rows.most))] if self.rows else []
         points = math.prod(count for _, count in unrolled)

@@ -151,7 +151,9 @@ def test_llvm_agrees(tmp_path):
     passes = ["--math-expand-ops=ops=clampf", "--convert-math-to-funcs", "--arith-expand"]
     passes.append("--lower-vector-multi-reduction")
     lowered = [text for text in IN_LLVM if not re.search("math.is(inf|normal)", text)]
-    assert not disagreements_with_llvm([*lowered, OTHER_SPACE], tmp_path, passes)
+    assert not disagreements_with_llvm(
+        [f"// args:\n{text}" for text in (*lowered, OTHER_SPACE)], tmp_path, passes
+    )
 
 
 @pytest.mark.parametrize(("kind", "true_of"), [("inf", (5, 6)), ("normal", (2, 3))])

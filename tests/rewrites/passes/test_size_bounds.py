@@ -33,6 +33,7 @@ MEANINGS = {
     "remsi": lambda a, b: a - b * toward_zero(a, b),
     "remui": lambda a, b: (a % 256) % (b % 256),
     "divui": lambda a, b: (a % 256) // (b % 256),
+    "floordivsi": lambda a, b: a // b,
     "ceildivsi": lambda a, b: -(-a // b),
     "shli": lambda a, b: a << b if 0 <= b < WIDTH else 1 // 0,
     "shrsi": lambda a, b: a >> b if 0 <= b < WIDTH else 1 // 0,
