@@ -15,6 +15,13 @@ from .intervals import Interval
 _DEEPEST_TERM = 8
 
 
+def _cancelled(dividend: sympy.Expr, divisor: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
+    if divisor.expand() == 0:
+        return dividend, divisor
+    _, top, bottom = sympy.cofactors(dividend, divisor)
+    return sympy.sympify(top), sympy.sympify(bottom)
+
+
 def reduced_ranges(
     division: arith.Division, exact: Mapping[Value, Value], range_of: Callable[[Value], Interval]
 ) -> tuple[Interval, Interval]:
@@ -33,7 +40,7 @@ def reduced_ranges(
             left, right = (term(operand, depth + 1) for operand in op.operands)
             if isinstance(op, arith.Wrapping):
                 return type(op).function(left, right)
-            whole, rest = sympy.fraction(sympy.cancel(left / right))
+            whole, rest = _cancelled(left, right)
             if rest == 1 and isinstance(op, arith.DivSI | arith.FloorDivSI | arith.CeilDivSI):
                 return whole
         return symbols.setdefault(exact.get(value, value), sympy.Dummy())
@@ -47,5 +54,5 @@ def reduced_ranges(
             total += math.prod(factors, start=Interval.of(int(weight)))
         return total
 
-    dividend, divisor = sympy.fraction(sympy.cancel(term(division.lhs, 0) / term(division.rhs, 0)))
+    dividend, divisor = _cancelled(term(division.lhs, 0), term(division.rhs, 0))
     return range_of_term(dividend), range_of_term(divisor)

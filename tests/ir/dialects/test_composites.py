@@ -148,9 +148,10 @@ def test_head_reads_the_same():
 
 @needs_llvm
 def test_llvm_agrees(tmp_path):
-    passes = ["--math-expand-ops=ops=clampf", "--convert-math-to-funcs", "--arith-expand"]
+    passes = ["--convert-math-to-funcs", "--arith-expand"]
     passes.append("--lower-vector-multi-reduction")
-    lowered = [text for text in IN_LLVM if not re.search("math.is(inf|normal)", text)]
+    # LLVM 22 cannot lower two of these, and swaps the bounds of the third.
+    lowered = [text for text in IN_LLVM if not re.search("math.(isinf|isnormal|clampf)", text)]
     assert not disagreements_with_llvm(
         [f"// args:\n{text}" for text in (*lowered, OTHER_SPACE)], tmp_path, passes
     )

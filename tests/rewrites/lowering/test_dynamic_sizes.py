@@ -48,8 +48,7 @@ HEADS = sized(
     "%known = arith.muli %rows, %c64 : i64",
     "%size = arith.divsi %all, %known : i64",
 )
-RETURNED = """// args: 3x4
-func.func @f(%x: memref<?x4xf32>) -> (memref<?xf32>, memref<?x4xf32>) {
+RETURNED = """func.func @f(%x: memref<?x4xf32>) -> (memref<?xf32>, memref<?x4xf32>) {
   %c0 = arith.constant 0 : index
   %n = memref.dim %x, %c0 : memref<?x4xf32>
   %y = memref.alloc(%n) : memref<?x4xf32>
