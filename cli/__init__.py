@@ -17,6 +17,7 @@ from .check import check
 from .files import prepare_standard_streams
 from .fuzz import fuzz
 from .opt import opt
+from .reduce import reduce
 from .run import run
 from .signals import Terminated, unwind_when_terminated
 from .to_c import to_c
@@ -90,7 +91,7 @@ def _described(error: Exception) -> tuple[str, int]:
 
 @click.group(
     cls=_Unview,
-    commands=[opt, to_c, check, fuzz, run],
+    commands=[opt, to_c, check, fuzz, reduce, run],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="unview")

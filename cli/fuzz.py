@@ -9,9 +9,13 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+
+from .inputs import load_plugins
+from .options import Seconds, timeout_option
 
 if TYPE_CHECKING:
     from concurrent.futures import Executor
@@ -19,16 +23,6 @@ if TYPE_CHECKING:
     from ..equivalence import Campaign
 
 _PROGRESS_STEPS = 1000
-
-
-class _Seconds(click.FloatRange):
-    def convert(
-        self, value: float, param: click.Parameter | None, ctx: click.Context | None
-    ) -> float:
-        seconds = super().convert(value, param, ctx)
-        if not math.isfinite(seconds):
-            self.fail(f"{seconds} is not a number of seconds.", param, ctx)
-        return seconds
 
 
 def _leave_quietly_on_interrupt() -> None:
@@ -60,6 +54,18 @@ def _workers(jobs: int) -> Iterator[Executor]:
     help="Try this command instead: MLIR on its input, MLIR on its output.",
 )
 @click.option(
+    "--corpus",
+    metavar="PATH",
+    multiple=True,
+    type=click.Path(exists=True),
+    help="Vary the functions in this file, or in this folder's .mlir files.",
+)
+@click.option(
+    "--report-refuted/--no-report-refuted",
+    default=None,
+    help="Count an edit that the checker refutes as a finding.  [default: if it is a plug-in's]",
+)
+@click.option(
     "--assume-no-alias",
     is_flag=True,
     help="Keep the arguments apart, and promise that to the passes.",
@@ -73,7 +79,7 @@ def _workers(jobs: int) -> Iterator[Executor]:
 @click.option(
     "--seconds",
     metavar="S",
-    type=_Seconds(0, min_open=True),
+    type=Seconds(0, min_open=True),
     help="Stop the search after this long.",
 )
 @click.option(
@@ -92,14 +98,7 @@ def _workers(jobs: int) -> Iterator[Executor]:
     show_default=True,
     help="How many processes to use.",
 )
-@click.option(
-    "--timeout",
-    metavar="S",
-    type=_Seconds(0, min_open=True),
-    default=20,
-    show_default=True,
-    help="Seconds after which COMMAND counts as hung.",
-)
+@timeout_option
 @click.option(
     "--one-at-a-time",
     is_flag=True,
@@ -115,6 +114,8 @@ def _workers(jobs: int) -> Iterator[Executor]:
 def fuzz(
     passes: str | None,
     against: str | None,
+    corpus: tuple[str, ...],
+    report_refuted: bool | None,
     assume_no_alias: bool,
     examples: int | None,
     seconds: float | None,
@@ -134,6 +135,7 @@ def fuzz(
 
     from .. import equivalence
     from ..equivalence.fuzzing.campaign import DEFAULT_EXAMPLES
+    from ..equivalence.fuzzing.corpus import read_corpus
     from ..equivalence.fuzzing.subjects import subject_of
     from ..ir.source import printable
 
@@ -142,6 +144,9 @@ def fuzz(
     passes = "default" if passes is None else passes
     try:
         subject_of(passes, against, timeout)
+        if corpus:
+            load_plugins()
+            read_corpus(map(Path, corpus))
     except ValueError as error:
         raise click.UsageError(printable(str(error))) from None
     started, wanted = time.monotonic(), examples or (math.inf if seconds else DEFAULT_EXAMPLES)
@@ -169,6 +174,8 @@ def fuzz(
                 seconds=seconds,
                 seed=seed,
                 assume_no_alias=assume_no_alias,
+                corpus=corpus,
+                report_refuted=report_refuted,
                 executor=pool or None,
                 jobs=jobs,
                 timeout=timeout,

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import click
 
 log_option = click.option(
@@ -25,4 +27,26 @@ assume_no_alias_option = click.option(
 )
 no_assume_option = click.option(
     "--no-assume", is_flag=True, help="Refuse each rewrite that needs an assumption."
+)
+
+
+class Seconds(click.FloatRange):
+    """A finite length of time."""
+
+    def convert(
+        self, value: float, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        seconds = super().convert(value, param, ctx)
+        if not math.isfinite(seconds):
+            self.fail(f"{seconds} is not a number of seconds.", param, ctx)
+        return seconds
+
+
+timeout_option = click.option(
+    "--timeout",
+    metavar="S",
+    type=Seconds(0, min_open=True),
+    default=20,
+    show_default=True,
+    help="Seconds after which COMMAND counts as hung.",
 )

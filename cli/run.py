@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from .files import send
-from .inputs import read_modules
+from .inputs import load_plugins, read_modules
 
 if TYPE_CHECKING:
     from ..equivalence.running.execution import Execution
@@ -58,6 +58,7 @@ def run(
         raise click.UsageError(
             f"Got unexpected extra argument ({printable(more[0])}); arguments follow --args."
         )
+    load_plugins()
     (module,) = read_modules(file)
     try:
         lines = list(_report(first_call(module, function, args and " ".join([args, *more]), steps)))

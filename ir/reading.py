@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from .core import Region
 from .dialects.builtin import Module
@@ -18,26 +20,52 @@ _SPLIT = re.compile(r"^[ \t]*//[ \t]-----[ \t]*$", re.MULTILINE)
 
 def parse(text: str, file: str = "<input>") -> Module:
     """Reads and verifies MLIR text. Raises InputError, which names `file`, if it is not valid."""
-    return _parse(_normalised(text), file, 1)
+    return Part(normalised(text), file, 1).parse()
 
 
 def parse_split(text: str, file: str) -> list[Module]:
     """Reads each part between `// -----` lines as a module of its own."""
-    modules, line = [], 1
-    for part in _SPLIT.split(_normalised(text)):
-        modules.append(_parse(part, file, line))
+    return [part.parse() for part in parts_of(text, file)]
+
+
+def parts_of(text: str, file: str) -> Iterator[Part]:
+    """The text between each two `// -----` lines."""
+    line = 1
+    for part in _SPLIT.split(normalised(text)):
+        yield Part(part, file, line)
         line += part.count("\n")
-    return modules
 
 
-def _normalised(text: str) -> str:
+def normalised(text: str) -> str:
+    """The text with no byte order mark, and with one kind of line break."""
     if not isinstance(text, str):
         raise TypeError(f"MLIR is read from a str, not a {type(text).__name__}; use read_text()")
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _parse(text: str, file: str, first_line: int) -> Module:
-    source = Source(text, file, first_line)
+class Part(NamedTuple):
+    """Some text of a file, with the line that it starts on."""
+
+    text: str
+    file: str
+    line: int
+
+    def parse(self) -> Module:
+        """Reads and verifies it. Raises InputError."""
+        module, is_in_order = _read(Source(*self))
+        dominance = None if is_in_order else Dominance()
+        verify_with(module, dominance)
+        if dominance:
+            set_aside_early_users(module, dominance)
+        return module
+
+    def parse_unverified(self) -> Module:
+        """Reads it, though it may name symbols that it lacks."""
+        return _read(Source(*self))[0]
+
+
+def _read(source: Source) -> tuple[Module, bool]:
+    """Also tells whether each value is defined ahead of its uses in the text."""
     if source.text.startswith("ML") and source.text[3:4] == "R" and not source.text[2].isascii():
         message = (
             "this is MLIR bytecode; convert it to text with:"
@@ -52,8 +80,4 @@ def _parse(text: str, file: str, first_line: int) -> Module:
         module = Module(regions=[Region([block])])
         module.is_implied, module.origin = True, (source, 0)
     module.header, module.footer = tuple(parser.header), tuple(parser.footer)
-    dominance = None if parser.is_in_order else Dominance()
-    verify_with(module, dominance)
-    if dominance:
-        set_aside_early_users(module, dominance)
-    return module
+    return module, parser.is_in_order

@@ -9,7 +9,7 @@ from ..accesses.survey import has_plain_body
 from . import control, memrefs, statements
 from .reader import Reader
 
-_DEEPEST_CALLS = 4
+DEEPEST_CALLS = 4
 
 
 def body_of(reader: Reader, op: Operation) -> Block | None:
@@ -18,7 +18,7 @@ def body_of(reader: Reader, op: Operation) -> Block | None:
     if isinstance(op, Composite):
         has_loops = any(inner.regions for inner in op.definition)
         return None if reader.is_outside and has_loops else op.definition
-    if not isinstance(op, func.Call) or len(calls) == _DEEPEST_CALLS:
+    if not isinstance(op, func.Call) or len(calls) == DEEPEST_CALLS:
         return None
     if not calls and not reader.common.counterparts.is_changed(op):
         return None

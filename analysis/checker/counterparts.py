@@ -15,7 +15,8 @@ from .edit import Edit
 class Counterparts:
     """A value goes by its counterpart in the old program, or else by its place in its family."""
 
-    def __init__(self, known: Mapping[Value, Value]) -> None:
+    def __init__(self, known: Mapping[Value, Value], *, reads_callees: bool = False) -> None:
+        self.reads_callees = reads_callees  # no call is taken to be in both programs
         self.known = {**known, **{old: old for old in known.values()}}
 
     def counterpart(self, value: Value) -> Value | None:
@@ -28,7 +29,7 @@ class Counterparts:
 
     def is_changed(self, op: Operation) -> bool:
         """Whether an op is known to be in one program only, or to differ between the two."""
-        return False
+        return self.reads_callees
 
 
 class CounterpartsInEdit(Counterparts):

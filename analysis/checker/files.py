@@ -12,15 +12,18 @@ from ...ir.dialects import func, gpu, memref
 from ...ir.dialects.builtin import SymbolUser, data_layout_of, enclosing_module
 from ...ir.literals import elements_in
 from ..accesses.callers import symbols_in, symbols_named_by
-from ..accesses.survey import Survey
+from ..accesses.survey import Survey, has_plain_body
 from ..outcomes import Obstacle, Proof, unknown, where
+from .calls import DEEPEST_CALLS
 from .comparison import Comparison, prove_whole
 from .counterparts import Counterparts
 from .functions import read_before
 from .program import Common, Setting
+from .raising import raise_blocks
 from .sameness import Definitions, kept_text
 
 _HARMLESS = {"sym_name", "sym_visibility", "llvm.emit_c_interface"}
+_PLAIN = {*_HARMLESS, "function_type"}
 
 
 class FunctionProver:
@@ -37,18 +40,57 @@ class FunctionProver:
         self.survey = Survey()
         self._symbols: dict[Operation, bool] = {}
         self._definitions: dict[Operation, Definitions] = {}
+        self._twins: dict[func.Function, func.Function] = {}
         self._names: dict[Operation, set[str]] = {}
 
     def prove(self, before: func.Function, after: func.Function) -> Proof:
         """Shows that `after` refines `before`. Raises an Obstacle."""
         self._check_headings(before, after)
-        self._check_what_is_named(before, after)
-        return self._compare_bodies(before, after, self.assume_no_alias)
+        if len(after.regions[0].blocks) > 1 == len(before.regions[0].blocks):
+            after = self._raised(after)
+        try:
+            self._check_what_is_named([before], [after])
+            return self._compare_bodies(before, after, self.assume_no_alias)
+        except Obstacle as obstacle:
+            old, new = self._with_callees(before), self._with_callees(after)
+            if obstacle.code == "proof-refuted" or not (old and new) or len(old + new) == 2:
+                raise
+        self._check_what_is_named(old, new)
+        for callee in old[1:]:
+            self._check_texts(callee, after)
+        return self._compare_bodies(before, after, self.assume_no_alias, reads_callees=True)
 
-    def _compare_bodies(self, before: func.Function, after: func.Function, no_alias: bool) -> Proof:
+    def _raised(self, function: func.Function) -> func.Function:
+        """Its twin in a copy of the module, with loops and branches in place of blocks."""
+        root = [function, *function.ancestors()][-1]
+        if function not in self._twins:
+            self._twins |= zip(root.walk(func.Function), root.clone().walk(func.Function))
+        raise_blocks(self._twins[function].regions[0])
+        return self._twins[function]
+
+    def _with_callees(self, function: func.Function, depth: int = 0) -> list[func.Function]:
+        """It and each function with a body that it calls; empty unless all can be read in place."""
+        found, calls = [function], function.walk(func.Call)
+        for callee in dict.fromkeys(map(self.survey.callers.target_of, calls)):
+            if isinstance(callee, func.Function) and not callee.is_declaration:
+                is_plain = has_plain_body(callee) and callee.attributes.keys() <= _PLAIN
+                if not is_plain or depth == DEEPEST_CALLS or _library_calls(callee):
+                    return []
+                if not (inner := self._with_callees(callee, depth + 1)):
+                    return []
+                found += inner
+        return list(dict.fromkeys(found))
+
+    def _compare_bodies(
+        self,
+        before: func.Function,
+        after: func.Function,
+        no_alias: bool,
+        reads_callees: bool = False,
+    ) -> Proof:
         self.progress(after)
         self._check_texts(before, after)
-        counterparts = Counterparts(_guess_allocations(before, after))
+        counterparts = Counterparts(_guess_allocations(before, after), reads_callees=reads_callees)
 
         def compare(setting: Setting) -> Comparison:
             common = Common(self.survey, data_layout_of(before), setting, counterparts)
@@ -95,12 +137,17 @@ class FunctionProver:
             if is_resource and old.resources != new.resources:
                 raise unknown("the resources differ")
 
-    def _check_what_is_named(self, before: func.Function, after: func.Function) -> None:
-        """So are symbols. A call is the same in both files if its callee is, and so on down."""
+    def _check_what_is_named(
+        self, before: Sequence[func.Function], after: Sequence[func.Function]
+    ) -> None:
+        """So are symbols. A call is the same in both files if its callee is, and so on down.
+
+        Each side is a function, and then any callees that are read in place of their calls.
+        """
         pairs, seen = [(before, after)], set[Operation]()
-        for outer in pairs:
-            for symbol in sorted(self._named_in(outer[0]) & self._named_in(outer[1])):
-                old, new = (self._find(side, symbol) for side in outer)
+        for sides in pairs:
+            for symbol in sorted(self._left_whole(sides[0]) & self._left_whole(sides[1])):
+                old, new = (self._find(side[0], symbol) for side in sides)
                 if not self._is_same(old, new):
                     raise unknown(f"@{symbol} differs in the two files")
                 if (
@@ -109,7 +156,15 @@ class FunctionProver:
                     and old not in seen
                 ):
                     seen.add(old)
-                    pairs.append((old, new))
+                    pairs.append(([old], [new]))
+
+    def _left_whole(self, functions: Sequence[func.Function]) -> set[str]:
+        names = set[str]().union(*map(self._named_in, functions))
+        for callee in functions[1:]:
+            mentions = self.survey.callers.mentions(callee, callee.symbol)
+            if all(isinstance(mention, func.Call) for mention in mentions):
+                names.discard(callee.symbol)
+        return names
 
     def _named_in(self, outer: Operation) -> set[str]:
         if outer not in self._names:

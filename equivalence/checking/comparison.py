@@ -113,7 +113,9 @@ def rerun(old: Execution, after: Function) -> Execution:
     """Sets AFTER up with a finished run's inputs, and only the memory that it showed to exist."""
     lengths = {name: allocation.length for name, allocation in old.shared.items()}
     steps = old.steps * _STEP_RATIO + _SPARE_STEPS
-    return Execution(after, old.inputs, steps, terms=old.machine.terms, lengths=lengths)
+    new = Execution(after, old.inputs, steps, terms=old.machine.terms, lengths=lengths)
+    new.machine.externals = old.machine.externals
+    return new
 
 
 def difference(old: Execution, new: Execution, ignored: Collection[str] = ()) -> Difference | None:
@@ -150,6 +152,7 @@ class _Comparison:
         return Difference(message, self.location)
 
     def differences(self) -> Iterator[Difference]:
+        yield from self.at_external_calls()
         before, after = self.old.machine.exit_status, self.new.machine.exit_status
         if before is None and after is None:
             yield from self.after_return()
@@ -158,6 +161,17 @@ class _Comparison:
             yield self.difference(f"only {side} calls @exit")
         else:
             yield from self.values("the exit status", before, after, I32)
+
+    def at_external_calls(self) -> Iterator[Difference]:
+        calls = self.old.machine.external_calls, self.new.machine.external_calls
+        for old, new in itertools.zip_longest(*calls):
+            if not (old and new and (old.symbol, len(old.seen)) == (new.symbol, len(new.seen))):
+                call = new or old
+                yield Difference(f"@{call.symbol} is not called alike on both sides", call.location)
+                return
+            for (place, a, type_), (_, b, _) in zip(old.seen, new.seen):
+                for found in self.values(f"@{new.symbol} sees other memory: {place}", a, b, type_):
+                    yield replace(found, location=new.location)
 
     def after_return(self) -> Iterator[Difference]:
         results = zip(self.old.results, self.new.results, self.old.function.type.results)

@@ -29,6 +29,7 @@ from ..running.values import NumericType, from_number
 
 _SHIFTS_PER_PAIR = 64
 _LARGEST_SIZE = 1 << 20
+_LEAST_EDGE, _LARGEST_EDGE, _MOST_EDGES = 7, 66, 9
 _FINITE_FLOATS = (0.0, 1.0, -1.0, -0.0, 0.5, 3.0, 0.1, 1e30, -1e-30)
 _FLOATS = (*_FINITE_FLOATS, math.inf, -math.inf, math.nan, -math.nan)
 
@@ -55,30 +56,37 @@ def numbers_in(functions: Sequence[Function]) -> list[int]:
 class Sampler:
     """Draws at random, and half the time changes one argument of an input that was defined."""
 
-    def __init__(self, function: Function, numbers: Sequence[int]) -> None:
+    def __init__(
+        self, function: Function, numbers: Sequence[int], generator: random.Random | None = None
+    ) -> None:
         self.types = function.type.inputs
         self.layout = data_layout_of(function)
         self.numbers = numbers or [0]
-        self.random = random.Random(0)
+        self.random = generator or random.Random(0)
         self.defined: list[Inputs] = []
 
     def inputs(self) -> Iterator[Inputs]:
         """Inputs without end, the plainest first."""
         # One size for every `?`, and one value for every scalar, satisfies most functions.
-        for size, number in itertools.product((4, 1, 7), (0, 1, 2, 4)):
-            buffers = [
-                [size if isinstance(stated, Dynamic) else stated for stated in shape_of(type_)]
-                for type_ in self.types
-            ]
-            yield Inputs(tuple(map(self._plain, self.types, buffers, itertools.repeat(number))))
-        for seed in itertools.count(1):
-            sizes = [self._size() for _ in range(self.random.choice((1, 1, 2, 3, 4)))]
-            if self.defined and self.types and self.random.random() < 0.5:
-                position = self.random.randrange(len(self.types))
-                known = replace(self.random.choice(self.defined), seed=seed)
-                yield known.with_argument(position, self._argument(self.types[position], sizes))
-            else:
-                yield Inputs(tuple(self._argument(type_, sizes) for type_ in self.types), seed)
+        yield from itertools.starmap(self.uniform, itertools.product((4, 1, 7), (0, 1, 2, 4)))
+        # A tile, or an unrolled body, goes wrong only past its edge.
+        edges = (number for number in self.numbers if _LEAST_EDGE < number <= _LARGEST_EDGE)
+        yield from (self.uniform(edge, edge) for edge in itertools.islice(edges, _MOST_EDGES))
+        yield from map(self.drawn, itertools.count(1))
+
+    def uniform(self, size: int, number: int) -> Inputs:
+        """The inputs with one size for every `?`, and one number for every scalar."""
+        shapes = ([size if n is DYNAMIC else n for n in shape_of(type_)] for type_ in self.types)
+        return Inputs(tuple(map(self._plain, self.types, shapes, itertools.repeat(number))))
+
+    def drawn(self, seed: int) -> Inputs:
+        """Random inputs, whose memory holds what the seed gives."""
+        sizes = [self._size() for _ in range(self.random.choice((1, 1, 2, 3, 4)))]
+        if self.defined and self.types and self.random.random() < 0.5:
+            position = self.random.randrange(len(self.types))
+            known = replace(self.random.choice(self.defined), seed=seed)
+            return known.with_argument(position, self._argument(self.types[position], sizes))
+        return Inputs(tuple(self._argument(type_, sizes) for type_ in self.types), seed)
 
     def _plain(self, type_: Type, sizes: Sequence[int], number: int) -> Argument:
         if isinstance(type_, BufferType):

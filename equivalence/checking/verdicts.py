@@ -17,10 +17,12 @@ from ...ir.dialects.func import Constant, Function
 from ...ir.source import Location
 from ...ir.text.scanner import STRING, SUFFIX_NAME
 from ..running.execution import Execution, function_named, functions_of, stated_inputs
+from ..running.external_calls import externals_of
 from ..running.inputs import Buffer, Inputs
 from ..running.interpreter import Inconclusive, OutOfSteps, Stopped, Undecided, UndefinedBehavior
 from ..running.symbols import fixed_symbols, symbols_around
 from .comparison import Difference, difference, interface_difference, rerun
+from .coverage import Coverage
 from .hidden_state import HiddenState
 from .proving import by_checker, by_symbolic_run, reached_from
 from .sampling import Sampler, numbers_in, overlapping, simpler
@@ -69,6 +71,8 @@ class _Tests:
         self.skipped: Stopped | None = None  # an input that says nothing either way
         self.undecided: Stopped | None = None
         self.hidden = HiddenState(before, after, steps)
+        self.externals = externals_of(before) & externals_of(after)
+        self.coverage = Coverage()
         self.may_grow = False
         self.spent = 0
 
@@ -76,6 +80,7 @@ class _Tests:
         old = new = None
         try:
             old = Execution(self.before, inputs, self.steps, may_grow=self.may_grow)
+            old.machine.externals = self.externals
             new = rerun(old.finish(), self.after)
             if (found := difference(old, new)) and self._is_seen(found, inputs):
                 return found
@@ -87,6 +92,8 @@ class _Tests:
                 name for run in (old, new) for name, held in run.shared.items() if held.was_used
             }
             self.passed[inputs] = old.steps, used
+            self.coverage.add(old)
+            self.coverage.add(new)
             self.sampler.defined.append(inputs)
         except UndefinedBehavior as error:
             self.undefined = self.undefined or error
@@ -234,6 +241,7 @@ def _verdict(
     if stop:
         return Verdict(name, "unknown", stop.message, stop.location, (), count)
     message = f"no difference in {count} {'input' if count == 1 else 'inputs'}"
+    message += tests.coverage.described([before, after])
     return Verdict(
         name,
         "tested",

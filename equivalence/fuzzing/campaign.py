@@ -11,7 +11,7 @@ import tempfile
 import time
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -21,6 +21,7 @@ from typing import TYPE_CHECKING, TypeVar, cast
 from ..generating.features import FEATURES
 from ..generating.strategies import Program, program_for_tools, programs
 from .batches import Batcher
+from .corpus import read_corpus, variations
 from .findings import Finding, Findings
 from .schedule import Schedule, choose_features, gain_of
 from .subjects import ONE_THREAD, Subject, Tool, Trial, subject_of, try_program
@@ -121,17 +122,20 @@ class _Result:
 
 @dataclass(frozen=True)
 class _Search:
-    """What all the batches of a campaign share. With no `strategy`, features are drawn."""
+    """What the batches of a campaign share. With no `strategy` or `corpus`, features are drawn."""
 
     subject: Subject
     batcher: Batcher | None
     strategy: Callable[[], SearchStrategy[Program]] | None
     seed: int
     deadline: float
+    corpus: Sequence[Program] = ()
 
     def run_batch(self, batch: int, count: int, weights: Mapping[str, float]) -> list[_Result]:
         features: dict[Program, frozenset[str]] = {}
-        if self.strategy:
+        if self.corpus:
+            drawn = variations(self.corpus, random.Random(f"{self.seed} {batch}"), count)
+        elif self.strategy:
             drawn = generate(self.strategy(), self.seed, batch)
         else:
             features = generate_for_tools(weights, self.seed, batch, self.subject.assume_no_alias)
@@ -189,6 +193,8 @@ def fuzz(
     seed: int = 0,
     assume_no_alias: bool = False,
     strategy: Callable[[], SearchStrategy[Program]] | None = None,
+    corpus: Iterable[str | os.PathLike[str]] = (),
+    report_refuted: bool | None = None,
     executor: Executor | None = None,
     jobs: int = 1,
     timeout: float = 20,
@@ -203,9 +209,13 @@ def fuzz(
     static=True)`. With an `executor`, `jobs` batches run on it at a time. Findings are saved under
     `out`. With `assume_no_alias`, the entry function's arguments do not overlap, and the passes get
     that promise. A command gets many programs in one call if it can take them, unless
-    `one_at_a_time`. Raises ValueError for a bad pass or command.
+    `one_at_a_time`. With a `corpus` of files and folders, the programs are variations on theirs.
+    An edit that the checker refutes is a finding if `report_refuted`, which by default holds for
+    passes that are not built in. Raises ValueError for a bad pass, command or corpus.
     """
-    subject = subject_of(passes, against, timeout, assume_no_alias)
+    subject = subject_of(passes, against, timeout, assume_no_alias, report_refuted)
+    paths = [Path(corpus)] if isinstance(corpus, str | os.PathLike) else list(map(Path, corpus))
+    seeds = read_corpus(paths) if paths else []
     if against is None:
         strategy = strategy or partial(programs, assume_no_alias=assume_no_alias)
     wanted = examples if examples is not None else DEFAULT_EXAMPLES if seconds is None else math.inf
@@ -214,13 +224,16 @@ def fuzz(
     if isinstance(subject, Tool):
         subject = replace(subject, one_at_a_time=one_at_a_time)
         batcher = Batcher.for_tool(subject)
-    search, schedule = _Search(subject, batcher, strategy, seed, deadline), Schedule(FEATURES)
+    search, schedule = (
+        _Search(subject, batcher, strategy, seed, deadline, seeds),
+        Schedule(FEATURES),
+    )
 
     def batches() -> Iterator[Callable[[], list[_Result]] | None]:
         for batch in itertools.count():
             if (left := wanted - batch * BATCH_SIZE) <= 0 or time.time() > deadline:
                 return
-            while (weights := {} if strategy else schedule.weights_for(batch)) is None:
+            while (weights := {} if strategy or seeds else schedule.weights_for(batch)) is None:
                 yield None
             yield partial(search.run_batch, batch, int(min(left, BATCH_SIZE)), weights)
 

@@ -27,6 +27,7 @@ Edit = Callable[[], None]
 
 # An op of these kinds does nothing but give its result, if it has one.
 _READERS = (memref.Allocation, memref.Access, vector.Contiguous, vector.Transfer)
+_OBSERVED_STEPS = 100_000
 
 
 def _is_harmless(op: Operation) -> bool:
@@ -63,7 +64,7 @@ def _observe(text: str) -> list[list[RuntimeValue]]:
                 place = value.op.next if value.op else value.block.first
                 value.block.insert(_Recorder(value, held), place)
     with contextlib.suppress(Stopped):
-        Execution(function, inputs).finish()
+        Execution(function, inputs, _OBSERVED_STEPS).finish()
     return records
 
 

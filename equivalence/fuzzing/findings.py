@@ -8,7 +8,7 @@ import os
 import shlex
 from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -32,7 +32,11 @@ Example = tuple[Program, Trial]
 
 @dataclass(frozen=True)
 class Finding:
-    """`kind` is "wrong output", "invalid output", "crash", "error" (on valid input) or "hang"."""
+    """One bug, with the smallest program that was found to show it.
+
+    `kind` is "wrong output", "invalid output", "wrong edit" (which the checker undid), "crash",
+    "error" (on valid input) or "hang".
+    """
 
     kind: str
     message: str
@@ -136,11 +140,19 @@ class Findings:
 
     def _saved(self, bug: Bug) -> Finding:
         (program, trial), path = self.examples[bug][0], self._path(bug)
+        finding = self.written(program, trial, str(path or "FILE"))
+        if path:
+            said = trial.output if finding.kind.endswith("output") else trial.output + trial.errors
+            _write(path.with_suffix(OUTPUT_SUFFIX), said)
+            _write(path, finding.program)
+        return replace(finding, count=max(self.counts[bug], 1), path=path)
+
+    def written(self, program: Program, trial: Trial, file: str) -> Finding:
+        """One failure, with the text that it has as this file."""
         assert trial.failure
-        kind, message = trial.failure.kind, trial.failure.message
-        if OVERLAP in bug.traits:
+        kind, message, traits = trial.failure.kind, trial.failure.message, traits_of(program, trial)
+        if OVERLAP in traits:
             message += " (with arguments that overlap)"
-        file = str(path or "FILE")
         if file.startswith("-"):
             file = os.path.join(os.curdir, file)
         args, _, body = program.text.partition("\n")
@@ -154,15 +166,10 @@ class Findings:
             comments.append(f"reproduce: {line}")
         if self.subject.version:
             comments.append(f"version: {self.subject.version}")
-        if changes := sorted(bug.traits - {OVERLAP}, key=lambda trait: (trait[0] == "+", trait)):
+        if changes := sorted(traits - {OVERLAP}, key=lambda trait: (trait[0] == "+", trait)):
             comments.append(f"ops removed and added: {' '.join(changes)}")
         text = "\n".join([args, *(f"// {printable(comment)}" for comment in comments), body])
-        if path:
-            said = trial.output if kind.endswith("output") else trial.output + trial.errors
-            _write(path.with_suffix(OUTPUT_SUFFIX), said)
-            _write(path, text)
-        count = max(self.counts[bug], 1)
-        return Finding(kind, message, text, trial.output, count, path, self.subject.version)
+        return Finding(kind, message, text, trial.output, 1, None, self.subject.version)
 
 
 def _write(path: Path, text: str) -> None:

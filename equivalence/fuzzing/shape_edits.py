@@ -174,25 +174,30 @@ class _Number(NamedTuple):
     change: Callable[[int], None]
 
 
+def _lower(candidate: Candidate, numbers: Sequence[_Number], value: int) -> None:
+    for number in numbers:
+        # An index stays below the sizes, which are at least 1.
+        number.change(max(number.least, value))
+    infer_types(candidate)
+
+
+def lower_numbers_above(candidate: Candidate, limit: int) -> None:
+    """Brings each size, bound and index that is larger down to the limit."""
+    _lower(candidate, [number for number in _numbers(candidate) if number.value > limit], limit)
+
+
 def number_edits(candidate: Candidate) -> Iterator[Edit]:
     """Lowers all large numbers, then all that are equal, then each alone."""
-
-    def lower(numbers: list[_Number], value: int) -> None:
-        for number in numbers:
-            # An index stays below the sizes, which are at least 1.
-            number.change(max(number.least, value))
-        infer_types(candidate)
-
     found = [number for number in _numbers(candidate) if number.value != number.least]
     for limit in (2, 4):
-        yield partial(lower, [number for number in found if number.value > limit], limit)
+        yield partial(lower_numbers_above, candidate, limit)
     values = sorted({number.value for number in found}, reverse=True)
     equals = [[number for number in found if number.value == value] for value in values]
     for group in [*(group for group in equals if len(group) > 1), *([each] for each in found)]:
         size = abs(group[0].value)
-        for value in sorted({0, 1, 2, size // 2, size - 1}):
+        for value in sorted({0, 1, 2, size // 2, size * 3 // 4, size - 1}):
             if group[0].least <= value < size or (group[0].value < 0 and value == 1):
-                yield partial(lower, group, value)
+                yield partial(_lower, candidate, group, value)
 
 
 def _numbers(candidate: Candidate) -> Iterator[_Number]:

@@ -55,7 +55,7 @@ def _control_edits(candidate: Candidate) -> Iterator[Edit]:
     return (edit for op in candidate.ops() for edit in flow_edits(op))
 
 
-_FAMILIES: tuple[Family, ...] = (
+FAMILIES: tuple[Family, ...] = (
     partial(_outcome_edits, _MAX_CANDIDATES),
     form_edits,
     separations,
@@ -153,8 +153,17 @@ class Shrinker:
         module = parse(program.text)
         self.cost = _cost_of(program, module, self.minds_interface)
         self.casts_for_head_only = _casts_for_head_only(module)
-        # An edit may make a loop endless, which should not take long to find out.
-        self.steps = 2 * reference_run(module).steps + _SPARE_STEPS
+        self.steps = self._steps_for(module)
+
+    def _steps_for(self, module: Module) -> int:
+        """An edit may make a loop endless, which should not take long to find out."""
+        return 2 * reference_run(module).steps + _SPARE_STEPS
+
+    def _require_defined(self, module: Module) -> None:
+        reference_run(module, self.steps)
+
+    def _try(self, program: Program) -> Trial:
+        return try_program(program, self.subject, self.steps)
 
     def _may_go_on(self) -> bool:
         return self.calls > 0 and time.time() < self.deadline
@@ -184,8 +193,8 @@ class Shrinker:
     def _settle(self) -> None:
         """Goes round the families until each has been tried on the same program."""
         idle = turn = 0
-        while idle < len(_FAMILIES):
-            idle = 0 if self._try_family(_FAMILIES[turn % len(_FAMILIES)]) else idle + 1
+        while idle < len(FAMILIES):
+            idle = 0 if self._try_family(FAMILIES[turn % len(FAMILIES)]) else idle + 1
             turn += 1
 
     def _confirmed(self) -> tuple[Program, Trial] | None:
@@ -193,7 +202,7 @@ class Shrinker:
         tidy_names(candidate := Candidate(self.program))
         for program in (candidate.program(), self.program):
             try:
-                trial = try_program(program, self.subject, self.steps)
+                trial = self._try(program)
             except (InputError, Stopped):
                 continue
             if self._fails_alike(trial):
@@ -246,7 +255,7 @@ class Shrinker:
             if _casts_for_head_only(module) > self.casts_for_head_only:
                 return []
             self.seen.add(program.text)
-            reference_run(module, self.steps)
+            self._require_defined(module)
         except Exception:  # edits are blind, and code that handles the IR expects it to be valid
             return []
         return [_Attempt(cost, program, positions)]
@@ -260,5 +269,5 @@ class Shrinker:
         if self.batcher:
             trials = (trial for _, trial, _ in self.batcher.first_trials(programs, math.inf))
         else:
-            trials = (try_program(program, self.subject, self.steps) for program in programs)
+            trials = map(self._try, programs)
         return [attempt for attempt, trial in zip(attempts, trials) if self._fails_alike(trial)]

@@ -28,15 +28,17 @@ from ..running.inputs import parse_inputs
 from ..running.interpreter import DEFAULT_STEPS, OutOfSteps, Undecided
 from . import changes
 from .assumptions import has_overlapping_arguments, leaves_an_argument
+from .crashes import headline_of_crash
 
 if TYPE_CHECKING:
     from ...rewrites.pipeline import Passes as PassList
 
-Kind = Literal["wrong output", "invalid output", "crash", "error", "hang"]
+Kind = Literal["wrong output", "invalid output", "wrong edit", "crash", "error", "hang"]
 
 # The passes import sympy when they first need it, which two threads cannot do at once; and
 # hypothesis has global state.
 ONE_THREAD = threading.RLock()
+_WRONG_EDITS = ("proof-refuted", "invalid-rewrite")
 _COMPLAINT = re.compile(r"\b(error|assertion)\b", re.IGNORECASE)
 _PLACE = re.compile(r"^\S*:\d+:\d+: (error: )?")
 _CRASH_REPORT = re.compile(
@@ -77,6 +79,7 @@ class Passes:
 
     passes: PassList
     assume_no_alias: bool = False
+    report_refuted: bool | None = None  # by default, for the passes that are not built in
 
     @property
     def version(self) -> str:
@@ -86,6 +89,7 @@ class Passes:
     def rewrite(self, text: str, before: Module, trial: Trial) -> None:
         """Runs the passes, and puts their output and counts in `trial`. Raises Failure."""
         from ...rewrites import PipelineError, optimize
+        from ...rewrites.registry import BUILT_IN
 
         module = before.clone()
         try:
@@ -103,6 +107,11 @@ class Passes:
         trial.assumptions = {
             assumption for remark in log.applied for assumption in remark.assumptions
         }
+        for miss in (each for each in log.missed if each.code in _WRONG_EDITS):
+            is_own = miss.pass_name not in BUILT_IN
+            if is_own if self.report_refuted is None else self.report_refuted:
+                message = f"{miss.pattern} on line {miss.location.line}: {miss.message}"
+                raise Failure("wrong edit", message, f"{miss.pattern} {miss.code}")
 
     def note_changes(self, before: Module, after: Module, trial: Trial) -> None:
         """A program is rewritten if any pattern applied."""
@@ -175,7 +184,8 @@ class Tool:
         telling = _PLACE.sub("", telling)[:300]
         if status < 0 or status > 128 or _CRASH_REPORT.search(answer.errors):
             ending = f"signal {-status}" if status < 0 else f"exit status {status}"
-            return Failure("crash", f"{ending}{telling and ': ' + telling}")
+            telling = headline_of_crash(answer.errors) or telling
+            return Failure("crash", f"{ending}{telling and ': ' + telling[:300]}")
         return Failure("error", telling or f"exit status {status}")
 
     def note_changes(self, before: Module, after: Module, trial: Trial) -> None:
@@ -197,7 +207,11 @@ def promise_flags(subject: Subject) -> list[str]:
 
 
 def subject_of(
-    passes: PassList, against: str | None = None, timeout: float = 0, assume_no_alias: bool = False
+    passes: PassList,
+    against: str | None = None,
+    timeout: float = 0,
+    assume_no_alias: bool = False,
+    report_refuted: bool | None = None,
 ) -> Subject:
     """Raises ValueError for a pass or a command that does not exist."""
     if against is not None:
@@ -205,7 +219,7 @@ def subject_of(
     from ...rewrites.pipeline import resolve
 
     resolve(passes)
-    return Passes(passes, assume_no_alias)
+    return Passes(passes, assume_no_alias, report_refuted)
 
 
 def reference_run(module: Module, steps: int = DEFAULT_STEPS) -> Execution:
@@ -224,7 +238,7 @@ def try_program(program: Program, subject: Subject, steps: int = DEFAULT_STEPS) 
     old = reference_run(before, steps)
     with _noting_failure(trial):
         subject.rewrite(program.text, before, trial)
-        after = _read_output(trial)
+        after = read_output(trial)
         subject.note_changes(before, after, trial)
         _judge(subject, before, after, old, trial)
     return trial
@@ -234,7 +248,7 @@ def judge_output(program: Program, tool: Tool, output: str) -> Trial:
     """Judges what a tool made of a program. If that is the same program, neither is run."""
     before, trial = parse(program.text), Trial(output=output)
     try:
-        after = _read_output(trial)
+        after = read_output(trial)
     except Failure as failure:
         return Trial(failure=failure.with_traceback(None), output=output)
     if changes.is_same(before, after):
@@ -258,7 +272,8 @@ def _noting_failure(trial: Trial) -> Iterator[None]:
         trial.undecided = error.message
 
 
-def _read_output(trial: Trial) -> Module:
+def read_output(trial: Trial) -> Module:
+    """What the subject gave. Raises Failure if that is not valid."""
     try:
         return parse(trial.output)
     except InputError as error:
@@ -286,14 +301,18 @@ def _judge(subject: Subject, before: Module, after: Module, old: Execution, tria
 
 
 def assert_refines(
-    program: Program, passes: PassList = "default", *, assume_no_alias: bool = False
+    program: Program,
+    passes: PassList = "default",
+    *,
+    assume_no_alias: bool = False,
+    report_refuted: bool | None = None,
 ) -> None:
     """Runs passes on a program, and raises AssertionError unless the result behaves as it did.
 
     With `assume_no_alias` the passes get that promise; draw the program from
-    `programs(assume_no_alias=True)`.
+    `programs(assume_no_alias=True)`. `report_refuted` is as for `fuzz`.
     """
-    trial = try_program(program, subject_of(passes, assume_no_alias=assume_no_alias))
+    trial = try_program(program, subject_of(passes, None, 0, assume_no_alias, report_refuted))
     if trial.failure:
         raise AssertionError(
             f"{trial.failure.kind}: {trial.failure.message}\n{program.text}\nbecame\n{trial.output}"

@@ -12,16 +12,12 @@ from ...ir.source import InputError
 from ..generating.strategies import Program
 from ..running.execution import function_named, stated_inputs
 from .assumptions import has_overlapping_arguments
+from .crashes import ASSERTION, PYTHON_FRAME, top_frames
 from .subjects import Trial
 
 OVERLAP = "overlap"
 Symptom = tuple[str, str]  # the kind of failure, and what is the same in each instance of it
 
-_TOP_FRAMES = 3
-_HANDLER_FRAMES = 10  # a stack dump starts in the signal handler, which libc called
-_ASSERTION = re.compile(r"Assertion .* failed|LLVM ERROR: .*|UNREACHABLE executed.*")
-_FRAME = re.compile(r"^ *#?\d+ .*?\b0x[0-9a-f]{5,}([0-9a-f]{3})\b.*", re.MULTILINE)
-_PYTHON_FRAME = re.compile(r'^  File ".*", line \d+', re.MULTILINE)
 _QUOTED_IR = re.compile(r': (%|"\w+\.\w+"\().*')
 _PARTICULARS = re.compile(
     r"\w+<.*>|[%@^#][\w.#]*|\b(index|[su]?i\d+|b?f\d\w*)\b|\b\d\w*|\b(arg|element)\w*"
@@ -34,7 +30,7 @@ def symptom_of(trial: Trial) -> Symptom:
     kind, message = trial.failure.kind, trial.failure.message
     if kind == "crash":
         return kind, _place_of_crash(trial.errors) or trial.failure.signature[1]
-    if trial.failure.signature[1] in ("value", "poison"):
+    if kind == "wrong edit" or trial.failure.signature[1] in ("value", "poison"):
         return trial.failure.signature
     # Which op of AFTER meets the undefined behaviour is an accident of the program.
     return kind, _gist(re.sub(r"(?<=BEFORE is not: )[\w.]+: ", "", message))
@@ -47,14 +43,11 @@ def _gist(message: str) -> str:
 
 
 def _place_of_crash(errors: str) -> str:
-    if assertion := _ASSERTION.search(errors):
+    if assertion := ASSERTION.search(errors):
         return _gist(assertion[0])
-    frames = list(_FRAME.finditer(errors))
-    in_libc = [k for k, frame in enumerate(frames[:_HANDLER_FRAMES]) if "libc.so" in frame[0]]
-    first = in_libc[-1] + 1 if in_libc else _HANDLER_FRAMES // 2
     # Many frames have no name. An address's offset in its page is the same in every run.
-    top = [frame[1] for frame in frames[first : first + _TOP_FRAMES]]
-    return " ".join(top or _PYTHON_FRAME.findall(errors)[-1:])
+    top = [frame["offset"] for frame in top_frames(errors)]
+    return " ".join(top or PYTHON_FRAME.findall(errors)[-1:])
 
 
 def traits_of(program: Program, trial: Trial) -> frozenset[str]:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from typing import TypeVar, cast
 
 from ...ir.affine import AffineMap
 from ...ir.attributes import UNIT, Attribute, IntegerAttr, LiteralAttr, SymbolAttr
-from ...ir.core import Operation, Region, Value
+from ...ir.core import Block, Operation, Region, Value
 from ...ir.dialects import arith, cf, func, gpu, linalg, scf
 from ...ir.dialects import memref as memref_ops
 from ...ir.dialects.builtin import Module, data_layout_of
@@ -18,6 +19,7 @@ from ...ir.semantics import POISON, MemRef, RuntimeValue, Undefined, wrap
 from ...ir.source import Location, printable
 from ...ir.types import I32, INDEX, FunctionType, MemRefType, TensorType, Type, VectorType
 from .encoding import elements_of, from_word
+from .external_calls import ExternalCall, call_external
 from .memory import Allocation, IndexMap, Memory, addresses, span
 from .races import ParallelNest
 from .symbols import symbols_around
@@ -134,6 +136,11 @@ class Interpreter:
         self.tasks: list[Task] = []  # those that have not run yet
         self.exit_status: RuntimeValue | None = None  # what the program passed to `exit`
         self.heap: list[Allocation] = []  # all that the run allocated there
+        self.externals: Collection[str] = ()  # the functions with no body that a test stands in for
+        self.external_calls: list[ExternalCall] = []
+        self.entered: set[Block] = set()
+        self.most_trips: Counter[Operation] = Counter()  # in one run of each op that has a region
+        self._trips: dict[Operation, int] = {}
         self._chose = False
         self._stack: list[Allocation] = []
         self._pointers: dict[Allocation, int] = {}
@@ -188,6 +195,8 @@ class Interpreter:
             if function.symbol == "exit" and function.type == _EXIT_TYPE:
                 self.exit_status = arguments[0]
                 raise _Exited
+            if function.symbol in self.externals:
+                return call_external(self, function, arguments)
             raise NotImplementedError(f"{SymbolAttr(function.symbol)} has no body")
         if isinstance(function, gpu.Function):
             raise NotImplementedError("a gpu.func has no known meaning without its launch")
@@ -217,12 +226,18 @@ class Interpreter:
     def run(self, region: Region, arguments: Sequence[RuntimeValue] = ()) -> Sequence[RuntimeValue]:
         """Runs a region, and returns the operands of the terminator that leaves it."""
         values, block, outer = self.values, region.blocks[0], self.op
+        trips = self._trips[outer] = self._trips.get(outer, 0) + 1
+        if trips > self.most_trips[outer]:
+            self.most_trips[outer] = trips
         while True:
+            self.entered.add(block)
             values.update(zip(block.arguments, arguments))
             op, count = block.first, 1
             assert op
             while op.next:
                 self.op = op
+                if op.regions:
+                    self._trips[op] = 0
                 if op.is_known:
                     results = op.evaluate(self, *[values[operand] for operand in op.operands])
                 else:

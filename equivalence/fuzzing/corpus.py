@@ -1,0 +1,107 @@
+"""Programs from the user's own files, and variations on them."""
+
+from __future__ import annotations
+
+import itertools
+import random
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+from ...ir import InputError, Module, StringAttr, parse
+from ...ir.reading import parts_of
+from ..checking.sampling import Sampler, numbers_in
+from ..generating.strategies import Program
+from ..running.execution import Execution, function_named, functions_of, stated_inputs
+from ..running.inputs import Inputs
+from ..running.interpreter import Stopped
+from .candidates import Candidate
+from .shape_edits import lower_numbers_above
+from .shrinking import FAMILIES
+
+_STEPS = 30_000  # of one run
+_LARGEST_SIZE = 40  # past the edge of a tile of 32
+_MOST_EDITS, _INPUTS_TRIED, _ATTEMPTS = 3, 4, 4
+
+
+def program_of(module: Module, name: str, args: str | None = None) -> Program:
+    """The module with one function as its only public one, on `args` or else its stated inputs."""
+    stated = stated_inputs(functions_of(module)[name]) if args is None else None
+    module = module.clone()
+    for other, function in functions_of(module).items():
+        function.attributes.pop("sym_visibility", None)
+        if other != name:
+            function.attributes["sym_visibility"] = StringAttr("private")
+    words = stated.spelling(functions_of(module)[name].type.inputs) if stated else args or ""
+    return Program(f"// args: {words}".rstrip() + f"\n{module}")
+
+
+def read_corpus(paths: Iterable[Path]) -> list[Program]:
+    """A program for each function of each part. Raises ValueError if there is none.
+
+    Parts that cannot be read are left out, as lit files have such on purpose.
+    """
+    files = (
+        f for path in paths for f in (sorted(path.rglob("*.mlir")) if path.is_dir() else [path])
+    )
+    found: list[Program] = []
+    for file in files:
+        for part in parts_of(file.read_text("utf-8", "replace"), str(file)):
+            with suppress(InputError):
+                module = part.parse()
+                found += [program_of(module, name) for name in functions_of(module)]
+    if not found:
+        raise ValueError("the corpus has no function that can be read")
+    return found
+
+
+def variations(corpus: Sequence[Program], generator: random.Random, count: int) -> list[Program]:
+    """Up to `count` programs that are defined on their inputs, and quick to run."""
+    tries = (_varied(generator.choice(corpus), generator) for _ in range(_ATTEMPTS * count))
+    return list(itertools.islice(filter(None, tries), count))
+
+
+def _varied(program: Program, generator: random.Random) -> Program | None:
+    largest = generator.randint(2, _LARGEST_SIZE)
+    try:
+        if generator.random() < 0.5:
+            lower_numbers_above(candidate := Candidate(program), largest)
+            program = candidate.program()
+        for _ in range(generator.randint(0, _MOST_EDITS)):
+            program = _edited(program, generator)
+        return _with_inputs(program, largest, generator)
+    except Exception:  # edits are blind, and code that handles the IR expects it to be valid
+        return None
+
+
+def _edited(program: Program, generator: random.Random) -> Program:
+    candidate = Candidate(program)
+    with suppress(Exception):
+        generator.choice(list(generator.choice(FAMILIES)(candidate)))()
+        _parsed((edited := candidate.program()).text)
+        return edited
+    return program
+
+
+@lru_cache(maxsize=8)
+def _parsed(text: str) -> Module:
+    return parse(text)
+
+
+def _with_inputs(program: Program, largest: int, generator: random.Random) -> Program | None:
+    """Of a few inputs on which it is defined, the one that enters the most blocks."""
+    function = function_named(_parsed(program.text), None)
+    small = [number for number in numbers_in([function]) if 0 <= number <= largest]
+    sampler = Sampler(function, [*small, *range(largest + 1)], generator)
+
+    def runs() -> Iterator[tuple[int, Inputs]]:
+        for size in (largest, *(generator.randint(1, largest) for _ in range(_INPUTS_TRIED))):
+            inputs = sampler.uniform(size, size) if generator.random() < 0.5 else sampler.drawn(1)
+            with suppress(Stopped):
+                yield len(Execution(function, inputs, _STEPS).finish().machine.entered), inputs
+
+    if not (best := max(itertools.islice(runs(), 2), key=lambda run: run[0], default=None)):
+        return None
+    words = best[1].spelling(function.type.inputs)
+    return Program(f"// args: {words}".rstrip() + "\n" + program.text.partition("\n")[2])

@@ -1,0 +1,61 @@
+"""One thing that a function with no body may do: read the memrefs that it gets, and fill them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from ...ir import BufferType, Location, Type
+from ...ir.dialects.func import Function
+from ...ir.semantics import MemRef, RuntimeValue
+from .symbols import symbols_around
+from .values import NumericType, sample
+
+if TYPE_CHECKING:
+    from .interpreter import Interpreter
+
+_PLAIN_ATTRIBUTES = {"sym_name", "sym_visibility", "function_type", "llvm.emit_c_interface"}
+_FIRST_NUMBER = 500_000  # beyond those that arguments hold
+
+
+class ExternalCall(NamedTuple):
+    """What a callee saw: each scalar, and the sizes and elements of each memref."""
+
+    symbol: str
+    location: Location
+    seen: list[tuple[str, RuntimeValue, Type]]
+
+
+def externals_of(function: Function) -> frozenset[str]:
+    """The declarations that take a memref. One with other attributes may promise to do less."""
+    return frozenset(
+        name
+        for name, op in symbols_around(function).ops.items()
+        if isinstance(op, Function) and op.is_declaration
+        if op.attributes.keys() <= _PLAIN_ATTRIBUTES
+        if any(isinstance(type_, BufferType) for type_ in op.type.inputs)
+        if all(isinstance(type_, NumericType) for type_ in op.type.results)
+    )
+
+
+def call_external(
+    machine: Interpreter, callee: Function, arguments: Sequence[RuntimeValue]
+) -> list[RuntimeValue]:
+    """Records the call. What it writes and returns depends only on how many came before."""
+    call = ExternalCall(callee.symbol, machine.op.location, [])
+    machine.external_calls.append(call)
+    first, written = _FIRST_NUMBER + 1000 * len(machine.external_calls), []
+    for k, (argument, type_) in enumerate(zip(arguments, callee.type.inputs)):
+        if not isinstance(argument, MemRef):
+            call.seen.append((f"argument {k}", argument, type_))
+            continue
+        machine.spend(len(cells := machine.memory.cells(argument)))
+        values = enumerate(machine.memory.read(argument, cells))
+        call.seen.extend((f"element {n} of argument {k}", x, argument.element) for n, x in values)
+        written += [(argument, cells)] if argument.allocation.kind != "constant" else []
+    for buffer, cells in written:
+        fresh = [
+            sample(buffer.element, first + n, 0, machine.data_layout) for n in range(len(cells))
+        ]
+        machine.memory.write(buffer, cells, fresh)
+    return [sample(type_, first, 1, machine.data_layout) for type_ in callee.type.results]
