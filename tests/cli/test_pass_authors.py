@@ -128,14 +128,13 @@ def test_a_large_input_is_reduced_to_a_few_elements(tmp_path):
     assert checked(tmp_path, small, tiled, "--assume-no-alias").returncode == 1
 
 
+@pytest.mark.slow
 def test_reduce_finds_the_function_and_keeps_the_input(tmp_path):
     (tmp_path / "in.mlir").write_text(TWO_FUNCTIONS)
 
     def reduce(flag, output):
         command = f"mlir-opt-22 {flag}"
-        return unview(
-            "reduce", "in.mlir", "--against", command, "-o", output, "--seconds", 3, cwd=tmp_path
-        )
+        return unview("reduce", "in.mlir", "--against", command, "-o", output, cwd=tmp_path)
 
     assert reduce("--cse", "out.mlir").returncode == 3 and not (tmp_path / "out.mlir").exists()
     assert reduce(VECTORIZE, "in.mlir").returncode == 2

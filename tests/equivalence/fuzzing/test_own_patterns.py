@@ -18,7 +18,7 @@ def load_from_the_source(bug):
         if view.source.type.rank != len(load.indices):
             return None
         offsets = [0 if bug == "offset" else offset for offset in view.offsets]
-        steps = [1 if bug == "step" else step for step in view.strides]
+        steps = [1 if bug == "step" else step for step in view.steps]
         indices = load.indices[::-1] if bug == "order" else load.indices
         scaled = map(builder.muli, indices, steps)
         return Replace([builder.load(view.source, list(map(builder.addi, scaled, offsets)))])

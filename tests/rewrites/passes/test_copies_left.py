@@ -88,4 +88,4 @@ def test_each_move_that_stays_has_a_reason(path):
                 r.location for r in log.remarks if r.outcome == "missed" and advice_for(r.code)
             ]
             assert fate.location in places, fate
-            assert fate.name in text.splitlines()[fate.location.line - 1], fate
+            assert fate.op in text.splitlines()[fate.location.line - 1], fate
