@@ -18,9 +18,11 @@ if TYPE_CHECKING:
     from ..rewrites import Log
 
 
-def read_baseline(path: str | None, output: str) -> Log | None:
+def read_baseline(path: str | None, output: str, fail_on_growth: bool) -> Log | None:
     """The stored log that `--baseline` names. A log of this run may replace it, but not the IR."""
     if path is None:
+        if fail_on_growth:
+            raise click.UsageError("--fail-on-growth needs a --baseline.")
         return None
     from ..reports import read_json
 
@@ -29,7 +31,10 @@ def read_baseline(path: str | None, output: str) -> Log | None:
         raise click.BadParameter(message, param_hint="--baseline")
     text, _ = read_text(path)
     try:
-        return read_json(text)
+        baseline = read_json(text)
+        if fail_on_growth and baseline.after.bytes_moved is None:
+            raise ValueError("this log has no bytes moved or peak memory; make the baseline anew")
+        return baseline
     except json.JSONDecodeError as error:
         place = f"{path}:{error.lineno}:{error.colno}"
         problem = f"{place}: error: a baseline is a JSON log, and this is not JSON: {error.msg}"
@@ -39,6 +44,13 @@ def read_baseline(path: str | None, output: str) -> Log | None:
 
     click.echo(printable(problem), err=True)
     raise SystemExit(2)
+
+
+def has_grown(log: Log, baseline: Log | None) -> bool:
+    """Whether `--fail-on-growth` fails."""
+    from ..reports.review import Review
+
+    return bool(Review(log, baseline).rises)
 
 
 def notes_on(log: Log, baseline: Log | None) -> list[str]:

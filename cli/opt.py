@@ -14,8 +14,14 @@ import click
 
 from .files import send, write_all
 from .inputs import read_modules, require_buffers
-from .logs import log_formats, notes_on, read_baseline, rendered, show_log
-from .options import assume_no_alias_option, baseline_option, log_option, no_assume_option
+from .logs import has_grown, log_formats, notes_on, read_baseline, rendered, show_log
+from .options import (
+    assume_no_alias_option,
+    baseline_option,
+    fail_on_growth_option,
+    log_option,
+    no_assume_option,
+)
 
 if TYPE_CHECKING:
     from ..ir import Module
@@ -96,6 +102,7 @@ def _list_passes(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
 )
 @log_option
 @baseline_option
+@fail_on_growth_option
 @click.option(
     "--generic",
     *_both("mlir-print-op-generic"),
@@ -159,6 +166,7 @@ def opt(
     passes: tuple[str, ...],
     logs: tuple[str, ...],
     baseline_path: str | None,
+    fail_on_growth: bool,
     generic: bool,
     split: bool,
     fail_on_missed: bool,
@@ -186,7 +194,7 @@ def opt(
     from ..rewrites.pipeline import resolve
 
     formats = log_formats(logs, file, output)
-    baseline = read_baseline(baseline_path, output)
+    baseline = read_baseline(baseline_path, output, fail_on_growth)
     names = [_UPSTREAM_PASS, *passes] if upstream else passes
     pipeline = resolve(names or "default")
     stopwatch = _Stopwatch("read")
@@ -226,7 +234,7 @@ def opt(
             click.echo(note, err=True)
     if timing:
         click.echo(stopwatch, err=True)
-    if failures:
+    if failures or (fail_on_growth and has_grown(log, baseline)):
         raise SystemExit(1)
 
 

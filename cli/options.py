@@ -20,6 +20,11 @@ baseline_option = click.option(
     metavar="OLD.json",
     help="Start each log with what has changed since this JSON log of an earlier run.",
 )
+fail_on_growth_option = click.option(
+    "--fail-on-growth",
+    is_flag=True,
+    help="Exit with 1 if bytes moved or peak memory is above the baseline's.",
+)
 assume_no_alias_option = click.option(
     "--assume-no-alias",
     is_flag=True,

@@ -15,8 +15,14 @@ import click
 
 from .files import Content, is_same_file, write_all
 from .inputs import read_modules, require_buffers
-from .logs import log_formats, notes_on, read_baseline, rendered, show_log
-from .options import assume_no_alias_option, baseline_option, log_option, no_assume_option
+from .logs import has_grown, log_formats, notes_on, read_baseline, rendered, show_log
+from .options import (
+    assume_no_alias_option,
+    baseline_option,
+    fail_on_growth_option,
+    log_option,
+    no_assume_option,
+)
 from .progress import progress_line
 
 if TYPE_CHECKING:
@@ -50,6 +56,7 @@ _INCLUDED_HEADERS = "alloca endian features math stdbool stddef stdint stdlib st
 @no_assume_option
 @log_option
 @baseline_option
+@fail_on_growth_option
 @click.option("--mlir-opt", metavar="PATH", help="LLVM 22's mlir-opt, if it is not on PATH.")
 @click.option("--mlir-translate", metavar="PATH", help="The same for mlir-translate.")
 def to_c(
@@ -61,6 +68,7 @@ def to_c(
     no_assume: bool,
     logs: tuple[str, ...],
     baseline_path: str | None,
+    fail_on_growth: bool,
     mlir_opt: str | None,
     mlir_translate: str | None,
 ) -> None:
@@ -78,7 +86,7 @@ def to_c(
 
     header, binary = _files_beside(output, file)
     formats = log_formats(logs, file, output)
-    baseline = read_baseline(baseline_path, output)
+    baseline = read_baseline(baseline_path, output, fail_on_growth)
     tools = StockTools(_find("mlir-opt", mlir_opt), _find("mlir-translate", mlir_translate))
     tools.check_versions()
     options = COptions(Path(output).stem, _checked(",".join(max_dim)), workspace, assume_no_alias)
@@ -115,6 +123,8 @@ def to_c(
         notes += notes_on(result.log, baseline)
     for note in notes:
         click.echo(note, err=True)
+    if fail_on_growth and has_grown(result.log, baseline):
+        raise SystemExit(1)
 
 
 def _checked(max_dim: str) -> str:

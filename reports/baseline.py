@@ -10,7 +10,7 @@ from difflib import SequenceMatcher
 
 from ..ir.text.scanner import SUFFIX_NAME
 from ..rewrites import Log, Remark
-from ..rewrites.remarks import GONE, MISSED
+from ..rewrites.remarks import GONE, MISSED, Fate
 
 _NAME = re.compile(rf"[%#]{SUFFIX_NAME}(?:#\d+)?")
 _NUMBER = re.compile(r"_?\d+")
@@ -33,6 +33,20 @@ def changes_since(baseline: Log, log: Log) -> BaselineChanges:
     new_misses = [m for m in _misses_of(log) if {m.pattern, m.code}.isdisjoint(baseline.untried)]
     old, new = ([r for r in each.applied if r.assumptions] for each in (baseline, log))
     return BaselineChanges(*_unmatched(_misses_of(baseline), new_misses), *_unmatched(old, new))
+
+
+def moving_more(baseline: Log, log: Log) -> list[Fate]:
+    """The copies and other moves that stay, and that the baseline has none like."""
+
+    def moves(side: Log) -> list[Fate]:
+        staying = (f for f in (*side.fates, *side.moves) if f.outcome != GONE and f.bytes)
+        return sorted(staying, key=lambda fate: fate.location)
+
+    def keys(fates: list[Fate]) -> list[Hashable]:
+        return [(fate.function, _plain(fate.source), fate.bytes) for fate in fates]
+
+    new = moves(log)
+    return [new[k] for k in _spare(keys(moves(baseline)), keys(new))[1]]
 
 
 def _misses_of(log: Log) -> list[Remark]:
@@ -87,9 +101,12 @@ def _by_names(remark: Remark) -> Hashable:
     return _by_source(remark), stems
 
 
+def _plain(source: str) -> str:
+    return "".join(_NAME.sub("%", _TRAILING_LOC.sub("", source)).split())[:_COMPARED_WIDTH]
+
+
 def _by_source(remark: Remark) -> Hashable:
-    text = _NAME.sub("%", _TRAILING_LOC.sub("", remark.source))
-    return _by_reason(remark), "".join(text.split())[:_COMPARED_WIDTH]
+    return _by_reason(remark), _plain(remark.source)
 
 
 def _by_message(remark: Remark) -> Hashable:

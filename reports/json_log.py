@@ -106,6 +106,8 @@ def _fields(remark: Remark) -> dict[str, object]:
         "source": remark.source,
         "layer": remark.layer,
         "is_optional": remark.is_optional,
+        "lines": remark.lines,
+        "before_lines": remark.before_lines,
     }
     if remark.superseded_by is not None:
         fields["superseded_by"] = remark.superseded_by

@@ -55,7 +55,11 @@ class _Entry:
         saved = summary.counted(remark.bytes_saved, "byte")
         saving = f", saving {saved}" if remark.bytes_saved else ""
         opening = f"At {self.place}, {prose.as_markdown(clipped(remark.message))}{saving}:"
-        parts = [opening, _block("diff", [sign + line for sign, line in summary.diff(remark)])]
+        lines, width = summary.diff(remark), len(str(max(remark.before_lines, default="")))
+        numbered = [
+            f"{sign}{number:>{width}}{' ' * bool(width)}{text}" for sign, number, text in lines
+        ]
+        parts = [opening, _block("diff", numbered)]
         if maps := summary.index_map(remark):
             parts += ["Index map:", _block("text", maps)]
         if proof := remark.proof:
@@ -125,7 +129,7 @@ def _steps(lists: list[Listing], sections: list[_Section]) -> list[tuple[_Entry 
 
 def _title(review: Review) -> str:
     if review.changes:
-        return f"## unview, since the baseline: {summary.change_headline(review.changes)}\n"
+        return f"## unview, since the baseline: {review.change_headline}\n"
     return f"## unview: {summary.headline(review.log)}\n"
 
 

@@ -79,10 +79,10 @@ class Listing:
 def listings(review: Review, file: str | None) -> tuple[list[Listing], list[Listing]]:
     """The lists of what has changed since the baseline, and those of what stands."""
     changes = review.changes
-    new = set(map(id, changes.new_misses if changes else ()))
+    new, growth = set(map(id, changes.new_misses if changes else ())), set(review.growth)
 
     def is_new(item: Item) -> bool:
-        return not new.isdisjoint(map(id, review.reasons(item)))
+        return item in growth or not new.isdisjoint(map(id, review.reasons(item)))
 
     most = _BESIDE_A_BASELINE if changes else None
     urgent = _merged([item for item in review.urgent if not is_new(item)], review, file)
@@ -93,9 +93,14 @@ def listings(review: Review, file: str | None) -> tuple[list[Listing], list[List
     if changes:
         items = list(filter(is_new, (*review.urgent, *review.remaining)))
         told = {id(remark) for item in items for remark in review.reasons(item)}
-        rows = [_of_item(item, review, file) for item in items]
+        rows = [_of_item(item, review, file) for item in items if item not in growth]
         rows += (_of_remark(miss, file) for miss in changes.new_misses if id(miss) not in told)
-        changed = [Listing("New misses", rows, is_urgent=True), *_other_changes(changes, file)]
+        more = [_of_item(item, review, file) for item in review.growth]
+        changed = [
+            Listing("What moves more", more, is_urgent=True),
+            Listing("New misses", rows, is_urgent=True),
+            *_other_changes(changes, file),
+        ]
     return [each for each in changed if each.rows], [each for each in standing if each.rows]
 
 

@@ -48,6 +48,16 @@ class Side:
         """An arena counts whole, with its gaps."""
         return max(self.in_use, self.arena)
 
+    def is_at_peak(self, buffer: Placed) -> bool:
+        """Whether it is in use where the most is."""
+        return 0 <= self.peak_column - buffer.column < buffer.columns
+
+    @property
+    def at_peak(self) -> list[Box]:
+        """The buffers that make up the peak, the largest first."""
+        boxes = (each.box for each in self.buffers if self.is_at_peak(each))
+        return sorted(boxes, key=lambda box: -box.bytes)
+
     @property
     def is_illustrative(self) -> bool:
         """Whether some buffer has no offset in the program, and was given one to be drawn."""

@@ -20,6 +20,13 @@ class PageRow:
     outcome: str
     rewrite: int | None = None  # for an item, the position of the rewrite that made it what it is
     other_misses: list[tuple[int, Remark]] = field(default_factory=list)  # with their positions
+    lines: set[int] = field(default_factory=set)  # of the input, which a search finds it by
+
+    @property
+    def passes(self) -> list[str]:
+        """Each pass that has a remark in this row."""
+        remarks = (self.remark, *(miss for _, miss in self.other_misses))
+        return list(dict.fromkeys(remark.pass_name for remark in remarks if remark))
 
 
 @dataclass(frozen=True)
@@ -30,12 +37,13 @@ class Rows:
     remaining: list[PageRow]
     rewrites: list[tuple[str, list[PageRow]]]  # under their titles
     made_good: list[PageRow]  # misses whose op went with no rewrite of its own
+    views: list[PageRow]  # those with no remark
 
     @property
     def all(self) -> list[PageRow]:
         """Every row."""
         rewrites = (row for _, rows in self.rewrites for row in rows)
-        return [*self.urgent, *self.remaining, *rewrites, *self.made_good]
+        return [*self.urgent, *self.remaining, *rewrites, *self.made_good, *self.views]
 
 
 def rows_of(review: Review) -> Rows:
@@ -72,7 +80,14 @@ def rows_of(review: Review) -> Rows:
         elif host.id != own[position].id:
             host.other_misses.append((position, miss))
     split = len(review.urgent)
-    return Rows(item_rows[:split], item_rows[split:], _titled(review, rewrites), made_good)
+    views = [_row_of(item, f"view{k}", review) for k, item in enumerate(review.unremarked)]
+    rows = Rows(item_rows[:split], item_rows[split:], _titled(review, rewrites), made_good, views)
+    for fate in (fate for fate in log.fates if fate.remarks):
+        own[fate.remarks[-1]].lines.add(fate.location.line)
+    for row in rows.all:
+        for remark in filter(None, (row.remark, *(miss for _, miss in row.other_misses))):
+            row.lines.update(remark.lines, [remark.blame.location.line] if remark.blame else [])
+    return rows
 
 
 def _varied(items: list[Item]) -> list[Item]:

@@ -9,8 +9,8 @@ from functools import cached_property
 from ..ir import Location
 from ..rewrites import Log, Remark
 from ..rewrites.remarks import APPLIED, GONE, LEFT, LOOPS, MISSED, Fate
-from .baseline import BaselineChanges, changes_since
-from .summary import standing_misses
+from .baseline import BaselineChanges, changes_since, moving_more
+from .summary import change_headline, figures, standing_misses
 
 # The output does not build, has another interface, or shows a bug in the input.
 _URGENT_CODES = frozenset(
@@ -47,6 +47,37 @@ class Review:
     def changes(self) -> BaselineChanges | None:
         """What is new and what has gone since the baseline."""
         return self.baseline and changes_since(self.baseline, self.log)
+
+    @cached_property
+    def rises(self) -> list[str]:
+        """Such as "bytes moved rose from 1.0 KiB to 2.5 MiB", for each figure that has."""
+        found = figures(self.log, self.baseline)
+        risen = (each for each in found if each.since_baseline.startswith("+"))
+        return [f"{f.name.lower()} rose from {f.baseline} to {f.after}" for f in risen]
+
+    @cached_property
+    def change_headline(self) -> str:
+        """Any rise, and then the counts of misses and assumptions."""
+        return "; ".join([*self.rises, change_headline(self.changes)]) if self.changes else ""
+
+    @cached_property
+    def growth(self) -> list[Item]:
+        """The ops that move more than in the baseline, if the total has risen. The most first."""
+        old, new = self.baseline and self.baseline.after.bytes_moved, self.log.after.bytes_moved
+        if not self.baseline or old is None or new is None or new <= old:
+            return []
+        places = {fate.location for fate in moving_more(self.baseline, self.log)}
+        return [item for item in self.remaining if item.bytes and item.location in places]
+
+    @cached_property
+    def unremarked(self) -> list[Item]:
+        """The views that no pass refused or rewrote. They move nothing."""
+        views = (fate for fate in self.log.fates if fate.kind == "view" and not self._of_fate(fate))
+        return [
+            Item(f.outcome, "", f.why, f.function, f.location, f.source, f.layer, None, None)
+            for f in views
+            if f.outcome != GONE or not f.remarks
+        ]
 
     @cached_property
     def fate_counts(self) -> Counter[tuple[str, str]]:
@@ -99,7 +130,7 @@ class Review:
         return sorted(items, key=lambda item: item.location)
 
     def _of_fate(self, fate: Fate) -> Item | None:
-        """A view that no pass refused costs nothing, and is only counted."""
+        """A view that no pass refused costs nothing, and needs no look."""
         remarks = self.log.remarks
         misses = [k for k in fate.remarks if remarks[k].outcome != APPLIED]
         if fate.outcome == GONE or (fate.kind == "view" and not misses):

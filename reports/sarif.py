@@ -21,7 +21,7 @@ from .json_log import comparison
 from .review import Item, Review
 from .text import since_baseline
 
-MOST_RESULTS = 24_999  # GitHub refuses a run with more than 25,000
+MOST_RESULTS = 5_000  # GitHub shows no more, and would choose them by itself
 
 _STILL_MOVES = "still-moves"
 
@@ -44,13 +44,19 @@ def render_sarif(log: Log, baseline: Log | None = None) -> str:
     new = set(map(id, (*changes.new_misses, *changes.new_assumptions) if changes else ()))
     findings = list(_findings(review))
     pairs = list(zip(findings, _fingerprints(findings)))
-    pairs.sort(key=lambda pair: new.isdisjoint(map(id, pair[0].remarks)))
+    growth = {item.location for item in review.growth}
+
+    def is_new(finding: _Finding) -> bool:
+        if finding.remarks:
+            return not new.isdisjoint(map(id, finding.remarks))
+        return finding.location in growth
+
+    pairs.sort(key=lambda pair: not is_new(pair[0]))
     results: list[dict[str, object]] = []
     for finding, fingerprint in pairs[:MOST_RESULTS]:
         result = _result(finding, fingerprint)
-        if baseline and finding.remarks:
-            is_new = not new.isdisjoint(map(id, finding.remarks))
-            result["baselineState"] = "new" if is_new else "unchanged"
+        if baseline:
+            result["baselineState"] = "new" if is_new(finding) else "unchanged"
         results.append(result)
     rules = {finding.rule: _rule(finding) for finding, _ in pairs[:MOST_RESULTS]}
     cut = [finding for finding, _ in pairs[MOST_RESULTS:]]
@@ -84,7 +90,7 @@ def _notifications(review: Review, cut: list[_Finding]) -> Iterator[dict[str, ob
         counts = Counter(finding.rule for finding in cut).most_common()
         kinds = ", ".join(f"{count:,} {rule}" for rule, count in counts)
         text = (
-            f"Left out to stay under GitHub's 25,000: {summary.counted(len(cut), 'result')} "
+            f"Left out, as GitHub shows only 5,000: {summary.counted(len(cut), 'result')} "
             f"({kinds}). The HTML and JSON logs have everything."
         )
         yield {"level": "warning", "message": _message(text)}

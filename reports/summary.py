@@ -17,6 +17,7 @@ _ASSUMPTIONS = {
     MAX_DIM: "no dynamic size of an argument is above the bound that was given",
     NO_ALIAS: "memref arguments overlap neither one another nor a global",
 }
+_CONTEXT = 2  # lines of a diff
 _METHODS = {
     "checker": "the new code reads the same values, and no later read can tell the difference",
     "promote-rank0": "the code is the same, with one element in place of rank 0",
@@ -182,11 +183,27 @@ def index_map(remark: Remark) -> list[str]:
     return remark.proof.index_map.split("\n") if remark.proof and remark.proof.index_map else []
 
 
-def diff(remark: Remark) -> list[tuple[str, str]]:
-    """The lines of a rewrite, each marked "-" if it went, "+" if it came, and " " if it stayed."""
+class DiffLine(NamedTuple):
+    """`sign` is "-" if the line went, "+" if it came, and " " if it stayed."""
+
+    sign: str
+    number: str  # in the input, if it has one
+    text: str
+
+
+def diff(remark: Remark) -> list[DiffLine]:
+    """The lines that a rewrite changed, with a few around each. A line of dots skips the rest."""
     old, new = (text.split("\n") if text else [] for text in (remark.before, remark.after))
-    lines = []
-    for change, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
-        lines += ((" " if change == "equal" else "-", line) for line in old[start:end])
-        lines += (("+", line) for line in new[new_start:new_end] if change != "equal")
+    numbers = [str(number or "") for number in remark.before_lines] + [""] * len(old)
+    # An op that has only moved into or out of a loop is not worth a second reading.
+    matcher = SequenceMatcher(None, [*map(str.strip, old)], [*map(str.strip, new)], autojunk=False)
+    lines: list[DiffLine] = []
+    for change, start, end, new_start, new_end in matcher.get_opcodes():
+        sign = " " if change == "equal" else "-"
+        part = [DiffLine(sign, numbers[k], old[k]) for k in range(start, end)]
+        if change != "equal":
+            part += (DiffLine("+", "", line) for line in new[new_start:new_end])
+        elif len(part) > 2 * _CONTEXT + 1:
+            part[_CONTEXT:-_CONTEXT] = [DiffLine(" ", "", "⋮")]
+        lines += part
     return lines

@@ -24,7 +24,7 @@ def render_text(log: Log, baseline: Log | None = None, color: bool = False) -> s
 
 def since_baseline(review: Review) -> str:
     """The changes and the change in each figure, in one line."""
-    parts = [summary.change_headline(review.changes)] if review.changes else []
+    parts = [review.change_headline] if review.changes else []
     parts += (
         f"{figure.name.lower()} {figure.since_baseline}"
         for figure in summary.figures(review.log, review.baseline)
@@ -69,6 +69,8 @@ class _Writer:
     def _changes(self, changes: BaselineChanges) -> Iterator[str]:
         items = (*self.review.urgent, *self.review.remaining)
         item_of = {id(self.remarks[i.position]): i for i in items if i.position is not None}
+        for item in self.review.growth:
+            yield from self._item(item)
         for remark in (*changes.new_misses, *changes.new_assumptions):
             if id(remark) in item_of:
                 yield from self._item(item_of[id(remark)])
@@ -83,6 +85,9 @@ class _Writer:
     def _item(self, item: Item) -> Iterator[str]:
         details = [f"still moves {summary.size(item.bytes)}"] if item.bytes else []
         if item.position is None:
+            if id(item) in self.told:
+                return
+            self.told.add(id(item))
             yield _diagnostic(item.location, "left", item.message, "")
             details += [f"from {item.layer}"] if item.layer else []
             yield from (f"  {printable(detail)}" for detail in details)

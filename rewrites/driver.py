@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+from ..analysis.accesses.chains import base_of
 from ..ir import Location, Operation
 from ..ir.dialects import func, memref
 from ..ir.dialects.builtin import SymbolUser
@@ -110,8 +111,10 @@ class Driver:
                 is_optional=self.pass_.is_optional,
                 source=self.context.line_of(op),
                 layer=self.context.layer_of(op),
+                lines=self._lines_of(() if op.is_isolated else op.walk()),
             )
             entry = Entry(remark, op, blame=outcome.blame, is_past_limit=is_past_limit)
+            entry.buffers = self._buffers_of(op)
             self.entries[op, pattern.name] = entry
             self._refused.add(op)
             if self.pass_.shields:
@@ -119,6 +122,16 @@ class Driver:
         else:
             self.entries.pop((op, pattern.name), None)
         return isinstance(outcome, Committed)
+
+    def _lines_of(self, ops: Sequence[Operation]) -> tuple[int, ...]:
+        lines = {op.location.line for op in ops} if self.context.quotes_ir else set[int]()
+        return tuple(sorted(lines - {0}))
+
+    def _buffers_of(self, op: Operation) -> list[Operation]:
+        """The allocations that a refused op reaches."""
+        inner = op.walk() if self.context.is_logged and not op.is_isolated else ()
+        makers = (base_of(value).op for each in inner for value in each.operands)
+        return [maker for maker in dict.fromkeys(makers) if isinstance(maker, memref.Allocation)]
 
     def _heading(
         self,
@@ -165,6 +178,7 @@ class Driver:
             for candidate in self._patterns(type(op)):
                 self.entries.pop((op, candidate.name), None)
         code, message = answer.code or pattern.name, answer.message or f"replaced {root.name}"
+        lines = self._lines_of([root, *edit.erased, *edit.rewired, *edit.altered, *edit.moved])
         remark = Remark(
             *self._heading(pattern, root, holder, APPLIED, code, message),
             source=self.context.line_of(root),
@@ -175,6 +189,8 @@ class Driver:
             proof=done.proof,
             footprints=answer.footprints,
             bytes_saved=answer.bytes_saved,
+            lines=lines,
+            before_lines=self.context.origins.numbers_of(done.before, root, min(lines, default=0)),
         )
         self.context.origins.made.update(added)
         self.context.staging.update(added if root in self.context.staging else ())

@@ -9,7 +9,7 @@ from ..analysis.accesses.chains import view_chain
 from ..analysis.accesses.max_dims import MaxDims
 from ..analysis.planning.bounds import Bounds
 from ..analysis.planning.traffic import Life, Meter, Traffic, is_memcpy, lives_in, peak_of_lives
-from ..ir import Operation
+from ..ir import Location, Operation
 from ..ir.dialects import func, linalg, memref
 from ..ir.dialects.builtin import data_layout_of
 from .context import Context
@@ -25,6 +25,7 @@ class Entry:
     erased: Sequence[Operation] = ()
     still_moves: bool = False  # loops now move what `op` did
     blame: Operation | None = None
+    buffers: Sequence[Operation] = ()  # the allocations that a refused op reaches
     planned: Sequence[Box] = ()
     is_past_limit: bool = False  # a miss that was met after the last rewrite that was allowed
     replacements: Sequence[Operation] = ()  # the new ops, if they move just what `op` did
@@ -203,12 +204,27 @@ class Ledger:
     ) -> list[Box]:
         """Each box leads to the rewrite that took its buffer away, or to a miss that names it."""
         named = {op: k for k, entry in enumerate(self.entries) for op in (entry.blame, entry.op)}
-        return [replace(box, remark=eraser.get(op, named.get(op))) for op, box in boxes]
+        misses = self._standing_misses(eraser)
+        return [
+            replace(box, remark=eraser.get(op, misses.get(box.location, named.get(op))))
+            for op, box in boxes
+        ]
+
+    def _standing_misses(self, eraser: dict[Operation, int]) -> dict[Location, int]:
+        """The last miss about each buffer, by where that is allocated."""
+        return {
+            op.location: position
+            for position, entry in enumerate(self.entries)
+            if entry.remark.outcome != APPLIED
+            for op in (*entry.buffers, entry.op, entry.blame)
+            if isinstance(op, memref.Allocation) and (op is entry.op or entry.op not in eraser)
+        }
 
     def _boxes_after(self, after: _Stock, eraser: dict[Operation, int]) -> list[Box]:
         """A function with an arena is shown by what is inside that."""
+        misses = self._standing_misses(eraser)
         planned = [
-            replace(box, remark=position, function=entry.remark.function)
+            replace(box, remark=misses.get(box.location, position), function=entry.remark.function)
             for position, entry in enumerate(self.entries if self.is_detailed else ())
             for box in entry.planned
         ]

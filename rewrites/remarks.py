@@ -32,9 +32,9 @@ class Blame:
 
 @dataclass(frozen=True)
 class Footprint:
-    """The elements of a row-major base that one static side of a copy covers."""
+    """The elements of a row-major base that one static side of a copy, or one band, covers."""
 
-    role: str  # "source" or "target"
+    role: str  # "source", "target" or "band"
     base: str
     shape: tuple[int, ...]
     offset: int
@@ -64,6 +64,8 @@ class Remark:
     layer: str = ""  # what its `loc(...)` names
     is_optional: bool = False  # a miss of a pass without which the pipeline reaches its goal too
     superseded_by: int | None = None  # for a miss, the position of the rewrite that took its op
+    lines: tuple[int, ...] = ()  # those of the input that it touches
+    before_lines: tuple[int, ...] = ()  # for each line of `before`, its line in the input, or 0
 
     def __str__(self) -> str:
         return printable(f"{self.location}: remark: {self.outcome}: {self.message} [{self.code}]")

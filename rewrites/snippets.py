@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 import textwrap
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
@@ -11,6 +13,7 @@ from pathlib import Path, PureWindowsPath
 from ..analysis.checker.sameness import Definitions
 from ..ir import Module, Operation
 from ..ir.attributes import quote, unquote
+from ..ir.source import Source
 from ..ir.text.printer import Printer
 from ..ir.text.scanner import STRING
 
@@ -77,12 +80,18 @@ def _own_text(op: Operation) -> str | None:
     return "\n".join([first, *textwrap.dedent("\n".join(rest)).split("\n")] if rest else [first])
 
 
+def _start_of(line: str) -> str:
+    """Enough of a line to know it by. A quote has lost its indent, and any comment or path."""
+    return "".join(line[: 2 * _SNIPPET_WIDTH].partition("//")[0].partition("loc(")[0].split())[:100]
+
+
 class Origins:
     """Tells the ops of the input from those that rewrites made, which take on their locations."""
 
     def __init__(self, module: Module) -> None:
         self.module = module
         self.made: set[Operation] = set()
+        self._lines_by_start: dict[Source, dict[str, list[int]]] = {}
 
     @cached_property
     def _definitions(self) -> Definitions:
@@ -95,6 +104,22 @@ class Origins:
         if None in texts.values():
             return snippet(ops)
         return _cut_to_size(text for _, text in sorted(texts.items())[:_SNIPPET_LINES] if text)
+
+    def numbers_of(self, quoted: str, near: Operation, first: int) -> tuple[int, ...]:
+        """Where the input has each line of a quote, from line `first` on; 0 where it has not."""
+        if not (quoted and near.origin):
+            return ()
+        if (source := near.origin[0]) not in self._lines_by_start:
+            filed = self._lines_by_start[source] = defaultdict(list)
+            for number, line in enumerate(source.text.split("\n"), source.first_line):
+                filed[_start_of(line)].append(number)
+        numbers = []
+        for line in quoted.split("\n"):
+            candidates = self._lines_by_start[source].get(_start_of(line), [])
+            later = candidates[bisect_left(candidates, first) :]
+            numbers.append(later[0] if later else 0)
+            first = later[0] + 1 if later else first
+        return tuple(numbers)
 
     def line_of(self, op: Operation) -> str:
         """The first line of the op, or of the one that it was made from."""

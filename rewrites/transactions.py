@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from ..analysis import Proof, view_chain
@@ -97,7 +97,9 @@ class Transaction:
         changed = [*edit.altered, *(op for op in edit.moved if not op.is_inert)]
         if not isinstance(answer, Replace):
             changed += edit.rewired
-        before = answer.before or self._quote_former([*edit.erased, *changed], edit)
+        before = answer.before
+        if not before or not all(line in before for line in self._first_lines(changed)):
+            before = self._quote_former([*views, *edit.erased, *changed], edit)
         shown = _outermost([*views, *edit.added, *changed, self.root], edit)
         shown = [op for op in shown if not isinstance(op, arith.Constant)]
         after = snippet(shown) if self.context.quotes_ir else ""
@@ -136,6 +138,11 @@ class Transaction:
         for op in edit.moved:
             if op.is_inert or op.block is self.journal.former(op).block:
                 self.context.names(op).after_move(op)
+
+    def _first_lines(self, ops: Iterable[Operation]) -> Iterator[str]:
+        origins = self.context.origins
+        own = (op for op in ops if op.origin and op not in origins.made)
+        return map(origins.line_of, own if self.context.quotes_ir else ())
 
     def _quote_former(self, ops: Iterable[Operation], edit: Edit) -> str:
         if not self.context.quotes_ir:

@@ -39,7 +39,8 @@ def steps_in(text: str, file: str, start: Module) -> Iterator[Step]:
         # A function with no body has no closing brace, and no pass changes what it does.
         if heading[1] == "Before" or not (found := _ONE_OP.match(text[heading.end() : end])):
             continue
-        name, location = [*_PASS_NAME.findall(heading[2]), heading[2]][0], Location(file, line, 1)
+        name = [*_PASS_NAME.findall(heading[2]), heading[2]][0]
+        location = Location(file, line, 1)
         try:
             if re.match(r"[^(:]* Failed\b", heading[2]):
                 raise InputError("the pass failed", location)

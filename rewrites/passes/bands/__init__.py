@@ -6,17 +6,20 @@ from dataclasses import dataclass, field
 
 from ....analysis.planning.bounds import Bounds
 from ....analysis.planning.peaks import typical_bytes
-from ....ir import Block, Operation, Value
+from ....ir import DYNAMIC, Block, Layout, Operation, Value
 from ....ir.dialects import func, memref, scf, views
 from ...builder import PatternBuilder
 from ...context import Context
 from ...max_dims import read_max_dims
 from ...patterns import Answer, Pattern, Refusal, Rewritten
+from ...remarks import Footprint
 from .choice import ChosenRun, choose
 from .emitting import BandWriter
 from .fusion import fuse_elementwise
 from .runs import Run
 from .statements import BlockSchedule
+
+_MOST_PICTURES = 4
 
 
 @dataclass
@@ -144,6 +147,17 @@ def _write(choice: ChosenRun, builder: PatternBuilder) -> Answer:
         for old, new in writer.small.items()
         if views.ranked(old).has_static_shape
     )
+    pictures = [
+        Footprint(
+            "band", str(old), shape, 0, views.ranked(new).shape, Layout.row_major(shape).strides
+        )
+        for old, new in reversed(writer.small.items())
+        if DYNAMIC not in (shape := views.ranked(old).shape)
+    ]
     return Rewritten(
-        code="run-banded", message=message + "".join(shrunk), before=before, bytes_saved=saved
+        code="run-banded",
+        message=message + "".join(shrunk),
+        before=before,
+        bytes_saved=saved,
+        footprints=tuple(pictures[:_MOST_PICTURES]),
     )
