@@ -116,7 +116,8 @@ def _by_part(
 
     before, after = list(parts_of(*old)), list(parts_of(*new))
     if not split and not len(before) == len(after) > 1:
-        yield from (("", each) for each in compare(*modules_in(*old), *modules_in(*new), function))
+        (whole,), (rewritten,) = modules_in(*old), modules_in(*new)
+        yield from (("", each) for each in compare(whole, rewritten, function))
         return
     if len(before) != len(after):
         problem = f"BEFORE has {len(before)} parts and AFTER has {len(after)}"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from ..analysis.accesses.max_dims import MaxDims
@@ -66,7 +66,7 @@ class Tentative(Rewritten):
     @staticmethod
     def of(answer: Rewritten, otherwise: Refusal | None) -> Tentative:
         """The same answer, as a guess."""
-        return Tentative(**vars(answer) | {"otherwise": otherwise})
+        return replace(Tentative(**vars(answer)), otherwise=otherwise)
 
 
 @dataclass(kw_only=True)

@@ -193,7 +193,7 @@ def test_each_method_of_proof_is_explained():
 
 
 def test_the_readme_shows_the_real_example():
-    assert blocks(PAGES[0], "mlir")[0] in (ROOT / "examples/join.mlir").read_text()
+    assert blocks(PAGES[0], "mlir")[0] in (ROOT / "examples/window.mlir").read_text()
 
 
 @needs_llvm

@@ -55,7 +55,7 @@ def may_be_one(first: Origin, second: Origin, assumed: set[str] | None) -> bool:
     if calls := len(first.passed or second.passed):
         sides = (each.passed or ((each,),) * calls for each in (first, second))
         pairs = (pair for given in zip(*sides) for pair in itertools.product(*given))
-        return any(may_be_one(*pair, assumed) for pair in pairs)
+        return any(may_be_one(one, other, assumed) for one, other in pairs)
     if assumed is not None and "argument" not in kinds:
         assumed.add(NO_ALIAS)
         return False

@@ -19,7 +19,7 @@ def _cancelled(dividend: sympy.Expr, divisor: sympy.Expr) -> tuple[sympy.Expr, s
     if divisor.expand() == 0:
         return dividend, divisor
     _, top, bottom = sympy.cofactors(dividend, divisor)
-    return sympy.sympify(top), sympy.sympify(bottom)
+    return cast(sympy.Expr, top), cast(sympy.Expr, bottom)
 
 
 def reduced_ranges(

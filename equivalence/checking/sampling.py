@@ -76,7 +76,9 @@ class Sampler:
 
     def uniform(self, size: int, number: int) -> Inputs:
         """The inputs with one size for every `?`, and one number for every scalar."""
-        shapes = ([size if n is DYNAMIC else n for n in shape_of(type_)] for type_ in self.types)
+        shapes = (
+            [n if isinstance(n, int) else size for n in shape_of(type_)] for type_ in self.types
+        )
         return Inputs(tuple(map(self._plain, self.types, shapes, itertools.repeat(number))))
 
     def drawn(self, seed: int) -> Inputs:

@@ -10,6 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from ...ir import InputError, Module, StringAttr, parse
+from ...ir.dialects.func import Function
 from ...ir.reading import parts_of
 from ..checking.sampling import Sampler, numbers_in
 from ..generating.strategies import Program
@@ -33,7 +34,12 @@ def program_of(module: Module, name: str, args: str | None = None) -> Program:
         function.attributes.pop("sym_visibility", None)
         if other != name:
             function.attributes["sym_visibility"] = StringAttr("private")
-    words = stated.spelling(functions_of(module)[name].type.inputs) if stated else args or ""
+    # The `// args:` line is that of the first function.
+    entry = functions_of(module)[name]
+    first = next(op for op in entry.block or () if isinstance(op, Function))
+    if first is not entry:
+        entry.move_before(first)
+    words = stated.spelling(entry.type.inputs) if stated else args or ""
     return Program(f"// args: {words}".rstrip() + f"\n{module}")
 
 

@@ -49,7 +49,10 @@ def _checked(program: Program, subject: Subject) -> tuple[Trial, str | None]:
     except Failure as failure:
         trial.failure = failure
         return trial, None
-    for verdict in check(before, after, assume_no_alias=subject.assume_no_alias, steps=_STEPS):
+    (entry,) = (name for name, function in functions_of(before).items() if function.is_public)
+    for verdict in check(
+        before, after, entry, assume_no_alias=subject.assume_no_alias, steps=_STEPS
+    ):
         if verdict.status == "refuted":
             trial.failure = Failure("wrong output", verdict.message, "value")
             return trial, verdict.args

@@ -148,6 +148,7 @@ class PublicFunction:
         is_written = argument in self.program.written
         pointee = element if is_written else opaque(f"const {element.c}")
         pointer, name = self._parameter(wish, pointer_to(pointee))
+        place = len(self.declaration.notes)  # ahead of the notes on its sizes
         dynamic = (k for k, size in enumerate(type_.shape) if size is DYNAMIC)
         sizes = filled(type_.shape, (self._size(f"{name}_size{k}", argument, k) for k in dynamic))
         offset, _, strides = stated_layout(type_)
@@ -160,7 +161,7 @@ class PublicFunction:
             note += ", and the rest are row-major" if DYNAMIC in strides else ", with these strides"
         elif isinstance(stated, MemRefType) and not stated.is_identity:
             note += ", taken as row-major"
-        self.declaration.notes.append(note)
+        self.declaration.notes.insert(place, note)
         self._names |= {argument: name} if type_.is_identity else {}
         return take_apart(Descriptor(pointer, type_.element, layout), type_, self.code, self.types)
 

@@ -119,3 +119,18 @@ def test_a_field_of_the_wrong_type_is_refused():
     text = render(fresh(), "json").replace('"line": 24', '"line": "24"')
     with pytest.raises(ValueError, match=r"Expected `int`, got `str`.*line"):
         read_json(text)
+
+
+def test_a_rise_leads_with_its_ops_and_can_fail_the_gate(tmp_path):
+    log, baseline = _pair()
+    for format_ in ("txt", "md", "html"):
+        assert "bytes moved rose from 0 B to 256 B" in render(log, format_, baseline=baseline)
+    assert "What moves more\n\n- **256 B**, line 60" in render(log, "md", baseline=baseline)
+    (run,) = json.loads(render(log, "sarif", baseline=baseline))["runs"]
+    assert all("baselineState" in result for result in run["results"])
+    (tmp_path / "old.json").write_text(render(baseline, "json"))
+    copy = "memref.copy %a, %b : memref<64xf32> to memref<64xf32>\nreturn"
+    gate = "opt", "--fail-on-growth", "--baseline", tmp_path / "old.json"
+    assert unview(*gate, stdin=program([2])).returncode == 0
+    assert unview(*gate, stdin=program([2]).replace("return", copy)).returncode == 1
+    assert unview("opt", "--fail-on-growth", stdin=program([2])).returncode == 2

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import pytest
 from playwright.sync_api import sync_playwright
-from sample_logs import HOSTILE, fresh, stored, with_text
-from support import _needs
-from unview.ir import Location
+from sample_logs import HERE, HOSTILE, fresh, stored, with_text
+from support import SHARED, _needs, needs_shared
+from unview.ir import Location, parse
 from unview.ir.source import printable
 from unview.reports import render
-from unview.rewrites import Log
+from unview.rewrites import Log, optimize
 from unview.rewrites.remarks import Blame, Box
 
 pytestmark = _needs(shutil.which("chromium"), "chromium")
@@ -77,14 +77,16 @@ def test_a_long_group_starts_short_and_unfolds(show):
     assert page.locator("svg:visible").count() == 30
 
 
-def test_before_and_after_sit_side_by_side_in_both_themes(show):
-    page = show(render(stored(), "html"))
+def test_a_rewrite_is_a_diff_with_the_lines_of_the_input_in_both_themes(show):
+    page = show(render(fresh(), "html"))
+    page.click("text=Unfold all")
     before, after = (
         page.locator(f"[data-function='@pad'] .{side}") for side in ("before", "after")
     )
-    assert "memref.copy" in before.inner_text() and "memref.copy" not in after.inner_text()
-    left, right = before.bounding_box(), after.bounding_box()
-    assert left["y"] == right["y"] and left["x"] + left["width"] < right["x"]
+    assert "memref.copy" in before.last.inner_text()
+    assert "memref.copy" not in "".join(after.all_inner_texts())
+    number = int(before.last.get_attribute("data-gutter").split()[0])
+    assert "memref.copy" in (HERE / "mixed.mlir").read_text().splitlines()[number - 1]
     text = page.inner_text("main")
     assert "saves 32 B" in text and "blocked by func.call" in text
     reds = []
@@ -234,9 +236,11 @@ def test_the_keyboard_leads_from_a_buffer_to_its_remark_and_back(show):
     assert "illustrative" in page.inner_text(".memory") and "peak 128 B" in page.text_content("svg")
     page.press("text=Unfold all", "Tab")
     page.keyboard.press("ArrowRight")
+    assert page.inner_text(".readout").startswith("%b1, 64 B")  # it has no remark
+    page.keyboard.press("ArrowRight")
     assert page.inner_text(".readout").startswith("%b2, 64 B")
     page.keyboard.press("Enter")
-    assert _focused(page) == "r20" and page.is_visible("#r20 .before")
+    assert _focused(page) == "r20" and page.is_visible("#r20 .diff")
     page.go_back()
     assert page.evaluate("document.activeElement.getAttribute('href')") == "#r20"
     assert _focus_is_in_view(page)
@@ -254,3 +258,40 @@ def test_the_page_leads_with_the_baseline_and_then_the_bytes(show):
     assert page.get_attribute(".chosen", "data-function") == "@escape"
     assert page.is_visible(".chosen .advice")
     assert "memref.subview %in[1]" in page.inner_text(".chosen")
+
+
+SEARCH_EACH = """lines => lines.filter(line => {
+  search.value = String(line);
+  return !searchResults().length;
+})"""
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    "path",
+    [
+        "deployed/gpt2_decode.mlir",
+        pytest.param("models/net_densenet121.linalg.mlir", marks=pytest.mark.slow),
+    ],
+)
+def test_the_line_of_each_copy_and_view_finds_its_row(show, path):
+    log = optimize(parse((SHARED / path).read_text(), "model.mlir"), assume_no_alias=True)
+    lines = sorted({fate.location.line for fate in log.fates})
+    page = show(render(log, "html"))
+    assert len(lines) > 20 and page.evaluate(SEARCH_EACH, [*lines, 10**6]) == [10**6]
+    page.fill("[name=q]", str(lines[0]))
+    assert page.locator(".remark:visible").count()
+
+
+def test_the_table_of_the_peak_leads_to_the_miss_about_each_buffer(show):
+    text = """func.func @f(%a: memref<64xf32>, %x: f32) -> f32 {
+      %t = memref.alloc() : memref<64xf32>
+      memref.copy %a, %t : memref<64xf32> to memref<64xf32>
+      linalg.fill ins(%x : f32) outs(%a : memref<64xf32>)
+      %y = affine.load %t[3] : memref<64xf32>
+      return %y : f32
+    }"""
+    page = show(render(optimize(parse(text)), "html"))
+    assert page.locator(".memory td").all_inner_texts()[:3] == ["%t", "256 B", "2"]
+    page.click(".memory td a")
+    assert "source-clobbered" in page.inner_text(".chosen")

@@ -113,7 +113,7 @@ class Run:
     def _joined(self, statement: Statement) -> Member | None:
         """Makes the statement a member if it can be one, and else leaves it ahead of the run."""
         ways = [] if self._is_held_back(statement) else statement.ways.values()
-        found = ((self._member(statement, *way), way[1]) for way in ways)
+        found = ((self._member(statement, loop, rows), rows) for loop, rows in ways)
         member, rows = next((each for each in found if each[0]), (None, {}))
         for buffer in statement.effects:
             if not isinstance(buffer.op, memref.Allocation):

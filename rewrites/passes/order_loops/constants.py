@@ -39,7 +39,8 @@ def relay(access: NestAccess, inner: Loop, builder: PatternBuilder) -> tuple[Val
     )
     shape = tuple(old.shape[dim] for dim in order)
     moved = elements and elements.at(Layout(0, shape, tuple(strides[dim] for dim in order)))
-    declaration = access.buffer.op and callers.target_of(access.buffer.op)
+    assert isinstance(access.buffer.op, memref.GetGlobal)
+    declaration = callers.target_of(access.buffer.op)
     assert moved and isinstance(declaration, memref.Global)
     type_ = MemRefType(shape, old.element, space=old.space)
     return add_constant(builder, access.buffer, type_, moved, declaration), order
