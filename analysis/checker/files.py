@@ -46,15 +46,24 @@ class FunctionProver:
     def prove(self, before: func.Function, after: func.Function) -> Proof:
         """Shows that `after` refines `before`. Raises an Obstacle."""
         self._check_headings(before, after)
-        if len(after.regions[0].blocks) > 1 == len(before.regions[0].blocks):
-            after = self._raised(after)
+        if len(after.regions[0].blocks) == 1 or len(before.regions[0].blocks) > 1:
+            return self._prove_through_calls(before, after)
+        try:
+            return self._prove_through_calls(before, self._raised(after))
+        except Obstacle as obstacle:
+            raise _as_doubt(obstacle) from None  # the blocks may be defined where the loop is not
+
+    def _prove_through_calls(self, before: func.Function, after: func.Function) -> Proof:
+        """First with each call left whole, and then with each callee read in its place."""
         try:
             self._check_what_is_named([before], [after])
             return self._compare_bodies(before, after, self.assume_no_alias)
         except Obstacle as obstacle:
             old, new = self._with_callees(before), self._with_callees(after)
-            if obstacle.code == "proof-refuted" or not (old and new) or len(old + new) == 2:
+            if old == [before] and new == [after]:
                 raise
+            if not (old and new):
+                raise _as_doubt(obstacle) from None  # a callee may hide the difference
         self._check_what_is_named(old, new)
         for callee in old[1:]:
             self._check_texts(callee, after)
@@ -159,10 +168,12 @@ class FunctionProver:
                     pairs.append(([old], [new]))
 
     def _left_whole(self, functions: Sequence[func.Function]) -> set[str]:
-        names = set[str]().union(*map(self._named_in, functions))
+        names, callers = set[str]().union(*map(self._named_in, functions)), self.survey.callers
         for callee in functions[1:]:
-            mentions = self.survey.callers.mentions(callee, callee.symbol)
-            if all(isinstance(mention, func.Call) for mention in mentions):
+            mentions = callers.mentions(callee, callee.symbol)
+            if all(
+                isinstance(op, func.Call) and callers.target_of(op) is callee for op in mentions
+            ):
                 names.discard(callee.symbol)
         return names
 
@@ -207,6 +218,12 @@ class FunctionProver:
             return _hold_the_same(old, new)
         inner = self._named_in(old) - {_name_of(op) for op in old.walk()}
         return not inner  # what these name is not followed
+
+
+def _as_doubt(obstacle: Obstacle) -> Obstacle:
+    if obstacle.code == "proof-refuted":
+        obstacle.code = "proof-unknown"
+    return obstacle
 
 
 def _library_calls(function: Operation) -> Counter[object]:

@@ -33,7 +33,8 @@ def reduced_ranges(
 
     def term(value: Value, depth: int) -> sympy.Expr:
         low, high = range_of(value).ends
-        op = exact[value].op if value in exact and depth < _DEEPEST_TERM else None
+        earliest = exact.get(value, value)
+        op = earliest.op if earliest in exact and depth < _DEEPEST_TERM else None
         if low == high:
             return sympy.Integer(low)
         if isinstance(op, arith.Wrapping | arith.Division):
@@ -43,7 +44,7 @@ def reduced_ranges(
             whole, rest = _cancelled(left, right)
             if rest == 1 and isinstance(op, arith.DivSI | arith.FloorDivSI | arith.CeilDivSI):
                 return whole
-        return symbols.setdefault(exact.get(value, value), sympy.Dummy())
+        return symbols.setdefault(earliest, sympy.Dummy())
 
     def range_of_term(polynomial: sympy.Expr) -> Interval:
         ranges = {symbol: range_of(value) for value, symbol in symbols.items()}

@@ -115,6 +115,7 @@ def rerun(old: Execution, after: Function) -> Execution:
     steps = old.steps * _STEP_RATIO + _SPARE_STEPS
     new = Execution(after, old.inputs, steps, terms=old.machine.terms, lengths=lengths)
     new.machine.externals = old.machine.externals
+    new.machine.calls_of_before = old.machine.external_calls
     return new
 
 

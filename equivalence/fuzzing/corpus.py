@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import itertools
 import random
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from ...ir import InputError, Module, StringAttr, parse
+from ...ir import I32, I64, INDEX, InputError, Module, StringAttr, parse
 from ...ir.dialects.func import Function
 from ...ir.reading import parts_of
-from ..checking.sampling import Sampler, numbers_in
+from ..checking.sampling import Sampler
 from ..generating.strategies import Program
 from ..running.execution import Execution, function_named, functions_of, stated_inputs
 from ..running.inputs import Inputs
@@ -23,7 +23,8 @@ from .shrinking import FAMILIES
 
 _STEPS = 30_000  # of one run
 _LARGEST_SIZE = 40  # past the edge of a tile of 32
-_MOST_EDITS, _INPUTS_TRIED, _ATTEMPTS = 3, 4, 4
+_EDITS = (0, 0, 1, 2, 3)  # how many a variation has
+_ATTEMPTS = 4  # for each program that is wanted
 
 
 def program_of(module: Module, name: str, args: str | None = None) -> Program:
@@ -64,7 +65,8 @@ def read_corpus(paths: Iterable[Path]) -> list[Program]:
 
 def variations(corpus: Sequence[Program], generator: random.Random, count: int) -> list[Program]:
     """Up to `count` programs that are defined on their inputs, and quick to run."""
-    tries = (_varied(generator.choice(corpus), generator) for _ in range(_ATTEMPTS * count))
+    starts = itertools.cycle(generator.sample(corpus, len(corpus)))
+    tries = (_varied(start, generator) for start in itertools.islice(starts, _ATTEMPTS * count))
     return list(itertools.islice(filter(None, tries), count))
 
 
@@ -74,7 +76,7 @@ def _varied(program: Program, generator: random.Random) -> Program | None:
         if generator.random() < 0.5:
             lower_numbers_above(candidate := Candidate(program), largest)
             program = candidate.program()
-        for _ in range(generator.randint(0, _MOST_EDITS)):
+        for _ in range(generator.choice(_EDITS)):
             program = _edited(program, generator)
         return _with_inputs(program, largest, generator)
     except Exception:  # edits are blind, and code that handles the IR expects it to be valid
@@ -96,18 +98,23 @@ def _parsed(text: str) -> Module:
 
 
 def _with_inputs(program: Program, largest: int, generator: random.Random) -> Program | None:
-    """Of a few inputs on which it is defined, the one that enters the most blocks."""
+    """Starts from small inputs, and raises each integer in turn while the run stays defined."""
     function = function_named(_parsed(program.text), None)
-    small = [number for number in numbers_in([function]) if 0 <= number <= largest]
-    sampler = Sampler(function, [*small, *range(largest + 1)], generator)
+    sampler = Sampler(function, range(largest + 1), generator)
 
-    def runs() -> Iterator[tuple[int, Inputs]]:
-        for size in (largest, *(generator.randint(1, largest) for _ in range(_INPUTS_TRIED))):
-            inputs = sampler.uniform(size, size) if generator.random() < 0.5 else sampler.drawn(1)
-            with suppress(Stopped):
-                yield len(Execution(function, inputs, _STEPS).finish().machine.entered), inputs
+    def is_defined(inputs: Inputs) -> bool:
+        with suppress(Stopped):
+            return bool(Execution(function, inputs, _STEPS).finish())
+        return False
 
-    if not (best := max(itertools.islice(runs(), 2), key=lambda run: run[0], default=None)):
+    starts = [sampler.drawn(1)] if generator.random() < 0.25 else []
+    starts += [sampler.uniform(largest, 2), sampler.uniform(2, 2), sampler.uniform(4, 0)]
+    if not (inputs := next(filter(is_defined, starts), None)):
         return None
-    words = best[1].spelling(function.type.inputs)
+    types = function.type.inputs
+    integers = [k for k, each in enumerate(types) if each in (INDEX, I32, I64)]
+    for position in generator.sample(integers, len(integers)):
+        raised = (inputs.with_argument(position, n) for n in (largest, largest // 2, largest // 4))
+        inputs = next(filter(is_defined, raised), inputs)
+    words = inputs.spelling(types)
     return Program(f"// args: {words}".rstrip() + "\n" + program.text.partition("\n")[2])

@@ -24,6 +24,7 @@ class ExternalCall(NamedTuple):
     symbol: str
     location: Location
     seen: list[tuple[str, RuntimeValue, Type]]
+    constants: set[int]  # the arguments that it must not write
 
 
 def externals_of(function: Function) -> frozenset[str]:
@@ -42,7 +43,11 @@ def call_external(
     machine: Interpreter, callee: Function, arguments: Sequence[RuntimeValue]
 ) -> list[RuntimeValue]:
     """Records the call. What it writes and returns depends only on how many came before."""
-    call = ExternalCall(callee.symbol, machine.op.location, [])
+    # Both sides must meet the same callee, which cannot write what BEFORE gives it as a constant.
+    twins = machine.calls_of_before[len(machine.external_calls) :][:1]
+    call = ExternalCall(
+        callee.symbol, machine.op.location, [], {k for c in twins for k in c.constants}
+    )
     machine.external_calls.append(call)
     first, written = _FIRST_NUMBER + 1000 * len(machine.external_calls), []
     for k, (argument, type_) in enumerate(zip(arguments, callee.type.inputs)):
@@ -52,7 +57,8 @@ def call_external(
         machine.spend(len(cells := machine.memory.cells(argument)))
         values = enumerate(machine.memory.read(argument, cells))
         call.seen.extend((f"element {n} of argument {k}", x, argument.element) for n, x in values)
-        written += [(argument, cells)] if argument.allocation.kind != "constant" else []
+        call.constants.update([k] if argument.allocation.kind == "constant" else [])
+        written += [] if k in call.constants else [(argument, cells)]
     for buffer, cells in written:
         fresh = [
             sample(buffer.element, first + n, 0, machine.data_layout) for n in range(len(cells))

@@ -138,6 +138,7 @@ class Interpreter:
         self.heap: list[Allocation] = []  # all that the run allocated there
         self.externals: Collection[str] = ()  # the functions with no body that a test stands in for
         self.external_calls: list[ExternalCall] = []
+        self.calls_of_before: Sequence[ExternalCall] = ()  # in the run that this is compared with
         self.entered: set[Block] = set()
         self.most_trips: Counter[Operation] = Counter()  # in one run of each op that has a region
         self._trips: dict[Operation, int] = {}

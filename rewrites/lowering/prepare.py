@@ -10,6 +10,7 @@ import networkx
 
 from ...analysis.accesses.callers import symbols_named_by
 from ...analysis.accesses.chains import function_of_argument
+from ...analysis.planning.bounds import Bounds
 from ...ir import (
     DYNAMIC,
     Block,
@@ -271,7 +272,7 @@ def _returns_an_argument(function: func.Function, position: int) -> bool:
     return True
 
 
-def write_results_in_place(entry: EntryPoint) -> Iterator[tuple[Operation, Value]]:
+def write_results_in_place(entry: EntryPoint, bounds: Bounds) -> Iterator[tuple[Operation, Value]]:
     """Adds an argument for the room of each result that is one whole allocation, after the passes.
 
     Only the function knows the sizes of such a result, so it cannot be passed in like a static one.
@@ -283,7 +284,11 @@ def write_results_in_place(entry: EntryPoint) -> Iterator[tuple[Operation, Value
         maker = makers.pop() if len(makers) == 1 else None
         if not isinstance(maker, memref.Allocation) or maker in placed:
             continue
-        if maker.block is function.entry and maker.type.is_identity:
+        # The room is for what is returned, which an assertion after the writes may bound further.
+        most = bounds.elements(maker.result)
+        rooms = (bounds.elements(end.operands[position]) for end in function.returns())
+        fits = most is not None and all(room is not None and most <= room for room in rooms)
+        if fits and maker.block is function.entry and maker.type.is_identity:
             room = function.entry.add_argument(MemRefType((1,), maker.type.element), "room")
             entry.rooms[stated_position] = room
             placed.add(maker)

@@ -42,7 +42,9 @@ class CModule:
         self.flows, self.analyses = Flows(), Analyses()
         self.written = written_memory(self.functions, self.flows)
         self.bounds = Bounds(self.analyses.callers, read_max_dims(options.max_dim, module))
-        self.rooms = {op: room for entry in entries for op, room in write_results_in_place(entry)}
+        self.rooms = {
+            op: room for entry in entries for op, room in write_results_in_place(entry, self.bounds)
+        }
         self.arena = StaticArena(
             self.functions,
             self.flows,

@@ -121,9 +121,8 @@ def test_a_large_input_is_reduced_to_a_few_elements(tmp_path):
     ]
     assert sum(map(math.prod, shapes)) <= 80
     # LLVM agrees with the interpreter on both sides, and the interpreter tells them apart.
-    tiled = (
-        small.partition("\n")[0] + "\n" + str(parse(mlir_opt(small, tile)).symbols()["f"]) + "\n"
-    )
+    tiled = small.partition("\n")[0] + "\n" + mlir_opt(small, tile, "--mlir-print-local-scope")
+    tiled = re.sub(r"^module \{\n|^\}\n", "", tiled, flags=re.MULTILINE)
     assert not disagreements_with_llvm([small, tiled], tmp_path)
     assert checked(tmp_path, small, tiled, "--assume-no-alias").returncode == 1
 
@@ -152,8 +151,9 @@ def test_a_corpus_may_be_a_lit_file(tmp_path):
 
 @needs_shared
 @pytest.mark.slow
-@pytest.mark.parametrize("flag", ["tile=tile-size=8", "unroll=unroll-factor=2"])
-def test_polybench_shows_the_faults_of_tiling_and_unrolling(flag):
-    command, corpus = f"mlir-opt-22 --affine-loop-{flag}", [SHARED / "polybench"]
-    campaign = fuzz(against=command, corpus=corpus, examples=150, assume_no_alias=True)
+@pytest.mark.parametrize("name", ["tile{tile-size=8}", "unroll{unroll-factor=2}"])
+def test_polybench_shows_the_faults_of_tiling_and_unrolling(name):
+    command = f"mlir-opt-22 '--pass-pipeline=builtin.module(func.func(affine-loop-{name}))'"
+    corpus = [SHARED / "polybench"]
+    campaign = fuzz(against=command, corpus=corpus, examples=100, assume_no_alias=True)
     assert "wrong output" in [finding.kind for finding in campaign.findings]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Sequence
 
+from ....analysis.accesses.chains import views_of
 from ....ir import MemRefType, Operation, Value
 from ....ir.dialects import arith, memref
 from ...builder import PatternBuilder
@@ -48,9 +49,10 @@ class BandWriter:
         """Makes the edit."""
         shrunk, ops = self.run.shrunk, [member.statement.op for member in self.members]
         buffers = dict.fromkeys(base for each in self.members for base in each.statement.effects)
-        frees = [
-            user for buffer in buffers for user in buffer.users if isinstance(user, memref.Dealloc)
-        ]
+        uses = (
+            use for buffer in buffers for view in (buffer, *views_of(buffer)) for use in view.users
+        )
+        frees = [op for op in dict.fromkeys(uses) if isinstance(op, memref.Dealloc)]
         frees = [op for op in frees if op.block is ops[-1].block and op.order < ops[-1].order]
         rings = [buffer for buffer, window in shrunk.items() if window.halo > 0]
         self._allocate(rings)

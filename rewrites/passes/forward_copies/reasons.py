@@ -41,7 +41,8 @@ def _moves_among_other_work(op: Operation, context: Context) -> bool:
     if not Meter(data_layout_of(op)).moved_by(op):
         return False
     statements = (each for each in (op, *op.ancestors()) if each.regions and not each.is_isolated)
-    return not any(only_move_of(each, context.analyses) for each in statements)
+    moves = (only_move_of(each, context.analyses) for each in statements)
+    return not any(move and move.read for move in moves)
 
 
 @pattern("report-move", Operation, when=_moves_among_other_work)

@@ -125,3 +125,65 @@ def test_tested_says_what_was_tried_and_what_was_never_entered():
     assert found.status == "tested" and "dynamic sizes from " in found.message
     assert "loops of up to " in found.message
     assert "no test entered region 0 of the scf.if at <input>:10:12" in found.message
+
+
+def test_a_call_under_an_unknown_op_is_not_taken_to_be_read_in_place():
+    text = """func.func private @g(%a: i32) -> i32 {
+      %r = arith.addi %a, %a : i32
+      return %r : i32
+    }
+    func.func @f(%x: i32, %m: memref<i32>) -> i32 {
+      "omp.parallel"() ({
+        %y = func.call @g(%x) : (i32) -> i32
+        memref.store %y, %m[] : memref<i32>
+        "omp.terminator"() : () -> ()
+      }) : () -> ()
+      %zero = arith.constant 0 : i32
+      %z = call @g(%zero) : (i32) -> i32
+      return %z : i32
+    }"""
+    assert verdict(text, text.replace("addi", "muli")).status == "unknown"
+
+
+def test_a_store_that_the_callee_overwrites_may_go():
+    text = EXTERNAL.replace(
+        "@send(memref<4xi32>)",
+        """@send(%m: memref<4xi32>) {
+          %five = arith.constant 5 : i32
+          linalg.fill ins(%five : i32) outs(%m : memref<4xi32>)
+          return
+        }""",
+    )
+    assert verdict(text, text.replace(STORE, "")).status == "proved"
+
+
+def test_blocks_are_not_held_to_the_rules_of_a_loop():
+    after = """func.func @f() {
+      %c0 = arith.constant 0 : index
+      cf.br ^head(%c0 : index)
+    ^head(%i: index):
+      %more = arith.cmpi slt, %i, %c0 : index
+      cf.cond_br %more, ^body, ^end
+    ^body:
+      %next = arith.addi %i, %c0 : index
+      cf.br ^head(%next : index)
+    ^end:
+      return
+    }"""
+    assert verdict("func.func @f() {\nreturn\n}", after).status in ("proved", "tested")
+
+
+def test_a_callee_cannot_write_the_copy_of_a_constant():
+    before = """memref.global "private" constant @table : memref<4xi32> = dense<1>
+    func.func private @send(memref<4xi32>)
+    func.func @f() -> i32 {
+      %a = memref.get_global @table : memref<4xi32>
+      call @send(%a) : (memref<4xi32>) -> ()
+      %y = affine.load %a[0] : memref<4xi32>
+      return %y : i32
+    }"""
+    copied = """%a = memref.alloca() : memref<4xi32>
+      %g = memref.get_global @table : memref<4xi32>
+      memref.copy %g, %a : memref<4xi32> to memref<4xi32>"""
+    after = before.replace("%a = memref.get_global @table : memref<4xi32>", copied)
+    assert verdict(before, after).status != "refuted"

@@ -129,3 +129,32 @@ def test_a_size_with_no_bound_names_what_loses_it(text, bounds, message):
 def test_a_dynamic_result_is_written_where_the_caller_wants_it(tmp_path):
     assert arena_of(converted(RETURNED, max_dim=1024)) == 0
     assert differences(RETURNED, tmp_path, max_dim=8) == ([], 1)
+
+
+def test_a_product_that_wraps_is_not_cancelled():
+    text = sized(
+        "%narrow = arith.trunci %n : i64 to i8",
+        "%square = arith.muli %narrow, %narrow : i8",
+        "%wrapped = arith.extsi %square : i8 to i64",
+        "%exact = arith.muli %n, %n : i64",
+        "%size = arith.divsi %exact, %wrapped : i64",
+    )
+    assert arena_of(converted(text, max_dim=20)) >= 4 * (17 * 17 // (17 * 17 - 256))
+
+
+def test_a_result_that_only_a_later_assertion_bounds_is_not_written_in_place():
+    text = """func.func @f(%x: memref<?x?xf32>) -> memref<?x2xf32> {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %c2 = arith.constant 2 : index
+      %n = memref.dim %x, %c0 : memref<?x?xf32>
+      %m = memref.dim %x, %c1 : memref<?x?xf32>
+      %y = memref.alloc(%n, %m) : memref<?x?xf32>
+      linalg.mul ins(%x, %x : memref<?x?xf32>, memref<?x?xf32>) outs(%y : memref<?x?xf32>)
+      %is_two = arith.cmpi eq, %m, %c2 : index
+      cf.assert %is_two, "two columns"
+      %cast = memref.cast %y : memref<?x?xf32> to memref<?x2xf32>
+      return %cast : memref<?x2xf32>
+    }"""
+    result = converted(text, max_dim=8)
+    assert "room for 16 elements" in result.header and arena_of(result) == 4 * 8 * 8
