@@ -73,6 +73,9 @@ class BandWriter:
         written = filter(member.statement.writes, member.statement.effects)
         return member is self.members[-1] or any(each not in self.run.shrunk for each in written)
 
+    def _ends_the_run(self, member: Member) -> bool:
+        return list(filter(self._is_needed_whole, self.members)) == [member]
+
     def _trips(self) -> Sum:
         """Enough for each member whose result outlasts the run to reach the end of its loop."""
         writer, counts = self._writer(self.members[-1]), list[Sum]()
@@ -111,7 +114,12 @@ class BandWriter:
         if self._start(member) < 0:
             lower = writer.extreme(arith.MaxSI, lower, first * -1)
         if trips * rate + self._start(member) != self._end(member):
-            upper = writer.extreme(arith.MinSI, upper, self._end(member) - first)
+            left = self._end(member) - first
+            at_last = self._end(member) - (trips - 1) * rate - self._start(member)
+            is_last = self._ends_the_run(member) or (not at_last.weights and at_last.constant >= 0)
+            # Stock EmitC compares the bounds of a loop as unsigned numbers.
+            left = left if is_last else writer.extreme(arith.MaxSI, Sum(), left)
+            upper = writer.extreme(arith.MinSI, upper, left)
         band = Loop(whole.variable, lower, upper, rate)
 
         def place(access: NestAccess, indices: Sequence[Sum]) -> Element:

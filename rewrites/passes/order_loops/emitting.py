@@ -15,7 +15,7 @@ from .plans import ROWS, Plan, stride_of, unrolled_trips
 
 
 class PlanWriter(NestBuilder):
-    """A *part* of a loop is a `Loop` from zero, whose first trip is in `starts`."""
+    """A *part* of a loop is a `Loop` whose variable counts from what `starts` has for it."""
 
     def __init__(self, plan: Plan, builder: PatternBuilder) -> None:
         super().__init__(plan.nest, builder)
@@ -75,18 +75,16 @@ class PlanWriter(NestBuilder):
     @contextmanager
     def _block(self, loop: Loop, size: int) -> Iterator[Loop]:
         """A loop over blocks of this size. Gives the part that one of them is."""
+        if loop.most <= size and loop.is_bounded:
+            self.starts[loop.variable] = Sum()
+            yield loop._replace(most=size)
+            return
         length = loop.upper - loop.lower
-        is_one = loop.most <= size and loop.is_bounded
-        with self.loop(loop.lower, loop.lower + 1 if is_one else loop.upper, size) as start:
-            self.starts[loop.variable] = start
-            if not is_one:
-                is_even = not length.weights and length.constant % size == 0
-                length = (
-                    Sum(size)
-                    if is_even
-                    else self.extreme(arith.MinSI, Sum(size), loop.upper - start)
-                )
-            yield Loop(loop.variable, Sum(), length, size)
+        is_even = not length.weights and length.constant % size == 0
+        with self.loop(loop.lower, loop.upper, size) as start:
+            self.starts[loop.variable], left = start, loop.upper - start
+            upper = Sum(size) if is_even else self.extreme(arith.MinSI, Sum(size), left)
+            yield Loop(loop.variable, Sum(), upper, size)
 
     def _groups(self, loop: Loop | None, size: int) -> Iterator[list[Loop]]:
         """Gives a part of this size inside a loop over such, then one for the trips left over."""
