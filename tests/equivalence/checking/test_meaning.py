@@ -73,7 +73,7 @@ def test_a_poison_dividend_may_be_undefined(op, divisor):
 
 def test_a_change_behind_an_alias_is_seen():
     before, after = (fault(f"check_nested_module_alias{end}") for end in ("", ".after"))
-    assert statuses(before, after) == ["unknown"]
+    assert statuses(before, after) == ["refuted"]
     assert statuses(before, before.replace("#map", "#other")) == ["proved"]
     opaque = "#a = 1 : i32\nllvm.func @g() {\n  llvm.return {x = #a}\n}"
     assert statuses(opaque, opaque.replace("= 1", "= 2")) == ["unknown"]

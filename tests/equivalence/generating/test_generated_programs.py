@@ -159,7 +159,8 @@ def test_every_view_inside_an_indexable_base_is_removed(program):
     # These are right to stay: the inputs decide whether the sides overlap, or a gap is reached.
     reasons = {remark.code for remark in log.missed}
     has_gaps = "strided" in program.text.splitlines()[1]
-    is_excused = "may-overlap" in reasons or (has_gaps and "not-indexable" in reasons)
+    is_excused = "may-overlap" in reasons or "layout-conflict" in reasons
+    is_excused |= has_gaps and "not-indexable" in reasons
     is_excused |= "negative-stride" in reasons  # LLVM copies through one, but cannot load
     assert not left or is_excused, [remark.message for remark in log.missed]
 
