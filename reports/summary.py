@@ -197,7 +197,7 @@ def diff(remark: Remark) -> list[DiffLine]:
     old, new = (text.split("\n") if text else [] for text in (remark.before, remark.after))
     numbers = [str(number or "") for number in remark.before_lines] + [""] * len(old)
     # An op that has only moved into or out of a loop is not worth a second reading.
-    matcher = SequenceMatcher(None, [*map(str.strip, old)], [*map(str.strip, new)], autojunk=False)
+    matcher = SequenceMatcher(None, [*map(str.strip, old)], [*map(str.strip, new)])
     lines: list[DiffLine] = []
     for change, start, end, new_start, new_end in matcher.get_opcodes():
         sign = " " if change == "equal" else "-"

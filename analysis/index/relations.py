@@ -49,8 +49,12 @@ def _in_isl(compute: Callable[Arguments, Result]) -> Callable[Arguments, Result]
 class Relation:
     """Pairs of an input and an output tuple. Terms that do not vary are its parameters."""
 
-    def __init__(self, map_: isl.Map) -> None:
+    def __init__(self, map_: isl.Map, text: str) -> None:
         self.map = map_
+        # To subtract with such a one takes far longer than isl's count of its steps shows.
+        self.is_intricate = len(text) > _LONGEST_WITH_DIVISIONS and (
+            "floor(" in text or "exists" in text
+        )
         self.is_empty = map_.is_empty()
         self.piece_count = map_.n_basic_map()
         self.inputs, self.outputs = map_.dim(IN), map_.dim(OUT)
@@ -89,6 +93,8 @@ class Relation:
 
     @_in_isl
     def __sub__(self, other: Relation) -> Relation:
+        if (self.is_intricate or other.is_intricate) and self is not other:
+            raise Obstacle("proof-budget", "the indices fall into too many cases with divisions")
         return _merged(self.map.subtract(other.map))
 
     @_in_isl
@@ -244,10 +250,7 @@ def _of(map_: isl.Map) -> Relation:
     map_ = map_.drop_unused_params() if map_.dim(PARAMETER) else map_
     text = map_.to_str()
     if (found := _RELATIONS.get(text)) is None:
-        # Each operation then takes far longer than isl's count of its steps shows.
-        if len(text) > _LONGEST_WITH_DIVISIONS and ("floor(" in text or "exists" in text):
-            raise Obstacle("proof-budget", "the indices fall into too many cases with divisions")
-        found = _RELATIONS[text] = Relation(map_)
+        found = _RELATIONS[text] = Relation(map_, text)
     return found
 
 

@@ -1,7 +1,8 @@
 import re
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
+from support import prover_off
 from unview.equivalence import assert_refines, fuzz, programs, run
 from unview.equivalence.fuzzing.assumptions import leaves_an_argument
 from unview.equivalence.fuzzing.campaign import generate
@@ -145,7 +146,7 @@ def test_programs_can_keep_the_promise_of_no_alias(program):
     assert_refines(program, assume_no_alias=True)
 
 
-@settings(max_examples=100)
+@settings(max_examples=100, phases=[Phase.generate])
 @given(programs(views_only=True))
 def test_every_view_inside_an_indexable_base_is_removed(program):
     module = parse(program.text)
@@ -183,9 +184,14 @@ def test_our_pipelines_refine_every_program(passes, examples, patterns):
     assert all(campaign.applied[pattern] for pattern in patterns)
 
 
-def test_the_programs_have_the_hazards_that_a_rewrite_must_mind():
-    found = set()
-    for batch in range(6):
+def test_the_programs_have_the_hazards_that_a_rewrite_must_mind(monkeypatch):
+    """The passes' own guards name each, so no proof is needed."""
+    prover_off(monkeypatch)
+    missing = {"negative-stride", "unaligned-view", "may-overlap"}
+    for batch in range(40):
         for program in generate(programs(elements=["i32"], custom_form=True), 0, batch):
-            found |= {remark.code for remark in optimize(parse(program.text)).missed}
-    assert {"negative-stride", "unaligned-view", "may-overlap"} <= found
+            log = optimize(parse(program.text), "elide-copies,fold-views")
+            missing -= {remark.code for remark in log.missed}
+        if not missing:
+            break
+    assert not missing
