@@ -20,7 +20,7 @@ from .boxes import BoundingBox
 from .terms import Atom, Monomial, Term, remembered
 
 OPERATION_BUDGET = 500_000  # of isl's own, for one operation on relations
-_LONGEST_WITH_DIVISIONS = 8000  # characters of a relation, as isl prints it
+_LONGEST_WITH_DIVISIONS = 16_000  # characters of a relation, as isl prints it
 IN, OUT, PARAMETER = isl.dim_type.in_, isl.dim_type.out, isl.dim_type.param
 
 Arguments = ParamSpec("Arguments")
@@ -114,7 +114,9 @@ class Relation:
     @_in_isl
     def solved(self) -> Relation:
         """The same pairs, with the equations that bounds imply, as between digits of indices."""
-        return _of(self.map.detect_equalities().remove_redundancies())
+        # With parameters, the equations bring divisions that make the last write harder to find.
+        solved = self.map if self.parameters else self.map.detect_equalities()
+        return _of(solved.remove_redundancies())
 
     @_in_isl
     def prefixes(self, inputs: int, outputs: int = 0) -> Relation:

@@ -10,7 +10,7 @@ from unview.equivalence.fuzzing.subjects import reference_run
 from unview.equivalence.generating.strategies import ALL_ELEMENTS
 from unview.ir import parse
 from unview.ir.dialects.views import View
-from unview.rewrites import optimize
+from unview.rewrites import optimize, proving
 
 FEATURES = [
     *(
@@ -185,13 +185,15 @@ def test_our_pipelines_refine_every_program(passes, examples, patterns):
 
 
 def test_the_programs_have_the_hazards_that_a_rewrite_must_mind(monkeypatch):
-    """The passes' own guards name each, so no proof is needed."""
+    """The passes' guards and the check of an edit's form name each, so no proof is needed."""
+    check_form = proving.check_form
     prover_off(monkeypatch)
+    monkeypatch.setattr(proving, "check_form", check_form)
     missing = {"negative-stride", "unaligned-view", "may-overlap"}
     for batch in range(40):
         for program in generate(programs(elements=["i32"], custom_form=True), 0, batch):
-            log = optimize(parse(program.text), "elide-copies,fold-views")
-            missing -= {remark.code for remark in log.missed}
+            if missing != {"unaligned-view"} or "memref.view" in program.text:
+                missing -= {remark.code for remark in optimize(parse(program.text)).missed}
         if not missing:
             break
     assert not missing
