@@ -6,6 +6,7 @@ claim is proved from it or not made.
 
 from __future__ import annotations
 
+import itertools
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -100,6 +101,11 @@ class Callers:
     def target_of(self, op: SymbolUser) -> Operation | None:
         """The function or the global that `op` names, if that is certain."""
         return self.symbols_at(op).get(op.symbol)
+
+    def fresh_symbol(self, beside: Operation, stem: str) -> str:
+        """A name for a new symbol beside another, which nothing has or refers to."""
+        names, taken = (f"{stem}{n or ''}" for n in itertools.count()), self.symbols_at(beside)
+        return next(name for name in names if name not in taken and not self.mentions(beside, name))
 
     def mentions(self, user: Operation, symbol: str) -> list[Operation]:
         """The ops that may refer to `symbol`, in the file that holds `user`."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from ..core import Effect, Operation, Value
+from ..core import Effect, Value
 from ..fields import Results
 from ..semantics import Machine, RuntimeValue
 from ..text.parser import Parser, Pending
@@ -55,8 +55,3 @@ class AllocaScope(scf.Structured):
 
     def evaluate(self, machine: Machine, *operands: RuntimeValue) -> Sequence[RuntimeValue]:
         return machine.run_in_scope(self.regions[0])
-
-
-def scope_depth(op: Operation) -> int:
-    """How many `memref.alloca_scope` lie around `op`."""
-    return sum(isinstance(outer, AllocaScope) for outer in op.ancestors())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 from ...accesses import Effect, MemoryAccess
 from ...attributes import IntegerAttr, IntegersAttr
@@ -117,21 +118,26 @@ class _Tiled(_FromOneToAnother):
     inner_dims_pos = Property(IntegersAttr)
     static_inner_tiles = Property(IntegersAttr)
 
+    source_syntax: ClassVar[str] = " $source"
+
     @classmethod
-    def parse_lists(cls, parser: Parser, pending: Pending) -> None:
-        """Reads the order of the outer dimensions, and the tiles."""
+    def parse(cls, parser: Parser, pending: Pending) -> None:
+        if pending.result_count:
+            raise Unsupported  # it is on tensors
+        parser.syntax(cls, cls.source_syntax, pending)
         for word in ("outer_dims_perm", "inner_dims_pos", "inner_tiles"):
             if parser.accept(word):
                 parser.expect("=")
                 numbers = parser.enclosed("[", lambda: _static(parser))
                 key = "static_inner_tiles" if word == "inner_tiles" else word
                 pending.attributes[key] = IntegersAttr(tuple(numbers))
+        parser.syntax(cls, _INTO, pending)
 
-    def lists(self) -> str:
-        """The text that `parse_lists` reads."""
+    def print(self, printer: Printer) -> str:
         order = f" outer_dims_perm = {list(self.outer_dims_perm)}" if self.outer_dims_perm else ""
         dims, tiles = list(self.inner_dims_pos), list(self.static_inner_tiles)
-        return f"{order} inner_dims_pos = {dims} inner_tiles = {tiles}"
+        lists = f"{order} inner_dims_pos = {dims} inner_tiles = {tiles}"
+        return printer.syntax(self, self.source_syntax) + lists + printer.syntax(self, _INTO)
 
     def fits(self, plain: Value, packed: Value) -> bool:
         """Whether the lists suit the ranks of the two sides."""
@@ -176,20 +182,9 @@ class Pack(_Tiled):
     """Cuts a memref into tiles. Those at an edge are filled up with the padding."""
 
     name = "linalg.pack"
+    source_syntax = " $source{? padding_value($padding : type($padding))?}"
     padding = Operands()
     tiles = Operands(INDEX)
-
-    @classmethod
-    def parse(cls, parser: Parser, pending: Pending) -> None:
-        if pending.result_count:
-            raise Unsupported
-        parser.syntax(cls, " $source{? padding_value($padding : type($padding))?}", pending)
-        cls.parse_lists(parser, pending)
-        parser.syntax(cls, _INTO, pending)
-
-    def print(self, printer: Printer) -> str:
-        head = printer.syntax(self, " $source{? padding_value($padding : type($padding))?}")
-        return head + self.lists() + printer.syntax(self, _INTO)
 
     @property
     def is_modelled(self) -> bool:
@@ -208,17 +203,6 @@ class Unpack(_Tiled):
 
     name = "linalg.unpack"
     tiles = Operands(INDEX)
-
-    @classmethod
-    def parse(cls, parser: Parser, pending: Pending) -> None:
-        if pending.result_count:
-            raise Unsupported
-        parser.syntax(cls, " $source", pending)
-        cls.parse_lists(parser, pending)
-        parser.syntax(cls, _INTO, pending)
-
-    def print(self, printer: Printer) -> str:
-        return printer.syntax(self, " $source") + self.lists() + printer.syntax(self, _INTO)
 
     @property
     def is_modelled(self) -> bool:

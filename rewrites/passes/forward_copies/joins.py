@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from ....analysis.accesses.chains import holder_of, sources_of, targets_of, views_of
 from ....analysis.planning.lifetimes import History, uses_of
+from ....analysis.planning.timelines import order_of
 from ....ir import Operation, Value
 from ....ir.dialects import cf, memref, scf
 from ...builder import PatternBuilder
@@ -90,11 +91,7 @@ def _first_op_around(web: list[Value]) -> Operation:
     if len({op.block for op in ops}) > 1:
         entry = ops[0].block.region.blocks[0]
         ops = [op for op in (*ops, entry.last) if op and op.block is entry]
-    return min(ops, key=_order)
-
-
-def _order(op: Operation) -> int:
-    return op.order
+    return min(ops, key=order_of)
 
 
 def _free_after_last_use(allocation: memref.Alloc, builder: PatternBuilder) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from contextlib import suppress
 
 from ....analysis.accesses.chains import base_of, function_of_argument
@@ -158,14 +157,10 @@ def _with_result_passed_in(
     end.segments = (len(end.operands),)
     returned.replace_uses(writer.entry.add_argument(returned.type, returned.name))
     returned.op.erase()
-    names = (f"{callee.symbol}_into{number or ''}" for number in itertools.count())
-    free = (
-        name
-        for name in names
-        if name not in callers.symbols_at(callee) and not callers.mentions(callee, name)
-    )
     types = (tuple(value.type for value in each) for each in (writer.entry.arguments, end.operands))
-    writer.attributes["sym_name"] = StringAttr(next(free))
+    writer.attributes["sym_name"] = StringAttr(
+        callers.fresh_symbol(callee, f"{callee.symbol}_into")
+    )
     writer.attributes["function_type"] = TypeAttr(FunctionType(*types))
     with builder.at(callee.block, callee):
         return builder.add(writer)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 
 from ....analysis.accesses.callers import Callers
@@ -35,10 +34,9 @@ def add_constant(
     callers = builder.context.analyses.callers
     assert isinstance(source.op, memref.GetGlobal)
     assert elements.count == math.prod(type_.shape)
-    old, taken = callers.target_of(source.op), callers.symbols_at(source.op)
+    old = callers.target_of(source.op)
     assert old and old.block
-    names = (f"{source.op.symbol}_reordered{number or ''}" for number in itertools.count())
-    name = next(name for name in names if name not in taken and not callers.mentions(old, name))
+    name = callers.fresh_symbol(old, f"{source.op.symbol}_reordered")
     attributes = {
         "sym_visibility": StringAttr("private"),
         "constant": UNIT,
