@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from . import relations, terms
 from .relations import Relation
@@ -86,23 +86,24 @@ def _contradicts_itself(piece: Relation) -> bool:
     constraints = list(filter(_is_moderate, piece.constraints()))
     relevant = [each for each in constraints if not set(factors).isdisjoint(terms.atoms_in(each))]
     # An equation is multiplied by any factor, and any constraint by one or more bounds.
-    equations = [
-        each for each in (*bounds, *relevant) if terms.plain(-each) in (*bounds, *relevant)
-    ]
+    inequalities = dict.fromkeys((*bounds, *relevant))
+    equations = [each for each in inequalities if _product(-1, each) in inequalities]
     signed = [sign * factor for factor in factors for sign in (1, -1)]
     lemmas = list(filter(_is_moderate, _products(itertools.product(equations, signed), known)))
     for _ in range(max(map(len, known)) - 1):
-        pairs = itertools.product(bounds, [*bounds, *relevant, *lemmas])
+        pairs = itertools.product(bounds, [*inequalities, *lemmas])
         lemmas = list(dict.fromkeys([*lemmas, *filter(_is_moderate, _products(pairs, known))]))
     plainest = sorted(lemmas, key=lambda lemma: len(terms.monomials(lemma)))[:_MOST_LEMMAS]
     return relations.are_contradictory(piece.inputs, (terms.TRUE, *constraints, *plainest))
 
 
+@remembered
 def _relaxed(piece: Relation) -> Relation:
     """A plainer set around the piece. isl counts no operations while it seeks an extreme."""
     return relations.points(piece.inputs, tuple(filter(_is_moderate, piece.constraints())))
 
 
+@remembered
 def _is_moderate(term: Term) -> bool:
     """Coefficients near the limits of a machine integer make isl's own numbers explode."""
     return all(
@@ -111,14 +112,21 @@ def _is_moderate(term: Term) -> bool:
 
 
 def _products(pairs: Iterable[tuple[Term, Term]], known: set[Monomial]) -> Iterator[Term]:
+    """The products of those pairs that bring in no new monomial."""
     for first, second in pairs:
         parts = itertools.product(terms.monomials(first), terms.monomials(second))
-        merged = [(_sorted(a + b), x * y) for (a, x), (b, y) in parts]
-        if all(len(monomial) < 2 or monomial in known for monomial, _ in merged):
-            yield terms.polynomial(merged)
+        if all(len(a + b) < 2 or _sorted(a + b) in known for (a, _), (b, _) in parts):
+            yield _product(first, second)
 
 
-def _sorted(atoms: Sequence[Atom]) -> Monomial:
+@remembered
+def _product(first: Term, second: Term) -> Term:
+    parts = itertools.product(terms.monomials(first), terms.monomials(second))
+    return terms.polynomial((a + b, x * y) for (a, x), (b, y) in parts)
+
+
+@remembered
+def _sorted(atoms: Monomial) -> Monomial:
     return tuple(sorted(atoms, key=lambda atom: atom.label))
 
 

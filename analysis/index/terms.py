@@ -7,7 +7,6 @@ simplify wrongly on integer symbols, so each operation that is not a ring's is a
 from __future__ import annotations
 
 import hashlib
-import math
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from typing import Literal, cast
@@ -103,7 +102,7 @@ def monomials(term: Term) -> tuple[tuple[Monomial, int], ...]:
 
 def polynomial(parts: Iterable[tuple[Monomial, int]]) -> Term:
     """The sum of monomials, each times its coefficient."""
-    return plain(sum(math.prod(monomial, start=weight) for monomial, weight in parts))
+    return plain(sympy.Add(*(sympy.Mul(weight, *monomial) for monomial, weight in parts)))
 
 
 @remembered
