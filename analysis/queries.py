@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..ir import DYNAMIC, Operation, Value
+from ..ir import Operation, Value
 from ..ir.accesses import MemoryAccess
 from ..ir.layout import Layout
 from .accesses.chains import base_of, holder_of
@@ -24,12 +24,7 @@ def layout_of(buffer: Value) -> Layout | None:
 
     Each number is an int, or `DYNAMIC` if only a run can tell. None if the memref is not strided.
     """
-    if not is_strided(buffer):
-        return None
-    layout = _scope_of(buffer).layout(buffer)
-    offset, *rest = (n if isinstance(n, int) else DYNAMIC for n in layout.numbers)
-    rank = len(layout.sizes)
-    return Layout(offset, tuple(rest[:rank]), tuple(rest[rank:]))
+    return _scope_of(buffer).layout(buffer).stated if is_strided(buffer) else None
 
 
 def may_alias(first: Value, second: Value, *, assume_no_alias: bool = False) -> bool:

@@ -268,6 +268,11 @@ class Operation(Copyable):
         source, offset = self.origin
         return source.error(message, offset)
 
+    @property
+    def outermost(self) -> Operation:
+        """The op at the top of the tree that holds this one, which is usually the module."""
+        return parent.outermost if (parent := self.parent) else self
+
     def ancestors(self) -> Iterator[Operation]:
         """The ops around this one, from the nearest outwards."""
         op = self.parent

@@ -53,6 +53,17 @@ class Layout(NamedTuple):
             run = run * size
         return Layout(0, tuple(sizes), tuple(reversed(strides)))
 
+    @staticmethod
+    def of_numbers(numbers: Sequence[Number]) -> Layout:
+        """The layout that has these `numbers`."""
+        rank = len(numbers) // 2
+        return Layout(numbers[0], tuple(numbers[1 : 1 + rank]), tuple(numbers[1 + rank :]))
+
+    @property
+    def stated(self) -> Layout:
+        """What a type can say of it: each number that is no int is a `?`."""
+        return Layout.of_numbers([n if isinstance(n, int) else DYNAMIC for n in self.numbers])
+
     def address(self, indices: Sequence[Number]) -> Number:
         """Where the element at `indices` is."""
         address = self.offset

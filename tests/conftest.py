@@ -1,3 +1,5 @@
+import os
+
 import support  # noqa: F401  (puts this environment's scripts on PATH)
 from hypothesis import HealthCheck, settings
 from unview.equivalence.checking import verdicts
@@ -13,3 +15,6 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+# Many tests start the command, which would otherwise compile its source each time.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

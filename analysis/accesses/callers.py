@@ -61,7 +61,7 @@ class _Mentions:
         for op in filter(self._is_or_was_naming, (op for top in stale for op in top.walk())):
             for name in self._names.pop(op, ()):
                 del self._ops[name][op]
-            if (names := set(symbols_named_by(op))) and [op, *op.ancestors()][-1] is self.root:
+            if (names := set(symbols_named_by(op))) and op.outermost is self.root:
                 self._names[op] = names
                 for name in names:
                     self._ops.setdefault(name, {})[op] = None
@@ -109,7 +109,7 @@ class Callers:
 
     def mentions(self, user: Operation, symbol: str) -> list[Operation]:
         """The ops that may refer to `symbol`, in the file that holds `user`."""
-        root = [user, *user.ancestors()][-1]
+        root = user.outermost
         if root not in self._mentions:
             self._mentions[root] = _Mentions(root)
         return self._mentions[root].of(symbol)

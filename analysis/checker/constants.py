@@ -45,7 +45,7 @@ def _table(charts: Charts, node: Node) -> tuple[Elements, Relation] | None:
     is_plain = (access.view.shift, access.view.element) == (0, access.root.element)
     if not (declaration and literal and is_plain and access.root.is_whole):
         return None
-    file = [declaration, *declaration.ancestors()][-1]
+    file = declaration.outermost
     elements = elements_in(literal, file.footer if isinstance(file, Module) else ())
     if elements and (splat := elements.splat()):
         return splat, _first(node)

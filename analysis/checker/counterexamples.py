@@ -198,14 +198,13 @@ def _confirmed(
     first = _followed(chain[: seen[-1] + 1], point[: failed.pairs.inputs], old, start)
     pairs = start.fixed(output.pairs)
     candidates = [(p, q) for p in (first, *_points_of(pairs)) if (q := pairs.image(p)) is not None]
-    for seed in range(_SEEDS):
+    # The instance that failed comes first, since many values take long to evaluate.
+    for tried, seed in itertools.product((candidates[:1], candidates), range(_SEEDS)):
         inputs = Valuation(start.numbers, seed)
         with program.common.as_it_was():
-            before = _values(Evaluator(old, inputs), output.old, [p for p, _ in candidates])
-        after = _values(
-            Evaluator(new, inputs), output.new, [q for _, q in candidates[: len(before)]]
-        )
-        for (p, q), was, is_now in zip(candidates, before, after):
+            before = _values(Evaluator(old, inputs), output.old, [p for p, _ in tried])
+        after = _values(Evaluator(new, inputs), output.new, [q for _, q in tried[: len(before)]])
+        for (p, q), was, is_now in zip(tried, before, after):
             if was is not POISON and was == was and repr(was) != repr(is_now):
                 subject = _subject(output, p, inputs, new, chain[-1].subject)
                 writers = [

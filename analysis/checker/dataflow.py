@@ -213,9 +213,7 @@ class Dataflow:
         for write in nest:
             here, there = self.charts.relation(access), self.charts.relation(write)
             if here and there and here.chart == there.chart:
-                meeting = (
-                    here.elements.within(rest).then(self.charts.bounded(write).inverse()).solved()
-                )
+                meeting = self.charts.meeting(access, rest, write)
             else:
                 meeting = relations.product(rest, write.site.domain.points)
             if same_trips:

@@ -71,7 +71,7 @@ class FunctionProver:
 
     def _raised(self, function: func.Function) -> func.Function:
         """Its twin in a copy of the module, with loops and branches in place of blocks."""
-        root = [function, *function.ancestors()][-1]
+        root = function.outermost
         if function not in self._twins:
             self._twins |= zip(root.walk(func.Function), root.clone().walk(func.Function))
         raise_blocks(self._twins[function].regions[0])
@@ -114,7 +114,7 @@ class FunctionProver:
             raise
 
     def _definitions_at(self, op: Operation) -> Definitions:
-        root = [op, *op.ancestors()][-1]
+        root = op.outermost
         if root not in self._definitions:
             self._definitions[root] = Definitions(root)
         return self._definitions[root]
@@ -246,7 +246,7 @@ def _hold_the_same(old: Operation, new: Operation) -> bool:
         return kept, op.type.element, op.type.space, math.prod(op.type.shape)
 
     def contents(op: memref.Global) -> object:
-        root, literal = [op, *op.ancestors()][-1], op.attributes.get("initial_value")
+        root, literal = op.outermost, op.attributes.get("initial_value")
         footer = root.footer if isinstance(root, Module) else ()
         elements = elements_in(literal, footer) if literal else None
         return (elements.splat() or elements) if elements else literal and literal.value

@@ -26,7 +26,7 @@ class Definitions:
     """The aliases and the resources of the file that holds an op."""
 
     def __init__(self, op: Operation) -> None:
-        root = [op, *op.ancestors()][-1]
+        root = op.outermost
         entries = [*root.header, *root.footer] if isinstance(root, Module) else []
         self.resources = tuple(tuple(each.split()) for each in entries if each.startswith("{-#"))
         self._aliases: dict[str, str] = {}

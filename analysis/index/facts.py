@@ -123,7 +123,7 @@ class Facts:
             if not narrowed:
                 return narrowed
             self._spend(narrowed.piece_count - _FEW_PIECES)
-            if narrowed.piece_count <= _MOST_PIECES and not narrowed.is_intricate:
+            if narrowed.piece_count <= _MOST_PIECES:
                 points = (
                     narrowed.merged() if narrowed.piece_count > points.piece_count else narrowed
                 )

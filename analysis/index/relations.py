@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import functools
 import math
+import re
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from typing import ParamSpec, TypeVar, cast
@@ -19,8 +20,10 @@ from . import terms
 from .boxes import BoundingBox
 from .terms import Atom, Monomial, Term, remembered
 
-OPERATION_BUDGET = 500_000  # of isl's own, for one operation on relations
-_LONGEST_WITH_DIVISIONS = 16_000  # characters of a relation, as isl prints it
+# One operation on relations may take so many of isl's own steps. A short question that takes many
+# has numbers that explode, and so does a division among numbers as wide as a machine integer.
+LEAST_STEPS, STEPS_PER_CHARACTER, MOST_STEPS = 70_000, 200, 500_000
+_WIDE_NUMBER, _DIVISION = re.compile(r"\d{15}"), re.compile("floor|mod|exists")
 IN, OUT, PARAMETER = isl.dim_type.in_, isl.dim_type.out, isl.dim_type.param
 
 Arguments = ParamSpec("Arguments")
@@ -30,18 +33,28 @@ _PARAMETERS: dict[str, Monomial] = {}
 _RELATIONS: weakref.WeakValueDictionary[str, Relation] = weakref.WeakValueDictionary()
 
 
+def _budget_for(arguments: Sequence[object]) -> int:
+    text = " ".join(each.text for each in arguments if isinstance(each, Relation))
+    if _DIVISION.search(text) and _WIDE_NUMBER.search(text):
+        return LEAST_STEPS
+    return min(LEAST_STEPS + STEPS_PER_CHARACTER * len(text), MOST_STEPS)
+
+
 def _in_isl(compute: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Remembers a function that calls isl, and holds each call to the budget."""
+    too_hard: set[object] = set()
 
     def budgeted(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
-        isl.DEFAULT_CONTEXT.set_max_operations(OPERATION_BUDGET)
+        isl.DEFAULT_CONTEXT.set_max_operations(_budget_for(arguments))
         isl.DEFAULT_CONTEXT.reset_operations()
         try:
-            return compute(*arguments, **keywords)
-        except isl.Error as error:
-            raise Obstacle("proof-budget", f"isl gave up: {error}") from None
+            if arguments not in too_hard:
+                return compute(*arguments, **keywords)
+        except isl.Error:
+            too_hard.add(arguments)
         finally:
             isl.DEFAULT_CONTEXT.set_max_operations(0)
+        raise Obstacle("proof-budget", "a question about the indices takes isl too many steps")
 
     return cast(Callable[Arguments, Result], functools.wraps(compute)(remembered(budgeted)))
 
@@ -50,11 +63,7 @@ class Relation:
     """Pairs of an input and an output tuple. Terms that do not vary are its parameters."""
 
     def __init__(self, map_: isl.Map, text: str) -> None:
-        self.map = map_
-        # To subtract with such a one takes far longer than isl's count of its steps shows.
-        self.is_intricate = len(text) > _LONGEST_WITH_DIVISIONS and (
-            "floor(" in text or "exists" in text
-        )
+        self.map, self.text = map_, text
         self.is_empty = map_.is_empty()
         self.piece_count = map_.n_basic_map()
         self.inputs, self.outputs = map_.dim(IN), map_.dim(OUT)
@@ -93,8 +102,6 @@ class Relation:
 
     @_in_isl
     def __sub__(self, other: Relation) -> Relation:
-        if (self.is_intricate or other.is_intricate) and self is not other:
-            raise Obstacle("proof-budget", "the indices fall into too many cases with divisions")
         return _merged(self.map.subtract(other.map))
 
     @_in_isl

@@ -9,10 +9,15 @@ from ...ir.accesses import Effect
 from ..accesses.chains import base_of
 from .references import Reference
 from .regions import Grid, is_one_to_one, is_part_of
+from .scope import Scope
 
 
 def write_in_step(
-    references: Sequence[Reference], source: Value, target: Value, overlay: Grid | None = None
+    scope: Scope,
+    references: Sequence[Reference],
+    source: Value,
+    target: Value,
+    overlay: Grid | None = None,
 ) -> Reference | None:
     """A statement's one write to `target`, if it takes the place of all that it is computed from.
 
@@ -29,7 +34,6 @@ def write_in_step(
     (write,) = writes
     if write.effect is not Effect.WRITE or not (write.is_exact and write.region):
         return None
-    scope = write.domain.scope
     for read in reads:
         is_earlier = read.domain is write.domain and references.index(read) < references.index(
             write

@@ -16,11 +16,12 @@ from typing import Self
 
 from ..outcomes import Obstacle
 from . import polynomials as poly
-from .polynomials import ONE, Polynomial, Powers, factors, plain, terms_of
+from .polynomials import Monomial, Polynomial, terms_of
 
 # Budgets count steps, so that the result is the same on every machine.
 SEARCH_STEPS = 60
 PROOF_STEPS = 20_000
+SYMBOL_LIMIT = 64
 
 # A number this large comes from the width of a type, not from a shape or a loop.
 HUGE = 1 << 30
@@ -48,8 +49,8 @@ class Inequalities:
 
     def symbol(self, name: str, low: int, high: int) -> Polynomial:
         """A new symbol that lies in the closed range from `low` to `high`."""
-        if len(self.names) == poly.SYMBOL_LIMIT:
-            raise Obstacle("proof-budget", f"the proof needs more than {poly.SYMBOL_LIMIT} symbols")
+        if len(self.names) == SYMBOL_LIMIT:
+            raise Obstacle("proof-budget", f"the proof needs more than {SYMBOL_LIMIT} symbols")
         self.names.append(name)
         self.bounds.append((low, high))
         return poly.variable(len(self.names) - 1)
@@ -59,9 +60,9 @@ class Inequalities:
         if isinstance(term, int):
             return term, term
         lowest = highest = 0
-        for monomial, coefficient in term.items():
-            low = high = int(coefficient)
-            for symbol in factors(monomial):
+        for monomial, coefficient in terms_of(term):
+            low = high = coefficient
+            for symbol in monomial:
                 a, b = self.bounds[symbol]
                 if low == high:
                     low, high = (low * a, low * b) if low > 0 else (low * b, low * a)
@@ -73,14 +74,12 @@ class Inequalities:
 
     def assume(self, fact: Polynomial) -> None:
         """Takes `fact >= 0` as given. A false constant is dropped: dead code proves nothing."""
-        fact = plain(fact)
         if isinstance(fact, int) or self.interval(fact)[0] >= 0:
             return
         fact = _tightened(fact)
         constant, varying = poly.constant_part(fact), poly.varying_terms(fact)
         if len(varying) == 1:
-            monomial, sign = varying[0]
-            symbols = factors(monomial)
+            symbols, sign = varying[0]
             if len(symbols) == 1:
                 self._narrow(symbols[0], sign, constant)
                 return
@@ -116,7 +115,6 @@ class Inequalities:
 
     def quotient(self, dividend: Polynomial, divisor: Polynomial) -> Polynomial:
         """The floor of the division. The caller has shown that the divisor is positive."""
-        dividend, divisor = plain(dividend), plain(divisor)
         if isinstance(dividend, int) and isinstance(divisor, int):
             return dividend // divisor
         if divisor == 1:
@@ -132,6 +130,19 @@ class Inequalities:
         self.quotients[len(self.names) - 1] = (dividend, divisor)
         self.assume_below(dividend - quotient * divisor, divisor)
         return quotient
+
+    def quotients_in(self, terms: Sequence[Polynomial]) -> set[int]:
+        """The symbols of the divisions that it takes to compute these terms."""
+        direct = set[int]().union(*map(poly.symbols_of, terms)) & self.quotients.keys()
+        return direct.union(*(self.quotients_in(self.quotients[symbol]) for symbol in direct))
+
+    def counter(self, trips: Polynomial, name: str = "i") -> Polynomial:
+        """A new symbol that lies from 0 up to `trips`; just 0 if there is one trip."""
+        if trips == 1:
+            return 0
+        symbol = self.symbol(name, 0, max(self.interval(trips)[1] - 1, 0))
+        self.assume_below(symbol, trips)
+        return symbol
 
     # Deciding
 
@@ -151,7 +162,6 @@ class Inequalities:
 
         The search is best-first: a goal with fewer terms is nearer to plain bounds.
         """
-        goal = plain(goal)
         low, high = self.interval(goal)
         if low >= 0 or high < 0:
             return low >= 0
@@ -199,26 +209,29 @@ class Inequalities:
         """Goals that imply this one, each without the monomial that holds its newest symbol."""
         if isinstance(goal, int):
             return
-        unsettled = [monomial for monomial in goal if not self._is_settled_by_bounds(monomial)]
+        unsettled = [each for each in goal.weights if not self._is_settled_by_bounds(each)]
         if not unsettled:
             return
-        focus = max(unsettled, key=lambda monomial: factors(monomial)[::-1])
-        weight = int(goal[focus])
+        focus = max(unsettled, key=lambda monomial: monomial[::-1])
+        weight = goal.weights[focus]
         # Subtract a multiple of a relation that is not negative, so that the focus cancels.
         for fact in self.relations:
-            assert not isinstance(fact, int)
-            for monomial, coefficient in fact.items():
-                rest = poly.cofactor(focus, monomial) if monomial != ONE else None
-                if rest and (sign := self._sign(rest)) and (sign * coefficient > 0) == (weight > 0):
-                    scale = abs(int(coefficient))
-                    yield goal * scale - fact.mul_term((rest, sign * abs(weight))) + (scale - 1)
-        for symbol in set(factors(focus)):
+            for monomial, coefficient in poly.varying_terms(fact):
+                if (rest := poly.cofactor(focus, monomial)) is None:
+                    continue
+                if (sign := self._sign(rest)) and (sign * coefficient > 0) == (weight > 0):
+                    scale, multiple = (
+                        abs(coefficient),
+                        poly.from_terms([(rest, sign * abs(weight))]),
+                    )
+                    yield goal * scale - fact * multiple + (scale - 1)
+        for symbol in set(focus):
             if (unfolded := self._without_quotient(goal, symbol)) is not None:
                 yield unfolded
             # The symbol goes to one of its bounds: everywhere if the whole slope has a sign, else
             # in the focus alone.
             whole_slope, _ = poly.split_on(goal, symbol)
-            other_factors = poly.cofactor(focus, poly.monomial_of((symbol,))) or ONE
+            other_factors = poly.cofactor(focus, (symbol,)) or ()
             for slope in (whole_slope, poly.from_terms([(other_factors, weight)])):
                 low, high = self.interval(slope)
                 if low >= 0 or high <= 0:
@@ -227,10 +240,9 @@ class Inequalities:
                     yield goal - slope * (poly.variable(symbol) - worst)
                     break
 
-    def _is_settled_by_bounds(self, monomial: Powers) -> bool:
+    def _is_settled_by_bounds(self, monomial: Monomial) -> bool:
         """Whether the monomial is 1, or a symbol of which only the bounds are known."""
-        symbols = factors(monomial)
-        return not symbols or (len(symbols) == 1 and symbols[0] not in self._related)
+        return not monomial or (len(monomial) == 1 and monomial[0] not in self._related)
 
     def _without_quotient(self, goal: Polynomial, symbol: int) -> Polynomial | None:
         """The goal times the divisor, with the quotient bounded by its dividend, and rounded."""
@@ -243,10 +255,10 @@ class Inequalities:
         worst_product = dividend if slope < 0 else dividend - divisor + 1  # of quotient and divisor
         return slope * worst_product + divisor * (rest + 1) - 1
 
-    def _sign(self, monomial: Powers) -> int:
+    def _sign(self, monomial: Monomial) -> int:
         """1 if the monomial is never negative, -1 if it is never positive, and 0 if unknown."""
         sign = 1
-        for symbol in factors(monomial):
+        for symbol in monomial:
             low, high = self.bounds[symbol]
             if low < 0 < high:
                 return 0
@@ -259,9 +271,9 @@ class Inequalities:
         if isinstance(term, int):
             return str(term)
         rest, remainders = self.without_remainders(term)
-        negatives_last = sorted(terms_of(rest), key=lambda pair: (pair[1] < 0, factors(pair[0])))
+        negatives_last = sorted(terms_of(rest), key=lambda pair: (pair[1] < 0, pair[0]))
         summands = [
-            (coefficient, [self.names[symbol] for symbol in factors(monomial)])
+            (coefficient, [self.names[symbol] for symbol in monomial])
             for monomial, coefficient in negatives_last
         ]
         for weight, symbol in remainders:
@@ -280,7 +292,7 @@ class Inequalities:
             dividend, divisor = self.quotients[symbol]
             weight = poly.exact_quotient(-poly.split_on(term, symbol)[0], divisor)
             if weight and isinstance(weight, int):
-                rest = plain(term - weight * (dividend - poly.variable(symbol) * divisor))
+                rest = term - weight * (dividend - poly.variable(symbol) * divisor)
                 if len(list(terms_of(rest))) < len(list(terms_of(term))) - 1:
                     term = rest
                     found.append((weight, symbol))
@@ -302,16 +314,15 @@ def _show_sum(summands: Sequence[tuple[int, list[str]]]) -> str:
 
 def _difficulty(goal: Polynomial) -> int:
     """How far a goal seems from a proof. One that has used a type's own bound rarely gets there."""
-    size = sum(len(factors(monomial)) for monomial, _ in terms_of(goal))
+    size = sum(len(monomial) for monomial, _ in terms_of(goal))
     return size + 20 if poly.constant_part(goal) < -HUGE else size
 
 
 def _tightened(term: Polynomial) -> Polynomial:
     """An equivalent of `term >= 0` over the integers, with coprime coefficients."""
-    term = plain(term)
     if isinstance(term, int):
         return term
-    common = math.gcd(*(int(weight) for monomial, weight in term.items() if monomial != ONE))
+    common = math.gcd(*(weight for _, weight in poly.varying_terms(term)))
     if common == 1:
         return term
     return poly.from_terms((monomial, weight // common) for monomial, weight in terms_of(term))

@@ -10,14 +10,14 @@ from ...ir.dialects import affine, arith, scf
 from ...ir.semantics import wrap
 from ..outcomes import spelt
 from . import polynomials as poly
-from .inequalities import Inequalities
-from .polynomials import Polynomial, plain
+from .inequalities import SYMBOL_LIMIT, Inequalities
+from .polynomials import Polynomial
 
 # A value beyond one of these limits is not looked into, and becomes a symbol.
 _DEEPEST_EXPRESSION = 16
 _MOST_TERMS = 24
 _HIGHEST_DEGREE = 8
-_MOST_SYMBOLS = poly.SYMBOL_LIMIT * 5 // 8  # the others are left to the pass that asks
+_MOST_SYMBOLS = SYMBOL_LIMIT * 5 // 8  # the others are left to the pass that asks
 
 # These all round down, if the dividend is not negative and the divisor is positive.
 _QUOTIENTS = (arith.DivSI, arith.DivUI, arith.FloorDivSI)
@@ -54,7 +54,7 @@ class IntegerScope(Inequalities):
         is_shallow = self._depth < _DEEPEST_EXPRESSION and len(self.names) < _MOST_SYMBOLS
         term = self._read(value) if is_shallow or isinstance(value.op, arith.Constant) else None
         self._depth -= 1
-        term = self._fresh(value) if term is None else plain(term)
+        term = self._fresh(value) if term is None else term
         self.terms[value] = term
         is_varying_index = value.type == INDEX and not isinstance(term, int)
         if is_varying_index and self._is_worth_reusing(value, term):
@@ -68,25 +68,25 @@ class IntegerScope(Inequalities):
 
     def are_congruent(self, first: Polynomial, second: Polynomial) -> bool:
         """Whether two terms are equal as machine integers."""
-        difference = plain(first - second)
+        difference = first - second
         for symbol, exact in sorted(self.congruent.items(), reverse=True):
-            if symbol in poly.symbols_of(difference):
-                difference = poly.substitute(difference, poly.variable(symbol), exact)
+            difference = poly.substitute(difference, symbol, exact)
         return difference == 0 or self.equal(first, second)
 
-    def apply_map(self, map_: AffineMap, inputs: Sequence[Value]) -> list[Polynomial] | None:
-        """The results of an affine map; None if a divisor may not be positive."""
+    def divide(self, dividend: Polynomial, divisor: Polynomial) -> Polynomial:
+        """The floor of a division. Raises ZeroDivisionError if the divisor may not be positive."""
+        if not self.holds(divisor - 1):
+            raise ZeroDivisionError
+        return self.quotient(dividend, divisor)
 
-        def divide(dividend: Polynomial, divisor: Polynomial) -> Polynomial:
-            if not self.holds(divisor - 1):
-                raise ZeroDivisionError
-            return self.quotient(dividend, divisor)
-
+    def apply_map(
+        self, map_: AffineMap, inputs: Sequence[Value], point: Sequence[Polynomial] = ()
+    ) -> list[Polynomial] | None:
+        """The results of a map on a point and then some values; None if it may divide by zero."""
         try:
-            results = map_.apply([self.term(value) for value in inputs], divide)
+            return list(map_.apply([*point, *map(self.term, inputs)], self.divide))
         except ZeroDivisionError:
             return None
-        return [plain(result) for result in results]
 
     def _is_worth_reusing(self, value: Value, term: Polynomial) -> bool:
         """Whether a rewrite that needs the term should use this value."""
@@ -134,8 +134,8 @@ class IntegerScope(Inequalities):
         return None
 
     def _read_wrapping(self, op: arith.Wrapping, value: Value) -> Polynomial | None:
-        exact = plain(type(op).function(self.term(op.lhs), self.term(op.rhs)))
-        degrees = [len(poly.factors(monomial)) for monomial, _ in poly.terms_of(exact)]
+        exact = type(op).function(self.term(op.lhs), self.term(op.rhs))
+        degrees = [len(monomial) for monomial, _ in poly.terms_of(exact)]
         if len(degrees) > _MOST_TERMS or max(degrees, default=0) > _HIGHEST_DEGREE:
             return None
         if "nsw" in op.overflow or self.fits(exact, value):
@@ -152,13 +152,8 @@ class IntegerScope(Inequalities):
         return self._extreme(value, results, is_least=isinstance(op, affine.Min))
 
     def _read_digits(self, op: affine.MixedRadix, value: Value) -> Polynomial | None:
-        def divide(dividend: Polynomial, divisor: Polynomial) -> Polynomial:
-            if not self.holds(divisor - 1):
-                raise ZeroDivisionError
-            return self.quotient(dividend, divisor)
-
         try:
-            exact = op.formulas(self.term, divide)[value.index]
+            exact = op.formulas(self.term, self.divide)[value.index]
         except ZeroDivisionError:
             return None
         return self._divided(value, exact) if isinstance(op, affine.Delinearize) else exact
@@ -173,7 +168,6 @@ class IntegerScope(Inequalities):
 
     def _divided(self, value: Value, exact: Polynomial) -> Polynomial:
         """A division's result stays a symbol, so that rewrites use it and do not divide again."""
-        exact = plain(exact)
         if self.expands_division or isinstance(exact, int):
             return exact
         low, high = self.interval(exact)

@@ -28,7 +28,6 @@ from .in_place import write_in_step
 from .references import Reference, regions_of
 from .regions import lies_within
 from .scope import Scope
-from .static_references import static_references
 from .timelines import order_of
 
 LiveRange = tuple[Operation, Operation]  # a first and a last op of one block
@@ -125,20 +124,15 @@ class _Statement:
     @cached_property
     def is_read(self) -> bool:
         """Whether it may read what the buffer held ahead of it."""
-        history = self.history
-        effects = history.analyses.effects
-        if self.effect is Effect.WRITE:
-            return False
-        for reference in static_references(self.op, effects) or ():
-            if base_of(reference.access.buffer) is history.buffer:
-                if reference.access.effect is Effect.READ:
-                    return True  # no write of its own comes first
-                break
+        if self.effect in (Effect.READ, Effect.WRITE):
+            return self.effect is Effect.READ
+        if any(each.effect is Effect.READ for each in self.references[:1]):
+            return True  # no write of its own comes first
         if not isinstance(self.op, scf.Structured) or any(u.op is self.op for u in self.uses):
             return True
         regions = [region.blocks for region in self.op.regions]
         return any(len(blocks) > 1 for blocks in regions) or any(
-            history.inside(block).is_live_after(None) for blocks in regions for block in blocks
+            self.history.inside(block).is_live_after(None) for blocks in regions for block in blocks
         )
 
     @cached_property
@@ -157,7 +151,9 @@ class _Statement:
         if not any(use.is_written for use in self.uses):
             return None
         buffer = self.history.buffer
-        if len(self.references) < 2 or not write_in_step(self.references, buffer, buffer):
+        if len(self.references) < 2 or not write_in_step(
+            self.history.scope, self.references, buffer, buffer
+        ):
             return None
         *reads, write = self.references
         writer = next(u for u in self.uses if u.op is write.op and u.buffer is write.access.buffer)

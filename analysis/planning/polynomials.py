@@ -1,117 +1,98 @@
-"""Polynomials over the integers, in one sympy ring. A constant is held as a plain int."""
+"""Polynomials over the integers, in numbered symbols. A constant is always a plain int.
+
+These guide the passes. The checker has terms of its own, in sympy.
+"""
 
 from __future__ import annotations
 
-import threading
-from collections.abc import Iterable, Iterator
+import itertools
+from collections.abc import Iterable
 from functools import cache
-from typing import TYPE_CHECKING, Protocol, cast
 
-if TYPE_CHECKING:
-    from sympy.polys.rings import PolyRing
-
-SYMBOL_LIMIT = 64
-_FIRST_USE = threading.Lock()
-
-Powers = tuple[int, ...]  # the power of each symbol
-ONE: Powers = (0,) * SYMBOL_LIMIT
+Monomial = tuple[int, ...]  # its symbols in ascending order, each as often as its power
 
 
-class RingElement(Protocol):
-    """The part of sympy's `PolyElement` that we use. It has no order, and no division."""
+class Varying:
+    """A polynomial that is no constant."""
 
-    def __add__(self, other: Polynomial, /) -> RingElement: ...
-    def __radd__(self, other: Polynomial, /) -> RingElement: ...
-    def __sub__(self, other: Polynomial, /) -> RingElement: ...
-    def __rsub__(self, other: Polynomial, /) -> RingElement: ...
-    def __mul__(self, other: Polynomial, /) -> RingElement: ...
-    def __rmul__(self, other: Polynomial, /) -> RingElement: ...
-    def __neg__(self) -> RingElement: ...
-    def __len__(self) -> int: ...
-    def __iter__(self) -> Iterator[Powers]: ...
-    def __getitem__(self, monomial: Powers, /) -> int: ...
+    __slots__ = ("weights",)
 
-    def get(self, monomial: Powers, default: int, /) -> int:
-        """The coefficient of a monomial."""
-        ...
+    def __init__(self, weights: dict[Monomial, int]) -> None:
+        self.weights = weights  # none is zero
 
-    def items(self) -> Iterable[tuple[Powers, int]]:
-        """Each monomial, with its coefficient."""
-        ...
+    def __add__(self, other: Polynomial) -> Polynomial:
+        return from_terms([*self.weights.items(), *terms_of(other)]) if other else self
 
-    def mul_term(self, term: tuple[Powers, int], /) -> RingElement:
-        """The product with a monomial and a coefficient."""
-        ...
+    def __mul__(self, other: Polynomial) -> Polynomial:
+        pairs = itertools.product(self.weights.items(), terms_of(other))
+        return from_terms((tuple(sorted(a + b)), x * y) for (a, x), (b, y) in pairs)
 
-    def compose(self, old: Polynomial, new: Polynomial, /) -> RingElement:
-        """The polynomial with `new` in place of the variable `old`."""
-        ...
+    __radd__, __rmul__ = __add__, __mul__
 
+    def __neg__(self) -> Polynomial:
+        return self * -1
 
-Polynomial = int | RingElement
+    def __sub__(self, other: Polynomial) -> Polynomial:
+        return self + -other
 
+    def __rsub__(self, other: int) -> Polynomial:
+        return -self + other
 
-@cache
-def ring() -> PolyRing:
-    """The ring of all terms. It is made on first use, since sympy is slow to import."""
-    with _FIRST_USE:  # sympy's circular imports fail if two threads start them
-        from sympy.polys.domains.integerring import ZZ
-        from sympy.polys.rings import PolyRing
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Varying) and self.weights == other.weights
 
-    return PolyRing(f"x:{SYMBOL_LIMIT}", ZZ)
+    def __hash__(self) -> int:
+        return hash(frozenset(self.weights.items()))
 
 
-def plain(term: Polynomial) -> Polynomial:
-    """An int where the term is constant."""
-    if isinstance(term, int) or len(term) > 1:
-        return term
-    return int(term.get(ONE, 0)) if not term or ONE in term else term
+Polynomial = int | Varying
 
 
-def terms_of(term: Polynomial) -> Iterable[tuple[Powers, int]]:
+def terms_of(term: Polynomial) -> Iterable[tuple[Monomial, int]]:
     """Each monomial of the term, with its coefficient."""
     if isinstance(term, int):
-        return [(ONE, term)] if term else []
-    return [(monomial, int(coefficient)) for monomial, coefficient in term.items()]
+        return [((), term)] if term else []
+    return term.weights.items()
 
 
-def from_terms(terms: Iterable[tuple[Powers, int]]) -> Polynomial:
-    """The sum of these distinct monomials, each times its coefficient."""
-    nonzero = {monomial: coefficient for monomial, coefficient in terms if coefficient}
-    if nonzero.keys() <= {ONE}:
-        return nonzero.get(ONE, 0)
-    return cast(Polynomial, ring().gens[0].new(nonzero))
+def from_terms(terms: Iterable[tuple[Monomial, int]]) -> Polynomial:
+    """The sum of these monomials, each times its coefficient."""
+    weights: dict[Monomial, int] = {}
+    for monomial, weight in terms:
+        weights[monomial] = weights.get(monomial, 0) + weight
+    weights = {monomial: weight for monomial, weight in weights.items() if weight}
+    return Varying(weights) if any(weights) else weights.get((), 0)
+
+
+def variable(*symbols: int) -> Polynomial:
+    """The term that is just this symbol, or the product of several in ascending order."""
+    return Varying({symbols: 1})
 
 
 def constant_part(term: Polynomial) -> int:
     """The value of the term where every symbol is zero."""
-    return term if isinstance(term, int) else int(term.get(ONE, 0))
+    return term if isinstance(term, int) else term.weights.get((), 0)
+
+
+def varying_terms(term: Polynomial) -> list[tuple[Monomial, int]]:
+    """`terms_of`, without the constant part."""
+    return [(monomial, coefficient) for monomial, coefficient in terms_of(term) if monomial]
 
 
 @cache
-def factors(monomial: Powers) -> tuple[int, ...]:
-    """The symbols of a monomial in ascending order, each as often as its power."""
-    return tuple(symbol for symbol, power in enumerate(monomial) for _ in range(power))
-
-
-@cache
-def monomial_of(symbols: tuple[int, ...]) -> Powers:
-    """The product of these symbols; the inverse of `factors`."""
-    return tuple(map(symbols.count, range(SYMBOL_LIMIT)))
-
-
-@cache
-def cofactor(monomial: Powers, divisor: Powers) -> Powers | None:
+def cofactor(monomial: Monomial, divisor: Monomial) -> Monomial | None:
     """The monomial divided by `divisor`; None if that does not divide it."""
-    quotient = tuple(a - b for a, b in zip(monomial, divisor))
-    return quotient if min(quotient) >= 0 else None
+    rest = list(monomial)
+    for symbol in divisor:
+        if symbol not in rest:
+            return None
+        rest.remove(symbol)
+    return tuple(rest)
 
 
 def symbols_of(term: Polynomial) -> set[int]:
     """The numbers of the symbols that occur in the term."""
-    if isinstance(term, int):
-        return set()
-    return {symbol for monomial in term for symbol in factors(monomial)}
+    return set() if isinstance(term, int) else set().union(*term.weights)
 
 
 def symbol_of(term: Polynomial) -> int:
@@ -120,55 +101,46 @@ def symbol_of(term: Polynomial) -> int:
     return symbol
 
 
-def variable(symbol: int) -> Polynomial:
-    """The term that is just this symbol."""
-    return cast(Polynomial, ring().gens[symbol])
-
-
-def varying_terms(term: Polynomial) -> list[tuple[Powers, int]]:
-    """`terms_of`, without the constant part."""
-    return [(monomial, coefficient) for monomial, coefficient in terms_of(term) if monomial != ONE]
-
-
 def are_constant(*terms: Polynomial) -> bool:
-    """Whether each of these plain terms is an int."""
+    """Whether each of these terms is an int."""
     return all(isinstance(term, int) for term in terms)
 
 
 def as_int(term: Polynomial) -> int:
-    """A plain term that is known to be constant, for arithmetic that only ints have."""
-    assert isinstance(term, int), f"{term} is not a constant"
+    """A term that is known to be constant, for arithmetic that only ints have."""
+    assert isinstance(term, int)
     return term
-
-
-def substitute(term: Polynomial, old: Polynomial, new: Polynomial) -> Polynomial:
-    """The term with `new` in place of the variable `old`."""
-    return term if isinstance(term, int) else plain(term.compose(old, new))
 
 
 def split_on(term: Polynomial, symbol: int) -> tuple[Polynomial, Polynomial]:
     """(a, b) such that the term is `a * symbol + b`, with the symbol absent from b."""
-    single, parts = monomial_of((symbol,)), terms_of(term)
-    slope = from_terms((rest, c) for monomial, c in parts if (rest := cofactor(monomial, single)))
-    return slope, from_terms((monomial, c) for monomial, c in parts if not monomial[symbol])
+    parts = [(monomial, cofactor(monomial, (symbol,)), c) for monomial, c in terms_of(term)]
+    slope = from_terms((rest, c) for _, rest, c in parts if rest is not None)
+    return slope, from_terms((monomial, c) for monomial, rest, c in parts if rest is None)
+
+
+def substitute(term: Polynomial, symbol: int, new: Polynomial) -> Polynomial:
+    """The term with `new` in place of a symbol."""
+    slope, rest = split_on(term, symbol)
+    return rest + substitute(slope, symbol, new) * new if slope else rest
 
 
 def divide_terms(term: Polynomial, divisor: Polynomial) -> tuple[Polynomial, Polynomial]:
     """(a, b) such that the term is `a * divisor + b`, where b holds what does not divide."""
-    if isinstance(divisor, int):
-        if isinstance(term, int):
-            return (term // divisor, 0) if divisor and not term % divisor else (0, term)
-        if divisor == 1:
-            return plain(term), 0
-        parts = terms_of(term)
-        whole = from_terms((m, c // divisor) for m, c in parts if divisor and not c % divisor)
-        return whole, from_terms((m, c) for m, c in parts if not divisor or c % divisor)
-    quotient, remainder = cast(tuple[Polynomial, Polynomial], ring()(term).div(divisor))
-    # sympy builds these in place after caching their hash, so they would not be found in a dict.
-    return from_terms(terms_of(quotient)), from_terms(terms_of(remainder))
+    quotient: Polynomial = 0
+    if not divisor:
+        return quotient, term
+    leading, weight = max(terms_of(divisor), key=lambda pair: [-symbol for symbol in pair[0]])
+    while step := from_terms(
+        (rest, coefficient // weight)
+        for monomial, coefficient in terms_of(term)
+        if not coefficient % weight and (rest := cofactor(monomial, leading)) is not None
+    ):
+        quotient, term = quotient + step, term - step * divisor
+    return quotient, term
 
 
 def exact_quotient(term: Polynomial, divisor: Polynomial) -> Polynomial | None:
     """The term divided by `divisor`; None if that leaves a remainder."""
-    quotient, remainder = divide_terms(term, plain(divisor))
+    quotient, remainder = divide_terms(term, divisor)
     return quotient if remainder == 0 and divisor != 0 else None

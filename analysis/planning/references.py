@@ -16,14 +16,13 @@ from ...ir.affine import Input
 from ...ir.dialects import scf, views
 from ...ir.layout import Layout
 from ..accesses.chains import holder_of, is_inside
-from ..outcomes import Obstacle, spelt, unknown
+from ..outcomes import Obstacle, spelt
 from . import polynomials as poly
 from .effects import Effects
 from .integers import signed_counters
-from .polynomials import Polynomial, plain
+from .polynomials import Polynomial
 from .regions import Grid
 from .scope import Scope
-from .static_references import Linear, LoopBody, static_references
 
 
 @dataclass(frozen=True)
@@ -50,14 +49,12 @@ def ranges_of(scope: Scope, loop: Operation) -> list[LoopRange] | None:
         lower, upper, step = lowers[0], uppers[0], scope.term(stride)
         if not isinstance(step, int) or step < 1:
             return None
-        distance = plain(upper - lower)
+        distance = upper - lower
         if isinstance(distance, int):
             trips = max(-(-distance // step), 0)
         elif (trips := poly.exact_quotient(distance, step)) is None or not scope.holds(trips):
             return None
-        ranges.append(
-            LoopRange(variable, trips, plain(lower), step, isinstance(loop, scf.ParallelLoop))
-        )
+        ranges.append(LoopRange(variable, trips, lower, step, isinstance(loop, scf.ParallelLoop)))
     return ranges if signed_counters(loop) else None
 
 
@@ -91,8 +88,7 @@ def shape_rules(
 def assume_shapes_agree(scope: Scope, accesses: Sequence[MemoryAccess]) -> None:
     """Takes the `shape_rules` as given, for an op that is known to run."""
     for size, extent in shape_rules(scope, accesses):
-        scope.assume(size - extent)
-        scope.assume(extent - size)
+        scope.assume_equal(size, extent)
 
 
 @dataclass
@@ -131,18 +127,15 @@ class IterationDomain:
 
     def count(self, trips: Polynomial, name: str = "") -> Polynomial:
         """Adds a loop around this domain, and returns its counter."""
-        if trips == 1:
-            return 0
-        highest = min(self.scope.interval(trips)[1], self.scope.largest) - 1
-        symbol = self.scope.symbol(name or "ijklmn"[len(self.counters) % 6], 0, max(highest, 0))
-        self.scope.assume_below(symbol, trips)
-        self.counters += ((symbol, trips),)
+        if symbol := self.scope.counter(trips, name or "ijklmn"[len(self.counters) % 6]):
+            self.scope.assume(self.scope.largest - 1 - symbol)
+            self.counters += ((symbol, trips),)
         return symbol
 
     def bind(self, loop: LoopRange, counter: Polynomial) -> None:
         """Gives the loop's variable the value that it has on trip number `counter`."""
         if loop.variable:
-            self.scope.terms[loop.variable] = plain(loop.first + loop.step * counter)
+            self.scope.terms[loop.variable] = loop.first + loop.step * counter
 
     def inside(self, op: Operation) -> IterationDomain:
         """The domain in the regions of `op`."""
@@ -198,21 +191,6 @@ def _read_ahead(scope: Scope, value: Value) -> None:
             scope.term(value)
 
 
-def indices_at(
-    scope: Scope, access: MemoryAccess, position: Sequence[Polynomial]
-) -> list[Polynomial]:
-    """The indices that an access reaches at one point of its space."""
-    assert access.index_map
-    inputs = [*position, *map(scope.term, access.operands)]
-
-    def divide(dividend: Polynomial, divisor: Polynomial) -> Polynomial:
-        if not scope.holds(divisor - 1):
-            raise unknown("an index divides by a value that may not be positive")
-        return scope.quotient(dividend, divisor)
-
-    return [plain(index) for index in access.index_map.apply(inputs, divide)]
-
-
 @dataclass(eq=False)
 class Reference:
     """One access of a statement. Its `region` holds every address that it reaches.
@@ -227,7 +205,6 @@ class Reference:
     indices: Sequence[Polynomial] | None = None
     region: Layout | None = None
     is_exact: bool = False
-    static_indices: Sequence[Linear] | None = None  # in place of `indices`; see `regions_of`
 
     @property
     def effect(self) -> Effect:
@@ -248,11 +225,11 @@ def reference_at(
     if access.index_map is None or not is_strided(access.buffer):
         return reference
     with suppress(Obstacle):
-        reference.indices = indices_at(domain.scope, access, position)
+        reference.indices = domain.scope.apply_map(access.index_map, access.operands, position)
     grid = None
     if reference.indices is not None:
         address = domain.scope.layout(access.buffer).address(reference.indices)
-        grid = domain.exact_grid([plain(address)])
+        grid = domain.exact_grid([address])
     if grid:
         reference.region, reference.is_exact = grid[0], True
     elif window := domain.window_around(access.buffer):
@@ -268,36 +245,20 @@ def references_of(scope: Scope, statement: Operation, effects: Effects) -> list[
 
 
 def regions_of(scope: Scope, statement: Operation, effects: Effects) -> list[Reference]:
-    """As `references_of`, for a caller that needs no symbols for the counters or the indices.
+    """As `references_of`, for a caller that does not mix their counters with its own symbols.
 
-    That is much quicker for a static statement, whose references then have none.
+    Then they are remembered, unless they depend on a symbol from outside the statement.
     """
-    found = static_references(statement, effects)
-    references: list[Reference] = []
-    domains: dict[LoopBody, IterationDomain] = {}
-    for reference in found or ():
-        buffer = reference.access.buffer
-        if not is_strided(buffer) or not (layout := scope.layout(buffer)).is_static:
-            break
-        if reference.body not in domains:
-            counters = tuple([(0, trips) for trips in reference.body.trips])
-            domains[reference.body] = IterationDomain(
-                statement, scope, scope, len(scope.names), counters
-            )
-        domain, region = domains[reference.body], reference.region(layout)
-        references.append(
-            Reference(reference.op, reference.access, domain, None, region, True, reference.indices)
-        )
-    is_static = found is not None and len(references) == len(found)
-    return references if is_static else references_of(scope, statement, effects)
+    return effects.recall(_self_contained, statement) or references_of(scope, statement, effects)
+
+
+def _self_contained(statement: Operation, effects: Effects) -> list[Reference] | None:
+    scope = Scope(statement, effects.callers)
+    references = references_of(scope, statement, effects)
+    return None if scope.names else references
 
 
 def _references_in(domain: IterationDomain, op: Operation, effects: Effects) -> Iterator[Reference]:
-    def reference(
-        inner: IterationDomain, access: MemoryAccess, position: Sequence[Polynomial]
-    ) -> Reference:
-        return reference_at(inner, op, access, position)
-
     def references_in_block(inner: IterationDomain, block: Block) -> Iterator[Reference]:
         for nested in block:
             if not effects.is_inert(nested):
@@ -309,17 +270,21 @@ def _references_in(domain: IterationDomain, op: Operation, effects: Effects) -> 
         inner, position = spread_over(domain, accesses[0])
         bind_body(inner.scope, op, position)
         yield from (
-            reference(inner, each, position) for each in accesses if each.effect == Effect.READ
+            reference_at(inner, op, each, position)
+            for each in accesses
+            if each.effect == Effect.READ
         )
         for block in blocks:
             yield from references_in_block(inner, block)
         yield from (
-            reference(inner, each, position) for each in accesses if each.effect != Effect.READ
+            reference_at(inner, op, each, position)
+            for each in accesses
+            if each.effect != Effect.READ
         )
         return
     for access in accesses:
         inner, position = spread_over(domain, access)
-        yield reference(inner, access, position)
+        yield reference_at(inner, op, access, position)
     for block in blocks:
         yield from references_in_block(domain.inside(op), block)
 

@@ -33,7 +33,7 @@ def are_disjoint(facts: Inequalities, first: Grid, second: Grid) -> bool:
 
 def _term(polynomial: poly.Polynomial) -> terms.Term:
     parts = poly.terms_of(polynomial)
-    return terms.polynomial((tuple(map(terms.input_, poly.factors(m))), c) for m, c in parts)
+    return terms.polynomial((tuple(map(terms.input_, m)), c) for m, c in parts)
 
 
 def _points(grid: Grid) -> Relation:
@@ -48,10 +48,10 @@ def _points(grid: Grid) -> Relation:
 def _context(facts: Inequalities, grids: Sequence[Grid]) -> Relation:
     """What is known of the symbols in these grids."""
     numbers = (number for grid in grids for side in grid for number in side.numbers)
-    products = {poly.from_terms([(m, 1)]) for n in numbers for m, _ in poly.varying_terms(n)}
-    symbols = set().union(*map(poly.symbols_of, products))
+    products = {monomial for n in numbers for monomial, _ in poly.varying_terms(n)}
+    symbols = set().union(*products)
     known = [fact for fact in facts.relations if poly.symbols_of(fact) & symbols]
-    for product in sorted(products, key=str):
+    for product in (poly.variable(*monomial) for monomial in sorted(products)):
         low, high = facts.interval(product)
         known += [product - low, high - product]
     return relations.points(0, tuple(map(_term, known)))

@@ -12,7 +12,7 @@ from functools import lru_cache
 from ...ir.layout import Layout
 from . import polynomials as poly
 from .inequalities import Inequalities
-from .polynomials import Polynomial, plain
+from .polynomials import Polynomial
 
 Grid = tuple[Layout, ...]
 
@@ -33,7 +33,7 @@ def _magnitude(term: Polynomial) -> tuple[int, int]:
     if isinstance(term, int):
         return 0, abs(term)
     terms = list(poly.terms_of(term))
-    degree = max((len(poly.factors(monomial)) for monomial, _ in terms), default=0)
+    degree = max((len(monomial) for monomial, _ in terms), default=0)
     return degree, sum(abs(coefficient) for _, coefficient in terms)
 
 
@@ -52,7 +52,7 @@ def tidied(grid: Grid, leader: int = 0, *, may_repeat: bool = False) -> Grid:
         if size == 1 or is_idle:
             continue
         if _is_negative(strides[leader]):
-            offsets = [plain(at + (size - 1) * step) for at, step in zip(offsets, strides)]
+            offsets = [at + (size - 1) * step for at, step in zip(offsets, strides)]
             strides = tuple(-step for step in strides)
         dims.append((size, strides))
     dims.sort(key=lambda dim: _magnitude(dim[1][leader]))
@@ -80,7 +80,7 @@ def _joint_size(
 ) -> Polynomial | None:
     """The size of one dimension that walks as these two do, if there is one."""
     if all(step * inner_size == stride for step, stride in zip(inner, outer)):
-        return plain(inner_size * size)
+        return inner_size * size
     if not may_repeat or not all(isinstance(n, int) for n in (inner_size, size, *inner, *outer)):
         return None
     pairs = zip(map(poly.as_int, inner), map(poly.as_int, outer))
@@ -103,7 +103,7 @@ def extent(facts: Inequalities, layout: Layout) -> tuple[Polynomial, Polynomial]
             low = low + (size - 1) * stride
         else:
             return None
-    return plain(low), plain(high)
+    return low, high
 
 
 def is_one_to_one(facts: Inequalities, layout: Layout) -> bool:
@@ -113,7 +113,7 @@ def is_one_to_one(facts: Inequalities, layout: Layout) -> bool:
     for size, stride in zip(reversed(ordered.sizes), reversed(ordered.strides)):
         if not facts.holds(stride - span) or not facts.holds(size):
             return False
-        span = plain(span + (size - 1) * stride)
+        span = span + (size - 1) * stride
     return True
 
 
@@ -164,7 +164,7 @@ def is_part_of(facts: Inequalities, part: Grid, whole: Grid) -> bool:
         steps = zip(*(index.strides for index in indices)) if indices else [()] * len(own.sizes)
         strides = [other.address(step) - other.offset for step in steps]
         moving = [(a, b) for size, a, b in zip(own.sizes, own.strides, strides) if size != 1]
-        if not all(facts.equal(a, plain(b)) for a, b in [(own.offset, offset), *moving]):
+        if not all(facts.equal(a, b) for a, b in [(own.offset, offset), *moving]):
             return False
     return True
 
@@ -185,7 +185,7 @@ def indices_within(facts: Inequalities, asked: Layout, region: Layout) -> Grid |
 
 def _indices_in(asked: Layout, region: Layout) -> Grid | None:
     """This needs no order among the strides, so it also serves those that are arguments."""
-    numbers = [plain(asked.offset - region.offset)]
+    numbers = [asked.offset - region.offset]
     numbers += [0 if size == 1 else stride for size, stride in zip(asked.sizes, asked.strides)]
     indices = [Layout(0, asked.sizes, (0,) * len(asked.sizes))] * len(region.sizes)
     dims = [dim for dim, size in enumerate(region.sizes) if size != 1]

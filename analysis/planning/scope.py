@@ -13,7 +13,7 @@ from ..accesses.chains import view_chain
 from ..outcomes import Obstacle, spelt, unknown
 from . import polynomials as poly
 from .integers import IntegerScope
-from .polynomials import Polynomial, plain
+from .polynomials import Polynomial
 
 _LONGEST_CHAIN = 1000
 
@@ -156,13 +156,13 @@ class Scope(IntegerScope):
         offset, sizes, strides = described = op.describe(source, self.term)
         if described.is_static and (not isinstance(type_, MemRefType) or sizes == type_.shape):
             return described
-        sizes = [plain(size) for size in sizes]
+        sizes = list(sizes)
         for dim, stated in enumerate(type_.shape if isinstance(type_, MemRefType) else ()):
             self.assume(sizes[dim])
             if stated is not DYNAMIC:
                 self.assume_equal(sizes[dim], stated)
                 sizes[dim] = stated
-        return Layout(plain(offset), tuple(sizes), tuple(map(plain, strides)))
+        return Layout(offset, tuple(sizes), tuple(strides))
 
     def _own_layout(self, base: Value, type_: MemRefType) -> Layout:
         """The descriptor of a base: what its type states, and a symbol for each other part."""
@@ -171,7 +171,7 @@ class Scope(IntegerScope):
         sizes = self._own_sizes(base, type_)
         if type_.is_identity:
             self.assume(self.largest - math.prod(sizes))
-            return Layout(0, sizes, tuple(map(plain, Layout.row_major(sizes).strides)))
+            return Layout.row_major(sizes)
         stated = type_.layout or Layout(DYNAMIC, (), (DYNAMIC,) * type_.rank)
         anything = (-self.largest - 1, self.largest)
         offset = stated.offset

@@ -203,10 +203,13 @@ def _verdict(
     checked = by_checker(prover, before, after)
     progress(f"running line {before.location.line}")
     is_settled = checked == [] or (checked == [NO_ALIAS] and prover.assume_no_alias)
+    # The checker gives a private global any contents, which no caller may be able to.
+    is_refuted = isinstance(checked, Obstacle) and checked.code == "proof-refuted" and not hidden
     percent = SECOND_OPINION if is_settled else 100
-    steps = max(steps * percent // 100, 1)
+    steps = max(steps * (SECOND_OPINION if is_refuted else percent) // 100, 1)
     promise = _new_promise(before, after)
-    by_run = None if checked == [] or promise else by_symbolic_run(before, after, steps)
+    is_open = not (checked == [] or is_refuted or promise)
+    by_run = by_symbolic_run(before, after, steps) if is_open else None
     if by_run and not prover.assume_no_alias:
         by_run = None  # it holds only for buffers that are apart
     tests = _Tests(before, after, steps, percent)
@@ -220,12 +223,7 @@ def _verdict(
         return Verdict(
             name, "refuted", found.message, found.location, (), 0, args, found.before, found.after
         )
-    # The checker gives a private global any contents, which no caller may be able to.
-    if (
-        isinstance(checked, Obstacle)
-        and checked.code == "proof-refuted"
-        and not tests.hidden.effects
-    ):
+    if isinstance(checked, Obstacle) and is_refuted:
         return Verdict(name, "refuted", checked.message, (checked.blame or after).location)
     count, stop = len(tests.passed), tests.undecided or (not tests.passed and tests.skipped)
     if not (count or stop) and tests.undefined:

@@ -120,7 +120,7 @@ class Interpreter:
         self, function: func.Function, steps: int = DEFAULT_STEPS, terms: Terms | None = None
     ) -> None:
         self.symbols = symbols_around(function).ops
-        root = [function, *function.ancestors()][-1]
+        root = function.outermost
         self.footer = (*root.header, *root.footer) if isinstance(root, Module) else ()
         self.function = function
         self.data_layout = data_layout_of(function)

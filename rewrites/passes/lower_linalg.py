@@ -6,18 +6,19 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 
 from ...ir import Value
-from ...ir.accesses import Effect, MemoryAccess, SizeOf
+from ...ir.accesses import Effect, MemoryAccess
 from ...ir.affine import AffineMap, Binary, Expression, Input, divides
 from ...ir.attributes import AffineMapAttr
-from ...ir.dialects import affine, linalg, memref, views
+from ...ir.dialects import affine, linalg
 from ..builder import PatternBuilder
 from ..patterns import Answer, Replace, pattern
+from .shared.building_views import size_of
 
 
 @pattern("linalg-to-loops", linalg.Structured)
 def linalg_to_loops(op: linalg.Structured, builder: PatternBuilder) -> Answer:
     """Makes a loop for each of the op's, in order. Inside go the loads, the body and the stores."""
-    lengths = [_length(builder, size) for size in op.space]
+    lengths = [size_of(builder, size.buffer, size.dimension) for size in op.space]
     accesses = op.element_accesses()
     with ExitStack() as loops:
         point = [loops.enter_context(builder.loop(0, length)) for length in lengths]
@@ -25,21 +26,17 @@ def linalg_to_loops(op: linalg.Structured, builder: PatternBuilder) -> Answer:
         for read in (access for access in accesses if access.effect == Effect.READ):
             if read.value and read.value.is_used:
                 values[read.value] = builder.load(read.buffer, _indices(builder, read, point))
-        _copy_body(builder, op, point, values)
+        for inner in list(op.body)[:-1]:
+            if inner.loop_position is None:
+                builder.add(inner.clone(values))
+            else:
+                values[inner.results[0]] = point[inner.loop_position]
         for write in (access for access in accesses if access.effect == Effect.WRITE):
             assert write.value
             element = values.get(write.value, write.value)
             builder.store(element, write.buffer, _indices(builder, write, point))
     how = {0: "its body", 1: "1 loop"}.get(len(lengths), f"{len(lengths)} loops")
     return Replace(code="linalg-lowered", message=f"the {op.name} into {op.outs[0]} is now {how}")
-
-
-def _length(builder: PatternBuilder, size: SizeOf) -> int | Value:
-    stated = views.ranked(size.buffer).shape[size.dimension]
-    if isinstance(stated, int):
-        return stated
-    dim = memref.Dim.create(source=size.buffer, dimension=builder.index(size.dimension))
-    return builder.add(dim).result
 
 
 def _indices(builder: PatternBuilder, access: MemoryAccess, point: Sequence[Value]) -> list[Value]:
@@ -59,23 +56,6 @@ def _value_of(builder: PatternBuilder, expression: Expression, point: Sequence[V
     return {"+": builder.addi, "-": builder.subi, "*": builder.muli}[expression.operator](
         left, right
     )
-
-
-def _copy_body(
-    builder: PatternBuilder,
-    op: linalg.Structured,
-    point: Sequence[Value],
-    values: dict[Value, Value],
-) -> None:
-    """Adds a copy of each op of the body, and enters its results in `values`."""
-    for original in list(op.body)[:-1]:
-        if original.loop_position is not None:
-            values[original.results[0]] = point[original.loop_position]
-            continue
-        copy = original.clone()
-        for inner in copy.walk():
-            inner.set_operands([values.get(operand, operand) for operand in inner.operands])
-        values.update(zip(original.results, builder.add(copy).results))
 
 
 PATTERNS = [linalg_to_loops]

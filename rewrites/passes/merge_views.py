@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from ...analysis.accesses.chains import view_chain
 from ...analysis.planning import polynomials as poly
-from ...analysis.planning.polynomials import Polynomial, plain
+from ...analysis.planning.polynomials import Polynomial
 from ...analysis.planning.scope import Scope, is_ranked
 from ...ir import DYNAMIC, INDEX, Value
 from ...ir.affine import AffineMap, Input
@@ -189,7 +189,8 @@ class _Merger:
     def _expand(self, source: Value, run: Sequence[views.View]) -> Iterator[views.View]:
         assert self.wanted
         if self._can_build(self.wanted.sizes):
-            sizes = self._entries(self.wanted.sizes, views.ranked(self.result).shape)
+            pairs = zip(self.wanted.sizes, views.ranked(self.result).shape)
+            sizes = [self._entry(size, stated is DYNAMIC) for size, stated in pairs]
             groups = _composed(run[::-1])
             yield views.ExpandShape.create(
                 source=source, reassociation=groups, sizes=sizes, result=self.result.type
@@ -203,20 +204,14 @@ class _Merger:
         has_cast = not all(op.is_relative for op in self.chain)
         if not has_cast and not all(isinstance(user, views.View) for user in top.source.users):
             return  # the view below stays in any case, and a cast says less than this one
-        yield views.ReinterpretCast.create(
-            source=self.chain[-1].source,
-            offsets=self._entries([wanted.offset], [stated.offset]),
-            sizes=self._entries(wanted.sizes, stated.sizes),
-            strides=self._entries(wanted.strides, stated.strides),
-            result=self.result.type,
-        )
+        yield self.indices.cast(self.chain[-1].source, wanted, views.ranked(self.result))
 
     def _can_build(self, terms: Sequence[Polynomial]) -> bool:
         """Whether the terms can be computed with no new op that takes a view apart."""
         scope = self.scope
         if any(abs(poly.constant_part(term)) > scope.largest for term in terms):
             return False
-        unheld = (term for term in map(plain, terms) if term not in scope.holders)
+        unheld = (term for term in terms if term not in scope.holders)
         for symbol in set().union(*map(poly.symbols_of, unheld)):
             if symbol in scope.descriptor_parts and poly.variable(symbol) not in scope.holders:
                 base, position = scope.descriptor_parts[symbol]
@@ -227,13 +222,7 @@ class _Merger:
 
     def _entry(self, term: Polynomial, is_dynamic: bool) -> int | Value:
         """A literal where the term is one, unless the result type is to have a `?` for it."""
-        term = plain(term)
-        return term if isinstance(term, int) and not is_dynamic else self.indices.value(term)
-
-    def _entries(
-        self, terms: Sequence[Polynomial], stated: Sequence[Polynomial]
-    ) -> list[int | Value]:
-        return [self._entry(term, number is DYNAMIC) for term, number in zip(terms, stated)]
+        return self.indices.value(term) if is_dynamic else self.indices.entry(term)
 
 
 def _composed(reshapes: Sequence[views.View]) -> ArrayAttr:

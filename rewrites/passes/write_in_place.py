@@ -15,7 +15,7 @@ from ...ir.dialects import memref
 from ..builder import PatternBuilder
 from ..patterns import Answer, pattern
 from .forward_copies.forwarding import forward_whole
-from .shared.move_statements import is_straight_line
+from .shared.moves import is_straight_line
 
 
 @pattern("write-in-place", memref.Allocation)
@@ -79,7 +79,7 @@ def _input_and_output(
             continue
         whole = scope.layout(target)
         overlay = scope.layout(source)._replace(sizes=whole.sizes), whole
-        write = write_in_step(references, base, base_of(target), overlay)
+        write = write_in_step(scope, references, base, base_of(target), overlay)
         if (
             write
             and write.is_certain

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Sequence
-from contextlib import ExitStack
 from functools import partial
 
 from ....analysis.accesses.chains import view_chain
 from ....analysis.outcomes import Obstacle
 from ....analysis.planning.layout_conflicts import is_contiguous
-from ....analysis.planning.polynomials import Polynomial, as_int, plain, terms_of
+from ....analysis.planning.polynomials import Polynomial, terms_of
 from ....analysis.planning.scope import Scope
 from ....ir import MemRefType, Value
 from ....ir.dialects import memref, scf, views
@@ -25,14 +24,11 @@ from ..shared.elements import (
     not_indexable,
 )
 from ..shared.footprints import footprint
-from ..shared.indices import IndexBuilder, shifted_indices
+from ..shared.indices import IndexBuilder
 from ..shared.locate import Radix
-from ..shared.static_views import Shift, shifts_of
 from .loop_plans import LoopNest, plan
 
 KEPT_CONTIGUOUS = "kept-contiguous"
-
-_ShiftedBase = tuple[Value, Sequence[Shift]]  # a base, and its indices for those of the copy
 
 
 def patterns(keep_contiguous: bool = False) -> list[Pattern]:
@@ -60,21 +56,14 @@ def elide_copy(copy: memref.Copy, builder: PatternBuilder, keep_contiguous: bool
             KEPT_CONTIGUOUS,
             "the copy is contiguous, so it is left to memcpy, as keep-contiguous asks",
         )
-    shifts = [shifts_of(operand, builder.context.analyses.effects) for operand in operands]
-    kept = _views_that_stay(
-        scope, [v for v, shift in zip(operands, shifts) if shift is None], operands
-    )
+    kept = _views_that_stay(scope, operands)
     bases = [operand if operand in kept else indexable_base(operand) for operand in operands]
     sizes = [max(pair, key=_how_factored) for pair in zip(target.sizes, source.sizes)]
     nests = plan(
         sizes,
         [(scope.layout(operand), scope.layout(base)) for operand, base in zip(operands, bases)],
     )
-    sides = [(base, shift) for base, shift in zip(bases, shifts) if shift is not None]
-    if len(sides) == 2 and _walks_whole_dimensions(nests):
-        _build_shifted_nest(builder, nests[0], *sides)
-    else:
-        build_nests(scope, builder, nests, [0] * len(sizes), operands, bases)
+    build_nests(scope, builder, nests, [0] * len(sizes), operands, bases)
     count = sum(isinstance(op, scf.For) for added in builder.added for op in added.walk())
     if count:
         how = "1 loop" if count == 1 else f"{count} loops"
@@ -90,7 +79,7 @@ def elide_copy(copy: memref.Copy, builder: PatternBuilder, keep_contiguous: bool
 
 def _how_factored(size: Polynomial) -> tuple[bool, int]:
     """Equal sizes may be spelt differently. A constant, or else a product, gives better loops."""
-    factor_count = sum(sum(monomial) + (weight != 1) for monomial, weight in terms_of(size))
+    factor_count = sum(len(monomial) + (weight != 1) for monomial, weight in terms_of(size))
     return isinstance(size, int), factor_count
 
 
@@ -105,12 +94,10 @@ def _is_memcpy_operand(scope: Scope, value: Value) -> bool:
     )
 
 
-def _views_that_stay(
-    scope: Scope, doubtful: Sequence[Value], operands: Sequence[Value]
-) -> list[Value]:
+def _views_that_stay(scope: Scope, operands: Sequence[Value]) -> list[Value]:
     """A side that cannot be resolved is accessed through its view, if the other side gains."""
     obstacles: dict[Value, Obstacle] = {}
-    for operand in doubtful:
+    for operand in operands:
         try:
             base = indexable_base(operand)
             if all(op.is_relative for op in indexable_chain(operand)):
@@ -134,23 +121,6 @@ def _views_that_stay(
     return list(obstacles)
 
 
-def _walks_whole_dimensions(nests: Sequence[LoopNest]) -> bool:
-    return len(nests) == 1 and all(loop.step == 1 for loop in nests[0].loops)
-
-
-def _build_shifted_nest(
-    builder: PatternBuilder, nest: LoopNest, target: _ShiftedBase, source: _ShiftedBase
-) -> None:
-    """Between two static boxes, each index is a loop's variable plus a constant."""
-    with ExitStack() as loops:
-        variables = {
-            loop.dim: loops.enter_context(builder.loop(0, as_int(loop.trips)))
-            for loop in nest.loops
-        }
-        ends = [(base, shifted_indices(variables, by, builder)) for base, by in (source, target)]
-        move_element(builder, *ends)
-
-
 def build_nests(
     scope: Scope,
     builder: PatternBuilder,
@@ -166,15 +136,11 @@ def build_nests(
     for first, group in itertools.groupby(nests, key=lambda nest: nest.loops[:1]):
         if not first:
             for nest in group:
-                position = [plain(index + start) for index, start in zip(indices, nest.starts)]
+                position = [index + start for index, start in zip(indices, nest.starts)]
                 _build_move(scope.fork(), builder, position, operands, bases)
             continue
         (loop,) = first
-        inside = scope.fork()
-        with builder.loop(0, IndexBuilder(scope, builder).value(loop.trips)) as variable:
-            counter = inside.symbol("i", 0, max(scope.interval(loop.trips)[1] - 1, 0))
-            inside.holders[counter] = variable
-            inside.assume_below(counter, loop.trips)
+        with IndexBuilder(scope, builder).loop(loop.trips) as (inside, counter):
             deeper = list(indices)
             deeper[loop.dim] = indices[loop.dim] + loop.step * counter
             inner = [LoopNest(nest.starts, nest.loops[1:]) for nest in group]

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ....analysis.planning import polynomials as poly
-from ....analysis.planning.polynomials import Polynomial, as_int, plain
+from ....analysis.planning.polynomials import Polynomial, as_int
 from ....ir.layout import Layout
 from ..shared.locate import Radix
 
@@ -28,13 +28,13 @@ class CopyLoop:
 
     def stride(self, view: Layout) -> Polynomial:
         """How far each trip moves the address in `view`."""
-        return plain(self.step * view.strides[self.dim])
+        return self.step * view.strides[self.dim]
 
     def factored(self, inner_trips: Polynomial) -> tuple[CopyLoop, CopyLoop]:
         """An outer and an inner loop that together make the same trips."""
         outer_trips = poly.exact_quotient(self.trips, inner_trips)
         assert outer_trips is not None
-        outer = CopyLoop(self.dim, plain(self.step * inner_trips), outer_trips)
+        outer = CopyLoop(self.dim, self.step * inner_trips, outer_trips)
         return outer, replace(self, trips=inner_trips)
 
 
@@ -72,7 +72,7 @@ class RowBoundary:
 def plan(sizes: Sequence[Polynomial], sides: Sequence[tuple[Layout, Layout]]) -> list[LoopNest]:
     """`sides` holds the view and the base of the target, then those of the source."""
     rows = [
-        RowBoundary(view._replace(offset=plain(view.offset - radix.lowest)), digit.weight)
+        RowBoundary(view._replace(offset=view.offset - radix.lowest), digit.weight)
         for view, base in sides
         if (radix := Radix.of(base))
         for digit in radix.digits[1:]

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from ....analysis.accesses.chains import base_of, view_chain
+from ....analysis.outcomes import Obstacle
+from ....analysis.planning.polynomials import Polynomial
+from ....analysis.planning.scope import Scope
 from ....ir import MemRefType, Operation, Value
 from ....ir.attributes import AffineMapAttr
-from ....ir.dialects import affine, arith, func, memref, views
+from ....ir.dialects import func, memref, views
 from ....ir.dialects.lanes import LaneAccess
 from ...builder import PatternBuilder
 from ...context import Context
 from ...patterns import Answer, Refusal, Replace, Rewritten, pattern
 from ..shared.buffers import is_linalg
-from ..shared.elements import access_indices, element_at, indexable_chain, not_indexable
-from ..shared.indices import IndexBuilder, shifted_indices
-from ..shared.static_views import Shift, shifts_of
+from ..shared.elements import Element, access_indices, element_at, indexable_chain, not_indexable
+from ..shared.indices import IndexBuilder
 from .lanes import fold_lanes
 from .split_loops import split_loop
 
@@ -27,87 +30,66 @@ def _goes_through_a_view(access: memref.Access, _: Context) -> bool:
 @pattern("fold-access", memref.Access, when=_goes_through_a_view)
 def fold_access(access: memref.Access, builder: PatternBuilder) -> Answer:
     """Makes a load or a store index the base of its view."""
-    if shifted := _shift_indices(access, builder):
-        return shifted
-    if not indexable_chain(access.memref):
+    view, context = access.memref, builder.context
+    if not indexable_chain(view):
         return None
-    scope = builder.context.analyses.scope(access).at(access)
-    element = element_at(scope, access.memref, access_indices(scope, access))
-    if (indices := element.located(scope)) is None:
-        raise not_indexable(access.memref, element.base)
+    scope, element, indices = _resolved(access, context)
     if split := split_loop(scope, builder, element, indices):
         return split
-    build = IndexBuilder(scope, builder)
-    attributes = {key: value for key, value in access.attributes.items() if key != "map"}
-    if mapped := access.index_map and build.affine_map(indices):
-        index_map, operands = mapped
-        attributes["map"] = AffineMapAttr(index_map)
-        kind = affine.Store if access.is_store else affine.Load
-    else:
-        operands = [build.value(index) for index in indices]
-        kind = memref.Store if access.is_store else memref.Load
-    if access.is_store:
-        new = kind.create(
-            value=access.element, memref=element.base, indices=operands, attributes=attributes
-        )
-    else:
-        new = kind.create(memref=element.base, indices=operands, attributes=attributes)
-    # A hint has no custom form that suits every version, so one that changes its op is written
-    # in generic form.
-    new.spelling = (
-        frozenset({"generic"}) if attributes and kind is not type(access) else access.spelling
-    )
-    message = _message(access, element.base)
-    return Replace(builder.add(new).results, code="access-folded", message=message)
-
-
-def _message(access: memref.Access, base: Value) -> str:
-    verb = "store to" if access.is_store else "load from"
-    return f"the {verb} {access.memref} now indexes {base}"
-
-
-def _shift_indices(access: memref.Access, builder: PatternBuilder) -> Rewritten | None:
-    """The commonest view is a static box in its base. Each index then only gains a constant."""
-    view, context = access.memref, builder.context
-    shifts, base = shifts_of(view, context.analyses.effects), base_of(view)
-    if shifts is None or not _is_shiftable(access, shifts):
-        return None
-    accesses, message = [access], _message(access, base)
-    if access in context.redirected:
-        # The user did not write these with this view, so one remark tells of them all.
-        others = (op for op in view.users if op in context.redirected)
-        accesses = [
-            op for op in others if isinstance(op, memref.Access) and _is_shiftable(op, shifts)
-        ]
-        if len(accesses) > 1:
-            message = f"the {len(accesses)} accesses that were sent to {view} now index {base}"
-    before = context.quote([*reversed(view_chain(view)), *accesses]) if context.quotes_ir else ""
-    for op in accesses:
+    found = {access: (scope, indices)}
+    # The user did not write the accesses that forwarding sent here, so one remark tells of all.
+    for other in filter(
+        context.redirected.__contains__, view.users if access in context.redirected else ()
+    ):
+        if isinstance(other, memref.Access) and other.memref is view and other is not access:
+            with suppress(Obstacle):
+                scope, _, indices = _resolved(other, context)
+                found |= {} if scope.quotients else {other: (scope, indices)}
+    before = context.quote([*reversed(view_chain(view)), *found])
+    for op, (scope, indices) in found.items():
         assert op.block
         with builder.at(op.block, op):
-            _index_the_base(op, base, shifts, builder)
+            _index_the_base(op, element.base, indices, IndexBuilder(scope, builder))
+    message = (
+        f"the {'store to' if access.is_store else 'load from'} {view} now indexes {element.base}"
+    )
+    if len(found) > 1:
+        message = f"the {len(found)} accesses that were sent to {view} now index {element.base}"
     return Rewritten(code="access-folded", message=message, before=before)
 
 
-def _is_shiftable(access: memref.Access, shifts: Sequence[Shift]) -> bool:
-    if access.index_map or not access.is_transparent:
-        return False
-    indices = access.indices
-    if any(start and dim is not None and indices[dim].op for dim, start in shifts):
-        return False  # the sum may be simpler than its parts
-    pairs = zip(indices, views.ranked(access.memref).shape)
-    return all(0 <= (arith.constant_of(index) or 0) < size for index, size in pairs if index.op)
+def _resolved(
+    access: memref.Access, context: Context
+) -> tuple[Scope, Element, Sequence[Polynomial]]:
+    """What is known at the access, the element that it reaches, and its indices in the base."""
+    scope = context.analyses.scope(access).at(access)
+    element = element_at(scope, access.memref, access_indices(scope, access))
+    if (indices := element.located(scope)) is None:
+        raise not_indexable(access.memref, element.base)
+    return scope, element, indices
 
 
 def _index_the_base(
-    access: memref.Access, base: Value, shifts: Sequence[Shift], builder: PatternBuilder
+    access: memref.Access, base: Value, indices: Sequence[Polynomial], build: IndexBuilder
 ) -> None:
-    olds = access.indices
-    indices = shifted_indices(dict(enumerate(olds)), shifts, builder)
+    mapped = access.index_map and build.affine_map(indices)
+    operands = mapped[1] if mapped else list(map(build.value, indices))
     stored = access.operands[:1] if access.is_store else ()
-    access.set_operands([*stored, base, *indices])
-    if len(indices) != len(olds):
-        access.segments = (*access.segments[:-1], len(indices))
+    access.set_operands([*stored, base, *operands])
+    access.segments = (*access.segments[:-1], len(operands))
+    if mapped:
+        access.attributes["map"] = AffineMapAttr(mapped[0])
+    elif access.index_map:
+        kind = memref.Store if access.is_store else memref.Load
+        plain = kind(
+            access.operands, [each.type for each in access.results], segments=access.segments
+        )
+        plain.attributes.update(
+            (key, each) for key, each in access.attributes.items() if key != "map"
+        )
+        # A hint has no custom form that suits every version.
+        plain.spelling = frozenset({"generic"}) if plain.attributes else access.spelling
+        build.builder.replace(access, build.builder.add(plain).results)
 
 
 @pattern("fold-descriptor", (memref.Dim, views.ExtractMetadata))

@@ -4,21 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ....analysis.outcomes import unknown
-from ....analysis.planning.polynomials import Polynomial, plain
+from ....analysis.planning.polynomials import Polynomial
 from ....analysis.planning.scope import Scope, is_ranked
 from ....ir.dialects.lanes import Axis, LaneAccess
 from ....ir.layout import Layout
-from ..shared.elements import element_at, indexable_chain
+from ..shared.elements import access_indices, element_at, indexable_chain
 
 
 def start_of(scope: Scope, op: LaneAccess) -> list[Polynomial]:
     """The indices of the first lane. The scope learns what holds whenever the op runs."""
-    layout = scope.layout(op.memref)
-    if not op.index_map:
-        start = [scope.term(index) for index in op.indices]
-    elif (start := scope.apply_map(op.index_map, op.indices)) is None:
-        raise unknown("the access divides by a value that may not be positive")
+    layout, start = scope.layout(op.memref), access_indices(scope, op)
     if op.is_masked or any(may_pass_the_end(scope, layout, start, axis) for axis in op.axes):
         return start
     if op.by_address and not op.starts_in_bounds:
@@ -65,4 +60,4 @@ def lane_at(
 ) -> list[Polynomial]:
     """The indices of the lane at a position. Axes that the position leaves out are at 0."""
     steps = {axis.dimension: step for axis, step in zip(axes, position)}
-    return [plain(index + steps.get(dim, 0)) for dim, index in enumerate(start)]
+    return [index + steps.get(dim, 0) for dim, index in enumerate(start)]

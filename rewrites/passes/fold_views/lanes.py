@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ....analysis.outcomes import Obstacle
 from ....analysis.planning import polynomials as poly
-from ....analysis.planning.polynomials import Polynomial, plain
+from ....analysis.planning.polynomials import Polynomial
 from ....analysis.planning.scope import Scope
 from ....ir import Value
 from ....ir.attributes import AffineMapAttr, ArrayAttr, IntegerAttr
@@ -84,7 +84,7 @@ class LaneFold:
         stride = self.view.strides[axis.dimension]
         if not axis.is_single and not scope.equal(stride, self.layout.strides[dim]):
             return False
-        index = plain(self.indices[dim] + self.position[number])
+        index = self.indices[dim] + self.position[number]
         is_divided = poly.symbols_of(index) - set(range(len(self.reached.names)))
         return (scope if is_divided else self.reached).is_below(index, self.layout.sizes[dim])
 
@@ -113,7 +113,7 @@ class LaneFold:
         room = self.view.sizes[axis.dimension] - self.start[axis.dimension]
         return (
             _is_known_in(scope, index)
-            and scope.equal(plain(self.layout.sizes[dim] - index), plain(room))
+            and scope.equal(self.layout.sizes[dim] - index, room)
             and scope.is_below(index + scope.largest + 1, 2 * scope.largest + 2)
         )
 
@@ -133,7 +133,7 @@ class LaneFold:
 
     def check_divisions(self) -> None:
         """The indices are computed even if no lane is reached."""
-        for symbol in _quotients_in(self.inside, self.indices):
+        for symbol in self.inside.quotients_in(self.indices):
             dividend, divisor = self.inside.quotients[symbol]
             if not (_is_known_in(self.always, divisor) and self.always.holds(divisor - 1)):
                 raise self.bounds_differ(f"its indices in {self.base} may then divide by zero")
@@ -143,7 +143,7 @@ class LaneFold:
     def check_addresses(self) -> None:
         """An op that checks no index must have the same addresses, in bounds or not."""
         axes, rank = self.op.axes, len(self.layout.sizes)
-        shift = plain(self.layout.address(self.indices) - self.view.address(self.start))
+        shift = self.layout.address(self.indices) - self.view.address(self.start)
         is_same = _is_known_in(self.always, shift) and self.always.are_congruent(shift, 0)
         if not is_same and not self.op.starts_in_bounds:
             raise self.bounds_differ(f"may then have other addresses in {self.base}")
@@ -161,11 +161,6 @@ class LaneFold:
 
 def _is_known_in(scope: Scope, term: Polynomial) -> bool:
     return all(symbol < len(scope.names) for symbol in poly.symbols_of(term))
-
-
-def _quotients_in(scope: Scope, terms: Sequence[Polynomial]) -> set[int]:
-    direct = {symbol for term in terms for symbol in poly.symbols_of(term)} & scope.quotients.keys()
-    return direct.union(*(_quotients_in(scope, scope.quotients[symbol]) for symbol in direct))
 
 
 @pattern("fold-lanes", LaneAccess)

@@ -16,17 +16,11 @@ from ..shared.locate import locate
 from ..shared.split_loops import plain_loop_of, split_for
 
 
-def _divisions(scope: Scope, indices: Sequence[Polynomial]) -> set[int]:
-    symbols = (symbol for index in indices for symbol in poly.symbols_of(index))
-    found = {symbol for symbol in symbols if symbol in scope.quotients}
-    return found.union(*(_divisions(scope, scope.quotients[symbol]) for symbol in found))
-
-
 def split_loop(
     scope: Scope, builder: PatternBuilder, element: Element, indices: Sequence[Polynomial]
 ) -> Rewritten | None:
     """Splits one loop around an access, if its `indices` then need fewer divisions."""
-    divisions = _divisions(scope, indices)
+    divisions = scope.quotients_in(indices)
     for dividend, divisor in (scope.quotients[symbol] for symbol in sorted(divisions)):
         for counter in sorted(poly.symbols_of(dividend) & scope.counters):
             symbol, slope = poly.variable(counter), poly.split_on(dividend, counter)[0]
@@ -41,8 +35,8 @@ def split_loop(
             trial = scope.fork()
             row = trial.symbol("a", 0, trips // period - 1)
             digits = row * period + trial.symbol("b", 0, period - 1)
-            after = locate(trial, element.layout, poly.substitute(element.address, symbol, digits))
-            if after is not None and len(_divisions(trial, after)) < len(divisions):
+            after = locate(trial, element.layout, poly.substitute(element.address, counter, digits))
+            if after is not None and len(trial.quotients_in(after)) < len(divisions):
                 before, sizes = builder.context.quote([loop]), (trips // period, period)
                 message = f"split the loop over {variable} into {sizes[0]} x {sizes[1]}"
                 split_for(loop, sizes, builder)

@@ -12,7 +12,7 @@ from ....analysis.planning.aliasing import Aliasing
 from ....analysis.planning.analyses import Analyses
 from ....analysis.planning.layout_conflicts import check_layout_agrees
 from ....analysis.planning.lifetimes import Use
-from ....analysis.planning.polynomials import Polynomial, plain
+from ....analysis.planning.polynomials import Polynomial
 from ....analysis.planning.regions import are_apart
 from ....analysis.planning.scope import Scope
 from ....analysis.planning.timelines import between
@@ -21,7 +21,7 @@ from ....ir.dialects import memref, views
 from ....ir.layout import Layout
 from ..shared.elements import any_element
 from ..shared.locate import Radix, locate
-from ..shared.move_statements import only_move_of
+from ..shared.moves import only_move_of
 
 
 @dataclass
@@ -66,7 +66,7 @@ class Forwarding:
         if self.dropped is self.temporary.result:
             return True
         layout = self.scope.layout(self.dropped)
-        count = plain(math.prod(self.scope.layout(self.temporary.result).sizes))
+        count = math.prod(self.scope.layout(self.temporary.result).sizes)
         radix = 0 not in layout.sizes and Radix.of(layout)
         return bool(radix and radix.is_dense and radix.lowest == 0 and radix.span == count)
 
@@ -145,7 +145,7 @@ class Forwarding:
                 raise unknown(f"could not place the elements of {view} in {self.dropped}")
             if not scope.equal(dropped.address(position), element.address):
                 raise refuted(f"{view} was placed at the wrong elements of {self.dropped}")
-            address = plain(scope.layout(self.kept).address(position))
+            address = scope.layout(self.kept).address(position)
             self._located[view] = (scope, indices, address)
         return self._located[view]
 

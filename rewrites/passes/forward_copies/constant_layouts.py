@@ -10,7 +10,7 @@ from ....ir.dialects import memref
 from ...builder import PatternBuilder
 from ...patterns import Answer, pattern
 from ..shared.constants import add_constant, constant_elements
-from ..shared.move_statements import may_copy, only_move_of
+from ..shared.moves import may_copy, only_move_of
 from .forwarding import forward
 
 

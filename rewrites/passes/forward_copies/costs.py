@@ -20,7 +20,6 @@ from ...builder import PatternBuilder
 from ...context import Context
 from ...patterns import pattern
 from ..shared.elements import any_element
-from ..shared.static_views import shifts_of
 from .candidates import Forwarding
 from .new_views import NewView
 
@@ -30,8 +29,6 @@ _CACHE_BYTES = 32 * 1024  # a buffer of this size stays in the nearest cache, at
 def check_no_division(case: Forwarding) -> None:
     """Raises an Obstacle if indexing the kept operand's base takes a division."""
     if not view_chain(case.kept) or not isinstance(base_of(case.kept).type, MemRefType):
-        return
-    if shifts_of(case.kept, case.analyses.effects) is not None:
         return
     scope = case.analyses.scope(case.copy)
     if any_element(scope, case.kept)[1].located(scope, may_divide=False) is None:
@@ -76,7 +73,7 @@ def _becomes_strided(reference: Reference, layout: Layout) -> bool:
     ):
         return False
     counter = poly.symbol_of(reference.domain.counters[-1][0])
-    new_stride = poly.split_on(poly.plain(layout.address(reference.indices)), counter)[0]
+    new_stride = poly.split_on(layout.address(reference.indices), counter)[0]
     return reference.region.strides[-1] == 1 and new_stride not in (-1, 0, 1)
 
 

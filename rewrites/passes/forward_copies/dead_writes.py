@@ -12,7 +12,7 @@ from ...builder import PatternBuilder
 from ...context import Context
 from ...patterns import Answer, Replace, Rewritten, pattern
 from ..shared.buffers import bytes_of, with_its_ops
-from ..shared.move_statements import is_plain_copy, is_straight_line
+from ..shared.moves import is_plain_copy, is_straight_line
 
 
 @pattern("dead-copy", memref.Copy)

@@ -22,8 +22,7 @@ from ...patterns import Answer, Refusal, Replace, Rewritten, Tentative, pattern
 from ..shared.buffers import bytes_of, with_its_ops
 from ..shared.elements import indexable_base
 from ..shared.footprints import footprint
-from ..shared.move_statements import is_plain_copy, may_copy, only_move_of
-from ..shared.moves import Move
+from ..shared.moves import Move, is_plain_copy, may_copy, only_move_of
 from ..shared.overlap import is_same_view
 from ..shared.split_loops import Factors, take_split
 from .candidates import Forwarding

@@ -14,17 +14,15 @@ from ....analysis.planning.aliasing import ops_between
 from ....analysis.planning.in_place import write_in_step
 from ....analysis.planning.layout_conflicts import check_layout_agrees
 from ....analysis.planning.lifetimes import History
-from ....analysis.planning.references import indices_at, regions_of
-from ....analysis.planning.static_references import static_references
+from ....analysis.planning.references import regions_of
+from ....analysis.planning.regions import are_apart
 from ....analysis.planning.timelines import in_order, is_local, is_named
 from ....ir import Operation, Value
 from ....ir.accesses import TOUCH, Effect, MemoryAccess
 from ....ir.dialects import affine, memref
-from ....ir.layout import Layout
 from ..shared.buffers import only_reaches_elements
 from ..shared.elements import any_element, element_at
-from ..shared.overlap import are_disjoint, certainly_apart, certainly_overlaps_itself
-from ..shared.static_views import static_view_of
+from ..shared.overlap import are_disjoint, certainly_overlaps_itself
 from .candidates import Forwarding
 
 _CHANGE = Effect.WRITE | Effect.FREE
@@ -223,7 +221,9 @@ def _is_in_step(case: Forwarding, statement: Operation, access: MemoryAccess) ->
     # These come first, so that the scopes of the references know their symbols.
     layouts = {temporary: case.scope.layout(case.dropped), kept: case.scope.layout(case.kept)}
     references = regions_of(case.scope, statement, case.analyses.effects)
-    return bool(write_in_step(references, source, target, (layouts[source], layouts[target])))
+    return bool(
+        write_in_step(case.scope, references, source, target, (layouts[source], layouts[target]))
+    )
 
 
 def _is_disjoint(case: Forwarding, top: Operation, op: Operation, access: MemoryAccess) -> bool:
@@ -233,33 +233,23 @@ def _is_disjoint(case: Forwarding, top: Operation, op: Operation, access: Memory
     scope = case.analyses.scope(op)
     try:
         check_layout_agrees(scope, value)
-        if certainly_apart(scope.layout(kept), scope.layout(value)):
+        window, references = (
+            case.scope.layout(kept),
+            regions_of(case.scope, top, case.analyses.effects),
+        )
+        regions = [
+            each.region for each in references if each.op is op and each.access.buffer is value
+        ]
+        if regions and all(region and are_apart(case.scope, window, region) for region in regions):
             return True
-        if regions := _static_regions(case, top, op, value):
-            return all(certainly_apart(scope.layout(kept), region) for region in regions)
-        if access.space:
-            other = any_element(scope, value)[1]
-        else:
-            other = element_at(scope, value, indices_at(scope, access, ()))
+        # Where strides are dynamic, the indices in the base may still tell.
+        indices = None if access.space else scope.apply_map(access.index_map, access.operands)
+        other = (
+            any_element(scope, value)[1] if indices is None else element_at(scope, value, indices)
+        )
         return are_disjoint(scope, any_element(scope, kept)[1], other) and not scope.assumptions
     except Obstacle:
         return False
-
-
-def _static_regions(case: Forwarding, top: Operation, op: Operation, view: Value) -> list[Layout]:
-    """What `op` reaches through a view while `top` runs; empty unless all is static."""
-    effects = case.analyses.effects
-    located, kept = static_view_of(view, effects), static_view_of(case.kept, effects)
-    if not (located and kept):
-        return []
-    references = (
-        reference for reference in static_references(top, effects) or () if reference.op is op
-    )
-    return [
-        reference.region(located.layout)
-        for reference in references
-        if reference.access.buffer is view
-    ]
 
 
 def _is_valid_without_the_copy(case: Forwarding) -> bool:

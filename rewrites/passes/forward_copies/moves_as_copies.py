@@ -5,7 +5,7 @@ from __future__ import annotations
 from ....analysis.accesses.chains import base_of
 from ....analysis.planning import polynomials as poly
 from ....analysis.planning.polynomials import Polynomial
-from ....analysis.planning.references import Reference, references_of
+from ....analysis.planning.references import Reference
 from ....ir import MemRefType, Value
 from ....ir.affine import AffineMap, Input
 from ....ir.dialects import memref, views
@@ -28,24 +28,11 @@ def views_for(move: Move, builder: PatternBuilder) -> tuple[Value, Value] | None
     read, write = move.read, move.write
     if any(reference.domain.defines(reference.access.buffer) for reference in (read, write)):
         return None
-    if write.indices is None:
-        references = references_of(
-            write.domain.outer, write.domain.statement, builder.context.analyses.effects
-        )
-        read, write = (
-            next(reference for reference in references if _is_like(reference, own))
-            for own in (read, write)
-        )
     if isinstance(target.op, memref.Allocation) and (window := _window(read, write, builder)):
         return window, write.access.buffer
     if window := _window(write, read, builder):
         return read.access.buffer, window
     return None
-
-
-def _is_like(reference: Reference, other: Reference) -> bool:
-    is_same_op = reference.op is other.op and reference.access.buffer is other.access.buffer
-    return is_same_op and reference.effect == other.effect and reference.region == other.region
 
 
 def _window(reference: Reference, whole: Reference, builder: PatternBuilder) -> Value | None:
@@ -73,10 +60,8 @@ def _window(reference: Reference, whole: Reference, builder: PatternBuilder) -> 
         map(reference.domain.scope.equal, lengths, scope.layout(buffer).sizes)
     ):
         indices = IndexBuilder(scope, builder)
-        entries = [
-            [term if isinstance(term, int) else indices.value(term) for term in terms]
-            for terms in ([walk[1] for walk in walks], lengths, [walk[2] for walk in walks])
-        ]
+        _, firsts, steps = zip(*walks)
+        entries = (list(map(indices.entry, terms)) for terms in (firsts, lengths, steps))
         buffer = subview_of(builder, buffer, *entries)
     return _transposed(buffer, order, builder)
 

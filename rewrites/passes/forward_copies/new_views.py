@@ -22,7 +22,6 @@ from ..shared.buffers import is_linalg
 from ..shared.building_views import static_cast, view_type
 from ..shared.locate import Radix
 from ..shared.split_loops import Factors, can_split
-from ..shared.static_views import shifts_in, static_view_of
 from .candidates import Forwarding
 
 
@@ -127,31 +126,13 @@ def _new_view_layout(case: Forwarding, view: Value) -> Layout | None:
     """The layout that the elements of `view` have in the kept operand's base, if that is static."""
     if not _has_dense_base(case):
         return None
-    layout = _shifted_layout(case, view) or _located_layout(case, view)
-    return layout if poly.are_constant(*layout.numbers) and layout.offset >= 0 else None
-
-
-def _shifted_layout(case: Forwarding, view: Value) -> Layout | None:
-    """The layout, in the kept operand's base, of a static box in the dropped operand."""
-    inner, dropped = (static_view_of(each, case.analyses.effects) for each in (view, case.dropped))
-    shifts = shifts_in(dropped.layout, inner.layout) if inner and dropped else None
-    if not inner or shifts is None:
-        return None
-    kept, strides = case.scope.layout(case.kept), [1] * len(inner.layout.sizes)
-    for shift, stride in zip(shifts, kept.strides):
-        if shift.dim is not None:
-            strides[shift.dim] = stride
-    offset = poly.plain(kept.address([shift.start for shift in shifts]))
-    return Layout(offset, inner.layout.sizes, tuple(strides))
-
-
-def _located_layout(case: Forwarding, view: Value) -> Layout:
     scope, indices, address = case.located(view)
     strides = tuple(
         1 if index == 0 else poly.split_on(address, poly.symbol_of(index))[0] for index in indices
     )
-    offset = poly.plain(address - sum(index * stride for index, stride in zip(indices, strides)))
-    return Layout(offset, scope.layout(view).sizes, strides)
+    offset = address - sum(index * stride for index, stride in zip(indices, strides))
+    layout = Layout(offset, scope.layout(view).sizes, strides)
+    return layout if layout.is_static and layout.offset >= 0 else None
 
 
 class NewViews:

@@ -12,7 +12,7 @@ from ....ir.dialects.builtin import data_layout_of
 from ...builder import PatternBuilder
 from ...context import Context
 from ...patterns import Answer, Refusal, pattern
-from ..shared.move_statements import only_move_of
+from ..shared.moves import only_move_of
 
 
 def why_no_candidate(source: Value, target: Value) -> Obstacle:

@@ -9,17 +9,15 @@ from ....analysis.planning.analyses import Analyses
 from ....analysis.planning.lifetimes import History
 from ....analysis.planning.references import assume_shapes_agree
 from ....analysis.planning.regions import lies_within
-from ....analysis.planning.scope import Scope
 from ....ir import Block, Operation, Region, Type, Value
 from ....ir.accesses import Effect
 from ....ir.dialects import linalg, memref, views
-from ....ir.layout import Layout
 from ...builder import PatternBuilder
 from ...context import Context
 from ...patterns import Answer, Replace, Rewritten, pattern
+from ..shared.building_views import size_of
 from ..shared.constants import constant_elements
-from ..shared.move_statements import may_copy, only_move_of
-from ..shared.moves import Move
+from ..shared.moves import Move, may_copy, only_move_of
 
 
 def _only_buffer_of(fill: Operation, context: Context) -> memref.Allocation | None:
@@ -95,11 +93,7 @@ def _filled_target(statement: Operation, fill: Operation, analyses: Analyses) ->
         return None
     target = _whole_target(statement, move)
     is_from_it = base_of(move.read.access.buffer) is base_of(filled.write.access.buffer)
-    return target if is_from_it and _reads(scope, move.source, filled.target) else None
-
-
-def _reads(scope: Scope, source: Layout, filled: Layout) -> bool:
-    return lies_within(scope, source, [filled])
+    return target if is_from_it and lies_within(scope, move.source, [filled.target]) else None
 
 
 def _sink(fill: Operation, allocation: memref.Allocation, builder: PatternBuilder) -> None:
@@ -165,13 +159,7 @@ def _add_fill(
         return
     with ExitStack() as loops:
         indices = [
-            0 if size == 1 else loops.enter_context(builder.loop(0, _size(builder, target, dim)))
+            0 if size == 1 else loops.enter_context(builder.loop(0, size_of(builder, target, dim)))
             for dim, size in enumerate(views.ranked(target).shape)
         ]
         builder.store(value, target, indices)
-
-
-def _size(builder: PatternBuilder, buffer: Value, dim: int) -> int | Value:
-    if isinstance(size := views.ranked(buffer).shape[dim], int):
-        return size
-    return builder.hoist(memref.Dim.create(source=buffer, dimension=builder.index(dim))).result

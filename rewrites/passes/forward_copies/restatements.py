@@ -9,7 +9,7 @@ from ....analysis.accesses.survey import has_plain_body
 from ....analysis.outcomes import Obstacle
 from ....analysis.planning.lifetimes import History, uses_of
 from ....analysis.planning.references import is_strided
-from ....analysis.planning.regions import lies_within
+from ....analysis.planning.regions import indices_within, lies_within
 from ....analysis.planning.traffic import Meter
 from ....ir import FunctionType, MemRefType, Operation, Value
 from ....ir.affine import Input
@@ -23,8 +23,7 @@ from ...context import Context
 from ...patterns import Answer, Refusal, Rewritten, Tentative, pattern
 from ..expand_ops import expand
 from ..shared.building_views import subview_of
-from ..shared.move_statements import is_plain_copy, may_copy, only_move_of
-from ..shared.static_views import shifts_of
+from ..shared.moves import is_plain_copy, may_copy, only_move_of
 from ..split_values import give_own_buffer
 from .forwarding import forward, forward_copy, forward_move
 
@@ -41,11 +40,17 @@ def _shift_of(copy: Operation, context: Context) -> tuple[Value, Value, tuple[in
     """For a copy between two static boxes: their bases, and how far it moves each index."""
     if not (isinstance(copy, memref.Copy) and is_plain_copy(copy)):
         return None
-    source, target = (shifts_of(side, context.analyses.effects) for side in copy.operands)
-    if not source or not target or [each.dim for each in source] != [each.dim for each in target]:
+    bases = base_of(copy.source), base_of(copy.target)
+    if not all(map(is_strided, bases)):
         return None
-    distances = tuple(to.start - each.start for each, to in zip(source, target))
-    return base_of(copy.source), base_of(copy.target), distances
+    scope = context.analyses.scope(copy)
+    sides = [(scope.layout(view), scope.layout(base)) for view, base in zip(copy.operands, bases)]
+    if not all(view.is_static and base.is_static for view, base in sides):
+        return None
+    source, target = (indices_within(scope, *side) for side in sides)
+    if not source or not target or [i.strides for i in source] != [i.strides for i in target]:
+        return None
+    return *bases, tuple(to.offset - each.offset for each, to in zip(source, target))
 
 
 @pattern("rejoin-parts", memref.Copy, when=lambda copy, _: isinstance(copy.source.op, views.View))

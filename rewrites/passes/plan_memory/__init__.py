@@ -10,12 +10,10 @@ from ....analysis.accesses.max_dims import MaxDims
 from ....analysis.outcomes import Obstacle, where
 from ....analysis.planning.bounds import Bounds
 from ....analysis.planning.lifetimes import History, uses_of
-from ....analysis.planning.polynomials import Polynomial
-from ....ir import DYNAMIC, MemRefType, Operation, Value
+from ....ir import MemRefType, Operation, Value
 from ....ir.attributes import IntegerAttr
 from ....ir.dialects import func, memref, scf, views
 from ....ir.dialects.builtin import data_layout_of
-from ....ir.dialects.views.view import as_in_type
 from ....ir.layout import Layout
 from ...builder import PatternBuilder
 from ...context import Context
@@ -201,25 +199,10 @@ def _view_in(
     maker: Operation | None = view.op
     assert maker and maker.block
     scope = builder.context.analyses.scope(maker)
-    layout, indices = scope.layout(view), IndexBuilder(scope, builder)
-
-    def entry(term: Polynomial) -> int | Value:
-        return term if isinstance(term, int) else indices.value(term)
-
+    own = scope.layout(view)
+    layout = Layout(own.offset + offset, own.sizes, tuple(strides or own.strides))
+    type_ = view_type(arena, layout.stated._replace(sizes=views.ranked(view).shape))
     with builder.at(maker.block, maker):
-        shape = views.ranked(view).shape
-        sizes = [
-            indices.value(size) if stated is DYNAMIC else stated
-            for stated, size in zip(shape, layout.sizes)
-        ]
-        start, steps = entry(layout.offset + offset), list(map(entry, strides or layout.strides))
-        stated = Layout(as_in_type(start), shape, tuple(map(as_in_type, steps)))
-        cast = views.ReinterpretCast.create(
-            source=arena,
-            offsets=[start],
-            sizes=sizes,
-            strides=steps,
-            result=view_type(arena, stated),
-        )
+        cast = IndexBuilder(scope, builder).cast(arena, layout, type_)
         cast.origin, cast.loc = maker.origin, maker.loc
         return builder.add(cast).result

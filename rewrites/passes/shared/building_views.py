@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ....ir import MemRefType, Strided, Value
-from ....ir.dialects import views
+from ....ir.dialects import memref, views
 from ....ir.dialects.views.view import as_in_type
 from ....ir.layout import Layout
 from ...builder import PatternBuilder
@@ -43,3 +43,10 @@ def view_type(source: Value, layout: Layout) -> MemRefType:
     """The type of a view of `source` that has this layout."""
     old = views.ranked(source)
     return MemRefType(layout.sizes, old.element, Strided(layout.strides, layout.offset), old.space)
+
+
+def size_of(builder: PatternBuilder, buffer: Value, dim: int) -> int | Value:
+    """One size of a memref: a literal, or else a `memref.dim`."""
+    if isinstance(size := views.ranked(buffer).shape[dim], int):
+        return size
+    return builder.hoist(memref.Dim.create(source=buffer, dimension=builder.index(dim))).result

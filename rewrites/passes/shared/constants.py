@@ -17,7 +17,7 @@ def constant_elements(base: Value, callers: Callers) -> Elements | None:
     target = callers.target_of(base.op) if isinstance(base.op, memref.GetGlobal) else None
     if not isinstance(target, memref.Global) or not target.is_constant:
         return None
-    literal, root = target.attributes.get("initial_value"), [target, *target.ancestors()][-1]
+    literal, root = target.attributes.get("initial_value"), target.outermost
     if literal is None or not target.type.is_identity or not isinstance(root, Module):
         return None
     return elements_in(literal, root.footer)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ....analysis.accesses.chains import base_of, view_chain
-from ....analysis.planning.polynomials import Polynomial, plain
+from ....analysis.planning.polynomials import Polynomial
 from ....analysis.planning.scope import Scope, is_ranked
 from ....ir import DYNAMIC, MemRefType, Value
 from ....ir.dialects import views
@@ -44,7 +44,7 @@ def as_stated(layout: Layout, buffer: Value) -> Layout:
         return layout
 
     def chosen(given: Sequence[Polynomial], wanted: Sequence[Polynomial]) -> tuple[Polynomial, ...]:
-        return tuple(plain(a) if b is DYNAMIC else b for a, b in zip(given, wanted))
+        return tuple(a if b is DYNAMIC else b for a, b in zip(given, wanted))
 
     (offset,) = chosen([layout.offset], [stated.offset])
     sizes, strides = chosen(layout.sizes, stated.sizes), chosen(layout.strides, stated.strides)

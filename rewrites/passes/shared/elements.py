@@ -10,11 +10,12 @@ from ....analysis.accesses.callers import has_one_element
 from ....analysis.accesses.chains import base_of, view_chain
 from ....analysis.outcomes import VIEW_WITHIN_BASE, Obstacle, unknown
 from ....analysis.planning import polynomials as poly
-from ....analysis.planning.polynomials import Polynomial, plain
+from ....analysis.planning.polynomials import Polynomial
 from ....analysis.planning.regions import extent
 from ....analysis.planning.scope import Scope
 from ....ir import MemRefType, Value
 from ....ir.dialects import memref, views
+from ....ir.dialects.lanes import LaneAccess
 from ....ir.layout import Layout
 from .locate import Radix, locate
 
@@ -33,7 +34,7 @@ class Element:
         spelt = self.indices
         if spelt is None:
             return locate(scope, self.layout, self.address, may_divide=may_divide)
-        if not any(poly.symbols_of(index) & scope.quotients.keys() for index in spelt):
+        if not scope.quotients_in(spelt):
             return spelt
         found = locate(scope, self.layout, self.address, may_divide=False)
         return spelt if found is None and may_divide else found
@@ -74,7 +75,7 @@ def not_indexable(view: Value, base: Value) -> Obstacle:
     )
 
 
-def access_indices(scope: Scope, access: memref.Access) -> list[Polynomial]:
+def access_indices(scope: Scope, access: memref.Access | LaneAccess) -> list[Polynomial]:
     """The indices of a load or a store, after its affine map if it has one."""
     if not access.index_map:
         return [scope.term(index) for index in access.indices]
@@ -90,7 +91,7 @@ def element_at(scope: Scope, value: Value, indices: Sequence[Polynomial]) -> Ele
     if max(map(_largest_static_number, (own, view))) > scope.largest:
         message = f"the addresses do not fit a {scope.bits}-bit index"
         raise Obstacle("index-overflow", message, chain[0] if chain else None)
-    address, radix = plain(view.address(indices)), Radix.of(own)
+    address, radix = view.address(indices), Radix.of(own)
     # A relative view stays inside its source. An absolute one may name any address.
     absolute = next((op for op in chain if not op.is_relative), None)
     is_whole = absolute is None or scope.callers.spans_its_allocation(base)
@@ -167,10 +168,7 @@ def _descend(
         for size in scope.layout(value).sizes:
             scope.assume(size - 1)
         try:
-            inner = [
-                plain(index)
-                for index in op.source_indices(indices, scope.layout(value), scope.term, divide)
-            ]
+            inner = op.source_indices(indices, scope.layout(value), scope.term, divide)
         except ZeroDivisionError:
             return None
         if not _is_same_address(scope, op, indices, inner):
@@ -203,7 +201,7 @@ def _largest_static_number(layout: Layout) -> int:
     reach = sum(
         abs(stride) * (size - 1)
         for size, stride in zip(layout.sizes, layout.strides)
-        if isinstance(size * stride, int)
+        if poly.are_constant(size, stride)
     )
     return max([reach + abs(poly.constant_part(layout.offset)), *map(abs, static)])
 
@@ -243,11 +241,5 @@ def _lies_inside(scope: Scope, cast: views.View, address: Polynomial, radix: Rad
 
 def any_element(scope: Scope, value: Value) -> tuple[list[Polynomial], Element]:
     """New symbols for indices that may be anywhere in `value`, and the element that they name."""
-    indices: list[Polynomial] = []
-    for size in scope.layout(value).sizes:
-        if size == 1:
-            indices.append(0)
-        else:
-            name = "ijklmn"[len(scope.names) % 6]
-            indices.append(scope.symbol(name, 0, max(scope.interval(size)[1] - 1, 0)))
+    indices = [scope.counter(size) for size in scope.layout(value).sizes]
     return indices, element_at(scope, value, indices)

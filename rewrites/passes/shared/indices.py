@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import reduce
 
 from ....analysis.planning import polynomials as poly
-from ....analysis.planning.polynomials import Polynomial, plain
+from ....analysis.planning.polynomials import Polynomial
 from ....analysis.planning.scope import Scope
-from ....ir import INDEX, MemRefType, Value
+from ....ir import DYNAMIC, INDEX, MemRefType, Value
 from ....ir.affine import AffineMap, Binary, Expression, Input
-from ....ir.dialects import affine, memref, views
+from ....ir.dialects import affine, views
+from ....ir.layout import Layout
 from ...builder import PatternBuilder
-from .static_views import Shift
+from .building_views import size_of, view_type
 
 
 class _NoAffineForm(Exception):
@@ -28,7 +30,7 @@ class IndexBuilder:
 
     def value(self, term: Polynomial) -> Value:
         """An index value that equals the term."""
-        if isinstance(term := plain(term), int):
+        if isinstance(term, int):
             return self.builder.index(term)
         if holder := self.scope.holders.get(term):
             return holder
@@ -38,10 +40,7 @@ class IndexBuilder:
                 builder.addi(holder, constant) if constant > 0 else builder.subi(holder, -constant)
             )
         rest, remainders = self.scope.without_remainders(term)
-        parts = [
-            (weight, self._product(poly.factors(monomial)))
-            for monomial, weight in poly.varying_terms(rest)
-        ]
+        parts = [(weight, self._product(monomial)) for monomial, weight in poly.varying_terms(rest)]
         parts += [
             (weight, builder.remsi(*map(self.value, self.scope.quotients[q])))
             for weight, q in remainders
@@ -58,11 +57,39 @@ class IndexBuilder:
             total = combine(total, self._scaled(weight, value))
         return total
 
+    def entry(self, term: Polynomial) -> int | Value:
+        """An offset, a size or a stride of a view: a literal where the term is one."""
+        return term if isinstance(term, int) else self.value(term)
+
+    def cast(self, base: Value, layout: Layout, type_: MemRefType | None = None) -> views.View:
+        """A detached cast to a layout. With no type, it states each number that is constant."""
+        type_ = type_ or view_type(base, layout.stated)
+        assert type_.layout
+        numbers = zip(layout.numbers, type_.layout.numbers)
+        offset, sizes, strides = Layout.of_numbers(
+            [self.value(term) if each is DYNAMIC else self.entry(term) for term, each in numbers]
+        )
+        return views.ReinterpretCast.create(
+            source=base, offsets=[offset], sizes=sizes, strides=strides, result=type_
+        )
+
+    @contextmanager
+    def loop(self, trips: Polynomial) -> Iterator[tuple[Scope, Polynomial]]:
+        """A loop from zero, unless it has one trip. Gives what is known inside, and its counter."""
+        if trips == 1:
+            yield self.scope, 0
+            return
+        with self.builder.loop(0, self.value(trips)) as variable:
+            inside = self.scope.fork()
+            counter = inside.counter(trips)
+            inside.holders[counter] = variable
+            yield inside, counter
+
     def _scaled(self, weight: int, value: Value) -> Value:
         return value if abs(weight) == 1 else self.builder.muli(value, abs(weight))
 
     def _product(self, symbols: Sequence[int]) -> Value:
-        holder = self.scope.holders.get(poly.from_terms([(poly.monomial_of(tuple(symbols)), 1)]))
+        holder = self.scope.holders.get(poly.variable(*symbols))
         return holder or reduce(self.builder.muli, sorted(map(self._symbol, symbols), key=depth_of))
 
     def _symbol(self, symbol: int) -> Value:
@@ -73,8 +100,7 @@ class IndexBuilder:
         base, position = self.scope.descriptor_parts[symbol]
         type_ = views.ranked(base)
         if 1 <= position <= type_.rank:
-            dim = memref.Dim.create(source=base, dimension=self.builder.index(position - 1))
-            return self.builder.hoist(dim).result
+            return self.builder.index(size_of(self.builder, base, position - 1))
         pointer = MemRefType((), type_.element, space=type_.space)
         numbers = [INDEX] * (1 + 2 * type_.rank)
         metadata = views.ExtractMetadata.create(source=base, result=pointer, numbers=numbers)
@@ -105,7 +131,7 @@ class IndexBuilder:
 
         def expression(term: Polynomial) -> Expression:
             rest, remainders = self.scope.without_remainders(term)
-            varying = sorted((poly.factors(m), weight) for m, weight in poly.varying_terms(rest))
+            varying = sorted((m, weight) for m, weight in poly.varying_terms(rest))
             if any(len(factors) > 1 for factors, _ in varying):
                 raise _NoAffineForm
             parts = [(weight, leaf(factors[0])) for factors, weight in varying]
@@ -123,19 +149,6 @@ class IndexBuilder:
         except _NoAffineForm:
             return None
         return AffineMap(len(dims), len(symbols), results), dims + symbols
-
-
-def shifted_indices(
-    own: Mapping[int, Value], shifts: Sequence[Shift], builder: PatternBuilder
-) -> list[Value]:
-    """The indices in a base, for the index in each dimension of a view that is a box in it."""
-    indices: list[Value] = []
-    for dim, start in shifts:
-        if dim is None:
-            indices.append(builder.index(start))
-        else:
-            indices.append(builder.addi(own[dim], start) if start else own[dim])
-    return indices
 
 
 def depth_of(value: Value) -> int:

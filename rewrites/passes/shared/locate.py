@@ -14,7 +14,7 @@ from typing import Literal
 
 from ....analysis.planning import polynomials as poly
 from ....analysis.planning.inequalities import HUGE, Inequalities
-from ....analysis.planning.polynomials import ONE, Polynomial, plain
+from ....analysis.planning.polynomials import Polynomial
 from ....ir.layout import Layout
 from .diophantine import SearchTooLong, solutions
 
@@ -61,12 +61,12 @@ class Radix:
             digits.append(Digit(dim, sizes[dim], abs(strides[dim]), strides[dim] < 0))
             reach += (sizes[dim] - 1) * abs(strides[dim])
             lowest += (sizes[dim] - 1) * min(strides[dim], 0)
-        return Radix(rank, plain(lowest), tuple(digits))
+        return Radix(rank, lowest, tuple(digits))
 
     @cached_property
     def span(self) -> Polynomial:
         """From the lowest address to one past the highest."""
-        return plain(1 + sum((digit.size - 1) * digit.weight for digit in self.digits))
+        return 1 + sum((digit.size - 1) * digit.weight for digit in self.digits)
 
     @cached_property
     def is_dense(self) -> bool:
@@ -78,7 +78,7 @@ class Radix:
         """The indices of the element whose digits have these values."""
         found: list[Polynomial] = [0] * self.rank
         for digit, value in zip(self.digits, values):
-            found[digit.dim] = plain(digit.size - 1 - value if digit.is_reversed else value)
+            found[digit.dim] = digit.size - 1 - value if digit.is_reversed else value
         return found
 
     def long_division(
@@ -89,7 +89,7 @@ class Radix:
         for digit in reversed(self.digits):
             values.insert(0, facts.quotient(rest, digit.weight))
             rest = rest - values[0] * digit.weight
-        return self.indices(values), plain(rest)
+        return self.indices(values), rest
 
 
 def locate(
@@ -160,7 +160,7 @@ def _by_carrying(
             split = _split_by_division(facts, rest, period, splits)
         whole, part = split
         values.append(part)
-        rest = plain(whole)
+        rest = whole
     return None if rest is None else radix.indices([*values, rest])
 
 
@@ -188,24 +188,24 @@ def _splits(
         return
     choices = []
     for monomial, coefficient in poly.terms_of(term):
-        if monomial != ONE and (residue := coefficient % period):
+        if monomial and (residue := coefficient % period):
             both = [(monomial, residue), (monomial, residue - period)]
             choices.append(both if coefficient > 0 else both[::-1])
     for number, chosen in enumerate(itertools.islice(itertools.product(*choices), _MOST_SPLITS)):
-        part = poly.from_terms([*chosen, (ONE, poly.constant_part(term) % period)])
+        part = poly.from_terms([*chosen, ((), poly.constant_part(term) % period)])
         low, high = facts.interval(part)
         if high - low < period or (number == 0 and abs(low) < HUGE):
             part = part - low // period * period
         elif number:
             continue
         whole, _ = poly.divide_terms(term - part, period)  # `part` took every residue
-        yield whole, plain(part)
+        yield whole, part
 
 
 def by_strides(facts: Inequalities, base: Layout, address: Polynomial) -> list[Polynomial] | None:
     """Hands each term of the address to the dimensions whose strides, even dynamic, make it up."""
     indices: list[Polynomial] = [0] * len(base.sizes)
-    rest, static = plain(address - base.offset), []
+    rest, static = address - base.offset, []
     for dim, (size, stride) in enumerate(zip(base.sizes, base.strides)):
         if not isinstance(stride, int):
             indices[dim], rest = poly.divide_terms(rest, stride)
@@ -214,21 +214,21 @@ def by_strides(facts: Inequalities, base: Layout, address: Polynomial) -> list[P
     weights = [base.strides[dim] for dim in static]
     limits = [facts.interval(base.sizes[dim])[1] - 1 for dim in static]
     with suppress(SearchTooLong):
-        for monomial, coefficient in sorted(poly.terms_of(rest), key=lambda pair: pair[0] == ONE):
-            if monomial == ONE:
+        for monomial, coefficient in sorted(poly.terms_of(rest), key=lambda pair: not pair[0]):
+            if not monomial:
                 ranges = [
                     _room_for_constant(facts.interval(indices[dim]), limit)
                     for dim, limit in zip(static, limits)
                 ]
             else:
-                interval = facts.interval(poly.from_terms([(monomial, 1)]))
+                interval = facts.interval(poly.variable(*monomial))
                 ranges = [_room_for_multiple(interval, coefficient, limit) for limit in limits]
             found = itertools.islice(solutions(weights, ranges, coefficient), _MOST_SPLITS)
             steps = min(found, key=lambda steps: sum(map(abs, steps)), default=None)
             if steps is None:
                 return None
             for dim, step in zip(static, steps):
-                indices[dim] = plain(indices[dim] + poly.from_terms([(monomial, step)]))
+                indices[dim] = indices[dim] + poly.from_terms([(monomial, step)])
         return indices
     return None
 

@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ....analysis.accesses.chains import base_of
+from ....analysis.outcomes import Obstacle
+from ....analysis.planning.analyses import Analyses
 from ....analysis.planning.effects import Effects
-from ....analysis.planning.inequalities import Inequalities
-from ....analysis.planning.references import Reference
+from ....analysis.planning.references import Reference, is_strided, regions_of
 from ....analysis.planning.regions import are_apart, is_one_to_one, tidied
+from ....analysis.planning.scope import Scope
 from ....ir import Operation, Value
 from ....ir.accesses import Effect
-from ....ir.dialects import scf
+from ....ir.dialects import func, gpu, memref, scf
 from ....ir.layout import Layout
-
-# Whether two references may be in one allocation, and whether they count from one pointer.
-Sharing = Callable[[Reference, Reference], tuple[bool, bool]]
+from ...context import Context
 
 
 @dataclass(frozen=True)
@@ -39,36 +39,48 @@ class Move:
         return self.read and self.read.region
 
 
-def moves_of(
-    facts: Inequalities,
-    statement: Operation,
-    references: Sequence[Reference],
-    effects: Effects,
-    sharing: Sharing,
-) -> list[Move] | None:
-    """What the statement moves; None if it does more, or if the order of the moves matters."""
-    if not may_be_a_move(statement, effects):
+def only_move_of(
+    statement: Operation, analyses: Analyses, scope: Scope | None = None
+) -> Move | None:
+    """The move that a statement makes, if it does nothing else and the order does not matter."""
+    if not is_straight_line(statement) or not may_be_a_move(statement, analyses.effects):
         return None
-    if not references or not all(reference.is_certain for reference in references):
+    try:
+        scope = scope or analyses.scope(statement)
+        move = _move_among(regions_of(scope, statement, analyses.effects))
+        is_unordered = move and (statement.forbids_overlap or _is_unordered(move, scope, analyses))
+    except Obstacle:
         return None
-    reads = {
-        reference.access.value: reference
-        for reference in references
-        if reference.effect == Effect.READ
-    }
-    moves: list[Move] = []
-    for write in (reference for reference in references if reference.effect == Effect.WRITE):
-        value = write.access.value
-        read = reads.get(value)
-        if read and read.domain.counters == write.domain.counters:
-            moves.append(Move(write, read))
-        elif value and not read and _is_the_same_on_each_trip(value, write):
-            moves.append(Move(write, None, value))
-        else:
-            return None
-    if statement.forbids_overlap or _is_unordered(facts, moves, sharing):
-        return moves
-    return None
+    return move if is_unordered else None
+
+
+def _move_among(references: Sequence[Reference]) -> Move | None:
+    writes = [each for each in references if each.effect == Effect.WRITE]
+    if len(writes) != 1 or not all(each.is_certain for each in references):
+        return None
+    (write,), reads = writes, (each for each in references if each.effect == Effect.READ)
+    value = write.access.value
+    if read := next((each for each in reads if each.access.value is value), None):
+        return Move(write, read) if read.domain.counters == write.domain.counters else None
+    return Move(write, None, value) if value and _is_the_same_on_each_trip(value, write) else None
+
+
+def is_straight_line(op: Operation) -> bool:
+    """Whether `op` stands among ops that run in order."""
+    return isinstance(op.parent, func.Function | scf.Structured | gpu.Launch)
+
+
+def is_plain_copy(copy: memref.Copy) -> bool:
+    """Whether a copy is between two strided memrefs, among ops that run in order."""
+    return is_straight_line(copy) and all(map(is_strided, copy.operands))
+
+
+def may_copy(op: Operation, context: Context) -> bool:
+    """A quick test that every copy, transpose and broadcast passes, be it an op or loops."""
+    effects = context.analyses.effects
+    if not (op.regions or isinstance(op, memref.Copy)) or not may_be_a_move(op, effects):
+        return False
+    return any(Effect.READ in each for each in effects.summary(op).bases.values())
 
 
 def may_be_a_move(statement: Operation, effects: Effects) -> bool:
@@ -104,22 +116,15 @@ def _is_the_same_on_each_trip(value: Value, reference: Reference) -> bool:
     return not reference.domain.defines(value) or is_literal
 
 
-def _is_unordered(facts: Inequalities, moves: Sequence[Move], sharing: Sharing) -> bool:
+def _is_unordered(move: Move, scope: Scope, analyses: Analyses) -> bool:
     """Whether no element is written twice with different values, or is both read and written."""
-
-    def are_separate(first: Reference, second: Reference) -> bool:
-        may_share, has_same_base = sharing(first, second)
-        assert first.region and second.region
-        return not may_share or (has_same_base and are_apart(facts, first.region, second.region))
-
-    read = moves[0].read if len(moves) == 1 else None
-    if read and read.region == moves[0].target and sharing(read, moves[0].write)[1]:
+    if not (move.read and move.source):
+        return True
+    source, target = (base_of(each.access.buffer) for each in (move.read, move.write))
+    if source is target and move.source == move.target:
         return True  # each element is put back where it is
-    for move in moves:
-        if move.source:
-            distinct = tidied((move.target, move.source), may_repeat=True)[0]
-            if not is_one_to_one(facts, distinct):
-                return False
-    if not all(are_separate(a.write, b.write) for a, b in itertools.combinations(moves, 2)):
+    if not is_one_to_one(scope, tidied((move.target, move.source), may_repeat=True)[0]):
         return False
-    return all(are_separate(a.write, b.read) for a in moves for b in moves if b.read)
+    if source is target:
+        return are_apart(scope, move.target, move.source)
+    return not analyses.aliasing.may_conflict(source, target, set())

@@ -7,7 +7,6 @@ from functools import lru_cache
 
 from ....analysis.accesses.chains import base_of
 from ....analysis.planning import polynomials as poly
-from ....analysis.planning.polynomials import plain
 from ....analysis.planning.scope import Scope
 from ....ir import Value
 from ....ir.dialects import memref
@@ -41,17 +40,17 @@ def _static_part(layout: Layout) -> tuple[list[int], list[tuple[int, int]]]:
     dims = [
         (size, stride)
         for size, stride in zip(layout.sizes, layout.strides)
-        if isinstance(size * stride + size, int)
+        if poly.are_constant(size, stride)
     ]
     return [stride for _, stride in dims], [(0, size - 1) for size, _ in dims]
 
 
 def certainly_overlap(first: Layout, second: Layout) -> bool:
     """Whether two layouts of one base were shown to differ, and yet to share an address."""
-    if not isinstance(gap := plain(second.offset - first.offset), int):
+    if not isinstance(gap := second.offset - first.offset, int):
         return False
     differences = (
-        plain(x - y)
+        x - y
         for size, x, y in zip(first.sizes, first.strides, second.strides)
         if isinstance(size, int) and size > 1
     )
@@ -59,18 +58,8 @@ def certainly_overlap(first: Layout, second: Layout) -> bool:
         isinstance(difference, int) and difference for difference in differences
     ):
         return False  # they may be the same view
-    return _static_parts_meet(first, second, gap) is True
-
-
-def certainly_apart(first: Layout, second: Layout) -> bool:
-    """Whether two static layouts of one base were shown to share no address."""
-    is_static = first.is_static and second.is_static
-    return is_static and _static_parts_meet(first, second, second.offset - first.offset) is False
-
-
-def _static_parts_meet(first: Layout, second: Layout, gap: int) -> bool | None:
     (a, a_ranges), (b, b_ranges) = _static_part(first), _static_part(second)
-    return is_solvable([*a, *(-stride for stride in b)], a_ranges + b_ranges, gap)
+    return bool(is_solvable([*a, *(-stride for stride in b)], a_ranges + b_ranges, gap))
 
 
 @lru_cache(maxsize=1024)
@@ -90,11 +79,11 @@ def are_disjoint(
     scope: Scope, first: Element, second: Element, *, may_divide: bool = False
 ) -> bool:
     """Whether two elements of one base differ, for all values of the symbols in them."""
-    gap = plain(first.address - second.address)
+    gap = first.address - second.address
     if scope.holds(gap - 1) or scope.holds(-gap - 1):
         return True
     varying = poly.varying_terms(gap)
-    ranges = [scope.interval(poly.from_terms([(monomial, 1)])) for monomial, _ in varying]
+    ranges = [scope.interval(poly.variable(*monomial)) for monomial, _ in varying]
     if is_solvable([weight for _, weight in varying], ranges, -poly.constant_part(gap)) is False:
         return True
     if first.layout.strides != Layout.row_major(first.layout.sizes).strides:

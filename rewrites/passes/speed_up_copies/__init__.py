@@ -15,9 +15,8 @@ from ..elide_copies import elide_copy
 from ..shared import opaque_ops
 from ..shared.copies import erase_if_idle, why_not_a_plain_copy
 from ..shared.footprints import footprint
-from ..shared.move_statements import is_straight_line
 from .emitting import BlockBuilder
-from .strided_copies import StridedCopy, sharing_by, strided_copy_of, strided_copy_of_linalg
+from .strided_copies import StridedCopy, strided_copy_of, strided_copy_of_linalg
 from .tiling import REGISTER_BYTES, ElementType, Way, plan
 
 _WORDS = {
@@ -56,14 +55,8 @@ def elide_other_copy(copy: memref.Copy, builder: PatternBuilder) -> Answer:
 @pattern("speed-up-linalg", linalg.Structured)
 def speed_up_linalg(op: linalg.Structured, builder: PatternBuilder) -> Answer:
     """The same for a linalg op that copies or transposes between two sides that are apart."""
-    if not is_straight_line(op):
-        return None
-    analyses = builder.context.analyses
-    scope, sharing = analyses.scope(op), sharing_by(analyses.aliasing, set())
-    try:
-        strided = strided_copy_of_linalg(scope, op, analyses.effects, sharing)
-    except Obstacle:
-        return None
+    scope = builder.context.analyses.scope(op)
+    strided = strided_copy_of_linalg(scope, op, builder.context.analyses)
     if not strided or 0 in strided.sizes or any(0 in s.layout.strides for s in strided.sides):
         return None  # a broadcast is no copy
     return _replace(scope, builder, strided, op.name)

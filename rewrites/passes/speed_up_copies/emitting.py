@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
 
 from ....analysis.accesses.chains import base_of
-from ....analysis.planning.polynomials import Polynomial, as_int, plain
+from ....analysis.planning.polynomials import Polynomial, as_int
 from ....analysis.planning.scope import Scope
 from ....ir import Block, MemRefType, Operation, Region, Value, VectorType
 from ....ir.dialects import arith, memref, scf, vector, views
 from ....ir.dialects.vector.running import vector_type
-from ....ir.dialects.views.view import as_in_type
 from ....ir.layout import Layout
 from ...builder import PatternBuilder
 from ...lowerable import unaligned_views
@@ -34,7 +32,7 @@ class Tile:
     def narrowed(self, dim: int, skip: Polynomial, length: Polynomial) -> Tile:
         """The part that starts `skip` further on in one dimension, and has that length there."""
         starts, lengths = list(self.starts), list(self.lengths)
-        starts[dim], lengths[dim] = plain(starts[dim] + skip), length
+        starts[dim], lengths[dim] = starts[dim] + skip, length
         return Tile(self.scope, tuple(starts), tuple(lengths))
 
 
@@ -44,11 +42,11 @@ def pieces(
     """The start, the width and the count of each kind of piece that a length is cut into."""
     start: Polynomial = 0
     for width in widths:
-        rest = plain(length - start)
+        rest = length - start
         if scope.interval(rest)[1] >= width and (count := scope.quotient(rest, width)) != 0:
             yield start, width, count
-            start = plain(start + width * count)
-    if (rest := plain(length - start)) != 0:
+            start = start + width * count
+    if (rest := length - start) != 0:
         yield start, rest, 1
 
 
@@ -88,19 +86,9 @@ class BlockBuilder:
             return self._move(part)
         dim = cuts[0].dim
         for start, width, count in pieces(part.scope, part.lengths[dim], cuts[0].widths):
-            with self._loop(part, count) as (inside, counter):
+            with IndexBuilder(part.scope, self.builder).loop(count) as (scope, counter):
+                inside = Tile(scope, part.starts, part.lengths)
                 self._cut(inside.narrowed(dim, start + counter * width, width), cuts[1:])
-
-    @contextmanager
-    def _loop(self, part: Tile, trips: Polynomial) -> Iterator[tuple[Tile, Polynomial]]:
-        if trips == 1:
-            yield part, 0
-            return
-        scope = part.scope.fork()
-        with self.builder.loop(0, IndexBuilder(part.scope, self.builder).value(trips)) as variable:
-            counter = scope.symbol("i", 0, max(scope.interval(trips)[1] - 1, 0))
-            scope.holders[counter] = variable
-            yield Tile(scope, part.starts, part.lengths), counter
 
     def _move(self, part: Tile) -> None:
         way, read, written = self.plan.way(part.lengths), self.plan.read, self.plan.written
@@ -222,19 +210,10 @@ class _Accessor:
         return self._cast(scope, Layout(offset, *kept))
 
     def _cast(self, scope: Scope, layout: Layout) -> Value:
-        indices, base = IndexBuilder(scope, self.builder), base_of(self.side.buffer)
+        base = base_of(self.side.buffer)
         if layout.is_static and isinstance(base.type, MemRefType) and base.type.layout == layout:
             return base
-
-        def entry(term: Polynomial) -> int | Value:
-            return term if isinstance(term := plain(term), int) else indices.value(term)
-
-        offset, sizes, strides = entry(layout.offset), *(list(map(entry, n)) for n in layout[1:])
-        stated = Layout(as_in_type(offset), *(tuple(map(as_in_type, n)) for n in (sizes, strides)))
-        type_ = view_type(self.side.buffer, stated)
-        if stated.offset == 0 and stated.strides == (1,):
+        type_ = view_type(self.side.buffer, layout.stated)
+        if layout.offset == 0 and layout.strides == (1,):
             type_ = MemRefType(type_.shape, type_.element, space=type_.space)
-        cast = views.ReinterpretCast.create(
-            source=base, offsets=[offset], sizes=sizes, strides=strides, result=type_
-        )
-        return self.builder.add(cast).result
+        return self.builder.add(IndexBuilder(scope, self.builder).cast(base, layout, type_)).result

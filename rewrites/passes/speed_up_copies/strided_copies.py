@@ -4,19 +4,16 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ....analysis.accesses.chains import base_of
-from ....analysis.planning.aliasing import Aliasing
-from ....analysis.planning.effects import Effects
+from ....analysis.planning.analyses import Analyses
 from ....analysis.planning.layout_conflicts import check_copy_has_one_meaning
 from ....analysis.planning.polynomials import Polynomial
-from ....analysis.planning.references import Reference, references_of
 from ....analysis.planning.regions import tidied
 from ....analysis.planning.scope import Scope, is_ranked
-from ....ir import MemRefType, Value
-from ....ir.dialects import linalg, memref
+from ....ir import Value
+from ....ir.dialects import linalg, memref, views
 from ....ir.layout import Layout
 from ..shared.descriptors import is_linear_chain
-from ..shared.moves import Sharing, may_be_a_move, moves_of
+from ..shared.moves import only_move_of
 
 
 @dataclass(frozen=True)
@@ -65,38 +62,19 @@ def strided_copy_of(scope: Scope, copy: memref.Copy) -> StridedCopy | None:
 
 
 def strided_copy_of_linalg(
-    scope: Scope, op: linalg.Structured, effects: Effects, sharing: Sharing
+    scope: Scope, op: linalg.Structured, analyses: Analyses
 ) -> StridedCopy | None:
     """None unless the op only copies, within one memory space, and its two sides are apart."""
-    if "library_call" in op.attributes or not op.is_transparent or not may_be_a_move(op, effects):
-        return None
-    moves = moves_of(scope, op, references_of(scope, op, effects), effects, sharing)
-    if not moves or len(moves) > 1:
-        return None
-    (move,) = moves
-    if move.read is None or move.source is None:
+    is_plain = op.is_transparent and "library_call" not in op.attributes
+    move = only_move_of(op, analyses, scope) if is_plain else None
+    if not (move and move.read and move.source):
         return None
     target, source = move.write.access.buffer, move.read.access.buffer
     if not (is_linear_chain(target) and is_linear_chain(source)):
         return None
-    if _space(target) != _space(source):
+    if views.ranked(target).space != views.ranked(source).space:
         return None
     return _tidy(scope, CopySide(target, move.target), CopySide(source, move.source))
-
-
-def sharing_by(aliasing: Aliasing, assumed: set[str]) -> Sharing:
-    """How two references share memory. A promise that keeps them apart goes in `assumed`."""
-
-    def sharing(first: Reference, second: Reference) -> tuple[bool, bool]:
-        bases = base_of(first.access.buffer), base_of(second.access.buffer)
-        return aliasing.may_conflict(*bases, assumed), bases[0] is bases[1]
-
-    return sharing
-
-
-def _space(buffer: Value) -> str:
-    assert isinstance(buffer.type, MemRefType)
-    return buffer.type.space
 
 
 def _tidy(scope: Scope, target: CopySide, source: CopySide) -> StridedCopy:

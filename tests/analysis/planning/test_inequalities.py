@@ -246,7 +246,7 @@ def test_z3_confirms_a_sample_of_claims(monkeypatch):
     claims, holds = [], Inequalities.holds
 
     def recording(self, goal):
-        if (proved := holds(self, goal)) and self.interval(poly.plain(goal))[
+        if (proved := holds(self, goal)) and self.interval(goal)[
             0
         ] < 0:  # it took more than plain bounds
             claims.append((list(self.bounds), list(self.relations), dict(self.quotients), goal))
@@ -266,8 +266,7 @@ def test_z3_confirms_a_sample_of_claims(monkeypatch):
 
         def term(polynomial, symbols=symbols):
             return z3.IntVal(0) + sum(
-                c * math.prod(symbols[s] for s in poly.factors(m))
-                for m, c in poly.terms_of(polynomial)
+                c * math.prod(symbols[s] for s in m) for m, c in poly.terms_of(polynomial)
             )
 
         solver = z3.Solver()

@@ -45,7 +45,7 @@ class Case:
         else:
             padded = [size + self.random.choice([0, 0, 1]) for size in sizes]
             strides = Layout.row_major(padded).strides
-        return Layout(self.number(range(12)), sizes, tuple(map(poly.plain, strides)))
+        return Layout(self.number(range(12)), sizes, tuple(strides))
 
     def near(self, region):
         """Either a window on the region, which may stick out of it, or any layout."""
@@ -53,7 +53,7 @@ class Case:
             return self.layout()
         start = region.address([self.random.choice([0, 0, 1]) for _ in region.sizes])
         sizes = tuple(self.random.choice([size, 1, 2]) for size in region.sizes)
-        return Layout(poly.plain(start), sizes, region.strides)
+        return Layout(start, sizes, region.strides)
 
 
 def cases(is_dynamic):
@@ -62,7 +62,7 @@ def cases(is_dynamic):
 
 def evaluated(layout, n):
     def value(term):
-        return sum(weight * n ** len(poly.factors(part)) for part, weight in poly.terms_of(term))
+        return sum(weight * n ** len(part) for part, weight in poly.terms_of(term))
 
     offset, sizes, strides = layout
     return Layout(value(offset), tuple(map(value, sizes)), tuple(map(value, strides)))
@@ -79,8 +79,8 @@ def test_a_region_lies_within_others_just_if_they_have_its_addresses(is_dynamic)
         asked = case.layout()
         regions = [case.near(asked), case.near(asked)]
         if asked.sizes and case.random.random() < 0.3:
-            (size, *rest), start = asked.sizes, poly.plain(asked.offset + asked.strides[0])
-            tail = Layout(start, (poly.plain(size - 1), *rest), asked.strides)
+            (size, *rest), start = asked.sizes, asked.offset + asked.strides[0]
+            tail = Layout(start, (size - 1, *rest), asked.strides)
             regions = [asked._replace(sizes=(1, *rest)), tail]
         is_held = all(
             set(addresses(asked, n)) <= {a for region in regions for a in addresses(region, n)}
@@ -127,7 +127,7 @@ def test_a_part_of_a_box_has_its_pairs_of_addresses(is_dynamic):
         sizes = tuple(case.random.choice([size, 1, 2]) for size in region.sizes)
         slips = 0, case.random.choice([0, 0, 1])
         part = tuple(
-            Layout(poly.plain(side.address(start) + slip), sizes, side.strides)
+            Layout(side.address(start) + slip, sizes, side.strides)
             for side, slip in zip(whole, slips)
         )
         if is_part_of(case.facts, part, whole):

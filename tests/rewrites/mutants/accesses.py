@@ -15,6 +15,7 @@ from unview.rewrites.passes import (
     resolve_views,
 )
 from unview.rewrites.passes.fold_views import lanes, split_loops
+from unview.rewrites.passes.shared.elements import Element
 from unview.rewrites.passes.shared.indices import IndexBuilder
 
 from .copies import INDICES_OFF_BY_ONE
@@ -54,14 +55,12 @@ def split_with(change):
 
 
 add = mutants_of("fold-views")
+add("a static box is off by one", "load_from_a_window", *INDICES_OFF_BY_ONE)
 add(
-    "shifts off by one",
+    "the base's indices swapped",
     "load_from_a_window",
-    spoiled(
-        fold_views, "shifts_of", lambda shifts: [s._replace(start=s.start - 1) for s in shifts]
-    ),
+    spoiled(Element, "located", lambda indices: indices[::-1]),
 )
-add("shifts swapped", "load_from_a_window", spoiled(fold_views, "shifts_of", lambda s: s[::-1]))
 add("source_indices off by one", "load_from_a_moving_window", *INDICES_OFF_BY_ONE)
 add(
     "indices swapped",
@@ -197,8 +196,8 @@ def another_pointer(_, op, chain, builder):
     return Replace(builder.add(metadata).results)
 
 
-def without_constant(entry, merger, term, is_dynamic):
-    return entry(merger, term if isinstance(term, int) else term - constant_part(term), is_dynamic)
+def without_constant(value, builder, term):
+    return value(builder, term if isinstance(term, int) else term - constant_part(term))
 
 
 def subview_by_address(_, merger, source, run):
@@ -214,7 +213,7 @@ for shown_by in ("subview_of_subview", "tile_of_a_pointer"):
     add(
         f"the outer offset is lost in {shown_by}",
         shown_by,
-        wrapped(merge_views._Merger, "_entry", without_constant),
+        wrapped(IndexBuilder, "value", without_constant),
         always(merge_views._Merger, "fits", True),
     )
 add(

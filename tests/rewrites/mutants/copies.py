@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
+from unview.analysis.planning.aliasing import Aliasing
 from unview.ir.dialects import views
 from unview.rewrites import PatternBuilder
-from unview.rewrites.passes import elide_copies, speed_up_copies
+from unview.rewrites.passes import elide_copies
 from unview.rewrites.passes.elide_copies import loop_plans
 from unview.rewrites.passes.shared import copies, elements
 from unview.rewrites.passes.speed_up_copies import emitting, tiling
@@ -25,16 +26,6 @@ def move_backwards(build, scope, builder, indices, operands, bases):
     build(scope, builder, indices, operands[::-1], bases[::-1])
 
 
-def swap_sides(build, builder, nest, target, source):
-    build(builder, nest, source, target)
-
-
-def one_further(shifts):
-    """Moves a window by one column. A whole buffer stays, so that it is still in bounds."""
-    *others, (dim, start) = shifts
-    return [*others, (dim, start + 1)] if start else shifts
-
-
 # `_is_same_address` is the passes' own check of the indices, which would hide the fault.
 INDICES_OFF_BY_ONE = (
     spoiled(views.Subview, "source_indices", last_plus_one),
@@ -44,7 +35,7 @@ INDICES_OFF_BY_ONE = (
 add = mutants_of("elide-copies")
 add("views taken for the same", "halves_of_one_buffer", always(copies, "is_same_view", True))
 add("source_indices off by one", "rows_of_a_moving_window", *INDICES_OFF_BY_ONE)
-add("shifts off by one", "rows_of_a_window", spoiled(elide_copies, "shifts_of", one_further))
+add("a static box is off by one", "rows_of_a_window", *INDICES_OFF_BY_ONE)
 add("last box lost", "run_over_many_rows", spoiled(elide_copies, "plan", lambda boxes: boxes[:-1]))
 add("short loop", "rows_of_a_window", inner_loops_with(lambda n: replace(n, trips=n.trips - 1)))
 add("long loop", "rows_of_a_window", inner_loops_with(lambda n: replace(n, trips=n.trips + 1)))
@@ -67,7 +58,7 @@ add(
 add(
     "a static box moves backwards",
     "rows_of_a_window",
-    wrapped(elide_copies, "_build_shifted_nest", swap_sides),
+    wrapped(elide_copies, "_build_move", move_backwards),
 )
 add("store is lost", "rows_of_a_window", always(PatternBuilder, "store", None))
 
@@ -138,5 +129,5 @@ add("memcpy is off by one", "long_runs", wrapped(emitting._Accessor, "run", shif
 add(
     "overlap of a linalg op ignored",
     "transpose_onto_itself",
-    always(speed_up_copies, "sharing_by", lambda first, second: (False, False)),
+    always(Aliasing, "may_conflict", False),
 )

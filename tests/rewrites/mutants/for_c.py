@@ -149,7 +149,7 @@ add("copy goes backwards", "rank0_pair", wrapped(promote_rank0, "unroll", unroll
 
 add = mutants_of("lower-linalg")
 add("indices are reversed", "square_product", spoiled(lower_linalg, "_indices", lambda i: i[::-1]))
-add("loops are a trip short", "square_product", spoiled(lower_linalg, "_length", lambda n: n - 1))
+add("loops are a trip short", "square_product", spoiled(lower_linalg, "size_of", lambda n: n - 1))
 
 
 # Arenas

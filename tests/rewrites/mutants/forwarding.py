@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from unview.analysis.planning import aliasing, in_place, lifetimes, static_references
+from unview.analysis.planning import aliasing, in_place, lifetimes, references
 from unview.analysis.planning.lifetimes import History
 from unview.ir.layout import Layout
 from unview.ir.literals import Elements
@@ -80,7 +80,7 @@ add(
     "producer_reads_the_target",
     always(guards, "_is_in_step", True),
 )
-add("any copy reads the fill", "half_is_filled", always(repeat_fills, "_reads", True))
+add("any copy reads the fill", "half_is_filled", always(repeat_fills, "lies_within", True))
 add(
     "_is_never_read_again is true",
     "copy_is_read",
@@ -91,6 +91,7 @@ add(
     "no value leaves its trip",
     "sum_is_carried_in_a_hoisted_buffer",
     always(lifetimes.History, "is_live_after", False),
+    Patch(lifetimes._Statement, "is_read", lambda _: False),
 )
 add(
     "a transpose is left out",
@@ -126,10 +127,15 @@ add(
 
 # The analyses that guide these passes
 
+
+def with_all_of_its_buffer(reference):
+    return replace(reference, region=reference.domain.scope.layout(reference.access.buffer))
+
+
 mutant = mutants_of("forward-copies")
 mutant("no two buffers alias", "arguments_may_alias", always(aliasing, "may_be_one", False))
 mutant(
     "a static loop reaches all of its buffer",
     "half_is_overwritten",
-    wrapped(static_references, "_region", lambda _, layout, trips, indices: layout),
+    spoiled(references, "reference_at", with_all_of_its_buffer),
 )
