@@ -107,7 +107,7 @@ def package_section(name: str) -> Iterator[str]:
         if inspect.isfunction(exported) or isinstance(exported, type | click.Command)
     }
     if constants := [f"`{key}`" for key in exports if key not in documented]:
-        yield f"Constants: {', '.join(constants)}."
+        yield f"Constants and type aliases: {', '.join(constants)}."
     for key, exported in documented.items():
         yield from describe(key, exported)
 

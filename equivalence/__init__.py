@@ -1,6 +1,6 @@
 """Runs MLIR, compares two programs, and fuzzes passes."""
 
-from .checking.verdicts import Verdict, check
+from .checking.verdicts import Status, Verdict, check
 from .fuzzing.campaign import Campaign, fuzz
 from .fuzzing.findings import Finding
 from .fuzzing.subjects import assert_refines
@@ -13,6 +13,7 @@ __all__ = [
     "Finding",
     "Outcome",
     "Program",
+    "Status",
     "Undecided",
     "UndefinedBehavior",
     "Verdict",

@@ -1,13 +1,14 @@
 """A small SSA IR that reads and writes MLIR text."""
 
 from .accesses import Effect, MemoryAccess, SizeOf
-from .affine import AffineMap, AffineSet
+from .affine import AffineMap, AffineSet, Expression, FloorDivide, Number
 from .attributes import (
     UNIT,
     AffineMapAttr,
     AffineSetAttr,
     ArrayAttr,
     Attribute,
+    Attributes,
     DictAttr,
     IntegerAttr,
     IntegersAttr,
@@ -20,6 +21,7 @@ from .attributes import (
 )
 from .builder import Builder
 from .core import Block, Operation, Region, StillUsed, Value
+from .dialects.arith.elementwise import booleans_like
 from .dialects.builtin import Module
 from .fields import (
     ANY,
@@ -29,22 +31,30 @@ from .fields import (
     RANKED,
     VECTOR,
     Choice,
+    Field,
     Indices,
     Keyword,
     Kind,
     Operand,
+    OperandField,
     Operands,
     Property,
     Result,
+    ResultField,
     Results,
+    TypeRule,
     element_of,
     like,
 )
+from .journal import Recorded
 from .layout import DYNAMIC, Layout
+from .names import Names
 from .quantized import QuantizedType
 from .reading import parse
-from .semantics import Machine, Undefined
-from .source import InputError, Location
+from .semantics import Machine, MemRef, RuntimeValue, Undefined
+from .source import InputError, Location, Source
+from .text.parser import Parser, Pending
+from .text.printer import Printer
 from .types import (
     I1,
     I32,
@@ -91,6 +101,7 @@ __all__ = [
     "AffineSetAttr",
     "ArrayAttr",
     "Attribute",
+    "Attributes",
     "Block",
     "BufferType",
     "Builder",
@@ -99,7 +110,10 @@ __all__ = [
     "DataLayout",
     "DictAttr",
     "Effect",
+    "Expression",
+    "Field",
     "FloatType",
+    "FloorDivide",
     "FunctionType",
     "IndexType",
     "Indices",
@@ -113,23 +127,34 @@ __all__ = [
     "LiteralAttr",
     "Location",
     "Machine",
+    "MemRef",
     "MemRefType",
     "MemoryAccess",
     "Module",
+    "Names",
     "NoneType",
+    "Number",
     "OpaqueAttr",
     "OpaqueType",
     "Operand",
+    "OperandField",
     "Operands",
     "Operation",
+    "Parser",
+    "Pending",
     "PointerType",
+    "Printer",
     "Property",
     "QuantizedType",
+    "Recorded",
     "Region",
     "Result",
+    "ResultField",
     "Results",
+    "RuntimeValue",
     "ScalarType",
     "SizeOf",
+    "Source",
     "StillUsed",
     "StoredType",
     "Strided",
@@ -140,10 +165,12 @@ __all__ = [
     "TupleType",
     "Type",
     "TypeAttr",
+    "TypeRule",
     "Undefined",
     "UnrankedMemRefType",
     "Value",
     "VectorType",
+    "booleans_like",
     "element_of",
     "like",
     "parse",

@@ -60,8 +60,8 @@ class Driver:
         self._refused: set[Operation] = set()
         self._by_class: dict[type, list[Pattern]] = {}
 
-    def run(self) -> list[Remark]:
-        """The remarks of the pass, without those of misses that were made good later."""
+    def run(self) -> None:
+        """Fills `entries`, without the misses that were made good later."""
         context, module = self.context, self.context.module
         context.start_pass()
         ops = context.all_ops()
@@ -77,7 +77,6 @@ class Driver:
                         self.entries.pop((op, pattern.name), None)
                 elif self._try(pattern, op):
                     break
-        return [entry.remark for entry in self.entries.values()]
 
     def _patterns(self, kind: type[Operation]) -> list[Pattern]:
         if kind not in self._by_class:

@@ -59,6 +59,10 @@ class Ledger:
         self._first_moved: dict[Operation, Traffic] = {}
         self._before = self._take_stock()
 
+    def _originals(self) -> dict[Operation, Operation]:
+        """For each op that moves what another did, in another way: that other."""
+        return {new: entry.op for entry in self.entries for new in entry.replacements}
+
     def _take_stock(self) -> _Stock:
         stock = _Stock(Census.among(self.context.all_ops()))
         if not self.is_detailed:
@@ -68,9 +72,7 @@ class Ledger:
             None if self.max_dims is None else Bounds(self.context.analyses.callers, self.max_dims)
         )
         function, meter = "", Meter(data_layout_of(self.module), bounds)
-        originals = {
-            replacement: entry.op for entry in self.entries for replacement in entry.replacements
-        }
+        originals = self._originals()
         counted: set[Operation] = set()
         for op in self.context.all_ops():
             if op.is_isolated:
@@ -142,11 +144,7 @@ class Ledger:
             if entry.remark.outcome != APPLIED and entry.remark.pass_name == "forward-copies"
         }
         reformed = {entry.op: k for k, entry in enumerate(self.entries) if entry.replacements}
-        originals = {
-            replacement: op
-            for op, k in reformed.items()
-            for replacement in self.entries[k].replacements
-        }
+        originals = self._originals()
         remarked, by_statement = dict(reformed), dict[tuple[Operation, str], list[Traffic]]()
         for op, function, moved in after.moves:
             if op.location not in elided:

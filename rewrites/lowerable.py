@@ -35,7 +35,8 @@ def check_lowerable(edit: Edit, analyses: Analyses) -> None:
     old = [edit.former(op) for op in (*edit.erased, *changed)]
     new = [*(inner for op in edit.added for inner in op.walk()), *changed]
     _check_strides(old, new, edit, callers)
-    _check_alignment(old, new, edit, callers)
+    if analyses.may_have(memref.ByteView, edit.root):
+        _check_alignment(old, new, edit, callers)
     _check_packed_bits(old, new, edit)
     _check_memory_spaces(edit)
     _check_stack(edit)
@@ -132,7 +133,7 @@ def _check_alignment(
     def relied_on(ops: Sequence[Operation], version: Version) -> dict[Value, None]:
         aligned = (op for op in ops if getattr(op.attributes.get("alignment"), "value", 0) != 1)
         buffers = dict.fromkeys(buffer for op in aligned for buffer in _indexed_by(op))
-        return {view: None for b in buffers for view in unaligned_views(b, callers, version)}
+        return {view: None for b in buffers for view in _unaligned_views(b, callers, version)}
 
     if gained := relied_on(new, _as_it_is):
         had = relied_on(old, edit.former)
@@ -141,7 +142,13 @@ def _check_alignment(
             raise Obstacle("unaligned-view", message, view.op)
 
 
-def unaligned_views(buffer: Value, callers: Callers, version: Version = _as_it_is) -> list[Value]:
+def is_unaligned(buffer: Value, user: Operation, analyses: Analyses) -> bool:
+    """Whether a memref may start where its element's type cannot."""
+    has_byte_views = analyses.may_have(memref.ByteView, user)
+    return has_byte_views and bool(_unaligned_views(buffer, analyses.callers, _as_it_is))
+
+
+def _unaligned_views(buffer: Value, callers: Callers, version: Version) -> list[Value]:
     """Each `memref.view` under `buffer` that may start where its element's type cannot."""
     found = []
     for value in _lineage(buffer, callers, version, lambda v: not _is_byte_view(v)):
@@ -284,7 +291,7 @@ def _check_heap(
     kept = [op for op in added if not is_let_go(op.result)]
     kept_before = count(old, memref.Alloc | Clone | Realloc) - count(old, memref.Dealloc)
     if len(kept) > max(kept_before, 0) and (
-        count(old, memref.Dealloc) or edit.root.walk(memref.Dealloc)
+        count(old, memref.Dealloc) or analyses.may_have(memref.Dealloc, edit.root)
     ):
         message = f"{kept[0].result} would never be freed, in a module that frees its buffers"
         raise Obstacle("new-leak", message)

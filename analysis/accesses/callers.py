@@ -17,7 +17,7 @@ from ...ir.core import OpaqueOp, UnknownOp
 from ...ir.dialects import func, memref, views
 from ...ir.dialects.builtin import SymbolUser, enclosing_module
 from ...ir.text.scanner import STRING
-from .chains import function_of_argument, sources_of
+from .chains import Flows, function_of_argument
 
 _SYMBOL = re.compile(rf"@({STRING}|[\w$.]+)")
 
@@ -129,24 +129,17 @@ class Callers:
             return None
         return [call.operands[argument.index] for call in calls]
 
-    def spans_its_allocation(self, base: Value) -> bool:
+    def spans_its_allocation(self, base: Value, flows: Flows | None = None) -> bool:
         """Whether the elements of `base` are, on every path, all that its allocation holds."""
-        seen, waiting = {base}, [base]
-        while waiting:
-            value = waiting.pop()
-            if isinstance(value.op, memref.Allocation | memref.GetGlobal):
-                sources = [] if views.ranked(value).is_identity else None
-            elif isinstance(value.op, views.Cast):
-                sources = [value.op.source]
-            elif function := function_of_argument(value):
-                sources = self.passed_as(value, function)
-            else:
-                sources = sources_of(value)
-            if sources is None:
-                return False
-            waiting += set(sources) - seen
-            seen.update(sources)
-        return True
+        return (flows or Flows()).always(base, self._with_the_same_elements)
+
+    def _with_the_same_elements(self, value: Value, flows: Flows) -> list[Value] | None:
+        if isinstance(value.op, memref.Allocation | memref.GetGlobal):
+            return [] if views.ranked(value).is_identity else None
+        if isinstance(value.op, views.Cast):
+            return [value.op.source]
+        function = function_of_argument(value)
+        return self.passed_as(value, function) if function else flows.sources_of(value)
 
 
 def _may_name(op: Operation) -> bool:

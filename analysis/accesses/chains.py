@@ -92,6 +92,7 @@ class Flows:
 
     def __init__(self) -> None:
         self._origins: dict[Value, list[Value]] = {}
+        self._answers: dict[tuple[object, Value], bool] = {}
         self._branches_in = cache(_branches_in)
 
     def origins_of(self, value: Value) -> list[Value]:
@@ -100,6 +101,26 @@ class Flows:
         if base not in self._origins:
             self._follow(base)
         return self._origins[base]
+
+    def always(self, start: Value, step: Callable[[Value, Flows], list[Value] | None]) -> bool:
+        """Whether no path back from a value meets one for which `step` gives None.
+
+        For any other, `step` gives the values that it comes from.
+        """
+        found, seen = [start], {start}
+        for value in (each for each in found if not self._answers.get((step, each))):
+            sources = None if (step, value) in self._answers else step(value, self)
+            if sources is None:
+                self._answers[step, start] = False
+                return False
+            found += (each for each in dict.fromkeys(sources) if each not in seen)
+            seen.update(sources)
+        self._answers.update(((step, value), True) for value in found)
+        return True
+
+    def sources_of(self, value: Value) -> list[Value] | None:
+        """The values that control flow may hand over as `value`; None if any is unknown."""
+        return sources_of(value, self._branches_in)
 
     def _follow(self, start: Value) -> None:
         """Answers for each base on the way too, so that a long path is followed once."""
@@ -125,7 +146,7 @@ class Flows:
     def _sources_of(self, base: Value) -> list[Value] | None:
         if isinstance(base.op, _REBASING):
             return [base.op.operands[0]]
-        return None if function_of_argument(base) else sources_of(base, self._branches_in)
+        return None if function_of_argument(base) else self.sources_of(base)
 
 
 def holder_of(value: Value) -> Operation | None:

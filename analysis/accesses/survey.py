@@ -18,7 +18,6 @@ from .chains import (
     deferred_by,
     function_of_argument,
     is_inside,
-    sources_of,
     targets_of,
     views_of,
 )
@@ -89,9 +88,14 @@ def uses_of(root: Value) -> Iterator[tuple[Operation, Value]]:
 
 
 class Survey:
-    """Remembers summaries until it is told of an edit, and origins until the IR changes at all."""
+    """Remembers summaries until it is told of an edit, and origins until the IR changes at all.
 
-    def __init__(self) -> None:
+    One that `ignores_addresses` serves a proof that holds whatever number each address is. Nothing
+    can then reach a buffer through that number.
+    """
+
+    def __init__(self, *, ignores_addresses: bool = False) -> None:
+        self.ignores_addresses = ignores_addresses
         self.callers = Callers()
         self._summaries: dict[Operation, EffectSummary] = {}
         # A proved edit lets a function do no more than it did, so those of its callers stay true.
@@ -163,22 +167,11 @@ class Survey:
 
     def has_all_elements(self, buffer: Value) -> bool:
         """Whether each element exists. A cast on any path may have claimed more than there is."""
-        found = [buffer]
-        for value in found:
-            op = value.op
-            if isinstance(op, SAME_POINTER) and value.index == 0:
-                is_relative = not isinstance(op, views.ReinterpretCast | memref.ByteView)
-                sources = [op.operands[0]] if is_relative else None
-            elif isinstance(op, memref.Allocation | memref.GetGlobal) or function_of_argument(
-                value
-            ):
-                sources = []
-            else:
-                sources = sources_of(value)
-            if sources is None:
-                return False
-            found += (source for source in dict.fromkeys(sources) if source not in found)
-        return True
+        return self._flows.always(buffer, _with_its_elements)
+
+    def spans_its_allocation(self, base: Value) -> bool:
+        """Whether the elements of `base` are, on every path, all that its allocation holds."""
+        return self.callers.spans_its_allocation(base, self._flows)
 
     def origins(self, buffer: Value) -> list[Origin]:
         """Each allocation that the memref may be a view of."""
@@ -192,9 +185,8 @@ class Survey:
 
     def _origin(self, source: Value) -> Origin:
         if isinstance(source.op, memref.Allocation):
-            is_kept = any(self._keeps(user, alias, source) for user, alias in uses_of(source))
             is_shared = gpu.is_workgroup_allocation(source.op)
-            return Origin("local" if is_kept or is_shared else "private", source)
+            return Origin("local" if self.is_kept(source) or is_shared else "private", source)
         if gpu.is_attribution(source):
             return Origin("local", source)
         if isinstance(source.op, memref.GetGlobal):
@@ -222,6 +214,10 @@ class Survey:
         self._depth -= 1
         return passed
 
+    def is_kept(self, buffer: Value) -> bool:
+        """Whether a use of the memref in its own function may let other code reach it."""
+        return any(self._keeps(user, alias, buffer) for user, alias in uses_of(buffer))
+
     def _keeps(self, user: Operation, alias: Value, allocation: Value) -> bool:
         if deferred_by(user, allocation):
             return True
@@ -232,7 +228,18 @@ class Survey:
             return True
         if user.is_transparent or isinstance(user, (func.Return, *SAME_POINTER)):
             return False
+        if self.ignores_addresses and isinstance(user, memref.ExtractPointer):
+            return False
         return Effect.CAPTURE in self.own_summary(user).buffers.get(alias, Effect.NONE)
+
+
+def _with_its_elements(value: Value, flows: Flows) -> list[Value] | None:
+    """The memrefs among whose elements those of this one are."""
+    op = value.op
+    if isinstance(op, SAME_POINTER) and value.index == 0:
+        return None if isinstance(op, views.ReinterpretCast | memref.ByteView) else [op.operands[0]]
+    is_root = isinstance(op, memref.Allocation | memref.GetGlobal) or function_of_argument(value)
+    return [] if is_root else flows.sources_of(value)
 
 
 def _summarised(

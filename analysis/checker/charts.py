@@ -102,6 +102,8 @@ class Charts:
     def in_bounds(self, read: Access, instances: Relation) -> Relation:
         """Without those that leave the view: the old program has none, and `Safety` shows the same
         of the new. The facts say so too, but may take too many cases to."""
+        if (relation := self.relation(read)) and terms.inputs_in(*relation.indices):
+            instances = instances.within(self.bounded(read).domain())
         is_required = read.guard == terms.TRUE and not read.is_unchanged and read.view.layout
         if not (self.common.setting.max_dims and instances.parameters and is_required):
             return instances

@@ -10,6 +10,7 @@ import functools
 import itertools
 import math
 import operator
+from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -25,6 +26,7 @@ from .program import ProgramModel
 from .writes import Writes, is_in_loops, nest_of, path_of
 
 Link = tuple[Node, Relation]  # a node, and its instance for each instance of another
+_MOST_PIECES = 12  # of one link; a union takes time with the square of its pieces
 _OWN_INDICES = Coordinates(0, (), ())  # of a root that is handed on, whose layout may vary
 
 
@@ -61,7 +63,7 @@ class Dataflow:
         self.stops: Collection[Node] = ()  # moves that are not looked through from a later read
         self.poison = Unwritten(program.start, 0)
         self.writers: dict[Read, list[tuple[Access | None, Relation]]] = {}
-        self._origins: dict[Node, dict[Node, Relation]] = {}
+        self._origins: dict[Node, list[Link]] = {}
         self._open: set[Node] = set()
         self._made: dict[Hashable, Node] = {}
         self._skipped: dict[Access, Chart] = {}
@@ -74,33 +76,36 @@ class Dataflow:
         """Where the value was computed, with each move looked through."""
         if not isinstance(node, Read | Moved):
             return [(node, relations.identity(node.site.depth))]
-        return list(self._closed(node).items())
+        return self._closed(node)
 
     def _is_looked_through(self, node: Node) -> TypeGuard[Read | Moved]:
         return isinstance(node, Read | Moved) and node not in self.stops
 
-    def _closed(self, node: Read | Moved) -> dict[Node, Relation]:
+    def _closed(self, node: Read | Moved) -> list[Link]:
         """The result may still name a move that is being closed further out."""
         known = self._origins.get(node)
-        if known is not None and not any(map(self._is_looked_through, known)):
+        if known is not None and not any(self._is_looked_through(each) for each, _ in known):
             return known
         self._open.add(node)
-        found: dict[Node, Relation] = {}
-        for source, link in self.sources(node) if known is None else known.items():
+        found: dict[Node, list[Relation]] = defaultdict(list)
+        for source, link in self.sources(node) if known is None else known:
             if self._is_looked_through(source) and source not in self._open:
-                links = [(each, link.then(rest)) for each, rest in self._closed(source).items()]
+                links = [(each, link.then(rest)) for each, rest in self._closed(source)]
             else:
                 links = [(source, link)]
-            for origin, path in links:
-                if path:
-                    found[origin] = found[origin] | path if origin in found else path
+            for origin, path in (each for each in links if each[1]):
+                paths = found[origin]
+                is_short = paths and paths[-1].piece_count < _MOST_PIECES
+                paths.append(paths.pop() | path if is_short else path)
         self._open.remove(node)
-        if circle := found.pop(node, None):
-            earlier, is_exact = circle.closure()
+        circles = found.pop(node, None)
+        links = [(origin, path) for origin, paths in found.items() for path in paths]
+        if circles:
+            earlier, is_exact = functools.reduce(operator.or_, circles).closure()
             self.is_exact &= is_exact
-            found = {origin: path | earlier.then(path) for origin, path in found.items()}
-        self._origins[node] = found
-        return found
+            links = [(origin, path | earlier.then(path)) for origin, path in links]
+        self._origins[node] = links
+        return links
 
     def sources(self, node: Read | Moved) -> list[Link]:
         """What each instance takes its value from, one step back."""

@@ -37,7 +37,7 @@ class FunctionProver:
     ) -> None:
         self.assume_no_alias = assume_no_alias
         self.progress = progress
-        self.survey = Survey()
+        self._surveys: dict[Operation, Survey] = {}
         self._symbols: dict[Operation, bool] = {}
         self._definitions: dict[Operation, Definitions] = {}
         self._twins: dict[func.Function, func.Function] = {}
@@ -45,6 +45,10 @@ class FunctionProver:
 
     def prove(self, before: func.Function, after: func.Function) -> Proof:
         """Shows that `after` refines `before`. Raises an Obstacle."""
+        if (root := before.outermost) not in self._surveys:
+            takes_addresses = bool(root.walk(memref.ExtractPointer))
+            self._surveys[root] = Survey(ignores_addresses=not takes_addresses)
+        self.survey = self._surveys[root]
         self._check_headings(before, after)
         if len(after.regions[0].blocks) == 1 or len(before.regions[0].blocks) > 1:
             return self._prove_through_calls(before, after)

@@ -95,7 +95,7 @@ def unknown_view(reader: Reader, value: Value, definition: Node, key: Hashable =
     key = key or reader.program.key_of(value, ("memref", value.type))
     root = new_root(reader, value, "unknown", key)
     root.definition = definition
-    root.is_whole = reader.common.survey.callers.spans_its_allocation(value)
+    root.is_whole = reader.common.survey.spans_its_allocation(value)
     return whole_view(root)
 
 
@@ -115,10 +115,11 @@ def read_allocation(reader: Reader, op: memref.Allocation) -> None:
     root.alignment, root.is_whole = op.alignment, op.type.is_identity
     root.value = value
     if not value:
-        # The survey does not follow a buffer out of its function, so the caller may have let it go.
-        is_returned = any(user.is_terminator for user, _ in uses_of(op.result))
-        (origin,) = reader.common.survey.origins(op.result)
-        reader.program.origins[root] = [Origin("local" if is_returned else origin.kind, key)]
+        # The proof of an edit does not read all that the caller does with a buffer that it gets.
+        survey, reads_all = reader.common.survey, reader.common.counterparts.reads_callees
+        is_kept = any(not reads_all or survey.is_kept(v) for v in _as_returned(op.result, calls))
+        (origin,) = survey.origins(op.result)
+        reader.program.origins[root] = [Origin("local" if is_kept else origin.kind, key)]
     given = [*sizes, *map(reader.number, op.symbols)]
     signature = root.kind, op.type.element, op.type.space, op.type.placement
     root.definition = reader.apply(signature, list(map(reader.index_node, given)))
@@ -131,6 +132,17 @@ def read_allocation(reader: Reader, op: memref.Allocation) -> None:
             )
             reader.site.segment.writes.append(fresh)
             reader.program.writes.append(fresh)
+
+
+def _as_returned(allocation: Value, calls: Sequence[Operation]) -> Iterator[Value]:
+    """The results of the calls around an allocation that may be views of it."""
+    names = [allocation]
+    for call in reversed(calls):
+        if not any(user.is_terminator for name in names for user, _ in uses_of(name)):
+            return
+        # The survey does not follow a buffer out of its function.
+        names = [result for result in call.results if isinstance(result.type, BufferType)]
+        yield from names
 
 
 def _as_given_out(op: memref.Allocation, calls: Sequence[Operation]) -> Value | None:

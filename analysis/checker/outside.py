@@ -60,7 +60,7 @@ class Outside:
         is_argument = function_of_argument(value) is not None
         if is_argument and isinstance(value.type, BufferType):
             root = memrefs.new_root(reader, value, "argument", value)
-            root.is_whole = self.common.survey.callers.spans_its_allocation(value)
+            root.is_whole = self.common.survey.spans_its_allocation(value)
             for dim, size in enumerate(root.layout.sizes if root.layout else ()):
                 self._bound(value, size, dim)
             reader.define(value, memrefs.whole_view(root))

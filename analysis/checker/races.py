@@ -48,7 +48,7 @@ class Races:
         nest = Parallel(0, write.outer_depth, len(self.new.segments), own, ())
         if (
             own
-            and not self.safety.matching_copies(write)
+            and not any(self.safety.matching_copies(write))
             and self._may_conflict(write, write, nest)
         ):
             raise doubt_about(write, f"may write an element of {write.root.name} twice")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator
 
 from ...ir import Operation
 from ...ir.dialects import gpu, memref
@@ -15,6 +15,7 @@ from ..index.terms import Term
 from ..outcomes import Obstacle, unknown, where
 from .dataflow import Dataflow
 from .model import Access, Requirement, Root, View
+from .poison import holds_by_origin
 
 
 class Violation(Exception):
@@ -41,10 +42,17 @@ class Safety:
         self.common, self.facts = self.new.common, self.new.common.facts
         self.accesses = [a for a in (*self.new.reads, *self.new.writes) if _is_own(a)]
         self.former: dict[Hashable, list[Access]] = defaultdict(list)
+        self._at_address: dict[Hashable, list[Access]] = defaultdict(list)
         for access in (*self.old.reads, *self.old.writes):
             now = self.new.roots.get(access.root.key, access.root)
             if access.address is not None and _is_as_good(now, access.root):
                 self.former[access.root.key].append(access)
+                self._at_address[access.root.key, access.address].append(access)
+
+    def former_like(self, access: Access) -> Iterator[Access]:
+        """The old accesses to the same root. The likeliest to match come first."""
+        yield from self._at_address[access.root.key, access.address]
+        yield from (a for a in self.former[access.root.key] if a.address != access.address)
 
     def check(self) -> None:
         """Runs every check."""
@@ -64,7 +72,8 @@ class Safety:
             if self._holds(requirement.condition, requirement.site.domain, assumption):
                 self.common.used.update([assumption] if assumption else [])
                 return
-        raise Violation(requirement)
+        if not holds_by_origin(self.flow, requirement.condition):
+            raise Violation(requirement)
 
     def _holds(self, condition: Term, domain: Domain, assumption: str = "") -> bool:
         facts = self.facts
@@ -107,9 +116,9 @@ class Safety:
 
     def _check_access(self, access: Access) -> None:
         root, is_write = access.root, access.value is not None
-        former = self.former[root.key]
         if access.promises:
-            if not self._is_among(access, [a for a in former if a.promises == access.promises]):
+            alike = (a for a in self.former_like(access) if a.promises == access.promises)
+            if not self._is_among(access, alike):
                 raise doubt_about(access, "makes a promise that the old code did not")
         elif not self._exists(access):
             raise doubt_about(access, f"may reach outside {root.name}")
@@ -120,10 +129,10 @@ class Safety:
             progress = access.site.domain.progress
             at_once = (
                 a
-                for a in former
+                for a in self.former_like(access)
                 if progress[: len(a.site.domain.progress)] == a.site.domain.progress
             )
-            if not self._is_among(access, [a for a in at_once if a.value or not is_write]):
+            if not self._is_among(access, (a for a in at_once if a.value or not is_write)):
                 verb = "write" if is_write else "read"
                 raise doubt_about(
                     access, f"may {verb} an element of {root.name} that the old code did not"
@@ -135,7 +144,7 @@ class Safety:
         is_real = root.kind != "unknown" or bool(root.value and survey.has_all_elements(root.value))
         return (
             (is_real and access.view.is_inside)
-            or self._is_among(access, self.former[root.key])
+            or self._is_among(access, self.former_like(access))
             or (is_real and self._is_in_root(access))
         )
 
@@ -166,7 +175,7 @@ class Safety:
             return gpu.is_workgroup_allocation(value.op)
         return True
 
-    def _is_among(self, access: Access, others: Sequence[Access]) -> bool:
+    def _is_among(self, access: Access, others: Iterable[Access]) -> bool:
         """Whether each element that an access reaches is one that these old accesses reach."""
         domain, relation = access.site.domain, self.charts.relation(access)
         rest = relation.elements.range() if relation else None
@@ -230,10 +239,10 @@ class Safety:
         if may_overlap and not self.flow.is_echo(write):
             raise doubt_about(write, f"copies {source.name} to {target.name}, which may overlap")
 
-    def matching_copies(self, write: Access) -> list[Access]:
+    def matching_copies(self, write: Access) -> Iterator[Access]:
         """The writes of old copies that store to the same elements on the same instances."""
-        copies = (a for a in self.former[write.root.key] if a.site.depth == write.site.depth)
-        return [a for a in copies if a.copied and self.matches_old(write, a)]
+        copies = (a for a in self.former_like(write) if a.site.depth == write.site.depth)
+        return (a for a in copies if a.copied and self.matches_old(write, a))
 
 
 def vouches(old: Access, new: Access) -> bool:

@@ -47,6 +47,9 @@ def read_statement(reader: Reader, op: Operation) -> None:
         calls.read_in_place(reader, op, body)
     elif _selects_one_memref(reader, op):
         reader.define(op.results[0], reader.view(op.operands[1]))
+    elif isinstance(op, memref.ExtractPointer) and reader.common.survey.ignores_addresses:
+        address = reader.common.input(object(), "an address", reader.site, reader.common.bits)
+        reader.define(op.result, reader.index_node(address))
     elif op.is_inert:
         values.read_pure(reader, op)
         for source, target in op.flows() if isinstance(op.results[0].type, BufferType) else ():

@@ -27,6 +27,7 @@ class Analyses:
         self.aliasing = Aliasing(self.effects, assume_no_alias)
         self.dominance = Dominance()
         self.well_formed: set[Hashable] = set()  # the forms of op whose fields were verified
+        self._kinds: set[type[Operation]] = set()  # of all ops so far, once they are asked for
         self._timelines = Timelines(self.effects)
         self._half_edited: dict[Operation, None] = {}  # filed while a pattern was editing them
 
@@ -46,6 +47,11 @@ class Analyses:
             self._timelines.forget(self._half_edited)
         return self._timelines.of(block)
 
+    def may_have(self, kind: type[Operation], beside: Operation) -> bool:
+        """False if the file has had no op of this class."""
+        self._kinds = self._kinds or set(map(type, beside.outermost.walk()))
+        return any(issubclass(each, kind) for each in self._kinds)
+
     def catch_up(self) -> None:
         """Takes in the edits of the open transaction so far."""
         if journal := open_journal():
@@ -56,6 +62,7 @@ class Analyses:
         pairs = [(op, journal.former(op)) for op in journal.touched(Operation)]
         pairs = [(op, former) for op, former in pairs if _has_changed(op, former)]
         versions = [(op.snapshot() if undo else op, op, former) for op, former in pairs]
+        self._kinds.update(type(op) for op, _ in pairs if self._kinds)
         is_retyped = any(v.type is not journal.former(v).type for v in journal.touched(Value))
         same_base = {op for op, former in pairs if _keeps_its_base(op, former, journal)}
         self._forget(journal, versions, same_base)

@@ -31,6 +31,7 @@ from .scope import Scope
 from .timelines import order_of
 
 LiveRange = tuple[Operation, Operation]  # a first and a last op of one block
+_MOST_STATEMENTS = 100  # that one question looks through, since each statement may ask it
 _MOST_OVERWRITES = 4  # statements that may cover a dead write together
 
 
@@ -267,6 +268,8 @@ class History:
             written += statement.written
             if statement.written and self._covers(written):
                 return False
+            if len(written) > _MOST_STATEMENTS:
+                return True
         return at_the_end
 
     @cached_property
@@ -285,7 +288,8 @@ class History:
     def _start_at(self, first: _Statement) -> _Start:
         if first.is_read:
             return _Start.IN_PLACE if first.halves and self._covers(first.written) else _Start.NO
-        later = itertools.takewhile(lambda each: not each.is_read, self._after(first.op))
+        near = itertools.islice(self._after(first.op), _MOST_STATEMENTS)
+        later = itertools.takewhile(lambda each: not each.is_read, near)
         is_covered = self._covers(first.written) or self._covers(
             [region for writer in (first, *later) for region in writer.written]
         )
@@ -370,7 +374,8 @@ class History:
         self, value: list[Use], start: Operation, fits: Callable[[Use], bool]
     ) -> bool:
         """Whether this is the last of several values, and the others can move with it."""
-        if not set(value) >= set(next(self._among(reversed(self._users))).uses):
+        last = next(self._among(reversed(self._users)))
+        if len(self._users) > _MOST_STATEMENTS or not set(value) >= set(last.uses):
             return False
         others = (use for statement in self._before(start) for use in statement.uses)
         # Another value that is copied out is better off in the target of its own copy.

@@ -6,6 +6,7 @@ import itertools
 import random
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -23,6 +24,7 @@ from .shrinking import FAMILIES
 
 _STEPS = 30_000  # of one run
 _LARGEST_SIZE = 40  # past the edge of a tile of 32
+_EDGES = (-3, -1, -1, 0, 1)  # bounds of loops that have no trips, or one
 _EDITS = (0, 0, 1, 2, 3)  # how many a variation has
 _ATTEMPTS = 4  # for each program that is wanted
 
@@ -98,7 +100,7 @@ def _parsed(text: str) -> Module:
 
 
 def _with_inputs(program: Program, largest: int, generator: random.Random) -> Program | None:
-    """Starts from small inputs, and raises each integer in turn while the run stays defined."""
+    """Starts from small inputs, and changes each integer in turn while the run stays defined."""
     function = function_named(_parsed(program.text), None)
     sampler = Sampler(function, range(largest + 1), generator)
 
@@ -108,13 +110,17 @@ def _with_inputs(program: Program, largest: int, generator: random.Random) -> Pr
         return False
 
     starts = [sampler.drawn(1)] if generator.random() < 0.25 else []
-    starts += [sampler.uniform(largest, 2), sampler.uniform(2, 2), sampler.uniform(4, 0)]
+    plain = [sampler.uniform(largest, 2), sampler.uniform(2, 2), sampler.uniform(4, 0)]
+    # Without a seed, memory holds a ramp, which an average of neighbours leaves as it is.
+    starts += [replace(each, seed=seed) for seed in (generator.randrange(9), 0) for each in plain]
     if not (inputs := next(filter(is_defined, starts), None)):
         return None
     types = function.type.inputs
     integers = [k for k, each in enumerate(types) if each in (INDEX, I32, I64)]
     for position in generator.sample(integers, len(integers)):
-        raised = (inputs.with_argument(position, n) for n in (largest, largest // 2, largest // 4))
-        inputs = next(filter(is_defined, raised), inputs)
+        large = largest, largest // 2, largest // 4
+        numbers = generator.choice((large, large, large, (2,), (generator.choice(_EDGES),)))
+        changed = (inputs.with_argument(position, number) for number in numbers)
+        inputs = next(filter(is_defined, changed), inputs)
     words = inputs.spelling(types)
     return Program(f"// args: {words}".rstrip() + "\n" + program.text.partition("\n")[2])

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from ...ir.source import printable
 from ..generating.strategies import Program
 from .shrinking import Shrinker
-from .subjects import Passes, Subject, Tool, Trial, promise_flags
+from .subjects import OwnPasses, Subject, Tool, Trial, promise_flags
 from .symptoms import OVERLAP, Symptom, symptom_of, traits_of
 
 FINDING_FORMAT = 1
@@ -24,7 +24,7 @@ OUTPUT_SUFFIX = ".out"
 _SYMPTOMS_PER_KIND = 12
 _SHRUNK_PER_SYMPTOM = 6
 _SHRUNK_PER_BUG = 2
-_SHRINK_CALLS = {Passes: 400, Tool: 100}
+_SHRINK_CALLS = {OwnPasses: 400, Tool: 100}
 _SHRINK_CALLS_ON_HANG = 6
 
 Example = tuple[Program, Trial]

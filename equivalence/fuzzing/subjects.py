@@ -31,7 +31,7 @@ from .assumptions import has_overlapping_arguments, leaves_an_argument
 from .crashes import headline_of_crash
 
 if TYPE_CHECKING:
-    from ...rewrites.pipeline import Passes as PassList
+    from ...rewrites.pipeline import Passes
 
 Kind = Literal["wrong output", "invalid output", "wrong edit", "crash", "error", "hang"]
 
@@ -74,10 +74,10 @@ class Trial:
 
 
 @dataclass(frozen=True)
-class Passes:
+class OwnPasses:
     """Our own passes or a user's patterns, run in this process."""
 
-    passes: PassList
+    passes: Passes
     assume_no_alias: bool = False
     report_refuted: bool | None = None  # by default, for the passes that are not built in
 
@@ -198,7 +198,7 @@ class Tool:
         return f"{shlex.join(self.words)} < {shlex.quote(file)}"
 
 
-Subject = Passes | Tool
+Subject = OwnPasses | Tool
 
 
 def promise_flags(subject: Subject) -> list[str]:
@@ -207,7 +207,7 @@ def promise_flags(subject: Subject) -> list[str]:
 
 
 def subject_of(
-    passes: PassList,
+    passes: Passes,
     against: str | None = None,
     timeout: float = 0,
     assume_no_alias: bool = False,
@@ -219,7 +219,7 @@ def subject_of(
     from ...rewrites.pipeline import resolve
 
     resolve(passes)
-    return Passes(passes, assume_no_alias, report_refuted)
+    return OwnPasses(passes, assume_no_alias, report_refuted)
 
 
 def reference_run(module: Module, steps: int = DEFAULT_STEPS) -> Execution:
@@ -302,7 +302,7 @@ def _judge(subject: Subject, before: Module, after: Module, old: Execution, tria
 
 def assert_refines(
     program: Program,
-    passes: PassList = "default",
+    passes: Passes = "default",
     *,
     assume_no_alias: bool = False,
     report_refuted: bool | None = None,

@@ -8,13 +8,13 @@ from itertools import pairwise
 
 import networkx
 
-from ...ir import I64, INDEX, Block, MemRefType, Operation, Region, Value
+from ...ir import I64, INDEX, Block, Layout, MemRefType, Operation, Region, Value
 from ...ir.affine import Number
 from ...ir.dialects import affine, arith, cf, func, memref, scf, views
 from .arena import branch_graph
 from .c_types import ADDRESS, BOOL, opaque
 from .code import Code, CValue, names_of, types_of, with_types
-from .descriptors import Descriptor, Lowered, layout_of, part_types
+from .descriptors import Descriptor, Lowered, part_types
 from .plain_ops import OpWriter
 from .program import CModule
 from .restrict import Overlap
@@ -162,7 +162,7 @@ class BodyWriter(OpWriter):
             opaque(type_.declare("restrict")) if is_unaliased else type_
         )
         numbers = [self._pass(number, False, callee, arguments) for number in held.layout.numbers]
-        return Descriptor(pointer, held.element, layout_of(numbers), lead)
+        return Descriptor(pointer, held.element, Layout.of_numbers(numbers), lead)
 
     # Loops
 

@@ -13,12 +13,6 @@ from .c_types import CType, Types
 from .code import Code, CValue
 
 
-def layout_of(numbers: Sequence[Number]) -> Layout:
-    """The inverse of `Layout.numbers`."""
-    rank = len(numbers) // 2
-    return Layout(numbers[0], tuple(numbers[1 : 1 + rank]), tuple(numbers[1 + rank :]))
-
-
 def stated_layout(type_: Type) -> Layout:
     """What a strided memref type says of its descriptor."""
     assert isinstance(type_, MemRefType) and type_.layout
@@ -82,7 +76,9 @@ def put_together(type_: Type, parts: Iterator[CValue]) -> Lowered:
     first = next(parts)
     if not isinstance(type_, MemRefType):
         return first
-    return Descriptor(first, type_.element, layout_of(filled(stated_layout(type_).numbers, parts)))
+    return Descriptor(
+        first, type_.element, Layout.of_numbers(filled(stated_layout(type_).numbers, parts))
+    )
 
 
 def copy(source: Descriptor, target: Descriptor, types: Types, *, in_order: bool = False) -> None:

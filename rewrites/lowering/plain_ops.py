@@ -17,7 +17,6 @@ from .descriptors import (
     Lowered,
     copy,
     filled,
-    layout_of,
     part_types,
     put_together,
     stated_layout,
@@ -116,8 +115,8 @@ class OpWriter:
             case affine.Application():
                 relation = "gt" if isinstance(op, affine.Max) else "lt"
                 return [code.extreme(relation, self.applied(op.map, op.inputs))]
-            case affine.Linearize() | affine.Delinearize():
-                return self._mixed_radix(op)
+            case affine.MixedRadix():
+                return op.formulas(self.number, code.floor_divide)
             case memref.Allocation():
                 return [self._allocate(op)]
             case memref.Copy():
@@ -150,17 +149,6 @@ class OpWriter:
         self.code.write(place, self.term(op.element))
         return ()
 
-    def _mixed_radix(self, op: affine.Linearize | affine.Delinearize) -> Sequence[Lowered]:
-        count = len(op.digits if isinstance(op, affine.Linearize) else op.results)
-        weights = Layout.row_major([1, *map(self.number, op.basis)][-count:])
-        if isinstance(op, affine.Linearize):
-            return [weights.address([self.number(digit) for digit in op.digits])]
-        rest, digits = self.number(op.linear), []
-        for weight in weights.strides[:-1]:
-            digits.append(self.code.floor_divide(rest, weight))
-            rest = rest - digits[-1] * weight
-        return [*digits, rest]
-
     def _describe(self, op: Operation, source: Descriptor) -> Sequence[Lowered]:
         """The results of an op that makes a view of `source`, or asks about it."""
         code, sizes = self.code, source.layout.sizes
@@ -168,7 +156,9 @@ class OpWriter:
             case views.View():
                 given = op.describe(source.layout, self.number).numbers
                 pairs = zip(given, stated_layout(op.result.type).numbers)
-                layout = layout_of([have if want is DYNAMIC else want for have, want in pairs])
+                layout = Layout.of_numbers(
+                    [have if want is DYNAMIC else want for have, want in pairs]
+                )
                 return [replace(source, layout=layout), *source.layout.numbers]
             case memref.ByteView():
                 type_ = views.ranked(op.result)

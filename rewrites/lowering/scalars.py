@@ -5,8 +5,8 @@ Narrow types are widened first: C would promote them, and so turn a wrap into an
 
 from __future__ import annotations
 
-import math as python_math
 from collections.abc import Sequence
+from math import isnan
 
 from ...ir import FloatType, IntegerType, Type
 from ...ir.dialects import arith, math
@@ -57,7 +57,7 @@ class Scalars:
         bits, target = self.types.bits(type_), self.types.scalar(type_)
         if isinstance(type_, FloatType) and type_ != BF16:
             value = FLOAT_FORMATS[type_.name].decode(pattern)
-            if not python_math.isnan(value):
+            if not isnan(value):
                 return self.code.pure(f"arith.constant 0x{pattern:X} : {target.mlir}", target)
         return self._bitcast(self.code.integer(pattern, integer(bits)), type_)
 

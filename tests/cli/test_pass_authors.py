@@ -151,7 +151,6 @@ def test_a_corpus_may_be_a_lit_file(tmp_path):
 
 @needs_shared
 @pytest.mark.slow
-@pytest.mark.xfail(reason="100 mutants of the kernels do not yet reach either fault")
 @pytest.mark.parametrize("name", ["tile{tile-size=8}", "unroll{unroll-factor=2}"])
 def test_polybench_shows_the_faults_of_tiling_and_unrolling(name):
     command = f"mlir-opt-22 '--pass-pipeline=builtin.module(func.func(affine-loop-{name}))'"

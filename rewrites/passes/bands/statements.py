@@ -140,6 +140,7 @@ def _temporary(op: memref.Allocation, position: int, bounds: Bounds) -> LiveBuff
     ]
     sizes = bounds.sizes(op.result) or typical
     width = op.type.element.size_in_bytes(data_layout_of(op)) or 0
-    is_plain = all(isinstance(user, memref.Access | memref.Dealloc) for user in op.result.users)
+    users = (user for user in op.result.users if not isinstance(user, memref.Dealloc))
+    is_plain = all(isinstance(user, memref.Access) and user.ancestor_in(op.block) for user in users)
     can_shrink = is_plain and op.type.is_identity and 0 not in sizes
     return LiveBuffer(sizes, math.prod(sizes) * width, position, position, can_shrink)

@@ -12,7 +12,7 @@ from ....analysis.planning.slices import are_separate_slices
 from ....ir import MemRefType, Value
 from ....ir.dialects import memref
 from ...builder import PatternBuilder
-from ...lowerable import unaligned_views
+from ...lowerable import is_unaligned
 from ...patterns import Refusal, Replace
 from .elements import any_element
 from .overlap import (
@@ -90,11 +90,11 @@ def _may_overlap(scope: Scope, copy: memref.Copy) -> bool:
 
 def move_element(builder: PatternBuilder, source: _Subscripted, target: _Subscripted) -> None:
     """Adds a load and a store. Unlike a copy, they need an alignment unless they waive it."""
-    callers = builder.context.analyses.callers
+    analyses = builder.context.analyses
     element = builder.load(*source)
     builder.store(element, *target)
     for access in (element.op, *element.users):
-        if isinstance(access, memref.Access) and unaligned_views(access.memref, callers):
+        if isinstance(access, memref.Access) and is_unaligned(access.memref, access, analyses):
             memref.state_alignment(access, 1)
 
 

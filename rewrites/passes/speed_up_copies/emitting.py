@@ -13,7 +13,7 @@ from ....ir.dialects import arith, memref, scf, vector, views
 from ....ir.dialects.vector.running import vector_type
 from ....ir.layout import Layout
 from ...builder import PatternBuilder
-from ...lowerable import unaligned_views
+from ...lowerable import is_unaligned
 from ..shared.building_views import view_type
 from ..shared.copies import move_element
 from ..shared.indices import IndexBuilder
@@ -131,9 +131,10 @@ class BlockBuilder:
 
     def _state_alignment(self, op: Operation, buffer: Value) -> None:
         """Left to itself, a lowering may take the alignment of the whole vector."""
-        is_unaligned = unaligned_views(buffer, self.builder.context.analyses.callers)
         natural = memref.alignment_of(views.ranked(buffer).element, op)
-        memref.state_alignment(op, 1 if is_unaligned else natural)
+        memref.state_alignment(
+            op, 1 if is_unaligned(buffer, op, self.builder.context.analyses) else natural
+        )
 
 
 def transposed(builder: PatternBuilder, rows: Sequence[Value]) -> list[Value]:

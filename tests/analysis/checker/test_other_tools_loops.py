@@ -9,7 +9,11 @@ from unview.equivalence.checking import verdicts
 from unview.ir import parse
 
 PAIRS = [
+    "dealloc_calls",
     "fusion_elementwise",
+    "inline_calls",
+    "outparams_calls",
+    "to_cf_gemm",
     "parallelize_gemm",
     "tile_gemm",
     "tile_jacobi",

@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from support import prover_off
 from unview.equivalence import programs
-from unview.equivalence.fuzzing.subjects import Passes, try_program
+from unview.equivalence.fuzzing.subjects import OwnPasses, try_program
 from unview.ir import INDEX, MemRefType, parse
 from unview.ir.dialects import memref
 from unview.rewrites import Rewritten, module_pass, optimize
@@ -109,11 +109,11 @@ def test_no_wrong_edit_passes(monkeypatch):
             log = optimize(parse(program.text), edit)
             tally.update(r.code if r.outcome == "missed" else "applied" for r in log.remarks)
             if log.applied:
-                assert not try_program(program, Passes(edit)).failure
+                assert not try_program(program, OwnPasses(edit)).failure
             elif log.missed and log.missed[0].code.startswith("proof-") and seed == first_seed:
                 with monkeypatch.context() as patch:
                     prover_off(patch)
-                    tally["wrong"] += bool(try_program(program, Passes(edit)).failure)
+                    tally["wrong"] += bool(try_program(program, OwnPasses(edit)).failure)
 
     edit_and_run()
     # Neither a checker that refuses all nor edits that are all harmless would get this far.

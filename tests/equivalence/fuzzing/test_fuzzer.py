@@ -13,7 +13,7 @@ from support import needs_iree, prover_off, unview
 from unview.equivalence import Program, assert_refines, fuzz, programs
 from unview.equivalence.fuzzing.batches import Batcher
 from unview.equivalence.fuzzing.campaign import BATCH_SIZE, generate, generate_for_tools
-from unview.equivalence.fuzzing.subjects import Passes, Tool, try_program
+from unview.equivalence.fuzzing.subjects import OwnPasses, Tool, try_program
 from unview.ir.dialects import memref
 from unview.rewrites import pattern
 
@@ -35,7 +35,7 @@ def first_500():
 @pytest.mark.parametrize("name", PLANTED)
 def test_each_planted_bug_is_found_within_500_examples(name, monkeypatch, first_500):
     prover_off(monkeypatch)
-    failures = (try_program(program, Passes([PLANTED[name]])).failure for program in first_500)
+    failures = (try_program(program, OwnPasses([PLANTED[name]])).failure for program in first_500)
     assert any(failure and failure.kind == "wrong output" for failure in failures)
 
 
@@ -126,7 +126,7 @@ def test_the_promise_of_no_alias_is_saved_with_a_finding(monkeypatch, tmp_path):
         in next((tmp_path / "findings").glob("*.mlir")).read_text()
     )
 
-    monkeypatch.setattr(Passes, "rewrite", lambda self, text, before, trial: None)
+    monkeypatch.setattr(OwnPasses, "rewrite", lambda self, text, before, trial: None)
     (finding,) = fuzz(examples=1, assume_no_alias=True).findings
     assert (
         "unview opt -p default --assume-no-alias FILE | unview check --assume-no-alias FILE -"
@@ -144,7 +144,7 @@ def test_a_program_whose_arguments_overlap_is_not_held_against_the_promise():
       %y = memref.load %t[%c0] : memref<1xi32>
       return %y : i32
     }"""
-    trial = try_program(Program(text), Passes("default", assume_no_alias=True))
+    trial = try_program(Program(text), OwnPasses("default", assume_no_alias=True))
     assert (trial.failure, trial.undecided) == (None, "the program breaks the assumption no-alias")
 
 

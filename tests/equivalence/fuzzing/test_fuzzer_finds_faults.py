@@ -11,7 +11,7 @@ from unview.analysis.planning import aliasing, effects
 from unview.equivalence import programs
 from unview.equivalence.fuzzing.campaign import BATCH_SIZE, generate
 from unview.equivalence.fuzzing.shrinking import Shrinker
-from unview.equivalence.fuzzing.subjects import Passes, try_program
+from unview.equivalence.fuzzing.subjects import OwnPasses, try_program
 from unview.ir import parse
 from unview.ir.dialects import arith, func, linalg, views
 from unview.rewrites.passes import lower_linalg
@@ -54,7 +54,7 @@ def miss_late_regions_in_callees(monkeypatch):
 
 def take_a_bitcast_of_a_memref_for_arithmetic(monkeypatch):
     # Only for the passes: the interpreter must go on running it as a view.
-    rewrite = Passes.rewrite
+    rewrite = OwnPasses.rewrite
 
     def rewrite_as_arithmetic(self, text, before, trial):
         with pytest.MonkeyPatch.context() as patch:
@@ -62,7 +62,7 @@ def take_a_bitcast_of_a_memref_for_arithmetic(monkeypatch):
             patch.setattr(arith.Conversion, "accesses", lambda op: [], raising=False)
             rewrite(self, text, parse(text), trial)
 
-    monkeypatch.setattr(Passes, "rewrite", rewrite_as_arithmetic)
+    monkeypatch.setattr(OwnPasses, "rewrite", rewrite_as_arithmetic)
 
 
 def trust_any_static_target_above_its_guard(monkeypatch):
@@ -99,7 +99,7 @@ FAULTS = {
     trust_any_static_target_above_its_guard: "@exit",
     trust_subview_indices_that_are_off_by_one: "memref.subview",
 }
-SUBJECT = Passes("default", assume_no_alias=True)
+SUBJECT = OwnPasses("default", assume_no_alias=True)
 
 
 @functools.cache
@@ -133,7 +133,7 @@ def test_a_fault_in_lowering_linalg_is_found_and_shrunk_to_one_op(monkeypatch):
     indices = lower_linalg._indices
     monkeypatch.setattr(lower_linalg, "_indices", lambda *given: indices(*given)[::-1])
     prover_off(monkeypatch)
-    subject = Passes("lower-linalg", assume_no_alias=True)
+    subject = OwnPasses("lower-linalg", assume_no_alias=True)
     generated = (each for number in range(LIMIT // BATCH_SIZE) for each in batch(0, number))
     trials = ((each, try_program(each, subject)) for each in generated if "^bb0(%in" in each.text)
     program, trial = next(pair for pair in trials if pair[1].failure)

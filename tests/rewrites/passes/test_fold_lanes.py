@@ -8,7 +8,7 @@ from native import can_lower, disagreements_of_rewrites
 from support import ROOT, needs_llvm, prover_off
 from unview.equivalence import check
 from unview.equivalence.fuzzing.shrinking import Shrinker
-from unview.equivalence.fuzzing.subjects import Passes, try_program
+from unview.equivalence.fuzzing.subjects import OwnPasses, try_program
 from unview.equivalence.generating import statements
 from unview.equivalence.generating.strategies import write_program
 from unview.equivalence.generating.vector_writer import vector_statement
@@ -37,7 +37,7 @@ def generated(monkeypatch):
 
 def test_a_wrong_fold_is_found_and_shrunk(generated, monkeypatch):
     monkeypatch.setattr(LaneFold, "runs_along", lambda *arguments: True)
-    subject = Passes("fold-views")
+    subject = OwnPasses("fold-views")
     assert not any(try_program(program, subject).failure for program in generated)
     prover_off(monkeypatch)
     trials = ((program, try_program(program, subject)) for program in generated)
