@@ -43,7 +43,7 @@ class Safety:
         self.accesses = [a for a in (*self.new.reads, *self.new.writes) if _is_own(a)]
         self.former: dict[Hashable, list[Access]] = defaultdict(list)
         self._at_address: dict[Hashable, list[Access]] = defaultdict(list)
-        for access in (*self.old.reads, *self.old.writes):
+        for access in (*self.old.writes, *self.old.reads):
             now = self.new.roots.get(access.root.key, access.root)
             if access.address is not None and _is_as_good(now, access.root):
                 self.former[access.root.key].append(access)

@@ -41,21 +41,32 @@ class Writes:
         self.program, self.charts = program, charts
         self._all = segment.writes
         self._by_root: dict[Hashable, list[Access]] = defaultdict(list)
-        # For each kind of root, the writes that may reach one under another name.
-        self._by_kind: dict[str, list[Access]] = defaultdict(list)
+        # For each kind of root, the writes that may reach one under another name, in runs that
+        # take one root.
+        self._by_kind: dict[str, list[list[Access]]] = defaultdict(list)
         self._indexes: dict[Chart, BoxIndex] = {}
         for write in segment.writes:
             self._by_root[write.root.key].append(write)
             for kind in _kinds_reached_by(write):
-                self._by_kind[kind].append(write)
+                runs = self._by_kind[kind]
+                if not runs or runs[-1][0].root.key != write.root.key:
+                    runs.append([])
+                runs[-1].append(write)
 
     def backwards(self, access: Access, last: Path, *, by_element: bool) -> Iterator[Access]:
         """Starts at the statement `last`. `by_element` leaves out some that lie elsewhere."""
         direct = self.to_its_root(access, last, by_element=by_element)
-        if not (others := self._by_kind[access.root.kind]):
+        if not (runs := self._by_kind[access.root.kind]):
             return direct
-        ahead = map(others.__getitem__, reversed(range(_count_up_to(last, others))))
-        reaching = (write for write in ahead if self._reaches(write, access))
+        count = bisect.bisect(runs, last, key=lambda run: path_of(run[0], len(last)))
+        ahead = map(runs.__getitem__, reversed(range(count)))
+        others = (run for run in ahead if run[0].root.key != access.root.key)
+        reaching = (
+            run[k]
+            for run in others
+            for k in reversed(range(_count_up_to(last, run)))
+            if self._reaches(run[k], access)
+        )
         return heapq.merge(direct, reaching, key=lambda write: -write.position)
 
     def to_its_root(self, access: Access, last: Path, *, by_element: bool) -> Iterator[Access]:
@@ -103,7 +114,7 @@ class Writes:
             return is_ambient or any(program.may_share(each, root) for each in written)
         # A state of memory outlasts any one allocation of a root that is made in a loop.
         overlap = program.may_share if access.address is None else program.may_overlap
-        return write.root.key != root.key and overlap(write.root, root)
+        return overlap(write.root, root)
 
 
 def _kinds_reached_by(write: Access) -> Sequence[str]:
