@@ -46,6 +46,7 @@ def reduce(
         raise click.BadParameter(f"{output!r} would overwrite the input", param_hint="-o")
     try:
         tool = replace(Tool.from_command(against, timeout, assume_no_alias), one_at_a_time=True)
+        reducing.require_to_work(tool)
     except ValueError as error:
         raise click.UsageError(printable(str(error))) from None
     load_plugins()

@@ -154,7 +154,7 @@ class Driver:
             raise DidNotConverge(
                 f"{transaction.root.location}: error: the pattern '{pattern.name}' of the pass "
                 f"'{self.pass_.name}' does not converge: it has rewritten its own result "
-                f"{GENERATION_LIMIT} times"
+                f"{GENERATION_LIMIT} times. It must answer None for the ops that it has made"
             )
 
     def _record(

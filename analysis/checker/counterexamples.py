@@ -9,6 +9,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from ...ir.dialects import memref
 from ...ir.semantics import POISON, RuntimeValue
 from ..index import relations, terms
 from ..index.facts import Progress
@@ -37,6 +38,7 @@ def _example(
         not is_simple
         or old.claims
         or program.claims
+        or any(isinstance(op, memref.ExtractPointer) for op in program.ops)  # not any number is one
         or any(a.is_old for each in common.nonlinear.values() for a in each if not a.view.is_inside)
     ):
         raise CannotEvaluate
@@ -119,11 +121,23 @@ def of_violation(requirement: Requirement, new: ProgramModel, is_whole: bool) ->
     return obstacle
 
 
+def _last_write(node: Peek) -> Access | None:
+    state = node.state[0]
+    return state.write if isinstance(state, State) else None
+
+
+def _is_between_arguments(node: Node) -> bool:
+    """Whether the value is in doubt because another argument was written."""
+    if not (isinstance(node, Peek) and (write := _last_write(node))):
+        return False
+    roots = write.root, node.access.root
+    return roots[0].key != roots[1].key and all(root.kind == "argument" for root in roots)
+
+
 def _text_of(node: Node) -> str:
     """What a value is, in a few words."""
     if isinstance(node, Peek):
-        state = node.state[0]
-        write = state.write if isinstance(state, State) else None
+        write = _last_write(node)
         if write and write.root.key != node.access.root.key and not write.event:
             threat = f"{writer_text(write)} may overwrite through {write.root.name}"
             return f"{node.access.root.name}, which {threat},"
@@ -142,11 +156,14 @@ def of_mismatch(mismatch: Mismatch, old: Dataflow, new: Dataflow, is_whole: bool
     chain = [mismatch.demand]
     while parent := chain[-1].parent:
         chain.append(parent)
-    texts = [_text_of(node) for node in (chain[0].old, chain[0].new)]
+    sides = chain[0].old, chain[0].new
+    texts = [_text_of(node) for node in sides]
     difference = f"the old code takes {texts[0]} where the new code takes {texts[1]}"
     if texts[0] == texts[1]:
         difference = f"the new code may take another element of {texts[1]}"
-    obstacle = unknown(mismatch.reason or difference)
+    if not new.program.common.setting.no_alias and any(map(_is_between_arguments, sides)):
+        difference = f"{difference.rstrip(',')}; if the two never overlap, assume no-alias"
+    obstacle = unknown(mismatch.reason or difference.rstrip(","))
     for sizes in _sizes_to_try(mismatch.demand) if is_whole else ():
         with suppress(CannotEvaluate, Obstacle, RecursionError):
             if refutation := _confirmed(chain, old, new, sizes):
@@ -212,8 +229,8 @@ def _confirmed(
                 ]
                 return refuted(
                     f"{_with(program, inputs)}{subject} is {was!r} before and {is_now!r} after,"
-                    f" on made-up data. It comes from {writers[0]} before,"
-                    f" and from {writers[1]} after"
+                    f" on made-up data. Before, it comes from {writers[0]};"
+                    f" after, from {writers[1]}"
                 )
     return None
 

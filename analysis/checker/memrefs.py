@@ -115,11 +115,13 @@ def read_allocation(reader: Reader, op: memref.Allocation) -> None:
     root.alignment, root.is_whole = op.alignment, op.type.is_identity
     root.value = value
     if not value:
-        # The proof of an edit does not read all that the caller does with a buffer that it gets.
-        survey, reads_all = reader.common.survey, reader.common.counterparts.reads_callees
-        is_kept = any(not reads_all or survey.is_kept(v) for v in _as_returned(op.result, calls))
+        # The survey does not follow a buffer out of its function, so any memref may be this one.
+        survey, names = reader.common.survey, list(_as_returned(op.result, calls))
         (origin,) = survey.origins(op.result)
-        reader.program.origins[root] = [Origin("local" if is_kept else origin.kind, key)]
+        reader.program.origins[root] = [Origin("local" if names else origin.kind, key)]
+        reads_all_uses = reader.common.counterparts.reads_callees
+        if reads_all_uses and not (origin.is_exposed or any(map(survey.is_kept, names))):
+            reader.program.never_kept.add(root)
     given = [*sizes, *map(reader.number, op.symbols)]
     signature = root.kind, op.type.element, op.type.space, op.type.placement
     root.definition = reader.apply(signature, list(map(reader.index_node, given)))
@@ -140,7 +142,6 @@ def _as_returned(allocation: Value, calls: Sequence[Operation]) -> Iterator[Valu
     for call in reversed(calls):
         if not any(user.is_terminator for name in names for user, _ in uses_of(name)):
             return
-        # The survey does not follow a buffer out of its function.
         names = [result for result in call.results if isinstance(result.type, BufferType)]
         yield from names
 

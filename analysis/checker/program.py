@@ -50,6 +50,7 @@ class Common:
     unmodelled: set[Hashable] = field(default_factory=set)  # the old copies that may overlap
     loops_that_run: set[int] = field(default_factory=set)  # by the numbers of their events
     used: set[str] = field(default_factory=set)  # the assumptions that have decided something
+    _letters: str = terms.COUNTER_LETTERS  # those that name no input
     _inputs: dict[Hashable, Atom] = field(default_factory=dict)
 
     @property
@@ -64,6 +65,7 @@ class Common:
             number = len(self._inputs)
             atom = self._inputs[key] = terms.input_(number, terms.counters(site.depth))
             self.names[number] = name
+            self._letters = "".join(letter for letter in self._letters if letter != name)
             self.segment_of[number] = self.segment_of[-1 - number] = site.segment.number
             everywhere = site.domain._replace(conditions=(), progress=(0,))
             self.facts.add(terms.fits(atom, bits) if bits else terms.TRUE, everywhere)
@@ -95,7 +97,7 @@ class Common:
 
     def shown(self, term: Term) -> str:
         """A term as text."""
-        return terms.shown(term, self.names)
+        return terms.shown(term, self.names, self._letters)
 
 
 class ProgramModel:
@@ -118,6 +120,7 @@ class ProgramModel:
         self.claims: dict[tuple[Hashable, int, int], Node] = {}
         self.observed: dict[Hashable, Read] = {}  # the loads of the ops that an edit left alone
         self.origins: dict[Root, list[Origin]] = {}
+        self.never_kept: set[Root] = set()  # callees' buffers that no event can reach unless given
         self.is_finished = False
         self.calls: tuple[Operation, ...] = ()  # those whose bodies are being read
         self._positions = itertools.count(1)
@@ -146,7 +149,8 @@ class ProgramModel:
         """Whether code that is not given the root may reach it."""
         if root.kind in ("cell", "constant", "global", "argument"):
             return root.kind in ("global", "argument")
-        return any(origin.is_exposed for origin in self.origins_of(root))
+        origins = () if root in self.never_kept else self.origins_of(root)
+        return any(origin.is_exposed for origin in origins)
 
     def may_share(self, first: Root, second: Root) -> bool:
         """Whether two roots may have one allocation."""

@@ -315,15 +315,18 @@ def divided(term: Term, divisor: Term) -> tuple[Term, Term]:
     return polynomial(whole), plain(term - polynomial(whole) * divisor)
 
 
-def shown(term: Term, names: Mapping[int, str]) -> str:
-    """The term as text. The inputs go by their numbers in `names`."""
+COUNTER_LETTERS = "ijklmn"
+
+
+def shown(term: Term, names: Mapping[int, str], letters: str = COUNTER_LETTERS) -> str:
+    """The term as text. Inputs go by their numbers in `names`, and counters by `letters`."""
 
     def of_atom(atom: Atom) -> str:
         if atom.operator == "input":
             return names.get(atom.parts[0], "?")
         if atom.operator == "counter":
-            return "ijklmn"[atom.parts[0]] if atom.parts[0] < 6 else atom.label
-        parts = [shown(part, names) if atom.height < 5 else "..." for part in atom.parts]
+            return letters[atom.parts[0]] if atom.parts[0] < len(letters) else atom.label
+        parts = [shown(part, names, letters) if atom.height < 5 else "..." for part in atom.parts]
         if atom.operator == "choice":
             return f"({parts[1]} if {parts[0]} >= 0 else {parts[2]})"
         return f"{'floordiv' if atom.operator == 'floor' else atom.operator}({', '.join(parts)})"

@@ -18,6 +18,7 @@ from .subjects import Failure, Subject, Trial, read_output, try_program
 
 _STEPS = 20_000  # a longer run is slower than the checker
 _CALLS = 2000
+_EMPTY = Program("// args:\nfunc.func @f() {\n  return\n}\n")
 
 
 class _Reducer(Shrinker):
@@ -69,6 +70,12 @@ def _failing(module: Module, subject: Subject) -> Iterator[tuple[Program, Trial]
             with suppress(Stopped):  # the command may fail on a program that is never defined
                 trial = again if (again := _judged(program, subject)).failure else trial
             yield program, trial
+
+
+def require_to_work(subject: Subject) -> None:
+    """Raises ValueError if the subject takes no input at all, as with a mistyped flag."""
+    if (failure := try_program(_EMPTY, subject).failure) and failure.kind == "error":
+        raise ValueError(f"the command rejects even an empty function: {failure.message}")
 
 
 def reduce(module: Module, subject: Subject, name: str, seconds: float) -> Finding | None:

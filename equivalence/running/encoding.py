@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Literal
 
 from ...ir.attributes import LiteralAttr
@@ -122,6 +123,9 @@ def from_word(word: str, type_: Type, layout: DataLayout) -> Scalar:
     return from_number(float(word), type_, layout)
 
 
+_words_of = lru_cache(maxsize=16)(words_of)  # each run of a function asks again
+
+
 def elements_of(
     literal: LiteralAttr, footer: Sequence[str], layout: DataLayout
 ) -> Callable[[int], RuntimeValue]:
@@ -140,7 +144,7 @@ def elements_of(
         view = memoryview(data)
         layout = replace(layout, is_little_endian=True)  # a blob is, whatever the target
         return lambda k: from_bytes(view[k * size % len(data) :][:size], element, layout, None)
-    words = words_of(literal)
+    words = _words_of(literal)
     if len(words) not in (width, width * count):
         raise unreadable
 

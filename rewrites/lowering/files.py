@@ -51,6 +51,7 @@ _SOURCE_HEAD = """\
 
 /* Each value has a variable, whether or not it is needed, and each test stays as it was written. */
 #pragma GCC diagnostic ignored "-Wunused-variable"
+#pragma GCC diagnostic ignored "-Wunused-parameter"
 #pragma GCC diagnostic ignored "-Wunused-but-set-variable"
 #pragma GCC diagnostic ignored "-Wunused-label"
 #pragma GCC diagnostic ignored "-Wtautological-compare"\

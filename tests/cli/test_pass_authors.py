@@ -157,3 +157,11 @@ def test_polybench_shows_the_faults_of_tiling_and_unrolling(name):
     corpus = [SHARED / "polybench"]
     campaign = fuzz(against=command, corpus=corpus, examples=100, assume_no_alias=True)
     assert "wrong output" in [finding.kind for finding in campaign.findings]
+
+
+def test_reduce_takes_a_mistyped_flag_for_no_finding(tmp_path):
+    (tmp_path / "in.mlir").write_text("func.func @f() {\n  return\n}\n")
+    command, small = "mlir-opt-22 --canonicalise", tmp_path / "small.mlir"
+    done = unview("reduce", tmp_path / "in.mlir", "--against", command, "-o", small)
+    assert done.returncode == 2 and "rejects even an empty function" in done.stderr
+    assert not small.exists()

@@ -60,6 +60,16 @@ def check_inner_loops(case: Forwarding, plans: Mapping[Value, NewView]) -> None:
                 raise Obstacle("strided-loop", f"{message}; one copy is cheaper", reference.op)
 
 
+def spreads_other_values(case: Forwarding) -> bool:
+    """Whether the earlier values of a large temporary would get gaps too, which cost cache."""
+    layout = case.scope.layout(case.kept)._replace(offset=0)
+    if not layout.is_static or typical_bytes(case.temporary.result) <= _CACHE_BYTES:
+        return False
+    lowest, highest = layout.extent()
+    has_gaps = highest - lowest >= math.prod(layout.sizes)
+    return has_gaps and History(case.temporary.result, case.analyses).may_hold_several
+
+
 def _product(sizes: Sequence[Polynomial]) -> int:
     return math.prod(size if isinstance(size, int) else TYPICAL_SIZE for size in sizes)
 

@@ -26,7 +26,7 @@ from ..shared.moves import Move, is_plain_copy, may_copy, only_move_of
 from ..shared.overlap import is_same_view
 from ..shared.split_loops import Factors, take_split
 from .candidates import Forwarding
-from .costs import check_inner_loops, check_no_division, check_peak
+from .costs import check_inner_loops, check_no_division, check_peak, spreads_other_values
 from .guards import FITNESS, MayAlias, check_hazards
 from .moves_as_copies import views_for
 from .new_views import NewView, NewViews, check_users_take, plan_new_view
@@ -208,7 +208,9 @@ def forward_whole(copy: memref.Copy, builder: PatternBuilder) -> Rewritten | Non
     case = Forwarding(
         copy, temporary, True, builder.context.analyses, list(uses_of(temporary.result))
     )
-    return _apply(case, builder, {}, is_quoted=False) if _can_be_placed(case) else None
+    if spreads_other_values(case) or not _can_be_placed(case):
+        return None
+    return _apply(case, builder, {}, is_quoted=False)
 
 
 def _apply(

@@ -64,7 +64,7 @@ def why_unbounded(buffer: Value, bounds: Bounds) -> tuple[str, Operation | None]
         return f"{buffer} may have 2^31 elements or more; give its sizes lower bounds", None
     (value, dim), start = found, f"the size of {buffer} has no bound"
     if dim is not None and bounds.callers.is_given_from_outside(value):
-        cure = f"--max-dim {name_in_header(value)}:{dim}=N, or that option of plan-memory"
+        cure = f"--max-dim {name_in_header(value)}:{dim}=N (in a pipeline, the option max-dim)"
         return f"{start}, since dimension {dim} of {value} has none; give {cure}", None
     cause = f"{where(value.op)} loses it, in {value}" if value.op else f"{value} has none"
     return f"{start}, since {cause}; bound that with cf.assert or arith.minsi", value.op

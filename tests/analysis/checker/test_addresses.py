@@ -82,3 +82,34 @@ def test_a_free_that_depends_on_addresses_is_proved():
 def test_a_wrong_one_is_not(change):
     with pytest.raises(Obstacle):
         prove(**change)
+
+
+def obstacle_to(before, after):
+    heading = PROGRAM.partition("func.func private @compare")[0]
+    function = """func.func @f(%c: i1, %x: i64) -> i64 {
+      %a = call @make() : () -> memref<4xi64>
+      %b = call @make() : () -> memref<4xi64>
+      BODY
+      %v = affine.load %a[0] : memref<4xi64>
+      return %v : i64
+    }"""
+    sides = [parse(heading + function.replace("BODY", body)) for body in (before, after)]
+    with pytest.raises(Obstacle) as raised:
+        FunctionProver(False).prove(*(side.symbols()["f"] for side in sides))
+    return raised.value
+
+
+def test_a_write_through_a_choice_of_returned_buffers_is_seen():
+    store = """%s = arith.select %c, %a, %b : memref<4xi64>
+      affine.store %x, %s[0] : memref<4xi64>"""
+    assert obstacle_to(store, "").code == "proof-unknown"
+
+
+def test_addresses_that_cannot_arise_refute_nothing():
+    never = """%p = memref.extract_aligned_pointer_as_index %a : memref<4xi64> -> index
+      %q = memref.extract_aligned_pointer_as_index %b : memref<4xi64> -> index
+      %same = arith.cmpi eq, %p, %q : index
+      scf.if %same {
+        affine.store %x, %a[0] : memref<4xi64>
+      }"""
+    assert obstacle_to("", never).code == "proof-unknown"

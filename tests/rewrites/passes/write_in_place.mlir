@@ -60,3 +60,16 @@ func.func @output_takes_its_size_from_the_input(%a: memref<?xi32>, %n: index) ->
   linalg.add ins(%t, %t : memref<?xi32>, memref<?xi32>) outs(%out : memref<?xi32>)
   return %out : memref<?xi32>
 }
+
+// -----
+// has: %t = memref.alloc
+func.func @earlier_values_would_get_gaps(%a: memref<128x128xi32>, %b: memref<128x128xi32>) -> memref<130x130xi32> {
+  %t = memref.alloc() : memref<128x128xi32>
+  linalg.mul ins(%a, %a : memref<128x128xi32>, memref<128x128xi32>) outs(%t : memref<128x128xi32>)
+  linalg.add ins(%t, %t : memref<128x128xi32>, memref<128x128xi32>) outs(%b : memref<128x128xi32>)
+  linalg.mul ins(%b, %b : memref<128x128xi32>, memref<128x128xi32>) outs(%t : memref<128x128xi32>)
+  %out = memref.alloc() : memref<130x130xi32>
+  %inside = memref.subview %out[1, 1] [128, 128] [1, 1] : memref<130x130xi32> to memref<128x128xi32, strided<[130, 1], offset: 131>>
+  linalg.add ins(%t, %t : memref<128x128xi32>, memref<128x128xi32>) outs(%inside : memref<128x128xi32, strided<[130, 1], offset: 131>>)
+  return %out : memref<130x130xi32>
+}
