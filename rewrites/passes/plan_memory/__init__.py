@@ -115,13 +115,17 @@ def _plan(function: func.Function, builder: PatternBuilder, max_dims: MaxDims) -
     builder.erase(*(op for allocation in allocations for op in with_its_ops(allocation)))
     size = sum(map(bytes_of, built))
     names = " and ".join(f"{op.type}" for op in built)
+    boxes = list(_boxes(arenas, built))
+    owners = (each.allocation for arena in arenas for each in arena.temporaries)
+    apart = sum({owner: box.bytes for owner, box in zip(owners, boxes)}.values())
+    subject = "temporary now takes" if len(allocations) == 1 else "temporaries now share"
     return Packed(
         code="memory-planned",
-        message=f"{len(allocations)} temporaries now share {size:,} bytes, in {names}",
+        message=f"{len(allocations)} {subject} {size:,} bytes, in {names}",
         before=before,
-        bytes_saved=sum(map(bytes_of, allocations)) - size,
+        bytes_saved=max(apart - size, 0),
         max_dims=max_dims if is_dynamic else MaxDims(),
-        boxes=list(_boxes(arenas, built)),
+        boxes=boxes,
     )
 
 

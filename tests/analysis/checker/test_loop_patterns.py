@@ -250,7 +250,7 @@ def test_it_is_proved(rewrite):
 def test_its_wrong_twin_is_refuted(rewrite):
     module, remark = rewritten(rewrite, 256, slip=1)
     assert remark.code == "proof-refuted", remark.message
-    assert "%out[" in remark.message and " before, and from " in remark.message
+    assert "%out[" in remark.message and "; after, from " in remark.message
     assert str(module) == str(program(CASES[rewrite][0], 256))
 
 

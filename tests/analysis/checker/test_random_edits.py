@@ -3,6 +3,7 @@
 import random
 from collections import Counter
 
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from support import prover_off
@@ -98,6 +99,7 @@ def random_edits(seed):
     return edit
 
 
+@pytest.mark.slow
 def test_no_wrong_edit_passes(monkeypatch):
     tally = Counter()
 

@@ -81,6 +81,7 @@ def verdict(before, after):
     ],
     ids=["inlined", "out-parameters", "blocks"],
 )
+@pytest.mark.slow
 def test_the_pair_is_proved_at_full_size_and_its_wrong_twins_are_not(before, flag, slips):
     after = mlir_opt(before, flag)
     assert verdict(before, after).status == "proved"

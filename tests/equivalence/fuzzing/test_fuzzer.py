@@ -33,6 +33,7 @@ def first_500():
 
 
 @pytest.mark.parametrize("name", PLANTED)
+@pytest.mark.slow
 def test_each_planted_bug_is_found_within_500_examples(name, monkeypatch, first_500):
     prover_off(monkeypatch)
     failures = (try_program(program, OwnPasses([PLANTED[name]])).failure for program in first_500)

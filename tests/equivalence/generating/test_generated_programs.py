@@ -141,6 +141,7 @@ def test_a_program_says_when_a_cast_leaves_an_argument():
 
 @settings(max_examples=30)
 @given(programs(assume_no_alias=True))
+@pytest.mark.slow
 def test_programs_can_keep_the_promise_of_no_alias(program):
     assert ":in=" not in program.text
     assert_refines(program, assume_no_alias=True)
@@ -148,6 +149,7 @@ def test_programs_can_keep_the_promise_of_no_alias(program):
 
 @settings(max_examples=100, phases=[Phase.generate])
 @given(programs(views_only=True))
+@pytest.mark.slow
 def test_every_view_inside_an_indexable_base_is_removed(program):
     module = parse(program.text)
     log = optimize(module)

@@ -23,6 +23,7 @@ def optimized(text, passes="default"):
 
 
 @pytest.mark.parametrize("name", GO)
+@pytest.mark.slow
 def test_no_byte_is_moved(name):
     module, log = optimized(INPUTS[name])
     assert log.before.bytes_moved > log.after.bytes_moved == 0

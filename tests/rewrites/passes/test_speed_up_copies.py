@@ -31,6 +31,7 @@ def buffers_after(text):
     return [dict(argument.allocation.cells) for argument in execution.arguments[:2]]
 
 
+@pytest.mark.slow
 def test_random_copies_move_the_same_elements_in_every_way():
     messages = ""
     for text in map(random_copy, SEEDS):

@@ -75,6 +75,7 @@ def assert_one_buffer(text):
 @pytest.mark.parametrize(
     ("trips", "owned", "affine"), list(product(("%c3", "%n"), (None, "%false"), (False, True)))
 )
+@pytest.mark.slow
 def test_a_state_that_starts_as_an_argument(trips, owned, affine):
     assert_one_buffer(program(trips, owned=owned, affine=affine))
 

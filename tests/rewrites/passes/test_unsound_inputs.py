@@ -117,6 +117,7 @@ def test_a_long_chain_of_dead_views_is_erased():
     )
 
 
+@pytest.mark.slow
 def test_a_long_chain_of_affine_applies_is_an_index():
     applies = "".join(
         f"%i{k + 1} = affine.apply affine_map<(d) -> ((d + 1) mod 4)>(%i{k})\n" for k in range(1200)
