@@ -13,6 +13,9 @@ from whole_model import HARNESS_COMMENT, mlir_opt
 
 DYNAMIC_SIZES = (5, 16)  # what each `?` stands for, in turn
 PUBLIC_FUNCTION = re.compile(r"func\.func @(\w+)\((.*)\)")
+RETURNING_FUNCTION = re.compile(
+    r"func\.func @(\w+)\(%\w+: (memref<(\w+), strided<[^>]*>>)\) -> (memref<\w+>)"
+)
 MUTABLE_GLOBAL = re.compile(r'memref\.global (?:"\w+" )?(@\S+) : (memref<[^>]*>)')
 
 # Each argument is an allocation of its own, so that AddressSanitizer sees its ends.
@@ -129,6 +132,21 @@ def with_state_reader(text: str) -> str:
         body.append(f"memref.copy %state{k}, %arg{k} : {type_} to {type_}")
     reader = mlir_function("read_state", [type_ for _, type_ in state], body)
     return with_functions(text, [reader]) if state else text
+
+
+def with_plain_entry(text: str) -> str:
+    """The module behind a function of plain arrays, if its own has a layout and a result."""
+    if not (found := RETURNING_FUNCTION.search(text)):
+        return text
+    name, strided, shape, result = found.groups()
+    plain = f"memref<{shape}>"
+    body = [
+        f"%given = memref.cast %arg0 : {plain} to {strided}",
+        f"%result = call @{name}(%given) : ({strided}) -> {result}",
+        f"memref.copy %result, %arg1 : {result} to {result}",
+    ]
+    hidden = text.replace(f"func.func @{name}(", f"func.func private @{name}(")
+    return with_functions(hidden, [mlir_function("entry", [plain, result], body)])
 
 
 def calls_of(text: str, sizes: Sequence[Sequence[int]] = ()) -> list[Call]:

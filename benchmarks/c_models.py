@@ -10,7 +10,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from c_harness import DYNAMIC_SIZES, Failure, Recording, run, with_state_reader
+from c_harness import DYNAMIC_SIZES, Failure, Recording, run, with_plain_entry, with_state_reader
 from common import SHARED, UNVIEW, llvm_harness, print_table
 from models import name_of
 from whole_model import Model
@@ -50,7 +50,7 @@ def prepare(
     llvm_harness()
     from with_weights import with_weights  # it lies beside the harness
 
-    text = with_state_reader(model.text)
+    text = with_state_reader(with_plain_entry(model.text))
     source = folder / f"{model.name}.mlir"
     source.write_text(with_weights(text))
     return source, Recording.of(text, folder, sizes)

@@ -47,7 +47,7 @@ class Figures(NamedTuple):
         """Its row under HEADING."""
         arenas = " → ".join(f"{size / 1e6:.3g}" for size in self.arenas)
         pairs = [
-            f"{before * 1e3:.4g} → {after * 1e3:.3g} ({before / after:.1f}x)"
+            f"{before * 1e3:.4g} → {after * 1e3:.4g} ({before / after:.1f}x)"
             for before, after in (self.gcc, self.clang)
         ]
         rival = self.onnxruntime
