@@ -76,11 +76,17 @@ def _should_keep(reader: Reader, op: Operation, own: _LoopBounds) -> bool:
     return reader.common.setting.keeps_loops
 
 
+def _has_too_many_counters(reader: Reader) -> bool:
+    """New loops may be as deep as an old op of high rank, for which they may stand."""
+    depth, old = reader.site.depth, reader.program.old
+    return depth >= _MOST_COUNTERS and not (old and any(w.site.depth > depth for w in old.writes))
+
+
 def _affine_loop(
     reader: Reader, op: Operation, own: _LoopBounds, inside: Callable[..., None]
 ) -> None:
     outer, position, (lower, upper, step, *_) = reader.site, reader.position(), own
-    is_too_deep = outer.depth >= _MOST_COUNTERS and not op.is_transparent
+    is_too_deep = not op.is_transparent and _has_too_many_counters(reader)
     if is_too_deep or not (
         isinstance(step, int) and terms.is_affine(lower) and terms.is_affine(upper)
     ):

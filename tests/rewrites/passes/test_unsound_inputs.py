@@ -131,3 +131,13 @@ def test_a_long_chain_of_affine_applies_is_an_index():
     }}""")
     assert optimize(module).after.views == 0
     assert "affine.store %y, %m[%i1200 + 2]" in str(module)
+
+
+def test_an_op_of_high_rank_is_lowered_to_loops():
+    type_ = f"memref<{'2x' * 20}f32>"
+    module = parse(f"""func.func @f(%a: {type_}, %b: {type_}) {{
+      linalg.add ins(%a, %a : {type_}, {type_}) outs(%b : {type_})
+      return
+    }}""")
+    assert not optimize(module, "lower-linalg").missed
+    assert str(module).count("scf.for") == 20
