@@ -6,7 +6,7 @@ The passes have analyses of their own for both. Nothing that they work out is us
 from __future__ import annotations
 
 import itertools
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from ...ir import BufferType, Effect, Operation, Value
@@ -74,15 +74,18 @@ def root_of(buffer: Value) -> Value:
     return buffer
 
 
-def uses_of(root: Value) -> Iterator[tuple[Operation, Value]]:
-    """Each op that takes a memref with the allocation of `root`, and that memref."""
+def uses_of(root: Value, but_for: Collection[Value] = ()) -> Iterator[tuple[Operation, Value]]:
+    """Each op that takes a memref with the allocation of `root`, and that memref.
+
+    The memrefs of `but_for` are not followed.
+    """
     found, seen = [root], {root}
     for alias in found:
         for user in reversed(alias.users):
             yield user, alias
             is_view = isinstance(user, SAME_POINTER) and user.operands[0] is alias
             for made in user.results[:1] if is_view else targets_of(alias, user):
-                if made not in seen:
+                if made not in seen and made not in but_for:
                     seen.add(made)
                     found.append(made)
 
@@ -101,6 +104,7 @@ class Survey:
         # A proved edit lets a function do no more than it did, so those of its callers stay true.
         self._callees: dict[Operation, EffectSummary | None] = {}
         self._origins: dict[Value, list[Origin]] = {}
+        self._never_kept: set[Value] = set()
         self._flows = Flows()
         self._depth = 0  # of the callers that are being asked
 
@@ -112,7 +116,7 @@ class Survey:
                 self._callees.pop(outer, None)
         self.callers.forget(changed)
         self.callers.refile(changed)
-        self._origins, self._flows = {}, Flows()
+        self._origins, self._never_kept, self._flows = {}, set(), Flows()
 
     def own_summary(self, op: Operation) -> EffectSummary:
         """What the op does, apart from the ops inside it. A call is looked through."""
@@ -216,14 +220,21 @@ class Survey:
 
     def is_kept(self, buffer: Value) -> bool:
         """Whether a use of the memref in its own function may let other code reach it."""
-        return any(self._keeps(user, alias, buffer) for user, alias in uses_of(buffer))
+        aliases = set[Value]()
+        for user, alias in uses_of(buffer, self._never_kept):
+            if self._keeps(user, alias):
+                return True
+            aliases.add(alias)
+        self._never_kept |= aliases
+        return False
 
-    def _keeps(self, user: Operation, alias: Value, allocation: Value) -> bool:
-        if deferred_by(user, allocation):
+    def _keeps(self, user: Operation, alias: Value) -> bool:
+        """An alias that is made inside a region comes from a use there, which is asked too."""
+        if deferred_by(user, alias):
             return True
         # At a barrier, the other trips of a parallel loop can reach what they share.
         loops = (op for op in user.ancestors() if isinstance(op, scf.ParallelLoop))
-        shared = (loop for loop in loops if not is_inside(allocation, loop))
+        shared = (loop for loop in loops if not is_inside(alias, loop))
         if any(Effect.WRITE in self.summary(loop).ambient for loop in shared):
             return True
         if user.is_transparent or isinstance(user, (func.Return, *SAME_POINTER)):
