@@ -2,15 +2,6 @@
 
 from .accesses.chains import base_of, view_chain
 from .outcomes import Proof
-from .planning.peaks import MemoryProfile
 from .queries import accesses_of, layout_of, may_alias
 
-__all__ = [
-    "MemoryProfile",
-    "Proof",
-    "accesses_of",
-    "base_of",
-    "layout_of",
-    "may_alias",
-    "view_chain",
-]
+__all__ = ["Proof", "accesses_of", "base_of", "layout_of", "may_alias", "view_chain"]

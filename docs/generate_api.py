@@ -14,6 +14,7 @@ from unview.ir import Operation
 
 PAGE = Path(__file__).with_name("api.md")
 PACKAGES = ["ir", "analysis", "rewrites", "equivalence", "reports", "cli"]
+FOR_BUILT_IN_PASSES = {"Context.profile"}  # members that are no part of the interface
 INTRODUCTION = """\
 # API reference
 
@@ -73,7 +74,7 @@ def members(cls: type) -> Iterator[str]:
                 yield f"- `{name}: {_plain(annotation, _annotation)}`"
     for name, member in vars(cls).items():
         function = getattr(member, "__func__", member)
-        if name.startswith("_"):
+        if name.startswith("_") or f"{cls.__name__}.{name}" in FOR_BUILT_IN_PASSES:
             continue
         if isinstance(member, property | cached_property) and member.__doc__:
             yield f"- `{name}`: {one_line(member.__doc__)}"

@@ -53,6 +53,7 @@ from .quantized import QuantizedType
 from .reading import parse
 from .semantics import Machine, MemRef, RuntimeValue, Undefined
 from .source import InputError, Location, Source
+from .text.name_parser import Argument, NameUse
 from .text.parser import Parser, Pending
 from .text.printer import Printer
 from .types import (
@@ -99,6 +100,7 @@ __all__ = [
     "AffineMapAttr",
     "AffineSet",
     "AffineSetAttr",
+    "Argument",
     "ArrayAttr",
     "Attribute",
     "Attributes",
@@ -131,6 +133,7 @@ __all__ = [
     "MemRefType",
     "MemoryAccess",
     "Module",
+    "NameUse",
     "Names",
     "NoneType",
     "Number",

@@ -167,6 +167,7 @@ def final_memory(text):
     return {name: held.cells for name, held in native.prepared(text).finish().shared.items()}
 
 
+@pytest.mark.slow
 def test_every_op_is_lowered_to_loops_that_do_the_same():
     for text in programs():
         module = parse(text)

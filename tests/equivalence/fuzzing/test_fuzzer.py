@@ -102,6 +102,7 @@ def test_a_hang_is_a_finding_and_leaves_no_process(tmp_path):
     assert not survivors()
 
 
+@pytest.mark.slow
 def test_a_saved_finding_stands_alone(tmp_path):
     out = tmp_path / "it's here"
     done = unview(

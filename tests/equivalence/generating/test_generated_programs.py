@@ -186,6 +186,7 @@ def test_our_pipelines_refine_every_program(passes, examples, patterns):
     assert all(campaign.applied[pattern] for pattern in patterns)
 
 
+@pytest.mark.slow
 def test_the_programs_have_the_hazards_that_a_rewrite_must_mind(monkeypatch):
     """The passes' guards and the check of an edit's form name each, so no proof is needed."""
     check_form = proving.check_form

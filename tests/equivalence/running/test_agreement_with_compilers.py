@@ -169,6 +169,7 @@ def test_mlir_22_and_head_accept_the_programs_for_tools():
 
 @needs_llvm
 @needs_shared
+@pytest.mark.slow
 def test_static_programs_give_the_same_bytes_as_c(tmp_path):
     texts = distinct(programs(elements=["i32"], static=True, views_only=True), 100)
     modules = list(map(parse, texts))

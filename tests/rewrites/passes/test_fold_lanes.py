@@ -35,6 +35,7 @@ def generated(monkeypatch):
     return [write_program(random.Random(seed).randrange, OPTIONS) for seed in range(40)]
 
 
+@pytest.mark.slow
 def test_a_wrong_fold_is_found_and_shrunk(generated, monkeypatch):
     monkeypatch.setattr(LaneFold, "runs_along", lambda *arguments: True)
     subject = OwnPasses("fold-views")

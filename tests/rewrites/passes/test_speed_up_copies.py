@@ -46,6 +46,7 @@ def test_random_copies_move_the_same_elements_in_every_way():
 
 
 @needs_llvm
+@pytest.mark.slow
 def test_llvm_runs_the_output_as_the_interpreter_does(tmp_path):
     texts = list(map(random_copy, SEEDS))
     assert not disagreements_of_rewrites(texts, [sped_up(text)[0] for text in texts], tmp_path)

@@ -81,6 +81,7 @@ def test_a_state_that_starts_as_an_argument(trips, owned, affine):
 
 
 @pytest.mark.parametrize("owned", ["%false", "%true"])
+@pytest.mark.slow
 def test_a_state_that_starts_as_an_allocation(owned):
     assert_one_buffer(program("%n", owned=owned, start="%own"))
 
