@@ -30,7 +30,7 @@ class _Frees:
         for free in program.frees:
             self.frees[free.root.key].append(free)
         self._of_unknown = [free for free in program.frees if free.root.kind == "unknown"]
-        self._freeing = [
+        self.freeing_events = [
             e
             for e in program.events
             if Effect.FREE in e.ambient or any(Effect.FREE in x for x in e.touches.values())
@@ -54,7 +54,9 @@ class _Frees:
         for free in (*self.frees[root.key], *others):
             if overlap(free.root, root) and self._may_precede(free, access):
                 found.update(_orders(self.key_of(free), free, access))
-        for event in reversed(self._freeing if root.kind not in ("global", "constant") else ()):
+        for event in reversed(
+            self.freeing_events if root.kind not in ("global", "constant") else ()
+        ):
             freed = (each for each, effect in event.touches.items() if Effect.FREE in effect)
             is_ambient = Effect.FREE in event.ambient and program.is_exposed(root)
             if is_ambient or any(program.may_share(each, root) for each in freed):
@@ -156,7 +158,8 @@ class Lifetimes:
         """Raises an Obstacle."""
         new, seen = self.new.program, set[Hashable]()
         accesses = (a for a in (*new.reads, *new.writes) if a.address is not None)
-        for access in (*(a for a in accesses if new.frees or not a.is_unchanged), *new.frees):
+        may_free = new.frees or self.new.freeing_events
+        for access in (*(a for a in accesses if may_free or not a.is_unchanged), *new.frees):
             hazards = self.new.hazards(access)
             key = access.root, access.value is None, access.site.domain, access.guard, hazards
             if key not in seen:

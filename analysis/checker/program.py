@@ -112,6 +112,7 @@ class ProgramModel:
         self.events: list[Event] = []
         self.reads: list[Access] = []
         self.writes: list[Access] = []
+        self.written_by_changed_events: list[Root] = []
         self.frees: list[Access] = []
         self.ops: set[Operation] = set()  # those that were read
         self.requirements: list[Requirement] = []
@@ -141,6 +142,8 @@ class ProgramModel:
 
     def origins_of(self, root: Root) -> list[Origin]:
         """The allocations that a root may have. After reading, the IR may be the other side's."""
+        if root not in self.origins and self.old and root in self.old.origins:
+            return self.old.origins[root]
         if root not in self.origins:
             self.origins[root] = self.common.survey.origins(root.value) if root.value else []
         return self.origins[root]

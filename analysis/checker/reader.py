@@ -264,6 +264,10 @@ class Reader:
         events.append(event)
         for root in event.touches:
             self.program.roots.setdefault(root.key, root)
+        if not self.observer:
+            self.program.written_by_changed_events += (
+                root for root, effect in event.touches.items() if Effect.WRITE in effect
+            )
         if any(Effect.WRITE in effect for effect in (ambient, *event.touches.values())):
             nowhere = View(Root(event, "cell", "", self.site, position), None, None)
             self.site.segment.writes.append(
