@@ -131,7 +131,7 @@ class IndexBuilder:
 
         def expression(term: Polynomial) -> Expression:
             rest, remainders = self.scope.without_remainders(term)
-            varying = sorted((m, weight) for m, weight in poly.varying_terms(rest))
+            varying = sorted(poly.varying_terms(rest))
             if any(len(factors) > 1 for factors, _ in varying):
                 raise _NoAffineForm
             parts = [(weight, leaf(factors[0])) for factors, weight in varying]

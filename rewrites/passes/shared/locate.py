@@ -158,9 +158,8 @@ def _by_carrying(
             if divide == "never" or not facts.holds(period - 1):
                 return None
             split = _split_by_division(facts, rest, period, splits)
-        whole, part = split
+        rest, part = split
         values.append(part)
-        rest = whole
     return None if rest is None else radix.indices([*values, rest])
 
 
