@@ -90,7 +90,7 @@ class Transaction:
             is_deferred = self.defers_proof and not isinstance(answer, Tentative)
             proof = None if is_deferred else proving.prove(answer, edit, self.context)
         except Obstacle as obstacle:
-            is_unproved = obstacle.code in ("proof-unknown", "proof-refuted", "invalid-rewrite")
+            is_unproved = obstacle.code in ("proof-unknown", "proof-refuted")
             if isinstance(answer, Tentative) and (is_unproved or not answer.otherwise):
                 return answer.otherwise
             raise

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple
@@ -293,38 +292,10 @@ class Charts:
     # Meeting
 
     def meeting(self, read: Access, instances: Relation, write: Access) -> Relation:
-        """For some instances of a read, those of a write in its chart that reach the same element.
-
-        Where both take one buffer of an arena, its indices are much plainer than the arena's.
-        """
-        system = _digits_of(read)
-        here, there = (system and self._in_digits(each, system) for each in (read, write))
-        if here and there:
-            return here.within(instances).then(there.inverse())
+        """For some instances of a read, those of a write in its chart with the same element."""
         relation = self.relations_of[read]
         assert relation
         return relation.elements.within(instances).then(self.bounded(write).inverse()).solved()
-
-    def _in_digits(self, access: Access, system: Coordinates) -> Relation | None:
-        """The elements in these coordinates, if the view is a box in them.
-
-        Each index is in the bounds of its view: the old program needs that, and `Safety` shows it
-        of the new.
-        """
-        own, layout, domain = _digits_of(access), access.view.layout, access.site.domain
-        if not (own and layout and own.strides == system.strides):
-            return None
-        rest, indices = own.offset - system.offset, []
-        dims = (pair for pair in zip(access.spelling[1], layout.sizes) if pair[1] != 1)
-        for (index, size), room, stride in zip(dims, system.sizes, system.strides):
-            start, rest = divmod(rest, stride)
-            if room is not None and not self.facts.holds(terms.plain(room - start - size), domain):
-                return None
-            indices.append(self.facts.simplified(index + start, domain))
-        if not all(map(terms.is_affine, indices)):
-            return None
-        elements = relations.function(domain.depth, (*indices, *access.lane))
-        return elements.within(self.instances(access.site))
 
     def span(self, access: Access) -> tuple[float, float]:
         """Bounds on the bytes that an access reaches: the first, and the one after the last."""
@@ -410,19 +381,6 @@ class Charts:
         )
         meeting = Domain(shared + 3 * own, (*inside, *meets), domain.progress)
         return self.facts.holds(is_same, meeting)
-
-
-def _digits_of(access: Access) -> Coordinates | None:
-    """The row-major coordinates that have the strides of a cast, which is accessed by index."""
-    layout, is_checked = access.view.layout, access.guard == terms.TRUE and not access.is_unchanged
-    if access.view.is_inside or not (layout and is_checked and access.spelling[1]):
-        return None
-    strides = tuple(stride for size, stride in zip(*layout[1:]) if size != 1)
-    if len(strides) < 2 or not all(isinstance(n, int) for n in (layout.offset, *strides)):
-        return None
-    sizes = (outer // max(inner, 1) for outer, inner in itertools.pairwise(strides))
-    system = Coordinates.dense((0, *sizes), layout.offset)
-    return system if system.strides == strides and min(strides) > 0 else None
 
 
 def _limits(ranges: Iterable[tuple[Term, float, float]]) -> tuple[Term, ...]:

@@ -196,9 +196,7 @@ class Comparison:
                 bisect.bisect(writes, p, key=lambda w: w.position) for p in (since, until)
             )
             writes = writes[start:end]
-        roots = [w.root for w in writes if not (only_changed and w.is_unchanged)]
-        roots += program.written_by_changed_events if only_changed else []
-        found = list(dict.fromkeys(roots))
+        found = list({w.root: None for w in writes if not (only_changed and w.is_unchanged)})
         for root in found:
             found += (
                 [source for source in dict.fromkeys(root.sources) if source not in found]

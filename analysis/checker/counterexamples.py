@@ -93,9 +93,8 @@ def _meet(first: Access, second: Access, nest: Parallel, inputs: Valuation) -> b
 
 def _with(program: ProgramModel, inputs: Valuation) -> str:
     common = program.common
-    named = (
-        f"{common.shown(atom)} = {n}" for atom, n in inputs.numbers.items() if atom.parts[0] >= 0
-    )
+    asked = (atom for atom in inputs.numbers if atom in inputs.asked and atom.parts[0] >= 0)
+    named = (f"{common.shown(atom)} = {inputs.numbers[atom]}" for atom in asked)
     return f"with {text}, " if (text := ", ".join(named)) else ""
 
 
@@ -218,6 +217,7 @@ def _confirmed(
     # The instance that failed comes first, since many values take long to evaluate.
     for tried, seed in itertools.product((candidates[:1], candidates), range(_SEEDS)):
         inputs = Valuation(start.numbers, seed)
+        inputs.asked |= start.asked
         with program.common.as_it_was():
             before = _values(Evaluator(old, inputs), output.old, [p for p, _ in tried])
         after = _values(Evaluator(new, inputs), output.new, [q for _, q in tried[: len(before)]])

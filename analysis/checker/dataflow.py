@@ -18,9 +18,9 @@ from typing import TypeGuard
 
 from ..index import relations, terms
 from ..index.coordinates import Coordinates
-from ..index.facts import is_certain_at
 from ..index.relations import Relation
 from .charts import Charts
+from .echoes import Echoes
 from .model import Access, Chart, Moved, Node, Read, Root, Segment, Site, Unwritten, View
 from .program import ProgramModel
 from .writes import Writes, is_in_loops, nest_of, path_of
@@ -63,6 +63,7 @@ class Dataflow:
         self.stops: Collection[Node] = ()  # moves that are not looked through from a later read
         self.poison = Unwritten(program.start, 0)
         self.writers: dict[Read, list[tuple[Access | None, Relation]]] = {}
+        self.echoes = Echoes(program, self.charts, self._writes_of, self.sources)
         self._origins: dict[Node, list[Link]] = {}
         self._open: set[Node] = set()
         self._made: dict[Hashable, Node] = {}
@@ -205,7 +206,7 @@ class Dataflow:
             return not relation or relation.chart != self._skipped.get(access)
         if write.root.key == access.root.key:
             return self._is_exact(write, access) or not self.charts.have_apart_spans(write, access)
-        return not self.is_echo(write, access)
+        return not self.echoes.is_echo(write, access)
 
     def _is_exact(self, write: Access, access: Access) -> bool:
         here, there = self.charts.relation(access), self.charts.relation(write)
@@ -364,87 +365,6 @@ class Dataflow:
         if only is not None and only.piece_count == 1:  # more pieces cost more than they save
             self._wanted[read] = relation.elements.then(only)
         return read
-
-    # Copies between roots that may overlap
-
-    def is_echo(self, write: Access, reader: Access | None = None) -> bool:
-        """Whether a write does what some copy of the old program does, whose source has `reader`.
-
-        The sides of that copy are apart, or the same elements. So such a write does not change what
-        the source holds, if nothing else was written since it loaded its value.
-        """
-        old, number = self.program.old or self.program, write.site.segment.number
-        if not (write.value and self.charts.relation(write)):
-            return False
-        copies = self._writes_of(old.segments[number], old)
-        for copy in copies.to_its_root(write, (math.inf,), by_element=True):
-            is_first_level = copy.copied and not copy.outer_depth
-            if (
-                is_first_level
-                and is_certain_at(copy.site.domain.progress, write.site.domain.progress)
-                and self._follows(write, copy)
-                and (not reader or self._reads_source(reader, copy))
-            ):
-                return True
-        return False
-
-    def _reads_source(self, reader: Access, copy: Access) -> bool:
-        here, source = (
-            self.charts.relation(reader),
-            copy.copied and self.charts.relation(copy.copied),
-        )
-        if not (here and source and here.chart == source.chart):
-            return False
-        outside = here.elements.range() - source.elements.range()
-        return not self.program.common.facts.possible(outside, reader.site.domain.progress)
-
-    def _follows(self, write: Access, copy: Access) -> bool:
-        assert write.value and copy.copied
-        here, target, source = map(self.charts.relation, (write, copy, copy.copied))
-        if not (here and target and source and here.chart == target.chart):
-            return False
-        copied = target.elements.inverse().then(source.elements)
-        start = relations.identity(write.site.depth).prefixes(
-            write.site.depth, write.value.site.depth
-        )
-        waiting = [(write.value, here.elements.inverse().then(start))]
-        for node, path in waiting:
-            if isinstance(node, Moved):
-                links = ((each, path.then(link)) for each, link in self.sources(node))
-                waiting += (link for link in links if link[1])
-                continue
-            relation = self.charts.relation(node.access) if isinstance(node, Read) else None
-            if (
-                not relation
-                or relation.chart != source.chart
-                or self._is_written_between(node, write)
-            ):
-                return False
-            others = (path.then(relation.elements) - copied).flattened()
-            if self.program.common.facts.possible(others, write.site.domain.progress):
-                return False
-        return True
-
-    def _is_written_between(self, load: Node, write: Access) -> bool:
-        """Whether anything but moves into the same root may write the source in between."""
-        assert isinstance(load, Read)
-        if load.site.segment is not write.site.segment:
-            return True
-        start = min(load.position, *load.site.loops[:1], math.inf)
-        writes = self._writes_of(write.site.segment)
-        earlier = writes.backwards(load.access, path_of(write), by_element=False)
-        between = (
-            w for w in itertools.takewhile(lambda w: start < w.position, earlier) if w is not write
-        )
-        return not all(self._is_sibling(each, write) for each in between)
-
-    def _is_sibling(self, other: Access, write: Access) -> bool:
-        key = "sibling", other
-        if key not in self._made and other.root.key == write.root.key:
-            self._made[key] = self.poison  # the writes of one copy vouch for one another
-            if not self.is_echo(other):
-                self._made[key] = Node(write.site, 0)
-        return self._made.get(key) is self.poison
 
 
 def _times(accesses: Sequence[Access]) -> list[Relation]:

@@ -31,11 +31,13 @@ class Valuation:
 
     def __init__(self, numbers: Mapping[Atom, int], seed: int = 0) -> None:
         self.numbers, self.seed = numbers, seed
+        self.asked: set[Atom] = set()  # those that have mattered so far
 
     def term(self, term: Term, point: Sequence[int] = ()) -> int:
         """The value of a term at one instance."""
 
         def known(atom: Atom) -> Term:
+            self.asked.add(atom)
             is_given = atom.operator == "counter" and atom.parts[0] < len(point)
             return point[atom.parts[0]] if is_given else self.numbers.get(atom, atom)
 

@@ -184,8 +184,8 @@ def read_loop(reader: Reader, op: scf.Loop) -> None:
     if is_empty and not isinstance(ranges[0].step, int):
         return _read_empty_loop(reader, op, ranges[0])
     trips = terms.plain(ranges[0].upper - ranges[0].lower)
-    if reader.program.calls and ranges[0].step == 1 and isinstance(trips, int) and trips <= 0:
-        # A callee is written for any sizes, and its body need not be affine where it has no trips.
+    if ranges[0].step == 1 and isinstance(trips, int) and trips <= 0:
+        # Its body need not be affine, as in a callee that is written for any sizes.
         return reader.values.update(zip(op.results, map(reader.held, op.initial)))
     cells = Cells(reader, op.carried)
     cells.put(op.initial)

@@ -112,7 +112,6 @@ class ProgramModel:
         self.events: list[Event] = []
         self.reads: list[Access] = []
         self.writes: list[Access] = []
-        self.written_by_changed_events: list[Root] = []
         self.frees: list[Access] = []
         self.ops: set[Operation] = set()  # those that were read
         self.requirements: list[Requirement] = []

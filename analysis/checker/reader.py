@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from ...ir import DYNAMIC, Effect, MemRefType, Operation, Type, Value, VectorType
@@ -262,12 +263,11 @@ class Reader:
         event = Event(len(events), signature, operands, self.site, position, self.op)
         event.touches, event.ambient = dict(touches or {}), ambient
         events.append(event)
-        for root in event.touches:
+        for root, effect in event.touches.items():
             self.program.roots.setdefault(root.key, root)
-        if not self.observer:
-            self.program.written_by_changed_events += (
-                root for root, effect in event.touches.items() if Effect.WRITE in effect
-            )
+            if Effect.WRITE in effect:
+                write = Access(View(root, None, None), self.site, position, self.op, event=event)
+                self.program.writes.append(replace(write, is_unchanged=bool(self.observer)))
         if any(Effect.WRITE in effect for effect in (ambient, *event.touches.values())):
             nowhere = View(Root(event, "cell", "", self.site, position), None, None)
             self.site.segment.writes.append(

@@ -236,7 +236,7 @@ class Safety:
             return
         source, target = read.root, write.root
         may_overlap = source.key != target.key and self.new.may_overlap(source, target)
-        if may_overlap and not self.flow.is_echo(write):
+        if may_overlap and not self.flow.echoes.is_echo(write):
             raise doubt_about(write, f"copies {source.name} to {target.name}, which may overlap")
 
     def matching_copies(self, write: Access) -> Iterator[Access]:

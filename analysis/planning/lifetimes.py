@@ -13,78 +13,24 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cached_property
-from typing import NamedTuple
 
 from ...ir import Block, Operation, Value
 from ...ir.accesses import Effect
-from ...ir.dialects import memref, scf, views
+from ...ir.dialects import memref, scf
 from ...ir.layout import Layout
-from ...ir.types import BufferType
-from ..accesses.chains import base_of, holder_of, views_of
+from ..accesses.chains import base_of, holder_of
 from ..outcomes import Obstacle
 from .analyses import Analyses
-from .effects import Effects
 from .in_place import write_in_step
 from .references import Reference, regions_of
 from .regions import lies_within
 from .scope import Scope
 from .timelines import order_of
+from .uses import Use, is_moved_out, keeps_alive, uses_by_base, uses_of
 
 LiveRange = tuple[Operation, Operation]  # a first and a last op of one block
 _MOST_STATEMENTS = 100  # that one question looks through, since each statement may ask it
 _MOST_OVERWRITES = 4  # statements that may cover a dead write together
-
-
-class Use(NamedTuple):
-    """Some operands of one op, all of which are the same view of a buffer."""
-
-    op: Operation
-    buffer: Value
-    positions: tuple[int, ...]
-    is_written: bool
-
-
-def uses_of(base: Value) -> Iterator[Use]:
-    """Each op that takes the buffer or a view of it, other than to view it again or to free it."""
-    for view in views_of(base):
-        yield from (_use(op, view) for op in view.users if _is_a_use(op))
-
-
-def keeps_alive(use: Use) -> bool:
-    """False for a use that only asks about the descriptor."""
-    return not use.op.is_pure or any(use.op.flows())
-
-
-def _is_a_use(op: Operation) -> bool:
-    if isinstance(op, views.View):
-        return any(number.is_used for number in op.results[1:])
-    return not isinstance(op, memref.Dealloc)
-
-
-def _use(op: Operation, view: Value) -> Use:
-    if isinstance(op, memref.Access) and op.is_transparent:  # most uses are
-        return Use(op, view, (op.operands.index(view),), op.is_store)
-    positions = tuple(k for k, operand in enumerate(op.operands) if operand is view)
-    effects = (effect for operand, effect in op.effects() if operand is view)
-    return Use(op, view, positions, any(Effect.WRITE in effect for effect in effects))
-
-
-def _is_moved_out(use: Use) -> bool:
-    """Whether the op loads elements that are stored as they are."""
-    ops = (use.op, *(user for value in use.op.results for user in value.users))
-    accesses = [each for op in ops for each in op.accesses() if each.value]
-    loaded = {each.value for each in accesses if each.effect is Effect.READ}
-    stored = {each.value for each in accesses if each.effect is Effect.WRITE}
-    return not use.is_written and not loaded.isdisjoint(stored)
-
-
-def _uses_by_base(statement: Operation, _: Effects) -> dict[Value, list[Use]]:
-    found: dict[Value, list[Use]] = {}
-    for op in statement.walk():
-        for view in dict.fromkeys([v for v in op.operands if isinstance(v.type, BufferType)]):
-            if _is_a_use(op):
-                found.setdefault(base_of(view), []).append(_use(op, view))
-    return found
 
 
 class _Start(Enum):
@@ -104,7 +50,7 @@ class _Statement:
 
     @cached_property
     def uses(self) -> list[Use]:
-        return self.history.analyses.effects.recall(_uses_by_base, self.op).get(
+        return self.history.analyses.effects.recall(uses_by_base, self.op).get(
             self.history.buffer, []
         )
 
@@ -380,7 +326,7 @@ class History:
         others = (use for statement in self._before(start) for use in statement.uses)
         # Another value that is copied out is better off in the target of its own copy.
         return any(self._before(start)) and all(
-            fits(use) and not _is_moved_out(use) for use in others
+            fits(use) and not is_moved_out(use) for use in others
         )
 
     def _uses_after(self, op: Operation, fits: Callable[[Use], bool]) -> list[Use] | None:

@@ -234,7 +234,7 @@ def _verdict(
     proofs = [proof for proof in (by_run, checked) if isinstance(proof, list)]
     if proofs:
         return proved(min(proofs, key=len), count)
-    if isinstance(stop, OutOfSteps) and isinstance(checked, Obstacle) and checked.blame:
+    if stop and not count and isinstance(checked, Obstacle) and checked.blame:
         return _first_doubt(name, checked, checked.blame, stop)
     if stop:
         return Verdict(name, "unknown", stop.message, stop.location, (), count)
@@ -264,7 +264,7 @@ def _new_promise(before: Function, after: Function) -> Difference | None:
 
 
 def _first_doubt(name: str, obstacle: Obstacle, op: Operation, stop: Stopped) -> Verdict:
-    """For a pair that is too large to run, where the checker stopped in each file."""
+    """For a pair that cannot be run, where the checker stopped in each file."""
     message = f"the first op that may differ is this {op.name}"
     if old := obstacle.counterpart:
         message += f", from the {old.name} at {old.location}"

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from ...analysis.accesses.chains import view_chain
 from ...analysis.outcomes import Obstacle
-from ...analysis.planning.lifetimes import History, Use, keeps_alive
+from ...analysis.planning.lifetimes import History
+from ...analysis.planning.uses import Use, keeps_alive
 from ...ir import Operation, Value
 from ...ir.dialects import func, memref
 from ..builder import PatternBuilder

@@ -11,11 +11,11 @@ from ....analysis.outcomes import refuted, unknown
 from ....analysis.planning.aliasing import Aliasing
 from ....analysis.planning.analyses import Analyses
 from ....analysis.planning.layout_conflicts import check_layout_agrees
-from ....analysis.planning.lifetimes import Use
 from ....analysis.planning.polynomials import Polynomial
 from ....analysis.planning.regions import are_apart
 from ....analysis.planning.scope import Scope
 from ....analysis.planning.timelines import between
+from ....analysis.planning.uses import Use
 from ....ir import Block, Operation, Value
 from ....ir.dialects import memref, views
 from ....ir.layout import Layout

@@ -10,9 +10,10 @@ from functools import partial
 from ....analysis.accesses.chains import base_of, is_inside
 from ....analysis.outcomes import Obstacle, where
 from ....analysis.planning.analyses import Analyses
-from ....analysis.planning.lifetimes import History, Use, uses_of
+from ....analysis.planning.lifetimes import History
 from ....analysis.planning.peaks import Peak
 from ....analysis.planning.timelines import order_of
+from ....analysis.planning.uses import Use, uses_of
 from ....ir import Block, MemRefType, Operation, Value
 from ....ir.dialects import func, memref, views
 from ....ir.dialects.lanes import LaneAccess
@@ -186,6 +187,8 @@ def _merge_buffers(copy: memref.Copy, builder: PatternBuilder) -> Rewritten | No
         is_spread = not all(use.op.ancestor_in(temporary.block) for use in case.value)
         if not (backs or is_spread) or not temporary.type.is_identity or not _can_be_placed(case):
             continue
+        if not _is_in_sight(case):
+            continue
         try:
             for guard in FITNESS:
                 guard(case)
@@ -198,6 +201,13 @@ def _merge_buffers(copy: memref.Copy, builder: PatternBuilder) -> Rewritten | No
         )
         return answer
     return None
+
+
+def _is_in_sight(case: Forwarding) -> bool:
+    """Whether each use can name the kept operand. A target moves up within the copy's block."""
+    users = (use.op for use in case.uses)
+    fixed = (op for op in users if not (case.into_target and op.ancestor_in(case.block)))
+    return all(case.analyses.dominance.reaches(case.kept, op) for op in fixed)
 
 
 def forward_whole(copy: memref.Copy, builder: PatternBuilder) -> Rewritten | None:

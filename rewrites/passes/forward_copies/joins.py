@@ -7,8 +7,9 @@ if no two of its values are needed at once, which is left to the checker.
 from __future__ import annotations
 
 from ....analysis.accesses.chains import holder_of, sources_of, targets_of, views_of
-from ....analysis.planning.lifetimes import History, uses_of
+from ....analysis.planning.lifetimes import History
 from ....analysis.planning.timelines import order_of
+from ....analysis.planning.uses import uses_of
 from ....ir import Operation, Value
 from ....ir.dialects import cf, memref, scf
 from ...builder import PatternBuilder

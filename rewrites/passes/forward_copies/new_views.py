@@ -169,11 +169,12 @@ class NewViews:
         if built and self.builder.context.analyses.dominance.reaches(built, user):
             return built
         built = self.case.kept
+        first = self.case.span[0] if user.ancestor_in(self.case.block) else user
+        assert user.block and first.block
         if plan.layout:
-            with self.builder.at(self.case.block, self.case.span[0]):
+            with self.builder.at(first.block, first):
                 built = static_cast(self.builder, base_of(self.case.kept), plan.layout)
         # The operands of an old subview are sure to be defined ahead of its user.
-        assert user.block
         with self.builder.at(user.block, user):
             for old in plan.subviews:
                 built = self._subview(old, built)

@@ -7,10 +7,11 @@ from contextlib import suppress
 from ....analysis.accesses.chains import base_of, function_of_argument
 from ....analysis.accesses.survey import has_plain_body
 from ....analysis.outcomes import Obstacle
-from ....analysis.planning.lifetimes import History, uses_of
+from ....analysis.planning.lifetimes import History
 from ....analysis.planning.references import is_strided
 from ....analysis.planning.regions import indices_within, lies_within
 from ....analysis.planning.traffic import Meter
+from ....analysis.planning.uses import uses_of
 from ....ir import FunctionType, MemRefType, Operation, Value
 from ....ir.affine import Input
 from ....ir.attributes import StringAttr, TypeAttr

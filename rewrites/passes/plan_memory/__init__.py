@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from ....analysis.accesses.max_dims import MaxDims
 from ....analysis.outcomes import Obstacle, where
 from ....analysis.planning.bounds import Bounds
-from ....analysis.planning.lifetimes import History, uses_of
+from ....analysis.planning.lifetimes import History
+from ....analysis.planning.uses import uses_of
 from ....ir import MemRefType, Operation, Value
 from ....ir.attributes import IntegerAttr
 from ....ir.dialects import func, memref, scf, views

@@ -12,8 +12,8 @@ from ....analysis.outcomes import Obstacle, where
 from ....analysis.planning.analyses import Analyses
 from ....analysis.planning.bounds import Bounds
 from ....analysis.planning.layout_conflicts import check_layout_agrees
-from ....analysis.planning.lifetimes import Use, uses_of
 from ....analysis.planning.references import is_strided
+from ....analysis.planning.uses import Use, uses_of
 from ....ir import Operation, Value
 from ....ir.dialects import func, gpu, memref, scf
 from ....ir.dialects.builtin import data_layout_of

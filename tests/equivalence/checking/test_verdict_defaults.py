@@ -40,3 +40,26 @@ def test_a_lost_alignment_is_a_difference():
       return %t : memref<4xf32> }"""
     (verdict,) = check(parse(text), parse(text.replace("{alignment = 64}", "")))
     assert verdict.status == "refuted"
+
+
+ELIDED = """memref.global "private" constant @w : memref<f32> = dense_resource<__elided__>
+func.func @f(%out: memref<4xf32>, %unused: index, %k: index) {
+  %w = memref.get_global @w : memref<f32>
+  %x = memref.load %w[] : memref<f32>
+  %y = math.exp %x : f32
+  affine.store %y, %out[symbol(%k)] : memref<4xf32>
+  return
+}"""
+
+
+def test_a_counterexample_names_only_the_arguments_that_matter():
+    (verdict,) = check(parse(ELIDED), parse(ELIDED.replace("symbol(%k)", "1")))
+    assert verdict.status == "refuted"
+    assert verdict.message.startswith("with k = 0, ")
+
+
+def test_a_pair_that_cannot_be_run_is_told_where_the_checker_stopped():
+    after = ELIDED.replace("math.exp %x :", '"my.exp"(%x) : (f32) ->')
+    (verdict,) = check(parse(ELIDED), parse(after))
+    assert (verdict.status, verdict.location.line) == ("unknown", 5)
+    assert "cannot be read" in verdict.message

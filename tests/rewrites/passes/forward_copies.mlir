@@ -105,3 +105,19 @@ func.func @size_is_an_affine_symbol(%all: memref<4xmemref<?xf32>>, %n: index) {
   }
   return
 }
+
+// -----
+// A buffer that is used in several blocks gets a view of the argument in each.
+// lacks: memref.alloc
+func.func @view_in_two_blocks(%a: memref<4xi32>, %x: i32) -> i32 {
+  %t = memref.alloc() : memref<4xi32>
+  memref.copy %a, %t : memref<4xi32> to memref<4xi32>
+  %v = memref.reinterpret_cast %t to offset: [0], sizes: [2, 2], strides: [2, 1] : memref<4xi32> to memref<2x2xi32>
+  cf.br ^next
+^next:
+  %y = affine.load %v[1, 0] : memref<2x2xi32>
+  affine.store %x, %v[0, 1] : memref<2x2xi32>
+  memref.copy %t, %a : memref<4xi32> to memref<4xi32>  // applied: forwarded-into-target
+  memref.dealloc %t : memref<4xi32>
+  return %y : i32
+}

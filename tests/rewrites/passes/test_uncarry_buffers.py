@@ -116,7 +116,8 @@ WRONG_TWINS = {
 def test_the_guards_and_the_checker_each_stop_a_wrong_twin(name, monkeypatch):
     assert uncarried(WRONG_TWINS[name])[1] == ["carried-buffer"]
     monkeypatch.setattr(Carried, "check_read_only", lambda *_: None)
-    assert uncarried(WRONG_TWINS[name])[1] == ["proof-unknown"]
+    is_affine = name == "the result is the argument, and is written"  # its loop has no trips
+    assert uncarried(WRONG_TWINS[name])[1] == ["proof-refuted" if is_affine else "proof-unknown"]
 
 
 def test_a_result_that_another_result_shares_is_not_its_own(monkeypatch):
