@@ -69,14 +69,11 @@ class Site(NamedTuple):
 
     def looped(self, position: float, lengths: Sequence[Term | None]) -> Site:
         """With a counter from 0 for each length; None leaves it unbounded."""
-        depth = self.depth + len(lengths)
-        ranges = zip(terms.counters(depth, self.depth), lengths)
-        bounds = [b for i, length in ranges if length is not None for b in terms.bounds(i, length)]
-        domain = self.domain._replace(depth=depth).where(*bounds)
         is_box = self.extents is not None and None not in lengths
         extents = (*(self.extents or ()), *lengths) if is_box else None
         loops = self.loops + (position,) * len(lengths)
-        return self._replace(domain=domain, loops=loops, extents=extents)
+        domain = self.domain.looped(tuple(lengths))
+        return Site(domain, self.segment, loops, extents, self.parallel, self.thread)
 
 
 # Memory

@@ -5,9 +5,9 @@ from __future__ import annotations
 import bisect
 import heapq
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from functools import partial
+from functools import cached_property
 
 from ...ir import Effect
 from ..index.boxes import BoxIndex
@@ -84,13 +84,15 @@ class Writes:
         """The depth of each loop body around an access where others write, from the inside."""
         inner = 0
         for depth in range(len(access.site.loops), 0, -1):
-            path, key = path_of(access, depth), partial(path_of, length=depth)
-            count = bisect.bisect(self._all, path, key=key) - bisect.bisect_left(
-                self._all, path, key=key
-            )
+            count = self._counts_in_loops[access.site.loops[:depth]]
             if count > max(inner, 1):
                 yield depth
             inner = count
+
+    @cached_property
+    def _counts_in_loops(self) -> Counter[Path]:
+        nests = (write.site.loops for write in self._all)
+        return Counter(loops[: depth + 1] for loops in nests for depth in range(len(loops)))
 
     def _index(self, chart: Chart) -> BoxIndex:
         if chart not in self._indexes:

@@ -45,7 +45,15 @@ class Domain(NamedTuple):
     def where(self, *conditions: Term) -> Domain:
         """Those instances that meet these conditions too."""
         added = (each for each in conditions if not isinstance(each, int) or each < 0)
-        return self._replace(conditions=(*self.conditions, *added))
+        return Domain(self.depth, (*self.conditions, *added), self.progress)
+
+    @terms.remembered
+    def looped(self, lengths: tuple[Term | None, ...]) -> Domain:
+        """With a counter from 0 for each length; None leaves it unbounded."""
+        depth = self.depth + len(lengths)
+        ranges = zip(terms.counters(depth, self.depth), lengths)
+        bounds = (b for i, length in ranges if length is not None for b in terms.bounds(i, length))
+        return self._replace(depth=depth).where(*bounds)
 
 
 def is_certain_at(progress: Progress, other: Progress) -> bool:
@@ -258,6 +266,7 @@ class Facts:
         return -math.inf if least is None else least, math.inf if greatest is None else greatest
 
 
+@terms.remembered
 def _naming(atom: Atom, domain: Domain) -> Relation:
     """The instances, under conditions that are always met but bring in the facts about the atom."""
     return domain.where(*(terms.fits(each, 128) for each in atom.inputs)).points
