@@ -164,8 +164,10 @@ class Comparison:
                     written = self._written(side, since=since, until=event.position)
                     keys |= {root.key: None for root in written if side.is_exposed(root)}
                     seen[k] = event
+            points = [(event.site, event.position) for event in events]
             for key in keys:
-                yield from self._in_memory(key, old, new, [(e.site, e.position) for e in events])
+                for demand in self._in_memory(key, old, new, points):
+                    yield demand if events[0].is_exit else replace(demand, subject="")
 
     def _in_memory(
         self, key: Hashable, old: Dataflow, new: Dataflow, points: Sequence[tuple[Site, float]]

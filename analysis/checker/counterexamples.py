@@ -9,7 +9,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from ...ir.dialects import memref
+from ...ir.dialects import cf, memref
 from ...ir.semantics import POISON, RuntimeValue
 from ..index import relations, terms
 from ..index.facts import Progress
@@ -33,7 +33,8 @@ def _example(
     """Small values of all inputs that agree with the facts, and a point of the set for them."""
     common, old = program.common, program.old or program
     # What the old program needs of loaded values, and of products, cannot all be met here.
-    is_simple = len(old.events) <= 2 and len(old.segments) == len(program.segments) == 1
+    has_call = any(not (event.is_exit or isinstance(event.op, cf.Assert)) for event in old.events)
+    is_simple = not has_call and len(old.segments) == len(program.segments) == 1
     if (
         not is_simple
         or old.claims

@@ -244,7 +244,8 @@ class Lifetimes:
             for source in (
                 self._sources_freed_by(free) if isinstance(free.op, memref.Dealloc) else ()
             ):
-                root = new.roots.get(source.key, None if source.position else source)
+                may_be_gone = source.is_allocation and source.position
+                root = new.roots.get(source.key, None if may_be_gone else source)
                 if root and root.kind != "stack" and not self.new.is_freed(root):
                     raise unknown(f"{root.name} would no longer be freed")
         self._check_leaks()

@@ -252,6 +252,11 @@ class Event:
     touches: dict[Root, Effect] = field(default_factory=dict)
     ambient: Effect = Effect.NONE
 
+    @property
+    def is_exit(self) -> bool:
+        """Whether it leaves the function, so that a caller is certain to see what it is given."""
+        return self.op is None or self.op.is_terminator
+
 
 class Requirement(NamedTuple):
     """A condition that an op needs in order to be defined."""

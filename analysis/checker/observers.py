@@ -6,9 +6,10 @@ programs, and an op that shares no memory with the changed ones need not be read
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from ...ir import Effect, Operation, Value
+from ...ir import BufferType, Effect, Operation, Value
 from ...ir.dialects import cf, func, memref
 from ..accesses.chains import function_of_argument, holder_of
 from ..accesses.survey import Origin, Survey, root_of
@@ -25,14 +26,16 @@ class Reach:
         self.effects: dict[Value, Effect] = {}  # by root
         self.moves_an_event = False
         self._needed = [*changes.replaced, *changes.replaced.values()]
-        self._shared_new_roots = set[Value]()
+        # An edit can make a root another buffer, so each has its origins in both programs.
+        self._seen_origins: dict[Value, list[Origin]] = defaultdict(list)
 
     def include(self, changed: Iterable[Operation], placed: Iterable[Operation]) -> None:
         """Adds these ops of the window's block, as the IR is now."""
         for top in changed:
             effects = dict(self.survey.summary(top).buffers)
-            if isinstance(top, memref.Allocation):
-                effects[top.result] = Effect.WRITE
+            # An op that gives a buffer, as an allocation or a call does, may have filled it.
+            given = (v for v in top.results if isinstance(v.type, BufferType))
+            effects |= dict.fromkeys(() if top.is_pure else given, Effect.WRITE)
             for buffer, effect in effects.items():
                 self._include_root(root_of(buffer), effect)
             self._needed += operands_in(top)
@@ -45,10 +48,9 @@ class Reach:
                 self.moves_an_event = True
 
     def _include_root(self, root: Value, effect: Effect) -> None:
-        if root not in self.effects and not self._was_in(root):
-            origins = self.survey.origins(root)
-            if any(each.kind != "private" or each.identity is not root for each in origins):
-                self._shared_new_roots.add(root)
+        if not (_is_plain(root) and self._was_in(root)):
+            known = self._seen_origins[root]
+            known += [each for each in self.survey.origins(root) if each not in known]
         self.effects[root] = self.effects.get(root, Effect.NONE) | effect
 
     def _was_in(self, root: Value) -> bool:
@@ -82,9 +84,8 @@ class Reach:
         return observers
 
     def _origins(self, root: Value) -> list[Origin]:
-        if self._was_in(root):
-            return self.survey.origins(root)
-        return [Origin("unknown", root)] if root in self._shared_new_roots else []
+        former = self.survey.origins(root) if self._was_in(root) else []
+        return [*former, *self._seen_origins.get(root, ())]
 
     def _effect_on(self, root: Value) -> Effect:
         """What the changed ops may do to the allocation of a root."""

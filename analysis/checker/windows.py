@@ -71,10 +71,7 @@ class Window:
         thread = next((op for op in (holder, *holder.ancestors()) if _is_concurrent(op)), None)
         self._check_substitutes()
         self.changed = self._find_changed()
-        pairs = [
-            *((value, value) for value in self._results_used_later()),
-            *changes.replaced.items(),
-        ]
+        results = [value for value in self._results(self.changed) if self._is_used_later(value)]
         reach = Reach(changes, survey)
         self._take_in(reach)
         with reverted(edit, survey):
@@ -84,6 +81,7 @@ class Window:
             if reach.moves_an_event:
                 # An op may now run where the program had stopped, so none is known to be defined.
                 self.changed.update(dict.fromkeys(unchanged))
+                results += self._results(unchanged)
 
             def read(program: ProgramModel) -> tuple[Reader, Outside]:
                 outside = Outside(program, lambda op: not edit.was_in(op))
@@ -92,6 +90,7 @@ class Window:
                 return self._read(program, outside, reach, observers), outside
 
             old, (reader, outside) = read_old(common, thread, read)
+            pairs = [*((value, value) for value in results), *changes.replaced.items()]
             pairs = [pair for pair in pairs if pair[0].block is self.block]
             before = [reader.node(value) for value, _ in pairs]
             old.finish()
@@ -126,13 +125,16 @@ class Window:
             found.update((each, None) for each in outer if edit.former(each).block is self.block)
         return found
 
-    def _results_used_later(self) -> Iterator[Value]:
-        edit, tops = self.changes.edit, self.changed
-        for op in (op for op in tops if edit.was_in(op) and op.block is self.block):
+    def _results(self, ops: Iterable[Operation]) -> Iterator[Value]:
+        """The values that these ops give in both programs, unless their operands tell all."""
+        edit = self.changes.edit
+        for op in (op for op in ops if edit.was_in(op) and op.block is self.block):
             for result in (each for each in op.results if each in edit.former(op).results):
-                is_used = any(user.ancestor_in(self.block) not in tops for user in result.users)
-                if is_used and not (isinstance(result.type, BufferType) and is_described(op)):
+                if not (isinstance(result.type, BufferType) and is_described(op)):
                     yield result
+
+    def _is_used_later(self, value: Value) -> bool:
+        return any(user.ancestor_in(self.block) not in self.changed for user in value.users)
 
     def _take_in(self, reach: Reach) -> None:
         """Widens the window to hold its marks, and the reach to hold its changes, as the IR is."""

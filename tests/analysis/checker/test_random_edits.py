@@ -6,11 +6,13 @@ from collections import Counter
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from small_programs import small_program
 from support import prover_off
-from unview.equivalence import programs
+from unview.equivalence import Program, programs
 from unview.equivalence.fuzzing.subjects import OwnPasses, try_program
-from unview.ir import INDEX, MemRefType, parse
-from unview.ir.dialects import memref
+from unview.ir import I1, INDEX, MemRefType, parse
+from unview.ir.attributes import IntegerAttr
+from unview.ir.dialects import arith, memref
 from unview.rewrites import Rewritten, module_pass, optimize
 
 
@@ -73,7 +75,25 @@ def skip_a_copy(op, builder, rng):
             gone.replace_uses(home)
 
 
+def take_a_new_alias(op, builder, rng):
+    for buffer in [value for value in op.operands if isinstance(value.type, MemRefType)][:1]:
+        other = rng.choice([value for value in values_in_sight(op) if value.type == buffer.type])
+        with builder.at(op.block, op):
+            flag = builder.constant(IntegerAttr(1, I1))
+            arms = {"if_true": other, "if_false": other}
+            alias = builder.add(arith.Select.create(condition=flag, result=other.type, **arms))
+        op.replace_operand(buffer, alias.result)
+
+
+def build_again(op, builder, rng):
+    if not op.is_terminator:
+        with builder.at(op.block, rng.choice([o for o in op.block if o.order > op.order])):
+            builder.replace(op, builder.add(op.clone()).results)
+
+
 EDITS = [
+    take_a_new_alias,
+    build_again,
     take_another_operand,
     shift_an_index,
     erase,
@@ -84,12 +104,13 @@ EDITS = [
 ]
 
 
-def random_edits(seed):
+def random_edits(seed, is_chosen=lambda op: True):
     @module_pass("at-random")
     def edit(module, builder):
         rng = random.Random(seed)
         for _ in range(rng.choice([1, 1, 1, 2, 3])):
             ops = [op for op in module.walk() if op.operands and not op.is_isolated]
+            ops = list(filter(is_chosen, ops))
             on_memory = [o for o in ops if any(isinstance(v.type, MemRefType) for v in o.operands)]
             if ops:
                 op = rng.choice(rng.choice([ops, on_memory or ops]))
@@ -121,3 +142,21 @@ def test_no_wrong_edit_passes(monkeypatch):
     # Neither a checker that refuses all nor edits that are all harmless would get this far.
     assert tally["applied"] > 20
     assert tally["wrong"] > 5
+
+
+def wrong_but_proved(seed, tally):
+    """What differs after a random edit of a small program, if the checker took that edit."""
+    text = small_program(seed // 4)
+    first, last = (text[: text.index(mark)].count("\n") for mark in ("// begin", "// end"))
+    edit = random_edits(seed, lambda op: first < op.location.line <= last or not seed % 8)
+    trial = try_program(Program(text), OwnPasses(edit, report_refuted=False))
+    tally.update(trial.refused, applied=trial.applied.total(), undecided=bool(trial.undecided))
+    return trial.failure
+
+
+@pytest.mark.slow
+def test_no_wrong_edit_of_calls_and_aliases_passes():
+    tally = Counter()
+    assert [seed for seed in range(2000) if wrong_but_proved(seed, tally)] == []
+    assert tally["applied"] > 200
+    assert tally["proof-unknown"] + tally["proof-refuted"] > 200

@@ -265,3 +265,12 @@ func.func @f(%m: memref<8xi32>) -> (i32) {
   // after: %v = memref.load %m[%i] : memref<8xi32>
   return %v : i32
 }
+// -----
+// right_unless_the_assertion_fails
+func.func @f(%a: memref<i32>, %x: i32, %y: i32) {
+%true = arith.constant true
+memref.store %x, %a[] : memref<i32>  // before only
+  // after: memref.store %y, %a[] : memref<i32>
+cf.assert %true, "holds"
+memref.store %x, %a[] : memref<i32>
+return }
