@@ -61,22 +61,30 @@ def _branches_in(region: Region) -> dict[Block, list[Operation]]:
     return found
 
 
+def _carriers_of(
+    value: Value, branches_in: Callable[[Region], dict[Block, list[Operation]]]
+) -> list[Operation]:
+    """The ops that may hand something over as `value`."""
+    block = value.block
+    if value.op is None and block and block.region and block is not block.region.blocks[0]:
+        return branches_in(block.region).get(block, [])
+    if not (holder := holder_of(value)):
+        return []
+    exits = (block.last for region in holder.regions for block in region.blocks)
+    return [holder, *filter(None, exits)]
+
+
+def _handed_over_as(value: Value, carriers: list[Operation]) -> list[Value]:
+    return [source for op in carriers for source, target in op.flows() if target is value]
+
+
 def sources_of(
     value: Value, branches_in: Callable[[Region], dict[Block, list[Operation]]] = _branches_in
 ) -> list[Value] | None:
     """The values that control flow may hand over as `value`; None if any is unknown."""
-    block = value.block
-    if value.op is None and block and block.region and block is not block.region.blocks[0]:
-        carriers = branches_in(block.region).get(block, [])
-    elif holder := value.op or (block and block.parent):
-        exits = (block.last for region in holder.regions for block in region.blocks)
-        carriers = [holder, *filter(None, exits)]
-    else:
-        return None
-    if not all(op.is_known for op in carriers):
-        return None
-    flows = (pair for op in carriers for pair in op.flows())
-    return [source for source, target in flows if target is value] or None
+    carriers = _carriers_of(value, branches_in)
+    are_known = all(op.is_known for op in carriers)
+    return (_handed_over_as(value, carriers) or None) if are_known else None
 
 
 def targets_of(value: Value, user: Operation) -> list[Value]:
@@ -128,10 +136,10 @@ class Flows:
         entries: dict[Value, list[Value]] = {}  # for each origin, where it joins these paths
         found = [start]
         for base in found:
-            sources = None if base in self._origins else self._sources_of(base)
-            for origin in self._origins.get(base, [base]) if sources is None else ():
+            sources, is_origin = ([], True) if base in self._origins else self._sources_of(base)
+            for origin in self._origins.get(base, [base]) if is_origin else ():
                 entries.setdefault(origin, []).append(base)
-            for source in map(base_of, sources or ()):
+            for source in map(base_of, sources):
                 if source not in targets:
                     found.append(source)
                 targets.setdefault(source, []).append(base)
@@ -143,10 +151,13 @@ class Flows:
                     reached += targets[base]
         self._origins.update((base, list(each)) for base, each in origins.items())
 
-    def _sources_of(self, base: Value) -> list[Value] | None:
+    def _sources_of(self, base: Value) -> tuple[list[Value], bool]:
+        """Those that are known, and whether it may also come from elsewhere."""
         if isinstance(base.op, _REBASING):
-            return [base.op.operands[0]]
-        return None if function_of_argument(base) else self.sources_of(base)
+            return [base.op.operands[0]], False
+        carriers = [] if function_of_argument(base) else _carriers_of(base, self._branches_in)
+        sources = _handed_over_as(base, carriers)
+        return sources, not (sources and all(op.is_known for op in carriers))
 
 
 def holder_of(value: Value) -> Operation | None:

@@ -101,27 +101,31 @@ class Survey:
         self.ignores_addresses = ignores_addresses
         self.callers = Callers()
         self._summaries: dict[Operation, EffectSummary] = {}
-        # A proved edit lets a function do no more than it did, so those of its callers stay true.
         self._callees: dict[Operation, EffectSummary | None] = {}
+        self._calls: dict[Operation, set[Operation]] = {}  # those that were summarised, by callee
         self._origins: dict[Value, list[Origin]] = {}
+        self._origin_of: dict[Value, Origin] = {}
         self._never_kept: set[Value] = set()
         self._flows = Flows()
         self._depth = 0  # of the callers that are being asked
 
     def forget(self, changed: Sequence[Operation], holders: Iterable[Operation] = ()) -> None:
         """Drops what depends on these ops, and on what the holders had inside them."""
-        for op in (*changed, *holders):
+        stale = [*changed, *holders]
+        for op in stale:
             for outer in (op, *op.ancestors()):
                 self._summaries.pop(outer, None)
                 self._callees.pop(outer, None)
+                stale += self._calls.pop(outer, ())
         self.callers.forget(changed)
         self.callers.refile(changed)
-        self._origins, self._never_kept, self._flows = {}, set(), Flows()
+        self._origins, self._origin_of, self._never_kept, self._flows = {}, {}, set(), Flows()
 
     def own_summary(self, op: Operation) -> EffectSummary:
         """What the op does, apart from the ops inside it. A call is looked through."""
         callee = self.callers.target_of(op) if isinstance(op, func.Call) else None
         if isinstance(callee, func.Function) and (inner := self._of_callee(callee)):
+            self._calls.setdefault(callee, set()).add(op)
             effects = (inner.buffers.get(each, Effect.NONE) for each in callee.entry.arguments)
             pairs = zip(op.operands, effects)
             return _summarised(pairs, inner.ambient, inner.may_stop)
@@ -171,7 +175,20 @@ class Survey:
 
     def has_all_elements(self, buffer: Value) -> bool:
         """Whether each element exists. A cast on any path may have claimed more than there is."""
-        return self._flows.always(buffer, _with_its_elements)
+        return self._flows.always(buffer, self._with_its_elements)
+
+    def _with_its_elements(self, value: Value, flows: Flows) -> list[Value] | None:
+        """The memrefs among whose elements those of this one are."""
+        op = value.op
+        if isinstance(op, SAME_POINTER) and value.index == 0:
+            is_claimed = isinstance(op, views.ReinterpretCast | memref.ByteView)
+            return None if is_claimed else [op.operands[0]]
+        if function := function_of_argument(value):
+            mentions = self.callers.mentions(function, function.symbol)
+            calls = [op for op in mentions if self.callers.is_call_of(op, function)]
+            return [call.operands[value.index] for call in calls] if calls == mentions else None
+        is_root = isinstance(op, memref.Allocation | memref.GetGlobal)
+        return [] if is_root else flows.sources_of(value)
 
     def spans_its_allocation(self, base: Value) -> bool:
         """Whether the elements of `base` are, on every path, all that its allocation holds."""
@@ -180,12 +197,13 @@ class Survey:
     def origins(self, buffer: Value) -> list[Origin]:
         """Each allocation that the memref may be a view of."""
         if buffer not in self._origins:
-            sources = self._sources_of(buffer)
-            if sources == [buffer]:
-                self._origins[buffer] = [self._origin(buffer)]
-            else:
-                self._origins[buffer] = [each for s in sources for each in self.origins(s)]
+            self._origins[buffer] = list(map(self._remembered_origin, self._sources_of(buffer)))
         return self._origins[buffer]
+
+    def _remembered_origin(self, source: Value) -> Origin:
+        if source not in self._origin_of:
+            self._origin_of[source] = self._origin(source)
+        return self._origin_of[source]
 
     def _origin(self, source: Value) -> Origin:
         if isinstance(source.op, memref.Allocation):
@@ -242,15 +260,6 @@ class Survey:
         if self.ignores_addresses and isinstance(user, memref.ExtractPointer):
             return False
         return Effect.CAPTURE in self.own_summary(user).buffers.get(alias, Effect.NONE)
-
-
-def _with_its_elements(value: Value, flows: Flows) -> list[Value] | None:
-    """The memrefs among whose elements those of this one are."""
-    op = value.op
-    if isinstance(op, SAME_POINTER) and value.index == 0:
-        return None if isinstance(op, views.ReinterpretCast | memref.ByteView) else [op.operands[0]]
-    is_root = isinstance(op, memref.Allocation | memref.GetGlobal) or function_of_argument(value)
-    return [] if is_root else flows.sources_of(value)
 
 
 def _summarised(

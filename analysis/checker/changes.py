@@ -22,7 +22,8 @@ class Changes:
         self._restated = edit.restated
         for op in ops:
             pairs = edit.changed_operands(op) if op in edit.only_rewired else ()
-            if pairs and all(self._is_substitute(*pair) for pair in pairs):
+            is_one_each = len(dict(pairs)) == len(set(pairs))
+            if pairs and is_one_each and all(self._is_substitute(*pair) for pair in pairs):
                 self.replaced.update(pairs)
             elif not self._is_idle(op):
                 self.ops[op] = None

@@ -113,18 +113,8 @@ class Comparison:
     def _demands(self, old: Dataflow, new: Dataflow) -> Iterator[Demand]:
         for first, second in self.outputs:
             yield _everywhere(first, second, str(first.value or "a value"))
-        for key in self.old.claims.keys() & self.new.claims.keys() if self.new.claims else ():
+        for key in (key for key in self.new.claims if key in self.old.claims):
             yield _everywhere(self.old.claims[key], self.new.claims[key], "")
-        for key, root in self.new.roots.items():
-            before = self.old.roots.get(key)
-            if (
-                root.kind == "unknown"
-                and root.position
-                and before
-                and before.definition
-                and root.definition
-            ):
-                yield _everywhere(before.definition, root.definition, "")
         written = [self._written(side, only_changed=True) for side in (self.old, self.new)]
         for key, read in self.new.observed.items():
             root = read.access.root

@@ -106,7 +106,7 @@ def _at(program: ProgramModel, point: Sequence[int]) -> str:
 
 def of_violation(requirement: Requirement, new: ProgramModel, is_whole: bool) -> Obstacle:
     """The obstacle for a condition that the new program needs, and the old one does not give."""
-    condition, site, op, meaning, _ = requirement
+    condition, site, op, meaning, *_ = requirement
     name = where(op) if op else "the new code"
     obstacle = unknown(f"for {name}, it is not shown that {meaning}")
     with suppress(CannotEvaluate, Obstacle):

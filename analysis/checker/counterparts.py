@@ -23,6 +23,10 @@ class Counterparts:
         """The value of the old program that one of either program seems to be, if any."""
         return self.known.get(value)
 
+    def key_outside(self, value: Value) -> Hashable:
+        """What a value from outside goes by. No claim checks it, so no other may share that."""
+        return ("outside", value) if value in self.known else value
+
     def family(self, value: Value) -> Hashable:
         """Values with no counterpart are paired in order, among those of one family."""
         return None
@@ -67,4 +71,4 @@ class CounterpartsInEdit(Counterparts):
 
     def is_changed(self, op: Operation) -> bool:
         """Whether the edit added or erased the op, or gave it other operands."""
-        return op in self.edit.gone or op in self.edit.restated or not self.edit.was_in(op)
+        return self.edit.has_changed(op)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ...ir import Block, Operation, Region, Value
+from ...ir.dialects import memref
 from ...ir.journal import Journal
 from ..accesses.chains import holder_of
 from ..accesses.survey import SAME_POINTER
@@ -71,6 +72,14 @@ class Edit:
 
     def __bool__(self) -> bool:
         return bool(self.changed)
+
+    def has_changed(self, op: Operation) -> bool:
+        """Whether the op came or went, or got other operands or attributes."""
+        return op in self.gone or op in self.restated or not self.was_in(op)
+
+    def keeps_a_free(self) -> bool:
+        """Whether some `memref.dealloc` was in the IR and still is."""
+        return any(map(self.was_in, self.root.walk(memref.Dealloc)))
 
     def is_in(self, op: Operation) -> bool:
         """Whether `op` is part of the IR."""

@@ -56,7 +56,8 @@ def changed_functions(
         for holder in dict.fromkeys(filter(None, holders)):
             if not (edit.is_in(holder) and edit.was_in(holder)):
                 continue
-            if "sym_name" in edit.former(op).attributes or "sym_name" in op.attributes:
+            is_named = "sym_name" in edit.former(op).attributes or "sym_name" in op.attributes
+            if is_named and not isinstance(holder, func.Function):
                 lines.append(_check_symbol(op, edit, survey))
             else:
                 by_holder[holder].append(op)
@@ -104,7 +105,8 @@ def compare_whole(
     counterparts, as_it_was = CounterpartsInEdit(edit), partial(reverted, edit, survey)
 
     def common(function: Operation) -> Common:
-        return Common(survey, data_layout_of(function), setting, counterparts, as_it_was)
+        layout = data_layout_of(function)
+        return Common(survey, layout, setting, counterparts, as_it_was, edit.keeps_a_free)
 
     with as_it_was():
         readers = [read_before(common(function), function) for function in functions]

@@ -175,9 +175,7 @@ class FunctionProver:
         names, callers = set[str]().union(*map(self._named_in, functions)), self.survey.callers
         for callee in functions[1:]:
             mentions = callers.mentions(callee, callee.symbol)
-            if all(
-                isinstance(op, func.Call) and callers.target_of(op) is callee for op in mentions
-            ):
+            if all(callers.is_call_of(op, callee) for op in mentions):
                 names.discard(callee.symbol)
         return names
 

@@ -50,8 +50,9 @@ def try_affine(reader: Reader, op: Operation, read: Callable[[], None]) -> bool:
     program, site, indices = reader.program, reader.site, reader.loop_indices
     if reader.common.survey.summary(op).ambient:
         return False
-    lists = program.reads, program.writes, program.frees, program.requirements, site.segment.writes
-    tables = program.claims, program.observed, program.roots
+    lists = program.reads, program.writes, program.frees, site.segment.writes
+    tables = program.observed, program.roots, reader.terms
+    claim_count, requirement_count = len(program.claims), len(program.requirements)
     lengths = [len(each) for each in (*lists, *tables)]
     reader.is_affine = True
     try:
@@ -62,6 +63,13 @@ def try_affine(reader: Reader, op: Operation, read: Callable[[], None]) -> bool:
         for table, length in zip(tables, lengths[len(lists) :]):
             while len(table) > length:
                 table.popitem()
+        while len(program.claims) > claim_count:
+            key, _ = program.claims.popitem()
+            if reader.is_old:
+                reader.common.retire(key)
+        # The ops outside are read only once, so what they need stays.
+        later = program.requirements[requirement_count:]
+        program.requirements[requirement_count:] = [each for each in later if each.is_outside]
         reader.site, reader.loop_indices = site, indices
         return False
     finally:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
+from functools import cached_property
 
 from ...ir import Effect
-from ...ir.dialects import memref
+from ...ir.dialects import func, memref
 from ..accesses.survey import uses_of
 from ..index import relations, terms
 from ..index.facts import is_certain_at
@@ -258,11 +259,7 @@ class Lifetimes:
         ]
         for root in (root for root in new.roots.values() if root.kind == "heap" and root.position):
             if not self._is_as_before(root):
-                # A buffer of a callee has no value of its own here, so nothing shows who gets it.
-                is_handed_over = root.value and (
-                    not old.frees or self.outlives(root) or new.is_exposed(root)
-                )
-                if is_handed_over or self.new.is_freed(root):
+                if self.new.is_freed(root) or self._may_stay(root):
                     continue
                 alike = (each for each in gone if each.site.domain == root.site.domain)
                 leaked = next((each for each in alike if self._was_leaked(each, root)), None)
@@ -271,12 +268,29 @@ class Lifetimes:
                 gone.remove(leaked)
 
     def _is_as_before(self, root: Root) -> bool:
-        """Whether the old program has the buffer, and allocates it as often if it frees it."""
+        """Whether the old program has the buffer, and allocates it as often."""
         before = self.old.program.roots.get(root.key)
         if not before or before.kind != "heap":
             return False
-        places = [(each.site.segment.number, each.site.domain.points) for each in (before, root)]
-        return places[0] == places[1] or not self.old.frees[root.key]
+        places = [
+            (each.site.domain.progress[1::2], each.site.domain.points) for each in (before, root)
+        ]
+        is_in_step = before.site.segment.number == root.site.segment.number
+        return places[0] == places[1] and (is_in_step or not self.old.frees[root.key])
+
+    def _may_stay(self, root: Root) -> bool:
+        """Whether other code gets the buffer, or the old program frees none at all."""
+        old, new = self.old.program, self.new.program
+        if not root.value:
+            return False  # it is a callee's, and nothing here shows who gets it
+        is_returned = any(isinstance(user, func.Return) for user, _ in uses_of(root.value))
+        if self.outlives(root) or (root.key in old.roots and (is_returned or new.is_exposed(root))):
+            return True
+        return not self._frees_anything
+
+    @cached_property
+    def _frees_anything(self) -> bool:
+        return bool(self.old.program.frees) or self.old.program.common.frees_elsewhere()
 
     def _was_leaked(self, old: Root, like: Root) -> bool:
         is_alike = old.position and (old.layout, old.element) == (like.layout, like.element)

@@ -91,12 +91,19 @@ def unknown_view(reader: Reader, value: Value, definition: Node, key: Hashable =
     if reader.program.calls:
         raise unknown(f"{value} comes from a callee, and may be any memref")
     if not definition.position:
-        key = value
+        key = reader.common.counterparts.key_outside(value)
     key = key or reader.program.key_of(value, ("memref", value.type))
     root = new_root(reader, value, "unknown", key)
     root.definition = definition
+    _claim_layout(reader, root)
     root.is_whole = reader.common.survey.spans_its_allocation(value)
     return whole_view(root)
+
+
+def _claim_layout(reader: Reader, root: Root) -> None:
+    """Both programs share the inputs in a root's layout, so they must define it alike."""
+    if root.position and root.definition:
+        reader.program.claims.setdefault((("layout", root.key), 0, 0), root.definition)
 
 
 def read_allocation(reader: Reader, op: memref.Allocation) -> None:
@@ -125,6 +132,8 @@ def read_allocation(reader: Reader, op: memref.Allocation) -> None:
     given = [*sizes, *map(reader.number, op.symbols)]
     signature = root.kind, op.type.element, op.type.space, op.type.placement
     root.definition = reader.apply(signature, list(map(reader.index_node, given)))
+    if op.symbols:
+        _claim_layout(reader, root)
     reader.define(op.result, view := whole_view(root))
     if not reader.is_outside:
         reader.program.roots[key] = root

@@ -266,6 +266,7 @@ class Requirement(NamedTuple):
     op: Operation | None
     meaning: str
     assumption: str = ""  # one that may be used for it
+    is_outside: bool = False  # its op is ahead of the code under proof
 
 
 class NotAffine(Exception):

@@ -40,7 +40,7 @@ class Reach:
                 self._include_root(root_of(buffer), effect)
             self._needed += operands_in(top)
             # A changed call is read as its body, which may reach what it is not given.
-            calls = (op for op in top.walk(func.Call) if op in self.changes.ops)
+            calls = filter(self.changes.edit.has_changed, top.walk(func.Call))
             self.moves_an_event |= any(self.survey.summary(op).ambient for op in calls)
         for op in placed:
             self._needed += operands_in(op)
@@ -48,7 +48,7 @@ class Reach:
                 self.moves_an_event = True
 
     def _include_root(self, root: Value, effect: Effect) -> None:
-        if not (_is_plain(root) and self._was_in(root)):
+        if not (_is_plain(root) and self._was_in(root)) or root.op in self.changes.edit.restated:
             known = self._seen_origins[root]
             known += [each for each in self.survey.origins(root) if each not in known]
         self.effects[root] = self.effects.get(root, Effect.NONE) | effect

@@ -70,14 +70,16 @@ class Outside:
             )
         elif integers.is_integer(value.type):
             bits, holder = reader.bits_of(value.type), value.block and value.block.parent
-            key = (op.parent, op.loop_position) if op and op.loop_position is not None else value
+            is_position = op is not None and op.loop_position is not None
+            key = self.common.counterparts.key_outside(value)
+            key = (op.parent, op.loop_position) if op and is_position else key
             unknown = self.common.input(key, spelt(value), site, bits)
             reader.define(value, Integer(site, 0, unknown, bits))
             if not op and isinstance(holder, scf.Counted) and self._bound_counter(holder, value):
                 return
             if is_argument:
                 self._bound(value, unknown, None)
-            elif key is value:
+            elif not is_position:
                 self.common.may_be_poison.add(unknown.parts[0])
         else:
             reader.define(value, reader.apply(value, site=site, is_tied=True))

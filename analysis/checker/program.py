@@ -39,6 +39,9 @@ class Common:
     setting: Setting
     counterparts: Counterparts
     as_it_was: Callable[[], AbstractContextManager[None]] = nullcontext  # shows the old IR
+    frees_elsewhere: Callable[[], bool] = lambda: (
+        False
+    )  # whether code that is not read frees buffers
     facts: Facts = field(default_factory=Facts)
     # These three go by the numbers of the inputs.
     names: dict[int, str] = field(default_factory=dict)
@@ -70,6 +73,11 @@ class Common:
             everywhere = site.domain._replace(conditions=(), progress=(0,))
             self.facts.add(terms.fits(atom, bits) if bits else terms.TRUE, everywhere)
         return self._inputs[key]
+
+    def retire(self, key: Hashable) -> None:
+        """No one can name an input again. Its claim is gone, but facts about it may be left."""
+        if key in self._inputs:
+            self._inputs[object()] = self._inputs.pop(key)
 
     def inputs(self) -> list[Atom]:
         """Each input of the programs that does not vary."""

@@ -55,7 +55,7 @@ class Reader:
         self.is_affine = False  # it is inside an affine loop or branch
         self.observer: Observer | None = None
         self.loop_indices: Sequence[Term] = ()  # of the linalg op whose body is being read
-        self._terms: dict[Node, Term] = {}
+        self.terms: dict[Node, Term] = {}  # of the integers that depend on memory
 
     def position(self) -> int:
         """The position of a new statement."""
@@ -187,11 +187,11 @@ class Reader:
             found = self._formula(node, node.op, strict_at, budget - 1)
             if found is not None:
                 return found
-        if node not in self._terms:
+        if node not in self.terms:
             stored = self._stored(node) if budget else None
             found = stored and self._term(stored, bits, None, budget - 1)
-            self._terms[node] = self.unknown(node, bits) if stored is None else found
-        return self._terms[node]
+            self.terms[node] = self.unknown(node, bits) if stored is None else found
+        return self.terms[node]
 
     def _formula(self, node: Apply, op: Operation, strict_at: Site | None, budget: int) -> Term:
         if (flags := integers.flags_of(op)) - {"nsw"} or (flags and not strict_at):
@@ -236,7 +236,7 @@ class Reader:
         site = site or self.site
         if isinstance(condition, int) and condition >= 0:
             return
-        requirement = Requirement(condition, site, self.op, meaning, assumption)
+        requirement = Requirement(condition, site, self.op, meaning, assumption, self.is_outside)
         if self.is_old:
             integers.learn(self.facts, condition, site.domain)
             (self.program.old or self.program).requirements.append(requirement)

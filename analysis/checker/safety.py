@@ -141,7 +141,8 @@ class Safety:
     def _exists(self, access: Access) -> bool:
         """Whether each element that an access reaches is in the allocation."""
         root, survey = access.root, self.common.survey
-        is_real = root.kind != "unknown" or bool(root.value and survey.has_all_elements(root.value))
+        is_given = root.kind in ("unknown", "argument")
+        is_real = not is_given or bool(root.value and survey.has_all_elements(root.value))
         return (
             (is_real and access.view.is_inside)
             or self._is_among(access, self.former_like(access))

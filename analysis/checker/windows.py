@@ -68,6 +68,7 @@ class Window:
         holder = self.block.parent
         assert holder
         common = Common(survey, data_layout_of(holder), setting, CounterpartsInEdit(edit))
+        common.frees_elsewhere = edit.keeps_a_free
         thread = next((op for op in (holder, *holder.ancestors()) if _is_concurrent(op)), None)
         self._check_substitutes()
         self.changed = self._find_changed()
@@ -130,11 +131,20 @@ class Window:
         edit = self.changes.edit
         for op in (op for op in ops if edit.was_in(op) and op.block is self.block):
             for result in (each for each in op.results if each in edit.former(op).results):
-                if not (isinstance(result.type, BufferType) and is_described(op)):
+                if not _is_described(result):
                     yield result
 
     def _is_used_later(self, value: Value) -> bool:
-        return any(user.ancestor_in(self.block) not in self.changed for user in value.users)
+        """Whether an unchanged op takes the value, or a memref that it describes."""
+        for user in value.users:
+            if user.ancestor_in(self.block) not in self.changed:
+                return True
+            described = filter(
+                _is_described, user.results if self.changes.edit.was_in(user) else ()
+            )
+            if any(map(self._is_used_later, described)):
+                return True
+        return False
 
     def _take_in(self, reach: Reach) -> None:
         """Widens the window to hold its marks, and the reach to hold its changes, as the IR is."""
@@ -222,6 +232,10 @@ class Window:
     def _outlives(self, root: Root) -> bool:
         users = (user for user, _ in uses_of(root.value)) if root.value else ()
         return any(map(self._is_beyond, users))
+
+
+def _is_described(value: Value) -> bool:
+    return isinstance(value.type, BufferType) and value.op is not None and is_described(value.op)
 
 
 def _order(op: Operation) -> int:

@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ...ir.dialects.func import Function
-from ...ir.dialects.memref import Global
+from ...ir.dialects.memref import Dealloc, Global
 from ...ir.floats import has_free_bits
 from ...ir.layout import Layout
 from ...ir.semantics import MemRef, RuntimeValue, wrap
@@ -199,7 +199,8 @@ class _Comparison:
         old, new = (
             [each for each in run.machine.heap if each.is_live] for run in (self.old, self.new)
         )
-        if len(new) > len(old) and len(old) < len(self.old.machine.heap):
+        has_freed = len(old) < len(self.old.machine.heap)
+        if len(new) > len(old) and (has_freed or self.old.function.walk(Dealloc)):
             kept = {each.name for each in old}
             leaked = next((each for each in new if each.name not in kept), new[-1])
             yield self.difference(f"AFTER leaks {leaked.name}, and BEFORE frees its buffers")

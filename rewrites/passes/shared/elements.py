@@ -119,6 +119,8 @@ def _with_excess(
     scope: Scope, base: Layout, radix: Radix, address: Polynomial
 ) -> list[Polynomial] | None:
     """Indices that have this address whatever it is: the outermost has no upper bound."""
+    if not radix.digits:
+        return None
     scope.assume(address - radix.lowest)
     scope.assume(scope.largest - address)
     sizes = list(base.sizes)

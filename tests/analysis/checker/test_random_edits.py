@@ -77,7 +77,7 @@ def skip_a_copy(op, builder, rng):
 
 def take_a_new_alias(op, builder, rng):
     for buffer in [value for value in op.operands if isinstance(value.type, MemRefType)][:1]:
-        other = rng.choice([value for value in values_in_sight(op) if value.type == buffer.type])
+        other = rng.choice([v for v in values_in_sight(op) if v.type == buffer.type] or [buffer])
         with builder.at(op.block, op):
             flag = builder.constant(IntegerAttr(1, I1))
             arms = {"if_true": other, "if_false": other}

@@ -274,3 +274,14 @@ memref.store %x, %a[] : memref<i32>  // before only
 cf.assert %true, "holds"
 memref.store %x, %a[] : memref<i32>
 return }
+// -----
+// right_since_both_buffers_have_that_size
+func.func @f(%c: i1) -> index {
+%c0 = arith.constant 0 : index
+%c4 = arith.constant 4 : index
+%p = memref.alloca(%c4) : memref<?xi32>
+%q = memref.alloca(%c4) : memref<?xi32>
+%s = arith.select %c, %p, %q : memref<?xi32>
+%n = memref.dim %s, %c0 : memref<?xi32>
+return %n : index }  // before only
+  // after: return %c4 : index }

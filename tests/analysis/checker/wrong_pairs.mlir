@@ -174,3 +174,57 @@ func.func @f(%m: memref<4xindex>) {
   }
   return
 }
+// -----
+// a_size_comes_from_another_buffer
+func.func @f(%c: i1) -> index {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %p = memref.alloca(%c1) : memref<?xi32>
+  %q = memref.alloca(%c4) : memref<?xi32>
+  %s = arith.select %c, %p, %q : memref<?xi32>  // before only
+  // after: %s = arith.select %c, %q, %p : memref<?xi32>
+  %n = memref.dim %s, %c0 : memref<?xi32>
+  return %n : index
+}
+// -----
+// an_allocation_gets_another_offset
+func.func @f() -> index {
+  %k = arith.constant 1 : index  // before only
+  // after: %k = arith.constant 2 : index
+  %t = memref.alloca()[%k] : memref<4xi32, strided<[1], offset: ?>>
+  %m:4 = memref.extract_strided_metadata %t : memref<4xi32, strided<[1], offset: ?>> -> memref<i32>, index, index, index
+  return %m#1 : index
+}
+// -----
+// a_flag_is_first_used_in_a_loop_that_is_not_affine
+func.func private @bump(%m: memref<i32>) {
+  %v = memref.load %m[] : memref<i32>
+  %w = arith.addi %v, %v : i32
+  memref.store %w, %m[] : memref<i32>
+  return
+}
+func.func @f(%a: memref<2xi32>, %x: i32) -> i32 {
+  %u = memref.alloca() : memref<i32>
+  memref.store %x, %u[] : memref<i32>
+  %l = affine.load %a[0] : memref<2xi32>  // before only
+  // after: %l = affine.load %a[1] : memref<2xi32>
+  %k = arith.constant 1000 : i32
+  %e = arith.cmpi eq, %l, %k : i32
+  affine.for %i = 0 to 2 {
+    scf.if %e { func.call @bump(%u) : (memref<i32>) -> () }
+  }
+  %v = memref.load %u[] : memref<i32>
+  return %v : i32
+}
+// -----
+// a_buffer_is_hoisted_out_of_a_branch_that_frees_it
+func.func @f(%c: i1) {
+  // after: %t = memref.alloc() : memref<i32>
+  %false = arith.constant false
+  scf.if %false {
+    %t = memref.alloc() : memref<i32>  // before only
+    memref.dealloc %t : memref<i32>
+  }
+  return
+}

@@ -140,3 +140,12 @@ func.func @inside_affine_parallel(%m: memref<6xi32>, %x: i32) {
   }
   return
 }
+
+// -----
+// Only the cast shows that the base has one element, so it has no index to take an excess.
+func.func @base_of_one_element_by_a_cast(%m: memref<1x?xi32, strided<[?, 0], offset: ?>>) -> i32 {
+  %one = memref.cast %m : memref<1x?xi32, strided<[?, 0], offset: ?>> to memref<1x1xi32, strided<[-3, ?], offset: 1>>
+  %v = memref.reinterpret_cast %one to offset: [0], sizes: [], strides: [] : memref<1x1xi32, strided<[-3, ?], offset: 1>> to memref<i32>
+  %x = memref.load %v[] : memref<i32>  // missed: not-indexable
+  return %x : i32
+}

@@ -1,0 +1,106 @@
+// give_one_value_two_substitutes
+func.func @f(%x: i32, %y: i32) -> i32 {
+  %zero = arith.constant 0 : i32
+  %o = arith.addi %x, %zero : i32
+  %r = arith.subi %o, %o : i32
+  return %r : i32
+}
+// -----
+// change_an_offset_of_a_view_that_only_moves
+func.func @f(%a: memref<4xi32>, %b: memref<i32>, %x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %k = arith.addi %c0, %c0 : index
+  %s = memref.subview %a[%k] [2] [1] : memref<4xi32> to memref<2xi32, strided<[1], offset: ?>>
+  memref.store %x, %b[] : memref<i32>
+  %v = memref.load %s[%c0] : memref<2xi32, strided<[1], offset: ?>>
+  return %v : i32
+}
+// -----
+// name_another_global
+memref.global @g : memref<i32> = dense<1>
+memref.global @h : memref<i32> = dense<2>
+func.func @f(%x: i32, %y: i32) -> i32 {
+  %g = memref.get_global @g : memref<i32>
+  %h = memref.get_global @h : memref<i32>
+  %m = memref.get_global @g : memref<i32>
+  affine.for %i = 0 to 2 {
+    memref.store %x, %g[] : memref<i32>
+    memref.store %x, %h[] : memref<i32>
+  }
+  memref.store %y, %h[] : memref<i32>
+  %v = memref.load %m[] : memref<i32>
+  return %v : i32
+}
+// -----
+// erase_a_store_that_looks_like_a_symbol
+func.func @f(%a: memref<i32>, %x: i32) {
+  memref.store %x, %a[] {sym_name = "q", sym_visibility = "private"} : memref<i32>
+  return
+}
+// -----
+// forward_past_a_store_through_an_unknown_branch
+func.func @f(%x: i32, %y: i32) -> i32 {
+  %t = memref.alloca() : memref<i32>
+  memref.store %x, %t[] : memref<i32>
+  %r = scf.execute_region -> memref<i32> {
+    "llvm.br"()[^next] : () -> ()
+  ^next:
+    scf.yield %t : memref<i32>
+  }
+  memref.store %y, %r[] : memref<i32>
+  %v = memref.load %t[] : memref<i32>
+  return %v : i32
+}
+// -----
+// load_what_a_caller_only_claims_to_have
+func.func private @first(%m: memref<4xi32>) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c3 = arith.constant 3 : index
+  %v = memref.load %m[%c0] : memref<4xi32>
+  return %v : i32
+}
+func.func @f(%a: memref<1xi32>) -> i32 {
+  %s = memref.reinterpret_cast %a to offset: [0], sizes: [4], strides: [1] : memref<1xi32> to memref<4xi32>
+  %r = call @first(%s) : (memref<4xi32>) -> i32
+  return %r : i32
+}
+// -----
+// add_a_buffer_that_is_freed_only_sometimes
+func.func @f(%c: i1, %x: i32) -> i32 {
+  %u = memref.alloc() : memref<i32>
+  scf.if %c {
+    memref.store %x, %u[] : memref<i32>
+  }
+  %v = arith.addi %x, %x : i32
+  memref.dealloc %u : memref<i32>
+  return %v : i32
+}
+// -----
+// drop_a_store_after_a_call_that_only_gets_a_substitute
+memref.global @g : memref<i32> = dense<1>
+func.func private @read(%unused: i32) -> i32 {
+  %m = memref.get_global @g : memref<i32>
+  %l = memref.load %m[] : memref<i32>
+  return %l : i32
+}
+func.func @f(%x: i32, %y: i32) -> i32 {
+  %zero = arith.constant 0 : i32
+  %g = memref.get_global @g : memref<i32>
+  %t = memref.alloca() : memref<2xi32>
+  %o = arith.addi %x, %zero : i32
+  scf.execute_region {
+    %p = func.call @read(%o) : (i32) -> i32
+    affine.store %p, %t[0] : memref<2xi32>
+    affine.store %x, %t[1] : memref<2xi32>
+    scf.yield
+  }
+  memref.store %y, %g[] : memref<i32>
+  scf.execute_region {
+    %q = func.call @read(%o) : (i32) -> i32
+    affine.store %q, %t[0] : memref<2xi32>
+    scf.yield
+  }
+  %v = affine.load %t[0] : memref<2xi32>
+  return %v : i32
+}

@@ -1,0 +1,129 @@
+"""Wrong edits whose effect lies in the code that a window skips, or in what is remembered of it."""
+
+import pytest
+from test_wrong_rewrites import parts_of
+from unview.ir import parse
+from unview.ir.dialects import func, memref, scf
+from unview.rewrites import Rewritten, module_pass, optimize
+
+EDITS = parts_of("hidden_edits.mlir")
+
+
+def replace_value(old, new):
+    old.replace_uses(new)
+    old.op.erase()
+
+
+def give_one_value_two_substitutes(module, values):
+    values["r"].op.set_operands([values["y"], values["x"]])
+    values["o"].op.erase()
+
+
+def change_an_offset_of_a_view_that_only_moves(module, values):
+    values["k"].op.set_operands([values["c0"], values["c1"]])
+    values["s"].op.move_before(values["v"].op)
+
+
+def name_another_global(module, values):
+    values["m"].op.attributes = dict(values["h"].op.attributes)
+
+
+def erase_a_store_that_looks_like_a_symbol(module, values):
+    module.walk(memref.Store)[0].erase()
+
+
+def forward_past_a_store_through_an_unknown_branch(module, values):
+    replace_value(values["v"], values["x"])
+
+
+def load_what_a_caller_only_claims_to_have(module, values):
+    load = values["v"].op
+    load.block.insert(load.clone({values["c0"]: values["c3"]}), load)
+
+
+def add_a_buffer_that_is_freed_only_sometimes(module, values):
+    (branch,), (free,) = module.walk(scf.If), module.walk(memref.Dealloc)
+    branch.block.insert(new := values["u"].op.clone(), branch)
+    branch.body.insert(free.clone({values["u"]: new.result}), branch.body.last)
+
+
+def drop_a_store_after_a_call_that_only_gets_a_substitute(module, values):
+    replace_value(values["o"], values["x"])
+    values["p"].op.next.next.erase()
+    values["q"].op.next.erase()
+
+
+def as_pass(edit):
+    @module_pass(edit.__name__.replace("_", "-"))
+    def apply(module, builder):
+        edit(module, {value.name: value for op in module.walk() for value in op.defined_values()})
+        return Rewritten()
+
+    return apply
+
+
+def assert_refused(text, *edits):
+    module = parse(text)
+    codes = [remark.code for remark in optimize(module, list(map(as_pass, edits))).remarks]
+    assert len(codes) == len(edits)
+    assert set(codes) <= {"proof-unknown", "proof-refuted"}
+    assert str(module) == str(parse(text))
+
+
+@pytest.mark.parametrize("name", EDITS)
+def test_it_is_refused(name):
+    assert_refused(EDITS[name], globals()[name])
+
+
+def test_a_refused_edit_of_a_callee_leaves_no_summary_in_its_callers():
+    text = """func.func private @inner(%m: memref<i32>, %w: i32) {
+      memref.store %w, %m[] : memref<i32>
+      return
+    }
+    func.func private @outer(%m: memref<i32>, %w: i32) {
+      call @inner(%m, %w) : (memref<i32>, i32) -> ()
+      return
+    }
+    func.func @f(%x: i32, %y: i32) -> i32 {
+      %t = memref.alloca() : memref<i32>
+      memref.store %x, %t[] : memref<i32>
+      call @outer(%t, %y) : (memref<i32>, i32) -> ()
+      %v = memref.load %t[] : memref<i32>
+      return %v : i32
+    }"""
+
+    def forward_the_store(module, values):
+        replace_value(values["v"], values["x"])
+
+    def change_the_call_and_empty_the_callee(module, values):
+        values["v"].op.previous.replace_operand(values["y"], values["x"])
+        module.walk(memref.Store)[0].erase()
+
+    assert_refused(text, change_the_call_and_empty_the_callee, forward_the_store)
+
+
+def test_a_load_does_not_stand_for_an_index_from_far_ahead_of_the_window():
+    chain = "\n".join(f"%o{k + 1} = arith.addi %o{k}, %c0 : index" for k in range(12))
+    text = f"""func.func @f(%u: memref<index>, %a: memref<4xi32>, %n: index) -> i32 {{
+      %c0 = arith.constant 0 : index
+      %c2 = arith.constant 2 : index
+      %t = memref.alloca() : memref<index>
+      %o0 = arith.subi %n, %c2 : index
+      {chain}
+      %kept = memref.load %u[] : memref<index>
+      memref.store %o12, %t[] : memref<index>
+      %gone = memref.load %u[] : memref<index>
+      %v = memref.load %a[%o0] : memref<4xi32>
+      %other = arith.addi %n, %n : index
+      return %v : i32
+    }}"""
+
+    def load_the_index(module, values):
+        load = values["v"].op
+        load.block.insert(index := values["gone"].op.clone(), load)
+        values["gone"].op.erase()
+        module.walk(memref.Store)[0].erase()
+        load.replace_operand(values["o0"], index.results[0])
+        load.move_before(module.walk(func.Return)[0])
+
+    assert_refused(text, load_the_index)
