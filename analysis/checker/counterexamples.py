@@ -9,7 +9,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from ...ir.dialects import cf, memref
+from ...ir.dialects import cf, func, memref
 from ...ir.semantics import POISON, RuntimeValue
 from ..index import relations, terms
 from ..index.facts import Progress
@@ -18,7 +18,18 @@ from ..outcomes import Obstacle, refuted, unknown, where
 from .dataflow import Dataflow, Peek, Phi, State
 from .evaluation import CannotEvaluate, Evaluator, Point, Valuation
 from .explanations import writer_text
-from .model import Access, Apply, Integer, Moved, Node, Parallel, Read, Requirement, Unwritten
+from .model import (
+    Access,
+    Apply,
+    Event,
+    Integer,
+    Moved,
+    Node,
+    Parallel,
+    Read,
+    Requirement,
+    Unwritten,
+)
 from .pairing import Demand, Mismatch
 from .program import ProgramModel
 from .races import sharing
@@ -33,8 +44,8 @@ def _example(
     """Small values of all inputs that agree with the facts, and a point of the set for them."""
     common, old = program.common, program.old or program
     # What the old program needs of loaded values, and of products, cannot all be met here.
-    has_call = any(not (event.is_exit or isinstance(event.op, cf.Assert)) for event in old.events)
-    is_simple = not has_call and len(old.segments) == len(program.segments) == 1
+    is_followed = all(_needs_nothing_unseen(event, old) for event in old.events)
+    is_simple = is_followed and len(old.segments) == len(program.segments) == 1
     if (
         not is_simple
         or old.claims
@@ -56,6 +67,14 @@ def _example(
     if not _is_defined(old, inputs):
         raise CannotEvaluate
     return inputs, there.small_point()[1]
+
+
+def _needs_nothing_unseen(event: Event, old: ProgramModel) -> bool:
+    """False if the op may be undefined in ways that were not read, as a callee's body may."""
+    if isinstance(event.op, func.Call):
+        callee = old.common.survey.callers.target_of(event.op)
+        return isinstance(callee, func.Function) and callee.is_declaration
+    return event.is_exit or isinstance(event.op, cf.Assert)
 
 
 def _is_defined(old: ProgramModel, inputs: Valuation) -> bool:

@@ -110,6 +110,8 @@ def element_at(scope: Scope, value: Value, indices: Sequence[Polynomial]) -> Ele
     if radix and radix.is_dense:
         if absolute and not is_whole and not _lies_inside(scope, absolute, address, radix):
             assume_within_base(scope, absolute, base)
+            if not radix.digits:
+                raise not_indexable(value, base)  # it has one element, though its type hides that
             spelt = _with_excess(scope, own, radix, address) or spelt
         scope.assume_below(address - radix.lowest, radix.span)
     return Element(base, own, address, spelt)
@@ -119,8 +121,6 @@ def _with_excess(
     scope: Scope, base: Layout, radix: Radix, address: Polynomial
 ) -> list[Polynomial] | None:
     """Indices that have this address whatever it is: the outermost has no upper bound."""
-    if not radix.digits:
-        return None
     scope.assume(address - radix.lowest)
     scope.assume(scope.largest - address)
     sizes = list(base.sizes)

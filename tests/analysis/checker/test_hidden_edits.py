@@ -76,30 +76,33 @@ def test_it_is_refused(name):
 
 
 def test_a_refused_edit_of_a_callee_leaves_no_summary_in_its_callers():
-    text = """func.func private @inner(%m: memref<i32>, %w: i32) {
-      memref.store %w, %m[] : memref<i32>
+    text = """func.func private @inner(%m: memref<i32>, %w: i32, %c: i1) {
+      %s = arith.select %c, %m, %m : memref<i32>
+      memref.store %w, %s[] : memref<i32>
       return
     }
-    func.func private @outer(%m: memref<i32>, %w: i32) {
-      call @inner(%m, %w) : (memref<i32>, i32) -> ()
+    func.func private @outer(%m: memref<i32>, %w: i32, %c: i1) {
+      call @inner(%m, %w, %c) : (memref<i32>, i32, i1) -> ()
       return
     }
-    func.func @f(%x: i32, %y: i32) -> i32 {
+    func.func @f(%x: i32, %y: i32, %c: i1) -> i32 {
       %t = memref.alloca() : memref<i32>
+      call @inner(%t, %x, %c) : (memref<i32>, i32, i1) -> ()
       memref.store %x, %t[] : memref<i32>
-      call @outer(%t, %y) : (memref<i32>, i32) -> ()
+      call @outer(%t, %y, %c) : (memref<i32>, i32, i1) -> ()
       %v = memref.load %t[] : memref<i32>
       return %v : i32
     }"""
 
+    def load_in_place_of_the_store(module, values):
+        store = values["s"].op.next
+        store.block.insert(values["v"].op.clone({values["t"]: values["s"]}), store)
+        store.erase()
+
     def forward_the_store(module, values):
         replace_value(values["v"], values["x"])
 
-    def change_the_call_and_empty_the_callee(module, values):
-        values["v"].op.previous.replace_operand(values["y"], values["x"])
-        module.walk(memref.Store)[0].erase()
-
-    assert_refused(text, change_the_call_and_empty_the_callee, forward_the_store)
+    assert_refused(text, load_in_place_of_the_store, forward_the_store)
 
 
 def test_a_load_does_not_stand_for_an_index_from_far_ahead_of_the_window():
