@@ -195,7 +195,8 @@ class Charts:
         if not (system := self._system_of(box)):
             return None
         moving = {terms.counter(k) for k, stride in enumerate(system.strides) if stride != 0}
-        nests = [set(nest.counters) for nest in box.site.parallel if not nest.depth]
+        shared = (nest for nest in box.site.parallel if box.root.position < nest.position)
+        nests = [set(nest.counters) for nest in shared if not nest.depth]
         is_once = bool(box.copied and not box.outer_depth) or any(moving <= n for n in nests)
         is_injective = box.value is not None and is_once
         return Chart(box.root.key, box.view.shift, box.view.element, system, is_injective)

@@ -183,7 +183,25 @@ class Dataflow:
     def _passes_by(self, access: Access, join: Segment) -> bool:
         """Whether the loop or the branch that ends at a join leaves the element alone."""
         is_older = join.ahead is not None and access.root.site.segment.number < join.number
-        return is_older and not any(next(self._nests(access, each), None) for each in join.inside)
+        has_loop = any(each.is_loop_head for each in (join, *join.inside))
+        in_segments = (self._writes_of(each) for each in join.inside)
+        writes = (
+            w for each in in_segments for w in each.backwards(access, (math.inf,), by_element=True)
+        )
+        return is_older and not any(
+            self._may_reach(write, access)
+            or (has_loop and self._is_of_one_trip(write, access, join))
+            for write in writes
+        )
+
+    def _is_of_one_trip(self, write: Access, access: Access, join: Segment) -> bool:
+        """Whether the reason to pass over a write may be false on other trips of a kept loop."""
+        relation = self.charts.relation(write)
+        if access.address is not None or not relation:
+            return write.root.key != access.root.key  # it is an echo
+        atoms = itertools.chain(*relation.elements.parameters)
+        last = self.program.common.last_segment_of(*atoms)
+        return max(last, self._last_segment_of(relation.chart, write.root)) >= join.inside[0].number
 
     def _nests(
         self, access: Access, segment: Segment, last: float = math.inf

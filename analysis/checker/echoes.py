@@ -27,7 +27,7 @@ class Echoes:
     ) -> None:
         self.program, self.charts = program, charts
         self._writes_of, self._sources = writes_of, sources
-        self._siblings: dict[Access, bool] = {}
+        self._siblings: dict[tuple[Access, Access], bool] = {}
 
     def is_echo(self, write: Access, reader: Access | None = None) -> bool:
         """Whether a write does what some copy of the old program does, whose source has `reader`.
@@ -98,10 +98,12 @@ class Echoes:
         between = (
             w for w in itertools.takewhile(lambda w: start < w.position, earlier) if w is not write
         )
-        return not all(self._is_sibling(each, write) for each in between)
+        return not all(self._is_sibling(each, write, load.access) for each in between)
 
-    def _is_sibling(self, other: Access, write: Access) -> bool:
-        if other not in self._siblings and other.root.key == write.root.key:
-            self._siblings[other] = True  # the writes of one copy vouch for one another
-            self._siblings[other] = self.is_echo(other)
-        return self._siblings.get(other, False)
+    def _is_sibling(self, other: Access, write: Access, load: Access) -> bool:
+        if other.root.key != write.root.key:
+            return False
+        if (other, load) not in self._siblings:
+            self._siblings[other, load] = True  # the writes of one copy vouch for one another
+            self._siblings[other, load] = self.is_echo(other, load)
+        return self._siblings[other, load]

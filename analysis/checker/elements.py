@@ -164,11 +164,11 @@ def store(reader: Reader, access: Access, value: Node) -> Access:
     access, gaps = _spread(reader, access)
     if access.guard != terms.TRUE:
         before = Read(access.site, access.position, replace(access), op=reader.op)
-        conditions = [*gaps, *([] if gaps else [access.guard])]
-        if gaps and access.guard != terms.all_of(*(terms.equal(gap, 0) for gap in gaps)):
-            conditions.append(access.guard)
+        conditions = [*gaps]
+        if access.guard != terms.all_of(*(terms.equal(gap, 0) for gap in gaps)):
+            conditions.append(integers.flag_of(access.guard))
         numbers = [reader.index_node(each, access.site) for each in conditions]
-        value = reader.apply("store if", [*numbers, value, before], (), access.site)
+        value = reader.apply(("store if", len(gaps)), [*numbers, value, before], (), access.site)
         access.position = reader.position()
     access.value = value
     access.site.segment.writes.append(access)

@@ -36,6 +36,18 @@ def exact(term: Term, bits: int) -> Term:
     return terms.wrap(term, bits)
 
 
+def rewrapped(term: Term, bits: int, fitting: Sequence[Term] = ()) -> Term:
+    """`exact` trusts a lone counter or input. So one that others cancel to must show its wrap."""
+    is_lone = isinstance(term, Atom) and term.operator in ("counter", "input")
+    return terms.wrap(term, bits) if is_lone and term not in fitting else term
+
+
+def at_lane(term: Term, point: tuple[Term, ...], bits: int) -> Term:
+    """The integer that one lane of a vector holds."""
+    found = terms.at(term, point)
+    return found if exact(term, bits) is term else rewrapped(found, bits)
+
+
 def _unsigned(number: Term, bits: int) -> Term:
     return choice(number, number, number + (1 << bits))
 
@@ -97,7 +109,7 @@ def formula(op: Operation, operands: Sequence[Term], common: Common) -> Term | N
     # In `x - x`, the term would forget that the result is poison if `x` is.
     if found is None or not is_small(found) or common.doubtful(*operands) - terms.inputs_in(found):
         return None
-    return terms.plain(found)
+    return rewrapped(terms.plain(found), result_bits, operands if bits <= result_bits else ())
 
 
 def _binary(op: Operation, a: Term, b: Term, bits: int) -> Term | None:

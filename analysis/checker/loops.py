@@ -114,8 +114,9 @@ def _kept_loop(
     reader.op = op
     event = reader.event("loop", [reader.index_node(term) for term in own[:3]])
     trips = terms.plain(own.upper - own.lower)
-    if reader.is_old and isinstance(trips, int) and trips > 0 and cells and cells.has_memrefs:
-        reader.common.loops_that_run.add(event.number)
+    carrying = reader.common.loops_with_memrefs
+    if reader.is_old and cells and cells.has_memrefs:
+        carrying[event.number] = isinstance(trips, int) and trips > 0
     outer = reader.site
     head = enter(reader, [leave(reader)], outer.domain.progress, is_join=True)
     if cells:
@@ -132,10 +133,19 @@ def _kept_loop(
     head.ahead, head.inside = outer.segment, reader.program.segments[head.number :]
     reader.site = outer
     # What such a loop gives is from its last trip, and so shares nothing with what it was given.
-    is_left_at_its_end = event.number in reader.common.loops_that_run
+    is_left_at_its_end = carrying.get(event.number, False)
     join(reader, op, [head.predecessors[-1] if is_left_at_its_end else head])
+    if event.number in carrying:
+        _leave_last_trip(reader)
     if cells and is_left_at_its_end:
         cells.arrived = dict(head.predecessors[-1].passes)
+
+
+def _leave_last_trip(reader: Reader) -> None:
+    """A loop's results may share inputs with its trips. What follows tells only of the last one."""
+    number = reader.site.segment.number  # negated, it is that of no region
+    domain = reader.site.domain._replace(progress=(*reader.site.domain.progress, -number, 0))
+    reader.site = reader.site._replace(domain=domain)
 
 
 def trip_conditions(index: Term, own: _LoopBounds) -> list[Term]:

@@ -59,7 +59,7 @@ def new_root(
         strides = (entry(stride, f"stride{dim}") for dim, stride in enumerate(stated.strides))
         root.layout = Layout(entry(stated.offset, "offset"), tuple(sizes), tuple(strides))
     else:
-        root.layout = Layout(entry(DYNAMIC, "layout"), tuple(sizes), ())
+        root.layout = Layout(entry(DYNAMIC, f"layout {type_.placement}"), tuple(sizes), ())
     if reader.is_old or not root.is_allocation:
         width = type_.element.size_in_bytes(reader.common.data_layout) if type_.is_identity else 1
         _learn_sizes(reader, sizes, width or 1)

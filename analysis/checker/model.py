@@ -37,6 +37,11 @@ class Segment:
     start: Site = field(init=False)
     end: Site = field(init=False)
 
+    @property
+    def is_loop_head(self) -> bool:
+        """Whether control comes back to it, after which the inputs from here on are others."""
+        return any(each.number >= self.number for each in self.predecessors)
+
 
 class Parallel(NamedTuple):
     """A nest of loops, of which some trips may run at once."""

@@ -23,7 +23,19 @@ from ..index.terms import Term
 from .constants import hold_the_same
 from .dataflow import Dataflow, Peek, Phi, State
 from .integers import strict_inputs
-from .model import Access, Apply, BasePointer, Chart, Constant, Integer, Node, Read, Root, Unwritten
+from .model import (
+    Access,
+    Apply,
+    BasePointer,
+    Chart,
+    Constant,
+    Integer,
+    Node,
+    Read,
+    Root,
+    Segment,
+    Unwritten,
+)
 from .writes import FEW
 
 MOST_VISITS = 20  # of one pair of nodes
@@ -62,6 +74,7 @@ class Pairing:
         self._visits: Counter[tuple[Node, Node]] = Counter()
         self._ticks = itertools.count()
         self._segments: dict[Node, int] = {}
+        self._hoists: dict[tuple[Node, Segment], Node] = {}
         self._written: dict[Chart, Relation] = {}
         self._writes: dict[Hashable, list[Access]] = defaultdict(list)
         for write in (*old.program.writes, *new.program.writes):
@@ -172,6 +185,8 @@ class Pairing:
                     self._compare_terms(demand, 0, terms.minimum(0, terms.is_not_poison(unknown)))
         elif isinstance(old, BasePointer) and isinstance(new, BasePointer):
             self._compare_roots(demand, old.root, new.root)
+            if pairs.inputs == pairs.outputs:  # each trip allocates another buffer
+                self._fail_on(demand, pairs - relations.identity(pairs.inputs))
         elif isinstance(old, State) and isinstance(new, State):
             self._compare_events(demand, old, new)
         elif (
@@ -297,7 +312,7 @@ class Pairing:
                 )
             contents.append(self._contents[node, chart])
             # The same writes may reach any two arguments, so one chain of states serves them all.
-            is_alike = root.kind == owner.kind == "argument" and not self.common.setting.no_alias
+            is_alike = all(flow.program.may_be_any_argument(each) for each in (root, owner))
             before.append(flow.state_at(owner if is_alike else root, node.site, position, chart))
         rank, depth = relation.elements.outputs, pairs.inputs
         element = relations.function(depth + rank, terms.counters(depth + rank, depth))
@@ -338,7 +353,8 @@ class Pairing:
             if isinstance(node, Phi) and node.site.segment.number == join.number:
                 sides.append(flow.edges(node))
             elif self._last_segment(node) < join.number:
-                sides.append([node] * len(join.predecessors))
+                older = self._hoisted(node, join) if join.is_loop_head else node
+                sides.append([older] * len(join.predecessors))
             else:
                 return self._fail_on(demand, demand.pairs)
         # On an earlier trip, the inputs that are defined from here on were others.
@@ -350,6 +366,25 @@ class Pairing:
         pairs = demand.pairs.for_any(later)
         for segment, old, new in zip(join.predecessors, *sides):
             self.require(Demand(old, new, pairs, segment.end.domain.progress, demand))
+
+    def _hoisted(self, node: Node, head: Segment) -> Node:
+        """The same value, without the facts of its own trip, which are false of earlier ones."""
+        site = node.site
+        if site.segment.number < head.number or not isinstance(node, Apply | Integer | Constant):
+            return node
+        if (node, head) not in self._hoists:
+            hoist = functools.partial(self._hoisted, head=head)
+            last, domain = self.common.last_segment_of, site.domain
+            kept = tuple(each for each in domain.conditions if last(each) < head.number)
+            domain = domain._replace(conditions=kept, progress=head.start.domain.progress)
+            copy = replace(node, site=site._replace(domain=domain, segment=head.predecessors[0]))
+            if isinstance(copy, Integer):
+                copy.computed_by = None
+            elif isinstance(copy, Apply):
+                copy.operands = list(map(hoist, copy.operands))
+                copy.wholes = [(hoist(each), count) for each, count in copy.wholes]
+            self._hoists[node, head] = copy
+        return self._hoists[node, head]
 
     def _last_segment(self, node: Node) -> int:
         """The last segment that a value depends on."""

@@ -51,7 +51,8 @@ class Common:
     # By root, the accesses whose addresses are not affine.
     nonlinear: dict[Hashable, list[Access]] = field(default_factory=lambda: defaultdict(list))
     unmodelled: set[Hashable] = field(default_factory=set)  # the old copies that may overlap
-    loops_that_run: set[int] = field(default_factory=set)  # by the numbers of their events
+    # By the number of its event, whether each kept loop that carries memrefs is certain to run.
+    loops_with_memrefs: dict[int, bool] = field(default_factory=dict)
     used: set[str] = field(default_factory=set)  # the assumptions that have decided something
     _letters: str = terms.COUNTER_LETTERS  # those that name no input
     _inputs: dict[Hashable, Atom] = field(default_factory=dict)
@@ -66,12 +67,13 @@ class Common:
         key = key, site.depth, site.segment.number
         if key not in self._inputs:
             number = len(self._inputs)
-            atom = self._inputs[key] = terms.input_(number, terms.counters(site.depth))
+            self._inputs[key] = terms.input_(number, terms.counters(site.depth))
             self.names[number] = name
             self._letters = "".join(letter for letter in self._letters if letter != name)
             self.segment_of[number] = self.segment_of[-1 - number] = site.segment.number
+        if bits:
             everywhere = site.domain._replace(conditions=(), progress=(0,))
-            self.facts.add(terms.fits(atom, bits) if bits else terms.TRUE, everywhere)
+            self.facts.add(terms.fits(self._inputs[key], bits), everywhere)
         return self._inputs[key]
 
     def retire(self, key: Hashable) -> None:
@@ -162,6 +164,12 @@ class ProgramModel:
         origins = () if root in self.never_kept else self.origins_of(root)
         return any(origin.is_exposed for origin in origins)
 
+    def may_be_any_argument(self, root: Root) -> bool:
+        """Whether it is an argument that no promise and no known caller keeps apart from others."""
+        if root.kind != "argument" or self.common.setting.no_alias:
+            return False
+        return not any(origin.passed for origin in self.origins_of(root))
+
     def may_share(self, first: Root, second: Root) -> bool:
         """Whether two roots may have one allocation."""
         kinds = {first.kind, second.kind}
@@ -202,4 +210,7 @@ def read_old(
         result = read(program)
         if len(common.factors) == known:
             return program, result
-        common.nonlinear.clear()
+        # Segments, events and unnamed values may get other numbers this time.
+        common.facts = Facts()
+        for table in (common.nonlinear, common.loops_with_memrefs):
+            table.clear()

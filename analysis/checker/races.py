@@ -84,6 +84,12 @@ class Races:
     def _may_conflict(self, first: Access, second: Access, nest: Parallel) -> bool:
         """Whether two trips of a parallel nest may make these accesses to one element."""
         pairs, domain = self.charts.coordinates(first, second), first.site.domain
+        if first.root.site.segment.number >= nest.segment:
+            return True  # it is another memref on each trip
+        relation = self.charts.relation(first)
+        offset, _, strides = relation.chart.coordinates if relation else (0, (), ())
+        if self.common.last_segment_of(first.view.shift, offset, *strides) >= nest.segment:
+            pairs = None  # each trip has coordinates of its own
         if pairs is None:
             return first.root.key != second.root.key or not self.charts.have_apart_spans(
                 first, second

@@ -148,7 +148,9 @@ class Reader:
         if point == terms.counters(node.site.depth):
             return node
         if isinstance(node, Integer):
-            return Integer(site, self.position(), terms.at(node.term, point), node.bits)
+            return Integer(
+                site, self.position(), integers.at_lane(node.term, point, node.bits), node.bits
+            )
         return Moved(site, self.position(), [(terms.TRUE, node, point)])
 
     # Integers
@@ -182,7 +184,7 @@ class Reader:
             return node.term
         if isinstance(node, Moved) and len(node.cases) == 1:
             _, whole, point = node.cases[0]
-            return terms.at(self._term(whole, bits, None, budget), point)
+            return integers.at_lane(self._term(whole, bits, None, budget), point, bits)
         if budget and isinstance(node, Apply) and node.op and integers.has_formula(node):
             found = self._formula(node, node.op, strict_at, budget - 1)
             if found is not None:
@@ -220,7 +222,7 @@ class Reader:
         if not node.position:
             key = key or node
         else:
-            key = key or self.program.key_of(node.value, (node.site.depth, bits))
+            key = (key or self.program.key_of(node.value, (node.site.depth, bits)), bits)
             self.program.claims.setdefault((key, node.site.depth, node.site.segment.number), node)
         found = self.common.input(key, spelt(node.value) if node.value else "?", node.site, bits)
         if bits:

@@ -243,7 +243,9 @@ class Safety:
     def matching_copies(self, write: Access) -> Iterator[Access]:
         """The writes of old copies that store to the same elements on the same instances."""
         copies = (a for a in self.former_like(write) if a.site.depth == write.site.depth)
-        return (a for a in copies if a.copied and self.matches_old(write, a))
+        progress = write.site.domain.progress
+        certain = (a for a in copies if is_certain_at(a.site.domain.progress, progress))
+        return (a for a in certain if a.copied and self.matches_old(write, a))
 
 
 def vouches(old: Access, new: Access) -> bool:

@@ -15,7 +15,7 @@ from ..index.coordinates import address_of
 from ..index.terms import Term
 from . import calls, elements, integers, memrefs, values
 from .charts import Charts
-from .model import Access, Node, Site, View
+from .model import Access, Node, NotAffine, Site, View
 from .reader import Reader
 
 
@@ -114,7 +114,11 @@ def counted(reader: Reader, site: Site, position: int, length: Term) -> tuple[Si
     """The site in a loop from zero, and its index. One over a flattened shape becomes a nest."""
     if length == 1:
         return site, 0
+    if not terms.is_affine(length):
+        raise NotAffine
     factors = reader.common.factors.get(length, (length,))
+    if len(factors) > 1 and not all(reader.facts.holds(each, site.domain) for each in factors):
+        factors = (length,)  # the memref that has these sizes need not exist here
     inner = site.looped(position, factors)
     return inner, address_of(Layout.row_major(factors), terms.counters(inner.depth, site.depth))
 

@@ -209,8 +209,11 @@ def _elementwise(reader: Reader, op: Operation, site: Site, lane: Sequence[Term]
         term = integers.formula(op, numbers, reader.common)
         if term is not None:
             simpler = reader.facts.simplified(term, site.domain)
+            bits = reader.bits_of(op.results[0].type)
+            if simpler != term and (wrapped := integers.rewrapped(simpler, bits)) != simpler:
+                simpler = reader.facts.simplified(wrapped, site.domain)
             term = term if reader.common.doubtful(term) - terms.inputs_in(simpler) else simpler
-            return Integer(site, node.position, term, reader.bits_of(op.results[0].type), node)
+            return Integer(site, node.position, term, bits, node)
     if isinstance(op, arith.Select) and isinstance(flag := operands[0], Integer):
         condition = integers.truth(integers.exact(flag.term, 1))
         if terms.is_affine(condition) and not reader.common.doubtful(condition):
