@@ -29,6 +29,10 @@ def check_valid(edit: Edit, analyses: Analyses) -> None:
         former = edit.former(op)
         if type(op) is not type(former) or op.name != former.name:
             raise invalid(f"{former.name} was given another name or class; build a new op")
+    for value in edit.journal.touched(Value):
+        maker = edit.former(value).op
+        if maker is not value.op and maker and edit.was_in(maker):
+            raise invalid(f"{value} was given to another op; replace its uses")
     ops = dict.fromkeys(op for op in _touched(edit) if edit.is_in(op))
     for op in ops:
         if op.operand_fields and sum(op.segments) != len(op.operands):

@@ -40,6 +40,7 @@ class Origin(NamedTuple):
     kind: Literal["private", "local", "global", "constant", "argument", "promised", "unknown"]
     identity: Hashable
     passed: tuple[tuple[Origin, ...], ...] = ()  # for an argument whose calls are all known
+    callers: Hashable = None  # two origins list the same calls only if this is equal
 
     @property
     def is_exposed(self) -> bool:
@@ -55,6 +56,8 @@ class Origin(NamedTuple):
             return "private" not in kinds
         if "local" in kinds or kinds == {"global"}:
             return False
+        if self.passed and other.passed and self.callers != other.callers:
+            return True
         if self.passed or other.passed:
             calls = range(len(self.passed or other.passed))
             pairs = (itertools.product(self._at(k), other._at(k)) for k in calls)
@@ -107,6 +110,7 @@ class Survey:
         self._origin_of: dict[Value, Origin] = {}
         self._never_kept: set[Value] = set()
         self._flows = Flows()
+        self._version = 0  # of the IR
         self._depth = 0  # of the callers that are being asked
 
     def forget(self, changed: Sequence[Operation], holders: Iterable[Operation] = ()) -> None:
@@ -119,6 +123,7 @@ class Survey:
                 stale += self._calls.pop(outer, ())
         self.callers.forget(changed)
         self.callers.refile(changed)
+        self._version += 1
         self._origins, self._origin_of, self._never_kept, self._flows = {}, {}, set(), Flows()
 
     def own_summary(self, op: Operation) -> EffectSummary:
@@ -214,14 +219,15 @@ class Survey:
         if isinstance(source.op, memref.GetGlobal):
             if isinstance(target := self.callers.target_of(source.op), memref.Global):
                 return Origin("constant" if target.is_constant else "global", target.symbol)
-        elif function_of_argument(source):
+        elif function := function_of_argument(source):
             casts = (
                 view for view in views_of(source) if isinstance(view.op, views.ReinterpretCast)
             )
             is_bare_pointer = has_one_element(source) and any(casts)
             # What the module itself passes is not the user's to promise.
             is_promised = self.callers.is_given_from_outside(source) and not is_bare_pointer
-            return Origin("promised" if is_promised else "argument", source, self._passed(source))
+            passed, callers = self._passed(source), (function, self._version)
+            return Origin("promised" if is_promised else "argument", source, passed, callers)
         return Origin("unknown", source)
 
     def _passed(self, argument: Value) -> tuple[tuple[Origin, ...], ...]:

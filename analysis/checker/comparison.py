@@ -127,12 +127,24 @@ class Comparison:
                     raise unknown(f"{where(read.op) if read.op else 'an op'} is read in two ways")
                 yield _everywhere(self.old.observed[key], read, "")
         yield from self._at_events(old, new)
+        yield from self._at_allocations(old, new)
         if self.is_read_later:
             for key in dict.fromkeys(root.key for roots in written for root in roots):
                 root = self.new.roots.get(key) or self.old.roots[key]
                 if self.is_read_later(root):
                     ends = [side.segments[-1].end for side in (self.old, self.new)]
                     yield from self._in_memory(key, old, new, [(end, float("inf")) for end in ends])
+
+    def _at_allocations(self, old: Dataflow, new: Dataflow) -> Iterator[Demand]:
+        """A pointer in memory may still reach what an earlier trip allocated."""
+        for key, root in list(self.new.roots.items()):
+            before = self.old.roots.get(key)
+            if not (before and before.is_allocation and root.is_allocation and root.position):
+                continue
+            places = {(each.site.segment.number, each.site.depth) for each in (before, root)}
+            if len(places) == 1 and places != {(0, 0)} and self.new.is_exposed(root):
+                points = [(each.site, each.position - 0.5) for each in (before, root)]
+                yield from (replace(d, subject="") for d in self._in_memory(key, old, new, points))
 
     def _at_events(self, old: Dataflow, new: Dataflow) -> Iterator[Demand]:
         seen: list[Event | None] = [None, None]  # the last that saw all exposed memory
@@ -156,8 +168,15 @@ class Comparison:
                     seen[k] = event
             points = [(event.site, event.position) for event in events]
             for key in keys:
+                is_seen = events[0].is_exit and self._is_left_to_the_caller(key, events[0])
                 for demand in self._in_memory(key, old, new, points):
-                    yield demand if events[0].is_exit else replace(demand, subject="")
+                    yield demand if is_seen else replace(demand, subject="")
+
+    def _is_left_to_the_caller(self, key: Hashable, exit_: Event) -> bool:
+        root = self.old.roots.get(key) or self.new.roots[key]
+        if any(free.root.key == key for free in self.old.frees):
+            return False
+        return not root.is_allocation or any(each.key == key for each in exit_.touches)
 
     def _in_memory(
         self, key: Hashable, old: Dataflow, new: Dataflow, points: Sequence[tuple[Site, float]]

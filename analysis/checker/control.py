@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 
 from ...ir import Block, BufferType, Effect, Operation, Region, Value, VectorType
+from ...ir.accesses import TOUCH
 from ...ir.dialects import affine, cf, scf
 from ...ir.dialects.alloca_scope import AllocaScope
 from ..accesses.chains import is_inside
@@ -220,14 +221,19 @@ def _read_jump(
 def _read_opaque(reader: Reader, op: Operation) -> None:
     """Its regions may run at any time, and any number of times. So each begins and ends with an
     event that may read and write all that the op may."""
-    ambient = reader.common.survey.summary(op).ambient
-    used = (value for inner in op.walk()[1:] for value in inner.operands)
+    survey = reader.common.survey
+    ambient = survey.summary(op).ambient
+    for buffer in survey.summary(op).buffers:  # as from a global, or from memory
+        if is_inside(buffer, op) and any(origin.is_exposed for origin in survey.origins(buffer)):
+            ambient |= TOUCH
+    used = (value for inner in op.walk() for value in inner.operands)
     buffers = (v for v in used if isinstance(v.type, BufferType) and not is_inside(v, op))
     touches = {reader.view(buffer).root: Effect.ALL for buffer in buffers}
 
-    def cut(results: Sequence[Value]) -> None:
+    def cut(results: Sequence[Value], given: Sequence[Value] = ()) -> None:
         reader.op = op
-        event = reader.event(("region of", op.name), (), touches, ambient)
+        handed = {reader.view(v).root: Effect.ALL for v in given if isinstance(v.type, BufferType)}
+        event = reader.event(("region of", op.name), (), touches | handed, ambient)
         values.define_results(reader, results, reader.apply(("event", event.number), is_tied=True))
 
     statements.read_black_box(reader, op)
@@ -241,7 +247,7 @@ def _read_opaque(reader: Reader, op: Operation) -> None:
         def at_exit(terminator: Operation | None) -> None:
             if terminator:
                 read_op(reader, terminator)
-            cut(())
+            cut((), terminator.operands if terminator else ())
 
         read_region(reader, region, at_exit)
     reader.site = outer

@@ -71,4 +71,4 @@ class CounterpartsInEdit(Counterparts):
 
     def is_changed(self, op: Operation) -> bool:
         """Whether the edit added or erased the op, or gave it other operands."""
-        return self.edit.has_changed(op)
+        return op in self.edit.gone or op in self.edit.restated or not self.edit.was_in(op)

@@ -73,10 +73,6 @@ class Edit:
     def __bool__(self) -> bool:
         return bool(self.changed)
 
-    def has_changed(self, op: Operation) -> bool:
-        """Whether the op came or went, or got other operands or attributes."""
-        return op in self.gone or op in self.restated or not self.was_in(op)
-
     def keeps_a_free(self) -> bool:
         """Whether some `memref.dealloc` was in the IR and still is."""
         return any(map(self.was_in, self.root.walk(memref.Dealloc)))

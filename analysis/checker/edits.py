@@ -18,6 +18,7 @@ from .counterparts import CounterpartsInEdit
 from .edit import Edit
 from .functions import read_before
 from .program import Common, Setting
+from .sameness import PLAIN_ATTRIBUTES
 from .windows import Window
 
 MOST_OPS = 3_000  # of a function that is read whole for one edit
@@ -119,7 +120,8 @@ def _has_a_body(op: Operation) -> bool:
 
 def _check_symbol(op: Operation, edit: Edit, survey: Survey) -> str:
     """A private symbol may go if nothing names it, and may come if only new ops do."""
-    name, visibility = (op.attributes.get(key) for key in ("sym_name", "sym_visibility"))
+    stated = (op if edit.is_in(op) else edit.former(op)).attributes
+    name, visibility = (stated.get(key) for key in ("sym_name", "sym_visibility"))
     is_private = name and visibility and visibility.value == "private"
     if not (name and is_private and edit.was_in(op) != edit.is_in(op)):
         raise unknown(f"{where(op)} is part of the module's interface, and has changed")
@@ -128,6 +130,9 @@ def _check_symbol(op: Operation, edit: Edit, survey: Survey) -> str:
     for user in survey.callers.mentions(edit.root, name.value):
         if not is_new_definition or edit.was_in(user):
             raise unknown(f"{where(op)} is named by {where(user)}, and has changed")
-    if is_new_definition and any(name.value in symbols_named_by(each) for each in edit.erased):
+    if edit.is_in(op) and _has_a_body(op) and stated.keys() - PLAIN_ATTRIBUTES:
+        raise unknown(f"{where(op)} has an attribute that may be a promise")
+    erased = map(edit.former, edit.erased)
+    if is_new_definition and any(name.value in symbols_named_by(each) for each in erased):
         raise unknown(f"the name of {where(op)} had another meaning")
     return f"no old op names the private @{name.value}, which has come or gone"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
@@ -139,7 +140,8 @@ def load(reader: Reader, access: Access) -> Node:
     _add(reader, wider, reader.program.reads)
     found = read = Read(wider.site, wider.position, wider, op=reader.op)
     if observer := reader.observer:
-        key = reader.program.key_of(None, observer.op)
+        keys = ((observer.op, reader.program.calls, reader.op, k) for k in itertools.count())
+        key = next(each for each in keys if each not in reader.program.observed)
         reader.program.observed[key] = read
         if not observer.looks_through(access.root):
             return reader.apply(key, site=access.site, is_tied=True)

@@ -20,10 +20,7 @@ from .counterparts import Counterparts
 from .functions import read_before
 from .program import Common, Setting
 from .raising import raise_blocks
-from .sameness import Definitions, kept_text
-
-_HARMLESS = {"sym_name", "sym_visibility", "llvm.emit_c_interface"}
-_PLAIN = {*_HARMLESS, "function_type"}
+from .sameness import PLAIN_ATTRIBUTES, Definitions, kept_text
 
 
 class FunctionProver:
@@ -86,7 +83,7 @@ class FunctionProver:
         found, calls = [function], function.walk(func.Call)
         for callee in dict.fromkeys(map(self.survey.callers.target_of, calls)):
             if isinstance(callee, func.Function) and not callee.is_declaration:
-                is_plain = has_plain_body(callee) and callee.attributes.keys() <= _PLAIN
+                is_plain = has_plain_body(callee) and callee.attributes.keys() <= PLAIN_ATTRIBUTES
                 if not is_plain or depth == DEEPEST_CALLS or _library_calls(callee):
                     return []
                 if not (inner := self._with_callees(callee, depth + 1)):
@@ -132,8 +129,12 @@ class FunctionProver:
         gained = (
             key for key, each in after.attributes.items() if before.attributes.get(key) != each
         )
-        if promises := set(gained) - _HARMLESS:
+        if promises := set(gained) - PLAIN_ATTRIBUTES:
             raise unknown(f"the function has another '{min(promises)}', which may be a promise")
+        if "arg_attrs" not in after.attributes and "byval" in str(
+            before.attributes.get("arg_attrs")
+        ):
+            raise unknown("an argument is no longer passed by value")
         if _library_calls(after) - _library_calls(before):
             raise unknown("an op has gained a library call, which may do anything")
         if data_layout_of(before) != data_layout_of(after):
@@ -251,6 +252,8 @@ def _hold_the_same(old: Operation, new: Operation) -> bool:
         root, literal = op.outermost, op.attributes.get("initial_value")
         footer = root.footer if isinstance(root, Module) else ()
         elements = elements_in(literal, footer) if literal else None
+        if not elements and literal and "dense_resource" in str(literal.value):
+            return literal.value, Definitions(op).resources
         return (elements.splat() or elements) if elements else literal and literal.value
 
     is_dense = old.type.is_identity and new.type.is_identity

@@ -43,7 +43,8 @@ class _Frees:
         """Equal for frees that do the same in the two programs."""
         events = self.program.events if self.program.is_exposed(free.root) else ()
         count = sum(event.position < free.position for event in events)
-        return free.root.key, free.view.shift, free.site.segment.number, free.site.domain, count
+        place = free.site.segment.number, free.site.domain, count
+        return free.root.key, free.view.shift, isinstance(free.op, memref.Dealloc), place
 
     def hazards(self, access: Access) -> frozenset[Hashable]:
         """The frees and the events that may have ended the life of the allocation by then."""

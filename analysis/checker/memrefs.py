@@ -174,6 +174,7 @@ def read_global(reader: Reader, op: memref.GetGlobal) -> None:
     root = new_root(reader, op.result, kind, ("@", op.symbol))
     root.site, root.position = reader.program.start, 0
     root.declaration, root.is_whole = target, views.ranked(op.result).is_identity
+    reader.program.origins_of(root)  # the op may name another global in the other program
     reader.define(op.result, whole_view(root))
 
 

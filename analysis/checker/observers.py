@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from ...ir import BufferType, Effect, Operation, Value
-from ...ir.dialects import cf, func, memref
+from ...ir.dialects import cf, memref
 from ..accesses.chains import function_of_argument, holder_of
 from ..accesses.survey import Origin, Survey, root_of
 from .changes import Changes, operands_in
@@ -24,7 +24,7 @@ class Reach:
     def __init__(self, changes: Changes, survey: Survey) -> None:
         self.changes, self.survey = changes, survey
         self.effects: dict[Value, Effect] = {}  # by root
-        self.moves_an_event = False
+        self.has_an_event = False
         self._needed = [*changes.replaced, *changes.replaced.values()]
         # An edit can make a root another buffer, so each has its origins in both programs.
         self._seen_origins: dict[Value, list[Origin]] = defaultdict(list)
@@ -39,13 +39,10 @@ class Reach:
             for buffer, effect in effects.items():
                 self._include_root(root_of(buffer), effect)
             self._needed += operands_in(top)
-            # A changed call is read as its body, which may reach what it is not given.
-            calls = filter(self.changes.edit.has_changed, top.walk(func.Call))
-            self.moves_an_event |= any(self.survey.summary(op).ambient for op in calls)
+            # Such an op may reach any memory, and may now do so at another time.
+            self.has_an_event |= bool(self.survey.summary(top).ambient)
         for op in placed:
             self._needed += operands_in(op)
-            if op in self.changes.ops and self.survey.summary(op).ambient:
-                self.moves_an_event = True
 
     def _include_root(self, root: Value, effect: Effect) -> None:
         if not (_is_plain(root) and self._was_in(root)) or root.op in self.changes.edit.restated:

@@ -15,6 +15,8 @@ from ..accesses.callers import symbols_in
 
 _ALIAS_OR_STRING = re.compile(rf"{STRING}|[#!]{SUFFIX_NAME}")
 _LONGEST_EXPANSION = 1000
+# Any other attribute of a function may be a promise.
+PLAIN_ATTRIBUTES = {"sym_name", "sym_visibility", "function_type", "llvm.emit_c_interface"}
 _DEFAULTS = {
     "fastmath": "#arith.fastmath<none>",
     "overflowFlags": "#arith.overflow<none>",

@@ -73,19 +73,19 @@ class Window:
         self._check_substitutes()
         self.changed = self._find_changed()
         results = [value for value in self._results(self.changed) if self._is_used_later(value)]
-        reach = Reach(changes, survey)
+        reach, moved = Reach(changes, survey), set(edit.moved)
         self._take_in(reach)
         with reverted(edit, survey):
             self._take_in(reach)
             unchanged = [op for op in self._ops() if not self._is_changed(op)]
             observers = reach.observers_among(unchanged)
-            if reach.moves_an_event:
+            if reach.has_an_event:
                 # An op may now run where the program had stopped, so none is known to be defined.
                 self.changed.update(dict.fromkeys(unchanged))
                 results += self._results(unchanged)
 
             def read(program: ProgramModel) -> tuple[Reader, Outside]:
-                outside = Outside(program, lambda op: not edit.was_in(op))
+                outside = Outside(program, lambda op: op in moved or not edit.was_in(op))
                 if self.block.last:
                     outside.learn_of(self.block.last)
                 return self._read(program, outside, reach, observers), outside

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ...analysis.checker.files import FunctionProver
-from ...analysis.checker.sameness import Definitions
+from ...analysis.checker.sameness import PLAIN_ATTRIBUTES, Definitions
 from ...analysis.outcomes import NO_ALIAS, Obstacle
 from ...ir import Operation
 from ...ir.dialects.builtin import Module
@@ -32,7 +32,6 @@ BEST_FIRST: tuple[Status, ...] = ("proved", "tested", "vacuous", "unknown", "ref
 CHECK_STEPS = 250_000
 
 _SYMBOL = re.compile(rf"@(?:{STRING}|{SUFFIX_NAME})")
-_HARMLESS_ATTRIBUTES = {"sym_name", "sym_visibility", "function_type", "llvm.emit_c_interface"}
 _TESTS = 100
 _ATTEMPTS = 1000
 _OVERLAPS = 600
@@ -257,7 +256,7 @@ def _new_promise(before: Function, after: Function) -> Difference | None:
         old = before if new is after else older.get(new.symbol)
         for key, attribute in new.attributes.items():
             is_kept = old is not None and old.attributes.get(key) == attribute
-            if not is_kept and key not in _HARMLESS_ATTRIBUTES:
+            if not is_kept and key not in PLAIN_ATTRIBUTES:
                 message = f"@{new.symbol} has another '{key}' in AFTER, which may be a promise"
                 return Difference(message, new.location)
     return None

@@ -368,6 +368,10 @@ class ByteView(Operation):
     sizes = Operands(INDEX)
     result = Result(RANKED)
 
+    @property
+    def can_fail(self) -> bool:
+        return bool(self.sizes)
+
     def verify(self) -> Iterator[str]:
         source, result = self.source.type, self.result.type
         assert isinstance(source, MemRefType) and isinstance(result, MemRefType)

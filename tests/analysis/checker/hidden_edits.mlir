@@ -104,3 +104,81 @@ func.func @f(%x: i32, %y: i32) -> i32 {
   %v = affine.load %t[0] : memref<2xi32>
   return %v : i32
 }
+// -----
+// take_the_other_load_of_a_branch
+func.func @f(%a: memref<i32>, %b: memref<i32>, %c: i1, %x: i32) -> i32 {
+  %t = memref.alloca() : memref<i32>
+  memref.store %x, %t[] : memref<i32>
+  %r:2 = scf.if %c -> (i32, i32) {
+    %p = memref.load %a[] : memref<i32>
+    %s = arith.select %c, %b, %a : memref<i32>
+    %q = memref.load %s[] : memref<i32>
+    scf.yield %p, %q : i32, i32
+  } else {
+    scf.yield %x, %x : i32, i32
+  }
+  %v = arith.addi %r#0, %x : i32
+  return %v : i32
+}
+// -----
+// swap_the_trips_of_two_loops_around_a_call
+memref.global @g : memref<i32> = dense<1>
+func.func private @set(%w: i32) {
+  %m = memref.get_global @g : memref<i32>
+  memref.store %w, %m[] : memref<i32>
+  return
+}
+func.func private @get() -> i32 {
+  %m = memref.get_global @g : memref<i32>
+  %l = memref.load %m[] : memref<i32>
+  return %l : i32
+}
+func.func @f(%b: memref<i32>, %x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  memref.store %x, %b[] : memref<i32>
+  scf.for %i = %c0 to %c1 step %c1 {
+    func.call @set(%x) : (i32) -> ()
+  }
+  %v = call @get() : () -> i32
+  scf.for %j = %c0 to %c0 step %c1 {
+    func.call @set(%x) : (i32) -> ()
+  }
+  return %v : i32
+}
+// -----
+// store_to_another_global_than_a_select_has
+memref.global @g : memref<i32> = dense<1>
+memref.global @h : memref<i32> = dense<2>
+func.func @f(%c: i1, %x: i32, %y: i32, %z: i32) -> i32 {
+  %g = memref.get_global @g : memref<i32>
+  %h = memref.get_global @h : memref<i32>
+  %t = memref.alloca() : memref<i32>
+  %s = arith.select %c, %g, %t : memref<i32>
+  memref.store %z, %g[] : memref<i32>
+  %m = memref.get_global @g : memref<i32>
+  memref.store %x, %m[] : memref<i32>
+  %v = memref.load %s[] : memref<i32>
+  memref.store %y, %g[] : memref<i32>
+  memref.store %y, %h[] : memref<i32>
+  return %v : i32
+}
+// -----
+// hoist_a_byte_view_whose_size_may_be_negative
+func.func @f(%bytes: memref<16xi8>, %n: index, %x: i32) {
+  %c0 = arith.constant 0 : index
+  %e = arith.cmpi sgt, %n, %c0 : index
+  scf.if %e {
+    %w = memref.view %bytes[%c0][%n] : memref<16xi8> to memref<?xi32>
+    memref.store %x, %w[%c0] : memref<?xi32>
+  }
+  return
+}
+// -----
+// hide_a_public_function_and_erase_it
+func.func private @model() {
+  return
+}
+func.func @f() {
+  return
+}

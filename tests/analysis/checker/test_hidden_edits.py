@@ -3,7 +3,7 @@
 import pytest
 from test_wrong_rewrites import parts_of
 from unview.ir import parse
-from unview.ir.dialects import func, memref, scf
+from unview.ir.dialects import arith, func, memref, scf
 from unview.rewrites import Rewritten, module_pass, optimize
 
 EDITS = parts_of("hidden_edits.mlir")
@@ -51,6 +51,31 @@ def drop_a_store_after_a_call_that_only_gets_a_substitute(module, values):
     replace_value(values["o"], values["x"])
     values["p"].op.next.next.erase()
     values["q"].op.next.erase()
+
+
+def take_the_other_load_of_a_branch(module, values):
+    (store,), (branch,) = module.walk(memref.Store), module.walk(scf.If)
+    store.block.insert(store.clone(), branch)
+    values["v"].op.replace_operand(*branch.results)
+
+
+def swap_the_trips_of_two_loops_around_a_call(module, values):
+    first, second = module.walk(scf.For)
+    first.operands, second.operands = second.operands, first.operands
+
+
+def store_to_another_global_than_a_select_has(module, values):
+    name_another_global(module, values)
+
+
+def hoist_a_byte_view_whose_size_may_be_negative(module, values):
+    values["w"].op.move_before(values["w"].op.parent)
+
+
+def hide_a_public_function_and_erase_it(module, values):
+    private, public = module.walk(func.Function)
+    public.attributes["sym_visibility"] = private.attributes["sym_visibility"]
+    public.erase()
 
 
 def as_pass(edit):
@@ -130,3 +155,15 @@ def test_a_load_does_not_stand_for_an_index_from_far_ahead_of_the_window():
         load.move_before(module.walk(func.Return)[0])
 
     assert_refused(text, load_the_index)
+
+
+def test_a_value_is_not_given_to_another_op():
+    def subtract(module, values):
+        old = values["v"].op
+        old.block.insert(new := arith.SubI(old.operands, segments=old.segments), old)
+        new.results, values["v"].op, old.results = [values["v"]], new, []
+        old.erase()
+
+    text = "func.func @f(%x: i32) -> i32 { %v = arith.addi %x, %x : i32\n return %v : i32 }"
+    (remark,) = optimize(parse(text), as_pass(subtract)).remarks
+    assert remark.code == "invalid-rewrite"

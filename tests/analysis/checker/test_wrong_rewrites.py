@@ -19,6 +19,7 @@ def parts_of(name):
 
 PAIRS = parts_of("wrong_pairs.mlir")
 UNDEFINED = parts_of("undefined_pairs.mlir")
+UNPROVED = parts_of("unproved_pairs.mlir")
 EDITS = parts_of("wrong_edits.mlir")
 
 
@@ -29,6 +30,14 @@ def test_a_pair_that_differs_is_not_proved(name):
     assert [verdict.status for verdict in check(before, after)] == ["refuted"]
     with pytest.raises(Obstacle):
         FunctionProver(assume_no_alias=False).prove(before.symbols()["f"], after.symbols()["f"])
+
+
+@pytest.mark.parametrize("name", UNPROVED)
+def test_a_difference_that_tests_may_miss_is_not_proved(name):
+    texts = UNPROVED[name], re.sub(r".*// before only|// after: ", "", UNPROVED[name])
+    before, after = (parse(text).symbols()["f"] for text in texts)
+    with pytest.raises(Obstacle):
+        FunctionProver(assume_no_alias=False).prove(before, after)
 
 
 @pytest.mark.parametrize("name", UNDEFINED)
@@ -262,3 +271,16 @@ def test_a_fence_does_not_pass_an_op_that_the_edit_left_alone(name, is_cloned, p
 
     log = optimize(parse(text), sink_the_fence)
     assert [remark.code for remark in log.remarks] in (["proof-unknown"], ["proof-refuted"])
+
+
+def test_constants_that_are_not_decoded_are_compared_by_their_resources():
+    text = """memref.global "private" constant @k : memref<1xindex> = dense_resource<blob>
+    func.func @f() -> index {
+      %k = memref.get_global @k : memref<1xindex>
+      %v = affine.load %k[0] : memref<1xindex>
+      return %v : index
+    }
+    {-# dialect_resources: { builtin: { blob: "0x080000000500000000000000" } } #-}"""
+    before, after = (parse(each).symbols()["f"] for each in (text, text.replace("05", "09")))
+    with pytest.raises(Obstacle):
+        FunctionProver(assume_no_alias=False).prove(before, after)

@@ -285,3 +285,10 @@ func.func @f(%c: i1) -> index {
 %n = memref.dim %s, %c0 : memref<?xi32>
 return %n : index }  // before only
   // after: return %c4 : index }
+// -----
+// right_since_the_argument_is_freed
+func.func @f(%a: memref<i32>, %x: i32, %y: i32) {
+memref.store %x, %a[] : memref<i32>  // before only
+  // after: memref.store %y, %a[] : memref<i32>
+memref.dealloc %a : memref<i32>
+return }

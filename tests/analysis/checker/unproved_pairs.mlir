@@ -1,0 +1,467 @@
+// a_narrow_sum_cancels_to_its_counter
+func.func @f() -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %z = arith.constant 0 : i32
+  %k = arith.constant 100 : index
+  %h = arith.constant 100 : i8
+  %e = arith.constant 200 : index
+  %r = scf.for %i = %c0 to %e step %c1 iter_args(%p = %z) -> (i32) {
+    %d = arith.subi %i, %k : index
+    %t = arith.index_cast %d : index to i8
+    %u = arith.addi %t, %h : i8
+    %w = arith.extsi %u : i8 to i32  // before only
+    // after: %v = arith.index_cast %i : index to i32
+    scf.yield %w : i32  // before only
+    // after: scf.yield %v : i32
+  }
+  return %r : i32
+}
+// -----
+// a_fact_of_this_trip_is_false_of_the_last
+func.func private @usef(f32)
+func.func @f(%x: i32, %n: index) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %k2 = arith.index_cast %n : index to i32
+  %g0 = arith.sitofp %k2 : i32 to f32
+  %r = scf.for %i = %c0 to %c4 step %c1 iter_args(%p = %g0) -> (f32) {
+    %ii = arith.index_cast %i : index to i32
+    %g = arith.sitofp %ii : i32 to f32
+    %e = arith.cmpi eq, %i, %n : index
+    scf.if %e {
+      // after: %q = arith.sitofp %k2 : i32 to f32
+      func.call @usef(%p) : (f32) -> ()  // before only
+      // after: func.call @usef(%q) : (f32) -> ()
+    }
+    scf.yield %g : f32
+  }
+  return %x : i32
+}
+// -----
+// an_integer_is_computed_alike_only_on_this_trip
+func.func private @usei(i32)
+func.func @f(%x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %k2 = arith.constant 2 : index
+  %s = memref.alloca() : memref<4xindex>
+  scf.for %i = %c0 to %c4 step %c1 {
+    memref.store %i, %s[%i] : memref<4xindex>
+  }
+  %r = scf.for %i = %c0 to %c4 step %c1 iter_args(%p = %k2) -> (index) {
+    %l = memref.load %s[%i] : memref<4xindex>
+    %g = arith.minsi %l, %k2 : index
+    %e = arith.cmpi sge, %i, %k2 : index
+    scf.if %e {
+      // after: %q = arith.minsi %i, %k2 : index
+      %w = arith.index_cast %p : index to i32  // before only
+      // after: %w = arith.index_cast %q : index to i32
+      func.call @usei(%w) : (i32) -> ()
+    }
+    scf.yield %g : index
+  }
+  return %x : i32
+}
+// -----
+// each_trip_loads_the_length_of_a_copy
+func.func @f(%x: i32, %y: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %c4 = arith.constant 4 : index
+  %z = arith.constant 0 : i32
+  %t = memref.alloca() : memref<4xi32>
+  %u = memref.alloca() : memref<4xi32>
+  linalg.fill ins(%z : i32) outs(%t : memref<4xi32>)
+  %s = memref.alloca() : memref<4xindex>
+  memref.store %c4, %s[%c0] : memref<4xindex>
+  memref.store %c1, %s[%c1] : memref<4xindex>
+  scf.for %i = %c0 to %c2 step %c1 {
+    %k = memref.load %s[%i] : memref<4xindex>
+    %e = arith.cmpi eq, %i, %c0 : index
+    %v = arith.select %e, %x, %z : i32  // before only
+    // after: %v = arith.select %e, %y, %z : i32
+    linalg.fill ins(%v : i32) outs(%u : memref<4xi32>)
+    %p = memref.subview %u[0] [%k] [1] : memref<4xi32> to memref<?xi32, strided<[1]>>
+    %q = memref.subview %t[0] [%k] [1] : memref<4xi32> to memref<?xi32, strided<[1]>>
+    memref.copy %p, %q : memref<?xi32, strided<[1]>> to memref<?xi32, strided<[1]>>
+  }
+  %r = memref.load %t[%c2] : memref<4xi32>
+  return %r : i32
+}
+// -----
+// a_mask_compares_without_its_sign
+func.func @f(%a: memref<4xi32>, %n: index) -> i32 {
+  %c0 = arith.constant 0 : index
+  %z = arith.constant 0 : i32
+  %t = memref.alloca() : memref<4xi32>
+  linalg.fill ins(%z : i32) outs(%t : memref<4xi32>)
+  %l = vector.load %a[%c0] : memref<4xi32>, vector<4xi32>
+  %w = arith.extsi %l : vector<4xi32> to vector<4xi64>
+  %nn = arith.index_cast %n : index to i64
+  %nv = vector.broadcast %nn : i64 to vector<4xi64>
+  %m = arith.cmpi slt, %w, %nv : vector<4xi64>  // before only
+  // after: %o = arith.cmpi ult, %w, %nv : vector<4xi64>
+  vector.maskedstore %t[%c0], %m, %l : memref<4xi32>, vector<4xi1>, vector<4xi32>  // before only
+  // after: vector.maskedstore %t[%c0], %o, %l : memref<4xi32>, vector<4xi1>, vector<4xi32>
+  %r = memref.load %t[%c0] : memref<4xi32>
+  return %r : i32
+}
+// -----
+// a_scatter_becomes_a_masked_store
+func.func @f(%x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %c4 = arith.constant 4 : index
+  %z = arith.constant 0 : i32
+  %t = memref.alloca() : memref<4xi32>
+  linalg.fill ins(%z : i32) outs(%t : memref<4xi32>)
+  %s = memref.alloca() : memref<4xindex>
+  linalg.fill ins(%c1 : index) outs(%s : memref<4xindex>)
+  %xv = vector.broadcast %x : i32 to vector<1xi32>
+  scf.for %i = %c0 to %c2 step %c1 {
+    %k = memref.load %s[%i] : memref<4xindex>
+    memref.store %x, %t[%k] : memref<4xi32>  // before only
+    // after: scf.for %j = %c0 to %c4 step %c1 {
+      // after: %e = arith.cmpi sge, %j, %k : index
+      // after: %m = vector.broadcast %e : i1 to vector<1xi1>
+      // after: vector.maskedstore %t[%j], %m, %xv : memref<4xi32>, vector<1xi1>, vector<1xi32>
+    // after: }
+  }
+  %r = memref.load %t[%c2] : memref<4xi32>
+  return %r : i32
+}
+// -----
+// each_trip_of_a_while_writes_another_element
+func.func @f(%a: memref<4xi32>, %x: i32, %y: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %z = arith.constant 0 : i32
+  %r = scf.while (%k = %c0) : (index) -> index {
+    memref.store %z, %a[%k] : memref<4xi32>
+    %e = arith.cmpi slt, %k, %c2 : index
+    scf.condition(%e) %k : index
+  } do {
+  ^bb0(%j: index):
+    memref.store %x, %a[%j] : memref<4xi32>  // before only
+    // after: memref.store %y, %a[%j] : memref<4xi32>
+    %j1 = arith.addi %j, %c1 : index
+    scf.yield %j1 : index
+  }
+  return %x : i32
+}
+// -----
+// the_same_inside_a_branch
+func.func @f(%a: memref<4xi32>, %x: i32, %y: i32, %c: i1) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %z = arith.constant 0 : i32
+  scf.if %c {
+    %r = scf.while (%k = %c0) : (index) -> index {
+      memref.store %z, %a[%k] : memref<4xi32>
+      %e = arith.cmpi slt, %k, %c2 : index
+      scf.condition(%e) %k : index
+    } do {
+    ^bb0(%j: index):
+      memref.store %x, %a[%j] : memref<4xi32>  // before only
+      // after: memref.store %y, %a[%j] : memref<4xi32>
+      %j1 = arith.addi %j, %c1 : index
+      scf.yield %j1 : index
+    }
+  }
+  memref.store %x, %a[%c0] : memref<4xi32>
+  return %x : i32
+}
+// -----
+// a_load_passes_a_store_after_two_copies
+memref.global "private" constant @k : memref<4xi32> = dense<[5,6,7,8]>
+func.func @f(%a: memref<4xi32>, %b: memref<4xi32>) -> i32 {
+  %c0 = arith.constant 0 : index
+  %g = memref.get_global @k : memref<4xi32>
+  memref.copy %a, %b : memref<4xi32> to memref<4xi32>
+  %v = memref.load %a[%c0] : memref<4xi32>
+  memref.copy %g, %b : memref<4xi32> to memref<4xi32>
+  // after: memref.store %v, %b[%c0] : memref<4xi32>
+  %r = memref.load %a[%c0] : memref<4xi32>
+  memref.store %v, %b[%c0] : memref<4xi32>  // before only
+  return %r : i32
+}
+// -----
+// the_offset_of_a_result_is_not_that_of_each_trip
+func.func @f(%a: memref<4xi32>, %b: memref<4xi32>, %x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %T = arith.constant true
+  %p = memref.subview %a[%c0] [1] [1] : memref<4xi32> to memref<1xi32, strided<[1], offset: ?>>
+  %r = scf.for %i = %c0 to %c4 step %c1 iter_args(%m = %p) -> (memref<1xi32, strided<[1], offset: ?>>) {
+    %j = arith.subi %c4, %i : index
+    %k = arith.subi %j, %c1 : index
+    %e = arith.cmpi eq, %k, %c0 : index
+    %w = arith.extui %e : i1 to i32  // before only
+    // after: %w = arith.extui %T : i1 to i32
+    memref.store %w, %b[%i] : memref<4xi32>
+    %s = memref.subview %a[%k] [1] [1] : memref<4xi32> to memref<1xi32, strided<[1], offset: ?>>
+    scf.yield %s : memref<1xi32, strided<[1], offset: ?>>
+  }
+  %u:4 = memref.extract_strided_metadata %r : memref<1xi32, strided<[1], offset: ?>> -> memref<i32>, index, index, index
+  %t = memref.alloca() : memref<1xi32>
+  memref.store %x, %t[%u#1] : memref<1xi32>
+  return %x : i32
+}
+// -----
+// pointers_of_two_trips_are_swapped
+func.func @f() -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %l = memref.alloca() : memref<2xmemref<4xi32>>
+  scf.for %i = %c0 to %c2 step %c1 {
+    %t = memref.alloc() : memref<4xi32>
+    %v = arith.index_cast %i : index to i32
+    memref.store %v, %t[%c0] : memref<4xi32>
+    %j = arith.subi %c1, %i : index
+    memref.store %t, %l[%i] : memref<2xmemref<4xi32>>  // before only
+    // after: memref.store %t, %l[%j] : memref<2xmemref<4xi32>>
+  }
+  %m = memref.load %l[%c0] : memref<2xmemref<4xi32>>
+  %r = memref.load %m[%c0] : memref<4xi32>
+  return %r : i32
+}
+// -----
+// a_product_of_two_negative_numbers_is_a_trip_count
+func.func @f(%a: memref<4xi32>, %x: i32, %y: i32, %n: index) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %m = arith.index_cast %y : i32 to index
+  %p = arith.cmpi sgt, %n, %c0 : index
+  scf.if %p {
+    %t = memref.alloca(%n, %m) : memref<?x?xi32>
+    %f = memref.collapse_shape %t [[0, 1]] : memref<?x?xi32> into memref<?xi32>
+  }
+  %e = affine.apply affine_map<()[s0, s1] -> (s0 * s1)>()[%n, %m]
+  scf.for %i = %c0 to %e step %c1 {
+    %v = arith.select %p, %x, %x : i32  // before only
+    // after: %v = arith.select %p, %x, %y : i32
+    memref.store %v, %a[%c0] : memref<4xi32>
+  }
+  return %x : i32
+}
+// -----
+// a_second_reading_numbers_the_branches_anew
+func.func private @tick() -> i32
+func.func @f(%a: memref<4xi32>, %b: memref<4xi32>, %x: i32, %y: i32, %c: i1, %n: index) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %z = arith.constant 0 : i32
+  %e = affine.apply affine_map<()[s0] -> (s0 * s0)>()[%n]
+  scf.for %i = %c0 to %e step %c1 {
+    %v = arith.select %c, %x, %y : i32
+    memref.store %v, %a[%c0] : memref<4xi32>  // before only
+    // after: memref.store %y, %a[%c0] : memref<4xi32>
+    %o = arith.cmpi eq, %i, %c1 : index
+    scf.if %o {
+      memref.store %z, %b[%c0] : memref<4xi32>
+    }
+  }
+  scf.if %c {
+    %k = func.call @tick() : () -> i32
+  }
+  %t = memref.alloca(%n, %n) : memref<?x?xi32>
+  %f = memref.collapse_shape %t [[0, 1]] : memref<?x?xi32> into memref<?xi32>
+  memref.store %x, %f[%c0] : memref<?xi32>  // before only
+  return %x : i32
+}
+// -----
+// two_arguments_alias_a_third_but_not_each_other
+func.func private @w(%p: memref<4xi32>, %q: memref<4xi32>, %r: memref<4xi32>, %u: i32, %v: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  memref.store %u, %q[%c0] : memref<4xi32>  // before only
+  // after: memref.store %v, %q[%c0] : memref<4xi32>
+  memref.store %u, %p[%c1] : memref<4xi32>
+  %l = memref.load %r[%c0] : memref<4xi32>
+  memref.store %u, %q[%c0] : memref<4xi32>
+  return %l : i32
+}
+func.func @f(%x: i32, %y: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %z = arith.constant 0 : i32
+  %s = memref.alloca() : memref<4xi32>
+  %t = memref.alloca() : memref<4xi32>
+  linalg.fill ins(%z : i32) outs(%s : memref<4xi32>)
+  linalg.fill ins(%z : i32) outs(%t : memref<4xi32>)
+  %r1 = func.call @w(%s, %t, %s, %x, %y) : (memref<4xi32>, memref<4xi32>, memref<4xi32>, i32, i32) -> i32
+  %r2 = func.call @w(%s, %t, %t, %x, %y) : (memref<4xi32>, memref<4xi32>, memref<4xi32>, i32, i32) -> i32
+  return %r2 : i32
+}
+// -----
+// a_copy_that_may_not_run_shows_nothing
+func.func private @tick() -> i32
+func.func @f(%a: memref<4xi32>, %b: memref<4xi32>, %x: i32, %c: i1) -> i32 {
+  %c0 = arith.constant 0 : index
+  %t = memref.alloca() : memref<4xi32>  // before only
+  memref.copy %a, %t : memref<4xi32> to memref<4xi32>  // before only
+  // after: memref.copy %a, %b : memref<4xi32> to memref<4xi32>
+  memref.copy %t, %b : memref<4xi32> to memref<4xi32>  // before only
+  scf.if %c {
+    %v = func.call @tick() : () -> i32
+    memref.copy %a, %b : memref<4xi32> to memref<4xi32>
+  }
+  return %x : i32
+}
+// -----
+// each_parallel_trip_has_its_own_buffer_with_stride_zero
+func.func @f(%a: memref<4xi32>, %x: i32, %y: i32, %n: index) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  scf.parallel (%i) = (%c0) to (%c2) step (%c1) {
+    %t = memref.alloca() : memref<4xi32>
+    %v = memref.reinterpret_cast %t to offset: [0], sizes: [2], strides: [%n] : memref<4xi32> to memref<2xi32, strided<[?]>>
+    memref.store %x, %v[%i] : memref<2xi32, strided<[?]>>
+    %j = arith.subi %c1, %i : index
+    memref.store %y, %v[%j] : memref<2xi32, strided<[?]>>
+    %w = memref.load %v[%i] : memref<2xi32, strided<[?]>>  // before only
+    memref.store %w, %a[%i] : memref<4xi32>  // before only
+    // after: memref.store %x, %a[%i] : memref<4xi32>
+  }
+  return %x : i32
+}
+// -----
+// parallel_trips_meet_through_shifted_byte_views
+func.func @f(%x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %t = memref.alloca() : memref<32xi8>
+  %k = arith.constant 12 : index
+  scf.for %i = %c0 to %c4 step %c1 {  // before only
+  // after: scf.parallel (%i) = (%c0) to (%c4) step (%c1) {
+    %o = arith.muli %i, %c4 : index
+    %s = arith.subi %k, %o : index
+    %v = memref.view %t[%s][] : memref<32xi8> to memref<4xi32>
+    memref.store %x, %v[%i] : memref<4xi32>
+    %u = memref.alloca(%i) : memref<?xi32>
+  }
+  return %x : i32
+}
+// -----
+// an_unsigned_loop_writes_a_global
+memref.global @g : memref<4xi32> = dense<[1,2,3,4]>
+func.func @f(%x: i32, %y: i32, %n: index) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  scf.for unsigned %i = %c0 to %n step %c1 {
+    %g = memref.get_global @g : memref<4xi32>
+    memref.store %x, %g[%c0] : memref<4xi32>  // before only
+    // after: memref.store %y, %g[%c0] : memref<4xi32>
+  }
+  return %x : i32
+}
+// -----
+// an_unsigned_loop_writes_what_it_carries
+func.func @f(%x: i32, %y: i32, %n: index) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %z = arith.constant 0 : i32
+  %t = memref.alloca() : memref<4xi32>
+  memref.store %z, %t[%c0] : memref<4xi32>
+  %r = scf.for unsigned %i = %c0 to %n step %c1 iter_args(%m = %t) -> (memref<4xi32>) {
+    memref.store %x, %m[%c0] : memref<4xi32>  // before only
+    // after: memref.store %y, %m[%c0] : memref<4xi32>
+    scf.yield %m : memref<4xi32>
+  }
+  %v = memref.load %t[%c0] : memref<4xi32>
+  return %v : i32
+}
+// -----
+// an_unsigned_loop_hands_on_a_new_buffer
+func.func @f(%a: memref<4xi32>, %x: i32, %y: i32, %n: index) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %r = scf.for unsigned %i = %c0 to %n step %c1 iter_args(%m = %a) -> (memref<4xi32>) {
+    %t = memref.alloc() : memref<4xi32>
+    memref.store %x, %t[%c0] : memref<4xi32>  // before only
+    // after: memref.store %y, %t[%c0] : memref<4xi32>
+    scf.yield %t : memref<4xi32>
+  }
+  %v = memref.load %r[%c0] : memref<4xi32>
+  return %v : i32
+}
+// -----
+// a_buffer_of_an_earlier_trip_is_kept_in_memory
+func.func @f(%x: i32, %y: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %l = memref.alloca() : memref<4xmemref<4xi32>>
+  scf.for %i = %c0 to %c4 step %c1 {
+    %t = memref.alloc() : memref<4xi32>
+    memref.store %t, %l[%i] : memref<4xmemref<4xi32>>
+    %e = arith.cmpi eq, %i, %c0 : index
+    memref.store %y, %t[%c0] : memref<4xi32>
+    scf.if %e {  // before only
+      memref.store %x, %t[%c0] : memref<4xi32>  // before only
+    }  // before only
+  }
+  %s = memref.load %l[%c0] : memref<4xmemref<4xi32>>
+  %v = memref.load %s[%c0] : memref<4xi32>
+  return %v : i32
+}
+// -----
+// a_select_of_arguments_may_be_another_argument
+func.func private @w(%m: memref<4xi32>, %o: memref<4xi32>, %p: memref<4xi32>, %c: i1, %x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %s = arith.select %c, %o, %p : memref<4xi32>
+  // after: memref.store %x, %m[%c0] : memref<4xi32>
+  %v = memref.load %s[%c0] : memref<4xi32>
+  memref.store %x, %m[%c0] : memref<4xi32>  // before only
+  return %v : i32
+}
+func.func @f(%x: i32, %y: i32, %c: i1) -> i32 {
+  %c0 = arith.constant 0 : index
+  %t = memref.alloca() : memref<4xi32>
+  memref.store %y, %t[%c0] : memref<4xi32>
+  %v = func.call @w(%t, %t, %t, %c, %x) : (memref<4xi32>, memref<4xi32>, memref<4xi32>, i1, i32) -> i32
+  return %v : i32
+}
+// -----
+// the_two_files_have_other_calls
+func.func private @w(%m: memref<4xi32>, %o: memref<4xi32>, %p: memref<4xi32>, %c: i1, %x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %s = arith.select %c, %o, %p : memref<4xi32>
+  // after: memref.store %x, %m[%c0] : memref<4xi32>
+  %v = memref.load %s[%c0] : memref<4xi32>
+  memref.store %x, %m[%c0] : memref<4xi32>  // before only
+  return %v : i32
+}
+func.func @f(%x: i32, %y: i32, %c: i1) -> i32 {
+  %c0 = arith.constant 0 : index
+  %t = memref.alloca() : memref<4xi32>
+  %u = memref.alloca() : memref<4xi32>
+  memref.store %y, %u[%c0] : memref<4xi32>
+  %v = func.call @w(%t, %u, %u, %c, %x) : (memref<4xi32>, memref<4xi32>, memref<4xi32>, i1, i32) -> i32
+  %v2 = func.call @w(%t, %u, %u, %c, %x) : (memref<4xi32>, memref<4xi32>, memref<4xi32>, i1, i32) -> i32  // before only
+  return %v : i32
+}
+// -----
+// a_stack_buffer_is_freed_in_its_scope
+func.func @f(%x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %r = memref.alloca_scope -> (i32) {
+    %t = memref.alloca() : memref<4xi32>
+    memref.store %x, %t[%c0] : memref<4xi32>
+    %v = memref.load %t[%c0] : memref<4xi32>
+    // after: memref.dealloc %t : memref<4xi32>
+    memref.alloca_scope.return %v : i32
+  }
+  return %r : i32
+}
