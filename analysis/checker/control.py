@@ -201,9 +201,8 @@ def _read_jump(
     targets = tuple(numbers[block] for block in op.successors)
     if isinstance(op, cf.Jump):
         deciding = op.operands[: len(op.operands) - sum(map(len, op.passed()))]
-        reader.event(
-            (op.name, targets, tuple(getattr(op, "cases", ()))), list(map(reader.node, deciding))
-        )
+        cases, types = tuple(getattr(op, "cases", ())), tuple(value.type for value in deciding)
+        reader.event((op.name, targets, cases, types), list(map(reader.node, deciding)))
         passed: Iterable[Sequence[Value]] = op.passed()
     else:
         reader.event(targets)

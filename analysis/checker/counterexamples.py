@@ -73,7 +73,8 @@ def _needs_nothing_unseen(event: Event, old: ProgramModel) -> bool:
     """False if the op may be undefined in ways that were not read, as a callee's body may."""
     if isinstance(event.op, func.Call):
         callee = old.common.survey.callers.target_of(event.op)
-        return isinstance(callee, func.Function) and callee.is_declaration
+        is_declared = isinstance(callee, func.Function) and callee.is_declaration
+        return is_declared and event.op.symbol != "exit"  # what follows that does not run
     return event.is_exit or isinstance(event.op, cf.Assert)
 
 

@@ -184,9 +184,15 @@ class Dataflow:
         """Whether the loop or the branch that ends at a join leaves the element alone."""
         is_older = join.ahead is not None and access.root.site.segment.number < join.number
         has_loop = any(each.is_loop_head for each in (join, *join.inside))
+        # Boxes tell nothing of another trip, if each trip has coordinates of its own.
+        relation = self.charts.relation(access)
+        last = self._last_segment_of(relation.chart, access.root) if relation else 0
+        is_fixed = not (has_loop and join.inside and last >= join.inside[0].number)
         in_segments = (self._writes_of(each) for each in join.inside)
         writes = (
-            w for each in in_segments for w in each.backwards(access, (math.inf,), by_element=True)
+            w
+            for each in in_segments
+            for w in each.backwards(access, (math.inf,), by_element=is_fixed)
         )
         return is_older and not any(
             self._may_reach(write, access)

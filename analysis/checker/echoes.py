@@ -36,7 +36,7 @@ class Echoes:
         the source holds, if nothing else was written since it loaded its value.
         """
         old, number = self.program.old or self.program, write.site.segment.number
-        if not (write.value and self.charts.relation(write)):
+        if number >= len(old.segments) or not (write.value and self.charts.relation(write)):
             return False
         copies = self._writes_of(old.segments[number], old)
         for copy in copies.to_its_root(write, (math.inf,), by_element=True):

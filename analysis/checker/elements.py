@@ -48,6 +48,10 @@ def element(
     if view.is_inside:
         access.indices = tuple([indices, *(each for _, each in memrefs.descend(view, indices))][-1])
     access.promises = tuple((key, op.attributes[key]) for key in memref.promises_of(op))
+    if view.element and not op.forbids_overlap:  # a copy moves bytes
+        natural = memref.alignment_of(view.element, op)
+        stated = getattr(op.attributes.get("alignment"), "value", None)
+        access.alignment = min(stated, natural) if isinstance(stated, int) else natural
     access.is_unchanged, access.is_old = bool(reader.observer), reader.is_old
     reader.program.roots.setdefault(view.root.key, view.root)
     if reader.is_old:
@@ -217,6 +221,10 @@ def read_lanes(reader: Reader, op: vector.Transfer | vector.Contiguous) -> None:
     reached = site if affine == terms.TRUE else site.where(affine)
     indices = [terms.plain(index) for index in indices]
     access = element(reader, op.memref, indices, reached, guard=guard, address=address)
+    if access.promises and lane:
+        origin = (*terms.counters(reader.site.depth), *[0] * len(lane))
+        at = {"address": terms.at(access.address, origin), "own_indices": tuple(start)}
+        access.first = replace(access, site=reader.site, indices=(), spelling=("", ()), **at)
     packed = op.rest[-2:] if isinstance(op, vector.Masked) and op.is_compressed else ()
     if op.is_store:
         value = reader.node(data)

@@ -7,6 +7,7 @@ from collections.abc import Hashable, Mapping, Sequence
 
 from ...ir import FloatType, Module, Type
 from ...ir.dialects import arith
+from ...ir.floats import FLOAT_FORMATS
 from ...ir.layout import Layout
 from ...ir.literals import elements_in
 from ...ir.semantics import POISON, RuntimeValue, wrap
@@ -59,7 +60,7 @@ class Valuation:
         """The same value each time that it is asked for."""
         chance, type_ = random.Random(f"{self.seed} {key}"), type_ and element_of(type_)
         lowest = -20 if self.seed % 2 else 1
-        if isinstance(type_, FloatType):
+        if isinstance(type_, FloatType) and FLOAT_FORMATS[type_.name].exponent:
             return arith.float_format(type_).round(chance.randrange(lowest, 64) / 32)
         if not isinstance(type_, IntegerType | IndexType):
             raise CannotEvaluate

@@ -109,6 +109,10 @@ def formula(op: Operation, operands: Sequence[Term], common: Common) -> Term | N
     # In `x - x`, the term would forget that the result is poison if `x` is.
     if found is None or not is_small(found) or common.doubtful(*operands) - terms.inputs_in(found):
         return None
+    if isinstance(op, arith.Wrapping) and common.doubtful(*operands):
+        cancelled = set(terms.atoms_in(*operands)).difference(terms.atoms_in(found))
+        if common.doubtful(*cancelled):
+            return None
     return rewrapped(terms.plain(found), result_bits, operands if bits <= result_bits else ())
 
 

@@ -112,7 +112,9 @@ def _kept_loop(
     cells: Cells | None,
 ) -> None:
     reader.op = op
-    event = reader.event("loop", [reader.index_node(term) for term in own[:3]])
+    bits = max(own.bits, reader.common.bits)
+    bounds = [Integer(reader.site, reader.position(), term, bits) for term in own[:3]]
+    event = reader.event("loop", bounds)
     trips = terms.plain(own.upper - own.lower)
     carrying = reader.common.loops_with_memrefs
     if reader.is_old and cells and cells.has_memrefs:

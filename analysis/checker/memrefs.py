@@ -119,7 +119,8 @@ def read_allocation(reader: Reader, op: memref.Allocation) -> None:
     root = new_root(
         reader, op.result, "heap" if isinstance(op, memref.Alloc) else "stack", key, sizes
     )
-    root.alignment, root.is_whole = op.alignment, op.type.is_identity
+    root.alignment = op.alignment or memref.alignment_of(op.type.element, op)
+    root.is_whole = op.type.is_identity
     root.value = value
     if not value:
         # The survey does not follow a buffer out of its function, so any memref may be this one.
@@ -201,7 +202,7 @@ def read_view(reader: Reader, op: views.View) -> None:
             site = reader.site if op.binds_if_empty else filled
             reader.require(terms.plain(margin), f"{op.result} lies in {op.source}", site)
         layout = _conformed(reader, layout, op.result, filled)
-        _note_flattening(reader, layout, given if op.is_relative else source.root.layout)
+        _note_flattening(reader, layout, source if op.is_relative else whole_view(source.root))
     if op.is_relative:
         view = replace(source, layout=layout, op=op, source=source, entries=entries)
         if reader.is_old and source.source and entries and layout:
@@ -266,14 +267,23 @@ def _conformed(reader: Reader, layout: Layout, value: Value, filled: Site) -> La
     return layout._replace(sizes=tuple(sizes))
 
 
-def _note_flattening(reader: Reader, layout: Layout, source: Layout | None) -> None:
+def _note_flattening(reader: Reader, layout: Layout, view: View) -> None:
     """A loop over a product of dynamic sizes is affine only as a nest over the factors."""
+    source, root, old = view.layout, view.root, reader.program.old
     factors = [size for size in source.sizes if size != 1] if source else []
+    # New code shows nothing. Its count fits if that many elements are known to be in memory.
+    before = old and old.roots.get(root.key)
+    is_real = (
+        not root.is_allocation or not root.position or (before and before.layout == root.layout)
+    )
+    is_dense = root.layout and root.layout.strides == _row_major(root.layout.sizes).strides
+    does_fit = reader.is_old or (is_real and is_dense and view.is_inside)
     for size in (size for size in layout.sizes if not isinstance(size, int)):
         for start in range(len(factors)):
             for run in (tuple(factors[start:stop]) for stop in range(start + 2, len(factors) + 1)):
                 if terms.plain(math.prod(run)) == size and not terms.counters_in(*run):
-                    reader.facts.add(terms.fits(size, reader.common.bits), reader.site.domain)
+                    if does_fit:
+                        reader.facts.add(terms.fits(size, reader.common.bits), reader.site.domain)
                     if not all(isinstance(factor, int) for factor in run[1:]):
                         reader.common.factors.setdefault(size, run)
 

@@ -158,6 +158,8 @@ class Access:
     event: Event | None = None
     guard: Term = terms.TRUE  # a condition on data, under which alone it happens
     promises: Hashable = ()
+    first: Access | None = None  # of an op with lanes: the one at which it starts
+    alignment: int = 1  # what it takes for granted of an address, without a promise
     rules: tuple[Term, ...] = ()  # what must hold for it to be defined
     assumed: Term = terms.TRUE  # what `view-within-base` would add to that
     is_old: bool = False

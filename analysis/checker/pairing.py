@@ -22,7 +22,7 @@ from ..index.relations import Relation
 from ..index.terms import Term
 from .constants import hold_the_same
 from .dataflow import Dataflow, Peek, Phi, State
-from .integers import strict_inputs
+from .integers import exact, strict_inputs
 from .model import (
     Access,
     Apply,
@@ -177,7 +177,10 @@ class Pairing:
             for arm in old.operands[1:]:
                 self._next(demand, arm, new)
         elif isinstance(old, Integer) and isinstance(new, Integer):
-            self._compare_terms(demand, old.term, new.term, min(old.bits, new.bits))
+            if old.bits == new.bits:
+                self._compare_terms(demand, old.term, new.term, old.bits)
+            else:
+                self._compare_terms(demand, exact(old.term, old.bits), exact(new.term, new.bits))
             # The new number may be poison only where the old one is.
             spoiling = {each.parts[0] for each in strict_inputs(old.term)}
             for unknown in self.common.doubtful(new.term) if new.term != old.term else ():

@@ -7,13 +7,12 @@ from collections.abc import Hashable, Iterable, Iterator
 
 from ...ir import Operation
 from ...ir.dialects import gpu, memref
-from ...ir.types import element_of
 from ..accesses.chains import is_inside
 from ..index import terms
 from ..index.facts import Domain, is_certain_at
 from ..index.terms import Term
 from ..outcomes import Obstacle, unknown, where
-from .dataflow import Dataflow
+from .dataflow import Dataflow, Peek
 from .model import Access, Requirement, Root, View
 from .poison import holds_by_origin
 
@@ -117,13 +116,18 @@ class Safety:
     def _check_access(self, access: Access) -> None:
         root, is_write = access.root, access.value is not None
         if access.promises:
-            alike = (a for a in self.former_like(access) if a.promises == access.promises)
-            if not self._is_among(access, alike):
+            alike = [a for a in self.former_like(access) if a.promises == access.promises]
+            # An alignment is said of the first lane alone.
+            starts = (a.first or a for a in alike)
+            first = access.first or access
+            if not (self._is_among(access, alike) and self._is_among(first, starts)):
                 raise doubt_about(access, "makes a promise that the old code did not")
         elif not self._exists(access):
             raise doubt_about(access, f"may reach outside {root.name}")
         if not self._is_aligned(access):
             raise doubt_about(access, f"may take {root.name} at an address that is not aligned")
+        if is_write and self._spoils_padding(access):
+            raise doubt_about(access, f"may clear bits that {root.name} holds as another type")
         # Another thread may be using an element that the old code left alone.
         if self._is_shared(access) or (is_write and self.new.is_exposed(root)):
             progress = access.site.domain.progress
@@ -152,20 +156,43 @@ class Safety:
     def _is_aligned(self, access: Access) -> bool:
         """An element of a byte view must be as aligned as one that the old code took."""
         view, root, domain = access.view, access.root, access.site.domain
-        if (view.shift, view.element) == (0, root.element) or not (view.element and access.op):
+        needed = access.alignment
+        is_own = (view.shift, view.element) == (0, root.element)
+        if needed == 1 or (is_own and not 0 < root.alignment < needed):
             return True
-        needed = memref.alignment_of(element_of(view.element), access.op)
-        shifts = {a.view.shift for a in self.former[root.key] if a.view.element == view.element}
-        if view.shift in shifts:
-            return True
+
+        def is_in_step(shift: Term) -> bool:
+            gap = terms.plain(view.shift - shift)
+            return self.facts.holds(terms.equal(gap, needed * terms.floor(gap, needed)), domain)
+
         of_malloc = self.common.bits // 4 if root.kind == "heap" else 1
-        shifts = {shift for shift in shifts if not terms.counters_in(shift)}
-        shifts |= {0} if max(root.alignment, of_malloc) >= needed else set()
-        gaps = (terms.plain(view.shift - shift) for shift in shifts)
-        return any(
-            self.facts.holds(terms.equal(gap, needed * terms.floor(gap, needed)), domain)
-            for gap in gaps
-        )
+        if max(root.alignment, of_malloc) >= needed and is_in_step(0):
+            return True
+        # An old access shows an alignment only if it needs it, and only where it runs.
+        rest = domain.points.prefixes(0)
+        for old in self.former_like(access):
+            is_sure = is_certain_at(old.site.domain.progress, domain.progress)
+            if old.alignment < needed or not (is_sure and vouches(old, access)):
+                continue
+            if self.matches_old(access, old):
+                return True
+            is_fixed = old.guard == terms.TRUE and not terms.counters_in(old.view.shift)
+            if is_fixed and is_in_step(old.view.shift):
+                rest -= old.site.domain.points.prefixes(0)
+                if not self.facts.possible(rest, domain.progress):
+                    return True
+        return not self.facts.possible(rest, domain.progress)
+
+    def _spoils_padding(self, write: Access) -> bool:
+        """A store of an `i1` takes the whole byte, even if it stores what was loaded from there."""
+        element = write.view.element
+        bits = getattr(element, "inherent_bits", None) or 0
+        if not bits % 8 or element == write.root.element or write.copied or not write.value:
+            return False
+        peeks = (each for each, _ in self.flow.origins(write.value) if isinstance(each, Peek))
+        is_put_back = any(each.access.root.key == write.root.key for each in peeks)
+        stores = (a for a in self.former_like(write) if a.value and not a.copied)
+        return is_put_back and not self._is_among(write, stores)
 
     def _is_shared(self, access: Access) -> bool:
         """Whether other threads are known to run, and may reach the root."""
@@ -245,7 +272,8 @@ class Safety:
         copies = (a for a in self.former_like(write) if a.site.depth == write.site.depth)
         progress = write.site.domain.progress
         certain = (a for a in copies if is_certain_at(a.site.domain.progress, progress))
-        return (a for a in certain if a.copied and self.matches_old(write, a))
+        as_large = (a for a in certain if a.copied and a.outer_depth <= write.outer_depth)
+        return (a for a in as_large if self.matches_old(write, a))
 
 
 def vouches(old: Access, new: Access) -> bool:

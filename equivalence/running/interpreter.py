@@ -11,7 +11,7 @@ from typing import TypeVar, cast
 from ...ir.affine import AffineMap
 from ...ir.attributes import UNIT, Attribute, IntegerAttr, LiteralAttr, SymbolAttr
 from ...ir.core import Block, Operation, Region, Value
-from ...ir.dialects import arith, cf, func, gpu, linalg, scf
+from ...ir.dialects import arith, cf, func, gpu, linalg, scf, vector
 from ...ir.dialects import memref as memref_ops
 from ...ir.dialects.builtin import Module, data_layout_of
 from ...ir.layout import DYNAMIC, Layout
@@ -426,6 +426,13 @@ class Interpreter:
             owner = allocation.name if allocation.name in self.shared else None
             place = owner, allocation.alignment, cell
             hints = self.op.attributes
+            if "alignment" in hints and isinstance(self.op, vector.Contiguous):
+                # It is said of the first lane alone.
+                whole = cast(MemRef, self.values[self.op.memref])
+                first = whole.layout.address(self.op.start(self))
+                place = (*place, memref.layout.offset - first)
+            else:
+                place = (*place, 0)
             self.risks.update(
                 (key, hints[key].value, *place)
                 for key in ("alignment", "invariant")
