@@ -56,7 +56,8 @@ class Origin(NamedTuple):
             return "private" not in kinds
         if "local" in kinds or kinds == {"global"}:
             return False
-        if self.passed and other.passed and self.callers != other.callers:
+        are_arguments = self.callers and other.callers
+        if are_arguments and (self.passed or other.passed) and self.callers != other.callers:
             return True
         if self.passed or other.passed:
             calls = range(len(self.passed or other.passed))

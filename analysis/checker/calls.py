@@ -10,6 +10,7 @@ from . import control, memrefs, statements
 from .reader import Reader
 
 DEEPEST_CALLS = 4
+CALL_ATTRIBUTES = {"callee", "no_inline"}  # any other may be a promise
 
 
 def body_of(reader: Reader, op: Operation) -> Block | None:
@@ -21,6 +22,8 @@ def body_of(reader: Reader, op: Operation) -> Block | None:
     if not isinstance(op, func.Call) or len(calls) == DEEPEST_CALLS:
         return None
     if not calls and not reader.common.counterparts.is_changed(op):
+        return None
+    if op.attributes.keys() - CALL_ATTRIBUTES:
         return None
     callee = reader.common.survey.callers.target_of(op)
     if not (isinstance(callee, func.Function) and has_plain_body(callee)):

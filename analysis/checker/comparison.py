@@ -136,13 +136,17 @@ class Comparison:
                     yield from self._in_memory(key, old, new, [(end, float("inf")) for end in ends])
 
     def _at_allocations(self, old: Dataflow, new: Dataflow) -> Iterator[Demand]:
-        """A pointer in memory may still reach what an earlier trip allocated."""
+        """A pointer in memory, or a loop's result, may reach what an earlier trip allocated."""
+        roots = (*self.old.roots.values(), *self.new.roots.values())
+        handed_on = {source.key for each in roots for source in each.sources}
         for key, root in list(self.new.roots.items()):
             before = self.old.roots.get(key)
             if not (before and before.is_allocation and root.is_allocation and root.position):
                 continue
             places = {(each.site.segment.number, each.site.depth) for each in (before, root)}
-            if len(places) == 1 and places != {(0, 0)} and self.new.is_exposed(root):
+            is_seen_later = key in handed_on and self.is_read_later and self.is_read_later(root)
+            is_reached = is_seen_later or self.new.is_exposed(root)
+            if len(places) == 1 and places != {(0, 0)} and is_reached:
                 points = [(each.site, each.position - 0.5) for each in (before, root)]
                 yield from (replace(d, subject="") for d in self._in_memory(key, old, new, points))
 

@@ -17,7 +17,7 @@ from ..index import terms
 from ..index.terms import Term
 from . import calls, integers, loops, statements, values
 from .joins import Cells, enter, join, leave, nested, try_affine
-from .model import NotAffine, Segment
+from .model import NotAffine, Segment, Site
 from .reader import Reader
 
 
@@ -102,7 +102,7 @@ def _read_branch(reader: Reader, op: Operation) -> None:
             ends.append(leave(reader))
         reader.site, inside = outer, reader.program.segments[first:]
         joined = join(reader, op, ends)
-        joined.ahead, joined.inside = ahead, inside
+        joined.ahead, joined.inside, joined.is_join = ahead, inside, True
         cells.arrive()
     cells.take(op.results)
 
@@ -126,7 +126,7 @@ def _read_once(reader: Reader, op: scf.Structured) -> None:
             calls.free_stack(reader, first)
         return
     reader.event("region")
-    outer, cells, ends = reader.site, Cells(reader, op.results), list[Segment]()
+    cells, ends = Cells(reader, op.results), list[Segment]()
 
     def at_exit(terminator: Operation | None) -> None:
         if isinstance(terminator, scf.Yield):
@@ -135,8 +135,8 @@ def _read_once(reader: Reader, op: scf.Structured) -> None:
         elif terminator:
             read_op(reader, terminator)
 
-    read_region(reader, op.regions[0], at_exit)
-    reader.site = outer
+    # The first block has the progress of the code around it, so the stops in it stay counted.
+    reader.site = read_region(reader, op.regions[0], at_exit)
     join(reader, op, ends).is_join = True
     cells.arrive()
     cells.take(op.results)
@@ -162,8 +162,8 @@ def _successors(block: Block) -> Sequence[Block]:
 
 def read_region(
     reader: Reader, region: Region, at_exit: Callable[[Operation | None], None]
-) -> None:
-    """Reads the blocks of a region. The arguments of the first one are defined already."""
+) -> Site:
+    """Reads the blocks of a region, and gives the end of the first, whose arguments are defined."""
     blocks = _in_order(region)
     numbers = {block: number for number, block in enumerate(blocks)}
     cells = {block: Cells(reader, block.arguments) for block in blocks[1:]}
@@ -189,6 +189,7 @@ def read_region(
             at_exit(last)
         after_entry = reader.site if block is blocks[0] else after_entry
         leave(reader)
+    return after_entry
 
 
 def _read_jump(

@@ -90,6 +90,8 @@ def _is_defined(old: ProgramModel, inputs: Valuation) -> bool:
         if is_repeated or any(each.position > free.position for each in users):
             return False
     for write in (each for each in accesses if each.value):
+        if write.root.kind == "constant":
+            return False
         if write.copied:
             own = terms.counters(write.site.depth, write.outer_depth)
             if _meet(write, write, Parallel(0, write.outer_depth, 0, own, ()), inputs):

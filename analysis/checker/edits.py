@@ -70,7 +70,8 @@ def changed_functions(
 
 def _check_library_calls(op: Operation, edit: Edit) -> None:
     for each in op.walk(linalg.Structured):
-        if "library_call" in each.attributes and not edit.was_in(each):
+        had = edit.former(each).attributes.get("library_call") if edit.was_in(each) else None
+        if each.attributes.get("library_call", had) != had:
             raise unknown(f"the new {each.name} names a library call, which may do anything")
 
 

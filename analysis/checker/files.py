@@ -14,7 +14,7 @@ from ...ir.literals import elements_in
 from ..accesses.callers import symbols_in, symbols_named_by
 from ..accesses.survey import Survey, has_plain_body
 from ..outcomes import Obstacle, Proof, unknown, where
-from .calls import DEEPEST_CALLS
+from .calls import CALL_ATTRIBUTES, DEEPEST_CALLS
 from .comparison import Comparison, prove_whole
 from .counterparts import Counterparts
 from .functions import read_before
@@ -81,6 +81,8 @@ class FunctionProver:
     def _with_callees(self, function: func.Function, depth: int = 0) -> list[func.Function]:
         """It and each function with a body that it calls; empty unless all can be read in place."""
         found, calls = [function], function.walk(func.Call)
+        if any(call.attributes.keys() - CALL_ATTRIBUTES for call in calls):
+            return []
         for callee in dict.fromkeys(map(self.survey.callers.target_of, calls)):
             if isinstance(callee, func.Function) and not callee.is_declaration:
                 is_plain = has_plain_body(callee) and callee.attributes.keys() <= PLAIN_ATTRIBUTES

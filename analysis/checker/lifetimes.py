@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+import operator
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
@@ -13,7 +15,7 @@ from ..index import relations, terms
 from ..index.facts import is_certain_at
 from ..outcomes import unknown
 from .dataflow import Dataflow, Phi
-from .model import Access, Integer, Root, Segment, View
+from .model import Access, Event, Integer, Root, Segment, View
 from .program import ProgramModel
 from .safety import doubt_about, vouches
 
@@ -98,7 +100,11 @@ class _Frees:
         return free.position < access.position and bool(both)
 
     def on_every_path(
-        self, start: Segment, root: Root, happens: Callable[[Segment, Root], bool]
+        self,
+        start: Segment,
+        root: Root,
+        happens: Callable[[Segment, Root], bool],
+        may_end: Callable[[Segment], bool] = lambda segment: False,
     ) -> bool:
         """Whether something happens to an allocation from a segment on, under whatever name."""
         choices: dict[tuple[Segment, Root], list[list[tuple[Segment, Root]]]] = {}
@@ -110,7 +116,7 @@ class _Frees:
             cells = (cell for cell, view in segment.passes.items() if view.root is name)
             handed = [self._arrivals[cell] for cell in cells if cell in self._arrivals]
             choices[state] = []
-            for successor in self.successors[segment]:
+            for successor in () if may_end(segment) else self.successors[segment]:
                 is_kept = successor.number > name.site.segment.number
                 choices[state].append([(successor, n) for n in (*[name] * is_kept, *handed)])
                 waiting += choices[state][-1]
@@ -136,8 +142,14 @@ class _Frees:
 
 
 def _orders(key: Hashable, free: Access, access: Access) -> list[Hashable]:
-    """A free may come ahead of an access on an earlier trip of a loop, or on the same trip too."""
-    return [(key, "earlier"), *[(key, "same")] * (free.position < access.position)]
+    """A free may come ahead of an access on an earlier trip of each loop around both.
+
+    One that stands ahead of it may do so on the same trip too, of every loop around the free.
+    """
+    own, other = ((*each.site.domain.progress[1::2], *each.site.loops) for each in (free, access))
+    shared = len(list(itertools.takewhile(bool, map(operator.eq, own, other))))
+    deepest = len(own) + 1 if free.position < access.position else shared
+    return [(key, level) for level in range(deepest + 1)]
 
 
 def _shared_loops(first: Access, second: Access) -> int:
@@ -222,11 +234,17 @@ class Lifetimes:
                 for each in self.former[name.key]
             )
 
+        def may_end(segment: Segment) -> bool:
+            """No count shows a stop in another block, or a cycle of blocks that never ends."""
+            first, *inner = segment.end.domain.progress
+            return first != progress[0] or any(inner[1::2]) or segment in jumps
+
         start = old.segments[access.site.segment.number]
+        jumps = {e.site.segment for e in old.events if e.op and _may_spin(e, self.old)}
         return (
             len(progress) == 1
             and root is not None
-            and self.old.on_every_path(start, root, is_reached)
+            and self.old.on_every_path(start, root, is_reached, may_end)
         )
 
     def _check_frees(self) -> None:
@@ -330,6 +348,14 @@ class Lifetimes:
                     if isinstance(flag, int):
                         fixed.append(terms.equal(common.input(key, "", node.site), flag))
         return not free.site.domain.where(*fixed).points
+
+
+def _may_spin(event: Event, paths: _Frees) -> bool:
+    """Whether it is a jump back to an earlier block."""
+    segment = event.site.segment
+    targets = (each for edge in paths.successors[segment] for each in paths.successors[edge])
+    is_jump = bool(event.op and event.op.successors)
+    return is_jump and any(each.number <= segment.number for each in targets)
 
 
 def _is_never_freed(program: ProgramModel, root: Root) -> bool:

@@ -79,7 +79,7 @@ class Outside:
                 return
             if is_argument:
                 self._bound(value, unknown, None)
-            elif not is_position:
+            if self._may_be_passed_poison(value) if is_argument else not is_position:
                 self.common.may_be_poison.add(unknown.parts[0])
         else:
             reader.define(value, reader.apply(value, site=site, is_tied=True))
@@ -103,14 +103,33 @@ class Outside:
                 is_inside = terms.below(number - least, greatest - least + 1)
                 common.facts.add(is_inside, self.reader.site.domain)
 
-    def _range_at(self, call: Operation, value: Value, dim: int | None) -> tuple[float, float]:
-        """What one call passes, in a proof of its own."""
+    def _may_be_passed_poison(self, argument: Value) -> bool:
+        """Only callers outside the file are taken to pass none."""
+        function, callers = function_of_argument(argument), self.common.survey.callers
+        assert function
+        for call in callers.mentions(function, function.symbol):
+            if self._calls == _DEEPEST_CALLS or not callers.is_call_of(call, function):
+                return True
+            caller = self._around(call)
+            held = caller.held(call.operands[argument.index])
+            if not isinstance(held, Integer) or caller.common.doubtful(held.term):
+                return True
+        return False
+
+    def _around(self, call: Operation) -> Outside:
+        """The code ahead of a call, in a proof of its own."""
         common = Common(
             self.common.survey, self.common.data_layout, self.common.setting, Counterparts({})
         )
         common.used = self.common.used
         caller = Outside(ProgramModel(common, None), lambda op: False)
         caller._calls = self._calls + 1
+        return caller
+
+    def _range_at(self, call: Operation, value: Value, dim: int | None) -> tuple[float, float]:
+        """What one call passes."""
+        caller = self._around(call)
+        common = caller.common
         caller.learn_of(call, with_assertions=True)
         held = caller.held(value)
         if isinstance(held, Integer):

@@ -152,7 +152,10 @@ class ProgramModel:
     def origins_of(self, root: Root) -> list[Origin]:
         """The allocations that a root may have. After reading, the IR may be the other side's."""
         if root not in self.origins and self.old and root in self.old.origins:
-            return self.old.origins[root]
+            # The edit may let other code reach an allocation that both programs share.
+            is_shared = root.is_allocation and not root.position and root.value
+            now = self.common.survey.origins(root.value) if is_shared and root.value else []
+            self.origins[root] = list(dict.fromkeys([*self.old.origins[root], *now]))
         if root not in self.origins:
             self.origins[root] = self.common.survey.origins(root.value) if root.value else []
         return self.origins[root]

@@ -13,7 +13,7 @@ from ...analysis.checker.sameness import PLAIN_ATTRIBUTES, Definitions
 from ...analysis.outcomes import NO_ALIAS, Obstacle
 from ...ir import Operation
 from ...ir.dialects.builtin import Module
-from ...ir.dialects.func import Constant, Function
+from ...ir.dialects.func import Call, Constant, Function
 from ...ir.source import Location
 from ...ir.text.scanner import STRING, SUFFIX_NAME
 from ..running.execution import Execution, function_named, functions_of, stated_inputs
@@ -259,6 +259,10 @@ def _new_promise(before: Function, after: Function) -> Difference | None:
             if not is_kept and key not in PLAIN_ATTRIBUTES:
                 message = f"@{new.symbol} has another '{key}' in AFTER, which may be a promise"
                 return Difference(message, new.location)
+    made = [op.attributes for each in reached_from(before) for op in each.walk(Call)]
+    for op in (op for each in reached_from(after) for op in each.walk(Call)):
+        if op.attributes.keys() & {"arg_attrs", "res_attrs"} and op.attributes not in made:
+            return Difference("a call has new attributes, which may be promises", op.location)
     return None
 
 

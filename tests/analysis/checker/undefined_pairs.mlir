@@ -292,3 +292,23 @@ memref.store %x, %a[] : memref<i32>  // before only
   // after: memref.store %y, %a[] : memref<i32>
 memref.dealloc %a : memref<i32>
 return }
+// -----
+// right_since_the_program_has_ended
+func.func private @exit(i32)
+func.func @f(%x: i32, %y: i32) -> i32 {
+call @exit(%x) : (i32) -> ()
+return %x : i32 }  // before only
+  // after: return %y : i32 }
+// -----
+// right_since_a_constant_is_written
+memref.global "private" constant @k : memref<i32> = dense<1>
+func.func @f(%x: i32, %y: i32) -> i32 {
+%k = memref.get_global @k : memref<i32>
+memref.store %x, %k[] : memref<i32>
+return %x : i32 }  // before only
+  // after: return %y : i32 }
+// -----
+// a_float_that_cannot_be_computed
+func.func @f(%x: f80, %y: f80) -> f80 {
+return %x : f80 }  // before only
+  // after: return %y : f80 }

@@ -465,3 +465,409 @@ func.func @f(%x: i32) -> i32 {
   }
   return %r : i32
 }
+// -----
+// an_alignment_is_promised_of_another_first_lane
+func.func @f(%a: memref<4xi32>, %x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %t = memref.alloca() {alignment = 16} : memref<8xi32>
+  linalg.fill ins(%x : i32) outs(%t : memref<8xi32>)
+  %p = vector.load %t[%c0] {alignment = 16} : memref<8xi32>, vector<4xi32>  // before only
+  // after: %u = vector.load %t[%c1] {alignment = 16} : memref<8xi32>, vector<4xi32>
+  %q = vector.load %t[%c4] {alignment = 16} : memref<8xi32>, vector<4xi32>  // before only
+  %s = vector.shuffle %p, %q [1, 2, 3, 4] : vector<4xi32>, vector<4xi32>  // before only
+  vector.store %s, %a[%c0] : memref<4xi32>, vector<4xi32>  // before only
+  // after: vector.store %u, %a[%c0] : memref<4xi32>, vector<4xi32>
+  return %x : i32
+}
+// -----
+// a_byte_view_of_vectors_is_aligned_only_for_scalars
+func.func @f(%a: memref<4xi32>, %b: memref<4xi32>, %x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c4 = arith.constant 4 : index
+  %ar = memref.alloc() {alignment = 64} : memref<128xi8>
+  %u = memref.view %ar[%c0][] : memref<128xi8> to memref<1xvector<4xi32>>  // before only
+  // after: %u = memref.view %ar[%c4][] : memref<128xi8> to memref<1xvector<4xi32>>
+  %v = vector.load %a[%c0] : memref<4xi32>, vector<4xi32>
+  memref.store %v, %u[%c0] : memref<1xvector<4xi32>>
+  %w = memref.load %u[%c0] : memref<1xvector<4xi32>>
+  vector.store %w, %b[%c0] : memref<4xi32>, vector<4xi32>
+  memref.dealloc %ar : memref<128xi8>
+  return %x : i32
+}
+// -----
+// a_store_that_may_not_run_shows_no_alignment
+func.func @f(%a: memref<4xi32>, %b: memref<4xi32>, %x: i32, %n: index) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c4 = arith.constant 4 : index
+  %ar = memref.alloca() {alignment = 64} : memref<128xi8>
+  %v = vector.load %a[%c0] : memref<4xi32>, vector<4xi32>
+  %m = arith.minui %n, %c4 : index
+  %u = memref.view %ar[%m][] : memref<128xi8> to memref<1xvector<4xi32>>
+  %e = arith.cmpi eq, %n, %c0 : index
+  // after: memref.store %v, %u[%c0] : memref<1xvector<4xi32>>
+  scf.if %e {
+    memref.store %v, %u[%c0] : memref<1xvector<4xi32>>  // before only
+    %w = memref.load %u[%c0] : memref<1xvector<4xi32>>
+    vector.store %w, %b[%c0] : memref<4xi32>, vector<4xi32>
+  }
+  return %x : i32
+}
+// -----
+// a_load_loses_its_low_alignment
+func.func @f(%a: memref<4xi32>, %b: memref<4xi32>, %x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c4 = arith.constant 4 : index
+  %ar = memref.alloca() {alignment = 64} : memref<128xi8>
+  %u = memref.view %ar[%c4][] : memref<128xi8> to memref<1xvector<4xi32>>
+  %v = vector.load %a[%c0] : memref<4xi32>, vector<4xi32>
+  memref.store %v, %u[%c0] {alignment = 4} : memref<1xvector<4xi32>>  // before only
+  // after: memref.store %v, %u[%c0] : memref<1xvector<4xi32>>
+  %w = memref.load %u[%c0] {alignment = 4} : memref<1xvector<4xi32>>  // before only
+  // after: %w = memref.load %u[%c0] : memref<1xvector<4xi32>>
+  vector.store %w, %b[%c0] : memref<4xi32>, vector<4xi32>
+  return %x : i32
+}
+// -----
+// a_copy_shows_no_alignment
+func.func @f(%a: memref<4xi32>, %b: memref<4xi32>, %x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c4 = arith.constant 4 : index
+  %ar = memref.alloca() {alignment = 64} : memref<128xi8>
+  %u = memref.view %ar[%c4][] : memref<128xi8> to memref<1xvector<4xi32>>
+  %v = vector.load %a[%c0] : memref<4xi32>, vector<4xi32>
+  %t = memref.alloca() : memref<1xvector<4xi32>>
+  %s = memref.alloca() : memref<1xvector<4xi32>>
+  memref.store %v, %t[%c0] : memref<1xvector<4xi32>>
+  memref.copy %t, %u : memref<1xvector<4xi32>> to memref<1xvector<4xi32>>
+  memref.copy %u, %s : memref<1xvector<4xi32>> to memref<1xvector<4xi32>>  // before only
+  %w = memref.load %s[%c0] : memref<1xvector<4xi32>>  // before only
+  // after: %w = memref.load %u[%c0] : memref<1xvector<4xi32>>
+  vector.store %w, %b[%c0] : memref<4xi32>, vector<4xi32>
+  return %x : i32
+}
+// -----
+// an_allocation_gains_a_low_alignment
+func.func @f(%a: memref<4xi32>, %b: memref<4xi32>, %x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %p = memref.alloca() : memref<1xi32>
+  memref.store %x, %p[%c0] : memref<1xi32>
+  %t = memref.alloca() : memref<1xvector<4xi32>>  // before only
+  // after: %t = memref.alloca() {alignment = 4} : memref<1xvector<4xi32>>
+  %v = vector.load %a[%c0] : memref<4xi32>, vector<4xi32>
+  memref.store %v, %t[%c0] : memref<1xvector<4xi32>>
+  %w = memref.load %t[%c0] : memref<1xvector<4xi32>>
+  vector.store %w, %b[%c0] : memref<4xi32>, vector<4xi32>
+  return %x : i32
+}
+// -----
+// a_switch_takes_the_low_byte
+func.func @f(%x: i32, %y: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %t = arith.trunci %x : i32 to i8
+  cf.switch %x : i32, [  // before only
+  // after: cf.switch %t : i8, [
+    default: ^a,
+    100: ^b
+  ]
+^a:
+  return %x : i32
+^b:
+  return %y : i32
+}
+// -----
+// a_wide_bound_differs_in_its_high_bits
+func.func private @tick() -> i32
+func.func @f(%x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %lo = arith.constant 0 : i128
+  %o = arith.constant 1 : i128
+  %hi = arith.constant 2 : i128  // before only
+  // after: %hi = arith.constant 18446744073709551618 : i128
+  scf.for %i = %lo to %hi step %o : i128 {
+    %k = func.call @tick() : () -> i32
+  }
+  return %x : i32
+}
+// -----
+// many_stores_reach_the_window_of_the_next_trip
+func.func @f(%x: i32, %y: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %c4 = arith.constant 4 : index
+  %z = arith.constant 0 : i32
+  %t = memref.alloc() : memref<128xi8>
+  %zb = arith.constant 0 : i8
+  linalg.fill ins(%zb : i8) outs(%t : memref<128xi8>)
+  %r = scf.for %i = %c0 to %c2 step %c1 iter_args(%s = %z) -> (i32) {
+    %o = arith.muli %i, %c4 : index
+    %v = memref.view %t[%o][] : memref<128xi8> to memref<12xi32>
+    %l = memref.load %v[%c0] : memref<12xi32>
+    %k1 = arith.constant 1 : index
+    memref.store %x, %v[%k1] : memref<12xi32>  // before only
+    // after: memref.store %y, %v[%k1] : memref<12xi32>
+    %k2 = arith.constant 2 : index
+    memref.store %x, %v[%k2] : memref<12xi32>
+    %k3 = arith.constant 3 : index
+    memref.store %x, %v[%k3] : memref<12xi32>
+    %k4 = arith.constant 4 : index
+    memref.store %x, %v[%k4] : memref<12xi32>
+    %k5 = arith.constant 5 : index
+    memref.store %x, %v[%k5] : memref<12xi32>
+    %k6 = arith.constant 6 : index
+    memref.store %x, %v[%k6] : memref<12xi32>
+    %k7 = arith.constant 7 : index
+    memref.store %x, %v[%k7] : memref<12xi32>
+    %k8 = arith.constant 8 : index
+    memref.store %x, %v[%k8] : memref<12xi32>
+    %k9 = arith.constant 9 : index
+    memref.store %x, %v[%k9] : memref<12xi32>
+    %s1 = arith.addi %s, %l : i32
+    scf.yield %s1 : i32
+  }
+  memref.dealloc %t : memref<128xi8>
+  return %r : i32
+}
+// -----
+// copies_of_rows_become_one_that_may_overlap
+func.func @f(%a: memref<4xi32>, %b: memref<4xi32>, %x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %p = memref.expand_shape %a [[0, 1]] output_shape [2, 2] : memref<4xi32> into memref<2x2xi32>
+  %q = memref.expand_shape %b [[0, 1]] output_shape [2, 2] : memref<4xi32> into memref<2x2xi32>
+  // after: memref.copy %p, %q : memref<2x2xi32> to memref<2x2xi32>
+  scf.for %i = %c0 to %c2 step %c1 {  // before only
+    %u = memref.subview %p[%i, 0] [1, 2] [1, 1] : memref<2x2xi32> to memref<2xi32, strided<[1], offset: ?>>  // before only
+    %w = memref.subview %q[%i, 0] [1, 2] [1, 1] : memref<2x2xi32> to memref<2xi32, strided<[1], offset: ?>>  // before only
+    memref.copy %u, %w : memref<2xi32, strided<[1], offset: ?>> to memref<2xi32, strided<[1], offset: ?>>  // before only
+  }  // before only
+  linalg.fill ins(%x : i32) outs(%b : memref<4xi32>)
+  return %x : i32
+}
+// -----
+// a_new_view_shows_nothing_of_a_product
+func.func @f(%a: memref<4xi32>, %n: index) -> i32 {
+  %c0 = arith.constant 0 : index
+  %T = arith.constant true
+  %p = arith.cmpi sgt, %n, %c0 : index
+  cf.assert %p, "n"
+  // after: %v = memref.reinterpret_cast %a to offset: [0], sizes: [%n, %n], strides: [0, 0] : memref<4xi32> to memref<?x?xi32, strided<[0, 0]>>
+  // after: %f = memref.collapse_shape %v [[0, 1]] : memref<?x?xi32, strided<[0, 0]>> into memref<?xi32, strided<[?]>>
+  %m = arith.muli %n, %n : index
+  %e = arith.cmpi sge, %m, %c0 : index
+  %r = arith.extui %e : i1 to i32  // before only
+  // after: %r = arith.extui %T : i1 to i32
+  return %r : i32
+}
+// -----
+// a_new_branch_comes_ahead_of_a_loaded_index
+func.func private @tick() -> i32
+func.func @f(%a: memref<4xi32>, %b: memref<4xi32>, %x: i32, %c: i1) -> i32 {
+  %c0 = arith.constant 0 : index
+  // after: scf.if %c {
+    // after: %k = func.call @tick() : () -> i32
+  // after: }
+  memref.store %x, %b[%c0] : memref<4xi32>
+  %j = memref.load %a[%c0] : memref<4xi32>
+  %ji = arith.index_cast %j : i32 to index
+  %r = memref.load %a[%ji] : memref<4xi32>
+  return %r : i32
+}
+// -----
+// a_load_sinks_into_a_loop_that_frees_its_buffer
+func.func private @relif(%m: memref<4xi32>, %c: i1) {
+  scf.if %c {
+    memref.dealloc %m : memref<4xi32>
+  }
+  return
+}
+func.func @f(%a: memref<4xi32>, %x: i32, %y: i32, %c: i1, %n: index) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %e1 = arith.muli %x, %x : i32
+  %e2 = arith.muli %y, %y : i32
+  %e3 = arith.addi %e1, %e2 : i32
+  %e4 = arith.constant 10049 : i32
+  %rare = arith.cmpi eq, %e3, %e4 : i32
+  %t = memref.alloc() : memref<4xi32>
+  memref.store %x, %t[%c0] : memref<4xi32>
+  %u = arith.subi %n, %c1 : index
+  scf.for %o = %c0 to %u step %c1 {
+    %v = memref.load %t[%c0] : memref<4xi32>  // before only
+    scf.for %i = %c0 to %c2 step %c1 {
+      // after: %v = memref.load %t[%c0] : memref<4xi32>
+      memref.store %v, %a[%i] : memref<4xi32>
+      %e = arith.cmpi eq, %i, %c0 : index
+      %f = arith.andi %e, %rare : i1
+      func.call @relif(%t, %f) : (memref<4xi32>, i1) -> ()
+    }
+  }
+  return %x : i32
+}
+// -----
+// a_division_is_hoisted_past_an_exit_in_a_region
+func.func private @exit(i32)
+func.func @f(%x: i32, %y: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %T = arith.constant true
+  %z = arith.constant 0 : i32
+  %e1 = arith.muli %x, %x : i32
+  %e2 = arith.muli %y, %y : i32
+  %e3 = arith.addi %e1, %e2 : i32
+  %e4 = arith.constant 10049 : i32
+  %rare = arith.cmpi eq, %e3, %e4 : i32
+  %k = arith.extui %rare : i1 to i32
+  %o = arith.constant 1 : i32
+  %d = arith.subi %o, %k : i32
+  %r = scf.execute_region -> (i32) {
+    cf.assert %T, "no"
+    // after: %h = arith.divui %x, %d : i32
+    cf.cond_br %rare, ^q, ^g
+  ^q:
+    func.call @exit(%z) : (i32) -> ()
+    cf.br ^g
+  ^g:
+    scf.yield %x : i32  // before only
+    // after: scf.yield %h : i32
+  }
+  %v = arith.divui %x, %d : i32  // before only
+  return %v : i32  // before only
+  // after: return %r : i32
+}
+// -----
+// a_switch_has_only_a_default
+func.func private @nop(%m: memref<4xi32>) {
+  return
+}
+func.func @f(%a: memref<4xi32>, %b: memref<4xi32>, %x: i32, %y: i32, %n: index) -> i32 {
+  %c0 = arith.constant 0 : index
+  %e1 = arith.muli %x, %x : i32
+  %e2 = arith.muli %y, %y : i32
+  %e3 = arith.addi %e1, %e2 : i32
+  %e4 = arith.constant 10049 : i32
+  %rare = arith.cmpi eq, %e3, %e4 : i32
+  %w = arith.select %rare, %y, %x : i32
+  scf.index_switch %n
+  default {
+    func.call @nop(%b) : (memref<4xi32>) -> ()
+    memref.store %x, %a[%c0] : memref<4xi32>  // before only
+    // after: memref.store %w, %a[%c0] : memref<4xi32>
+    scf.yield
+  }
+  return %x : i32
+}
+// -----
+// a_load_is_hoisted_over_blocks_that_exit
+func.func private @w(%m: memref<4xi32>, %c: i1) -> i32 {
+  %c0 = arith.constant 0 : index
+  %z = arith.constant 0 : i32
+  // after: %v = memref.load %m[%c0] : memref<4xi32>
+  cf.cond_br %c, ^q, ^g
+^q:
+  func.call @exit(%z) : (i32) -> ()
+  cf.br ^q
+^g:
+  %v = memref.load %m[%c0] : memref<4xi32>  // before only
+  return %v : i32
+}
+func.func private @exit(i32)
+func.func @f(%x: i32, %c: i1) -> i32 {
+  %c0 = arith.constant 0 : index
+  %z = arith.constant 0 : i32
+  %t = memref.alloc() : memref<4xi32>
+  memref.store %x, %t[%c0] : memref<4xi32>
+  scf.if %c {
+    memref.dealloc %t : memref<4xi32>
+  }
+  %v = func.call @w(%t, %c) : (memref<4xi32>, i1) -> i32
+  return %v : i32
+}
+// -----
+// a_new_call_makes_a_promise
+func.func private @div(%p: i32, %q: i32) -> i32 {
+  %v = arith.divsi %p, %q : i32
+  return %v : i32
+}
+func.func @f(%x: i32, %y: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %w = arith.divsi %x, %y : i32  // before only
+  // after: %v = func.call @div(%x, %y) {res_attrs = [{llvm.range = #llvm.constant_range<i32, 0, 2>}]} : (i32, i32) -> i32
+  %e = arith.constant 5 : i32
+  %g = arith.cmpi ugt, %w, %e : i32  // before only
+  // after: %g = arith.cmpi ugt, %v, %e : i32
+  %r = arith.select %g, %x, %y : i32
+  return %r : i32
+}
+// -----
+// a_callee_branches_on_what_may_be_poison
+func.func private @w(%c: i1, %a: memref<4xi32>, %x: i32) {
+  %c0 = arith.constant 0 : index
+  // after: scf.if %c {
+  %p = memref.load %a[%c0] : memref<4xi32>  // before only
+  %r = arith.select %c, %x, %p : i32  // before only
+  memref.store %r, %a[%c0] : memref<4xi32>  // before only
+    // after: memref.store %x, %a[%c0] : memref<4xi32>
+  // after: }
+  return
+}
+func.func @f(%a: memref<4xi32>, %x: i32, %y: i32, %c: i1) -> i32 {
+  %c0 = arith.constant 0 : index
+  %l = memref.alloca() : memref<i1>
+  %p = memref.load %l[] : memref<i1>
+  %t = memref.alloca() : memref<4xi32>
+  memref.store %y, %t[%c0] : memref<4xi32>
+  func.call @w(%p, %t, %x) : (i1, memref<4xi32>, i32) -> ()
+  return %x : i32
+}
+// -----
+// a_function_becomes_private
+func.func private @w(%m: memref<4xi32>, %o: memref<4xi32>, %p: memref<4xi32>, %c: i1, %x: i32) -> i32 {  // before only
+// after: func.func @w(%m: memref<4xi32>, %o: memref<4xi32>, %p: memref<4xi32>, %c: i1, %x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %s = arith.select %c, %o, %p : memref<4xi32>
+  // after: memref.store %x, %m[%c0] : memref<4xi32>
+  %v = memref.load %s[%c0] : memref<4xi32>
+  memref.store %x, %m[%c0] : memref<4xi32>  // before only
+  return %v : i32
+}
+func.func @f(%x: i32, %y: i32, %c: i1) -> i32 {
+  %c0 = arith.constant 0 : index
+  %e1 = arith.muli %x, %x : i32
+  %e2 = arith.muli %y, %y : i32
+  %e3 = arith.addi %e1, %e2 : i32
+  %e4 = arith.constant 10049 : i32
+  %rare = arith.cmpi eq, %e3, %e4 : i32
+  %t = memref.alloca() : memref<4xi32>
+  memref.store %y, %t[%c0] : memref<4xi32>
+  %v = func.call @w(%t, %t, %t, %c, %x) : (memref<4xi32>, memref<4xi32>, memref<4xi32>, i1, i32) -> i32
+  %r = arith.select %rare, %v, %x : i32
+  return %r : i32
+}
+// -----
+// a_function_becomes_public
+func.func @w(%m: memref<4xi32>, %o: memref<4xi32>, %p: memref<4xi32>, %c: i1, %x: i32) -> i32 {  // before only
+// after: func.func private @w(%m: memref<4xi32>, %o: memref<4xi32>, %p: memref<4xi32>, %c: i1, %x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %s = arith.select %c, %o, %p : memref<4xi32>
+  // after: memref.store %x, %m[%c0] : memref<4xi32>
+  %v = memref.load %s[%c0] : memref<4xi32>
+  memref.store %x, %m[%c0] : memref<4xi32>  // before only
+  return %v : i32
+}
+func.func @f(%x: i32, %y: i32, %c: i1) -> i32 {
+  %c0 = arith.constant 0 : index
+  %e1 = arith.muli %x, %x : i32
+  %e2 = arith.muli %y, %y : i32
+  %e3 = arith.addi %e1, %e2 : i32
+  %e4 = arith.constant 10049 : i32
+  %rare = arith.cmpi eq, %e3, %e4 : i32
+  %t = memref.alloca() : memref<4xi32>
+  memref.store %y, %t[%c0] : memref<4xi32>
+  %v = func.call @w(%t, %t, %t, %c, %x) : (memref<4xi32>, memref<4xi32>, memref<4xi32>, i1, i32) -> i32
+  %r = arith.select %rare, %v, %x : i32
+  return %r : i32
+}
