@@ -48,7 +48,7 @@ def element(
     if view.is_inside:
         access.indices = tuple([indices, *(each for _, each in memrefs.descend(view, indices))][-1])
     access.promises = tuple((key, op.attributes[key]) for key in memref.promises_of(op))
-    if view.element and not op.forbids_overlap:  # a copy moves bytes
+    if view.element:
         natural = memref.alignment_of(view.element, op)
         stated = getattr(op.attributes.get("alignment"), "value", None)
         access.alignment = min(stated, natural) if isinstance(stated, int) else natural

@@ -172,7 +172,8 @@ class Safety:
         rest = domain.points.prefixes(0)
         for old in self.former_like(access):
             is_sure = is_certain_at(old.site.domain.progress, domain.progress)
-            if old.alignment < needed or not (is_sure and vouches(old, access)):
+            is_as_strict = old.alignment >= needed and (_is_copy(access) or not _is_copy(old))
+            if not (is_as_strict and is_sure and vouches(old, access)):
                 continue
             if self.matches_old(access, old):
                 return True
@@ -288,6 +289,11 @@ def _is_as_good(new: Root, old: Root) -> bool:
     """Whether what an access showed of the old allocation holds of the new one."""
     is_alike = (new.kind, new.layout) == (old.kind, old.layout) and new.alignment >= old.alignment
     return is_alike or not (new.is_allocation or old.is_allocation)
+
+
+def _is_copy(access: Access) -> bool:
+    """A copy may be lowered to move bytes, and then works at any address."""
+    return access.op is not None and access.op.forbids_overlap
 
 
 def _is_own(access: Access) -> bool:
