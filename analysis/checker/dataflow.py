@@ -14,7 +14,7 @@ from collections import defaultdict
 from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import TypeGuard
+from typing import NamedTuple, TypeGuard
 
 from ..index import relations, terms
 from ..index.coordinates import Coordinates
@@ -54,6 +54,13 @@ class Phi(Node):
     is_handed_on: bool = False  # the root arrives here, and the counters are its own indices
 
 
+class Written(NamedTuple):
+    """The elements that the writes in one chart reach."""
+
+    chart: Chart
+    elements: Relation
+
+
 class Dataflow:
     """Finds sources when they are first asked for."""
 
@@ -67,7 +74,7 @@ class Dataflow:
         self._origins: dict[Node, list[Link]] = {}
         self._open: set[Node] = set()
         self._made: dict[Hashable, Node] = {}
-        self._skipped: dict[Access, Chart] = {}
+        self._skipped: dict[Access, Written] = {}
         self._writes: dict[Segment, Writes] = {}
         self._wanted: dict[Node, Relation] = {}  # where only some instances matter
 
@@ -205,9 +212,12 @@ class Dataflow:
         relation = self.charts.relation(write)
         if access.address is not None or not relation:
             return write.root.key != access.root.key  # it is an echo
-        atoms = itertools.chain(*relation.elements.parameters)
-        last = self.program.common.last_segment_of(*atoms)
-        return max(last, self._last_segment_of(relation.chart, write.root)) >= join.inside[0].number
+        first, last_segment_of = join.inside[0].number, self.program.common.last_segment_of
+        if self._last_segment_of(relation.chart, write.root) >= first:
+            return True
+        elements = self.charts.bounded(write).range()
+        of_trip = tuple(each for each in elements.parameters if last_segment_of(*each) >= first)
+        return bool(of_trip) and not elements.for_any(of_trip) <= self._skipped[access].elements
 
     def _nests(
         self, access: Access, segment: Segment, last: float = math.inf
@@ -227,7 +237,8 @@ class Dataflow:
             return True
         if access.address is None:
             relation = self.charts.relation(write)
-            return not relation or relation.chart != self._skipped.get(access)
+            skipped = self._skipped.get(access)
+            return not (relation and skipped and relation.chart == skipped.chart)
         if write.root.key == access.root.key:
             return self._is_exact(write, access) or not self.charts.have_apart_spans(write, access)
         return not self.echoes.is_echo(write, access)
@@ -361,7 +372,7 @@ class Dataflow:
     # Reads that the program does not make
 
     def state_at(
-        self, root: Root, site: Site, position: float, but_for: Chart | None = None
+        self, root: Root, site: Site, position: float, but_for: Written | None = None
     ) -> Read:
         """The memory of a root at some point, maybe without the last writes in one chart."""
         key = root, site, position, but_for

@@ -212,7 +212,8 @@ def read_lanes(reader: Reader, op: vector.Transfer | vector.Contiguous) -> None:
                 is_reached.append(layout.sizes[axis.dimension] - 1 - indices[axis.dimension])
     if op.by_address:
         steps = [
-            0 if axis.dimension is None else layout.strides[axis.dimension] for axis in op.axes
+            0 if axis.dimension is None or axis.is_single else layout.strides[axis.dimension]
+            for axis in op.axes
         ]
         first = memrefs.address_in(reader.view(op.memref), start)
         address = terms.plain(Layout(first, (), (*steps[:-1], 1)).address(lane))

@@ -21,7 +21,7 @@ from ..index.facts import Progress
 from ..index.relations import Relation
 from ..index.terms import Term
 from .constants import hold_the_same
-from .dataflow import Dataflow, Peek, Phi, State
+from .dataflow import Dataflow, Peek, Phi, State, Written
 from .integers import exact, strict_inputs
 from .model import (
     Access,
@@ -316,7 +316,8 @@ class Pairing:
             contents.append(self._contents[node, chart])
             # The same writes may reach any two arguments, so one chain of states serves them all.
             is_alike = all(flow.program.may_be_any_argument(each) for each in (root, owner))
-            before.append(flow.state_at(owner if is_alike else root, node.site, position, chart))
+            but_for = Written(chart, changed)
+            before.append(flow.state_at(owner if is_alike else root, node.site, position, but_for))
         rank, depth = relation.elements.outputs, pairs.inputs
         element = relations.function(depth + rank, terms.counters(depth + rank, depth))
         written = pairs.with_equal(rank).within(element.then(changed))
