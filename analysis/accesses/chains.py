@@ -8,6 +8,7 @@ from functools import cache
 from ...ir import Block, Operation, Region, Value
 from ...ir.dialects import func, gpu, memref, views
 
+_DEEPEST_CALLERS = 8  # through which an argument is followed back
 # Each gives a base of its own, in the allocation of its first operand.
 _REBASING = (memref.ByteView, views.DynamicReshape, views.AssumeAlignment)
 
@@ -115,14 +116,17 @@ class Flows:
 
         For any other, `step` gives the values that it comes from.
         """
-        found, seen = [start], {start}
+        found, calls_up = [start], {start: 0}
         for value in (each for each in found if not self._answers.get((step, each))):
-            sources = None if (step, value) in self._answers else step(value, self)
+            depth = calls_up[value] + (function_of_argument(value) is not None)
+            is_open = (step, value) not in self._answers and depth <= _DEEPEST_CALLERS
+            sources = step(value, self) if is_open else None
             if sources is None:
                 self._answers[step, start] = False
                 return False
-            found += (each for each in dict.fromkeys(sources) if each not in seen)
-            seen.update(sources)
+            fresh = dict.fromkeys((each for each in sources if each not in calls_up), depth)
+            found += fresh
+            calls_up |= fresh
         self._answers.update(((step, value), True) for value in found)
         return True
 

@@ -21,6 +21,7 @@ class Races:
         self.safety, self.charts, self.new, self.old = safety, safety.charts, safety.new, safety.old
         self.common, self.facts = safety.common, safety.facts
         self._answers: dict[Hashable, bool] = {}
+        self._nests: dict[Hashable, set[Parallel]] = {}
 
     def check(self) -> None:
         """Runs every check."""
@@ -125,6 +126,14 @@ class Races:
 
     def _old_nests(self, access: Access, nest: Parallel) -> set[Parallel]:
         """The old nests in whose trips the same access is made, to memory that they share."""
+        view, is_write = access.view, access.value is not None
+        reach = view.root.key, view.shift, view.element, access.address, access.site.domain
+        key = reach, access.guard, is_write, nest.depth, nest.counters
+        if key not in self._nests:
+            self._nests[key] = self._find_old_nests(access, nest)
+        return self._nests[key]
+
+    def _find_old_nests(self, access: Access, nest: Parallel) -> set[Parallel]:
         matches = (a for a in self.safety.former[access.root.key] if a.value or not access.value)
         return {
             each

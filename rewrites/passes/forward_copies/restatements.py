@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import suppress
 
 from ....analysis.accesses.chains import base_of, function_of_argument
@@ -62,6 +63,8 @@ def rejoin_parts(copy: memref.Copy, builder: PatternBuilder) -> Answer:
     if not shift or not isinstance(shift[0].op, memref.Allocation) or shift[0] is shift[1]:
         return None
     source, target, distances = shift
+    if not any(op is not copy for op in _copies_into(target)):
+        return None
     history, scope = History(source, context.analyses), context.analyses.scope(copy)
     writer = history.writer_ahead_of(copy)
     readers = (use.op for use in history.uses_after_writer(writer)) if writer else ()
@@ -113,12 +116,9 @@ def narrow_writer(copy: memref.Copy, builder: PatternBuilder) -> Answer:
     return Tentative(code="writer-narrowed", message=f"{op.name} now computes only {copy.source}")
 
 
-def _copies_into(view: Value) -> list[Operation]:
-    return [
-        use.op
-        for use in uses_of(base_of(view))
-        if use.is_written and isinstance(use.op, memref.Copy)
-    ]
+def _copies_into(view: Value) -> Iterator[Operation]:
+    written = (use.op for use in uses_of(base_of(view)) if use.is_written)
+    return (op for op in written if isinstance(op, memref.Copy))
 
 
 @pattern(
