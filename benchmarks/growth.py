@@ -2,12 +2,15 @@
 
     growth.py [NAME]...
 
-The commands run in this process, after a run that warms it up, so start-up is not counted.
+Each command runs once, in a fork of this process. So imports are not counted, and no run finds
+what another has remembered.
 """
 
 import contextlib
-import gc
+import importlib
 import io
+import multiprocessing
+import resource
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
@@ -15,13 +18,23 @@ from pathlib import Path
 from typing import NamedTuple
 
 import large_programs
-from common import SHARED, best_times, print_table
+from common import SHARED, print_table
 from unview.cli import main
 
 sys.path.append(str(SHARED / "tools"))
 import large_inputs
 import large_models
 
+# What the commands would import when they first need it.
+LAZY_IMPORTS = (
+    "unview.analysis.checker.batches",
+    "unview.cli.check",
+    "unview.cli.opt",
+    "unview.cli.to_c",
+    "unview.equivalence",
+    "unview.rewrites.lowering.convert",
+    "networkx",
+)
 EMITC = "opt IN -p emitc"
 EVERY_LOG = " ".join(f"--log LOG.{kind}" for kind in ("txt", "json", "md", "html", "sarif"))
 
@@ -86,27 +99,37 @@ def run(command: str, folder: Path) -> None:
             assert not stop.code, f"unview {command} ended with {stop.code}: {messages.getvalue()}"
 
 
-def prepared(case: Case, size: int, scratch: Path) -> Callable[[], None]:
-    """Writes the input of one size, and returns a function that runs the command on it."""
+def seconds_of(command: str, folder: Path) -> float:
+    """The CPU time of a command, with that of the tools that it starts."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    child = multiprocessing.get_context("fork").Process(target=run, args=(command, folder))
+    child.start()
+    child.join()
+    assert child.exitcode == 0, f"unview {command} failed"
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def seconds_at(case: Case, size: int, scratch: Path) -> float:
+    """Writes the input of one size, and times the command on it."""
     folder = Path(tempfile.mkdtemp(dir=scratch))
     (folder / "IN").write_text("\n".join(case.program(size)))
     if case.preparation:
-        run(case.preparation, folder)
-    return lambda: run(case.command, folder)
+        seconds_of(case.preparation, folder)
+    return seconds_of(case.command, folder)
 
 
 def rows(names: Iterable[str], scratch: Path) -> Iterator[list[str]]:
     """For each case, the CPU time at a tenth of its size and at its size."""
     for name in names:
         case = CASES[name]
-        small, large = (prepared(case, size, scratch) for size in (case.size // 10, case.size))
-        small()
-        gc.collect()
-        short, long = best_times([small, large], rounds=2)
+        short, long = (seconds_at(case, size, scratch) for size in (case.size // 10, case.size))
         yield [name, f"{case.size:,}", f"{short:.2f}", f"{long:.2f}", f"{long / short:.1f}x"]
 
 
 if __name__ == "__main__":
+    for module in LAZY_IMPORTS:
+        importlib.import_module(module)
     heading = ["Input", "Size", "Seconds at a tenth", "Seconds", "Ratio"]
     with tempfile.TemporaryDirectory() as temporary:
         print_table(heading, rows(sys.argv[1:] or CASES, Path(temporary)))

@@ -39,6 +39,7 @@ class _Frees:
             if Effect.FREE in e.ambient or any(Effect.FREE in x for x in e.touches.values())
         ]
         self._arrivals = {r.cell: r for r in program.roots.values() if r.cell}
+        self._events_of: dict[Root, list[Event]] = {}
         self._ahead: dict[tuple[Segment, int], set[Segment]] = {}
 
     def key_of(self, free: Access) -> Hashable:
@@ -58,18 +59,24 @@ class _Frees:
         for free in (*self.frees[root.key], *others):
             if overlap(free.root, root) and self._may_precede(free, access):
                 found.update(_orders(self.key_of(free), free, access))
-        for event in reversed(
-            self.freeing_events if root.kind not in ("global", "constant") else ()
-        ):
-            freed = (each for each, effect in event.touches.items() if Effect.FREE in effect)
-            is_ambient = Effect.FREE in event.ambient and program.is_exposed(root)
-            if is_ambient or any(program.may_share(each, root) for each in freed):
-                free = Access(access.view, event.site, event.position)
-                if self._may_precede(free, access):
-                    found.update(_orders(event.number, free, access))
-                    if event.site.segment is access.site.segment and not access.site.segment.number:
-                        break  # in straight code, the last one stands for those ahead of it
+        for event in reversed(self._events_that_may_free(root)):
+            free = Access(access.view, event.site, event.position)
+            if self._may_precede(free, access):
+                found.update(_orders(event.number, free, access))
+                if event.site.segment is access.site.segment and not access.site.segment.number:
+                    break  # in straight code, the last one stands for those ahead of it
         return frozenset(found)
+
+    def _events_that_may_free(self, root: Root) -> list[Event]:
+        def may_free(event: Event) -> bool:
+            freed = (each for each, effect in event.touches.items() if Effect.FREE in effect)
+            is_ambient = Effect.FREE in event.ambient and self.program.is_exposed(root)
+            return is_ambient or any(self.program.may_share(each, root) for each in freed)
+
+        if root not in self._events_of:
+            events = () if root.kind in ("global", "constant") else self.freeing_events
+            self._events_of[root] = list(filter(may_free, events))
+        return self._events_of[root]
 
     def depth_among_frees(self, access: Access) -> int:
         """How many loops around an access hold a free too, whose allocation they do not make."""
@@ -278,7 +285,7 @@ class Lifetimes:
         ]
         for root in (root for root in new.roots.values() if root.kind == "heap" and root.position):
             if not self._is_as_before(root):
-                if self.new.is_freed(root) or self._may_stay(root):
+                if self._may_stay(root) or self.new.is_freed(root):
                     continue
                 alike = (each for each in gone if each.site.domain == root.site.domain)
                 leaked = next((each for each in alike if self._was_leaked(each, root)), None)
@@ -302,10 +309,10 @@ class Lifetimes:
         old, new = self.old.program, self.new.program
         if not root.value:
             return False  # it is a callee's, and nothing here shows who gets it
-        is_returned = any(isinstance(user, func.Return) for user, _ in uses_of(root.value))
-        if self.outlives(root) or (root.key in old.roots and (is_returned or new.is_exposed(root))):
+        if not self._frees_anything or self.outlives(root):
             return True
-        return not self._frees_anything
+        is_returned = any(isinstance(user, func.Return) for user, _ in uses_of(root.value))
+        return root.key in old.roots and (is_returned or new.is_exposed(root))
 
     @cached_property
     def _frees_anything(self) -> bool:
