@@ -189,21 +189,22 @@ class Dataflow:
 
     def _passes_by(self, access: Access, join: Segment) -> bool:
         """Whether the loop or the branch that ends at a join leaves the element alone."""
-        is_older = join.ahead is not None and access.root.site.segment.number < join.number
-        has_loop = any(each.is_loop_head for each in (join, *join.inside))
+        if join.ahead is None or access.root.site.segment.number >= join.number:
+            return False
         # Boxes tell nothing of another trip, if each trip has coordinates of its own.
-        relation = self.charts.relation(access)
-        last = self._last_segment_of(relation.chart, access.root) if relation else 0
-        is_fixed = not (has_loop and join.inside and last >= join.inside[0].number)
+        relation = self.charts.relation(access) if join.has_loop and join.inside else None
+        is_fixed = not relation or (
+            self._last_segment_of(relation.chart, access.root) < join.inside[0].number
+        )
         in_segments = (self._writes_of(each) for each in join.inside)
         writes = (
             w
             for each in in_segments
             for w in each.backwards(access, (math.inf,), by_element=is_fixed)
         )
-        return is_older and not any(
+        return not any(
             self._may_reach(write, access)
-            or (has_loop and self._is_of_one_trip(write, access, join))
+            or (join.has_loop and self._is_of_one_trip(write, access, join))
             for write in writes
         )
 

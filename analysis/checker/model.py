@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from ...ir import Effect, Operation, Type, Value
@@ -41,6 +42,11 @@ class Segment:
     def is_loop_head(self) -> bool:
         """Whether control comes back to it, after which the inputs from here on are others."""
         return any(each.number >= self.number for each in self.predecessors)
+
+    @cached_property
+    def has_loop(self) -> bool:
+        """Whether the op that ends here is a kept loop or holds one. Ask once `ahead` is set."""
+        return any(each.is_loop_head for each in (self, *self.inside))
 
 
 class Parallel(NamedTuple):
