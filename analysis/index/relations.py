@@ -213,8 +213,11 @@ class Relation:
         return _finite(least), _finite(greatest)
 
     def box(self) -> BoundingBox:
-        """Bounds on each number of the inputs."""
-        ends = map(self.domain().extremes, terms.counters(self.inputs))
+        """Bounds on each number of the inputs. There are none if isl does not find them in time."""
+        try:
+            ends = list(map(self.domain().extremes, terms.counters(self.inputs)))
+        except Obstacle:
+            ends = [(None, None)] * self.inputs
         return tuple((-math.inf if a is None else a, math.inf if b is None else b) for a, b in ends)
 
     @_in_isl

@@ -149,7 +149,9 @@ def _transpose_cuts(
         return [Cut(written, (1,)), Cut(read, (1,))]
     patch = max(LINE_BYTES // element.bytes, tile)
     patched = [dim for dim in (read, written) if not is_below(dim, 2 * patch)]
-    widths = tuple(dict.fromkeys((tile, SMALLEST_TILE)))
+    # With a second size of tile, dynamic sizes leave more pieces than isl can follow.
+    are_static = all(isinstance(sizes[dim], int) for dim in (read, written))
+    widths = tuple(dict.fromkeys((tile, SMALLEST_TILE))) if are_static else (tile,)
     return [*(Cut(dim, (patch,)) for dim in patched), Cut(read, widths), Cut(written, widths)]
 
 

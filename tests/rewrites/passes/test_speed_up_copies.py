@@ -115,3 +115,15 @@ def test_a_copy_that_is_left_to_memcpy_is_no_miss():
     done = unview("opt", "-p", "llvm", "--fail-on-missed", stdin=text)
     assert done.returncode == 0, done.stderr
     assert done.stdout.count("memref.copy") == 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("element", ["i8", "i16"])
+def test_a_dynamic_transpose_of_narrow_elements_goes_by_tiles(element):
+    plain, turned = f"memref<?x?x{element}>", f"memref<?x?x{element}, strided<[1, ?]>>"
+    module = parse(f"""func.func @f(%a: {plain}, %b: {plain}) {{
+      %view = memref.transpose %a (i, j) -> (j, i) : {plain} to {turned}
+      memref.copy %view, %b : {turned} to {plain}
+      return
+    }}""")
+    assert [remark.code for remark in optimize(module, "llvm").applied] == ["copy-sped-up"]
