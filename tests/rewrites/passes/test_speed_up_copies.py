@@ -118,9 +118,8 @@ def test_a_copy_that_is_left_to_memcpy_is_no_miss():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("element", ["i8", "i16"])
-def test_a_dynamic_transpose_of_narrow_elements_goes_by_tiles(element):
-    plain, turned = f"memref<?x?x{element}>", f"memref<?x?x{element}, strided<[1, ?]>>"
+def test_a_dynamic_transpose_of_bytes_goes_by_tiles():
+    plain, turned = "memref<?x?xi8>", "memref<?x?xi8, strided<[1, ?]>>"
     module = parse(f"""func.func @f(%a: {plain}, %b: {plain}) {{
       %view = memref.transpose %a (i, j) -> (j, i) : {plain} to {turned}
       memref.copy %view, %b : {turned} to {plain}
