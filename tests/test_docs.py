@@ -32,7 +32,12 @@ def blocks(page, language):
 
 def pages_with(*languages):
     chosen = [page for page in PAGES if any(blocks(page, language) for language in languages)]
-    return pytest.mark.parametrize("page", chosen, ids=lambda page: page.stem)
+    campaigns = [pytest.mark.slow]  # the samples of that page fuzz, also on a cluster
+    cases = (
+        pytest.param(page, id=page.stem, marks=campaigns * (page.stem == "equivalence"))
+        for page in chosen
+    )
+    return pytest.mark.parametrize("page", list(cases))
 
 
 @pytest.fixture

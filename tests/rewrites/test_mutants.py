@@ -77,6 +77,7 @@ def test_the_mutant_miscompiles_without_the_proofs(mutant, monkeypatch):
     assert rewritten(text, mutant.passes) != output, "the pass does this without the mutant too"
 
 
+@pytest.mark.slow
 @needs_llvm
 def test_mlir_accepts_what_the_proofs_let_through():
     outputs = {output_of(mutant, with_proofs=True) for mutant in MUTANTS}

@@ -77,6 +77,7 @@ def test_output_and_remarks(part):
         assert statuses(part.text, output) <= {"proved", "tested"}
 
 
+@pytest.mark.slow
 @needs_llvm
 def test_mlir_accepts_every_input_and_output():
     mlir_opt(
