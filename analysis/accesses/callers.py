@@ -102,10 +102,6 @@ class Callers:
         """The function or the global that `op` names, if that is certain."""
         return self.symbols_at(op).get(op.symbol)
 
-    def is_call_of(self, op: Operation, function: func.Function) -> bool:
-        """Whether the op is certain to be a direct call of the function."""
-        return isinstance(op, func.Call) and self.target_of(op) is function
-
     def fresh_symbol(self, beside: Operation, stem: str) -> str:
         """A name for a new symbol beside another, which nothing has or refers to."""
         names, taken = (f"{stem}{n or ''}" for n in itertools.count()), self.symbols_at(beside)
@@ -123,11 +119,18 @@ class Callers:
         function = function_of_argument(value)
         return function is not None and not self.mentions(function, function.symbol)
 
+    def calls_of(self, function: func.Function) -> list[Operation] | None:
+        """Its direct calls; None if the file may refer to it in any other way."""
+        mentions = self.mentions(function, function.symbol)
+        are_calls = (
+            isinstance(op, func.Call) and self.target_of(op) is function for op in mentions
+        )
+        return mentions if all(are_calls) else None
+
     def passed_as(self, argument: Value, function: func.Function) -> list[Value] | None:
         """What each call passes; None if the function can be reached in any other way."""
-        mentions = self.mentions(function, function.symbol)
-        calls = [op for op in mentions if self.is_call_of(op, function)]
-        if function.visibility != "private" or not calls or calls != mentions:
+        calls = self.calls_of(function)
+        if function.visibility != "private" or not calls:
             return None
         return [call.operands[argument.index] for call in calls]
 

@@ -75,17 +75,21 @@ def _carriers_of(
     return [holder, *filter(None, exits)]
 
 
-def _handed_over_as(value: Value, carriers: list[Operation]) -> list[Value]:
-    return [source for op in carriers for source, target in op.flows() if target is value]
+def _known_sources(
+    value: Value, branches_in: Callable[[Region], dict[Block, list[Operation]]]
+) -> tuple[list[Value], bool]:
+    """The values that are handed over as `value`, and whether it may also come from elsewhere."""
+    carriers = _carriers_of(value, branches_in)
+    sources = [source for op in carriers for source, target in op.flows() if target is value]
+    return sources, not (sources and all(op.is_known for op in carriers))
 
 
 def sources_of(
     value: Value, branches_in: Callable[[Region], dict[Block, list[Operation]]] = _branches_in
 ) -> list[Value] | None:
     """The values that control flow may hand over as `value`; None if any is unknown."""
-    carriers = _carriers_of(value, branches_in)
-    are_known = all(op.is_known for op in carriers)
-    return (_handed_over_as(value, carriers) or None) if are_known else None
+    sources, has_others = _known_sources(value, branches_in)
+    return None if has_others else sources
 
 
 def targets_of(value: Value, user: Operation) -> list[Value]:
@@ -159,9 +163,7 @@ class Flows:
         """Those that are known, and whether it may also come from elsewhere."""
         if isinstance(base.op, _REBASING):
             return [base.op.operands[0]], False
-        carriers = [] if function_of_argument(base) else _carriers_of(base, self._branches_in)
-        sources = _handed_over_as(base, carriers)
-        return sources, not (sources and all(op.is_known for op in carriers))
+        return ([], True) if function_of_argument(base) else _known_sources(base, self._branches_in)
 
 
 def holder_of(value: Value) -> Operation | None:

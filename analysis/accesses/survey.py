@@ -190,9 +190,8 @@ class Survey:
             is_claimed = isinstance(op, views.ReinterpretCast | memref.ByteView)
             return None if is_claimed else [op.operands[0]]
         if function := function_of_argument(value):
-            mentions = self.callers.mentions(function, function.symbol)
-            calls = [op for op in mentions if self.callers.is_call_of(op, function)]
-            return [call.operands[value.index] for call in calls] if calls == mentions else None
+            calls = self.callers.calls_of(function)
+            return None if calls is None else [call.operands[value.index] for call in calls]
         is_root = isinstance(op, memref.Allocation | memref.GetGlobal)
         return [] if is_root else flows.sources_of(value)
 

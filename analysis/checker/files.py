@@ -177,8 +177,7 @@ class FunctionProver:
     def _left_whole(self, functions: Sequence[func.Function]) -> set[str]:
         names, callers = set[str]().union(*map(self._named_in, functions)), self.survey.callers
         for callee in functions[1:]:
-            mentions = callers.mentions(callee, callee.symbol)
-            if all(callers.is_call_of(op, callee) for op in mentions):
+            if callers.calls_of(callee) is not None:
                 names.discard(callee.symbol)
         return names
 

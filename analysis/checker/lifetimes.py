@@ -229,6 +229,8 @@ class Lifetimes:
         """Whether the old program is certain to reach the allocation, under whatever name."""
         old, progress = self.old.program, access.site.domain.progress
         root = old.roots.get(access.root.key)
+        if len(progress) != 1 or root is None:
+            return False
 
         def is_reached(segment: Segment, name: Root) -> bool:
             return any(
@@ -247,12 +249,8 @@ class Lifetimes:
             return first != progress[0] or any(inner[1::2]) or segment in jumps
 
         start = old.segments[access.site.segment.number]
-        jumps = {e.site.segment for e in old.events if e.op and _may_spin(e, self.old)}
-        return (
-            len(progress) == 1
-            and root is not None
-            and self.old.on_every_path(start, root, is_reached, may_end)
-        )
+        jumps = {event.site.segment for event in old.events if _may_spin(event, self.old)}
+        return self.old.on_every_path(start, root, is_reached, may_end)
 
     def _check_frees(self) -> None:
         old, new = self.old.program, self.new.program

@@ -105,11 +105,12 @@ class Outside:
 
     def _may_be_passed_poison(self, argument: Value) -> bool:
         """Only callers outside the file are taken to pass none."""
-        function, callers = function_of_argument(argument), self.common.survey.callers
+        function = function_of_argument(argument)
         assert function
-        for call in callers.mentions(function, function.symbol):
-            if self._calls == _DEEPEST_CALLS or not callers.is_call_of(call, function):
-                return True
+        calls = self.common.survey.callers.calls_of(function)
+        if calls is None or (calls and self._calls == _DEEPEST_CALLS):
+            return True
+        for call in calls:
             caller = self._around(call)
             held = caller.held(call.operands[argument.index])
             if not isinstance(held, Integer) or caller.common.doubtful(held.term):

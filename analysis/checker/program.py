@@ -39,9 +39,8 @@ class Common:
     setting: Setting
     counterparts: Counterparts
     as_it_was: Callable[[], AbstractContextManager[None]] = nullcontext  # shows the old IR
-    frees_elsewhere: Callable[[], bool] = lambda: (
-        False
-    )  # whether code that is not read frees buffers
+    # Whether code that is not read frees buffers.
+    frees_elsewhere: Callable[[], bool] = lambda: False
     facts: Facts = field(default_factory=Facts)
     # These three go by the numbers of the inputs.
     names: dict[int, str] = field(default_factory=dict)
@@ -153,7 +152,7 @@ class ProgramModel:
         """The allocations that a root may have. After reading, the IR may be the other side's."""
         if root not in self.origins and self.old and root in self.old.origins:
             # The edit may let other code reach an allocation that both programs share.
-            is_shared = root.is_allocation and not root.position and root.value
+            is_shared = root.is_allocation and not root.position
             now = self.common.survey.origins(root.value) if is_shared and root.value else []
             self.origins[root] = list(dict.fromkeys([*self.old.origins[root], *now]))
         if root not in self.origins:

@@ -43,8 +43,7 @@ FLAT = Coordinates(0, (None,), (1,))
 @remembered
 def address_of(layout: Layout, indices: tuple[Term, ...]) -> Term:
     """The address of an element, as an expanded polynomial."""
-    parts = (index * stride for index, stride in zip(indices, layout.strides))
-    return terms.total(layout.offset, *parts)
+    return terms.plain(layout.address(indices))
 
 
 def locate(

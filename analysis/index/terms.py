@@ -102,12 +102,7 @@ def monomials(term: Term) -> tuple[tuple[Monomial, int], ...]:
 
 def polynomial(parts: Iterable[tuple[Monomial, int]]) -> Term:
     """The sum of monomials, each times its coefficient."""
-    return total(*(sympy.Mul(weight, *monomial) for monomial, weight in parts))
-
-
-def total(*parts: Term) -> Term:
-    """The expanded sum. One sum of many terms is much quicker than many sums of two."""
-    return plain(sympy.Add(*parts))
+    return plain(sympy.Add(*(sympy.Mul(weight, *monomial) for monomial, weight in parts)))
 
 
 @remembered
@@ -243,7 +238,7 @@ def equal(first: Term, second: Term) -> Term:
 @remembered
 def bounds(index: Term, size: Term) -> tuple[Term, Term]:
     """The conditions `0 <= index` and `index < size`."""
-    return plain(index), total(size, -1, -index)
+    return plain(index), plain(size - 1 - index)
 
 
 @remembered

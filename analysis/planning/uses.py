@@ -57,6 +57,7 @@ def is_moved_out(use: Use) -> bool:
 
 
 def uses_by_base(statement: Operation, _: Effects) -> dict[Value, list[Use]]:
+    """The uses inside a statement, for each base that it takes."""
     found: dict[Value, list[Use]] = {}
     for op in statement.walk():
         for view in dict.fromkeys([v for v in op.operands if isinstance(v.type, BufferType)]):
