@@ -141,14 +141,15 @@ class Survey:
     def summary(self, op: Operation) -> EffectSummary:
         """What the op and all inside it do."""
         if op not in self._summaries:
-            parts = [self.own_summary(op)]
+            found = self.own_summary(op)
             for inner in (i for region in op.regions for block in region.blocks for i in block):
-                parts.append(self.summary(inner))
-            ambient = Effect.NONE
-            for part in parts:
-                ambient |= part.ambient
-            pairs = (pair for part in parts for pair in part.buffers.items())
-            self._summaries[op] = _summarised(pairs, ambient, any(p.may_stop for p in parts))
+                part = self.summary(inner)
+                for buffer, effect in part.buffers.items():
+                    found.buffers[buffer] = found.buffers.get(buffer, Effect.NONE) | effect
+                if part.ambient or part.may_stop:
+                    stops = found.may_stop or part.may_stop
+                    found = EffectSummary(found.buffers, found.ambient | part.ambient, stops)
+            self._summaries[op] = found
         return self._summaries[op]
 
     def _of_callee(self, function: func.Function) -> EffectSummary | None:

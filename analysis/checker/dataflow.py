@@ -405,15 +405,20 @@ class Dataflow:
 
 def _times(accesses: Sequence[Access]) -> list[Relation]:
     """For each access, tuples whose lexicographic order is that in which the instances run."""
-    positions = sorted({p for each in accesses for p in (*each.site.loops, each.position)})
-    depth = max(each.site.depth for each in accesses)
-    times = []
-    for each in accesses:
-        steps = zip(map(positions.index, each.site.loops), terms.counters(each.site.depth))
-        time = [*itertools.chain(*steps), positions.index(each.position)]
-        times.append(time + [0] * (2 * depth + 1 - len(time)))
+    paths = [(*each.site.loops, each.position) for each in accesses]
+    rank_of = {p: k for k, p in enumerate(sorted(set(itertools.chain(*paths))))}
+    return _schedule(*(tuple(map(rank_of.__getitem__, path)) for path in paths))
+
+
+@terms.remembered
+def _schedule(*paths: tuple[int, ...]) -> list[Relation]:
+    """Each path has the rank of each loop around a statement, and then its own."""
+    length, times = 2 * max(map(len, paths)) - 1, []
+    for *loops, own in paths:
+        time = [*itertools.chain(*zip(loops, terms.counters(len(loops)))), own]
+        times.append(time + [0] * (length - len(time)))
     telling = [k for k, column in enumerate(zip(*times)) if k % 2 or len(set(column)) > 1]
     return [
-        relations.function(each.site.depth, tuple(time[k] for k in telling))
-        for each, time in zip(accesses, times)
+        relations.function(len(path) - 1, tuple(time[k] for k in telling))
+        for path, time in zip(paths, times)
     ]

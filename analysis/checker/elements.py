@@ -131,15 +131,15 @@ def _spread(reader: Reader, access: Access) -> tuple[Access, list[Term]]:
     return wider, gaps
 
 
-def _placed(reader: Reader, access: Access) -> Access:
-    """The access at the present position, with a counter for each dimension of a vector element."""
-    site, lane = reader.lanes(access.view.element, access.site)
-    return replace(access, site=site, lane=lane, position=reader.position())
+def _place(reader: Reader, access: Access) -> None:
+    """Gives it the present position, and a counter for each dimension of a vector element."""
+    access.site, access.lane = reader.lanes(access.view.element, access.site)
+    access.position = reader.position()
 
 
 def load(reader: Reader, access: Access) -> Node:
     """Adds a read, and gives what it loads."""
-    access = _placed(reader, access)
+    _place(reader, access)
     wider, gaps = _spread(reader, access)
     _add(reader, wider, reader.program.reads)
     found = read = Read(wider.site, wider.position, wider, op=reader.op)
@@ -164,7 +164,7 @@ def load(reader: Reader, access: Access) -> Node:
 
 def store(reader: Reader, access: Access, value: Node) -> Access:
     """Adds a write. One that depends on data writes each element, maybe with what was there."""
-    access = _placed(reader, access)
+    _place(reader, access)
     if access.lane:
         value = reader.lane_of(value, access.lane, access.site)
     access, gaps = _spread(reader, access)

@@ -55,6 +55,7 @@ class Common:
     used: set[str] = field(default_factory=set)  # the assumptions that have decided something
     _letters: str = terms.COUNTER_LETTERS  # those that name no input
     _inputs: dict[Hashable, Atom] = field(default_factory=dict)
+    _texts: dict[Term, str] = field(default_factory=dict)
 
     @property
     def bits(self) -> int:
@@ -105,8 +106,10 @@ class Common:
         return {atom for atom in terms.inputs_in(*values) if atom.parts[0] in self.may_be_poison}
 
     def shown(self, term: Term) -> str:
-        """A term as text."""
-        return terms.shown(term, self.names, self._letters)
+        """A term as text. Ask once both programs are read, and each input has its name."""
+        if term not in self._texts:
+            self._texts[term] = terms.shown(term, self.names, self._letters)
+        return self._texts[term]
 
 
 class ProgramModel:

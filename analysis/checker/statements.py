@@ -120,7 +120,12 @@ def counted(reader: Reader, site: Site, position: int, length: Term) -> tuple[Si
     if len(factors) > 1 and not all(reader.facts.holds(each, site.domain) for each in factors):
         factors = (length,)  # the memref that has these sizes need not exist here
     inner = site.looped(position, factors)
-    return inner, address_of(Layout.row_major(factors), terms.counters(inner.depth, site.depth))
+    return inner, _flat_index(factors, site.depth)
+
+
+@terms.remembered
+def _flat_index(lengths: tuple[Term, ...], depth: int) -> Term:
+    return address_of(Layout.row_major(lengths), terms.counters(depth + len(lengths), depth))
 
 
 def _over(reader: Reader, lengths: Sequence[Term]) -> tuple[Site, list[Term]]:
@@ -241,7 +246,7 @@ def read_black_box(reader: Reader, op: Operation) -> Node:
         site, point = _over(reader, [length_of(reader, extent) for extent in each.space])
         access = element_at(reader, each, site, point)
         sizes = access.view.layout.sizes if access.view.layout else ()
-        others += [elements.load(reader, access), *map(reader.index_node, sizes)]
+        others += [elements.load(reader, replace(access)), *map(reader.index_node, sizes)]
         targets += [access] if Effect.WRITE in each.effect else []
     whole = values.applied(reader, op, signature, operands, others)
     if not is_mapped or own.ambient:

@@ -23,7 +23,7 @@ from .terms import Atom, Monomial, Term, remembered
 # One operation on relations may take so many of isl's own steps. A short question that takes many
 # has numbers that explode, and so does a division among numbers as wide as a machine integer.
 LEAST_STEPS, STEPS_PER_CHARACTER, MOST_STEPS = 70_000, 200, 500_000
-_WIDE_NUMBER, _DIVISION = re.compile(r"\d{15}"), re.compile("floor|mod|exists")
+_WIDE_NUMBER = re.compile(r"\d{15}")
 IN, OUT, PARAMETER = isl.dim_type.in_, isl.dim_type.out, isl.dim_type.param
 
 Arguments = ParamSpec("Arguments")
@@ -34,8 +34,9 @@ _RELATIONS: weakref.WeakValueDictionary[str, Relation] = weakref.WeakValueDictio
 
 
 def _budget_for(arguments: Sequence[object]) -> int:
-    text = " ".join(each.text for each in arguments if isinstance(each, Relation))
-    if _DIVISION.search(text) and _WIDE_NUMBER.search(text):
+    text = " ".join([each.text for each in arguments if isinstance(each, Relation)])
+    divides = "floor" in text or "mod" in text or "exists" in text
+    if divides and _WIDE_NUMBER.search(text):
         return LEAST_STEPS
     return min(LEAST_STEPS + STEPS_PER_CHARACTER * len(text), MOST_STEPS)
 

@@ -7,7 +7,6 @@ q with `0 <= x - q*d < d`.
 
 from __future__ import annotations
 
-import copy
 import heapq
 import itertools
 import math
@@ -40,10 +39,11 @@ class Inequalities:
 
     def fork(self) -> Self:
         """A copy that can learn more without changing this one. The two share one budget."""
-        forked = copy.copy(self)
-        for name, field in vars(self).items():
-            if type(field) in (list, dict, set):
-                setattr(forked, name, field.copy())
+        forked = object.__new__(type(self))
+        vars(forked).update(
+            (name, field.copy() if type(field) in (list, dict, set) else field)
+            for name, field in vars(self).items()
+        )
         forked._spent = self._spent
         return forked
 

@@ -6,7 +6,7 @@ These guide the passes. The checker has terms of its own, in sympy.
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 
 Monomial = tuple[int, ...]  # its symbols in ascending order, each as often as its power
@@ -21,10 +21,12 @@ class Varying:
         self.weights = weights  # none is zero
 
     def __add__(self, other: Polynomial) -> Polynomial:
-        return from_terms([*self.weights.items(), *terms_of(other)]) if other else self
+        return _added(self.weights.copy(), terms_of(other)) if other else self
 
     def __mul__(self, other: Polynomial) -> Polynomial:
-        pairs = itertools.product(self.weights.items(), terms_of(other))
+        if isinstance(other, int):
+            return Varying({m: x * other for m, x in self.weights.items()}) if other else 0
+        pairs = itertools.product(self.weights.items(), other.weights.items())
         return from_terms((tuple(sorted(a + b)), x * y) for (a, x), (b, y) in pairs)
 
     __radd__, __rmul__ = __add__, __mul__
@@ -57,10 +59,15 @@ def terms_of(term: Polynomial) -> Iterable[tuple[Monomial, int]]:
 
 def from_terms(terms: Iterable[tuple[Monomial, int]]) -> Polynomial:
     """The sum of these monomials, each times its coefficient."""
-    weights: dict[Monomial, int] = {}
+    return _added({}, terms)
+
+
+def _added(weights: dict[Monomial, int], terms: Iterable[tuple[Monomial, int]]) -> Polynomial:
     for monomial, weight in terms:
-        weights[monomial] = weights.get(monomial, 0) + weight
-    weights = {monomial: weight for monomial, weight in weights.items() if weight}
+        if total := weights.get(monomial, 0) + weight:
+            weights[monomial] = total
+        else:
+            weights.pop(monomial, None)
     return Varying(weights) if any(weights) else weights.get((), 0)
 
 
@@ -114,9 +121,25 @@ def as_int(term: Polynomial) -> int:
 
 def split_on(term: Polynomial, symbol: int) -> tuple[Polynomial, Polynomial]:
     """(a, b) such that the term is `a * symbol + b`, with the symbol absent from b."""
-    parts = [(monomial, cofactor(monomial, (symbol,)), c) for monomial, c in terms_of(term)]
-    slope = from_terms((rest, c) for _, rest, c in parts if rest is not None)
-    return slope, from_terms((monomial, c) for monomial, rest, c in parts if rest is None)
+    (slope,), rest = split_on_each(term, [symbol])
+    return slope, rest
+
+
+def split_on_each(
+    term: Polynomial, symbols: Sequence[int]
+) -> tuple[tuple[Polynomial, ...], Polynomial]:
+    """The slope of each symbol, and the rest. A product goes to the first symbol that it has."""
+    slopes: dict[int, Polynomial] = dict.fromkeys(symbols, 0)
+    rest = []
+    for monomial, weight in terms_of(term):
+        for symbol in symbols:
+            if symbol in monomial:
+                others = cofactor(monomial, (symbol,))
+                slopes[symbol] += Varying({others: weight}) if others else weight
+                break
+        else:
+            rest.append((monomial, weight))
+    return tuple(slopes.values()), from_terms(rest)
 
 
 def substitute(term: Polynomial, symbol: int, new: Polynomial) -> Polynomial:

@@ -159,15 +159,13 @@ class IterationDomain:
     def exact_grid(self, addresses: Sequence[Polynomial]) -> Grid | None:
         """The addresses as a grid over the counters, if they are linear in them."""
         sizes = tuple(trips for _, trips in self.counters)
+        symbols = [poly.symbol_of(counter) for counter, _ in self.counters]
         sides: list[Layout] = []
         for address in addresses:
-            strides: list[Polynomial] = []
-            for symbol, _ in self.counters:
-                slope, address = poly.split_on(address, poly.symbol_of(symbol))
-                strides.append(slope)
-            sides.append(Layout(address, sizes, tuple(strides)))
-        is_linear = all(self.is_outer(number) for side in sides for number in side.numbers)
-        return tuple(sides) if is_linear else None
+            slopes, offset = poly.split_on_each(address, symbols)
+            sides.append(Layout(offset, sizes, slopes))
+        varying = (n for side in sides for n in side.numbers if not isinstance(n, int))
+        return tuple(sides) if all(map(self.is_outer, varying)) else None
 
     def window_around(self, buffer: Value) -> Value | None:
         """The nearest memref from outside the statement that has all the elements of `buffer`."""

@@ -109,7 +109,7 @@ class Structured(Operation):
 
     region_count = 1
     runs_in_place = True
-    cached = ("maps", "space")
+    cached = ("maps", "space", "_takes_plain_elements")
 
     # What a subclass declares
 
@@ -246,6 +246,10 @@ class Structured(Operation):
     @property
     def is_transparent(self) -> bool:
         """False if the elements are memrefs themselves, which the body could keep."""
+        return self._takes_plain_elements
+
+    @cached_property
+    def _takes_plain_elements(self) -> bool:
         return not any(isinstance(scalar_type(v.type), BufferType) for v in self.operands)
 
     def bound_arguments(self) -> Sequence[tuple[Value, Value]]:

@@ -101,7 +101,9 @@ def is_unread(move: Operation, base: Value, analyses: Analyses) -> bool:
     """Whether nothing reads what `move` writes to `base`, before that is overwritten."""
     if not History(base, analyses).is_read_again(move):
         return True
+    if not move.next or move.next.is_terminator:
+        return False
     last = History(base, analyses, move.block).overwritten_by(move)
-    if not (last and move.next):
+    if not last:
         return False
     return not any(analyses.aliasing.touches(base, Effect.READ, (move.next, last), set()))
