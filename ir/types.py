@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from abc import ABCMeta, abstractmethod
+from abc import abstractmethod, update_abstractmethods
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -34,17 +34,16 @@ class DataLayout:
         return (1 << (self.index_bits - 1)) - 1
 
 
-class _Abstract(ABCMeta):
-    """Keeps the check for missing methods, without the slow `isinstance` of an abstract class."""
-
-    __instancecheck__ = type.__instancecheck__
-
-
 @dataclass(frozen=True, eq=False)
-class Type(metaclass=_Abstract):
+class Type:
     """Two types are equal if they mean the same, however they were spelt."""
 
     spelling: str = field(default="", kw_only=True, repr=False)
+
+    def __init_subclass__(cls) -> None:
+        # An `ABC` would check for missing methods too, but its `isinstance` is slow.
+        cls.__abstractmethods__ = frozenset[str]()
+        update_abstractmethods(cls)
 
     @abstractmethod
     def canonical(self) -> str:
@@ -71,6 +70,9 @@ class Type(metaclass=_Abstract):
 
     def __str__(self) -> str:
         return self.spelling or self._key
+
+
+Type.__abstractmethods__ = frozenset(["canonical"])
 
 
 def _power_of_two(at_least: int) -> int:
@@ -463,6 +465,9 @@ def agree(first: Type, second: Type) -> bool:
     return type(first) is type(second) and are_of_dialects and have_one_shape
 
 
+_SHAPED = (BufferType, VectorType, TensorType)
+
+
 def element_of(type_: Type) -> Type:
     """The element of a memref, a vector or a tensor; any other type is its own element."""
-    return type_.element if isinstance(type_, BufferType | VectorType | TensorType) else type_
+    return type_.element if isinstance(type_, _SHAPED) else type_

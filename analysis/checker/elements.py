@@ -12,7 +12,7 @@ from ...ir.dialects.lanes import LaneAccess
 from ...ir.layout import Layout
 from ..accesses.callers import has_one_element
 from ..index import terms
-from ..index.terms import Term
+from ..index.terms import Atom, Term
 from ..outcomes import VIEW_WITHIN_BASE
 from . import integers, memrefs, values
 from .model import Access, Integer, Moved, Node, Read, Root, Site, View
@@ -29,7 +29,7 @@ def element(
     address: Term = None,
 ) -> Access:
     """An access to `buffer[indices]`. With an `address`, it goes by that and checks no index."""
-    view, op = reader.view(buffer), reader.op
+    view, op, name = reader.view(buffer), reader.op, str(buffer)
     assert view.layout and op
     rules: list[Term] = []
     happens = site.where(guard) if guard != terms.TRUE else site
@@ -38,15 +38,17 @@ def element(
         address = memrefs.address_in(view, indices)
         for dim, (index, size) in enumerate(zip(indices, view.layout.sizes)):
             rules.append(terms.below(index, size))
-            meaning = f"the index is in bounds in dimension {dim} of {buffer}"
+            meaning = f"the index is in bounds in dimension {dim} of {name}"
             reader.require(rules[-1], meaning, happens, assumption)
     else:
         view = replace(view, op=None, source=None, is_inside=False)
-    spelling = str(buffer), tuple(indices) if is_by_index else ()
+    spelling = name, tuple(indices) if is_by_index else ()
     access = Access(view, site, 0, op, address, guard=guard, spelling=spelling)
     access.own_indices = tuple(indices)
     if view.is_inside:
-        access.indices = tuple([indices, *(each for _, each in memrefs.descend(view, indices))][-1])
+        access.indices = access.own_indices
+        for _, in_source in memrefs.descend(view, indices):
+            access.indices = tuple(in_source)
     access.promises = tuple((key, op.attributes[key]) for key in memref.promises_of(op))
     if view.element:
         natural = memref.alignment_of(view.element, op)
@@ -105,13 +107,17 @@ def _learn_of_root(reader: Reader, access: Access, site: Site) -> list[Term]:
     return rules
 
 
+@terms.remembered
+def _loaded_in(address: Term) -> list[Atom]:
+    return [a for a in terms.atoms_in(address) if any(each.counters for each in a.inputs)]
+
+
 def _spread(reader: Reader, access: Access) -> tuple[Access, list[Term]]:
     """An index that is loaded becomes a counter of its own, which takes each value in bounds.
 
     Returns the wider access, and for each new counter how far it is from the loaded index.
     """
-    atoms = terms.atoms_in(access.address)
-    loaded = [atom for atom in atoms if any(each.counters for each in atom.inputs)]
+    loaded = _loaded_in(access.address)
     layout = access.view.layout
     if not (loaded and layout and layout.strides and access.spelling[1]):
         return access, []

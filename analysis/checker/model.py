@@ -120,7 +120,7 @@ class Root:
         return self.kind in ("heap", "stack")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class View:
     """A memref: a descriptor over the pointer of a root, moved by `shift` bytes."""
 
@@ -145,7 +145,7 @@ class Chart(NamedTuple):
     is_injective: bool = True
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Access:
     """A statement that reads or writes one element on each instance.
 

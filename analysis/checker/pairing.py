@@ -41,7 +41,7 @@ from .writes import FEW
 MOST_VISITS = 20  # of one pair of nodes
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Demand:
     """Instances of two nodes that must be equal, and the demand that led to this one."""
 

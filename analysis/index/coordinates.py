@@ -43,7 +43,8 @@ FLAT = Coordinates(0, (None,), (1,))
 @remembered
 def address_of(layout: Layout, indices: tuple[Term, ...]) -> Term:
     """The address of an element, as an expanded polynomial."""
-    return terms.plain(layout.address(indices))
+    steps = map(terms.product, indices, layout.strides)
+    return terms.total([layout.offset, *steps])
 
 
 def locate(

@@ -87,7 +87,7 @@ def _contradicts_itself(piece: Relation) -> bool:
     relevant = [each for each in constraints if not set(factors).isdisjoint(terms.atoms_in(each))]
     # An equation is multiplied by any factor, and any constraint by one or more bounds.
     inequalities = dict.fromkeys((*bounds, *relevant))
-    equations = [each for each in inequalities if _product(-1, each) in inequalities]
+    equations = [each for each in inequalities if terms.product(-1, each) in inequalities]
     signed = [sign * factor for factor in factors for sign in (1, -1)]
     lemmas = list(filter(_is_moderate, _products(itertools.product(equations, signed), known)))
     for _ in range(max(map(len, known)) - 1):
@@ -116,13 +116,7 @@ def _products(pairs: Iterable[tuple[Term, Term]], known: set[Monomial]) -> Itera
     for first, second in pairs:
         parts = itertools.product(terms.monomials(first), terms.monomials(second))
         if all(len(a + b) < 2 or _sorted(a + b) in known for (a, _), (b, _) in parts):
-            yield _product(first, second)
-
-
-@remembered
-def _product(first: Term, second: Term) -> Term:
-    parts = itertools.product(terms.monomials(first), terms.monomials(second))
-    return terms.polynomial((a + b, x * y) for (a, x), (b, y) in parts)
+            yield terms.product(first, second)
 
 
 @remembered

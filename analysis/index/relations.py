@@ -23,7 +23,7 @@ from .terms import Atom, Monomial, Term, remembered
 # One operation on relations may take so many of isl's own steps. A short question that takes many
 # has numbers that explode, and so does a division among numbers as wide as a machine integer.
 LEAST_STEPS, STEPS_PER_CHARACTER, MOST_STEPS = 70_000, 200, 500_000
-_WIDE_NUMBER = re.compile(r"\d{15}")
+_WIDE_NUMBER, _DIVISION = re.compile(r"\d{15}"), re.compile("floor|mod|exists")
 IN, OUT, PARAMETER = isl.dim_type.in_, isl.dim_type.out, isl.dim_type.param
 
 Arguments = ParamSpec("Arguments")
@@ -34,11 +34,11 @@ _RELATIONS: weakref.WeakValueDictionary[str, Relation] = weakref.WeakValueDictio
 
 
 def _budget_for(arguments: Sequence[object]) -> int:
-    text = " ".join([each.text for each in arguments if isinstance(each, Relation)])
-    divides = "floor" in text or "mod" in text or "exists" in text
-    if divides and _WIDE_NUMBER.search(text):
+    given = [each for each in arguments if isinstance(each, Relation)]
+    if any(each.is_wide for each in given) and any(_DIVISION.search(e.text) for e in given):
         return LEAST_STEPS
-    return min(LEAST_STEPS + STEPS_PER_CHARACTER * len(text), MOST_STEPS)
+    length = sum(len(each.text) for each in given)
+    return min(LEAST_STEPS + STEPS_PER_CHARACTER * length, MOST_STEPS)
 
 
 def _in_isl(compute: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -65,7 +65,7 @@ class Relation:
 
     def __init__(self, map_: isl.Map, text: str) -> None:
         self.map, self.text = map_, text
-        self.is_empty = map_.is_empty()
+        self.is_empty, self.is_wide = map_.is_empty(), bool(_WIDE_NUMBER.search(text))
         self.piece_count = map_.n_basic_map()
         self.inputs, self.outputs = map_.dim(IN), map_.dim(OUT)
         self.parameters = [_PARAMETERS[name] for name in _parameter_names(map_)]
@@ -334,13 +334,18 @@ def _where(condition: Term, depth: int) -> isl.Set:
     return _affine(condition, depth).nonneg_set()
 
 
+@remembered
+def _where_all(conditions: tuple[Term, ...], depth: int) -> isl.Set:
+    """Most questions add one condition to a domain, so the set without the last is kept too."""
+    if not conditions:
+        return _universe(depth)
+    return _where_all(conditions[:-1], depth).intersect(_where(conditions[-1], depth))
+
+
 @_in_isl
 def points(depth: int, conditions: tuple[Term, ...] = ()) -> Relation:
     """The set of values of `depth` counters for which each condition holds."""
-    found = _universe(depth)
-    for condition in conditions:
-        found = found.intersect(_where(condition, depth))
-    return _merged(isl.Map.from_domain(found))
+    return _merged(isl.Map.from_domain(_where_all(conditions, depth)))
 
 
 @_in_isl

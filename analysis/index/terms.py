@@ -92,8 +92,8 @@ def monomials(term: Term) -> tuple[tuple[Monomial, int], ...]:
     if not all(part.is_Atom for part in parts):
         parts = sympy.expand(term).as_coefficients_dict()
     found = []
-    for product, coefficient in parts.items():
-        powers = () if product == 1 else product.as_powers_dict().items()
+    for part, coefficient in parts.items():
+        powers = () if part == 1 else part.as_powers_dict().items()
         factors = (atom for atom, power in powers for _ in range(power))
         if coefficient:
             found.append((tuple(sorted(factors, key=lambda atom: atom.label)), int(coefficient)))
@@ -102,7 +102,18 @@ def monomials(term: Term) -> tuple[tuple[Monomial, int], ...]:
 
 def polynomial(parts: Iterable[tuple[Monomial, int]]) -> Term:
     """The sum of monomials, each times its coefficient."""
-    return plain(sympy.Add(*(sympy.Mul(weight, *monomial) for monomial, weight in parts)))
+    return total(product(weight, *monomial) for monomial, weight in parts)
+
+
+def total(summands: Iterable[Term]) -> Term:
+    """The sum, expanded. sympy sorts a sum each time that it grows, so it gets all at once."""
+    return plain(sympy.Add(*summands))
+
+
+@remembered
+def product(*factors: Term) -> Term:
+    """The product, expanded."""
+    return plain(sympy.Mul(*factors))
 
 
 @remembered
@@ -238,7 +249,7 @@ def equal(first: Term, second: Term) -> Term:
 @remembered
 def bounds(index: Term, size: Term) -> tuple[Term, Term]:
     """The conditions `0 <= index` and `index < size`."""
-    return plain(index), plain(size - 1 - index)
+    return plain(index), total([size - 1, product(-1, index)])
 
 
 @remembered
