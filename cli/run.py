@@ -48,7 +48,7 @@ def run(
     go on.
     """
     from ..equivalence.running.execution import first_call
-    from ..equivalence.running.interpreter import Stopped, UndefinedBehavior
+    from ..equivalence.running.stops import Stopped, UndefinedBehavior
     from ..ir import InputError
     from ..ir.source import printable
 

@@ -6,7 +6,7 @@ from .fuzzing.findings import Finding
 from .fuzzing.subjects import assert_refines
 from .generating.strategies import Program, programs
 from .running.execution import Outcome, run
-from .running.interpreter import Undecided, UndefinedBehavior
+from .running.stops import Undecided, UndefinedBehavior
 
 __all__ = [
     "Campaign",

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
+from typing import Generic, Self, TypeVar
 
 from .affine import AffineMap, AffineSet
-from .types import I1, I64, IntegerType, Strided, Type, element_of
+from .types import I1, I64, IntegerType, Strided, Type, Written, drop_stale_spelling, element_of
 
 Held = TypeVar("Held", covariant=True)
 
@@ -53,6 +53,15 @@ class Attribute(Generic[Held]):
 
     value: Held
     spelling: str = field(default="", kw_only=True, compare=False, repr=False)
+
+    def __post_init__(self) -> None:
+        drop_stale_spelling(self)
+
+    def spelt(self, spelling: str) -> Self:
+        """An equal attribute that prints as `spelling`."""
+        duplicate = object.__new__(type(self))
+        vars(duplicate).update(vars(self), spelling=Written(spelling))
+        return duplicate
 
     def canonical(self) -> str:
         """The attribute as MLIR text, however it was spelt."""

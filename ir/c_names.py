@@ -130,3 +130,9 @@ def math_arity(name: str) -> int | None:
     if name not in _MATH_FUNCTIONS.split() or name in _MIXED_MATH.split():
         return None
     return 3 if name == "fma" else 2 if name in _BINARY_MATH.split() else 1
+
+
+def is_library_name(name: str) -> bool:
+    """Whether lowered code may call a function of this name that no op mentions."""
+    is_math = any(name.removesuffix(end) in _MATH_FUNCTIONS.split() for end in ("", "f", "l"))
+    return is_math or name in (*_INCLUDED.split(), "memrefCopy", "puts")

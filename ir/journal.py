@@ -123,7 +123,8 @@ Part = TypeVar("Part", bound=Recorded)
 class Journal:
     """The state that each edited part of the IR had when the journal was opened."""
 
-    def __init__(self) -> None:
+    def __init__(self, outer: Journal | None = None) -> None:
+        self._outer = outer  # which is told of each edit too
         self._snapshots: dict[Recorded, Recorded] = {}
 
     @staticmethod
@@ -148,6 +149,8 @@ class Journal:
         """Keeps the state of `part`, unless an earlier one is kept already."""
         if part not in self._snapshots:
             self._snapshots[part] = part.snapshot()
+            if self._outer is not None:
+                self._outer.save(part)
 
     def __bool__(self) -> bool:
         return bool(self._snapshots)

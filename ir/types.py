@@ -34,11 +34,24 @@ class DataLayout:
         return (1 << (self.index_bits - 1)) - 1
 
 
+class Written(str):
+    """How a file spelt one type or attribute. It is true of no other."""
+
+
+def drop_stale_spelling(made: object) -> None:
+    """`dataclasses.replace` hands a spelling on, and the old meaning would then be printed."""
+    if isinstance(vars(made)["spelling"], Written):
+        vars(made)["spelling"] = ""
+
+
 @dataclass(frozen=True, eq=False)
 class Type:
     """Two types are equal if they mean the same, however they were spelt."""
 
     spelling: str = field(default="", kw_only=True, repr=False)
+
+    def __post_init__(self) -> None:
+        drop_stale_spelling(self)
 
     def __init_subclass__(cls) -> None:
         # An `ABC` would check for missing methods too, but its `isinstance` is slow.
@@ -185,6 +198,7 @@ class VectorType(Type):
     scalable: frozenset[int] = frozenset()
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if not isinstance(self.element, ScalarType | OpaqueType):
             raise ValueError(
                 f"a vector holds scalars (integers, index, floats, pointers), not {self.element}"
@@ -239,6 +253,7 @@ class BufferType(Type):
     space: str
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if reason := self.element.why_not_storable:
             raise ValueError(f"a memref cannot hold {self.element}: {reason}")
 
@@ -441,7 +456,7 @@ class StoredType(Type):
 def respelt(type_: Type, spelling: str) -> Type:
     """An equal type that prints as `spelling`."""
     duplicate = object.__new__(type(type_))
-    vars(duplicate).update(vars(type_), spelling=spelling)
+    vars(duplicate).update(vars(type_), spelling=Written(spelling))
     return duplicate
 
 

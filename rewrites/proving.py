@@ -37,7 +37,6 @@ def prove(answer: Rewritten, edit: Edit, context: Context) -> Proof:
     from ..analysis.checker.edits import prove_edit
     from ..analysis.checker.rank0 import prove_promotion
 
-    context.survey.forget(edit.changed, edit.holders)
     if isinstance(answer, Promoted):
         return prove_promotion(edit, context.survey.callers)
     return _permitted(prove_edit(edit, context.survey, _setting(answer, context)), context)
@@ -48,11 +47,17 @@ def prove_together(edits: Sequence[tuple[Rewritten, Edit]], context: Context) ->
     from ..analysis.checker.batches import prove_batch
 
     proofs: list[Proof] = []
+
     # A promotion changes signatures, and the checker compares functions that have the same.
-    runs = itertools.groupby(edits, key=lambda each: isinstance(each[0], Promoted) and each[1])
+    # The bounds that one edit may assume must serve no other.
+    def run_of(each: tuple[Rewritten, Edit]) -> Edit | None:
+        stands_alone = isinstance(each[0], Promoted) or _setting(each[0], context).max_dims
+        return each[1] if stands_alone else None
+
+    runs = [list(run) for _, run in itertools.groupby(edits, run_of)]
     with ExitStack() as undone:
-        for is_promotion, run in reversed([(key, list(run)) for key, run in runs]):
-            if is_promotion:
+        for run in reversed(runs):
+            if isinstance(run[0][0], Promoted):
                 proofs[:0] = [prove(*run[0], context)]
             else:
                 batch = [(edit, _setting(answer, context)) for answer, edit in run]

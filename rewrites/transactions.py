@@ -11,7 +11,7 @@ from ..analysis.outcomes import Obstacle
 from ..ir import Operation
 from ..ir.core import StillUsed
 from ..ir.dialects import arith
-from ..ir.journal import Journal
+from ..ir.journal import Journal, open_journal
 from . import proving
 from .builder import PatternBuilder
 from .context import Context
@@ -41,7 +41,7 @@ class Transaction:
         self.pattern = pattern
         self.root = root
         self.context = context
-        self.journal = Journal()
+        self.journal = Journal(open_journal())  # a pattern may itself run passes
         self.builder = PatternBuilder(root, context)
 
     def run(self) -> Committed | Refusal | None:
@@ -85,6 +85,7 @@ class Transaction:
                 return None
             self._name(edit)
         self.context.analyses.forget(self.journal)
+        self.context.survey.forget(edit.changed, edit.holders)
         try:
             proving.check_form(edit, self.context)
             is_deferred = self.defers_proof and not isinstance(answer, Tentative)

@@ -11,7 +11,7 @@ from support import tool
 from unview.equivalence.running.encoding import from_bytes
 from unview.equivalence.running.execution import Execution, stated_inputs
 from unview.equivalence.running.inputs import Buffer, parse_inputs, plain_buffer
-from unview.equivalence.running.interpreter import Stopped
+from unview.equivalence.running.stops import Stopped
 from unview.equivalence.running.values import refines
 from unview.ir import DYNAMIC, I1, MemRefType, parse
 from unview.ir.semantics import POISON, MemRef

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -9,7 +10,6 @@ from dataclasses import replace
 from ...ir import Block, BufferType, Effect, Module, Operation, Value
 from ...ir.dialects import memref
 from ...ir.journal import Journal
-from ..accesses.max_dims import MaxDims
 from ..accesses.survey import Survey, root_of
 from ..outcomes import MAX_DIM, NO_ALIAS, Proof, unknown
 from .changes import operands_in, reverted
@@ -27,27 +27,37 @@ _TOGETHER = (
 def prove_batch(edits: Sequence[tuple[Edit, Setting]], survey: Survey) -> list[Proof]:
     """Shows that the IR refines what it was before the first edit. Raises an Obstacle.
 
-    Each edit gets the facts about its own ops. If an assumption was needed, each edit that may
-    have needed it is proved by itself too, so that it lists just its own.
+    The edits have one setting, and only a batch of one may have `max_dims`. Each edit gets the
+    facts about its own ops. If an assumption was needed, each edit that may have needed it is
+    proved by itself too, so that it lists just its own.
     """
-    whole = Edit(Journal.joined([edit.journal for edit, _ in edits]), edits[0][0].root)
-    bounds = {setting.max_dims for _, setting in edits if setting.max_dims}
-    if len(bounds) > 1:
-        raise unknown("the edits assume different bounds")
-    setting = replace(edits[0][1], max_dims=next(iter(bounds), MaxDims()))
-    explanations = _explanations(whole, survey, setting)
+    explanations = _explanations(_as_one(edits), survey, edits[0][1])
     needed = _assumptions(explanations) - {MAX_DIM}
     alone = _proved_alone(edits, survey, needed) if needed else {}
-    listed = {name for proof in alone.values() for name in proof.assumptions}
-    if NO_ALIAS in needed - listed:
-        explanations = _explanations(whole, survey, replace(setting, no_alias=False))
-    if _assumptions(explanations) - listed - {MAX_DIM}:
-        raise unknown("the edits need an assumption that none of them needs by itself")
-    return [alone.get(edit) or _share_of(edit, own, explanations) for edit, own in edits]
+    if needed:
+        _check_the_rest(edits, survey, alone)
+    return [alone.get(edit) or _share_of(edit, explanations) for edit, _ in edits]
+
+
+def _as_one(edits: Sequence[tuple[Edit, Setting]]) -> Edit:
+    return Edit(Journal.joined([edit.journal for edit, _ in edits]), edits[0][0].root)
+
+
+def _check_the_rest(
+    edits: Sequence[tuple[Edit, Setting]], survey: Survey, alone: dict[Edit, Proof]
+) -> None:
+    """Which edits need an assumption was a guess. So each run of the others must need none."""
+    runs = itertools.groupby(edits, lambda each: each[0] in alone and alone[each[0]].assumptions)
+    with ExitStack() as undone:
+        for run in reversed([list(run) for _, run in runs]):
+            whole, setting = _as_one(run), replace(run[0][1], no_alias=False)
+            is_proved = all(edit in alone for edit, _ in run)
+            if not is_proved and {*prove_edit(whole, survey, setting).assumptions} - {MAX_DIM}:
+                raise unknown("an edit needs an assumption that it would not list")
+            undone.enter_context(reverted(whole, survey))
 
 
 def _explanations(edit: Edit, survey: Survey, setting: Setting) -> dict[Operation, Explanation]:
-    survey.forget(edit.changed, edit.holders)
     functions = [function for function, _ in changed_functions(edit, survey)[1]]
     if any(isinstance(function, Module) for function in functions):
         raise unknown("the edits change ops outside any function")
@@ -117,10 +127,10 @@ def _is_given(root: Value, survey: Survey) -> bool:
     return isinstance(root.type, BufferType) and not isinstance(root.op, memref.Allocation)
 
 
-def _share_of(edit: Edit, setting: Setting, explanations: dict[Operation, Explanation]) -> Proof:
+def _share_of(edit: Edit, explanations: dict[Operation, Explanation]) -> Proof:
     around = (outer for op in edit.holders or edit.changed for outer in (op, *op.ancestors()))
     ops = [inner for op in edit.changed for inner in op.walk()]
     proofs = [explanations[op].proof(ops) for op in dict.fromkeys(around) if op in explanations]
     proof = joined(proofs, [_TOGETHER])
-    is_bounded = setting.max_dims and MAX_DIM in proof.assumptions
+    is_bounded = MAX_DIM in _assumptions(explanations)
     return replace(proof, assumptions=(MAX_DIM,) if is_bounded else ())

@@ -8,9 +8,9 @@ from ...ir.dialects import func
 from ..accesses.survey import has_plain_body
 from . import control, memrefs, statements
 from .reader import Reader
+from .sameness import CALL_ATTRIBUTES
 
 DEEPEST_CALLS = 4
-CALL_ATTRIBUTES = {"callee", "no_inline"}  # any other may be a promise
 
 
 def body_of(reader: Reader, op: Operation) -> Block | None:

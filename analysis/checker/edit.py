@@ -144,10 +144,12 @@ class Edit:
 
 def _means_the_same(op: Operation, former: Operation) -> bool:
     """Whether the two differ at most in their places, their spelling and the values they take."""
-    if type(op) is not type(former):
-        return False
+    is_alike = type(op) is type(former) and len(op.operands) == len(former.operands)
+    return is_alike and not changed_fields(op, former)
+
+
+def changed_fields(op: Operation, former: Operation) -> set[str]:
+    """The fields in which an op differs from its snapshot, but for its place and its operands."""
     now, then = vars(op), vars(former)
-    for name in (now.keys() | then.keys()) - _INCIDENTAL:
-        if name not in op.cached and now.get(name, _ABSENT) != then.get(name, _ABSENT):
-            return False
-    return len(op.operands) == len(former.operands)
+    names = (now.keys() | then.keys()).difference(_INCIDENTAL, op.cached)
+    return {name for name in names if now.get(name, _ABSENT) != then.get(name, _ABSENT)}

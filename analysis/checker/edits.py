@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from ...ir import Module, Operation
+from ...ir.c_names import is_library_name
 from ...ir.dialects import func, linalg, memref
 from ...ir.dialects.builtin import data_layout_of
 from ..accesses.callers import symbols_named_by
@@ -58,7 +59,8 @@ def changed_functions(
             if not (edit.is_in(holder) and edit.was_in(holder)):
                 continue
             is_named = "sym_name" in edit.former(op).attributes or "sym_name" in op.attributes
-            if is_named and not isinstance(holder, func.Function):
+            is_member = holder in (op.parent, edit.former_parent(op))
+            if is_named and is_member and not isinstance(holder, func.Function):
                 lines.append(_check_symbol(op, edit, survey))
             else:
                 by_holder[holder].append(op)
@@ -126,6 +128,9 @@ def _check_symbol(op: Operation, edit: Edit, survey: Survey) -> str:
     is_private = name and visibility and visibility.value == "private"
     if not (name and is_private and edit.was_in(op) != edit.is_in(op)):
         raise unknown(f"{where(op)} is part of the module's interface, and has changed")
+    is_defined = isinstance(op, memref.Global) or _has_a_body(op) or edit.former_blocks(op)
+    if is_defined and is_library_name(name.value):
+        raise unknown(f"the code that other ops lower to may call @{name.value}")
     is_constant = isinstance(op, memref.Global) and op.is_constant
     is_new_definition = edit.is_in(op) and (is_constant or _has_a_body(op))
     for user in survey.callers.mentions(edit.root, name.value):

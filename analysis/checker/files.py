@@ -6,21 +6,23 @@ import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
+from functools import cache
 
 from ...ir import Module, Operation, Value
+from ...ir.c_names import is_library_name
 from ...ir.dialects import func, gpu, memref
 from ...ir.dialects.builtin import SymbolUser, data_layout_of, enclosing_module
 from ...ir.literals import elements_in
 from ..accesses.callers import symbols_in, symbols_named_by
 from ..accesses.survey import Survey, has_plain_body
 from ..outcomes import Obstacle, Proof, unknown, where
-from .calls import CALL_ATTRIBUTES, DEEPEST_CALLS
+from .calls import DEEPEST_CALLS
 from .comparison import Comparison, prove_whole
 from .counterparts import Counterparts
 from .functions import read_before
 from .program import Common, Setting
 from .raising import raise_blocks
-from .sameness import PLAIN_ATTRIBUTES, Definitions, kept_text
+from .sameness import CALL_ATTRIBUTES, PLAIN_ATTRIBUTES, Definitions, kept_text
 
 
 class FunctionProver:
@@ -39,6 +41,7 @@ class FunctionProver:
         self._definitions: dict[Operation, Definitions] = {}
         self._twins: dict[func.Function, func.Function] = {}
         self._names: dict[Operation, set[str]] = {}
+        self._library_functions = cache(_library_functions)
 
     def prove(self, before: func.Function, after: func.Function) -> Proof:
         """Shows that `after` refines `before`. Raises an Obstacle."""
@@ -46,6 +49,8 @@ class FunctionProver:
             takes_addresses = bool(root.walk(memref.ExtractPointer))
             self._surveys[root] = Survey(ignores_addresses=not takes_addresses)
         self.survey = self._surveys[root]
+        if names := self._library_functions(root) ^ self._library_functions(after.outermost):
+            raise unknown(f"one file defines @{min(names)}, which lowered ops may call")
         self._check_headings(before, after)
         if len(after.regions[0].blocks) == 1 or len(before.regions[0].blocks) > 1:
             return self._prove_through_calls(before, after)
@@ -228,6 +233,12 @@ def _as_doubt(obstacle: Obstacle) -> Obstacle:
     if obstacle.code == "proof-refuted":
         obstacle.code = "proof-unknown"
     return obstacle
+
+
+def _library_functions(file: Operation) -> set[str]:
+    """Those that it defines in place of the C library's."""
+    defined = (op.symbol for op in file.walk(func.Function) if not op.is_declaration)
+    return set(filter(is_library_name, defined))
 
 
 def _library_calls(function: Operation) -> Counter[object]:

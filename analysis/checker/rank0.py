@@ -16,7 +16,7 @@ from ...ir.types import FunctionType
 from ..accesses.callers import Callers
 from ..accesses.chains import holder_of
 from ..outcomes import Proof, refuted, where
-from .edit import Edit
+from .edit import Edit, changed_fields
 
 # The ops that mean the same for either rank.
 _CARRIERS = (
@@ -114,9 +114,9 @@ def _has_same_operands(op: Operation, edit: Edit) -> bool:
 
 def _has_same_shape(op: Operation, edit: Edit) -> bool:
     former, blocks = edit.former(op), [block for region in op.regions for block in region.blocks]
-    parts = [(o.name, o.results, o.regions, o.successors) for o in (former, op)]
+    is_alike = changed_fields(op, former) <= {"attributes", "segments"}
     has_same_arguments = all(block.arguments == edit.former(block).arguments for block in blocks)
-    return parts[0] == parts[1] and blocks == edit.former_blocks(op) and has_same_arguments
+    return is_alike and blocks == edit.former_blocks(op) and has_same_arguments
 
 
 def _check_attributes(op: Operation, edit: Edit, callers: Callers) -> None:

@@ -6,7 +6,7 @@ import hashlib
 import re
 from collections.abc import Hashable, Mapping
 
-from ...ir import Module
+from ...ir import Module, Operation
 from ...ir.attributes import Attribute, SymbolAttr
 from ...ir.core import OpaqueOp, Operation, UnknownOp
 from ...ir.text.opaque import VALUE_OR_STRING
@@ -17,6 +17,7 @@ _ALIAS_OR_STRING = re.compile(rf"{STRING}|[#!]{SUFFIX_NAME}")
 _LONGEST_EXPANSION = 1000
 # Any other attribute of a function may be a promise.
 PLAIN_ATTRIBUTES = {"sym_name", "sym_visibility", "function_type", "llvm.emit_c_interface"}
+CALL_ATTRIBUTES = {"callee", "no_inline"}  # and so may any other of a call
 _DEFAULTS = {
     "fastmath": "#arith.fastmath<none>",
     "overflowFlags": "#arith.overflow<none>",

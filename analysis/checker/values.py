@@ -226,15 +226,23 @@ def _elementwise(reader: Reader, op: Operation, site: Site, lane: Sequence[Term]
 def _require_divisor(reader: Reader, op: arith.Division, operands: list[Node], node: Node) -> None:
     bits = reader.bits_of(op.rhs.type)
     divisor = reader.decisive(operands[1], bits, node.site)
-    reader.require(
-        terms.negated(terms.equal(divisor, 0)), "a divisor is not zero", node.site, VIEW_WITHIN_BASE
-    )
+    assumption = VIEW_WITHIN_BASE if _is_made_of_sizes(reader, divisor) else ""
+    is_not_zero = terms.negated(terms.equal(divisor, 0))
+    reader.require(is_not_zero, "a divisor is not zero", node.site, assumption)
     site = node.site.where(terms.equal(divisor, -1))
     if not op.is_unsigned and site.domain.points:
         dividend = reader.decisive(operands[0], bits, site)
         reader.require(
-            dividend - 1 + (1 << bits - 1), "a quotient does not overflow", site, VIEW_WITHIN_BASE
+            dividend - 1 + (1 << bits - 1), "a quotient does not overflow", site, assumption
         )
+
+
+def _is_made_of_sizes(reader: Reader, divisor: Term) -> bool:
+    """An index into an argument is found by dividing by its sizes, and only that may be assumed."""
+    roots = (reader.program.old or reader.program).roots.values()
+    layouts = (root.layout for root in roots if root.kind == "argument" and root.layout)
+    sizes = (size for layout in layouts for size in layout.sizes)
+    return terms.inputs_in(divisor) <= terms.inputs_in(*sizes)
 
 
 _Case = tuple[Term, Node, tuple[Term, ...]]

@@ -20,8 +20,9 @@ from ...ir.types import I32, Type
 from ..running.execution import Execution
 from ..running.inputs import globals_of
 from ..running.interfaces import fixes_descriptor, same_memory
-from ..running.interpreter import Inconclusive, Interpreter, Undecided, UndefinedBehavior
+from ..running.interpreter import Interpreter
 from ..running.memory import Allocation, addresses
+from ..running.stops import Inconclusive, Undecided, UndefinedBehavior
 from ..running.values import Task, refines, show
 
 # Loops take many more steps than the one copy that they replace.

@@ -11,7 +11,7 @@ from ...ir.dialects import memref
 from ...ir.dialects.func import Function
 from ..running.execution import Execution
 from ..running.inputs import Buffer, Inputs, globals_of
-from ..running.interpreter import Stopped
+from ..running.stops import Stopped
 from ..running.symbols import symbols_around
 from .comparison import Difference, difference, rerun
 from .sampling import Sampler

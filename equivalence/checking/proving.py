@@ -7,7 +7,7 @@ import math
 
 from ...analysis.checker.files import FunctionProver
 from ...analysis.outcomes import NO_ALIAS, Obstacle
-from ...ir import DYNAMIC, Value
+from ...ir import DYNAMIC, Operation, Value
 from ...ir.dialects import memref, scf, views
 from ...ir.dialects.builtin import SymbolUser, data_layout_of
 from ...ir.dialects.func import Function
@@ -15,7 +15,7 @@ from ...ir.types import BufferType
 from ..running.execution import Execution
 from ..running.inputs import Inputs, plain_buffer
 from ..running.interfaces import fixes_descriptor
-from ..running.interpreter import Stopped
+from ..running.stops import Stopped
 from ..running.symbols import symbols_around
 from ..running.values import Terms
 from .comparison import difference, rerun
@@ -52,11 +52,7 @@ def by_symbolic_run(before: Function, after: Function, steps: int) -> list[str] 
         return None
     if data_layout_of(before) != data_layout_of(after):
         return None
-    # A run takes one order of the iterations, and believes every promise about an address.
-    unmodelled = scf.ParallelLoop | views.AssumeAlignment
-    if any(
-        isinstance(op, unmodelled) for function in reached_from(after) for op in function.walk()
-    ):
+    if any(_is_unmodelled(op) for function in reached_from(after) for op in function.walk()):
         return None
     limits = _limits_of_index_arguments(before)
     if math.prod(limits.values()) > _MOST_CASES:
@@ -72,6 +68,12 @@ def by_symbolic_run(before: Function, after: Function, steps: int) -> list[str] 
             return None
         assumptions.update(needed)
     return sorted(assumptions)
+
+
+def _is_unmodelled(op: Operation) -> bool:
+    """A run takes one order of the trips, believes each promise, and calls no library."""
+    is_believed = isinstance(op, scf.ParallelLoop | views.AssumeAlignment)
+    return is_believed or "library_call" in op.attributes
 
 
 def _limits_of_index_arguments(function: Function) -> dict[Value, int]:

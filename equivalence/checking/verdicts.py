@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ...analysis.checker.files import FunctionProver
-from ...analysis.checker.sameness import PLAIN_ATTRIBUTES, Definitions
+from ...analysis.checker.sameness import CALL_ATTRIBUTES, PLAIN_ATTRIBUTES, Definitions
 from ...analysis.outcomes import NO_ALIAS, Obstacle
 from ...ir import Operation
 from ...ir.dialects.builtin import Module
@@ -19,7 +19,7 @@ from ...ir.text.scanner import STRING, SUFFIX_NAME
 from ..running.execution import Execution, function_named, functions_of, stated_inputs
 from ..running.external_calls import externals_of
 from ..running.inputs import Buffer, Inputs
-from ..running.interpreter import Inconclusive, OutOfSteps, Stopped, Undecided, UndefinedBehavior
+from ..running.stops import Inconclusive, OutOfSteps, Stopped, Undecided, UndefinedBehavior
 from ..running.symbols import fixed_symbols, symbols_around
 from .comparison import Difference, difference, interface_difference, rerun
 from .coverage import Coverage
@@ -261,7 +261,7 @@ def _new_promise(before: Function, after: Function) -> Difference | None:
                 return Difference(message, new.location)
     made = [op.attributes for each in reached_from(before) for op in each.walk(Call)]
     for op in (op for each in reached_from(after) for op in each.walk(Call)):
-        if op.attributes.keys() & {"arg_attrs", "res_attrs"} and op.attributes not in made:
+        if op.attributes.keys() - CALL_ATTRIBUTES and op.attributes not in made:
             return Difference("a call has new attributes, which may be promises", op.location)
     return None
 

@@ -19,7 +19,7 @@ from ...ir.types import I1, INDEX, BufferType, FunctionType, MemRefType, Type
 from ..generating.strategies import Program
 from ..running.execution import Execution, function_named, functions_of, stated_inputs
 from ..running.inputs import Argument, Buffer, Inputs, parse_inputs, plain_buffer
-from ..running.interpreter import Stopped
+from ..running.stops import Stopped
 from .flow_edits import drop_unreachable_blocks
 
 # A change to a candidate. Its result may be invalid; it raises ValueError if it cannot be made.

@@ -17,7 +17,7 @@ from ..checking.sampling import Sampler
 from ..generating.strategies import Program
 from ..running.execution import Execution, function_named, functions_of, stated_inputs
 from ..running.inputs import Inputs
-from ..running.interpreter import Stopped
+from ..running.stops import Stopped
 from .candidates import Candidate
 from .shape_edits import lower_numbers_above
 from .shrinking import FAMILIES

@@ -10,7 +10,7 @@ from ...ir import Module, parse
 from ..checking.verdicts import check
 from ..generating.strategies import Program
 from ..running.execution import functions_of
-from ..running.interpreter import Stopped, Undecided
+from ..running.stops import Stopped, Undecided
 from .corpus import program_of
 from .findings import Finding, Findings
 from .shrinking import Shrinker

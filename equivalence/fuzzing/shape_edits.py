@@ -263,4 +263,4 @@ def _set_size(candidate: Candidate, axis: Axis, size: int) -> None:
             kept = op.kept if isinstance(op, views.Subview) else None
             _set_entry(op, "sizes", kept[dim] if kept else dim, size)
         shape = _replaced(type_.shape, dim, size)
-        set_buffer_type(candidate, value, replace(type_, shape=shape, spelling=""))
+        set_buffer_type(candidate, value, replace(type_, shape=shape))

@@ -18,7 +18,7 @@ from ...ir.source import InputError
 from ...ir.types import BufferType, MemRefType
 from ..generating.strategies import Program
 from ..running.execution import function_named
-from ..running.interpreter import Stopped
+from ..running.stops import Stopped
 from .batches import Batcher
 from .candidates import Candidate, Edit
 from .flow_edits import flow_edits

@@ -25,7 +25,8 @@ from ..checking.comparison import difference, interface_difference, rerun
 from ..generating.strategies import Program
 from ..running.execution import Execution, function_named, functions_of, stated_inputs
 from ..running.inputs import parse_inputs
-from ..running.interpreter import DEFAULT_STEPS, OutOfSteps, Undecided
+from ..running.interpreter import DEFAULT_STEPS
+from ..running.stops import OutOfSteps, Undecided
 from . import changes
 from .assumptions import has_overlapping_arguments, leaves_an_argument
 from .crashes import headline_of_crash

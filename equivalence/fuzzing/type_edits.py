@@ -149,7 +149,7 @@ def _change_element(candidate: Candidate, old: Type, new: Type) -> None:
         if isinstance(type_, BufferType | VectorType) and type_ != old:
             if element_of(type_) != old:
                 continue
-            value.type = replace(type_, element=new, spelling="")
+            value.type = replace(type_, element=new)
         elif type_ == old and (old not in (INDEX, I1) or value in accessed):
             value.type = new
         else:

@@ -164,7 +164,7 @@ def _without_aliases(attribute: Attribute) -> Attribute:
     if isinstance(attribute, ArrayAttr):
         return ArrayAttr(tuple(map(_without_aliases, attribute.value)))
     is_affine = isinstance(attribute, AffineMapAttr | AffineSetAttr)
-    return replace(attribute, spelling="") if is_affine else attribute
+    return replace(attribute) if is_affine else attribute
 
 
 def tidy_names(candidate: Candidate) -> None:

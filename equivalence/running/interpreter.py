@@ -11,17 +11,18 @@ from typing import TypeVar, cast
 from ...ir.affine import AffineMap
 from ...ir.attributes import UNIT, Attribute, IntegerAttr, LiteralAttr, SymbolAttr
 from ...ir.core import Block, Operation, Region, Value
-from ...ir.dialects import arith, cf, func, gpu, linalg, scf, vector
+from ...ir.dialects import arith, cf, func, gpu, linalg, scf
 from ...ir.dialects import memref as memref_ops
 from ...ir.dialects.builtin import Module, data_layout_of
 from ...ir.layout import DYNAMIC, Layout
 from ...ir.semantics import POISON, MemRef, RuntimeValue, Undefined, wrap
-from ...ir.source import Location, printable
 from ...ir.types import I32, INDEX, FunctionType, MemRefType, TensorType, Type, VectorType
 from .encoding import elements_of, from_word
 from .external_calls import ExternalCall, call_external
 from .memory import Allocation, IndexMap, Memory, addresses, span
 from .races import ParallelNest
+from .risks import risks_of_access
+from .stops import OutOfSteps, Undecided, UndefinedBehavior
 from .symbols import symbols_around
 from .unknown_ops import YIELDS, complete, evaluate_unknown
 from .values import (
@@ -49,34 +50,6 @@ _RETURNING = (
     linalg.Yield,
 )
 _EXIT_TYPE = FunctionType((I32,), ())
-
-
-class Stopped(Exception):
-    """A run that did not reach its end."""
-
-    def __init__(self, message: str, location: Location) -> None:
-        super().__init__(message, location)
-        self.message = message
-        self.location = location
-
-    def __str__(self) -> str:
-        return f"{self.location}: {printable(self.message)}"
-
-
-class UndefinedBehavior(Stopped):
-    """The program did something that has no meaning, such as reading out of bounds."""
-
-
-class Undecided(Stopped):
-    """The interpreter cannot go on: an op has no known meaning, or the step budget is spent."""
-
-
-class OutOfSteps(Undecided):
-    """The step budget is spent, or the calls nest too deeply."""
-
-
-class Inconclusive(Undecided):
-    """Two runs differ, but the first had a choice, and another one might have matched."""
 
 
 class _Spent(Exception):
@@ -421,23 +394,7 @@ class Interpreter:
     def _cell(self, memref: MemRef, indices: Sequence[int]) -> tuple[int]:
         cell = self.memory.cell(memref, indices)
         if self.terms:
-            allocation = memref.allocation
-            # A hint is a promise, which the caller's buffer or the allocator may break.
-            owner = allocation.name if allocation.name in self.shared else None
-            place = owner, allocation.alignment, cell
-            hints = self.op.attributes
-            if "alignment" in hints and isinstance(self.op, vector.Contiguous):
-                # It is said of the first lane alone.
-                whole = cast(MemRef, self.values[self.op.memref])
-                first = whole.layout.address(self.op.start(self))
-                place = (*place, memref.layout.offset - first)
-            else:
-                place = (*place, 0)
-            self.risks.update(
-                (key, hints[key].value, *place)
-                for key in ("alignment", "invariant")
-                if key in hints
-            )
+            self.risks.update(risks_of_access(self, memref, cell))
         return (cell,)
 
     def load(self, memref: MemRef, indices: Sequence[int]) -> RuntimeValue:

@@ -225,6 +225,7 @@ class Printer:
         saved = self.indent, self._in_function, self._live, self._added
         self.indent, self._in_function, self._added = self.indent + "  ", is_function, []
         lines = ["{"]
+        self._rename_early(region)
         for position, block in enumerate(region.blocks):
             spelt = [
                 f"{self.define(a)}: {a.type} {block.locations.get(a.index, '')}".rstrip()
@@ -239,6 +240,23 @@ class Printer:
         self._live.difference_update(self._added)
         self.indent, self._in_function, self._live, self._added = saved
         return "\n".join([*lines, self.indent + "}"])
+
+    def _rename_early(self, region: Region) -> None:
+        """A value that is used in an earlier block cannot wait for its definition to be renamed."""
+        if len(region.blocks) < 2 or not region.parent:
+            return
+        places, taken = {b: k for k, b in enumerate(region.blocks)}, Names(region.parent).taken
+
+        def is_ambiguous(value: Value) -> bool:
+            if taken[stem(value)] < 2 and stem(value) not in self._live:
+                return False
+            around = (op.block for user in value.users for op in (user, *user.ancestors()))
+            return any(block in places and places[block] < places[value.block] for block in around)
+
+        for block in region.blocks[1:]:
+            for values in (block.arguments, *(op.results for op in block)):
+                if any(value.name and is_ambiguous(value) for value in values):
+                    self._renamed |= {value: self._names.fresh(stem(value)) for value in values}
 
     def syntax(self, op: Operation, syntax: str) -> str:
         """The text that a syntax string over the op's fields describes."""

@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import re
 from contextlib import suppress
-from dataclasses import replace
 
 from .. import attributes as attrs
 from .. import types
@@ -190,7 +189,7 @@ class TypeParser(AffineParser):
     def kept_as_text(self, written: str) -> attrs.OpaqueAttr:
         """An attribute that prints as `written`, and compares by what its aliases mean."""
         expanded = self._expanded(written)
-        return attrs.OpaqueAttr(expanded, self._digest_of_aliases(expanded), spelling=written)
+        return attrs.OpaqueAttr(expanded, self._digest_of_aliases(expanded)).spelt(written)
 
     def attribute(self) -> Attribute:
         """Reads an attribute."""
@@ -209,7 +208,7 @@ class TypeParser(AffineParser):
             literal = self.string_literal()
             if self.at(":"):
                 return self._typed_text(start)
-            return attrs.StringAttr(attrs.unquote(literal), spelling=literal)
+            return attrs.StringAttr(attrs.unquote(literal)).spelt(literal)
         if self.at("@"):
             symbol = self.symbol()
             while self.accept("::"):
@@ -221,7 +220,7 @@ class TypeParser(AffineParser):
             alias = self.attribute_aliases.get(name[0]) or self.fail(
                 f"the alias {name[0]} is not defined", start
             )
-            return replace(alias, spelling=name[0])
+            return alias.spelt(name[0])
         if number := self.match(_NUMBER):
             default = types.FloatType("f64") if number[1] else types.I64
             return self._number(number, self.type() if self.accept(":") else default)
@@ -230,13 +229,13 @@ class TypeParser(AffineParser):
     def _number(self, number: re.Match[str], type_: Type) -> Attribute:
         spelling = tidy(self.text[number.start() : self.end])
         if isinstance(type_, types.FloatType) and (number[1] or "x" in number[0]):
-            return attrs.LiteralAttr(number[0], type_, spelling=spelling)
+            return attrs.LiteralAttr(number[0], type_).spelt(spelling)
         if number[1] or not isinstance(type_, types.IntegerType | types.IndexType):
             self.fail(f"{number[0][:40]} is not a literal of type {type_}", number.start())
         value, bits = self.to_integer(number[0], number.start()), type_.inherent_bits or 64
         if not -(1 << bits - 1) <= value < 1 << bits:
             self.fail(f"{number[0][:40]} does not fit in {type_}", number.start())
-        return attrs.IntegerAttr(value, type_, spelling=spelling)
+        return attrs.IntegerAttr(value, type_).spelt(spelling)
 
     def _typed_text(self, start: int) -> Attribute:
         if self.accept(":"):
@@ -259,7 +258,7 @@ class TypeParser(AffineParser):
             else:
                 parsed = attrs.AffineSetAttr(self.affine_set())
             self.expect(">")
-            return replace(parsed, spelling=tidy(self.text[start : self.end]))
+            return parsed.spelt(tidy(self.text[start : self.end]))
         if word in ("dense", "dense_resource", "sparse"):
             literal = word + self.balanced()
             self.expect(":")

@@ -228,7 +228,7 @@ def _tighten_arguments(function: func.Function) -> None:
             continue
         if loose.layout and loose.layout.offset in (0, DYNAMIC):
             users = argument.users
-            argument.type = replace(loose, placement=None, spelling="")
+            argument.type = replace(loose, placement=None)
             cast = views.Cast.create(source=argument, result=loose)
             cast.origin = function.origin
             function.entry.insert(cast, function.entry.first)
@@ -244,7 +244,7 @@ def _pass_results_in(entry: EntryPoint) -> None:
         if _returns_an_argument(function, position):
             kept.append(position)
         elif isinstance(type_, MemRefType) and type_.has_static_shape:
-            plain = replace(type_, placement=None, spelling="")
+            plain = replace(type_, placement=None)
             entry.outputs[position] = function.entry.add_argument(plain, f"result{position}")
         else:
             kept.append(position)
@@ -318,6 +318,6 @@ def _restate(function: func.Function, results: tuple[Type, ...]) -> None:
     stated = FunctionType(tuple(argument.type for argument in function.entry.arguments), results)
     if stated != function.type:
         signature = function.attributes["function_type"]
-        function.attributes["function_type"] = replace(signature, value=stated, spelling="")
+        function.attributes["function_type"] = replace(signature, value=stated)
         function.attributes.pop("arg_attrs", None)
         function.attributes.pop("res_attrs", None)

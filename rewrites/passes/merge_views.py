@@ -232,7 +232,7 @@ def _composed(reshapes: Sequence[views.View]) -> ArrayAttr:
     for finer in others:
         groups = [[dim for part in group for dim in finer[part]] for group in groups]
     lists = tuple(ArrayAttr(tuple(map(IntegerAttr, group))) for group in groups)
-    return ArrayAttr(lists, spelling=str(groups))
+    return ArrayAttr(lists).spelt(str(groups))
 
 
 PREPARATION = [shorten_chain]

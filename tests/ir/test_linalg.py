@@ -6,7 +6,7 @@ import re
 import native
 import pytest
 from support import mlir_opt, needs_iree, needs_llvm, tool
-from unview.equivalence.running.interpreter import UndefinedBehavior
+from unview.equivalence.running.stops import UndefinedBehavior
 from unview.ir import Effect, InputError, parse
 from unview.ir.dialects import linalg
 from unview.ir.dialects.linalg import bodies, table

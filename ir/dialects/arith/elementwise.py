@@ -33,7 +33,7 @@ _FLAG_OWNERS = {
 def booleans_like(type_: Type) -> Type:
     """The type of one `i1` for each lane of `type_`."""
     if isinstance(type_, VectorType | TensorType):
-        return replace(type_, element=I1, spelling="")
+        return replace(type_, element=I1)
     return I1
 
 

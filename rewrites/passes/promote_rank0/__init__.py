@@ -24,7 +24,7 @@ def _promote_slot(slot: Slot) -> None:
         symbol.attributes["type"] = TypeAttr(promoted(symbol.type))
         if isinstance(initial := symbol.attributes.get("initial_value"), LiteralAttr):
             symbol.attributes["initial_value"] = replace(
-                initial, type=TensorType((1,), symbol.type.element), spelling=""
+                initial, type=TensorType((1,), symbol.type.element)
             )
         return
     inputs, results = list(symbol.type.inputs), list(symbol.type.results)

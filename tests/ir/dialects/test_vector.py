@@ -3,7 +3,7 @@
 import pytest
 from native import disagreements_with_llvm, prepared
 from support import mlir_opt, needs_llvm
-from unview.equivalence.running.interpreter import UndefinedBehavior
+from unview.equivalence.running.stops import UndefinedBehavior
 from unview.ir import InputError, Operation, parse
 from unview.ir.semantics import POISON
 
