@@ -49,14 +49,8 @@ class Case(NamedTuple):
 
 
 CASES = {
-    "concat": Case(large_inputs.concat, 1000),
-    "blocks": Case(large_inputs.blocks, 1000),
-    "uses": Case(large_inputs.uses, 5000),
-    "applies": Case(large_inputs.applies, 320),
-    "dead_views": Case(large_inputs.dead_views, 5000),
-    "nest": Case(large_inputs.nest, 90, EMITC),
-    "carried": Case(large_inputs.carried, 400, EMITC),
-    "functions": Case(large_inputs.functions, 400, "check IN IN"),
+    "nest emitc": Case(large_inputs.nest, 90, EMITC),
+    "carried emitc": Case(large_inputs.carried, 500, EMITC),
     "reused": Case(large_programs.reused, 400),
     "accumulators": Case(large_programs.accumulators, 400),
     "split": Case(large_programs.split, 400),
@@ -77,12 +71,13 @@ CASES = {
     ),
     "checked": Case(large_programs.split, 400, "check IN OUT", preparation="opt IN -o OUT"),
 }
-_MODEL_SIZES = {"high_rank": 20, "scalar_gather": 3000}
-for kind, write in large_models.KINDS.items():
-    model = Case(lambda size, write=write: [write(size)], _MODEL_SIZES.get(kind, 300))
-    CASES[kind] = model
-    CASES[f"{kind} to-c"] = model._replace(command="to-c IN -o OUT.c --max-dim 8")
-    CASES[f"{kind} check"] = model._replace(command="check IN OUT", preparation="opt IN -o OUT")
+_SIZES = {"concat": 1000, "blocks": 1000, "uses": 5000, "applies": 320, "dead_views": 5000}
+_SIZES |= {"nest": 90, "carried": 500, "functions": 800, "high_rank": 20, "scalar_gather": 3000}
+_WRITERS = {kind: lambda n, write=write: [write(n)] for kind, write in large_models.KINDS.items()}
+for kind, program in (large_inputs.KINDS | _WRITERS).items():
+    case = CASES[kind] = Case(program, _SIZES.get(kind, 300))
+    CASES[f"{kind} to-c"] = case._replace(command="to-c IN -o OUT.c --max-dim 8")
+    CASES[f"{kind} check"] = case._replace(command="check IN OUT", preparation="opt IN -o OUT")
 
 
 def run(command: str, folder: Path) -> None:

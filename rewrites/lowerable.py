@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from types import UnionType
 
 from ..analysis.accesses.callers import Callers
 from ..analysis.accesses.chains import function_of_argument, sources_of
@@ -17,7 +16,6 @@ from ..analysis.planning.analyses import Analyses
 from ..ir import DYNAMIC, BufferType, Effect, MemRefType, Operation, Type, Value
 from ..ir.dialects import arith, func, gpu, memref, scf, views
 from ..ir.dialects.builtin import data_layout_of
-from ..ir.dialects.other_copies import Clone, Realloc
 from ..ir.types import IntegerType, element_of
 
 # Gives an op as it is, or as it was ahead of an edit.
@@ -40,7 +38,6 @@ def check_lowerable(edit: Edit, analyses: Analyses) -> None:
     _check_packed_bits(old, new, edit)
     _check_memory_spaces(edit)
     _check_stack(edit)
-    _check_heap(old, new, edit, analyses)
 
 
 def _indexed_by(op: Operation) -> list[Value]:
@@ -252,7 +249,7 @@ def _check_memory_spaces(edit: Edit) -> None:
                 raise Obstacle("memory-space", message, op)
 
 
-# The stack and the heap
+# The stack
 
 
 def _check_stack(edit: Edit) -> None:
@@ -273,25 +270,3 @@ def _repeats(nest: Sequence[Operation]) -> bool:
         if is_later_block or isinstance(op, scf.Counted | scf.While):
             return True
     return False
-
-
-def _check_heap(
-    old: Sequence[Operation], new: Sequence[Operation], edit: Edit, analyses: Analyses
-) -> None:
-    """A module with no dealloc has yet to be given them. In any other, a new buffer needs one."""
-
-    def is_let_go(buffer: Value) -> bool:
-        uses = analyses.aliasing.uses(buffer)
-        return any(access.effect & (Effect.FREE | Effect.CAPTURE) for _, access in uses)
-
-    def count(ops: Sequence[Operation], kind: type[Operation] | UnionType) -> int:
-        return sum(isinstance(op, kind) for op in ops)
-
-    added = (op for op in new if isinstance(op, memref.Alloc) and not edit.was_in(op))
-    kept = [op for op in added if not is_let_go(op.result)]
-    kept_before = count(old, memref.Alloc | Clone | Realloc) - count(old, memref.Dealloc)
-    if len(kept) > max(kept_before, 0) and (
-        count(old, memref.Dealloc) or analyses.may_have(memref.Dealloc, edit.root)
-    ):
-        message = f"{kept[0].result} would never be freed, in a module that frees its buffers"
-        raise Obstacle("new-leak", message)

@@ -56,6 +56,8 @@ class Comparison:
         except Violation as violation:
             raise of_violation(violation.requirement, self.new, self.is_whole) from None
         except Obstacle as obstacle:
+            if not self.is_whole:
+                raise
             doubt = obstacle  # a wrong value is the better reason, if there is one
         try:
             self._pair(*flows)

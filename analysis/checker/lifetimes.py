@@ -13,7 +13,7 @@ from ...ir.dialects import func, memref
 from ..accesses.survey import uses_of
 from ..index import relations, terms
 from ..index.facts import is_certain_at
-from ..outcomes import unknown
+from ..outcomes import Obstacle, unknown
 from .dataflow import Dataflow, Phi
 from .model import Access, Event, Integer, Root, Segment, View
 from .program import ProgramModel
@@ -288,7 +288,8 @@ class Lifetimes:
                 alike = (each for each in gone if each.site.domain == root.site.domain)
                 leaked = next((each for each in alike if self._was_leaked(each, root)), None)
                 if not leaked:
-                    raise unknown(f"{root.name} would never be freed")
+                    message = f"{root.name} would never be freed, where other buffers are"
+                    raise Obstacle("new-leak", message)
                 gone.remove(leaked)
 
     def _is_as_before(self, root: Root) -> bool:

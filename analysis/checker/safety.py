@@ -9,12 +9,14 @@ from ...ir import Operation
 from ...ir.dialects import gpu, memref
 from ..accesses.chains import is_inside
 from ..index import terms
+from ..index.boxes import BoxIndex
 from ..index.facts import Domain, is_certain_at
 from ..index.terms import Term
 from ..outcomes import Obstacle, unknown, where
 from .dataflow import Dataflow, Peek
 from .model import Access, Requirement, Root, View
 from .poison import holds_by_origin
+from .writes import FEW
 
 
 class Violation(Exception):
@@ -42,6 +44,7 @@ class Safety:
         self.accesses = [a for a in (*self.new.reads, *self.new.writes) if _is_own(a)]
         self.former: dict[Hashable, list[Access]] = defaultdict(list)
         self._at_address: dict[Hashable, list[Access]] = defaultdict(list)
+        self._by_span: dict[Hashable, BoxIndex] = {}
         for access in (*self.old.writes, *self.old.reads):
             now = self.new.roots.get(access.root.key, access.root)
             if access.address is not None and _is_as_good(now, access.root):
@@ -49,9 +52,15 @@ class Safety:
                 self._at_address[access.root.key, access.address].append(access)
 
     def former_like(self, access: Access) -> Iterator[Access]:
-        """The old accesses to the same root. The likeliest to match come first."""
-        yield from self._at_address[access.root.key, access.address]
-        yield from (a for a in self.former[access.root.key] if a.address != access.address)
+        """The old accesses to the same root that may meet this one. The likeliest come first."""
+        key, former = access.root.key, self.former[access.root.key]
+        yield from self._at_address[key, access.address]
+        if len(former) > FEW:
+            if key not in self._by_span:
+                self._by_span[key] = BoxIndex([(self.charts.span(each),) for each in former])
+            near = self._by_span[key].meeting((self.charts.span(access),))
+            former = [former[k] for k in sorted(near)]
+        yield from (each for each in former if each.address != access.address)
 
     def check(self) -> None:
         """Runs every check."""
@@ -170,7 +179,7 @@ class Safety:
             return True
         # An old access shows an alignment only if it needs it, and only where it runs.
         rest = domain.points.prefixes(0)
-        for old in self.former_like(access):
+        for old in self.former[root.key]:
             is_sure = is_certain_at(old.site.domain.progress, domain.progress)
             is_as_strict = old.alignment >= needed and (_is_copy(access) or not _is_copy(old))
             if not (is_as_strict and is_sure and vouches(old, access)):

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Mapping
 
 from ...ir import Module, Operation
 from ...ir.attributes import Attribute, SymbolAttr
-from ...ir.core import OpaqueOp, Operation, UnknownOp
+from ...ir.core import OpaqueOp, UnknownOp
 from ...ir.text.opaque import VALUE_OR_STRING
 from ...ir.text.scanner import STRING, SUFFIX_NAME
 from ..accesses.callers import symbols_in

@@ -62,6 +62,7 @@ class Verdict:
 class _Tests:
     def __init__(self, before: Function, after: Function, steps: int, percent: int) -> None:
         self.before, self.after, self.steps = before, after, steps
+        self.is_second_opinion = percent < 100
         self.wanted, self.overlaps = _TESTS * percent // 100, _OVERLAPS * percent // 100
         self.sampler = Sampler(before, numbers_in([*reached_from(before), *reached_from(after)]))
         # The steps that each took, and the buffers that it used.
@@ -123,10 +124,11 @@ class _Tests:
         self, candidates: Iterable[Inputs], attempts: int, wanted: int
     ) -> tuple[Inputs, Difference] | None:
         goal, self.spent = len(self.passed) + wanted, 0
-        for inputs in itertools.islice(candidates, attempts):
+        for tried, inputs in enumerate(itertools.islice(candidates, attempts), 1):
             if inputs not in self.passed and (found := self.differs(inputs)):
                 return self.shrunk(inputs, found)
-            if len(self.passed) >= goal or self.spent >= self.steps:
+            is_futile = self.is_second_opinion and self.undecided and tried >= wanted
+            if len(self.passed) >= goal or self.spent >= self.steps or is_futile:
                 break
         return None
 

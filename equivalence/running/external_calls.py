@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from ...analysis.checker.sameness import PLAIN_ATTRIBUTES
 from ...ir import BufferType, Location, Type
 from ...ir.dialects.func import Function
 from ...ir.semantics import MemRef, RuntimeValue
@@ -14,7 +15,6 @@ from .values import NumericType, sample
 if TYPE_CHECKING:
     from .interpreter import Interpreter
 
-_PLAIN_ATTRIBUTES = {"sym_name", "sym_visibility", "function_type", "llvm.emit_c_interface"}
 _FIRST_NUMBER = 500_000  # beyond those that arguments hold
 
 
@@ -33,7 +33,7 @@ def externals_of(function: Function) -> frozenset[str]:
         name
         for name, op in symbols_around(function).ops.items()
         if isinstance(op, Function) and op.is_declaration
-        if op.attributes.keys() <= _PLAIN_ATTRIBUTES
+        if op.attributes.keys() <= PLAIN_ATTRIBUTES
         if any(isinstance(type_, BufferType) for type_ in op.type.inputs)
         if all(isinstance(type_, NumericType) for type_ in op.type.results)
     )

@@ -1,4 +1,4 @@
-"""What a symbolic run takes for granted of an address. The new run may risk only what the old did."""
+"""What a symbolic run takes for granted of an address. A new run may risk only what the old did."""
 
 from __future__ import annotations
 
