@@ -27,6 +27,7 @@ _ADVICE = {
     "unaligned-view": "Allocate the bytes with an alignment, and shift the view by a multiple.",
     "packed-bits": "Keep packed bits in a memref of i8.",
     "alloca-in-loop": "Put the alloca ahead of the loop, or in a memref.alloca_scope.",
+    "narrow-switch": "Compare the index with arith.cmpi, and branch with scf.if.",
     "shape-mismatch": "This is probably a bug. Correct the sizes.",
     "index-overflow": "Use a wider index type or a smaller buffer.",
     "dynamic-dimension": "Ask for a constant dimension of a ranked view.",

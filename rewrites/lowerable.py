@@ -37,6 +37,7 @@ def check_lowerable(edit: Edit, analyses: Analyses) -> None:
         _check_alignment(old, new, edit, callers)
     _check_packed_bits(old, new, edit)
     _check_memory_spaces(edit)
+    _check_switches(old, new)
     _check_stack(edit)
 
 
@@ -247,6 +248,16 @@ def _check_memory_spaces(edit: Edit) -> None:
             if getattr(old.type, "space", None) != getattr(new.type, "space", None):
                 message = f"{where(op)} would take {new} for {old}, in another memory space"
                 raise Obstacle("memory-space", message, op)
+
+
+# Switches
+
+
+def _check_switches(old: Sequence[Operation], new: Sequence[Operation]) -> None:
+    """LLVM 22 compares only the low 32 bits of a switch's selector."""
+    gained = next((op for op in new if isinstance(op, scf.IndexSwitch)), None)
+    if gained and not any(isinstance(op, scf.IndexSwitch) for op in old):
+        raise Obstacle("narrow-switch", f"{where(gained)} would see only 32 bits of an index")
 
 
 # The stack

@@ -21,7 +21,7 @@ def body_of(reader: Reader, op: Operation) -> Block | None:
         return None if reader.is_outside and has_loops else op.definition
     if not isinstance(op, func.Call) or len(calls) == DEEPEST_CALLS:
         return None
-    if not calls and not reader.common.counterparts.is_changed(op):
+    if not calls and (reader.observer or not reader.common.counterparts.is_changed(op)):
         return None
     if op.attributes.keys() - CALL_ATTRIBUTES:
         return None

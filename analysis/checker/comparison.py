@@ -116,7 +116,10 @@ class Comparison:
         for first, second in self.outputs:
             yield _everywhere(first, second, str(first.value or "a value"))
         for key in (key for key in self.new.claims if key in self.old.claims):
-            yield _everywhere(self.old.claims[key], self.new.claims[key], "")
+            first, second = self.old.claims[key], self.new.claims[key]
+            if first.site.segment.number != second.site.segment.number:
+                raise unknown("a memref is defined across control flow that is not affine")
+            yield _everywhere(first, second, "")
         written = [self._written(side, only_changed=True) for side in (self.old, self.new)]
         for key, read in self.new.observed.items():
             root = read.access.root

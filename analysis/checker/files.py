@@ -81,6 +81,7 @@ class FunctionProver:
         if function not in self._twins:
             self._twins |= zip(root.walk(func.Function), root.clone().walk(func.Function))
         raise_blocks(self._twins[function].regions[0])
+        self.survey.forget([self._twins[function]])
         return self._twins[function]
 
     def _with_callees(self, function: func.Function, depth: int = 0) -> list[func.Function]:

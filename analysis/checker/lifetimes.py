@@ -9,13 +9,14 @@ from collections.abc import Callable, Hashable, Iterator
 from functools import cached_property
 
 from ...ir import Effect
-from ...ir.dialects import func, memref
+from ...ir.dialects import memref
 from ..accesses.survey import uses_of
 from ..index import relations, terms
 from ..index.facts import is_certain_at
+from ..index.relations import Relation
 from ..outcomes import Obstacle, unknown
-from .dataflow import Dataflow, Phi
-from .model import Access, Event, Integer, Root, Segment, View
+from .dataflow import Dataflow, Link, Phi
+from .model import Access, Event, Integer, Node, Root, Segment, View
 from .program import ProgramModel
 from .safety import doubt_about, vouches
 
@@ -79,10 +80,9 @@ class _Frees:
         return self._events_of[root]
 
     def depth_among_frees(self, access: Access) -> int:
-        """How many loops around an access hold a free too, whose allocation they do not make."""
+        """How many loops around an access hold a free too."""
         frees = (f for f in self.program.frees if self.program.may_share(f.root, access.root))
-        depth = max((_shared_loops(free, access) for free in frees), default=0)
-        return depth if depth > (access.root.site.depth if access.root.position else 0) else 0
+        return max((_shared_loops(free, access) for free in frees), default=0)
 
     def _may_precede(self, free: Access, access: Access) -> bool:
         root, segment = access.root, access.site.segment
@@ -151,11 +151,11 @@ class _Frees:
 def _orders(key: Hashable, free: Access, access: Access) -> list[Hashable]:
     """A free may come ahead of an access on an earlier trip of each loop around both.
 
-    One that stands ahead of it may do so on the same trip too, of every loop around the free.
+    One that stands ahead of it may do so on the same trip too, and on all trips of its other loops.
     """
     own, other = ((*each.site.domain.progress[1::2], *each.site.loops) for each in (free, access))
     shared = len(list(itertools.takewhile(bool, map(operator.eq, own, other))))
-    deepest = len(own) + 1 if free.position < access.position else shared
+    deepest = 2 * len(own) + 1 - shared if free.position < access.position else shared
     return [(key, level) for level in range(deepest + 1)]
 
 
@@ -304,14 +304,10 @@ class Lifetimes:
         return places[0] == places[1] and (is_in_step or not self.old.frees[root.key])
 
     def _may_stay(self, root: Root) -> bool:
-        """Whether other code gets the buffer, or the old program frees none at all."""
-        old, new = self.old.program, self.new.program
+        """Whether later code gets the buffer, or the old program frees none at all."""
         if not root.value:
             return False  # it is a callee's, and nothing here shows who gets it
-        if not self._frees_anything or self.outlives(root):
-            return True
-        is_returned = any(isinstance(user, func.Return) for user, _ in uses_of(root.value))
-        return root.key in old.roots and (is_returned or new.is_exposed(root))
+        return not self._frees_anything or self.outlives(root)
 
     @cached_property
     def _frees_anything(self) -> bool:
@@ -325,35 +321,49 @@ class Lifetimes:
         return bool(is_alike) and not may_free and not self.outlives(old)
 
     def _sources_freed_by(self, free: Access) -> Iterator[Root]:
-        """The roots, other than those that are only handed on, whose allocations a free may end."""
-        waiting, root = [free.root], free.root
-        if root.cell:
-            edges = enumerate(root.site.segment.predecessors)
-            waiting = [s.passes[root.cell].root for k, s in edges if not self._is_off(free, k)]
-        for each in waiting:
-            waiting += [
-                source for source in each.sources if source not in waiting and each is not root
-            ]
-            if not each.sources:
-                yield each
-        if not root.cell:
-            yield from (source for source in root.sources if not source.sources)
+        """The roots, other than those that are only handed on, whose allocations a free may end.
 
-    def _is_off(self, free: Access, edge: int) -> bool:
-        """Whether a flag that arrives with the root keeps the free from running, for one edge."""
-        common, join = self.old.program.common, free.root.site.segment
-        fixed = []
-        for (key, *_), node in self.old.program.claims.items():
-            for entry, link in self.flow.origins(node) if not node.site.depth else ():
-                if isinstance(entry, Phi) and entry.site.segment is join:
-                    origins = self.flow.origins(self.flow.edges(entry)[edge])
-                    given = [origin for origin, path in origins if link.then(path)]
-                    flag = (
-                        given[0].term if len(given) == 1 and isinstance(given[0], Integer) else None
-                    )
-                    if isinstance(flag, int):
-                        fixed.append(terms.equal(common.input(key, "", node.site), flag))
-        return not free.site.domain.where(*fixed).points
+        The flags that decide whether it runs are followed back along with the root.
+        """
+        common, domain = self.old.program.common, free.site.domain
+        inputs, claims = terms.inputs_in(*domain.conditions), self.old.program.claims.items()
+        flags = {
+            atom: self._only_origin(node, relations.identity(0))
+            for key, node in claims
+            if not node.site.depth and (atom := common.claimed(key)) in inputs
+        }
+        waiting = [(free.root, list(flags.values()))]
+        for root, links in waiting:
+            fixed = (
+                terms.equal(atom, terms.wrap(node.term, node.bits))
+                for atom, link in zip(flags, links)
+                if link and isinstance(node := link[0], Integer) and isinstance(node.term, int)
+            )
+            if not domain.where(*fixed).points:
+                continue
+            if not root.sources:
+                yield root
+            steps = [(source, links) for source in root.sources]
+            if root.cell:
+                join = root.site.segment
+                steps = [
+                    (end.passes[root.cell].root, [self._on_edge(each, join, k) for each in links])
+                    for k, end in enumerate(join.predecessors)
+                ]
+            waiting += (step for step in steps if step not in waiting)
+
+    def _on_edge(self, link: Link | None, join: Segment, edge: int) -> Link | None:
+        """What a flag was when control came along one edge, if that is known."""
+        if not (link and isinstance(entry := link[0], Phi)):
+            return link
+        if entry.site.segment is join:
+            return self._only_origin(self.flow.edges(entry)[edge], link[1])
+        return link if entry.site.segment.number < join.number else None
+
+    def _only_origin(self, node: Node, path: Relation) -> Link | None:
+        links = ((origin, path.then(rest)) for origin, rest in self.flow.origins(node))
+        found = [link for link in links if link[1]]
+        return found[0] if len(found) == 1 else None
 
 
 def _may_spin(event: Event, paths: _Frees) -> bool:

@@ -194,7 +194,7 @@ def read_loop(reader: Reader, op: scf.Loop) -> None:
     ranges = ranges_of(reader, op)
     is_empty = op.body.first is op.body.last and not op.results
     if is_empty and not isinstance(ranges[0].step, int):
-        return _read_empty_loop(reader, op, ranges[0])
+        return _read_empty_loop(reader, ranges[0])
     trips = terms.plain(ranges[0].upper - ranges[0].lower)
     if ranges[0].step == 1 and isinstance(trips, int) and trips <= 0:
         # Its body need not be affine, as in a callee that is written for any sizes.
@@ -213,11 +213,11 @@ def read_loop(reader: Reader, op: scf.Loop) -> None:
     cells.take(op.results)
 
 
-def _read_empty_loop(reader: Reader, op: scf.Loop, own: _LoopBounds) -> None:
+def _read_empty_loop(reader: Reader, own: _LoopBounds) -> None:
     reader.require(terms.plain(own.step - 1), "the step of the loop is positive")
-    if not reader.is_as_before(op):
-        fits = terms.fits(own.upper - 1 + own.step, own.bits)
-        reader.require(fits, "the last step of the loop does not overflow")
+    was_run = reader.common.input(("empty loop", own), "?", reader.site)
+    fits = terms.FALSE if reader.is_old else terms.fits(own.upper - 1 + own.step, own.bits)
+    reader.require(terms.any_of(was_run, fits), "the last step of the loop does not overflow")
 
 
 def read_parallel(reader: Reader, op: scf.ParallelLoop) -> None:

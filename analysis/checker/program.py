@@ -76,6 +76,10 @@ class Common:
             self.facts.add(terms.fits(self._inputs[key], bits), everywhere)
         return self._inputs[key]
 
+    def claimed(self, key: Hashable) -> Atom | None:
+        """The input that a claim is about, if there is one."""
+        return self._inputs.get(key)
+
     def retire(self, key: Hashable) -> None:
         """No one can name an input again. Its claim is gone, but facts about it may be left."""
         if key in self._inputs:

@@ -14,7 +14,7 @@ from ...ir.literals import elements_in
 from ...ir.types import element_of
 from ..index import terms
 from ..index.terms import Term
-from ..outcomes import VIEW_WITHIN_BASE
+from ..outcomes import VIEW_WITHIN_BASE, unknown, where
 from . import integers, memrefs
 from .folding import folded
 from .model import Constant, Integer, Moved, Node, Site, Unwritten
@@ -38,6 +38,8 @@ def signature_of(op: Operation, *, by_lane: bool = False) -> Hashable:
 
 def read_pure(reader: Reader, op: Operation) -> None:
     """Defines the results of an op that only computes them."""
+    if op.loop_position is not None and not (op.parent and op.parent.is_transparent):
+        raise unknown(f"{where(op)} counts a loop that is not understood")
     if isinstance(op, affine.Application | affine.MixedRadix):
         found = _affine(reader, op)
     elif op.loop_position is not None and reader.loop_indices:

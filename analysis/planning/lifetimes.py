@@ -378,7 +378,7 @@ class History:
     def is_read_again(self, op: Operation) -> bool:
         """Whether another op may read the buffer once `op`, at any depth, has run."""
         aliasing, summary = self.analyses.aliasing, self.analyses.effects.summary
-        if not aliasing.is_private(self.buffer):
+        if not aliasing.is_private(self.buffer) or self._is_read_under_another_name(op):
             return True
         if top := op.ancestor_in(self.block):
             later = itertools.takewhile(lambda user: user.order > top.order, reversed(self._users))
@@ -392,6 +392,20 @@ class History:
             user for user, access in aliasing.uses(self.buffer) if Effect.READ in access.effect
         )
         return any(reader.ancestor_in(op.block) is not op for reader in readers)
+
+    def _is_read_under_another_name(self, op: Operation) -> bool:
+        """A buffer that was handed on can still be reached through its allocation."""
+        aliasing = self.analyses.aliasing
+        for source in (origin.identity for origin in aliasing.origins(self.buffer)):
+            if isinstance(source, Value) and source is not self.buffer:
+                top = op.ancestor_in(source.block)
+                for user, access in aliasing.uses(source):
+                    reader = user.ancestor_in(source.block)
+                    is_ahead = top and reader and reader.order < top.order
+                    is_other = base_of(access.buffer) is not self.buffer
+                    if Effect.READ in access.effect and is_other and not is_ahead:
+                        return True
+        return False
 
     def overwritten_by(self, op: Operation) -> Operation | None:
         """A statement by which all that an op of the block wrote is written again, unread."""

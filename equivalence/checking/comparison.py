@@ -68,6 +68,9 @@ def interface_difference(
         is_public = old_global.visibility in (None, "public")
         if is_public and (loss := _loss(old_global, new_global)):
             return Difference(f"{name} is public, and {loss}", (new_global or old_global).location)
+        sides = filter(None, (old_global, new_global))
+        if len({"initial_value" in op.attributes for op in sides}) > 1:
+            raise Undecided(f"only one file defines {name}", after.location)
         if not new_global or (old_global.is_constant and new_global.is_constant and not is_public):
             continue
         if name in hidden:

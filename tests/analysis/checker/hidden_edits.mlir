@@ -182,3 +182,29 @@ func.func private @model() {
 func.func @f() {
   return
 }
+// -----
+// swap_the_loads_of_a_callee_whose_call_only_gets_a_substitute
+func.func private @two(%m: memref<4xi32>, %u: i32) -> (i32, i32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %v = memref.load %m[%c0] : memref<4xi32>
+  %w = memref.load %m[%c1] : memref<4xi32>
+  return %v, %w : i32, i32
+}
+func.func @f(%a: memref<4xi32>, %x: i32) -> i32 {
+  %zero = arith.constant 0 : i32
+  %k = arith.addi %x, %zero : i32
+  %p, %q = call @two(%a, %k) : (memref<4xi32>, i32) -> (i32, i32)
+  %d = arith.subi %p, %q : i32
+  return %d : i32
+}
+// -----
+// give_an_empty_loop_a_bound_that_overflows
+func.func @f(%n: index) {
+  %c0 = arith.constant 0 : index
+  %c4 = arith.constant 4 : index
+  %most = arith.constant 9223372036854775807 : index
+  scf.for %i = %c0 to %c4 step %n {
+  }
+  return
+}

@@ -78,6 +78,18 @@ def hide_a_public_function_and_erase_it(module, values):
     public.erase()
 
 
+def swap_the_loads_of_a_callee_whose_call_only_gets_a_substitute(module, values):
+    values["v"].op.replace_operand(values["c0"], values["c1"])
+    values["w"].op.replace_operand(values["c1"], values["c0"])
+    module.walk(func.Return)[0].set_operands([values["w"], values["v"]])
+    replace_value(values["k"], values["x"])
+    values["d"].op.set_operands([values["q"], values["p"]])
+
+
+def give_an_empty_loop_a_bound_that_overflows(module, values):
+    module.walk(scf.For)[0].replace_operand(values["c4"], values["most"])
+
+
 def as_pass(edit):
     @module_pass(edit.__name__.replace("_", "-"))
     def apply(module, builder):
@@ -91,7 +103,7 @@ def assert_refused(text, *edits):
     module = parse(text)
     codes = [remark.code for remark in optimize(module, list(map(as_pass, edits))).remarks]
     assert len(codes) == len(edits)
-    assert set(codes) <= {"proof-unknown", "proof-refuted"}
+    assert set(codes) <= {"proof-unknown", "proof-refuted", "new-leak"}
     assert str(module) == str(parse(text))
 
 

@@ -871,3 +871,164 @@ func.func @f(%x: i32, %y: i32, %c: i1) -> i32 {
   %r = arith.select %rare, %v, %x : i32
   return %r : i32
 }
+// -----
+// fission_puts_a_free_ahead_of_loads
+func.func @f(%a: memref<4xi32>, %x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %o = memref.alloca() : memref<4xi32>
+  %t = memref.alloc() : memref<4xi32>
+  linalg.fill ins(%x : i32) outs(%t : memref<4xi32>)
+  %k3 = arith.constant 3 : index
+  scf.for %i = %c0 to %c4 step %c1 {
+    %e = arith.cmpi eq, %i, %k3 : index
+    scf.if %e {
+      memref.dealloc %t : memref<4xi32>
+    } else {
+      %v = memref.load %t[%c0] : memref<4xi32>
+      memref.store %v, %a[%i] : memref<4xi32>
+    // after: }
+  // after: }
+  // after: scf.for %j = %c0 to %c4 step %c1 {
+    // after: %e2 = arith.cmpi eq, %j, %k3 : index
+    // after: scf.if %e2 {
+    // after: } else {
+      %w = memref.load %t[%c1] : memref<4xi32>  // before only
+      // after: %w2 = memref.load %t[%c1] : memref<4xi32>
+      memref.store %w, %o[%i] : memref<4xi32>  // before only
+      // after: memref.store %w2, %o[%j] : memref<4xi32>
+    }
+  }
+  %r = memref.load %o[%c0] : memref<4xi32>
+  return %r : i32
+}
+// -----
+// a_load_sinks_past_the_free_of_its_own_trip
+func.func @f(%a: memref<4xi32>, %b: memref<4xi32>, %x: i32, %n: index) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  scf.for %i = %c0 to %c4 step %c1 {
+    %t = memref.alloc() : memref<4xi32>
+    linalg.fill ins(%x : i32) outs(%t : memref<4xi32>)
+    %early = arith.cmpi sge, %i, %n : index
+    %late = arith.cmpi slt, %i, %n : index
+    %first = arith.cmpi eq, %i, %c0 : index
+    %v = memref.load %t[%c0] : memref<4xi32>  // before only
+    scf.if %early {
+      memref.dealloc %t : memref<4xi32>
+    }
+    // after: %v = memref.load %t[%c0] : memref<4xi32>
+    scf.if %first {
+      %u = memref.load %t[%c0] : memref<4xi32>
+      memref.store %u, %b[%c0] : memref<4xi32>
+    }
+    memref.store %v, %a[%i] : memref<4xi32>
+    scf.if %late {
+      memref.dealloc %t : memref<4xi32>
+    }
+  }
+  return %x : i32
+}
+// -----
+// a_free_under_a_flag_with_two_origins_is_lost
+func.func @f(%x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %T = arith.constant true
+  %F = arith.constant false
+  %t = memref.alloc() : memref<4xi32>
+  %r:2 = scf.for %i = %c0 to %c2 step %c1 iter_args(%m = %t, %own = %F) -> (memref<4xi32>, i1) {
+    scf.if %own {  // before only
+      memref.dealloc %m : memref<4xi32>  // before only
+    }  // before only
+    scf.yield %m, %T : memref<4xi32>, i1
+  }
+  return %x : i32
+}
+// -----
+// a_free_under_a_flag_that_a_loop_sets_is_lost
+func.func @f(%x: i32, %c: i1, %n: index) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c2 = arith.constant 2 : index  // before only
+  %F = arith.constant false
+  %t = memref.alloc() : memref<4xi32>
+  %u = memref.alloca() : memref<4xi32>
+  %r:2 = scf.if %c -> (memref<4xi32>, i1) {
+    scf.yield %t, %F : memref<4xi32>, i1
+  } else {
+    scf.yield %u, %F : memref<4xi32>, i1
+  }
+  %e = arith.cmpi eq, %n, %c2 : index  // before only
+  %own = scf.if %e -> (i1) {  // before only
+    scf.yield %c : i1  // before only
+  } else {  // before only
+    scf.yield %r#1 : i1  // before only
+  }  // before only
+  scf.if %own {  // before only
+    memref.dealloc %r#0 : memref<4xi32>  // before only
+  }  // before only
+  return %x : i32
+}
+// -----
+// a_pointer_is_loaded_inside_a_kept_loop
+func.func private @get(%m: memref<4xi32>) -> i32 {
+  %c0 = arith.constant 0 : index
+  %v = memref.load %m[%c0] : memref<4xi32>
+  return %v : i32
+}
+func.func @f(%a: memref<4xi32>, %b: memref<4xi32>, %x: i32, %n: index) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %s = memref.alloca() : memref<memref<4xi32>>
+  %g = memref.alloc() : memref<4xi32>
+  memref.store %g, %s[] : memref<memref<4xi32>>
+  memref.dealloc %g : memref<4xi32>
+  scf.for %i = %c0 to %n step %c1 {
+    // after: %p = memref.load %s[] : memref<memref<4xi32>>
+    // after: %v = memref.load %p[%c0] : memref<4xi32>
+    %d = func.call @get(%b) : (memref<4xi32>) -> i32
+    memref.store %a, %s[] : memref<memref<4xi32>>
+  }
+  %p = memref.load %s[] : memref<memref<4xi32>>  // before only
+  %v = memref.load %p[%c0] : memref<4xi32>  // before only
+  return %x : i32
+}
+// -----
+// indices_of_ops_over_memrefs_are_merged
+func.func @f(%a: memref<4xi32>, %x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %s = memref.alloca() : memref<4xmemref<4xi32>>
+  linalg.generic {indexing_maps = [affine_map<(d) -> (d)>], iterator_types = ["parallel"]} outs(%s : memref<4xmemref<4xi32>>) {
+  ^bb0(%p: memref<4xi32>):
+    %i = linalg.index 0 : index
+    %u = memref.alloca() : memref<1xmemref<4xi32>>
+    linalg.generic {indexing_maps = [affine_map<(d) -> (d)>], iterator_types = ["parallel"]} outs(%u : memref<1xmemref<4xi32>>) {
+    ^bb0(%q: memref<4xi32>):
+      %j = linalg.index 0 : index  // before only
+      %w = arith.index_cast %j : index to i32  // before only
+      // after: %w = arith.index_cast %i : index to i32
+      memref.store %w, %a[%i] : memref<4xi32>
+      linalg.yield %a : memref<4xi32>
+    }
+    linalg.yield %a : memref<4xi32>
+  }
+  return %x : i32
+}
+// -----
+// a_leak_sinks_into_a_loop
+func.func @f(%x: i32, %n: index) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %u = memref.alloc() : memref<4xi32>
+  memref.dealloc %u : memref<4xi32>
+  %t = memref.alloc() : memref<4xi32>  // before only
+  %s = memref.alloca() : memref<memref<4xi32>>
+  scf.for %i = %c0 to %n step %c1 {
+    // after: %t = memref.alloc() : memref<4xi32>
+    memref.store %t, %s[] : memref<memref<4xi32>>
+  }
+  return %x : i32
+}

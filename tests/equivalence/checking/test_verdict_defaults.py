@@ -63,3 +63,30 @@ def test_a_pair_that_cannot_be_run_is_told_where_the_checker_stopped():
     (verdict,) = check(parse(ELIDED), parse(after))
     assert (verdict.status, verdict.location.line) == ("unknown", 5)
     assert "cannot be read" in verdict.message
+
+
+def test_a_global_that_gains_a_definition_is_not_proved():
+    text = """memref.global @g : memref<i32>
+    func.func @f() -> i32 {
+      %g = memref.get_global @g : memref<i32>
+      %v = memref.load %g[] : memref<i32>
+      return %v : i32 }"""
+    defined = text.replace("\n", " = uninitialized\n", 1)
+    assert [verdict.status for verdict in check(parse(text), parse(defined))] == ["unknown"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("alloc() :", "alloc() {alignment = 4} :"),
+        ("linalg.copy", 'linalg.copy {library_call = "x"}'),
+    ],
+)
+def test_a_symbolic_run_proves_no_new_risk(old, new):
+    text = """func.func @f(%a: memref<1xvector<8xf32>>) -> vector<8xf32> {
+      %t = memref.alloc() : memref<1xvector<8xf32>>
+      linalg.copy ins(%a : memref<1xvector<8xf32>>) outs(%t : memref<1xvector<8xf32>>)
+      %v = affine.load %t[0] : memref<1xvector<8xf32>>
+      return %v : vector<8xf32> }"""
+    assert check(parse(text), parse(text))[0].status == "proved"
+    assert check(parse(text), parse(text.replace(old, new)))[0].status == "tested"

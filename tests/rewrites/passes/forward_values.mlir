@@ -151,3 +151,13 @@ func.func @round_trip_from_a_dynamic_place(%m: memref<4xi32>, %at: index, %step:
   memref.copy %t, %to : memref<2xi32> to memref<2xi32, strided<[?]>>  // missed: target-touched
   return
 }
+
+// -----
+func.func @a_store_is_read_under_another_name(%c: i1, %x: i32) -> i32 {
+  %t = memref.alloca() : memref<i32>
+  %u = memref.alloca() : memref<i32>
+  %either = arith.select %c, %t, %u : memref<i32>
+  memref.store %x, %either[] : memref<i32>
+  %v = memref.load %t[] : memref<i32>
+  return %v : i32
+}
