@@ -105,7 +105,8 @@ class ScalarType(Type):
         """The width under `data_layout`."""
 
     def size_in_bytes(self, data_layout: DataLayout) -> int | None:
-        return _power_of_two((self.bits(data_layout) + 7) // 8)
+        size = (self.bits(data_layout) + 7) // 8
+        return min(_power_of_two(size), -(-size // 16) * 16)  # LLVM gives an `i384` 48 bytes
 
 
 @dataclass(frozen=True, eq=False)

@@ -119,6 +119,8 @@ class Charts:
     def _candidates(self, access: Access) -> Iterator[tuple[Chart, tuple[Term, ...]]]:
         if terms.counters_in(access.view.shift):
             return
+        if access.root.kind == "cell":  # it has one element, which needs no index
+            yield Chart(access.root.key, 0, access.view.element, Coordinates(0, (), ())), ()
         is_affine = terms.is_affine(self.address(access))
         # The coordinates that other accesses need come first, so that all meet in them.
         tried = set[Coordinates]()
@@ -132,7 +134,9 @@ class Charts:
                 and not self.have_apart_spans(access, other)
             ):
                 relation = self.relation(other)
-                if relation and relation.chart.coordinates not in tried:
+                # The coordinates of a box are injective at most where `locate_in_box` finds them.
+                is_dense = relation and None in relation.chart.coordinates.sizes
+                if relation and is_dense and relation.chart.coordinates not in tried:
                     tried.add(relation.chart.coordinates)
                     yield from self._located(access, relation.chart.coordinates)
         yield from self._in_root(access)
@@ -175,6 +179,7 @@ class Charts:
         if (
             slopes is None
             or box.site.extents is None
+            or terms.counters_in(*box.site.extents)
             or box.guard != terms.TRUE
             or not slopes.keys() <= set(counters)
         ):

@@ -23,6 +23,7 @@ from .overwrites import drop_overwritten
 from .pairing import Demand, Mismatch, Pairing
 from .program import ProgramModel, Setting
 from .races import Races
+from .reinterpretation import Reinterpretation
 from .safety import Safety, Violation
 from .writes import FEW, nest_of
 
@@ -51,6 +52,7 @@ class Comparison:
         doubt = None
         try:
             (safety := Safety(flows[1])).check()
+            Reinterpretation(safety).check()
             Races(safety).check()
             Lifetimes(*flows, self.outlives).check()
         except Violation as violation:

@@ -104,6 +104,10 @@ class Echoes:
         if other.root.key != write.root.key:
             return False
         if (other, load) not in self._siblings:
+            known = len(self._siblings)
             self._siblings[other, load] = True  # the writes of one copy vouch for one another
-            self._siblings[other, load] = self.is_echo(other, load)
+            if not self.is_echo(other, load):
+                while len(self._siblings) > known:
+                    self._siblings.popitem()  # it may have vouched for these
+                self._siblings[other, load] = False
         return self._siblings[other, load]

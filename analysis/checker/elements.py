@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ...ir import BufferType, Value, VectorType
@@ -271,7 +271,9 @@ def _mask_at(reader: Reader, op: LaneAccess, lane: tuple[Term, ...], site: Site)
         mask = reader.lane_of(reader.node(op.masks[0]), [lane[k] for _, k in along] or [0], site)
     elif isinstance(op, vector.Masked) and op.is_compressed:
         mask = values.part_of(reader, values.applied(reader, op, "packed", [op.mask]), 0, site)
-        return integers.truth(reader.unknown(mask, 1, ("packed", _key_of(reader, op.mask))))
+        # Only the first node with a key is claimed, so each set of instances needs its own.
+        key = "packed", reader.program.key_of(op.mask, "mask"), site.domain
+        return integers.truth(reader.unknown(mask, 1, key))
     elif isinstance(op, vector.Masked):
         mask = reader.lane_of(reader.node(op.mask), lane, site)
     elif op.is_in_mask_op:
@@ -279,10 +281,6 @@ def _mask_at(reader: Reader, op: LaneAccess, lane: tuple[Term, ...], site: Site)
     else:
         return terms.TRUE
     return integers.truth(reader.decisive(mask, 1, site))
-
-
-def _key_of(reader: Reader, value: Value) -> Hashable:
-    return reader.program.key_of(value, "mask")
 
 
 def read_element(reader: Reader, op: memref.Access) -> None:

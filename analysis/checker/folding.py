@@ -82,6 +82,8 @@ def folded(node: Apply, op: Operation, data_layout: DataLayout) -> Node:
     """An equal node: a constant, an operand, or the same op with any constant on the right."""
     if _MAY_POISON.search(str(op.attributes.get("fastmath", ""))):
         return node
+    if getattr(op, "rounding", None) == "downward":  # in that mode, 0.0 - 0.0 is -0.0
+        return node
     known = [_known(operand) for operand in node.operands]
     if None not in known and isinstance(op, arith.Elementwise) and op.name.startswith("arith."):
         result = calculated(op, known, data_layout)

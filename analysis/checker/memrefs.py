@@ -188,7 +188,7 @@ def read_view(reader: Reader, op: views.View) -> None:
         return entries[entry] if isinstance(entry, Value) else entry
 
     given = source.layout or Layout(0, (), ())
-    layout = source.layout if isinstance(op, views.Cast) else op.describe(given, index)
+    layout = _as_stated(source, op) if isinstance(op, views.Cast) else op.describe(given, index)
     if isinstance(type_, MemRefType):
         assert layout
         sizes = [terms.plain(size) for size in layout.sizes]
@@ -214,6 +214,15 @@ def read_view(reader: Reader, op: views.View) -> None:
         stated = views.ranked(op.source).layout or given
         for result, number, fixed in zip(op.results[1:], given.numbers, stated.numbers):
             reader.define(result, reader.index_node(number if fixed is DYNAMIC else fixed))
+
+
+def _as_stated(source: View, cast: views.Cast) -> Layout | None:
+    """The layout that a cast hands on. Its source's type decides the stride of a unit dimension."""
+    layout, type_ = source.layout, cast.source.type
+    if not (layout and layout.strides and isinstance(type_, MemRefType) and type_.layout):
+        return layout
+    pairs = zip(layout.strides, type_.layout.strides)
+    return layout._replace(strides=tuple(have if want is DYNAMIC else want for have, want in pairs))
 
 
 def _learn_of_ends(reader: Reader, view: View, layout: Layout) -> None:
@@ -277,15 +286,31 @@ def _note_flattening(reader: Reader, layout: Layout, view: View) -> None:
         not root.is_allocation or not root.position or (before and before.layout == root.layout)
     )
     is_dense = root.layout and root.layout.strides == _row_major(root.layout.sizes).strides
-    does_fit = reader.is_old or (is_real and is_dense and view.is_inside)
+    does_fit = is_real and is_dense and view.is_inside
     for size in (size for size in layout.sizes if not isinstance(size, int)):
         for start in range(len(factors)):
             for run in (tuple(factors[start:stop]) for stop in range(start + 2, len(factors) + 1)):
                 if terms.plain(math.prod(run)) == size and not terms.counters_in(*run):
-                    if does_fit:
+                    if reader.is_old or (does_fit and _is_shown_valid(reader, view)):
                         reader.facts.add(terms.fits(size, reader.common.bits), reader.site.domain)
                     if not all(isinstance(factor, int) for factor in run[1:]):
                         reader.common.factors.setdefault(size, run)
+
+
+def _is_shown_valid(reader: Reader, view: View) -> bool:
+    """A fact that rests on a new view must not help to prove what that view requires."""
+    ops = set()
+    while view.source:
+        ops.add(view.op)
+        view = view.source
+    own = [each for each in reader.program.requirements if each.op in ops] if ops else []
+    return all(reader.facts.holds(each.condition, each.site.domain) for each in own)
+
+
+def has_known_width(reader: Reader, op: memref.ByteView) -> bool:
+    """Whether the bytes of each element are known."""
+    element = views.ranked(op.result).element
+    return element.size_in_bytes(reader.common.data_layout) is not None
 
 
 def read_byte_view(reader: Reader, op: memref.ByteView) -> None:

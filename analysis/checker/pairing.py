@@ -177,15 +177,7 @@ class Pairing:
             for arm in old.operands[1:]:
                 self._next(demand, arm, new)
         elif isinstance(old, Integer) and isinstance(new, Integer):
-            if old.bits == new.bits:
-                self._compare_terms(demand, old.term, new.term, old.bits)
-            else:
-                self._compare_terms(demand, exact(old.term, old.bits), exact(new.term, new.bits))
-            # The new number may be poison only where the old one is.
-            spoiling = {each.parts[0] for each in strict_inputs(old.term)}
-            for unknown in self.common.doubtful(new.term) if new.term != old.term else ():
-                if unknown.parts[0] not in spoiling:
-                    self._compare_terms(demand, 0, terms.minimum(0, terms.is_not_poison(unknown)))
+            self._compare_integers(demand, old, new)
         elif isinstance(old, BasePointer) and isinstance(new, BasePointer):
             self._compare_roots(demand, old.root, new.root)
             if pairs.inputs == pairs.outputs:  # each trip allocates another buffer
@@ -202,6 +194,22 @@ class Pairing:
             self._next(demand, old_state, new_state, to_old.inverse().then(pairs).then(to_new))
         elif not hold_the_same(self.charts, old, new, pairs):
             self._fail_on(demand, pairs)
+
+    def _compare_integers(self, demand: Demand, old: Integer, new: Integer) -> None:
+        if old.bits == new.bits:
+            self._compare_terms(demand, old.term, new.term, old.bits)
+        else:
+            self._compare_terms(demand, exact(old.term, old.bits), exact(new.term, new.bits))
+        if new.term == old.term:
+            return
+        # The new number may be poison only where the old one is. Of an input with lanes, a lone
+        # lane is the old one, since the numbers are equal.
+        spoiling, doubtful = strict_inputs(old.term), self.common.doubtful(new.term)
+        lanes = Counter(each.parts[0] for each in doubtful)
+        for unknown in doubtful - spoiling:
+            number = unknown.parts[0]
+            if lanes[number] > 1 or all(each.parts[0] != number for each in spoiling):
+                self._compare_terms(demand, 0, terms.minimum(0, terms.is_not_poison(unknown)))
 
     def _are_of_one_root(self, demand: Demand, old: Peek, new: Peek) -> bool:
         """Two elements of one constant may be equal, so those are compared by their bits."""

@@ -1,4 +1,4 @@
-"""The new program is defined wherever the old one is: in bounds, aligned, with no overlap."""
+"""The new program is defined wherever the old one is: in bounds, and with no overlap."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from ..index.boxes import BoxIndex
 from ..index.facts import Domain, is_certain_at
 from ..index.terms import Term
 from ..outcomes import Obstacle, unknown, where
-from .dataflow import Dataflow, Peek
+from .dataflow import Dataflow
 from .model import Access, Requirement, Root, View
 from .poison import holds_by_origin
 from .writes import FEW
@@ -129,14 +129,10 @@ class Safety:
             # An alignment is said of the first lane alone.
             starts = (a.first or a for a in alike)
             first = access.first or access
-            if not (self._is_among(access, alike) and self._is_among(first, starts)):
+            if not (self.is_among(access, alike) and self.is_among(first, starts)):
                 raise doubt_about(access, "makes a promise that the old code did not")
         elif not self._exists(access):
             raise doubt_about(access, f"may reach outside {root.name}")
-        if not self._is_aligned(access):
-            raise doubt_about(access, f"may take {root.name} at an address that is not aligned")
-        if is_write and self._spoils_padding(access):
-            raise doubt_about(access, f"may clear bits that {root.name} holds as another type")
         # Another thread may be using an element that the old code left alone.
         if self._is_shared(access) or (is_write and self.new.is_exposed(root)):
             progress = access.site.domain.progress
@@ -145,7 +141,7 @@ class Safety:
                 for a in self.former_like(access)
                 if progress[: len(a.site.domain.progress)] == a.site.domain.progress
             )
-            if not self._is_among(access, (a for a in at_once if a.value or not is_write)):
+            if not self.is_among(access, (a for a in at_once if a.value or not is_write)):
                 verb = "write" if is_write else "read"
                 raise doubt_about(
                     access, f"may {verb} an element of {root.name} that the old code did not"
@@ -158,51 +154,9 @@ class Safety:
         is_real = not is_given or bool(root.value and survey.has_all_elements(root.value))
         return (
             (is_real and access.view.is_inside)
-            or self._is_among(access, self.former_like(access))
+            or self.is_among(access, self.former_like(access))
             or (is_real and self._is_in_root(access))
         )
-
-    def _is_aligned(self, access: Access) -> bool:
-        """An element of a byte view must be as aligned as one that the old code took."""
-        view, root, domain = access.view, access.root, access.site.domain
-        needed = access.alignment
-        is_own = (view.shift, view.element) == (0, root.element)
-        if needed == 1 or (is_own and not 0 < root.alignment < needed):
-            return True
-
-        def is_in_step(shift: Term) -> bool:
-            gap = terms.plain(view.shift - shift)
-            return self.facts.holds(terms.equal(gap, needed * terms.floor(gap, needed)), domain)
-
-        of_malloc = self.common.bits // 4 if root.kind == "heap" else 1
-        if max(root.alignment, of_malloc) >= needed and is_in_step(0):
-            return True
-        # An old access shows an alignment only if it needs it, and only where it runs.
-        rest = domain.points.prefixes(0)
-        for old in self.former[root.key]:
-            is_sure = is_certain_at(old.site.domain.progress, domain.progress)
-            is_as_strict = old.alignment >= needed and (_is_copy(access) or not _is_copy(old))
-            if not (is_as_strict and is_sure and vouches(old, access)):
-                continue
-            if self.matches_old(access, old):
-                return True
-            is_fixed = old.guard == terms.TRUE and not terms.counters_in(old.view.shift)
-            if is_fixed and is_in_step(old.view.shift):
-                rest -= old.site.domain.points.prefixes(0)
-                if not self.facts.possible(rest, domain.progress):
-                    return True
-        return not self.facts.possible(rest, domain.progress)
-
-    def _spoils_padding(self, write: Access) -> bool:
-        """A store of an `i1` takes the whole byte, even if it stores what was loaded from there."""
-        element = write.view.element
-        bits = getattr(element, "inherent_bits", None) or 0
-        if not bits % 8 or element == write.root.element or write.copied or not write.value:
-            return False
-        peeks = (each for each, _ in self.flow.origins(write.value) if isinstance(each, Peek))
-        is_put_back = any(each.access.root.key == write.root.key for each in peeks)
-        stores = (a for a in self.former_like(write) if a.value and not a.copied)
-        return is_put_back and not self._is_among(write, stores)
 
     def _is_shared(self, access: Access) -> bool:
         """Whether other threads are known to run, and may reach the root."""
@@ -213,7 +167,7 @@ class Safety:
             return gpu.is_workgroup_allocation(value.op)
         return True
 
-    def _is_among(self, access: Access, others: Iterable[Access]) -> bool:
+    def is_among(self, access: Access, others: Iterable[Access]) -> bool:
         """Whether each element that an access reaches is one that these old accesses reach."""
         domain, relation = access.site.domain, self.charts.relation(access)
         rest = relation.elements.range() if relation else None
@@ -298,11 +252,6 @@ def _is_as_good(new: Root, old: Root) -> bool:
     """Whether what an access showed of the old allocation holds of the new one."""
     is_alike = (new.kind, new.layout) == (old.kind, old.layout) and new.alignment >= old.alignment
     return is_alike or not (new.is_allocation or old.is_allocation)
-
-
-def _is_copy(access: Access) -> bool:
-    """A copy may be lowered to move bytes, and then works at any address."""
-    return access.op is not None and access.op.forbids_overlap
 
 
 def _is_own(access: Access) -> bool:

@@ -26,7 +26,7 @@ def read_statement(reader: Reader, op: Operation) -> None:
         elements.read_element(reader, op)
     elif isinstance(op, views.View) and memrefs.can_describe(reader, op):
         memrefs.read_view(reader, op)
-    elif isinstance(op, memref.ByteView):
+    elif isinstance(op, memref.ByteView) and memrefs.has_known_width(reader, op):
         memrefs.read_byte_view(reader, op)
     elif isinstance(op, memref.Allocation):
         memrefs.read_allocation(reader, op)

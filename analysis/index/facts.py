@@ -24,6 +24,7 @@ _MOST_FACTS = 80  # for one question
 _FEW_PIECES, _MOST_PIECES = 16, 48
 _PIECES_PER_PROOF = 2000  # beyond a few for each question
 _PIECES_PER_CASE = 2  # what a case of the signs of factors costs, where it leads to no answer
+_ANY_NUMBER = terms.input_(1 << 62)  # no program has this input, and no fact is about it
 
 # Which ops that may stop the program were passed, and which regions entered: the count of such ops
 # in the outermost block, then the number of a region, then the count in that, and so on.
@@ -268,8 +269,8 @@ class Facts:
 
 @terms.remembered
 def _naming(atom: Atom, domain: Domain) -> Relation:
-    """The instances, under conditions that are always met but bring in the facts about the atom."""
-    return domain.where(*(terms.fits(each, 128) for each in atom.inputs)).points
+    """The instances, under conditions that bound nothing but bring in the facts about the atom."""
+    return domain.where(*(terms.plain(each - _ANY_NUMBER) for each in atom.inputs)).points
 
 
 def _varying_in(points: Relation) -> set[Monomial]:

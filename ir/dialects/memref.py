@@ -67,7 +67,8 @@ def alignment_of(element: types.Type, site: Operation) -> int:
     """The alignment in bytes that LLVM takes an element of this type to have."""
     if isinstance(element, types.VectorType):
         element = types.VectorType(element.shape[-1:], element.element)
-    return element.size_in_bytes(data_layout_of(site)) or 1
+    size = element.size_in_bytes(data_layout_of(site)) or 1
+    return size & -size
 
 
 def promises_of(op: Operation) -> list[str]:

@@ -84,5 +84,5 @@ def test_the_edit_is_undone(name):
         return Rewritten()
 
     (remark,) = optimize(module, wrong).remarks
-    assert remark.code in ("proof-refuted", "proof-unknown")
+    assert remark.code in ("proof-refuted", "proof-unknown", "new-leak")
     assert str(module) == before

@@ -1032,3 +1032,160 @@ func.func @f(%x: i32, %n: index) -> i32 {
   }
   return %x : i32
 }
+// -----
+// loops_over_rows_that_may_overlap_are_fused
+func.func @f(%m: memref<2x4xi32, strided<[?, 1]>>, %x: i32, %y: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %c4 = arith.constant 4 : index
+  %z = arith.constant 0 : i32
+  %s = scf.for %i = %c0 to %c2 step %c1 iter_args(%p = %z) -> (i32) {
+    %t = scf.for %j = %c0 to %c4 step %c1 iter_args(%q = %p) -> (i32) {
+      %v = memref.load %m[%i, %j] : memref<2x4xi32, strided<[?, 1]>>
+      %w = arith.addi %q, %v : i32
+      scf.yield %w : i32
+    }
+    scf.yield %t : i32
+  }
+  scf.for %j = %c0 to %c4 step %c1 {
+    memref.store %x, %m[%c0, %j] : memref<2x4xi32, strided<[?, 1]>>
+  }  // before only
+  scf.for %j = %c0 to %c4 step %c1 {  // before only
+    memref.store %y, %m[%c1, %j] : memref<2x4xi32, strided<[?, 1]>>
+  }
+  return %s : i32
+}
+// -----
+// stores_at_a_stride_of_zero_are_swapped
+func.func @f(%m: memref<4xi32, strided<[?]>>, %x: i32, %y: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %z = arith.constant 0 : i32
+  %t = scf.for %i = %c0 to %c4 step %c1 iter_args(%p = %z) -> (i32) {
+    %v = memref.load %m[%i] : memref<4xi32, strided<[?]>>
+    %w = arith.addi %p, %v : i32
+    scf.yield %w : i32
+  }
+  // after: memref.store %y, %m[%c1] : memref<4xi32, strided<[?]>>
+  memref.store %x, %m[%c0] : memref<4xi32, strided<[?]>>
+  memref.store %y, %m[%c1] : memref<4xi32, strided<[?]>>  // before only
+  return %t : i32
+}
+// -----
+// a_copy_that_may_not_run_shows_no_stride
+func.func private @tick() -> i32
+func.func @f(%m: memref<4xi32, strided<[?]>>, %o: memref<4xi32>, %x: i32, %y: i32, %c: i1) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  scf.if %c {
+    %e = func.call @tick() : () -> i32
+    memref.copy %o, %m : memref<4xi32> to memref<4xi32, strided<[?]>>
+    scf.for %i = %c1 to %c4 step %c1 {
+      memref.store %x, %m[%i] : memref<4xi32, strided<[?]>>
+    }
+  }
+  memref.store %x, %m[%c0] : memref<4xi32, strided<[?]>>
+  memref.store %y, %m[%c1] : memref<4xi32, strided<[?]>>
+  %l = memref.load %m[%c0] : memref<4xi32, strided<[?]>>  // before only
+  return %l : i32  // before only
+  // after: return %x : i32
+}
+// -----
+// a_triangular_copy_is_no_box
+func.func @f(%m: memref<4x?xi32, strided<[?, 1]>>, %x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %c3 = arith.constant 3 : index
+  %t = memref.alloca() : memref<4x4xi32>
+  %g = memref.alloca() : memref<4xi32>
+  scf.for %i = %c0 to %c4 step %c1 {
+    %k = arith.addi %i, %c1 : index
+    %s = memref.subview %m[%i, 0] [1, %k] [1, 1] : memref<4x?xi32, strided<[?, 1]>> to memref<1x?xi32, strided<[?, 1], offset: ?>>  // before only
+    %d = memref.subview %t[%i, 0] [1, %k] [1, 1] : memref<4x4xi32> to memref<1x?xi32, strided<[4, 1], offset: ?>>  // before only
+    memref.copy %s, %d : memref<1x?xi32, strided<[?, 1], offset: ?>> to memref<1x?xi32, strided<[4, 1], offset: ?>>  // before only
+    // after: scf.for %j = %c0 to %k step %c1 {
+      // after: %ri = arith.subi %c3, %i : index
+      // after: %v = memref.load %m[%ri, %j] : memref<4x?xi32, strided<[?, 1]>>
+      // after: %ij = arith.addi %i, %j : index
+      // after: memref.store %v, %g[%ij] : memref<4xi32>
+    // after: }
+  }
+  return %x : i32
+}
+// -----
+// descriptors_overlap_in_an_arena
+func.func @f(%p: memref<i32>, %x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %k = arith.constant 24 : index
+  %ar = memref.alloca() {alignment = 64} : memref<256xi8>
+  %u = memref.view %ar[%c0][] : memref<256xi8> to memref<2xmemref<i32>>
+  %w = memref.view %ar[%k][] : memref<256xi8> to memref<4xi32>
+  memref.store %x, %w[%c0] : memref<4xi32>
+  memref.store %p, %u[%c1] : memref<2xmemref<i32>>
+  %r = memref.load %w[%c0] : memref<4xi32>  // before only
+  return %r : i32  // before only
+  // after: return %x : i32
+}
+// -----
+// wide_integers_overlap_in_an_arena
+func.func @f(%p: i384, %x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %k = arith.constant 48 : index
+  %ar = memref.alloca() {alignment = 64} : memref<256xi8>
+  %u = memref.view %ar[%c0][] : memref<256xi8> to memref<2xi384>
+  %w = memref.view %ar[%k][] : memref<256xi8> to memref<4xi32>
+  memref.store %x, %w[%c0] : memref<4xi32>
+  memref.store %p, %u[%c1] : memref<2xi384>
+  %r = memref.load %w[%c0] : memref<4xi32>  // before only
+  return %r : i32  // before only
+  // after: return %x : i32
+}
+// -----
+// an_index_is_the_top_of_a_wide_integer
+func.func @f(%w: i256, %x: i32, %y: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %t = memref.alloca() : memref<4xi32>
+  %k = arith.constant 254 : i256
+  %hi = arith.shrsi %w, %k : i256
+  %i = arith.index_cast %hi : i256 to index
+  memref.store %x, %t[%c1] : memref<4xi32>
+  memref.store %y, %t[%i] : memref<4xi32>
+  %l = memref.load %t[%c1] : memref<4xi32>  // before only
+  return %l : i32  // before only
+  // after: return %x : i32
+}
+// -----
+// a_new_view_does_not_show_itself_valid
+func.func @f(%a: memref<?xi32>, %n: index) -> i1 {
+  %c0 = arith.constant 0 : index
+  %c4 = arith.constant 4 : index
+  %T = arith.constant true
+  %d = memref.dim %a, %c0 : memref<?xi32>
+  %p = arith.muli %n, %c4 : index
+  %e = arith.cmpi eq, %p, %d : index
+  %g = arith.cmpi sgt, %n, %c0 : index
+  cf.assert %g, "n"
+  cf.assert %e, "size"
+  %r = arith.cmpi sle, %n, %d : index  // before only
+  // after: %u = memref.expand_shape %a [[0, 1]] output_shape [%n, 4] : memref<?xi32> into memref<?x4xi32>
+  // after: %v = memref.collapse_shape %u [[0, 1]] : memref<?x4xi32> into memref<?xi32>
+  return %r : i1  // before only
+  // after: return %T : i1
+}
+// -----
+// two_casts_change_a_unit_stride
+func.func @f(%a: memref<1x4xi32, strided<[?, 1]>>) -> index {
+  %c0 = arith.constant 0 : index
+  %u = memref.cast %a : memref<1x4xi32, strided<[?, 1]>> to memref<1x4xi32, strided<[4, 1]>>
+  %v = memref.cast %u : memref<1x4xi32, strided<[4, 1]>> to memref<1x4xi32, strided<[?, 1]>>
+  %b, %o, %s:2, %t:2 = memref.extract_strided_metadata %v : memref<1x4xi32, strided<[?, 1]>> -> memref<i32>, index, index, index, index, index  // before only
+  // after: %b, %o, %s:2, %t:2 = memref.extract_strided_metadata %a : memref<1x4xi32, strided<[?, 1]>> -> memref<i32>, index, index, index, index, index
+  return %t#0 : index
+}
