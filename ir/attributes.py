@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Generic, Self, TypeVar
 
 from .affine import AffineMap, AffineSet
-from .types import I1, I64, IntegerType, Strided, Type, Written, drop_stale_spelling, element_of
+from .types import I1, I64, IntegerType, Spelling, Strided, Type, drop_stale_spelling, element_of
 
 Held = TypeVar("Held", covariant=True)
 
@@ -60,7 +60,7 @@ class Attribute(Generic[Held]):
     def spelt(self, spelling: str) -> Self:
         """An equal attribute that prints as `spelling`."""
         duplicate = object.__new__(type(self))
-        vars(duplicate).update(vars(self), spelling=Written(spelling))
+        vars(duplicate).update(vars(self), spelling=Spelling(spelling))
         return duplicate
 
     def canonical(self) -> str:

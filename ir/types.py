@@ -34,13 +34,13 @@ class DataLayout:
         return (1 << (self.index_bits - 1)) - 1
 
 
-class Written(str):
+class Spelling(str):
     """How a file spelt one type or attribute. It is true of no other."""
 
 
 def drop_stale_spelling(made: object) -> None:
     """`dataclasses.replace` hands a spelling on, and the old meaning would then be printed."""
-    if isinstance(vars(made)["spelling"], Written):
+    if isinstance(vars(made)["spelling"], Spelling):
         vars(made)["spelling"] = ""
 
 
@@ -457,7 +457,7 @@ class StoredType(Type):
 def respelt(type_: Type, spelling: str) -> Type:
     """An equal type that prints as `spelling`."""
     duplicate = object.__new__(type(type_))
-    vars(duplicate).update(vars(type_), spelling=Written(spelling))
+    vars(duplicate).update(vars(type_), spelling=Spelling(spelling))
     return duplicate
 
 
