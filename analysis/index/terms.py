@@ -7,6 +7,7 @@ simplify wrongly on integer symbols, so each operation that is not a ring's is a
 from __future__ import annotations
 
 import hashlib
+import itertools
 from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from typing import Literal, cast
@@ -88,11 +89,8 @@ def monomials(term: Term) -> tuple[tuple[Monomial, int], ...]:
     """Each product of atoms in the expanded term, with its coefficient."""
     if isinstance(term, int):
         return (((), term),) if term else ()
-    parts = term.as_coefficients_dict()
-    if not all(part.is_Atom for part in parts):
-        parts = sympy.expand(term).as_coefficients_dict()
     found = []
-    for part, coefficient in parts.items():
+    for part, coefficient in _expanded(term).as_coefficients_dict().items():
         powers = () if part == 1 else part.as_powers_dict().items()
         factors = (atom for atom, power in powers for _ in range(power))
         if coefficient:
@@ -100,9 +98,19 @@ def monomials(term: Term) -> tuple[tuple[Monomial, int], ...]:
     return tuple(sorted(found, key=lambda entry: label_of(entry[0])))
 
 
+@remembered
+def _expanded(term: Term) -> Term:
+    """sympy takes long to find that there is nothing to expand."""
+    factors = (each for part in sympy.Add.make_args(term) for each in sympy.Mul.make_args(part))
+    return term if all(each.as_base_exp()[0].is_Atom for each in factors) else sympy.expand(term)
+
+
 def polynomial(parts: Iterable[tuple[Monomial, int]]) -> Term:
     """The sum of monomials, each times its coefficient."""
-    return total(product(weight, *monomial) for monomial, weight in parts)
+    return total(_multiplied(weight, *monomial) for monomial, weight in parts)
+
+
+_multiplied = remembered(sympy.Mul)
 
 
 def total(summands: Iterable[Term]) -> Term:
@@ -111,9 +119,10 @@ def total(summands: Iterable[Term]) -> Term:
 
 
 @remembered
-def product(*factors: Term) -> Term:
+def product(first: Term, second: Term) -> Term:
     """The product, expanded."""
-    return plain(sympy.Mul(*factors))
+    pairs = itertools.product(monomials(first), monomials(second))
+    return polynomial((a + b, x * y) for (a, x), (b, y) in pairs)
 
 
 @remembered
@@ -122,7 +131,7 @@ def plain(term: Term) -> Term:
     parts = monomials(term)
     if not any(monomial for monomial, _ in parts):
         return sum(weight for _, weight in parts)
-    return term if all(part.is_Atom for part in term.as_coefficients_dict()) else sympy.expand(term)
+    return _expanded(term)
 
 
 def constant_part(term: Term) -> int:
