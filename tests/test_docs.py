@@ -19,7 +19,7 @@ from unview.reports.summary import method_meaning
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 PATTERN_PAGE = ROOT / "docs/writing-a-pattern.md"
-PROOF_PAGE = ROOT / "docs/rfc/proof-method.md"
+PROOF_PAGE = ROOT / "docs/checker.md"
 needs_pyright = pytest.mark.skipif(
     not (shutil.which("pyright") or os.environ.get("UNVIEW_REQUIRE_TOOLS")), reason="needs pyright"
 )

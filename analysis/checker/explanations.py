@@ -94,9 +94,10 @@ def writer_text(write: Access | None) -> str:
 
 
 def _move(flow: Dataflow, write: Access) -> str:
-    """A statement that stores what it loads, as in `b[2 + i] = a[i] for i < 4`."""
+    """A new statement that stores what it loads, as in `b[2 + i] = a[i] for i < 4`."""
     common, loaded = flow.program.common, write.value
-    if not isinstance(loaded, Read) or write.is_unchanged or not loaded.access.spelling[0]:
+    is_new = flow.program.old is not None and write.op not in flow.program.old.ops
+    if not (is_new and isinstance(loaded, Read) and loaded.access.spelling[0]):
         return ""
     sides = []
     for access in (write, loaded.access):
