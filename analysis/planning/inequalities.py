@@ -125,7 +125,7 @@ class Inequalities:
         (low, high), (least, most) = self.interval(dividend), self.interval(divisor)
         low = 0 if low < 0 and self.holds(dividend) else low
         corners = [x // max(d, 1) for x in (low, high) for d in (least, most)]
-        name = f"({self.show(dividend, bracket=True)} / {self.show(divisor, bracket=True)})"
+        name = f"({self.show(dividend)} / {self.show(divisor)})"
         quotient = self.symbol(name, min(corners), max(corners))
         self.quotients[len(self.names) - 1] = (dividend, divisor)
         self.assume_below(dividend - quotient * divisor, divisor)
@@ -266,24 +266,14 @@ class Inequalities:
                 sign = -sign
         return sign
 
-    def show(self, term: Polynomial, bracket: bool = False) -> str:
-        """The term in ordinary notation, with `x - q*d` written as a remainder."""
-        if isinstance(term, int):
-            return str(term)
-        rest, remainders = self.without_remainders(term)
-        negatives_last = sorted(terms_of(rest), key=lambda pair: (pair[1] < 0, pair[0]))
-        summands = [
-            (coefficient, [self.names[symbol] for symbol in monomial])
-            for monomial, coefficient in negatives_last
-        ]
-        for weight, symbol in remainders:
-            dividend, divisor = (self.show(side, bracket=True) for side in self.quotients[symbol])
-            summands.append((weight, [f"({dividend} % {divisor})"]))
-        match summands:
-            case [(1, [name])]:  # a quotient or a remainder brings its own brackets
-                return name[1:-1] if name.startswith("(") and not bracket else name
-        text = _show_sum(summands)
-        return f"({text})" if bracket and (len(summands) > 1 or "*" in text) else text
+    def show(self, term: Polynomial) -> str:
+        """The term as text, for a message."""
+        summands = []
+        for monomial, weight in terms_of(term):
+            factors = [] if weight == 1 and monomial else [str(weight)]
+            summands.append("*".join([*factors, *(self.names[symbol] for symbol in monomial)]))
+        text = " + ".join(summands) or "0"
+        return f"({text})" if len(summands) > 1 else text
 
     def without_remainders(self, term: Polynomial) -> tuple[Polynomial, list[tuple[int, int]]]:
         """Takes each multiple of a remainder out of the term, as (weight, quotient's symbol)."""
@@ -297,19 +287,6 @@ class Inequalities:
                     term = rest
                     found.append((weight, symbol))
         return term, found
-
-
-def _show_sum(summands: Sequence[tuple[int, list[str]]]) -> str:
-    """Each summand is a coefficient, and the names that it multiplies."""
-    text = ""
-    for coefficient, names in summands:
-        if text:
-            text += " - " if coefficient < 0 else " + "
-        elif coefficient < 0:
-            text = "-"
-        is_implied = abs(coefficient) == 1 and names
-        text += "*".join(names if is_implied else [str(abs(coefficient)), *names])
-    return text or "0"
 
 
 def _difficulty(goal: Polynomial) -> int:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 from ...ir import DYNAMIC, Operation, Value
@@ -58,16 +58,14 @@ def _element_count(view: memref.ByteView) -> int | None:
     return math.prod(sizes)
 
 
-def is_confined(base: Value, former_users: Iterable[Operation] = ()) -> bool:
+def is_confined(base: Value) -> bool:
     """Whether `base` is a `memref.view`, of which no op reaches more than the elements.
 
-    A cast, a call or a `dealloc` may reach the whole allocation. `former_users` may hold users
-    that the IR does not list any more.
+    A cast, a call or a `dealloc` may reach the whole allocation.
     """
     if not isinstance(view := base.op, memref.ByteView):
         return False
     uses = [(user, value) for value in views_of(base) for user in value.users]
-    uses += [(op, value) for op in former_users for value in op.operands if base_of(value) is base]
     return all(_keeps_inside(user, value, view) for user, value in uses)
 
 
