@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 # all three, and each caller knows which it gets back, so a union would only call for casts.
 Number: TypeAlias = Any
 FloorDivide = Callable[[Number, Number], Number]
+DivisionCheck = Callable[[Number, Number], None]
 
 
 @dataclass(frozen=True)
@@ -33,15 +34,24 @@ Expression = int | Input | Binary
 
 
 def evaluate(
-    expression: Expression, dims: Sequence[Number], symbols: Sequence[Number], divide: FloorDivide
+    expression: Expression,
+    dims: Sequence[Number],
+    symbols: Sequence[Number],
+    divide: FloorDivide,
+    check: DivisionCheck | None = None,
 ) -> Number:
-    """The value of an expression. `divide` is floor division for this kind of number."""
+    """The value of an expression. `divide` is floor division for this kind of number.
+
+    `check` is shown the operands of each division, as they are written.
+    """
     if isinstance(expression, int):
         return expression
     if isinstance(expression, Input):
         return (symbols if expression.is_symbol else dims)[expression.position]
-    left = evaluate(expression.left, dims, symbols, divide)
-    right = evaluate(expression.right, dims, symbols, divide)
+    left = evaluate(expression.left, dims, symbols, divide, check)
+    right = evaluate(expression.right, dims, symbols, divide, check)
+    if check and expression.operator not in "+-*":
+        check(left, right)
     match expression.operator:
         case "+":
             return left + right
@@ -110,10 +120,12 @@ class AffineMap:
     symbols: int
     results: tuple[Expression, ...]
 
-    def apply(self, inputs: Sequence[Number], divide: FloorDivide) -> list[Number]:
+    def apply(
+        self, inputs: Sequence[Number], divide: FloorDivide, check: DivisionCheck | None = None
+    ) -> list[Number]:
         """The results for `inputs`, which are the dimensions and then the symbols."""
         return [
-            evaluate(result, inputs[: self.dims], inputs[self.dims :], divide)
+            evaluate(result, inputs[: self.dims], inputs[self.dims :], divide, check)
             for result in self.results
         ]
 

@@ -40,6 +40,10 @@ def check_valid(edit: Edit, analyses: Analyses) -> None:
     for op in ops:
         if problem := _problem(op, edit, analyses):
             raise invalid(f"{op.name}: {problem}")
+    own = (op for op in ops if op not in edit.only_rewired)
+    for op in dict.fromkeys((*own, *(op.parent for op in ops))):
+        if isinstance(op, linalg.Structured) and not op.is_printed_whole:
+            raise invalid(f"the body of {op.name} is not the one that its text implies")
     for op in (op for op in (*edit.rewired, *edit.altered) if op.is_opaque):
         for old, new in edit.changed_operands(op):
             if old.type != new.type or not (old.name == new.name or _may_rename(op, new)):

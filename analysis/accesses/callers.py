@@ -140,6 +140,10 @@ class Callers:
 
     def _with_the_same_elements(self, value: Value, flows: Flows) -> list[Value] | None:
         if isinstance(value.op, memref.Allocation | memref.GetGlobal):
+            if isinstance(value.op, memref.GetGlobal):
+                target = self.target_of(value.op)
+                if not (isinstance(target, memref.Global) and target.initial is not None):
+                    return None  # its definition may be longer than this declaration
             return [] if views.ranked(value).is_identity else None
         if isinstance(value.op, views.Cast):
             return [value.op.source]

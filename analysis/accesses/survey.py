@@ -21,8 +21,10 @@ from .chains import (
     targets_of,
     views_of,
 )
+from .gaps import Gaps
 
 SAME_POINTER = (views.View, memref.ByteView, views.AssumeAlignment, views.DynamicReshape)
+_CLAIMING = (views.ReinterpretCast, memref.ByteView, views.ExtractMetadata)
 _DEEPEST_CALLS, _MOST_CALLS = 2, 8
 
 
@@ -104,6 +106,7 @@ class Survey:
     def __init__(self, *, ignores_addresses: bool = False) -> None:
         self.ignores_addresses = ignores_addresses
         self.callers = Callers()
+        self.gaps = Gaps(self.callers)
         self._summaries: dict[Operation, EffectSummary] = {}
         self._callees: dict[Operation, EffectSummary | None] = {}
         self._calls: dict[Operation, set[Operation]] = {}  # those that were summarised, by callee
@@ -124,6 +127,7 @@ class Survey:
                 stale += self._calls.pop(outer, ())
         self.callers.forget(changed)
         self.callers.refile(changed)
+        self.gaps.refile(changed)
         self._version += 1
         self._origins, self._origin_of, self._never_kept, self._flows = {}, {}, set(), Flows()
 
@@ -188,13 +192,30 @@ class Survey:
         """The memrefs among whose elements those of this one are."""
         op = value.op
         if isinstance(op, SAME_POINTER) and value.index == 0:
-            is_claimed = isinstance(op, views.ReinterpretCast | memref.ByteView)
+            # The base of an empty memref has no element either.
+            is_claimed = isinstance(op, _CLAIMING)
             return None if is_claimed else [op.operands[0]]
         if function := function_of_argument(value):
             calls = self.callers.calls_of(function)
             return None if calls is None else [call.operands[value.index] for call in calls]
         is_root = isinstance(op, memref.Allocation | memref.GetGlobal)
         return [] if is_root else flows.sources_of(value)
+
+    def is_laid_out_by_type(self, buffer: Value) -> bool:
+        """False if the module shows that it may be a view of bytes, or have a low alignment."""
+        return self._flows.always(buffer, self._with_its_type)
+
+    def _with_its_type(self, value: Value, flows: Flows) -> list[Value] | None:
+        op = value.op
+        if isinstance(op, SAME_POINTER) and value.index == 0:
+            return None if isinstance(op, memref.ByteView) else [op.operands[0]]
+        if function := function_of_argument(value):
+            return [call.operands[value.index] for call in self.callers.calls_of(function) or ()]
+        if not isinstance(op, memref.Allocation | memref.GetGlobal):
+            return flows.sources_of(value) or []
+        maker = self.callers.target_of(op) if isinstance(op, memref.GetGlobal) else op
+        stated = getattr(maker and maker.attributes.get("alignment"), "value", 0)
+        return None if 0 < stated < memref.alignment_of(views.ranked(value).element, op) else []
 
     def spans_its_allocation(self, base: Value) -> bool:
         """Whether the elements of `base` are, on every path, all that its allocation holds."""

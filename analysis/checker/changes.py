@@ -41,6 +41,7 @@ class Changes:
         if not self.edit.is_in(op):
             return self.edit.former(op).is_inert
         floats = op.is_inert and not op.can_fail and op.loop_position is None
+        floats = floats and (not self.edit.was_in(op) or self.edit.former(op).is_inert)
         return floats and op not in self._restated
 
     def _is_substitute(self, old: Value, new: Value) -> bool:

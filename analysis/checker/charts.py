@@ -51,13 +51,20 @@ class Charts:
             self._addresses[access] = found
             # Two addresses in one allocation are equal if their low bits are.
             plainer = terms.modular(found, self.common.bits)
-            boxes = (box for box in self._alike(access) if box.is_old and not access.is_old)
-            if plainer != found and (
-                self.facts.holds(terms.fits(plainer, self.common.bits), domain)
-                or any(self.locate_in_box(access, box) is not None for box in boxes)
-            ):
+            if plainer != found and self.facts.holds(terms.fits(plainer, self.common.bits), domain):
                 self._addresses[access] = plainer
+            elif not access.is_old and (in_box := self._as_in_box(access, found)) is not None:
+                self._addresses[access] = in_box
         return self._addresses[access]
+
+    def _as_in_box(self, access: Access, address: Term) -> Term | None:
+        """An old address with the same low bits. Unlike a new one, it is known to be in memory."""
+        for box in (each for each in self._alike(access) if each.is_old):
+            may_wrap = any(terms.modular(a, self.common.bits) != a for a in (address, box.address))
+            system = self._system_of(box) if may_wrap else None
+            if system and (indices := self.locate_in_box(access, box)) is not None:
+                return system.address(indices)
+        return None
 
     def _alike(self, access: Access) -> Iterator[Access]:
         """The accesses to the same elements of the same root whose addresses are not affine."""

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ...ir import BufferType, Value, VectorType
-from ...ir.dialects import memref, vector
+from ...ir.dialects import memref, vector, views
 from ...ir.dialects.lanes import LaneAccess
 from ...ir.layout import Layout
 from ..accesses.callers import has_one_element
@@ -237,6 +237,10 @@ def read_lanes(reader: Reader, op: vector.Transfer | vector.Contiguous) -> None:
         value = reader.node(data)
         if packed:
             value = values.part_of(reader, values.applied(reader, op, op.name, packed), 0, site)
+        dims = tuple(axis.dimension for axis in op.axes if axis.dimension is not None)
+        if [*dims] != sorted(dims) and not _has_distinct_elements(reader.view(op.memref)):
+            # Where lanes meet, the lowering decides which is the last.
+            value = values.part_of(reader, values.applied(reader, op, dims, [data]), 0, site)
         store(reader, access, value if is_one_element else reader.lane_of(value, lane, reached))
         return
     found = load(reader, access)
@@ -266,8 +270,8 @@ def _start_of(reader: Reader, op: LaneAccess | memref.Access) -> list[Term]:
 
 def _mask_at(reader: Reader, op: LaneAccess, lane: tuple[Term, ...], site: Site) -> Term:
     """The condition under which the op reaches the element of one lane."""
+    along = sorted((a.dimension, k) for k, a in enumerate(op.axes) if a.dimension is not None)
     if isinstance(op, vector.Transfer) and op.masks:
-        along = sorted((a.dimension, k) for k, a in enumerate(op.axes) if a.dimension is not None)
         mask = reader.lane_of(reader.node(op.masks[0]), [lane[k] for _, k in along] or [0], site)
     elif isinstance(op, vector.Masked) and op.is_compressed:
         mask = values.part_of(reader, values.applied(reader, op, "packed", [op.mask]), 0, site)
@@ -277,7 +281,9 @@ def _mask_at(reader: Reader, op: LaneAccess, lane: tuple[Term, ...], site: Site)
     elif isinstance(op, vector.Masked):
         mask = reader.lane_of(reader.node(op.mask), lane, site)
     elif op.is_in_mask_op:
-        return reader.common.input(("mask", op.parent), "mask", site)
+        point = [lane[k] for _, k in along] + [0] * (len(lane) - len(along))
+        whole = reader.common.input(("mask", op.parent), "mask", site)
+        return terms.at(whole, (*terms.counters(site.depth - len(lane)), *point))
     else:
         return terms.TRUE
     return integers.truth(reader.decisive(mask, 1, site))
@@ -297,6 +303,28 @@ def read_at_one_address(reader: Reader, op: LaneAccess) -> Node:
     view, indices = reader.view(op.memref), _start_of(reader, op)
     if not op.by_address:
         element(reader, op.memref, indices, reader.site)
-    return reader.descriptor(
-        replace(view, layout=Layout(memrefs.address_in(view, indices), (), ()))
-    )
+    layout = Layout(memrefs.address_in(view, indices), (), ())
+    return reader.descriptor(replace(view, layout=layout, described=None))
+
+
+def _has_distinct_elements(view: View) -> bool:
+    """Whether it was shown that no two indices share an address."""
+    while layout := view.layout:
+        if len(layout.strides) == len(layout.sizes) and _is_nested(layout):
+            return True
+        steps = view.op.steps if isinstance(view.op, views.Subview) else ()
+        if not view.source or not all(isinstance(step, int) and step for step in steps):
+            return False
+        view = view.source
+    return False
+
+
+def _is_nested(layout: Layout) -> bool:
+    if not all(isinstance(number, int) for number in layout.numbers[1:]):
+        return layout.strides == tuple(map(terms.plain, Layout.row_major(layout.sizes).strides))
+    reach = 0
+    for stride, size in sorted(zip(map(abs, layout.strides), layout.sizes)):
+        if size > 1 and stride <= reach:
+            return False
+        reach += stride * max(size - 1, 0)
+    return True

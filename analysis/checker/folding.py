@@ -95,5 +95,5 @@ def folded(node: Apply, op: Operation, data_layout: DataLayout) -> Node:
     is_neutral = neutral is not None and repr(known[1]) == repr(neutral)
     is_same_shape = node.operands[0].site.depth == node.site.depth
     if is_neutral and (is_same_shape or not isinstance(op.results[0].type, VectorType)):
-        return node.operands[0]
+        return replace(node, is_identity=True) if isinstance(neutral, float) else node.operands[0]
     return node

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Hashable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -53,7 +54,9 @@ def new_root(
 
     if sizes is None:
         sizes = [entry(size, f"size{dim}") for dim, size in enumerate(type_.shape)]
-    if type_.is_identity:
+    may_have_gaps = kind in ("argument", "unknown") and reader.common.survey.gaps.may_be_in(value)
+    is_dense = type_.is_identity and not may_have_gaps
+    if is_dense:
         root.layout = _row_major(sizes)
     elif stated := type_.layout:
         strides = (entry(stride, f"stride{dim}") for dim, stride in enumerate(stated.strides))
@@ -61,10 +64,12 @@ def new_root(
     else:
         root.layout = Layout(entry(DYNAMIC, f"layout {type_.placement}"), tuple(sizes), ())
     if reader.is_old or not root.is_allocation:
-        width = type_.element.size_in_bytes(reader.common.data_layout) if type_.is_identity else 1
-        _learn_sizes(reader, sizes, width or 1)
-        if kind == "argument" and type_.is_identity:
-            for product, weight in terms.monomials(terms.plain(math.prod(sizes) * (width or 1))):
+        # Only elements that exist and are apart take up room.
+        takes_room = is_dense and reader.common.survey.has_all_elements(value)
+        width = type_.element.size_in_bytes(reader.common.data_layout) or 1
+        _learn_sizes(reader, sizes, width if takes_room else None)
+        if kind == "argument" and takes_room:
+            for product, weight in terms.monomials(terms.plain(math.prod(sizes) * width)):
                 if product:
                     reader.facts.products[product] = ((1 << reader.common.bits - 1) - 1) // weight
     return root
@@ -74,10 +79,11 @@ def _row_major(sizes: Sequence[Term]) -> Layout:
     return Layout(0, tuple(sizes), tuple(map(terms.plain, Layout.row_major(sizes).strides)))
 
 
-def _learn_sizes(reader: Reader, sizes: Sequence[Term], width: int) -> None:
-    """No size is negative, and the product of those that are not zero, in bytes, fits `index`."""
+def _learn_sizes(reader: Reader, sizes: Sequence[Term], width: int | None) -> None:
+    """No size is negative. With a `width`, the bytes of those that are not zero fit `index`."""
     dynamic = [size for size in sizes if not isinstance(size, int)]
-    weight = math.prod((size for size in sizes if isinstance(size, int) and size), start=width)
+    static = (size for size in sizes if isinstance(size, int) and size)
+    weight = math.prod(static, start=width) if width else 1
     for size in dynamic:
         reader.facts.add(
             terms.below(size * weight, 1 << reader.common.bits - 1), reader.site.domain
@@ -174,7 +180,7 @@ def read_global(reader: Reader, op: memref.GetGlobal) -> None:
         kind = "constant" if target.is_constant else "global"
     root = new_root(reader, op.result, kind, ("@", op.symbol))
     root.site, root.position = reader.program.start, 0
-    root.declaration, root.is_whole = target, views.ranked(op.result).is_identity
+    root.declaration, root.is_whole = target, reader.common.survey.spans_its_allocation(op.result)
     reader.program.origins_of(root)  # the op may name another global in the other program
     reader.define(op.result, whole_view(root))
 
@@ -188,7 +194,7 @@ def read_view(reader: Reader, op: views.View) -> None:
         return entries[entry] if isinstance(entry, Value) else entry
 
     given = source.layout or Layout(0, (), ())
-    layout = _as_stated(source, op) if isinstance(op, views.Cast) else op.describe(given, index)
+    layout = source.layout if isinstance(op, views.Cast) else op.describe(given, index)
     if isinstance(type_, MemRefType):
         assert layout
         sizes = [terms.plain(size) for size in layout.sizes]
@@ -205,6 +211,7 @@ def read_view(reader: Reader, op: views.View) -> None:
         _note_flattening(reader, layout, source if op.is_relative else whole_view(source.root))
     if op.is_relative:
         view = replace(source, layout=layout, op=op, source=source, entries=entries)
+        view.described = _described(source, op, index, layout)
         if reader.is_old and source.source and entries and layout:
             _learn_of_ends(reader, view, layout)
     else:
@@ -212,17 +219,23 @@ def read_view(reader: Reader, op: views.View) -> None:
     reader.define(op.result, view)
     if isinstance(op, views.ExtractMetadata):
         stated = views.ranked(op.source).layout or given
-        for result, number, fixed in zip(op.results[1:], given.numbers, stated.numbers):
+        numbers = (source.described or given).numbers
+        for result, number, fixed in zip(op.results[1:], numbers, stated.numbers):
             reader.define(result, reader.index_node(number if fixed is DYNAMIC else fixed))
 
 
-def _as_stated(source: View, cast: views.Cast) -> Layout | None:
-    """The layout that a cast hands on. Its source's type decides the stride of a unit dimension."""
-    layout, type_ = source.layout, cast.source.type
-    if not (layout and layout.strides and isinstance(type_, MemRefType) and type_.layout):
-        return layout
-    pairs = zip(layout.strides, type_.layout.strides)
-    return layout._replace(strides=tuple(have if want is DYNAMIC else want for have, want in pairs))
+def _described(
+    source: View, op: views.View, index: Callable[[int | Value], Term], layout: Layout | None
+) -> Layout | None:
+    """A view is computed from the numbers in its source's type, even if they reach no element."""
+    given, stated = source.described or source.layout, getattr(op.source.type, "layout", None)
+    if given and stated and len(given.strides) == len(given.sizes):
+        pairs = zip(given.numbers, stated.numbers)
+        given = Layout.of_numbers([have if want is DYNAMIC else want for have, want in pairs])
+    if not (given and layout) or given == source.layout:
+        return None
+    offset, _, strides = given if isinstance(op, views.Cast) else op.describe(given, index)
+    return Layout(terms.plain(offset), layout.sizes, tuple(map(terms.plain, strides)))
 
 
 def _learn_of_ends(reader: Reader, view: View, layout: Layout) -> None:
@@ -278,33 +291,26 @@ def _conformed(reader: Reader, layout: Layout, value: Value, filled: Site) -> La
 
 def _note_flattening(reader: Reader, layout: Layout, view: View) -> None:
     """A loop over a product of dynamic sizes is affine only as a nest over the factors."""
-    source, root, old = view.layout, view.root, reader.program.old
-    factors = [size for size in source.sizes if size != 1] if source else []
-    # New code shows nothing. Its count fits if that many elements are known to be in memory.
-    before = old and old.roots.get(root.key)
-    is_real = (
-        not root.is_allocation or not root.position or (before and before.layout == root.layout)
-    )
-    is_dense = root.layout and root.layout.strides == _row_major(root.layout.sizes).strides
-    does_fit = is_real and is_dense and view.is_inside
+    factors = [size for size in view.layout.sizes if size != 1] if view.layout else []
     for size in (size for size in layout.sizes if not isinstance(size, int)):
         for start in range(len(factors)):
             for run in (tuple(factors[start:stop]) for stop in range(start + 2, len(factors) + 1)):
                 if terms.plain(math.prod(run)) == size and not terms.counters_in(*run):
-                    if reader.is_old or (does_fit and _is_shown_valid(reader, view)):
+                    if reader.is_old or _has_room_for(reader, view.root, run):
                         reader.facts.add(terms.fits(size, reader.common.bits), reader.site.domain)
                     if not all(isinstance(factor, int) for factor in run[1:]):
                         reader.common.factors.setdefault(size, run)
 
 
-def _is_shown_valid(reader: Reader, view: View) -> bool:
-    """A fact that rests on a new view must not help to prove what that view requires."""
-    ops = set()
-    while view.source:
-        ops.add(view.op)
-        view = view.source
-    own = [each for each in reader.program.requirements if each.op in ops] if ops else []
-    return all(reader.facts.holds(each.condition, each.site.domain) for each in own)
+def _has_room_for(reader: Reader, root: Root, sizes: Sequence[Term]) -> bool:
+    """New code shows nothing. A product fits if it is of the sizes of a buffer that exists."""
+    before = reader.program.old and reader.program.old.roots.get(root.key)
+    is_new = root.is_allocation and root.position and not (before and before.layout == root.layout)
+    if is_new or not (root.layout and root.value):
+        return False
+    is_dense = root.layout.strides == _row_major(root.layout.sizes).strides
+    are_its_own = Counter(sizes) <= Counter(root.layout.sizes)
+    return is_dense and are_its_own and reader.common.survey.has_all_elements(root.value)
 
 
 def has_known_width(reader: Reader, op: memref.ByteView) -> bool:

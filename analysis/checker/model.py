@@ -133,6 +133,8 @@ class View:
     source: View | None = None
     entries: dict[Value, Term] = field(default_factory=dict)
     is_inside: bool = True  # each of its elements is one of the root
+    # As its descriptor has it. That differs from `layout` only in numbers that reach no element.
+    described: Layout | None = None
 
 
 class Chart(NamedTuple):
@@ -226,6 +228,7 @@ class Apply(Node):
     operands: Sequence[Node] = ()
     wholes: Sequence[tuple[Node, int]] = ()
     is_tied: bool = False
+    is_identity: bool = False  # it gives its first operand, or any NaN for a NaN
 
 
 @dataclass(eq=False)

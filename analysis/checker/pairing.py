@@ -167,6 +167,10 @@ class Pairing:
             old, new = ((isinstance(n, Integer) and n.computed_by) or n for n in (old, new))
         if isinstance(old, Read) or isinstance(new, Read):
             self.require(demand)
+        elif isinstance(old, Apply) and old.is_identity:
+            # Its operand refines it, but it does not refine its operand.
+            is_kept = isinstance(new, Apply) and new.is_identity
+            self._next(demand, old.operands[0], new.operands[0] if is_kept else new)
         elif any(isinstance(n, State) and n.write and n.write.value for n in (old, new)):
             self._compare_writes(demand)
         elif isinstance(old, Phi) or isinstance(new, Phi):

@@ -91,7 +91,7 @@ class Reader:
     def descriptor(self, view: View, type_: Type | None = None) -> Node:
         """A memref as data: its pointer and its numbers, but for strides that nothing can see."""
         numbers = [view.shift]
-        if layout := view.layout:
+        if layout := view.described or view.layout:
             stated = type_.layout if isinstance(type_, MemRefType) else None
             is_hidden = [
                 size == 1 and stated is not None and stated.strides[dim] is not DYNAMIC

@@ -25,12 +25,20 @@ class Reinterpretation:
             if access.value and self._spoils_padding(access):
                 raise doubt_about(access, f"may clear bits that {name} holds as another type")
 
+    def _has_own_type(self, access: Access) -> bool:
+        """Whether an access takes the memory as the type that it was made for."""
+        root, survey = access.root, self.common.survey
+        return access.view.element == root.element and (
+            root.is_allocation or not root.value or survey.is_laid_out_by_type(root.value)
+        )
+
     def _is_aligned(self, access: Access) -> bool:
         """An element of a byte view must be as aligned as one that the old code took."""
         view, root, domain = access.view, access.root, access.site.domain
         needed = access.alignment
-        is_own = (view.shift, view.element) == (0, root.element)
-        if needed == 1 or (is_own and not 0 < root.alignment < needed):
+        if needed == 1 or (
+            view.shift == 0 and self._has_own_type(access) and not 0 < root.alignment < needed
+        ):
             return True
 
         def is_in_step(shift: Term) -> bool:
@@ -60,7 +68,7 @@ class Reinterpretation:
         """A store of an `i1` takes the whole byte, even if it stores what was loaded from there."""
         element = write.view.element
         bits = getattr(element, "inherent_bits", None) or 0
-        if not bits % 8 or element == write.root.element or write.copied or not write.value:
+        if not bits % 8 or self._has_own_type(write) or write.copied or not write.value:
             return False
         peeks = (
             each for each, _ in self.safety.flow.origins(write.value) if isinstance(each, Peek)

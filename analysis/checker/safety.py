@@ -199,10 +199,19 @@ class Safety:
         is_alike = (new.root.key, new.view.element) == (old.root.key, old.view.element)
         if not is_alike or domain.depth < old.site.depth:
             return False
-        gaps = new.view.shift - old.view.shift, self.charts.address(new) - self.charts.address(old)
-        is_same = (terms.equal(terms.modular(terms.plain(gap), bits), 0) for gap in gaps)
-        return all(
-            self.facts.holds(each, domain) for each in (*is_same, *old.site.domain.conditions)
+
+        def is_same(first: Term, second: Term) -> bool:
+            """The low bits tell only of a number that fits, as spans take it whole."""
+            gap = terms.plain(first - second)
+            if not self.facts.holds(terms.equal(terms.modular(gap, bits), 0), domain):
+                return False
+            ways = terms.equal(gap, 0), terms.fits(first, bits)
+            return any(self.facts.holds(each, domain) for each in ways)
+
+        return (
+            is_same(new.view.shift, old.view.shift)
+            and is_same(self.charts.address(new), self.charts.address(old))
+            and all(self.facts.holds(each, domain) for each in old.site.domain.conditions)
         )
 
     def _is_in_root(self, access: Access) -> bool:

@@ -9,6 +9,7 @@ from collections.abc import Hashable, Mapping
 from ...ir import Module, Operation
 from ...ir.attributes import Attribute, SymbolAttr
 from ...ir.core import OpaqueOp, UnknownOp
+from ...ir.dialects import linalg
 from ...ir.text.opaque import VALUE_OR_STRING
 from ...ir.text.scanner import STRING, SUFFIX_NAME
 from ..accesses.callers import symbols_in
@@ -79,6 +80,8 @@ def stated_attributes(op: Operation) -> Mapping[str, Attribute]:
 
 def kept_text(op: Operation) -> str:
     """What is not understood of an op, with each value named by its place among the operands."""
+    if isinstance(op, linalg.Other):
+        return op.heading + op.ending
     if not isinstance(op, OpaqueOp):
         return op.properties if isinstance(op, UnknownOp) else ""
     stems: dict[str, int] = {}

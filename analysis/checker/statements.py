@@ -237,6 +237,9 @@ def read_black_box(reader: Reader, op: Operation) -> Node:
         if op.by_address and not op.results and not operands:
             return others[0]  # a prefetch does nothing
     elif is_mapped and not op.forbids_overlap and _is_layout_free(reader, declared):
+        # An op that reads its own output is another function.
+        written = [each.buffer for each in declared if Effect.WRITE in each.effect]
+        signature = signature, tuple(v is buffer for buffer in written for v in operands)
         operands = tuple(v for v in operands if all(each.buffer is not v for each in declared))
     else:
         is_mapped = False

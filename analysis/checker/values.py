@@ -32,7 +32,10 @@ def signature_of(op: Operation, *, by_lane: bool = False) -> Hashable:
         return element_of(type_) if by_lane else type_
 
     attributes = frozenset(stated_attributes(op).items())
-    types = tuple(map(kind, op.operands)), tuple(map(kind, op.results))
+    # The type of a memref that the op makes is a claim about its sizes and its layout.
+    is_handed_on = by_lane or any(op.flows())
+    results = tuple(kind(each) if is_handed_on else each.type for each in op.results)
+    types = tuple(map(kind, op.operands)), results
     return op.name, kept_text(op), attributes, types, op.segments if op.operand_fields else ()
 
 
@@ -110,13 +113,12 @@ def apply_map(reader: Reader, map_: AffineMap, inputs: Sequence[Value | Term]) -
         if term not in numbers:
             reader.require(terms.fits(term, reader.common.bits), "an affine expression fits")
 
-    def divide(dividend: Term, divisor: Term) -> Term:
+    def check(dividend: Term, divisor: Term) -> None:
         reader.require(terms.plain(divisor - 1), "a divisor is positive")
         require_to_fit(terms.plain(dividend))
-        return terms.floor(dividend, divisor)
 
     numbers = [reader.number(each) if isinstance(each, Value) else each for each in inputs]
-    results = [terms.plain(result) for result in map_.apply(numbers, divide)]
+    results = [terms.plain(result) for result in map_.apply(numbers, terms.floor, check)]
     for result in results:
         require_to_fit(result)
     return results

@@ -64,11 +64,19 @@ class Hints(Field):
 
 
 def alignment_of(element: types.Type, site: Operation) -> int:
-    """The alignment in bytes that LLVM takes an element of this type to have."""
+    """The most alignment in bytes that LLVM takes an element of this type to have."""
     if isinstance(element, types.VectorType):
         element = types.VectorType(element.shape[-1:], element.element)
     size = element.size_in_bytes(data_layout_of(site)) or 1
     return size & -size
+
+
+def certain_alignment_of(element: types.Type, site: Operation) -> int:
+    """The alignment that an element has on any target. LLVM may give an `i128` that of an `i64`."""
+    if isinstance(element, types.ComplexType):
+        element = element.element
+    most = alignment_of(element, site)
+    return min(most, 8) if isinstance(element, IntegerType) else most
 
 
 def promises_of(op: Operation) -> list[str]:
@@ -80,7 +88,7 @@ def promises_of(op: Operation) -> list[str]:
     buffers = [value.type for value in op.operands if isinstance(value.type, BufferType)]
     if "alignment" in keys and buffers:
         stated = op.attributes["alignment"].value
-        if isinstance(stated, int) and stated <= alignment_of(buffers[-1].element, op):
+        if isinstance(stated, int) and stated <= certain_alignment_of(buffers[-1].element, op):
             keys.remove("alignment")
     return keys
 

@@ -7,7 +7,7 @@ from unview.analysis.accesses.max_dims import MaxDims
 from unview.analysis.checker.files import FunctionProver
 from unview.analysis.outcomes import Obstacle
 from unview.ir import MemRefType, StringAttr, parse
-from unview.ir.dialects import func, memref
+from unview.ir.dialects import func, linalg, memref
 from unview.rewrites import Pass, Rewritten, manager, module_pass, optimize
 from unview.rewrites.patterns import Packed, Promoted, Tentative
 
@@ -219,3 +219,41 @@ def test_view_within_base_excuses_no_new_divisor():
       %r = memref.load %v[%c0] : {view}
       return %r : i32"""
     assert run(function(body), divide)[1][0].code in UNPROVED
+
+
+@pytest.mark.parametrize("passes", ["default", "llvm"])
+def test_a_cast_stays_where_a_caller_passes_rows_with_gaps(passes):
+    rows = "memref<2x?xi32>"
+    text = f"""func.func private @second_row(%m: {rows}, %n: index) -> i32 {{
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %size = memref.dim %m, %c1 : {rows}
+      %dense = memref.reinterpret_cast %m to offset: [0], sizes: [2, %size], strides: [%size, 1]
+          : {rows} to {rows}
+      %e = memref.load %dense[%c1, %c0] : {rows}
+      return %e : i32
+    }}
+    func.func @f(%a: memref<16xi32>, %n: index) -> i32 {{
+      %loose = memref.reinterpret_cast %a to offset: [0], sizes: [2, %n], strides: [8, 1]
+          : memref<16xi32> to {rows}
+      %r = call @second_row(%loose, %n) : ({rows}, index) -> i32
+      return %r : i32
+    }}"""
+    module = parse(text)
+    optimize(module, passes)
+    assert "memref.load %dense" in str(module)
+
+
+def test_a_named_op_keeps_the_body_that_its_text_implies():
+    def square(module, values, builder):
+        add, multiply = module.walk(linalg.Structured)
+        last = multiply.body.first
+        add.body.insert(clone := last.clone(), add.body.last)
+        clone.set_operands(add.body.first.results * 2)
+        add.body.last.set_operands(clone.results)
+        builder.erase(multiply)
+
+    body = f"""linalg.add ins(%a, %a : {M}, {M}) outs(%a : {M})
+      linalg.mul ins(%a, %a : {M}, {M}) outs(%a : {M})
+      return %x : i32"""
+    assert run(function(body), square)[1][0].code == "invalid-rewrite"

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 
 from ...attributes import Attributes, LiteralAttr
 from ...core import Block, Operation, Region, UnknownOp, Value
-from ...text.parser import Parser, Unsupported
+from ...literals import elements_in
+from ...source import Source
+from ...text.parser import Unsupported
 from ...types import I1, INDEX, ComplexType, FloatType, IntegerType, Type
 from ...verifier import has_all_parts
 from .structured import Yield, scalar_type
 
+_DEEPEST_BODY = 6  # in ops, from an argument to the result
 # For each function of two scalars: the op on floats, on integers, on booleans, on complex numbers.
 BINARY = {
     "add": ("arith.addf", "arith.addi", "arith.ori", "complex.add"),
@@ -46,10 +49,10 @@ def _is_whole(op: Operation) -> bool:
 class Body:
     """A body in the making. Its methods raise Unsupported for types that they have no op for."""
 
-    def __init__(self, parser: Parser, start: int, operand_types: Sequence[Type]) -> None:
+    def __init__(self, origin: tuple[Source, int] | None, operand_types: Sequence[Type]) -> None:
         self.block = Block(map(scalar_type, operand_types))
         self.arguments = self.block.arguments
-        self.origin = (parser.source, start)
+        self.origin = origin
 
     def _insert(self, op: Operation) -> Operation:
         op.origin = self.origin
@@ -116,6 +119,22 @@ class Body:
         """The finished region, which yields `value`."""
         self._insert(Yield.create(values=[value]))
         return Region([self.block])
+
+
+def computes(block: Block, wanted: Value) -> bool:
+    """Whether a block does nothing but yield what `wanted` is in a block of its own."""
+    *ops, end = block
+    used: set[Operation] = set()
+
+    def tree(value: Value, depth: int) -> Hashable:
+        if not (op := value.op) or not depth:
+            return value.index if not op and value.block in (block, wanted.block) else object()
+        used.add(op)
+        attributes = frozenset((k, elements_in(v) or v) for k, v in op.attributes.items())
+        return op.name, value.type, attributes, tuple(tree(v, depth - 1) for v in op.operands)
+
+    is_alike = [tree(each, _DEEPEST_BODY) for each in end.operands] == [tree(wanted, _DEEPEST_BODY)]
+    return is_alike and all(op.is_pure or op in used for op in ops)
 
 
 def _binary_op(function: str, type_: Type) -> str:

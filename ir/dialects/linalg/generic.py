@@ -14,7 +14,7 @@ from ...fields import Operands, Property, Results
 from ...text.parser import Parser, Pending, Unsupported
 from ...text.printer import Printer
 from ...types import MemRefType
-from .bodies import Body
+from .bodies import Body, computes
 from .operands import Segmented, parse_operands, print_operands
 from .structured import Structured, maps_in, picking, rank_of
 
@@ -155,7 +155,7 @@ class WithPayload(Ranked):
         attributes = parser.dictionary() if parser.at("{") else {}
         parser.expect("}")
         cls.parse_heading(parser, pending)
-        body = Body(parser, start, pending.types["buffers"])
+        body = Body((parser.source, start), pending.types["buffers"])
         operands = cls.payload_operands(body.arguments)
         result = body.add(name, operands, body.arguments[-1].type, attributes)
         pending.regions.append(body.yielding(result))
@@ -229,11 +229,15 @@ class Reduce(WithPayload):
 class Rearranging(Ranked):
     """An op that moves the elements of one memref to another."""
 
+    @property
+    def is_printed_whole(self) -> bool:
+        return "generic" in self.spelling or computes(self.body, self.body.arguments[0])
+
     @classmethod
     def parse(cls, parser: Parser, pending: Pending) -> None:
         start = parser.end - len(cls.name)
         cls.parse_heading(parser, pending)
-        body = Body(parser, start, pending.types["buffers"])
+        body = Body((parser.source, start), pending.types["buffers"])
         pending.regions.append(body.yielding(body.arguments[0]))
 
 

@@ -17,7 +17,7 @@ from ...text.printer import Printer
 from ...types import MemRefType, Type
 from ..memref import differ
 from . import table
-from .bodies import Body
+from .bodies import Body, computes
 from .operands import Segmented, parse_operands, print_operands
 from .structured import maps_in, picking, rank_of
 
@@ -39,6 +39,17 @@ class Named(Segmented):
         """Adds the ops that the name implies to `body`, and returns the element to write."""
         raise NotImplementedError
 
+    @property
+    def is_printed_whole(self) -> bool:
+        if "generic" in self.spelling:
+            return True
+        body = Body(None, [operand.type for operand in self.operands])
+        try:
+            wanted = self.compute(body, self.attributes)
+        except Unsupported:
+            return False
+        return computes(self.body, wanted)
+
     @classmethod
     def implied_maps(cls, types: Sequence[Type]) -> Sequence[AffineMap]:
         """The `indexing_maps` that the custom form may leave out, but the generic form may not."""
@@ -54,7 +65,10 @@ class Named(Segmented):
     def print_clauses(self) -> str:
         """What stands between the name and the attributes."""
         has_maps = "indexing_maps" in self.fields and "indexing_maps" in self.attributes
-        if has_maps and "implied maps" not in self.spelling:
+        are_implied = "implied maps" in self.spelling and list(self.maps) == list(
+            self.implied_maps([operand.type for operand in self.operands])
+        )
+        if has_maps and not are_implied:
             return f" indexing_maps = {self.attributes['indexing_maps']}"
         return ""
 
@@ -70,7 +84,7 @@ class Named(Segmented):
         if "indexing_maps" not in pending.attributes and (maps := cls.implied_maps(types)):
             pending.attributes["indexing_maps"] = ArrayAttr(tuple(map(AffineMapAttr, maps)))
             pending.spelling.add("implied maps")
-        body = Body(parser, start, types)
+        body = Body((parser.source, start), types)
         pending.regions.append(body.yielding(cls.compute(body, pending.attributes)))
 
     def print(self, printer: Printer) -> str:

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import cast
 
 from ...accesses import MemoryAccess, SizeOf
-from ...affine import AffineMap, Input
+from ...affine import AffineMap, Binary, Input
 from ...attributes import AffineMapAttr, ArrayAttr, Attribute, IntegerAttr
 from ...core import Block, Effect, Operation, Value
 from ...fields import Operands, Property, Result
@@ -23,6 +23,8 @@ from ...semantics import (
 from ...text.parser import Parser, Pending
 from ...text.printer import Printer
 from ...types import INDEX, BufferType, MemRefType, TensorType, Type, UnrankedMemRefType
+
+_LARGE_PRIME = 2**61 - 1
 
 
 class Yield(Operation):
@@ -100,6 +102,15 @@ def picking(loop_count: int, loops: Sequence[int]) -> AffineMap:
     return AffineMap(loop_count, 0, tuple(map(Input, loops)))
 
 
+def _hides_a_loop(map_: AffineMap) -> bool:
+    """MLIR makes `d0` of `d0 * 1`, and may then take the length of a loop from that dimension."""
+    if not any(isinstance(result, Binary) for result in map_.results):
+        return False
+    point = [_LARGE_PRIME ** (k + 1) for k in range(map_.dims + map_.symbols)]
+    found = zip(map_.results, map_.apply(point, lambda a, b: b and a // b))
+    return any(isinstance(result, Binary) and index in point for result, index in found)
+
+
 class Structured(Operation):
     """Runs its body at each point of a nest of loops.
 
@@ -127,6 +138,11 @@ class Structured(Operation):
         """The loops whose iterations must not depend on one another."""
         written = {result for map_ in self.maps[self.input_count :] for result in map_.results}
         return [loop for loop in range(self.loop_count) if Input(loop) in written]
+
+    @property
+    def is_printed_whole(self) -> bool:
+        """False if its text leaves out a body that is not the one which MLIR would put in."""
+        return True
 
     # Parts
 
@@ -189,7 +205,8 @@ class Structured(Operation):
             and len(self.regions[0].blocks) == 1
             and len(self.body.arguments) == len(self.operands)
             and isinstance(self.body.last, Yield)
-            and self.stated_maps() is not None
+            and (maps := self.stated_maps()) is not None
+            and not any(map(_hides_a_loop, maps))
         )
 
     def verify(self) -> Iterator[str]:

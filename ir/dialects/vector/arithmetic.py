@@ -224,7 +224,15 @@ def combiner_for(word: str, element: Type) -> type[Operation] | None:
     return _INTEGER_KINDS.get(word) if isinstance(element, IntegerType | IndexType) else None
 
 
-class Reduction(Operation):
+class Maskable(Operation):
+    """A pure op that leaves out some lanes if it stands in a `vector.mask`."""
+
+    @property
+    def is_inert(self) -> bool:
+        return super().is_inert and not (self.parent and self.parent.name == "vector.mask")
+
+
+class Reduction(Maskable):
     """Joins the lanes into one scalar, from left to right, after the `initial` value if any."""
 
     name = "vector.reduction"

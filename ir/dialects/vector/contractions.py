@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ...affine import Input
 from ...attributes import ArrayAttr, IntegersAttr, OpaqueAttr, StringAttr
-from ...core import Operation, Value
+from ...core import Value
 from ...fields import VECTOR, Operand, Operands, Property, Result, like
 from ...layout import Layout
 from ...semantics import Machine, RuntimeValue
@@ -16,7 +16,7 @@ from ...text.parser import Parser, Pending, Unsupported
 from ...text.printer import Printer
 from ...types import FloatType, VectorType, element_of
 from .. import arith
-from .arithmetic import combiner_for
+from .arithmetic import Maskable, combiner_for
 from .running import combined, lanes_of, vector_type
 
 Loops = Sequence[int]  # for each dimension of a value, the loop that runs along it
@@ -26,7 +26,7 @@ def _shape(value: Value) -> tuple[int, ...]:
     return value.type.shape if isinstance(value.type, VectorType) else ()
 
 
-class Contraction(Operation):
+class Contraction(Maskable):
     """At each point of its loops, joins the product of its factors into one lane of the result."""
 
     is_pure = True

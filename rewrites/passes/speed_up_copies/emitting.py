@@ -131,7 +131,7 @@ class BlockBuilder:
 
     def _state_alignment(self, op: Operation, buffer: Value) -> None:
         """Left to itself, a lowering may take the alignment of the whole vector."""
-        natural = memref.alignment_of(views.ranked(buffer).element, op)
+        natural = memref.certain_alignment_of(views.ranked(buffer).element, op)
         memref.state_alignment(
             op, 1 if is_unaligned(buffer, op, self.builder.context.analyses) else natural
         )

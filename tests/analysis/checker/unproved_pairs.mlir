@@ -1189,3 +1189,349 @@ func.func @f(%a: memref<1x4xi32, strided<[?, 1]>>) -> index {
   // after: %b, %o, %s:2, %t:2 = memref.extract_strided_metadata %a : memref<1x4xi32, strided<[?, 1]>> -> memref<i32>, index, index, index, index, index
   return %t#0 : index
 }
+// -----
+// a_permuted_write_has_no_order_of_lanes
+func.func @f(%a: memref<2x2xi32, strided<[1, 1]>>, %x: i32, %y: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %u = vector.broadcast %x : i32 to vector<2x2xi32>  // before only
+  %w = vector.broadcast %y : i32 to vector<2xi32>  // before only
+  %v = vector.insert %w, %u [1] : vector<2xi32> into vector<2x2xi32>  // before only
+  vector.transfer_write %v, %a[%c0, %c0] {in_bounds = [true, true], permutation_map = affine_map<(d0, d1) -> (d1, d0)>} : vector<2x2xi32>, memref<2x2xi32, strided<[1, 1]>>  // before only
+  // after: memref.store %x, %a[%c0, %c0] : memref<2x2xi32, strided<[1, 1]>>
+  // after: memref.store %x, %a[%c1, %c0] : memref<2x2xi32, strided<[1, 1]>>
+  // after: memref.store %y, %a[%c0, %c1] : memref<2x2xi32, strided<[1, 1]>>
+  // after: memref.store %y, %a[%c1, %c1] : memref<2x2xi32, strided<[1, 1]>>
+  return %x : i32
+}
+// -----
+// a_declared_global_may_be_longer
+memref.global @e : memref<1xi32>
+func.func @f(%n: index, %x: i32, %y: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %g = memref.get_global @e : memref<1xi32>
+  %v = memref.reinterpret_cast %g to offset: [0], sizes: [4], strides: [1] : memref<1xi32> to memref<4xi32>
+  memref.store %x, %v[%c0] : memref<4xi32>
+  memref.store %y, %v[%n] : memref<4xi32>
+  %l = memref.load %v[%c0] : memref<4xi32>  // before only
+  return %l : i32  // before only
+  // after: return %y : i32
+}
+// -----
+// a_global_has_a_low_alignment
+memref.global @v : memref<2xvector<4xi32>> {alignment = 4 : i64}
+func.func @f(%o: memref<2xvector<4xi32>>, %x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %m = memref.get_global @v : memref<2xvector<4xi32>>
+  %t = memref.alloca() : memref<2xvector<4xi32>>
+  memref.copy %m, %t : memref<2xvector<4xi32>> to memref<2xvector<4xi32>>  // before only
+  %v = memref.load %t[%c0] : memref<2xvector<4xi32>>  // before only
+  // after: %v = memref.load %m[%c0] : memref<2xvector<4xi32>>
+  memref.store %v, %o[%c0] : memref<2xvector<4xi32>>
+  return %x : i32
+}
+// -----
+// a_select_hides_a_byte_view
+func.func @f(%o: memref<2xvector<4xi32>>, %c: i1, %x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c4 = arith.constant 4 : index
+  %z = arith.constant 0 : i32
+  %ar = memref.alloca() {alignment = 64} : memref<128xi8>
+  %k = arith.constant 36 : index
+  %z8 = arith.constant 1 : i8
+  linalg.fill ins(%z8 : i8) outs(%ar : memref<128xi8>)
+  %u = memref.view %ar[%c4][] : memref<128xi8> to memref<2xvector<4xi32>>
+  %w = memref.view %ar[%k][] : memref<128xi8> to memref<2xvector<4xi32>>
+  %m = arith.select %c, %u, %w : memref<2xvector<4xi32>>
+  %t = memref.alloca() : memref<2xvector<4xi32>>
+  memref.copy %m, %t : memref<2xvector<4xi32>> to memref<2xvector<4xi32>>  // before only
+  %v = memref.load %t[%c0] : memref<2xvector<4xi32>>  // before only
+  // after: %v = memref.load %m[%c0] : memref<2xvector<4xi32>>
+  memref.store %v, %o[%c0] : memref<2xvector<4xi32>>
+  return %x : i32
+}
+// -----
+// a_select_hides_spare_bits
+func.func @f(%x: i8, %c: i1) -> i8 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %z = arith.constant 0 : i32
+  %t = memref.alloca() : memref<16xi8>
+  %u = memref.view %t[%c0][] : memref<16xi8> to memref<4xi1>
+  %w = memref.view %t[%c4][] : memref<16xi8> to memref<4xi1>
+  %m = arith.select %c, %u, %w : memref<4xi1>
+  memref.store %c, %m[%c1] : memref<4xi1>
+  %z8 = arith.constant 0 : i8
+  memref.store %z8, %t[%c0] : memref<16xi8>
+  %o = memref.atomic_rmw addi %x, %t[%c0] : (i8, memref<16xi8>) -> i8
+  %v = memref.load %m[%c0] : memref<4xi1>
+  // after: memref.store %v, %m[%c0] : memref<4xi1>
+  %l = memref.load %t[%c0] : memref<16xi8>
+  return %l : i8
+}
+// -----
+// the_base_of_an_empty_memref_is_loaded
+func.func @f(%n: index, %c: i1, %x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %a = memref.alloc(%n) : memref<?xi32>
+  %b = memref.alloc(%n) : memref<?xi32>
+  %p, %o, %s, %t = memref.extract_strided_metadata %a : memref<?xi32> -> memref<i32>, index, index, index
+  %q, %o2, %s2, %t2 = memref.extract_strided_metadata %b : memref<?xi32> -> memref<i32>, index, index, index
+  %m = arith.select %c, %p, %q : memref<i32>
+  %e = arith.cmpi sgt, %n, %c0 : index
+  // after: %v = memref.load %m[] : memref<i32>
+  %r = scf.if %e -> (i32) {
+    %v = memref.load %m[] : memref<i32>  // before only
+    scf.yield %v : i32
+  } else {
+    scf.yield %x : i32
+  }
+  memref.dealloc %m : memref<i32>
+  return %r : i32
+}
+// -----
+// a_subview_takes_the_stated_unit_stride
+func.func @f(%a: memref<1x4xi32, strided<[?, 1]>>, %k: index) -> index {
+  %c0 = arith.constant 0 : index
+  %u = memref.cast %a : memref<1x4xi32, strided<[?, 1]>> to memref<1x4xi32, strided<[4, 1]>>  // before only
+  %v = memref.subview %u[0, 0] [1, 4] [%k, 1] : memref<1x4xi32, strided<[4, 1]>> to memref<1x4xi32, strided<[?, 1]>>  // before only
+  // after: %v = memref.subview %a[0, 0] [1, 4] [%k, 1] : memref<1x4xi32, strided<[?, 1]>> to memref<1x4xi32, strided<[?, 1]>>
+  %b, %o, %s:2, %t:2 = memref.extract_strided_metadata %v : memref<1x4xi32, strided<[?, 1]>> -> memref<i32>, index, index, index, index, index
+  return %t#0 : index
+}
+// -----
+// an_empty_view_has_the_stated_offset
+func.func @f(%a: memref<?xi32, strided<[1], offset: ?>>) -> index {
+  %c0 = arith.constant 0 : index
+  %u = memref.cast %a : memref<?xi32, strided<[1], offset: ?>> to memref<?xi32>  // before only
+  %v = memref.cast %u : memref<?xi32> to memref<?xi32, strided<[1], offset: ?>>  // before only
+  %b, %o, %s, %t = memref.extract_strided_metadata %v : memref<?xi32, strided<[1], offset: ?>> -> memref<i32>, index, index, index  // before only
+  // after: %b, %o, %s, %t = memref.extract_strided_metadata %a : memref<?xi32, strided<[1], offset: ?>> -> memref<i32>, index, index, index
+  return %o : index
+}
+// -----
+// a_stride_wraps_onto_another_element
+func.func @f(%s: index, %x: i32, %y: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %gs = arith.cmpi sge, %s, %c0 : index
+  cf.assert %gs, "s"
+  %t = memref.alloca() : memref<4xi32>
+  // after: %v = memref.reinterpret_cast %t to offset: [1], sizes: [4], strides: [%s] : memref<4xi32> to memref<4xi32, strided<[?], offset: ?>>
+  %c3 = arith.constant 3 : index
+  memref.store %x, %t[%c0] : memref<4xi32>
+  // after: scf.for %i = %c0 to %c4 step %c3 {
+    // after: memref.store %y, %v[%i] : memref<4xi32, strided<[?], offset: ?>>
+  // after: }
+  %l = memref.load %t[%c0] : memref<4xi32>
+  scf.for %i = %c0 to %c4 step %c3 {  // before only
+    %p = arith.muli %i, %s : index  // before only
+    %k = arith.addi %p, %c1 : index  // before only
+    memref.store %y, %t[%k] : memref<4xi32>  // before only
+  }  // before only
+  return %l : i32
+}
+// -----
+// an_address_in_a_box_wraps
+func.func @f(%a: memref<4xi32>, %n: index, %s: index, %x: i32, %y: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %big = arith.constant 4611686018427387904 : index
+  %g = arith.cmpi sge, %n, %big : index
+  cf.assert %g, "n"
+  %gs = arith.cmpi sge, %s, %c0 : index
+  cf.assert %gs, "s"
+  %o = arith.muli %n, %c4 : index
+  %v = memref.reinterpret_cast %a to offset: [%o], sizes: [4], strides: [%s] : memref<4xi32> to memref<4xi32, strided<[?], offset: ?>>
+  memref.store %x, %a[%c0] : memref<4xi32>
+  %l = memref.load %a[%c0] : memref<4xi32>  // before only
+  scf.for %i = %c0 to %c4 step %c1 {
+    memref.store %y, %v[%i] : memref<4xi32, strided<[?], offset: ?>>
+  }
+  // after: %l = memref.load %a[%c0] : memref<4xi32>
+  return %l : i32
+}
+// -----
+// a_shift_wraps_onto_another_element
+func.func @f(%p: index, %q: index, %x: i8, %y: i8) -> i8 {
+  %c0 = arith.constant 0 : index
+  %lo = arith.constant -4611686018427387904 : index
+  %g = arith.cmpi slt, %p, %lo : index
+  cf.assert %g, "p"
+  %h = arith.cmpi slt, %q, %lo : index
+  cf.assert %h, "q"
+  %t = memref.alloca() : memref<16xi8>
+  %k = arith.addi %p, %q : index  // before only
+  %u = memref.view %t[%k][] : memref<16xi8> to memref<16xi8>  // before only
+  // after: %w = memref.view %t[%p][] : memref<16xi8> to memref<16xi8>
+  // after: %u = memref.view %w[%q][] : memref<16xi8> to memref<16xi8>
+  memref.store %x, %t[%c0] : memref<16xi8>
+  // after: memref.store %y, %u[%c0] : memref<16xi8>
+  %l = memref.load %t[%c0] : memref<16xi8>
+  memref.store %y, %u[%c0] : memref<16xi8>  // before only
+  return %l : i8
+}
+// -----
+// a_step_of_zero_bounds_no_product
+func.func @f(%a: memref<2x2xi32>, %n: index, %m: index) -> i1 {
+  %c0 = arith.constant 0 : index
+  %T = arith.constant true
+  %gn = arith.cmpi sge, %n, %c0 : index
+  cf.assert %gn, "n"
+  %gm = arith.cmpi sge, %m, %c0 : index
+  cf.assert %gm, "m"
+  %p = arith.muli %n, %m : index
+  %r = arith.cmpi sge, %p, %c0 : index  // before only
+  // after: %e = memref.subview %a[0, 0] [%n, %m] [%c0, %c0] : memref<2x2xi32> to memref<?x?xi32, strided<[?, ?]>>
+  // after: %q = memref.collapse_shape %e [[0, 1]] : memref<?x?xi32, strided<[?, ?]>> into memref<?xi32, strided<[?]>>
+  return %r : i1  // before only
+  // after: return %T : i1
+}
+// -----
+// a_broadcast_takes_no_room
+func.func @f(%a: memref<?x4xi32, strided<[0, 1]>>) -> i1 {
+  %c0 = arith.constant 0 : index
+  %c4 = arith.constant 4 : index
+  %T = arith.constant true
+  %d = memref.dim %a, %c0 : memref<?x4xi32, strided<[0, 1]>>
+  %p = arith.muli %d, %c4 : index
+  %r = arith.cmpi sge, %p, %c0 : index  // before only
+  return %r : i1  // before only
+  // after: return %T : i1
+}
+// -----
+// a_callee_gets_rows_with_gaps
+func.func @f(%a: memref<16xi32>, %n: index, %c: i1) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %p = memref.reinterpret_cast %a to offset: [0], sizes: [2, %n], strides: [8, 1] : memref<16xi32> to memref<2x?xi32>
+  %q = memref.reinterpret_cast %a to offset: [0], sizes: [2, %n], strides: [4, 1] : memref<16xi32> to memref<2x?xi32>
+  %m = arith.select %c, %p, %q : memref<2x?xi32>
+  %r = memref.load %m[%c1, %c0] : memref<2x?xi32>  // before only
+  // after: %d = memref.dim %m, %c1 : memref<2x?xi32>
+  // after: %w = memref.reinterpret_cast %m to offset: [%d], sizes: [1], strides: [1] : memref<2x?xi32> to memref<1xi32, strided<[1], offset: ?>>
+  // after: %e = memref.load %w[%c0] : memref<1xi32, strided<[1], offset: ?>>
+  return %r : i32  // before only
+  // after: return %e : i32
+}
+// -----
+// a_select_gives_rows_with_gaps
+func.func @f(%a: memref<16xi32>, %n: index, %c: i1) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %p = memref.reinterpret_cast %a to offset: [0], sizes: [2, %n], strides: [8, 1] : memref<16xi32> to memref<2x?xi32>
+  %q = memref.reinterpret_cast %a to offset: [0], sizes: [2, %n], strides: [4, 1] : memref<16xi32> to memref<2x?xi32>
+  %m = arith.select %c, %p, %q : memref<2x?xi32>
+  %b, %o, %s:2, %t:2 = memref.extract_strided_metadata %m : memref<2x?xi32> -> memref<i32>, index, index, index, index, index  // before only
+  // after: %d = memref.dim %m, %c1 : memref<2x?xi32>
+  %r = arith.index_cast %t#0 : index to i32  // before only
+  // after: %r = arith.index_cast %d : index to i32
+  return %r : i32
+}
+// -----
+// a_complex_is_aligned_as_its_part
+func.func @f(%a: memref<2xcomplex<f64>>, %b: memref<2xcomplex<f64>>, %x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %v = memref.load %a[%c0] : memref<2xcomplex<f64>>  // before only
+  // after: %v = memref.load %a[%c0] {alignment = 16} : memref<2xcomplex<f64>>
+  memref.store %v, %b[%c0] : memref<2xcomplex<f64>>  // before only
+  // after: memref.store %v, %b[%c0] {alignment = 16} : memref<2xcomplex<f64>>
+  return %x : i32
+}
+// -----
+// a_wide_integer_is_aligned_as_an_i64
+func.func @f(%a: memref<64xi8>, %x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c8 = arith.constant 8 : index
+  %w = memref.view %a[%c8][] : memref<64xi8> to memref<2xi128>
+  %v = memref.load %w[%c0] : memref<2xi128>  // before only
+  // after: %v = memref.load %w[%c0] {alignment = 16} : memref<2xi128>
+  memref.store %v, %w[%c1] : memref<2xi128>  // before only
+  // after: memref.store %v, %w[%c1] {alignment = 16} : memref<2xi128>
+  return %x : i32
+}
+// -----
+// an_op_reads_its_own_output
+func.func @f(%a: memref<2xcomplex<f32>>, %x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %o = arith.constant 1.0 : f32
+  %u = memref.alloca() : memref<3xf32>
+  linalg.fill ins(%o : f32) outs(%u : memref<3xf32>)
+  %t = memref.alloca() : memref<2xcomplex<f32>>  // before only
+  memref.copy %a, %t : memref<2xcomplex<f32>> to memref<2xcomplex<f32>>  // before only
+  linalg.conv_1d ins(%u, %t : memref<3xf32>, memref<2xcomplex<f32>>) outs(%a : memref<2xcomplex<f32>>)  // before only
+  // after: linalg.conv_1d ins(%u, %a : memref<3xf32>, memref<2xcomplex<f32>>) outs(%a : memref<2xcomplex<f32>>)
+  return %x : i32
+}
+// -----
+// an_alias_changes_in_kept_linalg_text
+#s = dense<1> : tensor<1xi64>  // before only
+// after: #s = dense<2> : tensor<1xi64>
+func.func @f(%a: memref<1x2x1xcomplex<f32>>, %x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c2 = arith.constant 2 : index
+  %o = arith.constant 1.0 : f32
+  %w = arith.constant 7.0 : f32
+  %u = memref.alloca() : memref<1x3x1xf32>
+  %k = memref.alloca() : memref<1x1x1xf32>
+  linalg.fill ins(%o : f32) outs(%u : memref<1x3x1xf32>)
+  linalg.fill ins(%o : f32) outs(%k : memref<1x1x1xf32>)
+  memref.store %w, %u[%c0, %c2, %c0] : memref<1x3x1xf32>
+  linalg.conv_1d_nwc_wcf {strides = #s} ins(%u, %k : memref<1x3x1xf32>, memref<1x1x1xf32>) outs(%a : memref<1x2x1xcomplex<f32>>)
+  return %x : i32
+}
+// -----
+// a_reduction_leaves_its_mask
+func.func @f(%a: memref<4xi32>, %n: index) -> i32 {
+  %c0 = arith.constant 0 : index
+  %v = vector.load %a[%c0] : memref<4xi32>, vector<4xi32>
+  %k = vector.create_mask %n : vector<4xi1>
+  // after: %s = vector.reduction <add>, %v : vector<4xi32> into i32
+  %r = "vector.mask"(%k) ({
+    %s = vector.reduction <add>, %v : vector<4xi32> into i32  // before only
+    "vector.yield"(%s) : (i32) -> ()
+  }) : (vector<4xi1>) -> i32
+  return %r : i32
+}
+// -----
+// a_map_hides_the_length_of_a_loop
+func.func @f(%a: memref<?xi32>, %n: index) -> i32 {
+  %c0 = arith.constant 0 : index
+  %b = memref.alloc(%n) : memref<?xi32>
+  %s = memref.subview %a[0] [%n] [1] : memref<?xi32> to memref<?xi32, strided<[1]>>  // before only
+  %d = memref.cast %s : memref<?xi32, strided<[1]>> to memref<?xi32>  // before only
+  linalg.generic {indexing_maps = [affine_map<(d0) -> (d0)>, affine_map<(d0) -> (d0)>], iterator_types = ["parallel"]} ins(%d : memref<?xi32>) outs(%b : memref<?xi32>) {  // before only
+  // after: linalg.generic {indexing_maps = [affine_map<(d0) -> (d0 * 1)>, affine_map<(d0) -> (d0)>], iterator_types = ["parallel"]} ins(%a : memref<?xi32>) outs(%b : memref<?xi32>) {
+  ^bb0(%u: i32, %v: i32):
+    linalg.yield %u : i32
+  }
+  %r = memref.load %b[%c0] : memref<?xi32>
+  memref.dealloc %b : memref<?xi32>
+  return %r : i32
+}
+// -----
+// a_quotient_that_rounds_up_bounds_no_sum
+func.func @f(%n: index) -> index {
+  %c0 = arith.constant 0 : index
+  %r = affine.apply affine_map<()[s0] -> (s0 ceildiv 4)>()[%n]  // before only
+  // after: %r = affine.apply affine_map<()[s0] -> ((s0 + 3) floordiv 4)>()[%n]
+  return %r : index
+}
+// -----
+// a_new_identity_quiets_a_nan
+func.func @f(%x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %f = arith.bitcast %x : i32 to f32
+  // after: %o = scf.execute_region -> (f32) {
+    // after: %k = arith.constant 1.0 : f32
+    // after: scf.yield %k : f32
+  // after: }
+  // after: %g = arith.mulf %f, %o : f32
+  %r = arith.bitcast %f : f32 to i32  // before only
+  // after: %r = arith.bitcast %g : f32 to i32
+  return %r : i32
+}
