@@ -10,7 +10,6 @@ from typing import Any, TypeAlias
 # all three, and each caller knows which it gets back, so a union would only call for casts.
 Number: TypeAlias = Any
 FloorDivide = Callable[[Number, Number], Number]
-DivisionCheck = Callable[[Number, Number], None]
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ def evaluate(
     dims: Sequence[Number],
     symbols: Sequence[Number],
     divide: FloorDivide,
-    check: DivisionCheck | None = None,
+    check: Callable[[Number, Number], None] | None = None,
 ) -> Number:
     """The value of an expression. `divide` is floor division for this kind of number.
 
@@ -121,7 +120,10 @@ class AffineMap:
     results: tuple[Expression, ...]
 
     def apply(
-        self, inputs: Sequence[Number], divide: FloorDivide, check: DivisionCheck | None = None
+        self,
+        inputs: Sequence[Number],
+        divide: FloorDivide,
+        check: Callable[[Number, Number], None] | None = None,
     ) -> list[Number]:
         """The results for `inputs`, which are the dimensions and then the symbols."""
         return [

@@ -8,7 +8,7 @@ from ...ir.dialects import func
 from ..accesses.survey import has_plain_body
 from . import control, memrefs, statements
 from .reader import Reader
-from .sameness import CALL_ATTRIBUTES
+from .sameness import CALL_ATTRIBUTES, PLAIN_ATTRIBUTES
 
 DEEPEST_CALLS = 4
 
@@ -28,6 +28,8 @@ def body_of(reader: Reader, op: Operation) -> Block | None:
     callee = reader.common.survey.callers.target_of(op)
     if not (isinstance(callee, func.Function) and has_plain_body(callee)):
         return None
+    if callee.attributes.keys() - PLAIN_ATTRIBUTES - CALL_ATTRIBUTES:
+        return None  # it may make a promise
     is_recursive = any(callee in call.ancestors() for call in (*calls, op))
     return None if is_recursive else callee.entry
 

@@ -6,7 +6,7 @@ import bisect
 import itertools
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
@@ -144,18 +144,25 @@ class Comparison:
 
     def _at_allocations(self, old: Dataflow, new: Dataflow) -> Iterator[Demand]:
         """A pointer in memory, or a loop's result, may reach what an earlier trip allocated."""
-        roots = (*self.old.roots.values(), *self.new.roots.values())
-        handed_on = {source.key for each in roots for source in each.sources}
-        for key, root in list(self.new.roots.items()):
-            before = self.old.roots.get(key)
-            if not (before and before.is_allocation and root.is_allocation and root.position):
-                continue
-            places = {(each.site.segment.number, each.site.depth) for each in (before, root)}
-            is_seen_later = key in handed_on and self.is_read_later and self.is_read_later(root)
-            is_reached = is_seen_later or self.new.is_exposed(root)
-            if len(places) == 1 and places != {(0, 0)} and is_reached:
-                points = [(each.site, each.position - 0.5) for each in (before, root)]
-                yield from (replace(d, subject="") for d in self._in_memory(key, old, new, points))
+        for key in filter(self._outlasts_its_trip, list(self.new.roots)):
+            roots = self.old.roots[key], self.new.roots[key]
+            # Each buffer is compared when the next one is made, so both sides must make the same.
+            first, second = (each.site.domain.points for each in roots)
+            if not (first <= second and second <= first):
+                raise unknown(f"{roots[1].name} is kept, and is allocated on other trips")
+            points = [(each.site, each.position - 0.5) for each in roots]
+            yield from (replace(d, subject="") for d in self._in_memory(key, old, new, points))
+
+    def _outlasts_its_trip(self, key: Hashable) -> bool:
+        """Whether both sides allocate a buffer in one region, and other code may reach it."""
+        before, root = self.old.roots.get(key), self.new.roots.get(key)
+        if not (before and root and before.is_allocation and root.is_allocation and root.position):
+            return False
+        places = {(each.site.segment.number, each.site.depth) for each in (before, root)}
+        if len(places) > 1 or places == {(0, 0)}:
+            return False
+        is_seen_later = root.value and self.is_read_later and self.is_read_later(root)
+        return bool(is_seen_later) or self.new.is_exposed(root)
 
     def _at_events(self, old: Dataflow, new: Dataflow) -> Iterator[Demand]:
         seen: list[Event | None] = [None, None]  # the last that saw all exposed memory
@@ -203,8 +210,8 @@ class Comparison:
         ]
         yield _everywhere(before, after, known.name)
 
-    @staticmethod
     def _written(
+        self,
         program: ProgramModel,
         since: float | None = None,
         until: float = 0,
@@ -218,15 +225,23 @@ class Comparison:
                 bisect.bisect(writes, p, key=lambda w: w.position) for p in (since, until)
             )
             writes = writes[start:end]
-        found = list({w.root: None for w in writes if not (only_changed and w.is_unchanged)})
+        found = _with_sources(w.root for w in writes if not (only_changed and w.is_unchanged))
         for root in found:
-            found += (
-                [source for source in dict.fromkeys(root.sources) if source not in found]
-                if root.sources
-                else []
-            )
             program.roots.setdefault(root.key, root)
-        return [root for root in found if not (root.sources and root.position)]
+        return [r for r in found if not (r.sources and r.position) or self._may_be_older(r)]
+
+    def _may_be_older(self, root: Root) -> bool:
+        """Whether it may be what an earlier trip allocated. The state of that root forgets it."""
+        later = (each for each in _with_sources([root]) if each.position > root.position)
+        return any(self._outlasts_its_trip(each.key) for each in later)
+
+
+def _with_sources(roots: Iterable[Root]) -> list[Root]:
+    """These roots, and all that are handed on as one of them."""
+    found = list(dict.fromkeys(roots))
+    for root in found:
+        found += [source for source in dict.fromkeys(root.sources) if source not in found]
+    return found
 
 
 def _moves_in_both(old: ProgramModel, new: ProgramModel) -> set[Node]:

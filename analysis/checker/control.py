@@ -168,10 +168,13 @@ def read_region(
     numbers = {block: number for number, block in enumerate(blocks)}
     cells = {block: Cells(reader, block.arguments) for block in blocks[1:]}
     edges: dict[Block, list[Segment]] = {block: [] for block in blocks}
-    after_entry = reader.site
+    after_entry, in_blocks = reader.site, ()
     for block in blocks:
         if block is not blocks[0]:
-            enter(reader, edges[block], nested(reader, after_entry), is_join=True)
+            # They may form a cycle, so together they count as one loop around each of them.
+            in_blocks = in_blocks or nested(reader, after_entry)
+            progress = (*in_blocks, len(reader.program.segments), 0)
+            enter(reader, edges[block], progress, is_join=True)
             cells[block].arrive()
             cells[block].take(block.arguments)
         last = (

@@ -56,10 +56,12 @@ class _Frees:
         others = program.frees if root.kind in ("unknown", "argument") else self._of_unknown
         # A root that is handed on may be what an earlier trip allocated.
         overlap = program.may_share if root.kind == "unknown" else program.may_overlap
+        # A free on an earlier trip matters only in the loops that are not around the allocation.
+        made = root.is_allocation and (root.site.domain.progress[1::2], root.site.depth)
         found: set[Hashable] = set()
         for free in (*self.frees[root.key], *others):
             if overlap(free.root, root) and self._may_precede(free, access):
-                found.update(_orders(self.key_of(free), free, access))
+                found.update(_orders((self.key_of(free), made), free, access))
         for event in reversed(self._events_that_may_free(root)):
             free = Access(access.view, event.site, event.position)
             if self._may_precede(free, access):
@@ -125,7 +127,8 @@ class _Frees:
             choices[state] = []
             for successor in () if may_end(segment) else self.successors[segment]:
                 is_kept = successor.number > name.site.segment.number
-                choices[state].append([(successor, n) for n in (*[name] * is_kept, *handed)])
+                arrived = (each for each in handed if each.site.segment is successor)
+                choices[state].append([(successor, n) for n in (*[name] * is_kept, *arrived)])
                 waiting += choices[state][-1]
         while more := {
             state
@@ -153,10 +156,15 @@ def _orders(key: Hashable, free: Access, access: Access) -> list[Hashable]:
 
     One that stands ahead of it may do so on the same trip too, and on all trips of its other loops.
     """
-    own, other = ((*each.site.domain.progress[1::2], *each.site.loops) for each in (free, access))
+    own, other = _loops_around(free), _loops_around(access)
     shared = len(list(itertools.takewhile(bool, map(operator.eq, own, other))))
     deepest = 2 * len(own) + 1 - shared if free.position < access.position else shared
     return [(key, level) for level in range(deepest + 1)]
+
+
+def _loops_around(access: Access) -> list[tuple[str, float]]:
+    regions = [("region", number) for number in access.site.domain.progress[1::2]]
+    return regions + [("affine", position) for position in access.site.loops]
 
 
 def _shared_loops(first: Access, second: Access) -> int:

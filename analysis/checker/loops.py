@@ -238,7 +238,8 @@ def read_parallel(reader: Reader, op: scf.ParallelLoop) -> None:
             if isinstance(op, scf.Parallel) and op.body.last:
                 (combiner,) = op.body.last.regions[k].blocks
                 reader.values.update(zip(combiner.arguments, operands))
-                operands = tuple(map(reader.node, control.read_body(reader, combiner)))
+                # The parts may be joined in any order, so no work may move into the combiner.
+                operands += tuple(map(reader.node, control.read_body(reader, combiner)))
             reader.op = op
             totals.append(reader.apply((kinds, k), operands))
         cells.put_nodes(totals)

@@ -412,6 +412,11 @@ class Pairing:
                     map(self._last_segment, (*node.operands, *(n for n, _ in node.wholes))),
                     default=0,
                 )
+            elif isinstance(node, Peek):  # it may ask an old state about a later memref or index
+                access, (_, link) = node.access, node.state
+                numbers = access.view.shift, access.address, *itertools.chain(*link.parameters)
+                places = (each.site.segment.number for each in (node, access.root))
+                segment = max(self.common.last_segment_of(*numbers), *places)
             else:
                 segment = 0 if isinstance(node, Constant | Unwritten) else node.site.segment.number
             self._segments[node] = segment

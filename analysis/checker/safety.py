@@ -160,11 +160,13 @@ class Safety:
 
     def _is_shared(self, access: Access) -> bool:
         """Whether other threads are known to run, and may reach the root."""
-        thread, value = access.site.thread, access.root.value
-        if not isinstance(thread, Operation) or not value or access.root.kind == "constant":
+        thread, root = access.site.thread, access.root
+        if not isinstance(thread, Operation) or root.kind in ("constant", "cell"):
             return False
-        if isinstance(value.op, memref.Allocation) and is_inside(value, thread):
-            return gpu.is_workgroup_allocation(value.op)
+        maker = root.definition and root.definition.op
+        is_own = not root.value or is_inside(root.value, thread)
+        if isinstance(maker, memref.Allocation) and is_own:
+            return gpu.is_workgroup_allocation(maker)
         return True
 
     def is_among(self, access: Access, others: Iterable[Access]) -> bool:

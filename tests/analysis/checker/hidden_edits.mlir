@@ -208,3 +208,69 @@ func.func @f(%n: index) {
   }
   return
 }
+// -----
+// change_a_store_to_a_buffer_that_is_read_after_its_trip
+func.func @f(%a: memref<i32>, %x: i32, %y: i32, %n: index) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %d = memref.load %a[] : memref<i32>
+  %o = memref.alloc() : memref<i32>
+  %r:3 = scf.while (%p = %o, %i = %c0) : (memref<i32>, index) -> (memref<i32>, memref<i32>, index) {
+    %t = memref.alloc() : memref<i32>
+    %e = arith.cmpi slt, %i, %n : index
+    scf.condition(%e) %t, %p, %i : memref<i32>, memref<i32>, index
+  } do {
+  ^bb0(%u: memref<i32>, %q: memref<i32>, %j: index):
+    memref.store %x, %u[] : memref<i32>
+    %k = arith.addi %j, %c1 : index
+    scf.yield %u, %k : memref<i32>, index
+  }
+  %v = memref.load %r#1[] : memref<i32>
+  return %v : i32
+}
+// -----
+// call_a_function_that_makes_a_promise
+func.func private @put(%m: memref<i32>, %w: i32) attributes {passthrough = ["noreturn"]} {
+  memref.store %w, %m[] : memref<i32>
+  return
+}
+func.func @f(%a: memref<i32>, %x: i32) {
+  memref.store %x, %a[] : memref<i32>
+  return
+}
+// -----
+// load_a_freed_buffer_that_a_loop_swaps_with_a_live_one
+func.func @f(%x: i32, %c: i1) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %u = memref.alloc() : memref<i32>
+  memref.dealloc %u : memref<i32>
+  %t = memref.alloca() : memref<i32>
+  memref.store %x, %t[] : memref<i32>
+  %live, %dead = scf.for %i = %c0 to %c1 step %c1 iter_args(%p = %u, %q = %t) -> (memref<i32>, memref<i32>) {
+    scf.yield %q, %p : memref<i32>, memref<i32>
+  }
+  scf.if %c {
+    %first = memref.load %u[] : memref<i32>
+    %second = memref.load %dead[] : memref<i32>
+  }
+  %v = memref.load %live[] : memref<i32>
+  return %x : i32
+}
+// -----
+// move_work_into_a_combiner
+func.func @f(%a: memref<4xi32>, %x: i32, %y: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %r = scf.parallel (%i) = (%c0) to (%c4) step (%c1) init (%x) -> i32 {
+    %e = memref.load %a[%i] : memref<4xi32>
+    %m = arith.muli %e, %y : i32
+    scf.reduce(%m : i32) {
+    ^bb0(%p: i32, %q: i32):
+      %s = arith.addi %p, %q : i32
+      scf.reduce.return %s : i32
+    }
+  }
+  return %r : i32
+}

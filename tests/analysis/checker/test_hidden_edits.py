@@ -90,6 +90,33 @@ def give_an_empty_loop_a_bound_that_overflows(module, values):
     module.walk(scf.For)[0].replace_operand(values["c4"], values["most"])
 
 
+def change_a_store_to_a_buffer_that_is_read_after_its_trip(module, values):
+    values["d"].op.erase()
+    module.walk(memref.Store)[0].replace_operand(values["x"], values["y"])
+
+
+def call_a_function_that_makes_a_promise(module, values):
+    store = module.walk(memref.Store)[1]
+    call = func.Call.create(symbol="put", arguments=[values["a"], values["x"]], outputs=[])
+    store.block.insert(call, store)
+    store.erase()
+
+
+def load_a_freed_buffer_that_a_loop_swaps_with_a_live_one(module, values):
+    loop, load = values["live"].op, values["v"].op
+    loop.block.insert(early := load.clone({values["live"]: values["u"]}), loop)
+    loop.block.insert(loop.previous.previous.clone({values["x"]: early.result}), loop)
+    load.previous.erase()
+    load.erase()
+
+
+def move_work_into_a_combiner(module, values):
+    values["m"].replace_uses(values["e"])
+    values["m"].op.move_before(values["s"].op)
+    values["m"].op.replace_operand(values["e"], values["q"])
+    values["s"].op.replace_operand(values["q"], values["m"])
+
+
 def as_pass(edit):
     @module_pass(edit.__name__.replace("_", "-"))
     def apply(module, builder):

@@ -1535,3 +1535,219 @@ func.func @f(%x: i32) -> i32 {
   // after: %r = arith.bitcast %g : f32 to i32
   return %r : i32
 }
+// -----
+// a_published_buffer_is_allocated_on_fewer_trips
+memref.global "private" @slot : memref<memref<4xi32>> = uninitialized
+func.func private @peek() -> i32 {
+  %c0 = arith.constant 0 : index
+  %s = memref.get_global @slot : memref<memref<4xi32>>
+  %m = memref.load %s[] : memref<memref<4xi32>>
+  %v = memref.load %m[%c0] : memref<4xi32>
+  return %v : i32
+}
+func.func @f(%x: i32, %y: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %s = memref.get_global @slot : memref<memref<4xi32>>
+  scf.for %i = %c0 to %c2 step %c1 {
+    %e = arith.cmpi eq, %i, %c0 : index
+    %t = memref.alloc() : memref<4xi32>  // before only
+    scf.if %e {
+      // after: %u = memref.alloc() : memref<4xi32>
+      memref.store %x, %t[%c0] : memref<4xi32>  // before only
+      // after: memref.store %y, %u[%c0] : memref<4xi32>
+      memref.store %t, %s[] : memref<memref<4xi32>>  // before only
+      // after: memref.store %u, %s[] : memref<memref<4xi32>>
+    }
+  }
+  %r = func.call @peek() : () -> i32
+  return %r : i32
+}
+// -----
+// a_store_reaches_the_buffer_of_the_last_trip
+memref.global "private" @slot : memref<memref<4xi32>> = uninitialized
+func.func private @peek() -> i32 {
+  %c0 = arith.constant 0 : index
+  %s = memref.get_global @slot : memref<memref<4xi32>>
+  %m = memref.load %s[] : memref<memref<4xi32>>
+  %v = memref.load %m[%c0] : memref<4xi32>
+  return %v : i32
+}
+func.func @f(%x: i32, %y: i32, %n: index) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %s = memref.get_global @slot : memref<memref<4xi32>>
+  %o = memref.alloc() : memref<4xi32>
+  %r = scf.for %i = %c0 to %n step %c1 iter_args(%p = %o) -> (memref<4xi32>) {
+    memref.store %x, %p[%c0] : memref<4xi32>
+    %t = memref.alloc() : memref<4xi32>
+    // after: memref.store %y, %p[%c0] : memref<4xi32>
+    %e = arith.cmpi eq, %i, %c0 : index
+    scf.if %e {
+      memref.store %t, %s[] : memref<memref<4xi32>>
+    }
+    scf.yield %t : memref<4xi32>
+  }
+  %v = func.call @peek() : () -> i32
+  return %v : i32
+}
+// -----
+// stores_through_a_memref_of_this_trip_are_lost
+func.func private @get(%m: memref<4xi32>) -> i32 {
+  %c0 = arith.constant 0 : index
+  %v = memref.load %m[%c0] : memref<4xi32>
+  return %v : i32
+}
+func.func @f(%a: memref<4xi32>, %b: memref<4xi32>, %n: index) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %u = ub.poison : i32
+  %r = scf.for %i = %c0 to %n step %c1 iter_args(%p = %u) -> (i32) {
+    %e = arith.cmpi eq, %i, %c0 : index
+    %m = arith.select %e, %a, %b : memref<4xi32>
+    %v = memref.load %m[%c0] : memref<4xi32>
+    scf.if %e {  // before only
+    } else {  // before only
+      memref.store %p, %m[%c0] : memref<4xi32>  // before only
+    }  // before only
+    scf.yield %v : i32
+  }
+  %w = func.call @get(%b) : (memref<4xi32>) -> i32
+  return %w : i32
+}
+// -----
+// stores_at_an_index_of_this_trip_are_lost
+func.func private @pure(%v: i32) -> i32 {
+  return %v : i32
+}
+func.func private @get(%m: memref<4xi32>) -> i32 {
+  %c0 = arith.constant 0 : index
+  %v = memref.load %m[%c0] : memref<4xi32>
+  return %v : i32
+}
+func.func @f(%a: memref<4xi32>, %b: memref<4xi32>, %x: i32, %y: i32, %n: index) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %t = memref.alloca() : memref<4xi32>
+  scf.for %i = %c0 to %n step %c1 {
+    %h = func.call @pure(%x) : (i32) -> i32
+    %e = arith.cmpi sgt, %i, %c0 : index  // before only
+    scf.if %e {  // before only
+      %p = memref.load %t[%i] : memref<4xi32>  // before only
+      memref.store %p, %a[%i] : memref<4xi32>  // before only
+    }  // before only
+    %k = arith.addi %i, %c1 : index  // before only
+    %w = memref.load %b[%c0] : memref<4xi32>  // before only
+    memref.store %y, %b[%c0] : memref<4xi32>  // before only
+    %v = memref.load %a[%k] : memref<4xi32>  // before only
+    memref.store %w, %b[%c0] : memref<4xi32>  // before only
+    memref.store %v, %t[%k] : memref<4xi32>  // before only
+  }
+  %g = func.call @get(%b) : (memref<4xi32>) -> i32
+  return %g : i32
+}
+// -----
+// an_allocation_leaves_the_loop_that_frees_it
+func.func @f(%a: memref<4xi32>, %x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %lost = memref.alloc() : memref<4xi32>  // before only
+  // after: %t = memref.alloc() : memref<4xi32>
+  scf.for %i = %c0 to %c2 step %c1 {
+    %t = memref.alloc() : memref<4xi32>  // before only
+    scf.for %j = %c0 to %c2 step %c1 {
+      memref.store %x, %t[%c0] : memref<4xi32>
+      %v = memref.load %t[%c0] : memref<4xi32>
+      memref.store %v, %a[%i] : memref<4xi32>
+      %e = arith.cmpi eq, %j, %c1 : index
+      scf.if %e {
+        memref.dealloc %t : memref<4xi32>
+      }
+    }
+  }
+  %r = memref.load %a[%c0] : memref<4xi32>
+  return %r : i32
+}
+// -----
+// a_load_sinks_into_a_cycle_of_blocks_that_frees
+func.func @f(%a: memref<4xi32>, %x: i32, %n: index) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %t = memref.alloc() : memref<4xi32>
+  memref.store %x, %t[%c0] : memref<4xi32>
+  %o = arith.subi %n, %c1 : index
+  scf.for %i = %c0 to %o step %c1 {
+    scf.execute_region {
+      %v = memref.load %t[%c0] : memref<4xi32>  // before only
+      cf.br ^h(%c0 : index)
+    ^h(%j: index):
+      // after: %w = memref.load %t[%c0] : memref<4xi32>
+      memref.store %v, %a[%c0] : memref<4xi32>  // before only
+      // after: memref.store %w, %a[%c0] : memref<4xi32>
+      %e = arith.cmpi eq, %j, %c0 : index
+      cf.cond_br %e, ^f, ^x
+    ^f:
+      memref.dealloc %t : memref<4xi32>
+      cf.br ^h(%c1 : index)
+    ^x:
+      scf.yield
+    }
+  }
+  %r = memref.load %a[%c0] : memref<4xi32>
+  return %r : i32
+}
+// -----
+// a_region_has_the_number_of_an_affine_loop
+memref.global @g : memref<4xi32> = dense<[1,2,3,4]>
+func.func private @next() -> i32 {
+  %c0 = arith.constant 0 : index
+  %m = memref.get_global @g : memref<4xi32>
+  %v = memref.load %m[%c0] : memref<4xi32>
+  %w = arith.addi %v, %v : i32
+  memref.store %w, %m[%c0] : memref<4xi32>
+  return %v : i32
+}
+func.func @f(%a: memref<4xi32>, %x: i32, %c: i1, %n: index) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %t = memref.alloc() : memref<4xi32>
+  memref.store %x, %t[%c0] : memref<4xi32>
+  %o = arith.subi %n, %c1 : index
+  %d0 = arith.constant 0 : i32
+  %d1 = arith.constant 1 : i32
+  scf.for %i = %c0 to %o step %c1 {
+    scf.for %l = %c0 to %c2 step %c1 {  // before only
+      %v = memref.load %t[%c0] : memref<4xi32>  // before only
+    }  // before only
+    scf.if %c {
+      %k0 = func.call @next() : () -> i32
+    }
+    scf.if %c {
+      %k1 = func.call @next() : () -> i32
+    }
+    scf.if %c {
+      %k2 = func.call @next() : () -> i32
+    }
+    scf.if %c {
+      %k3 = func.call @next() : () -> i32
+    }
+    scf.if %c {
+      %k4 = func.call @next() : () -> i32
+    }
+    scf.for %j = %c0 to %c2 step %c1 {
+      %kk = func.call @next() : () -> i32
+      // after: %w = memref.load %t[%c0] : memref<4xi32>
+      memref.store %x, %a[%c0] : memref<4xi32>  // before only
+      // after: memref.store %w, %a[%c0] : memref<4xi32>
+      %e = arith.cmpi eq, %j, %c0 : index
+      scf.if %e {
+        memref.dealloc %t : memref<4xi32>
+      }
+    }
+  }
+  %r = memref.load %a[%c0] : memref<4xi32>
+  return %r : i32
+}
