@@ -6,7 +6,7 @@ The checker knows what a program means. These rules know how it is lowered.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from ..analysis.accesses.callers import Callers
 from ..analysis.accesses.chains import function_of_argument, sources_of
@@ -20,6 +20,7 @@ from ..ir.types import IntegerType, element_of
 
 # Gives an op as it is, or as it was ahead of an edit.
 Version = Callable[[Operation], Operation]
+_MOST_FRAME_GROWTH = 1 << 16  # in bytes, by one edit
 
 
 def _as_it_is(op: Operation) -> Operation:
@@ -39,6 +40,7 @@ def check_lowerable(edit: Edit, analyses: Analyses) -> None:
     _check_memory_spaces(edit)
     _check_switches(old, new)
     _check_stack(edit)
+    _check_frame(edit)
 
 
 def _indexed_by(op: Operation) -> list[Value]:
@@ -114,9 +116,29 @@ def _runs_backwards(buffer: Value, callers: Callers, version: Version) -> bool:
         maker = value.op and version(value.op)
         if DYNAMIC in strides and isinstance(maker, views.Subview | views.ReinterpretCast):
             given = maker.steps if isinstance(maker, views.Subview) else maker.strides
-            strides += (arith.constant_of(n) if isinstance(n, Value) else n for n in given)
+            if any(_may_be_negative(number, callers, version) for number in given):
+                return True
         if any(isinstance(stride, int) and stride < 0 for stride in strides):
             return True
+    return False
+
+
+def _may_be_negative(number: int | Value, callers: Callers, version: Version) -> bool:
+    """Whether a negative constant or a negation may be handed over as the number, or a factor."""
+    found = [number]
+    for each in found:
+        if isinstance(each, int) or arith.constant_of(each) is not None:
+            if (arith.constant_of(each) or 0) < 0:
+                return True
+            continue
+        op = each.op and version(each.op)
+        if isinstance(op, arith.SubI) and arith.constant_of(op.lhs) == 0:
+            return True
+        if isinstance(op, arith.MulI | arith.IndexCast | arith.ExtSI):
+            sources = op.operands
+        else:
+            sources = () if isinstance(op, views.View) else _made_from(each, callers, version)
+        found += [source for source in sources if source not in found]
     return False
 
 
@@ -271,6 +293,18 @@ def _check_stack(edit: Edit) -> None:
     if gained and not any(_repeats([op, *edit.former_ancestors(op)]) for op in old):
         message = f"{gained[0].result} would take more of the stack on each trip of a loop"
         raise Obstacle("alloca-in-loop", message)
+
+
+def _check_frame(edit: Edit) -> None:
+    """Two `alloca`s take the room of both, even if they are never live together."""
+
+    def room(ops: Iterable[Operation]) -> int:
+        types = (op.type for op in ops if isinstance(op, memref.Alloca))
+        return sum(each.bytes_held(data_layout_of(edit.root)) or 0 for each in types)
+
+    growth = room(inner for op in edit.added for inner in op.walk()) - room(edit.erased)
+    if growth > _MOST_FRAME_GROWTH:
+        raise Obstacle("raises-peak", f"the stack would have to hold {growth:,} more bytes")
 
 
 def _repeats(nest: Sequence[Operation]) -> bool:

@@ -130,7 +130,7 @@ class Callers:
     def passed_as(self, argument: Value, function: func.Function) -> list[Value] | None:
         """What each call passes; None if the function can be reached in any other way."""
         calls = self.calls_of(function)
-        if function.visibility != "private" or not calls:
+        if function.visibility != "private" or function.has_c_wrapper or not calls:
             return None
         return [call.operands[argument.index] for call in calls]
 

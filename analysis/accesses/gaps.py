@@ -1,4 +1,4 @@
-"""Finds the casts that give gaps to a type with no layout.
+"""Finds the views and casts that give gaps to a type with no layout.
 
 Outside a dynamic size, such a type states no stride, and a load obeys the one that it is given.
 """
@@ -10,6 +10,7 @@ from collections.abc import Iterable
 
 from ...ir import DYNAMIC, MemRefType, Operation, Type, Value
 from ...ir.dialects import arith, memref, views
+from ...ir.dialects.builtin import UnrealizedConversionCast
 from ...ir.dialects.lanes import LaneAccess
 from ...ir.layout import Layout
 from ...ir.types import element_of
@@ -40,9 +41,13 @@ class Gaps:
             self._elements[file], self._changed[file] = set(), None
         while self._changed:
             top, _ = self._changed.popitem()
+            if top.outermost not in self._elements:
+                continue  # an edit that made it was undone, so its operands may be gone
             casts = filter(_may_leave_gaps, _views_at(top))
-            found = (cast.result for cast in casts if _is_handed_on(cast.result))
-            self._elements.get(top.outermost, set()).update(element_of(v.type) for v in found)
+            found = [cast.result for cast in casts if _is_handed_on(cast.result)]
+            unknown = (v for op in top.walk(UnrealizedConversionCast) for v in op.results)
+            found += (value for value in unknown if _has_open_strides(value.type))
+            self._elements[top.outermost].update(element_of(v.type) for v in found)
         return element_of(base.type) in self._elements[file]
 
 
@@ -66,10 +71,15 @@ def _has_open_strides(type_: Type) -> bool:
 
 def _may_leave_gaps(op: views.View) -> bool:
     """Whether a cast gives a type with open strides to what is not plainly row-major."""
-    if not isinstance(op, views.Cast | views.ReinterpretCast):
+    if not isinstance(op, views.Cast | views.ReinterpretCast | views.Subview):
         return False
-    if not _has_open_strides(op.result.type):
+    # A later cast may give such a type to an unranked memref.
+    rank = getattr(op.source.type, "rank", 0)
+    hides_strides = not isinstance(op.result.type, MemRefType) and rank > 1
+    if not (hides_strides or _has_open_strides(op.result.type)):
         return False
+    if isinstance(op, views.Subview):
+        return not _takes_whole_rows(op)
     if isinstance(op, views.ReinterpretCast):
         wanted = (_product(*op.sizes[dim + 1 :]) for dim in range(len(op.sizes)))
         return list(map(_product, op.strides)) != list(wanted)
@@ -78,6 +88,20 @@ def _may_leave_gaps(op: views.View) -> bool:
         return False
     strides = source.layout.strides if source.layout else (DYNAMIC,)
     return DYNAMIC in strides or strides != Layout.row_major(source.shape).strides
+
+
+def _takes_whole_rows(op: views.Subview) -> bool:
+    """Whether it cuts only the first dimension of a memref with no layout, and skips no row."""
+    source = views.ranked(op.source)
+
+    def is_whole(dim: int) -> bool:
+        size = op.sizes[dim]
+        if isinstance(size, Value) and isinstance(size.op, memref.Dim):
+            return size.op.source is op.source and arith.constant_of(size.op.dimension) == dim
+        return arith.constant_of(size) == source.shape[dim]
+
+    skips_none = all(arith.constant_of(step) == 1 for step in op.steps)
+    return source.is_identity and skips_none and all(map(is_whole, range(1, source.rank)))
 
 
 def _product(*factors: int | Value) -> tuple[int, Counter[Value]]:

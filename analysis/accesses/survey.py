@@ -114,6 +114,7 @@ class Survey:
         self._origin_of: dict[Value, Origin] = {}
         self._never_kept: set[Value] = set()
         self._flows = Flows()
+        self._restoring: dict[Operation, bool] = {}  # by file; no proved edit adds such an op
         self._version = 0  # of the IR
         self._depth = 0  # of the callers that are being asked
 
@@ -158,7 +159,7 @@ class Survey:
 
     def _of_callee(self, function: func.Function) -> EffectSummary | None:
         """What it does to its arguments. None if it has no body, or is being worked out."""
-        if function.is_declaration or function in self._callees:
+        if function.is_declaration or function.may_be_replaced or function in self._callees:
             return self._callees.get(function)
         self._callees[function] = None
         pairs, ambient, may_stop = [], Effect.NONE, False
@@ -234,7 +235,7 @@ class Survey:
 
     def _origin(self, source: Value) -> Origin:
         if isinstance(source.op, memref.Allocation):
-            is_shared = gpu.is_workgroup_allocation(source.op)
+            is_shared = gpu.is_workgroup_allocation(source.op) or self._may_be_popped(source.op)
             return Origin("local" if self.is_kept(source) or is_shared else "private", source)
         if gpu.is_attribution(source):
             return Origin("local", source)
@@ -251,6 +252,16 @@ class Survey:
             passed, callers = self._passed(source), (function, self._version)
             return Origin("promised" if is_promised else "argument", source, passed, callers)
         return Origin("unknown", source)
+
+    def _may_be_popped(self, op: memref.Allocation) -> bool:
+        """A `stackrestore` frees an `alloca` without being given it."""
+        if not isinstance(op, memref.Alloca):
+            return False
+        if (file := op.outermost) not in self._restoring:
+            self._restoring[file] = any(
+                each.name == "llvm.intr.stackrestore" for each in file.walk()
+            )
+        return self._restoring[file]
 
     def _passed(self, argument: Value) -> tuple[tuple[Origin, ...], ...]:
         function = function_of_argument(argument)

@@ -128,6 +128,8 @@ def _check_symbol(op: Operation, edit: Edit, survey: Survey) -> str:
     is_private = name and visibility and visibility.value == "private"
     if not (name and is_private and edit.was_in(op) != edit.is_in(op)):
         raise unknown(f"{where(op)} is part of the module's interface, and has changed")
+    if edit.was_in(op) and edit.former_blocks(op) and "llvm.emit_c_interface" in stated:
+        raise unknown(f"{where(op)} has a wrapper that C may call")
     is_defined = isinstance(op, memref.Global) or _has_a_body(op) or edit.former_blocks(op)
     if is_defined and is_library_name(name.value):
         raise unknown(f"the code that other ops lower to may call @{name.value}")

@@ -104,6 +104,14 @@ class Effects:
         """Whether the op only computes its results from its operands, wherever it stands."""
         return op.is_pure and not op.regions and self.summary(op) is _NOTHING
 
+    def is_recursive(self, function: func.Function) -> bool:
+        """Whether it may call itself."""
+        if not self.callers.mentions(function, function.symbol):
+            return False
+        if function not in self._callees:
+            self._summarise_callees(function)
+        return self._callees[function] is None
+
     def summary(self, op: Operation) -> Summary:
         """What the op and all inside it may do."""
         found = self._summaries.get(op)

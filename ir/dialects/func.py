@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import cast
 
@@ -49,6 +50,18 @@ class Function(Operation):
     def is_public(self) -> bool:
         """Whether code outside the module may call it."""
         return self.visibility in (None, "public")
+
+    @property
+    def has_c_wrapper(self) -> bool:
+        """Whether LLVM exports it as `_mlir_ciface_NAME`, as it does even if it is private."""
+        return "llvm.emit_c_interface" in self.attributes
+
+    @property
+    def may_be_replaced(self) -> bool:
+        """Whether the linker may put a body that does something else in the place of this one."""
+        linkage = self.attributes.get("llvm.linkage")
+        words = re.findall(r"\w+", linkage.canonical()) if linkage else ()
+        return not {"weak", "linkonce"}.isdisjoint(words)
 
     @property
     def entry(self) -> Block:

@@ -30,6 +30,37 @@ def test_the_hazard_is_named(name, code):
     assert code in {remark.code for remark in rewritten(name)[1].missed}
 
 
+@pytest.mark.parametrize(
+    ("name", "passes", "code"),
+    [
+        ("gaps_from_a_subview", "default", "view-dropped"),
+        ("gaps_through_no_rank", "default", "view-dropped"),
+        ("gaps_from_an_unknown_cast", "default", "view-dropped"),
+        ("gaps_after_a_refusal", "llvm", "copy-sped-up"),
+        ("negated_step", "default", "forwarded-from-source"),
+        ("negative_step_as_argument", "default", "forwarded-from-source"),
+        ("weak_callee", "default", "forwarded-from-source"),
+        ("private_with_wrapper", "default", "forwarded-from-source"),
+        ("restored_stack", "default", "forwarded-into-target"),
+        ("large_alloca", "emitc", "values-split"),
+        ("sizes_of_16_bits", "emitc", "memory-planned"),
+        ("recursive_temporaries", "emitc", "memory-planned"),
+    ],
+)
+def test_a_rewrite_that_would_break_the_program_is_refused(name, passes, code):
+    log = rewritten(name, passes)[1]
+    assert log.missed and code not in {remark.code for remark in log.applied}
+
+
+def test_of_two_unit_dimensions_with_dynamic_strides_a_subview_keeps_the_last():
+    source = "memref<4x4xi32, strided<[?, ?]>>"
+    module = parse(f"""func.func @f(%a: {source}) {{
+      %s = memref.subview %a[0, 0] [1, 1] [1, 1] : {source} to memref<1xi32, strided<[?]>>
+      return
+    }}""")
+    assert list(module.body.first.entry.first.kept) == [1]
+
+
 @needs_llvm
 @needs_shared
 @pytest.mark.parametrize(

@@ -88,24 +88,26 @@ class Subview(View):
         sizes = list(map(as_in_type, self.sizes))
         source = ranked(self.source).layout
 
-        def match(agrees: Callable[[int, int], bool]) -> list[int] | None:
+        def match(agrees: Callable[[int, int], bool], step: int = 1) -> list[int] | None:
             """Keeps each dimension that can be the result's next. Only units may be dropped."""
             kept: list[int] = []
-            for dim, size in enumerate(sizes):
-                position = len(kept)
+            for dim, size in list(enumerate(sizes))[::step]:
+                position = len(kept) if step > 0 else result.rank - 1 - len(kept)
                 if (
-                    position < result.rank
+                    len(kept) < result.rank
                     and size == result.shape[position]
                     and agrees(dim, position)
                 ):
                     kept.append(dim)
                 elif size != 1:
                     return None
-            return kept if len(kept) == result.rank else None
+            return kept[::step] if len(kept) == result.rank else None
 
         if source and result.layout:  # strides tell unit dimensions apart
             given, stated = self._unreduced(source, as_in_type).strides, result.layout.strides
-            exact = match(lambda dim, position: given[dim] == stated[position])
+            # Of two whose strides are both `?`, MLIR 22 drops the first.
+            is_open = sum(n == 1 and s is DYNAMIC for n, s in zip(sizes, given)) > 1
+            exact = match(lambda dim, at: given[dim] == stated[at], -1 if is_open else 1)
             if exact is not None:
                 return exact
         return match(lambda dim, position: True)

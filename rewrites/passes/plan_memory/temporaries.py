@@ -21,6 +21,8 @@ from ....ir.dialects.lanes import LaneAccess
 from ...max_dims import name_in_header
 from ..shared.buffers import takes_any_layout
 
+_MOST_SPARE_BYTES = 1 << 30  # that are set aside, unasked, for sizes that may never come
+
 
 @dataclass(frozen=True)
 class Temporary:
@@ -47,14 +49,23 @@ def check_can_be_planned(
         if isinstance(outer, scf.ParallelLoop) or not isinstance(outer, scf.Structured):
             message = f"each trip of {where(outer)} may need a {buffer} of its own"
             raise Obstacle("parallel-buffer", message, outer)
-    is_sized = allocation.type.element.size_in_bytes(data_layout_of(allocation))
-    if not allocation.type.is_identity or not is_sized:
+    function = next((op for op in allocation.ancestors() if isinstance(op, func.Function)), None)
+    if function and analyses.effects.is_recursive(function):
+        message = f"each level of the recursion of @{function.symbol} would keep room for {buffer}"
+        raise Obstacle("parallel-buffer", message, function)
+    width = allocation.type.element.size_in_bytes(data_layout_of(allocation))
+    if not allocation.type.is_identity or not width:
         message = f"{buffer} has a layout, or elements of a size that is not known"
         raise Obstacle("buffer-escapes", message, allocation)
     for use in uses_of(allocation.result):
         _check_use(use, analyses)
     if (sizes := bounds.sizes(buffer)) is None:
         raise Obstacle("unbounded-size", *why_unbounded(buffer, bounds))
+    if allocation.sizes and not bounds.max_dims and math.prod(sizes) * width > _MOST_SPARE_BYTES:
+        message = (
+            f"{buffer} may take {math.prod(sizes) * width:,} bytes; give its sizes lower bounds"
+        )
+        raise Obstacle("unbounded-size", message)
     return sizes
 
 
