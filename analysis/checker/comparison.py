@@ -6,7 +6,7 @@ import bisect
 import itertools
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
@@ -18,7 +18,7 @@ from .counterexamples import of_mismatch, of_violation
 from .dataflow import Dataflow
 from .explanations import Explanation
 from .lifetimes import Lifetimes
-from .model import Event, Node, Read, Root, Site
+from .model import Event, Node, Read, Root, Site, with_sources
 from .overwrites import drop_overwritten
 from .pairing import Demand, Mismatch, Pairing
 from .program import ProgramModel, Setting
@@ -124,11 +124,11 @@ class Comparison:
             yield _everywhere(first, second, "")
         written = [self._written(side, only_changed=True) for side in (self.old, self.new)]
         for key, read in self.new.observed.items():
-            root = read.access.root
+            reads = self.old.observed.get(key, read), read
             if any(
-                side.may_share(root, each)
-                for side, roots in zip((self.old, self.new), written)
-                for each in roots
+                side.may_share(own.access.root, root)
+                for side, own, roots in zip((self.old, self.new), reads, written)
+                for root in roots
             ):
                 if key not in self.old.observed:
                     raise unknown(f"{where(read.op) if read.op else 'an op'} is read in two ways")
@@ -225,23 +225,15 @@ class Comparison:
                 bisect.bisect(writes, p, key=lambda w: w.position) for p in (since, until)
             )
             writes = writes[start:end]
-        found = _with_sources(w.root for w in writes if not (only_changed and w.is_unchanged))
+        found = with_sources(w.root for w in writes if not (only_changed and w.is_unchanged))
         for root in found:
             program.roots.setdefault(root.key, root)
         return [r for r in found if not (r.sources and r.position) or self._may_be_older(r)]
 
     def _may_be_older(self, root: Root) -> bool:
         """Whether it may be what an earlier trip allocated. The state of that root forgets it."""
-        later = (each for each in _with_sources([root]) if each.position > root.position)
+        later = (each for each in with_sources([root]) if each.position > root.position)
         return any(self._outlasts_its_trip(each.key) for each in later)
-
-
-def _with_sources(roots: Iterable[Root]) -> list[Root]:
-    """These roots, and all that are handed on as one of them."""
-    found = list(dict.fromkeys(roots))
-    for root in found:
-        found += [source for source in dict.fromkeys(root.sources) if source not in found]
-    return found
 
 
 def _moves_in_both(old: ProgramModel, new: ProgramModel) -> set[Node]:

@@ -7,7 +7,7 @@ whose meaning is not known, or that the outside can see.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -118,6 +118,16 @@ class Root:
     def is_allocation(self) -> bool:
         """Whether the function allocates it."""
         return self.kind in ("heap", "stack")
+
+
+def with_sources(roots: Iterable[Root]) -> list[Root]:
+    """These roots, and all that are handed on as one of them."""
+    found = list(dict.fromkeys(roots))
+    seen = set(found)
+    for root in found:
+        found += [source for source in dict.fromkeys(root.sources) if source not in seen]
+        seen.update(root.sources)
+    return found
 
 
 @dataclass(eq=False, slots=True)

@@ -385,8 +385,8 @@ class Pairing:
 
     def _hoisted(self, node: Node, head: Segment) -> Node:
         """The same value, without the facts of its own trip, which are false of earlier ones."""
-        site = node.site
-        if site.segment.number < head.number or not isinstance(node, Apply | Integer | Constant):
+        site, may_float = node.site, isinstance(node, Apply | Integer | Constant | Unwritten)
+        if site.segment.number < head.number or not may_float:
             return node
         if (node, head) not in self._hoists:
             hoist = functools.partial(self._hoisted, head=head)

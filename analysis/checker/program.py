@@ -10,13 +10,14 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from ...ir import DataLayout, Operation, Value
+from ..accesses.chains import holder_of
 from ..accesses.max_dims import MaxDims
 from ..accesses.survey import Origin, Survey
 from ..index import terms
 from ..index.facts import Domain, Facts
 from ..index.terms import Atom, Term
 from .counterparts import Counterparts
-from .model import Access, Event, Node, Read, Requirement, Root, Segment, Site
+from .model import Access, Event, Node, Read, Requirement, Root, Segment, Site, with_sources
 
 Result = TypeVar("Result")
 
@@ -137,7 +138,6 @@ class ProgramModel:
         self.observed: dict[Hashable, Read] = {}  # the loads of the ops that an edit left alone
         self.origins: dict[Root, list[Origin]] = {}
         self.never_kept: set[Root] = set()  # callees' buffers that no event can reach unless given
-        self.is_finished = False
         self.calls: tuple[Operation, ...] = ()  # those whose bodies are being read
         self._positions = itertools.count(1)
         self._ordinals: Counter[Hashable] = Counter()
@@ -158,10 +158,12 @@ class ProgramModel:
     def origins_of(self, root: Root) -> list[Origin]:
         """The allocations that a root may have. After reading, the IR may be the other side's."""
         if root not in self.origins and self.old and root in self.old.origins:
-            # The edit may let other code reach an allocation that both programs share.
-            is_shared = root.is_allocation and not root.position
-            now = self.common.survey.origins(root.value) if is_shared and root.value else []
-            self.origins[root] = list(dict.fromkeys([*self.old.origins[root], *now]))
+            # The edit may expose what both programs share, or replace a buffer that a loop carries.
+            value = root.value if root.kind != "argument" and not root.position else None
+            holder = value and holder_of(value)
+            now = self.common.survey.origins(value) if value and holder and holder.block else []
+            known = {(each.kind, each.identity): each for each in (*now, *self.old.origins[root])}
+            self.origins[root] = list(known.values())
         if root not in self.origins:
             self.origins[root] = self.common.survey.origins(root.value) if root.value else []
         return self.origins[root]
@@ -201,8 +203,7 @@ class ProgramModel:
 
     def finish(self) -> None:
         """Asks the IR all that a proof may need, while it is still this program's."""
-        self.is_finished = True
-        roots = [root for root in self.roots.values() if root.kind != "cell"]
+        roots = with_sources(root for root in self.roots.values() if root.kind != "cell")
         needs_all = any(root.kind == "unknown" for root in roots)
         needs_all = needs_all or any(event.ambient or event.touches for event in self.events)
         for root in roots:

@@ -274,3 +274,43 @@ func.func @f(%a: memref<4xi32>, %x: i32, %y: i32) -> i32 {
   }
   return %r : i32
 }
+// -----
+// rebuild_a_branch_and_drop_a_store_to_what_it_gives
+func.func @f(%x: i32, %y: i32, %c: i1, %n: index) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %t = memref.alloc() : memref<i32>
+  %u = memref.alloc() : memref<i32>
+  memref.store %y, %t[] : memref<i32>
+  memref.store %y, %u[] : memref<i32>
+  %s = scf.if %c -> (memref<i32>) {
+    scf.yield %t : memref<i32>
+  } else {
+    scf.yield %u : memref<i32>
+  }
+  memref.store %x, %t[] : memref<i32>
+  %r:2 = scf.for %i = %c0 to %n step %c1 iter_args(%q = %s, %last = %y) -> (memref<i32>, i32) {
+    %v = memref.load %q[] : memref<i32>
+    scf.yield %q, %v : memref<i32>, i32
+  }
+  return %r#1 : i32
+}
+// -----
+// rebuild_a_carried_buffer_and_sink_a_load_of_it
+func.func @f(%x: i32, %y: i32, %c: i1, %n: index) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %first = memref.alloc() : memref<i32>
+  %second = memref.alloc() : memref<i32>
+  %u = memref.alloc() : memref<i32>
+  memref.store %y, %first[] : memref<i32>
+  %r:3 = scf.for %i = %c0 to %n step %c1 iter_args(%p = %first, %q = %second, %last = %y) -> (memref<i32>, memref<i32>, i32) {
+    %v = memref.load %p[] : memref<i32>
+    %w = arith.select %c, %q, %u : memref<i32>
+    memref.store %x, %w[] : memref<i32>
+    %t = memref.alloc() : memref<i32>
+    memref.store %y, %t[] : memref<i32>
+    scf.yield %t, %t, %v : memref<i32>, memref<i32>, i32
+  }
+  return %r#2 : i32
+}

@@ -117,6 +117,21 @@ def move_work_into_a_combiner(module, values):
     values["s"].op.replace_operand(values["q"], values["m"])
 
 
+def rebuild(op):
+    op.block.insert(clone := op.clone(), op)
+    replace_value(op.results[0], clone.results[0])
+
+
+def rebuild_a_branch_and_drop_a_store_to_what_it_gives(module, values):
+    values["s"].op.next.erase()
+    rebuild(values["s"].op)
+
+
+def rebuild_a_carried_buffer_and_sink_a_load_of_it(module, values):
+    values["v"].op.move_before(values["t"].op)
+    rebuild(values["t"].op)
+
+
 def as_pass(edit):
     @module_pass(edit.__name__.replace("_", "-"))
     def apply(module, builder):

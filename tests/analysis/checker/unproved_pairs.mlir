@@ -1751,3 +1751,29 @@ func.func @f(%a: memref<4xi32>, %x: i32, %c: i1, %n: index) -> i32 {
   %r = memref.load %a[%c0] : memref<4xi32>
   return %r : i32
 }
+// -----
+// new_poison_keeps_no_fact_of_its_trip
+func.func private @usei(i32)
+func.func @f(%a: memref<4xi32>, %x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %t = memref.alloc() : memref<4xi32>
+  scf.for %i = %c0 to %c2 step %c1 {
+    %e0 = arith.cmpi eq, %i, %c0 : index
+    %e1 = arith.cmpi eq, %i, %c1 : index
+    scf.if %e1 {
+      %v = memref.load %t[%c0] : memref<4xi32>  // before only
+      // after: %w = ub.poison : i32
+      func.call @usei(%v) : (i32) -> ()  // before only
+      // after: func.call @usei(%w) : (i32) -> ()
+      memref.store %v, %a[%c0] : memref<4xi32>  // before only
+      // after: memref.store %w, %a[%c0] : memref<4xi32>
+    }
+    scf.if %e0 {
+      memref.store %x, %t[%c0] : memref<4xi32>
+    }
+  }
+  %r = memref.load %a[%c0] : memref<4xi32>
+  return %r : i32
+}
