@@ -164,7 +164,7 @@ def _orders(key: Hashable, free: Access, access: Access) -> list[Hashable]:
 
 def _loops_around(access: Access) -> list[tuple[str, float]]:
     regions = [("region", number) for number in access.site.domain.progress[1::2]]
-    return regions + [("affine", position) for position in access.site.loops]
+    return [*regions, *(("affine", position) for position in access.site.loops)]
 
 
 def _shared_loops(first: Access, second: Access) -> int:

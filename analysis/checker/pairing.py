@@ -169,8 +169,8 @@ class Pairing:
             self.require(demand)
         elif isinstance(old, Apply) and old.is_identity:
             # Its operand refines it, but it does not refine its operand.
-            is_kept = isinstance(new, Apply) and new.is_identity
-            self._next(demand, old.operands[0], new.operands[0] if is_kept else new)
+            plain = new.operands[0] if isinstance(new, Apply) and new.is_identity else new
+            self._next(demand, old.operands[0], plain)
         elif any(isinstance(n, State) and n.write and n.write.value for n in (old, new)):
             self._compare_writes(demand)
         elif isinstance(old, Phi) or isinstance(new, Phi):

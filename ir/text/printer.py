@@ -245,18 +245,19 @@ class Printer:
         """A value that is used in an earlier block cannot wait for its definition to be renamed."""
         if len(region.blocks) < 2 or not region.parent:
             return
-        places, taken = {b: k for k, b in enumerate(region.blocks)}, Names(region.parent).taken
+        taken, earlier = Names(region.parent).taken, set[Block]()
 
         def is_ambiguous(value: Value) -> bool:
             if taken[stem(value)] < 2 and stem(value) not in self._live:
                 return False
             around = (op.block for user in value.users for op in (user, *user.ancestors()))
-            return any(block in places and places[block] < places[value.block] for block in around)
+            return not earlier.isdisjoint(around)
 
-        for block in region.blocks[1:]:
+        for block in region.blocks:
             for values in (block.arguments, *(op.results for op in block)):
                 if any(value.name and is_ambiguous(value) for value in values):
                     self._renamed |= {value: self._names.fresh(stem(value)) for value in values}
+            earlier.add(block)
 
     def syntax(self, op: Operation, syntax: str) -> str:
         """The text that a syntax string over the op's fields describes."""
