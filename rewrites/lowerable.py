@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 
 from ..analysis.accesses.callers import Callers
 from ..analysis.accesses.chains import function_of_argument, sources_of
@@ -25,6 +26,11 @@ _MOST_FRAME_GROWTH = 1 << 16  # in bytes, by one edit
 
 def _as_it_is(op: Operation) -> Operation:
     return op
+
+
+def _as_it_was(edit: Edit, op: Operation) -> Operation:
+    """Control flow is followed as it is now, and so may lead to a new op."""
+    return edit.former(op) if edit.was_in(op) else op
 
 
 def check_lowerable(edit: Edit, analyses: Analyses) -> None:
@@ -95,7 +101,7 @@ def _check_strides(
         if not (buffer := next(gained, None)):
             continue
         had = (buffer for op in old for buffer in buffers_of(op))
-        if not any(_runs_backwards(each, callers, edit.former) for each in had):
+        if not any(_runs_backwards(each, callers, partial(_as_it_was, edit)) for each in had):
             message = f"{buffer} would be read or written with a negative stride"
             raise Obstacle("negative-stride", f"{message}, which LLVM 22 miscompiles", buffer.op)
 
@@ -156,7 +162,7 @@ def _check_alignment(
         return {view: None for b in buffers for view in _unaligned_views(b, callers, version)}
 
     if gained := relied_on(new, _as_it_is):
-        had = relied_on(old, edit.former)
+        had = relied_on(old, partial(_as_it_was, edit))
         for view in (view for view in gained if view not in had):
             message = f"{view} is not shown to be aligned for loads and stores of its elements"
             raise Obstacle("unaligned-view", message, view.op)

@@ -15,7 +15,7 @@ from .relations import Relation
 from .terms import Atom, Monomial, Term, remembered
 
 _MOST_CASES = 60  # of the signs of factors, for one question
-_MOST_LEMMAS = 80
+_MOST_LEMMAS, _MOST_NEW_LEMMAS = 80, 160  # that isl gets, and that one round adds
 _LARGEST_FACTOR = 1 << 32
 
 
@@ -90,11 +90,17 @@ def _contradicts_itself(piece: Relation) -> bool:
     equations = [each for each in inequalities if terms.product(-1, each) in inequalities]
     signed = [sign * factor for factor in factors for sign in (1, -1)]
     lemmas = list(filter(_is_moderate, _products(itertools.product(equations, signed), known)))
+    newest = [*inequalities, *lemmas]
     for _ in range(max(map(len, known)) - 1):
-        pairs = itertools.product(bounds, [*inequalities, *lemmas])
-        lemmas = list(dict.fromkeys([*lemmas, *filter(_is_moderate, _products(pairs, known))]))
-    plainest = sorted(lemmas, key=lambda lemma: len(terms.monomials(lemma)))[:_MOST_LEMMAS]
+        found = filter(_is_moderate, _products(itertools.product(bounds, newest), known))
+        newest = _plainest(dict.fromkeys(found), _MOST_NEW_LEMMAS)
+        lemmas += newest
+    plainest = _plainest(dict.fromkeys(lemmas), _MOST_LEMMAS)
     return relations.are_contradictory(piece.inputs, (terms.TRUE, *constraints, *plainest))
+
+
+def _plainest(lemmas: Iterable[Term], count: int) -> list[Term]:
+    return sorted(lemmas, key=lambda lemma: len(terms.monomials(lemma)))[:count]
 
 
 @remembered

@@ -52,6 +52,10 @@ def test_a_rewrite_that_would_break_the_program_is_refused(name, passes, code):
     assert log.missed and code not in {remark.code for remark in log.applied}
 
 
+def test_strides_are_followed_into_a_view_that_the_edit_has_built():
+    assert rewritten("carried_view_beside_a_reversed_one")[1].applied
+
+
 def test_of_two_unit_dimensions_with_dynamic_strides_a_subview_keeps_the_last():
     source = "memref<4x4xi32, strided<[?, ?]>>"
     module = parse(f"""func.func @f(%a: {source}) {{
