@@ -237,7 +237,8 @@ def read_lanes(reader: Reader, op: vector.Transfer | vector.Contiguous) -> None:
         value = reader.node(data)
         if packed:
             value = values.part_of(reader, values.applied(reader, op, op.name, packed), 0, site)
-        dims = tuple(axis.dimension for axis in op.axes if axis.dimension is not None)
+        long_axes = (axis for axis in op.axes if not axis.is_single)
+        dims = tuple(axis.dimension for axis in long_axes if axis.dimension is not None)
         if [*dims] != sorted(dims) and not _has_distinct_elements(reader.view(op.memref)):
             # Where lanes meet, the lowering decides which is the last.
             value = values.part_of(reader, values.applied(reader, op, dims, [data]), 0, site)

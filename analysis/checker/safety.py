@@ -201,6 +201,9 @@ class Safety:
         is_alike = (new.root.key, new.view.element) == (old.root.key, old.view.element)
         if not is_alike or domain.depth < old.site.depth:
             return False
+        # Indices into the root itself are required to be in bounds, so their address fits.
+        is_direct = new.view.is_inside and not new.view.source and bool(new.spelling[1])
+        must_fit = is_direct and (new.view.layout, new.view.shift) == (new.root.layout, 0)
 
         def is_same(first: Term, second: Term) -> bool:
             """The low bits tell only of a number that fits, as spans take it whole."""
@@ -208,7 +211,7 @@ class Safety:
             if not self.facts.holds(terms.equal(terms.modular(gap, bits), 0), domain):
                 return False
             ways = terms.equal(gap, 0), terms.fits(first, bits)
-            return any(self.facts.holds(each, domain) for each in ways)
+            return must_fit or any(self.facts.holds(each, domain) for each in ways)
 
         return (
             is_same(new.view.shift, old.view.shift)

@@ -245,3 +245,12 @@ func.func @base_that_runs_backwards(%m: memref<3x4xi32, strided<[-4, 1], offset:
   %x = vector.load %v[%c0] : memref<4xi32, strided<[1], offset: 4>>, vector<4xi32>  // missed: lanes-differ
   return %x : vector<4xi32>
 }
+// -----
+// The sums of the indices may wrap where no lane is on. The axis that the fold adds has one lane.
+// has: vector.transfer_write %v, %m[%sum, %c0, %sum]
+// lacks: subview
+func.func @masked_write_with_any_strides(%m: memref<?x?x?xi32, strided<[?, ?, ?], offset: ?>>, %x: vector<2x3xi32>, %on: vector<2x3xi1>, %at: index, %n: index, %i: index) {
+  %v = memref.subview %m[%at, 0, %at] [%n, 1, %n] [1, 1, 1] : memref<?x?x?xi32, strided<[?, ?, ?], offset: ?>> to memref<?x?xi32, strided<[?, ?], offset: ?>>
+  vector.transfer_write %x, %v[%i, %i], %on {in_bounds = [true, true]} : vector<2x3xi32>, memref<?x?xi32, strided<[?, ?], offset: ?>>  // applied: access-folded
+  return
+}
