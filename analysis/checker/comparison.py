@@ -86,11 +86,13 @@ class Comparison:
                     raise
             if not pairing.has_guessed:
                 break
-        obstacles = [of_mismatch(each, old, new, self.is_whole) for each in mismatches]
-        obstacle = next((each for each in obstacles if each.code == "proof-refuted"), obstacles[0])
-        sides = (self.old, self.new) if obstacle.code != "proof-refuted" else ()
-        if not [side for side in sides if drop_overwritten(side, old.charts)]:
-            raise obstacle
+        obstacles: list[Obstacle] = []
+        for mismatch in mismatches:
+            obstacles.append(of_mismatch(mismatch, old, new, self.is_whole))
+            if obstacles[-1].code == "proof-refuted":
+                raise obstacles[-1]
+        if not [side for side in (self.old, self.new) if drop_overwritten(side, old.charts)]:
+            raise obstacles[0]
         self._pair(Dataflow(self.old, old.charts), Dataflow(self.new, old.charts))
 
     def _check_control_flow(self) -> None:

@@ -240,7 +240,8 @@ class Relation:
         fixings = (terms.equal(terms.polynomial([(each, 1)]), values[each]) for each in given)
         return self.within(points(0, tuple(fixings))).for_any(given)
 
-    def image(self, point: Sequence[int]) -> tuple[int, ...] | None:
+    @remembered
+    def image(self, point: tuple[int, ...]) -> tuple[int, ...] | None:
         """The first output for one input, in a relation with no parameters."""
         map_ = self.map
         for k, number in enumerate(point):

@@ -22,7 +22,7 @@ from ..accesses.chains import base_of, holder_of
 from ..outcomes import Obstacle
 from .analyses import Analyses
 from .in_place import write_in_step
-from .references import Reference, regions_of
+from .references import Reference, ranges_of, regions_of
 from .regions import lies_within
 from .scope import Scope
 from .timelines import order_of
@@ -85,6 +85,8 @@ class _Statement:
     @cached_property
     def written(self) -> list[Layout]:
         """The regions that it certainly writes."""
+        if isinstance(self.op, scf.Structured) and ranges_of(self.history.scope, self.op) is None:
+            return []  # its body may never run
         writes = (
             reference
             for reference in self.references
