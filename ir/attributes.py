@@ -5,10 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Generic, Self, TypeVar
+from typing import Generic, TypeVar
 
 from .affine import AffineMap, AffineSet
-from .types import I1, I64, IntegerType, Spelling, Strided, Type, drop_stale_spelling, element_of
+from .spelling import Spelt
+from .types import I1, I64, IntegerType, Strided, Type, element_of
 
 Held = TypeVar("Held", covariant=True)
 
@@ -48,20 +49,10 @@ def bare_or_quoted(name: str) -> str:
 
 
 @dataclass(frozen=True)
-class Attribute(Generic[Held]):
+class Attribute(Spelt, Generic[Held]):
     """A constant that an op carries. `value` is what it means, `spelling` how it was written."""
 
     value: Held
-    spelling: str = field(default="", kw_only=True, compare=False, repr=False)
-
-    def __post_init__(self) -> None:
-        drop_stale_spelling(self)
-
-    def spelt(self, spelling: str) -> Self:
-        """An equal attribute that prints as `spelling`."""
-        duplicate = object.__new__(type(self))
-        vars(duplicate).update(vars(self), spelling=Spelling(spelling))
-        return duplicate
 
     def canonical(self) -> str:
         """The attribute as MLIR text, however it was spelt."""

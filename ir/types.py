@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, ClassVar, SupportsIndex
 from .affine import AffineMap, Number, slope
 from .floats import FLOAT_FORMATS
 from .layout import DYNAMIC, Layout
+from .spelling import Spelt
 
 if TYPE_CHECKING:
     from .semantics import RuntimeValue
@@ -34,24 +35,9 @@ class DataLayout:
         return (1 << (self.index_bits - 1)) - 1
 
 
-class Spelling(str):
-    """How a file spelt one type or attribute. It is true of no other."""
-
-
-def drop_stale_spelling(made: object) -> None:
-    """`dataclasses.replace` hands a spelling on, and the old meaning would then be printed."""
-    if isinstance(vars(made)["spelling"], Spelling):
-        vars(made)["spelling"] = ""
-
-
 @dataclass(frozen=True, eq=False)
-class Type:
+class Type(Spelt):
     """Two types are equal if they mean the same, however they were spelt."""
-
-    spelling: str = field(default="", kw_only=True, repr=False)
-
-    def __post_init__(self) -> None:
-        drop_stale_spelling(self)
 
     def __init_subclass__(cls) -> None:
         # An `ABC` would check for missing methods too, but its `isinstance` is slow.
@@ -452,13 +438,6 @@ class StoredType(Type):
 
     def size_in_bytes(self, data_layout: DataLayout) -> int | None:
         return self.storage.size_in_bytes(data_layout)
-
-
-def respelt(type_: Type, spelling: str) -> Type:
-    """An equal type that prints as `spelling`."""
-    duplicate = object.__new__(type(type_))
-    vars(duplicate).update(vars(type_), spelling=Spelling(spelling))
-    return duplicate
 
 
 INDEX = IndexType()

@@ -9,6 +9,7 @@ from ..analysis.accesses.chains import base_of
 from ..ir import Location, Operation
 from ..ir.dialects import func, memref
 from ..ir.dialects.builtin import SymbolUser
+from ..ir.journal import Journal
 from .context import Context
 from .ledger import Entry
 from .patterns import Packed, Pattern, Reformed, Refusal
@@ -57,6 +58,7 @@ class Driver:
         self.generations: dict[Operation, int] = {}  # how many rewrites in a row led to each op
         # A miss is filed under its op and its pattern's name, so that a later try replaces it.
         self.entries: dict[object, Entry] = {}
+        self._strays = Journal()  # edits outside any transaction
         self._refused: set[Operation] = set()
         self._by_class: dict[type, list[Pattern]] = {}
 
@@ -72,11 +74,23 @@ class Driver:
             if not op.block and op is not module:
                 continue  # it was erased while it waited
             for pattern in self._by_class[type(op)]:
-                if pattern.when and not pattern.when(op, context):
+                if not self._concerns(pattern, op):
                     if op in self._refused:
                         self.entries.pop((op, pattern.name), None)
                 elif self._try(pattern, op):
                     break
+
+    def _concerns(self, pattern: Pattern, op: Operation) -> bool:
+        """Asks the pattern's quick test. No proof would see an edit that it made."""
+        if not pattern.when:
+            return True
+        try:
+            with self._strays.recording():
+                return bool(pattern.when(op, self.context))
+        finally:
+            if self._strays:
+                self._strays.undo()
+                raise TypeError(f"the `when` of the pattern {pattern.name!r} has edited the IR")
 
     def _patterns(self, kind: type[Operation]) -> list[Pattern]:
         if kind not in self._by_class:

@@ -8,7 +8,8 @@ from collections.abc import Hashable, Sequence
 from ...ir import BufferType, Operation, TensorType, Value, VectorType
 from ...ir.affine import AffineMap
 from ...ir.attributes import IntegerAttr
-from ...ir.dialects import affine, arith, ub, vector
+from ...ir.dialects import affine, arith, gpu, ub, vector
+from ...ir.dialects.gpu.threads import Query
 from ...ir.layout import Layout
 from ...ir.literals import elements_in
 from ...ir.types import element_of
@@ -50,7 +51,10 @@ def read_pure(reader: Reader, op: Operation) -> None:
     elif len(op.results) == 1 and (node := _by_lane(reader, op)):
         found = [node]
     else:
-        whole = applied(reader, op, signature_of(op), op.operands)
+        # The host's thread is not the device's, so a query gives another number inside a launch.
+        around = op.ancestors() if isinstance(op, Query) else ()
+        launches = sum(isinstance(outer, gpu.Launch) for outer in around)
+        whole = applied(reader, op, (signature_of(op), launches), op.operands)
         if op.can_fail:
             reader.require_as_before(whole, op.results[0] if op.results else None)
         define_results(reader, op.results, whole)

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from ...ir.affine import AffineMap, Input
 from ...ir.layout import DYNAMIC, Layout
-from ...ir.types import MemRefType, respelt
+from ...ir.types import MemRefType
 from ..running.inputs import above_base
 from ..running.memory import is_bare_pointer, span
 from . import bases, flow
@@ -276,7 +276,7 @@ def unranked(writer: Writer, source: Handle) -> Handle:
     space = f", {source.type.space}" if source.type.space else ""
     spelling = f"memref<*x{writer.sketch.element}{space}>"
     name = writer.define("any", f"memref.cast {source.name} : {source.type} to {spelling}")
-    return replace(source, name=name, type=respelt(source.type, spelling), viewed=source.base)
+    return replace(source, name=name, type=source.type.spelt(spelling), viewed=source.base)
 
 
 def with_other_unit_sizes(writer: Writer, sizes: Sizes) -> Sizes:

@@ -63,7 +63,7 @@ class TypeParser(AffineParser):
             self.fail(f"this type expands to more than the limit of {limit} characters", start)
         written = tidy(self.text[start : self.end])
         if not isinstance(parsed, types.FunctionType) or written[0] == "!":
-            parsed = parsed if written == str(parsed) else types.respelt(parsed, written)
+            parsed = parsed if written == str(parsed) else parsed.spelt(written)
         return self._interned.setdefault(written, parsed)
 
     def type_list(self) -> list[Type]:

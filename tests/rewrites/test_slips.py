@@ -35,6 +35,17 @@ def test_a_pattern_that_answers_true_is_told_so_and_its_edit_is_undone():
     assert len(module.walk(memref.Copy)) == 3
 
 
+def test_a_quick_test_that_edits_is_told_so_and_its_edit_is_undone():
+    @pattern("erase", root=memref.Copy, when=lambda copy, context: copy.erase())
+    def erase(copy, builder):
+        return None
+
+    module = parse(PATH.read_text())
+    with pytest.raises(TypeError, match="`when` of the pattern 'erase' has edited"):
+        optimize(module, erase)
+    assert len(module.walk(memref.Copy)) == 3
+
+
 def test_a_log_prints_as_its_text():
     log = optimize(parse(PATH.read_text()))
     assert f"{log}\n" == render(log, "txt")

@@ -1777,3 +1777,18 @@ func.func @f(%a: memref<4xi32>, %x: i32) -> i32 {
   %r = memref.load %a[%c0] : memref<4xi32>
   return %r : i32
 }
+// -----
+// the_hosts_thread_is_not_the_devices
+func.func @f(%m: memref<8xindex>) {
+  %c1 = arith.constant 1 : index
+  %c8 = arith.constant 8 : index
+  %host = gpu.thread_id x
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+             threads(%tx, %ty, %tz) in (%sx = %c8, %sy = %c1, %sz = %c1) {
+    %own = gpu.thread_id x  // before only
+    memref.store %own, %m[%tx] : memref<8xindex>  // before only
+    // after: memref.store %host, %m[%tx] : memref<8xindex>
+    gpu.terminator
+  }
+  return
+}
