@@ -50,7 +50,10 @@ def bare_or_quoted(name: str) -> str:
 
 @dataclass(frozen=True)
 class Attribute(Spelt, Generic[Held]):
-    """A constant that an op carries. `value` is what it means, `spelling` how it was written."""
+    """A constant that an op carries. `value` is what it means, `spelling` how it was written.
+
+    `spelt(text)` gives an equal attribute with another spelling.
+    """
 
     value: Held
 

@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from ...analysis.planning.analyses import Analyses
-from ...ir import Effect
+from ...ir import Effect, Module
 from ...ir.dialects import memref
 from ...ir.dialects.func import Function
+from ...ir.literals import blob_of
 from ..running.execution import Execution
+from ..running.external_calls import externals_of
 from ..running.inputs import Buffer, Inputs, globals_of
 from ..running.stops import Stopped
 from ..running.symbols import symbols_around
@@ -21,7 +23,7 @@ _OTHER_FUNCTIONS = 8
 
 
 class HiddenState:
-    """The hidden globals of BEFORE. A test gives them any contents, which no run may reach."""
+    """The hidden globals of both files. A test gives them any contents, which no run may reach."""
 
     def __init__(self, before: Function, after: Function, steps: int) -> None:
         self.before, self.after, self.steps = before, after, steps
@@ -29,27 +31,28 @@ class HiddenState:
     @cached_property
     def effects(self) -> dict[str, Effect]:
         """What the module does to each hidden global, by `@name`."""
-        analyses, found = Analyses(), {}
-        for name, op in globals_of(self.before).items():
-            if op.is_constant or op.visibility != "private" or "initial_value" not in op.attributes:
-                continue
-            effect = Effect.NONE
-            for user in analyses.callers.mentions(op, op.symbol):
-                if not isinstance(user, memref.GetGlobal):
-                    effect = Effect.ALL
-                    break
-                for _, access in analyses.aliasing.uses(user.result):
-                    effect |= access.effect
-            if Effect.CAPTURE not in effect:
-                found[name] = effect
-        return found
+        older = globals_of(self.before)
+        declared = {name: op for name, op in older.items() if not op.is_constant}
+        for name, op in globals_of(self.after).items():
+            old = older.get(name)
+            is_new = not old or (old.is_constant and old.visibility == "private")
+            if is_new and not op.is_constant and op.initial is not None:
+                declared[name] = op
+        analyses = Analyses()
+        found = {
+            name: _effect_on(op, analyses)
+            for name, op in declared.items()
+            if op.visibility == "private" and "initial_value" in op.attributes
+        }
+        return {name: effect for name, effect in found.items() if Effect.CAPTURE not in effect}
 
     @cached_property
     def starts_differently(self) -> bool:
         """Whether a hidden global that is read has other initial contents in AFTER."""
         old, new = globals_of(self.before), globals_of(self.after)
         read = [name for name, effect in self.effects.items() if Effect.READ in effect]
-        return any(_initial(old[name]) != _initial(new[name]) for name in read if name in new)
+        kept = (name for name in read if name in old and name in new)
+        return any(_initial(old[name]) != _initial(new[name]) for name in kept)
 
     @property
     def carries_state(self) -> bool:
@@ -67,6 +70,7 @@ class HiddenState:
         for before, after, given in [(self.before, self.after, inputs)] * _REPEATS + self._others():
             try:
                 old = Execution(before, given, self.steps, may_grow=may_grow)
+                old.machine.externals = externals_of(before) & externals_of(after)
                 self._carry_over(last[0], old)
                 new = rerun(old.finish(), after)
                 self._carry_over(last[1], new)
@@ -102,5 +106,18 @@ class HiddenState:
                 )
 
 
+def _effect_on(declaration: memref.Global, analyses: Analyses) -> Effect:
+    effect = Effect.NONE
+    for user in analyses.callers.mentions(declaration, declaration.symbol):
+        if not isinstance(user, memref.GetGlobal):
+            return Effect.ALL
+        for _, access in analyses.aliasing.uses(user.result):
+            effect |= access.effect
+    return effect
+
+
 def _initial(declaration: memref.Global) -> object:
-    return getattr(declaration.attributes.get("initial_value"), "value", None)
+    """The literal, the resource that it names, and the layout that orders its elements."""
+    literal, file = declaration.attributes.get("initial_value"), declaration.outermost
+    blob = literal and blob_of(literal, file.footer if isinstance(file, Module) else ())
+    return literal and literal.value, blob, declaration.type.is_identity or declaration.type

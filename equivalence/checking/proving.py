@@ -54,6 +54,8 @@ def by_symbolic_run(before: Function, after: Function, steps: int) -> list[str] 
         return None
     if any(_is_unmodelled(op) for function in reached_from(after) for op in function.walk()):
         return None
+    if any(function.may_be_replaced for function in (*reached_from(before), *reached_from(after))):
+        return None
     limits = _limits_of_index_arguments(before)
     if math.prod(limits.values()) > _MOST_CASES:
         return None

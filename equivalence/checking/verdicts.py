@@ -8,12 +8,13 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from ...analysis.accesses.callers import Callers
 from ...analysis.checker.files import FunctionProver
 from ...analysis.checker.sameness import CALL_ATTRIBUTES, PLAIN_ATTRIBUTES, Definitions
 from ...analysis.outcomes import NO_ALIAS, Obstacle
 from ...ir import Operation
 from ...ir.dialects.builtin import Module
-from ...ir.dialects.func import Call, Constant, Function
+from ...ir.dialects.func import Call, Function
 from ...ir.source import Location
 from ...ir.text.scanner import STRING, SUFFIX_NAME
 from ..running.execution import Execution, function_named, functions_of, stated_inputs
@@ -297,8 +298,8 @@ def check(
     old, new = functions_of(before), functions_of(after)
     if function is None:
         public = [each for each in old.values() if each.is_public]
-        covered = {callee for each in public for callee in reached_from(each)}
-        covered -= _made_values(before)
+        reached, callers = {callee for each in public for callee in reached_from(each)}, Callers()
+        covered = {each for each in reached if not _has_other_callers(each, callers)}
         names = [
             name
             for name, each in old.items()
@@ -314,10 +315,12 @@ def check(
     return verdicts + (_changed_unknown_ops(before, after) if function is None else [])
 
 
-def _made_values(module: Module) -> set[Operation]:
-    """The functions that `func.constant` names. Anyone may call them."""
-    constants = (op for op in module.walk() if isinstance(op, Constant))
-    return {found for op in constants if (found := symbols_around(op).ops.get(op.symbol))}
+def _has_other_callers(function: Function, callers: Callers) -> bool:
+    """Whether it may be called in any other way than by a `func.call` in a function of the file."""
+    return function.has_c_wrapper or not all(
+        isinstance(op, Call) and any(isinstance(outer, Function) for outer in op.ancestors())
+        for op in callers.mentions(function, function.symbol)
+    )
 
 
 def _changed_unknown_ops(before: Module, after: Module) -> list[Verdict]:

@@ -15,7 +15,7 @@ from ...ir.semantics import MemRef, RuntimeValue
 from ...ir.types import BufferType, MemRefType, Type
 from .inputs import Buffer, Inputs, globals_of, parse_inputs, plain_buffer, written_above
 from .interfaces import fixes_descriptor
-from .interpreter import DEFAULT_STEPS, Interpreter, describe
+from .interpreter import DEFAULT_STEPS, Interpreter, describe, stated_alignment
 from .memory import Allocation, span
 from .values import Terms, sample
 
@@ -82,6 +82,7 @@ class Execution:
             contents = self._contents(name, op.type.element)
             kind = "constant" if op.is_constant else "global"
             self.shared[name] = Allocation(name, kind, op.type.element, length, contents)
+            self.shared[name].alignment = stated_alignment(op)
 
     def _place_arguments(self) -> list[RuntimeValue]:
         machine, values = self.machine, []

@@ -178,6 +178,8 @@ class BodyWriter(OpWriter):
         bounds: Sequence[Number],
         initial: Sequence[CValue],
         trip: Callable[[CValue, Sequence[CValue]], Sequence[CValue]],
+        *,
+        is_unrolled: bool = False,
     ) -> list[CValue]:
         """A loop. `trip` writes its body, from the counter and the carried values."""
         code = self.code
@@ -190,25 +192,31 @@ class BodyWriter(OpWriter):
         if initial:
             pairs = ", ".join(f"{inner} = {outer}" for inner, outer in zip(carried, initial))
             head += f" iter_args({pairs}) -> ({types_of(initial)})"
+        if is_unrolled:  # not even the variable of a bound may come between this and the loop
+            code.line(f'emitc.verbatim "#pragma GCC unroll {_MOST_UNROLLED_TRIPS}"')
         self._open(results, f"{head} : {counter.type.mlir} {{")
         self._arm(lambda: trip(counter, carried), "}")
         return results
 
     def _sequential(
-        self, op: scf.Loop, bounds: Sequence[Number], variable_of: Callable[[CValue], CValue]
+        self,
+        op: scf.Loop,
+        bounds: Sequence[Number],
+        variable_of: Callable[[CValue], CValue],
+        *,
+        is_unrolled: bool = False,
     ) -> list[CValue]:
         def trip(counter: CValue, carried: Sequence[CValue]) -> list[CValue]:
             self.bind(op.body.arguments, [variable_of(counter), *carried])
             return self.region(op.regions[0])
 
-        return self._for(bounds, self.parts(op.initial), trip)
+        return self._for(bounds, self.parts(op.initial), trip, is_unrolled=is_unrolled)
 
     def _counted_loop(self, op: scf.For) -> list[CValue]:
         type_, bounds = op.variable.type, (op.lower, op.upper, op.step)
         if type_ == INDEX and not op.is_unsigned:
-            if _is_short(op):
-                self.code.line(f'emitc.verbatim "#pragma GCC unroll {_MOST_UNROLLED_TRIPS}"')
-            return self._sequential(op, [self.number(n) for n in bounds], lambda counter: counter)
+            numbers = [self.number(n) for n in bounds]
+            return self._sequential(op, numbers, lambda counter: counter, is_unrolled=_is_short(op))
 
         def flipped(term: CValue) -> CValue:
             """With its top bit flipped, an unsigned number sorts as a signed one."""

@@ -90,3 +90,80 @@ def test_a_symbolic_run_proves_no_new_risk(old, new):
       return %v : vector<8xf32> }"""
     assert check(parse(text), parse(text))[0].status == "proved"
     assert check(parse(text), parse(text.replace(old, new)))[0].status == "tested"
+
+
+def statuses_after(text, old, new):
+    assert old in text
+    verdicts = check(parse(text), parse(text.replace(old, new)))
+    return {verdict.function: verdict.status for verdict in verdicts}
+
+
+READS_A_GLOBAL = """func.func @f() -> i32 {
+  %c0 = arith.constant 0 : index
+  %s = memref.get_global @s : memref<1xi32>
+  %x = memref.load %s[%c0] : memref<1xi32>
+  return %x : i32 }
+"""
+
+
+def test_a_private_global_starts_with_its_resource():
+    text = f"""memref.global "private" @s : memref<1xi32> = dense_resource<blob>
+    {READS_A_GLOBAL}
+    {{-# dialect_resources: {{ builtin: {{ blob: "0x0400000001000000" }} }} #-}}"""
+    assert statuses_after(text, "01000000", "09000000") == {"f": "refuted"}
+
+
+def test_a_private_global_that_only_after_has_starts_as_declared():
+    text = 'memref.global "private" constant @s : memref<1xi32> = dense<5>\n' + READS_A_GLOBAL
+    start = "@s : memref<1xi32> = dense"
+    assert statuses_after(text, f"constant {start}<5>", f"{start}<5>") == {"f": "tested"}
+    assert statuses_after(text, f"constant {start}<5>", f"{start}<6>") == {"f": "refuted"}
+
+
+def test_a_private_global_does_not_hide_what_an_external_function_is_given():
+    text = """memref.global "private" @s : memref<1xi32> = dense<5>
+    func.func private @send(i32, memref<1xi32>)
+    func.func @f(%m: memref<1xi32>) {
+      %x = arith.constant 1 : i32
+      call @send(%x, %m) : (i32, memref<1xi32>) -> ()
+      return }"""
+    assert statuses_after(text, "constant 1", "constant 2") == {"f": "refuted"}
+
+
+def test_a_global_may_not_lose_an_alignment_that_a_load_states():
+    text = 'memref.global "private" @s : memref<1xi32> = dense<5> {alignment = 16}\n'
+    text += READS_A_GLOBAL.replace("[%c0]", "[%c0] {alignment = 16}")
+    assert statuses_after(text, "dense<5> {alignment = 16}", "dense<5>") == {"f": "tested"}
+
+
+CALLS_ONCE = """(%x: i32) -> i32 ATTRIBUTES {
+  %r = arith.addi %x, %x : i32
+  return %r : i32 }
+func.func @f() -> i32 {
+  %one = arith.constant 1 : i32
+  %y = call @g(%one) : (i32) -> i32
+  return %y : i32 }
+"""
+OTHER_CALLER = """llvm.func @other(%x: i32) -> i32 {
+  %y = func.call @g(%x) : (i32) -> i32
+  llvm.return %y : i32 }"""
+
+
+def test_the_body_of_a_weak_function_proves_nothing_of_its_calls():
+    weak = "attributes {llvm.linkage = #llvm.linkage<weak>}"
+    text = "func.func @g" + CALLS_ONCE.replace("ATTRIBUTES", weak)
+    call = "call @g(%one) : (i32) -> i32"
+    assert statuses_after(text, call, "arith.constant 2 : i32")["f"] == "tested"
+
+
+@pytest.mark.parametrize(
+    ("attributes", "rest", "status"),
+    [
+        ("", "", None),
+        ("attributes {llvm.emit_c_interface}", "", "refuted"),
+        ("", OTHER_CALLER, "refuted"),
+    ],
+)
+def test_a_private_function_with_other_callers_is_compared_by_itself(attributes, rest, status):
+    text = "func.func private @g" + CALLS_ONCE.replace("ATTRIBUTES", attributes) + rest
+    assert statuses_after(text, "arith.addi %x, %x", "arith.constant 2").get("g") == status

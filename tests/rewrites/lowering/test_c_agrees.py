@@ -26,6 +26,24 @@ def test_the_same_with_a_workspace_and_clang(tmp_path):
     assert differences(FORMS, tmp_path, CLANG, max_dim=4, has_workspace=True) == ([], 7)
 
 
+@pytest.mark.parametrize(("upper", "step"), [(-1, 1), (2, 1 << 32)])
+def test_a_short_loop_whose_bound_is_no_plain_literal(upper, step, tmp_path):
+    text = f"""func.func private @mark(%out: memref<4xindex>, %i: index) {{
+      memref.store %i, %out[%i] : memref<4xindex>
+      return }}
+    func.func @f(%out: memref<4xindex>, %n: index) {{
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %upper = arith.constant {upper} : index
+      %step = arith.constant {step} : index
+      scf.for %i = %c0 to %n step %c1 {{
+        memref.store %n, %out[%i] : memref<4xindex>
+        scf.for %j = %c0 to %upper step %step {{
+          func.call @mark(%out, %i) : (memref<4xindex>, index) -> () }} }}
+      return }}"""
+    assert differences(text, tmp_path) == ([], 1)
+
+
 def over_pairs(name, line, source, result, numbers):
     """A function that applies an op to each pair of the numbers, as %a and %b."""
     count = len(numbers.split(","))
