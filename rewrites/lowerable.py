@@ -47,6 +47,7 @@ def check_lowerable(edit: Edit, analyses: Analyses) -> None:
     _check_switches(old, new)
     _check_stack(edit)
     _check_frame(edit)
+    _check_guards(edit)
 
 
 def _indexed_by(op: Operation) -> list[Value]:
@@ -311,6 +312,21 @@ def _check_frame(edit: Edit) -> None:
     growth = room(inner for op in edit.added for inner in op.walk()) - room(edit.erased)
     if growth > _MOST_FRAME_GROWTH:
         raise Obstacle("raises-peak", f"the stack would have to hold {growth:,} more bytes")
+
+
+def _check_guards(edit: Edit) -> None:
+    """A branch may be all that keeps an `alloca` of dynamic size small."""
+
+    def guards(op: memref.Alloca, ancestors: Iterable[Operation]) -> float:
+        branches = (isinstance(each, scf.Branching | scf.IndexSwitch) for each in ancestors)
+        return sum(branches) if op.sizes else math.inf
+
+    old = (op for op in (*edit.erased, *edit.moved) if isinstance(op, memref.Alloca))
+    fewest = min((guards(edit.former(op), edit.former_ancestors(op)) for op in old), default=0)
+    for op in (inner for top in (*edit.added, *edit.moved) for inner in top.walk(memref.Alloca)):
+        if guards(op, op.ancestors()) < fewest < math.inf:
+            message = f"outside its branch, {op.result} may take any amount of the stack"
+            raise Obstacle("raises-peak", message)
 
 
 def _repeats(nest: Sequence[Operation]) -> bool:

@@ -97,9 +97,22 @@ def _prove_changes(holder: Operation, changes: Changes, survey: Survey, setting:
                 failure = obstacle
     if isinstance(holder, Module) or (windows and len(holder.walk()) > MOST_OPS):
         raise failure
-    return prove_whole(
-        lambda each: next(compare_whole([holder], changes.edit, survey, each)), setting
-    )
+    try:
+        return prove_whole(
+            lambda each: next(compare_whole([holder], changes.edit, survey, each)), setting
+        )
+    except Obstacle as obstacle:
+        if obstacle.code == "proof-refuted" and _is_called_only_here(holder, survey):
+            reason = f"the function differs, though maybe not for its callers: {obstacle.message}"
+            raise Obstacle("proof-unknown", reason, obstacle.blame) from None
+        raise
+
+
+def _is_called_only_here(op: Operation, survey: Survey) -> bool:
+    """Then no caller need give the inputs of a counterexample, or look at what differs."""
+    if not isinstance(op, func.Function) or op.is_public or op.has_c_wrapper:
+        return False
+    return bool(survey.callers.calls_of(op))
 
 
 def compare_whole(

@@ -6,7 +6,7 @@ that runs later must find the same in both programs.
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from ...ir import Block, BufferType, Effect, Operation, Value
@@ -21,7 +21,7 @@ from .changes import Changes, is_described, operands_in, reverted
 from .comparison import Comparison
 from .counterparts import CounterpartsInEdit
 from .edit import Edit
-from .model import Root
+from .model import Node, Root, Site
 from .observers import Reach
 from .outside import Outside
 from .program import Common, ProgramModel, Setting, read_old
@@ -84,21 +84,21 @@ class Window:
                 self.changed.update(dict.fromkeys(unchanged))
                 results += self._results(unchanged)
 
-            def read(program: ProgramModel) -> tuple[Reader, Outside]:
+            def read(program: ProgramModel) -> tuple[Callable[[Value], Node], Outside]:
                 outside = Outside(program, lambda op: op in moved or not edit.was_in(op))
                 if self.block.last:
                     outside.learn_of(self.block.last)
                 return self._read(program, outside, reach, observers), outside
 
-            old, (reader, outside) = read_old(common, thread, read)
+            old, (node_of, outside) = read_old(common, thread, read)
             pairs = [*((value, value) for value in results), *changes.replaced.items()]
             pairs = [pair for pair in pairs if pair[0].block is self.block]
-            before = [reader.node(value) for value, _ in pairs]
+            before = [node_of(value) for value, _ in pairs]
             old.finish()
         new = ProgramModel(common, old, thread)
         outside.serve(new)
-        reader = self._read(new, outside, reach, observers)
-        outputs = [(node, reader.node(value)) for node, (_, value) in zip(before, pairs)]
+        node_of = self._read(new, outside, reach, observers)
+        outputs = [(node, node_of(value)) for node, (_, value) in zip(before, pairs)]
         new.finish()
         return Comparison(old, new, outputs, self._is_read_later, self._outlives)
 
@@ -174,9 +174,11 @@ class Window:
 
     def _read(
         self, program: ProgramModel, outside: Outside, reach: Reach, observers: set[Operation]
-    ) -> Reader:
+    ) -> Callable[[Value], Node]:
+        """Reads the window as the IR is. The result gives what a value holds."""
         ops = list(self._ops())
         inside = set(ops)
+        site_after: dict[Operation | None, Site] = {}
 
         def outer(value: Value) -> Held:
             holder = holder_of(value)
@@ -196,9 +198,20 @@ class Window:
             if op.successors:
                 reader.event(tuple(op.successors))
             control.read_op(reader, op)
+            site_after[op] = reader.site
         reader.observer = None
         joins.leave(reader)
-        return reader
+
+        def node_of(value: Value) -> Node:
+            holder = holder_of(value)
+            top = holder and holder.ancestor_in(self.block)
+            if top and top is not value.op and isinstance(value.type, BufferType):
+                raise unknown(f"{value} is defined in a region of the code that is compared")
+            # A user may run ahead of a stop, where the facts of later ops need not hold.
+            reader.site = site_after.get(top, program.start)
+            return reader.node(value)
+
+        return node_of
 
     def _observer(self, op: Operation, keys: set[Hashable]) -> Observer:
         effects = self.survey.summary(op).buffers.items()

@@ -186,6 +186,24 @@ def let_poison_past_a_select(module, values):
     old.erase()
 
 
+def take_a_fact_from_after_an_exit(module, values):
+    old = values["v"].op
+    old.block.insert(new := old.clone({values["i"]: values["c0"]}), old)
+    old.result.replace_uses(new.result)
+    old.erase()
+    module.walk(memref.Store)[0].replace_operand(values["i"], values["c0"])
+
+
+def replace_a_view_by_one_in_a_loop(module, values):
+    values["v"].replace_uses(values["w"])
+    values["v"].op.erase()
+    values["unused"].op.erase()
+
+
+def hoist_a_dynamic_alloca_out_of_its_guard(module, values):
+    values["t"].op.move_before(values["t"].op.parent)
+
+
 @pytest.mark.parametrize("name", EDITS)
 def test_a_wrong_edit_is_undone(name):
     @module_pass("wrong")
@@ -197,6 +215,25 @@ def test_a_wrong_edit_is_undone(name):
     module = parse(EDITS[name])
     assert [remark.outcome for remark in optimize(module, wrong).remarks] == ["missed"]
     assert str(module) == str(parse(EDITS[name]))
+
+
+@pytest.mark.parametrize(
+    ("visibility", "code"), [("private", "proof-unknown"), ("", "proof-refuted")]
+)
+def test_an_edit_that_suits_every_caller_is_not_called_wrong(visibility, code):
+    text = f"""func.func {visibility} @product(%x: f32, %y: f32) -> f32 {{
+      %r = arith.mulf %x, %y : f32
+      return %r : f32 }}
+    func.func @f(%x: f32) -> f32 {{
+      %r = call @product(%x, %x) : (f32, f32) -> f32
+      return %r : f32 }}"""
+
+    @pattern("square", arith.MulF)
+    def square(product, builder):
+        product.set_operands([product.lhs, product.lhs])
+        return Rewritten()
+
+    assert [remark.code for remark in optimize(parse(text), square).remarks] == [code]
 
 
 def test_an_undone_edit_leaves_no_zone_behind():

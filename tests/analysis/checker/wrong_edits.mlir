@@ -316,3 +316,48 @@ func.func @f(%c: i1) -> i1 {
   %either = arith.select %c, %true, %q : i1
   return %either : i1
 }
+// -----
+// take_a_fact_from_after_an_exit
+func.func private @exit(i32)
+func.func @f(%a: memref<4xi32>, %i: index, %x: i32) {
+  %c0 = arith.constant 0 : index
+  %one = memref.alloca() : memref<1xi32>
+  %v = memref.subview %a[%i] [1] [1] : memref<4xi32> to memref<1xi32, strided<[1], offset: ?>>
+  %status = memref.load %v[%c0] : memref<1xi32, strided<[1], offset: ?>>
+  %is_outside = arith.cmpi ne, %i, %c0 : index
+  scf.if %is_outside {
+    func.call @exit(%status) : (i32) -> ()
+  }
+  memref.store %x, %one[%i] : memref<1xi32>
+  return
+}
+// -----
+// replace_a_view_by_one_in_a_loop
+func.func @f(%x: i32, %o: memref<4xi32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %v = memref.subview %o[%c0] [1] [1] : memref<4xi32> to memref<1xi32, strided<[1], offset: ?>>
+  scf.for %i = %c0 to %c4 step %c1 {
+    %w = memref.subview %o[%i] [1] [1] : memref<4xi32> to memref<1xi32, strided<[1], offset: ?>>
+    memref.store %x, %v[%c0] : memref<1xi32, strided<[1], offset: ?>>
+  }
+  %unused = memref.load %o[%c0] : memref<4xi32>
+  return
+}
+// -----
+// hoist_a_dynamic_alloca_out_of_its_guard
+func.func @f(%k: i32, %x: i32, %o: memref<i32>) {
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %n = arith.index_castui %k : i32 to index
+  %is_small = arith.cmpi ult, %n, %c4 : index
+  %size = arith.addi %n, %c1 : index
+  scf.if %is_small {
+    %t = memref.alloca(%size) : memref<?xi32>
+    linalg.fill ins(%x : i32) outs(%t : memref<?xi32>)
+    %v = memref.load %t[%n] : memref<?xi32>
+    memref.store %v, %o[] : memref<i32>
+  }
+  return
+}
