@@ -262,10 +262,20 @@ def _parameter_names(map_: isl.Map) -> list[str]:
 
 def _of(map_: isl.Map) -> Relation:
     map_ = map_.drop_unused_params() if map_.dim(PARAMETER) else map_
-    text = map_.to_str()
+    text = _text_of(map_)
     if (found := _RELATIONS.get(text)) is None:
         found = _RELATIONS[text] = Relation(map_, text)
     return found
+
+
+def _text_of(map_: isl.Map) -> str:
+    """isl's printer crashes if the budget ends while it runs, so it has none."""
+    budget = isl.DEFAULT_CONTEXT.get_max_operations()
+    isl.DEFAULT_CONTEXT.set_max_operations(0)
+    try:
+        return map_.to_str()
+    finally:
+        isl.DEFAULT_CONTEXT.set_max_operations(budget)
 
 
 def _merged(map_: isl.Map) -> Relation:
