@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from ..analysis.accesses.chains import base_of
+from ..analysis.checker.edit import Edit
 from ..ir import Location, Operation
 from ..ir.dialects import func, memref
 from ..ir.dialects.builtin import SymbolUser
@@ -58,7 +59,6 @@ class Driver:
         self.generations: dict[Operation, int] = {}  # how many rewrites in a row led to each op
         # A miss is filed under its op and its pattern's name, so that a later try replaces it.
         self.entries: dict[object, Entry] = {}
-        self._strays = Journal()  # edits outside any transaction
         self._refused: set[Operation] = set()
         self._by_class: dict[type, list[Pattern]] = {}
 
@@ -84,12 +84,13 @@ class Driver:
         """Asks the pattern's quick test. No proof would see an edit that it made."""
         if not pattern.when:
             return True
+        journal = Journal()
         try:
-            with self._strays.recording():
+            with journal.recording():
                 return bool(pattern.when(op, self.context))
         finally:
-            if self._strays:
-                self._strays.undo()
+            if journal and Edit(journal, self.context.module):
+                journal.undo()
                 raise TypeError(f"the `when` of the pattern {pattern.name!r} has edited the IR")
 
     def _patterns(self, kind: type[Operation]) -> list[Pattern]:

@@ -46,6 +46,17 @@ def test_a_quick_test_that_edits_is_told_so_and_its_edit_is_undone():
     assert len(module.walk(memref.Copy)) == 3
 
 
+def test_a_quick_test_may_build_ir_of_its_own():
+    seen = []
+
+    @pattern("look", root=memref.Copy, when=lambda copy, context: parse(PATH.read_text()))
+    def look(copy, builder):
+        seen.append(copy)
+
+    optimize(parse(PATH.read_text()), look)
+    assert len(seen) == 3
+
+
 def test_a_log_prints_as_its_text():
     log = optimize(parse(PATH.read_text()))
     assert f"{log}\n" == render(log, "txt")
