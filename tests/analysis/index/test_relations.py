@@ -1,7 +1,12 @@
 """isl's budget ends an operation with an Obstacle, wherever it runs out."""
 
+from pathlib import Path
+
+import pytest
 from unview.analysis.index import relations, terms
 from unview.analysis.outcomes import Obstacle
+from unview.ir import parse
+from unview.rewrites import optimize
 
 
 def test_each_budget_gives_the_answer_or_an_obstacle(monkeypatch):
@@ -17,3 +22,9 @@ def test_each_budget_gives_the_answer_or_an_obstacle(monkeypatch):
             except Obstacle as obstacle:
                 outcomes.add(obstacle.code)
     assert outcomes == {"proof-budget", True}
+
+
+@pytest.mark.slow
+def test_a_relation_on_which_isl_would_crash_is_over_the_budget():
+    module = parse(Path(__file__).with_name("intricate.mlir").read_text())
+    assert "proof-budget" in {remark.code for remark in optimize(module, "emitc").missed}
