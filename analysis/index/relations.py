@@ -23,8 +23,7 @@ from .terms import Atom, Monomial, Term, remembered
 # One operation on relations may take so many of isl's own steps. A short question that takes many
 # has numbers that explode, and so does a division among numbers as wide as a machine integer.
 LEAST_STEPS, STEPS_PER_CHARACTER, MOST_STEPS = 70_000, 200, 500_000
-# isl can recurse without end on a relation of many pieces that have many quotients each.
-_MANY_PIECES, _MOST_QUOTIENTS = 48, 8
+_MANY_PIECES = 48
 _WIDE_NUMBER, _DIVISION = re.compile(r"\d{15}"), re.compile("floor|mod|exists")
 IN, OUT, PARAMETER = isl.dim_type.in_, isl.dim_type.out, isl.dim_type.param
 
@@ -264,9 +263,6 @@ def _parameter_names(map_: isl.Map) -> list[str]:
 
 def _of(map_: isl.Map) -> Relation:
     map_ = map_.drop_unused_params() if map_.dim(PARAMETER) else map_
-    pieces = map_.get_basic_maps() if map_.n_basic_map() > _MANY_PIECES else ()
-    if any(piece.dim(isl.dim_type.div) > _MOST_QUOTIENTS for piece in pieces):
-        raise isl.Error("the relation is too intricate")
     text = _text_of(map_)
     if (found := _RELATIONS.get(text)) is None:
         found = _RELATIONS[text] = Relation(map_, text)
@@ -278,7 +274,10 @@ def _text_of(map_: isl.Map) -> str:
     budget = isl.DEFAULT_CONTEXT.get_max_operations()
     isl.DEFAULT_CONTEXT.set_max_operations(0)
     try:
-        return map_.to_str()
+        if map_.n_basic_map() <= _MANY_PIECES:
+            return map_.to_str()
+        # It factors out what pieces share, and among many that can recurse without end.
+        return "\n".join(piece.to_str() for piece in map_.get_basic_maps())
     finally:
         isl.DEFAULT_CONTEXT.set_max_operations(budget)
 

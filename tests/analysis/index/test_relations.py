@@ -25,6 +25,6 @@ def test_each_budget_gives_the_answer_or_an_obstacle(monkeypatch):
 
 
 @pytest.mark.slow
-def test_a_relation_on_which_isl_would_crash_is_over_the_budget():
+def test_a_relation_of_many_pieces_does_not_crash_isls_printer():
     module = parse(Path(__file__).with_name("intricate.mlir").read_text())
     assert "proof-budget" in {remark.code for remark in optimize(module, "emitc").missed}
