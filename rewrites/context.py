@@ -10,7 +10,7 @@ from ..analysis.accesses.survey import Survey
 from ..analysis.planning.analyses import Analyses
 from ..analysis.planning.peaks import MemoryProfile, Peak
 from ..ir import Block, Module, Operation
-from ..ir.dialects import arith, scf
+from ..ir.dialects import arith, memref, scf
 from ..ir.names import Names
 from .snippets import Origins
 
@@ -75,12 +75,23 @@ class Context:
         self.redirected: set[Operation] = set()  # each was given another buffer by forwarding
         self.retry: list[Operation] = []  # ops that the present edit gives another chance
         self.dropped_symbols: set[str] = set()  # each was named by an op that a rewrite erased
+        self._freed_at_start = False
         self._profiles: dict[Block, MemoryProfile] = {}
         self._built: dict[object, object] = {}
         self._all_ops: list[Operation] | None = None
         self._names: dict[Operation, _UndoableNames] = {}
         self._naming: dict[Names, Callable[[], None]] = {}
         self._constants: dict[Block, dict[Hashable, arith.Constant]] = {}
+
+    def start_run(self) -> None:
+        """Takes note of the module as the first pass finds it."""
+        self.forget_all()
+        self._freed_at_start = any(isinstance(op, memref.Dealloc) for op in self.all_ops())
+
+    @property
+    def frees_buffers(self) -> bool:
+        """Whether a new buffer needs a `memref.dealloc`, even if rewrites have erased the last."""
+        return self._freed_at_start or self.analyses.may_have(memref.Dealloc, self.module)
 
     def forget_all(self) -> None:
         """Drops what is known of the module, after an edit outside any transaction."""

@@ -35,7 +35,7 @@ def run_passes(
     module = context.module
     if verify_each:
         verify(module)  # so that the first pass is not blamed for its input
-    context.forget_all()
+    context.start_run()
     promised = (read_max_dims(p.max_dim, module) for p in passes if p.max_dim is not None)
     manager = _Manager(context, progress, Ledger(context, next(promised, None)))
     # No one may see the IR between passes whose edits are proved together.

@@ -11,7 +11,6 @@ from ...analysis.planning.uses import Use, keeps_alive
 from ...ir import Operation, Value
 from ...ir.dialects import func, memref
 from ..builder import PatternBuilder
-from ..context import Context
 from ..patterns import Answer, Rewritten, pattern
 from .shared.buffers import only_reaches_elements
 
@@ -33,7 +32,7 @@ def split_values(buffer: memref.Allocation, builder: PatternBuilder) -> Answer:
         return None  # the buffer is planned whole
     if len(values) < 2:
         return None
-    is_freed = isinstance(buffer, memref.Alloc) and bool(builder.context.once_per_pass(_frees))
+    is_freed = isinstance(buffer, memref.Alloc) and builder.context.frees_buffers
     for uses in values[:-1]:
         own = give_own_buffer(uses, buffer.result, buffer.clone(), builder)
         own.name = ""
@@ -42,10 +41,6 @@ def split_values(buffer: memref.Allocation, builder: PatternBuilder) -> Answer:
                 builder.add(memref.Dealloc.create(memref=own))
     message = f"each of the {len(values)} values of {buffer.result} now has a buffer of its own"
     return Rewritten(code="values-split", message=message, before=builder.context.quote([buffer]))
-
-
-def _frees(context: Context) -> list[Operation]:
-    return [op for op in context.all_ops() if isinstance(op, memref.Dealloc)]
 
 
 def give_own_buffer(

@@ -160,3 +160,21 @@ def test_a_pattern_may_not_turn_an_op_into_another(field, value):
     module = parse(text)
     assert [remark.code for remark in optimize(module, rename).remarks] == ["invalid-rewrite"]
     assert str(module) == str(parse(text))
+
+
+def test_a_module_still_frees_its_buffers_once_its_only_free_is_gone():
+    module = parse("""func.func @f(%a: memref<2xf32>, %n: index, %x: f32) -> f32 {
+      %c0 = arith.constant 0 : index
+      %freed = memref.alloc() : memref<2xf32>
+      memref.copy %a, %freed : memref<2xf32> to memref<2xf32>
+      memref.dealloc %freed : memref<2xf32>
+      %leaked = memref.alloc(%n) : memref<?xf32>
+      linalg.fill ins(%x : f32) outs(%leaked : memref<?xf32>)
+      %first = memref.load %leaked[%c0] : memref<?xf32>
+      linalg.fill ins(%first : f32) outs(%leaked : memref<?xf32>)
+      %second = memref.load %leaked[%c0] : memref<?xf32>
+      return %second : f32
+    }""")
+    log = optimize(module, "forward-copies,split-values")
+    assert [remark.code for remark in log.applied] == ["dead-copy", "values-split"]
+    assert (len(module.walk(memref.Alloc)), len(module.walk(memref.Dealloc))) == (2, 1)

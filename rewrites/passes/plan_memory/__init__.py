@@ -99,7 +99,7 @@ def sink_allocation(allocation: memref.Alloc, builder: PatternBuilder) -> Answer
     for op in sorted(outside, key=lambda op: op.order):
         builder.move(op, last if isinstance(op, memref.Dealloc) else first)
     is_freed = any(isinstance(op, memref.Dealloc) for op in with_its_ops(allocation))
-    if not is_freed and analyses.may_have(memref.Dealloc, builder.context.module):
+    if not is_freed and builder.context.frees_buffers:
         with builder.at(inner[0], last):  # or each trip would leak one
             builder.add(memref.Dealloc.create(memref=allocation.result))
     message = f"{allocation.result} is now allocated inside {where(holder)}, where it is live"
