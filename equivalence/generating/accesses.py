@@ -158,7 +158,7 @@ def load(writer: Writer, handle: Handle, at: Sequence[str], is_affine: bool = Fa
     if not is_affine and not writer.options.static and writer.sketch.one_in(16):
         types = joined([handle.type, *["index"] * len(at)])
         operands = joined([handle.name, *at])
-        signature = f"({types}) -> {writer.sketch.element}"
+        signature = f"({types}) -> {handle.element}"
         op = f'"memref.load"({operands}) {{nontemporal = true}} : {signature}'
     return writer.define("x", op)
 
