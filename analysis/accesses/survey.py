@@ -215,7 +215,7 @@ class Survey:
         if not isinstance(op, memref.Allocation | memref.GetGlobal):
             return flows.sources_of(value) or []
         maker = self.callers.target_of(op) if isinstance(op, memref.GetGlobal) else op
-        stated = getattr(maker and maker.attributes.get("alignment"), "value", 0)
+        stated = memref.stated_alignment(maker) if maker else 0
         return None if 0 < stated < memref.alignment_of(views.ranked(value).element, op) else []
 
     def spans_its_allocation(self, base: Value) -> bool:
@@ -243,6 +243,8 @@ class Survey:
             if isinstance(target := self.callers.target_of(source.op), memref.Global):
                 return Origin("constant" if target.is_constant else "global", target.symbol)
         elif function := function_of_argument(source):
+            if source in function.separate_arguments:
+                return Origin("local", source)
             casts = (
                 view for view in views_of(source) if isinstance(view.op, views.ReinterpretCast)
             )

@@ -179,7 +179,7 @@ class ProgramModel:
         """Whether it is an argument that no promise and no known caller keeps apart from others."""
         if root.kind != "argument" or self.common.setting.no_alias:
             return False
-        return not any(origin.passed for origin in self.origins_of(root))
+        return not any(origin.passed or origin.kind == "local" for origin in self.origins_of(root))
 
     def may_share(self, first: Root, second: Root) -> bool:
         """Whether two roots may have one allocation."""

@@ -42,14 +42,14 @@ class Writes:
         self._all = segment.writes
         self._by_root: dict[Hashable, list[Access]] = defaultdict(list)
         # For each kind of root, the writes that may reach one under another name, in runs that
-        # take one root.
+        # take one root or are of one event.
         self._by_kind: dict[str, list[list[Access]]] = defaultdict(list)
         self._indexes: dict[Chart, BoxIndex] = {}
         for write in segment.writes:
             self._by_root[write.root.key].append(write)
             for kind in _kinds_reached_by(write):
                 runs = self._by_kind[kind]
-                if not runs or runs[-1][0].root.key != write.root.key:
+                if not runs or (runs[-1][0].root, runs[-1][0].event) != (write.root, write.event):
                     runs.append([])
                 runs[-1].append(write)
 
@@ -61,13 +61,9 @@ class Writes:
         count = bisect.bisect(runs, last, key=lambda run: path_of(run[0], len(last)))
         ahead = map(runs.__getitem__, reversed(range(count)))
         others = (run for run in ahead if run[0].root.key != access.root.key)
-        reaching = (
-            run[k]
-            for run in others
-            for k in reversed(range(_count_up_to(last, run)))
-            if self._reaches(run[k], access)
-        )
-        return heapq.merge(direct, reaching, key=lambda write: -write.position)
+        reaching = (run for run in others if self._reaches(run[0], access))
+        indirect = (run[k] for run in reaching for k in reversed(range(_count_up_to(last, run))))
+        return heapq.merge(direct, indirect, key=lambda write: -write.position)
 
     def to_its_root(self, access: Access, last: Path, *, by_element: bool) -> Iterator[Access]:
         """As `backwards`, without those that reach the memory under another name."""

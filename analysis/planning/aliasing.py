@@ -109,6 +109,8 @@ class Aliasing:
             if isinstance(target := callers.target_of(source.op), memref.Global):
                 return Origin("constant" if target.is_constant else "global", target.symbol)
         elif function := function_of_argument(source):
+            if source in function.separate_arguments:
+                return Origin("local", source)
             is_bare_pointer = has_one_element(source) and any(
                 isinstance(view.op, views.ReinterpretCast) for view in views_of(source)
             )

@@ -34,6 +34,8 @@ class Function(Operation):
     visibility = Property(StringAttr, "sym_visibility", optional=True)
     argument_attributes = Property(ArrayAttr, "arg_attrs", optional=True)
     result_attributes = Property(ArrayAttr, "res_attrs", optional=True)
+    # The arguments that overlap no other memory, by the contract of a C header. No text says this.
+    separate_arguments: Sequence[Value] = ()
 
     @classmethod
     def define(cls, symbol: str, inputs: Sequence[Type], results: Sequence[Type] = ()) -> Function:

@@ -93,6 +93,12 @@ def promises_of(op: Operation) -> list[str]:
     return keys
 
 
+def stated_alignment(op: Operation) -> int:
+    """The alignment that an access, an allocation or a global asks for, in bytes; else 0."""
+    stated = op.attributes.get("alignment")
+    return stated.value if stated and isinstance(stated.value, int) else 0
+
+
 def state_alignment(op: Operation, alignment: int) -> None:
     """Gives an access its alignment, in the one form that MLIR 22 and head both read."""
     op.attributes["alignment"] = IntegerAttr(alignment)
@@ -120,7 +126,7 @@ class Allocation(Operation):
     @property
     def alignment(self) -> int:
         """The alignment that the op asks for, in bytes; 0 if it asks for none."""
-        return self.attributes["alignment"].value if "alignment" in self.attributes else 0
+        return stated_alignment(self)
 
     @property
     def type(self) -> MemRefType:

@@ -248,6 +248,7 @@ def _pass_results_in(entry: EntryPoint) -> None:
             entry.outputs[position] = function.entry.add_argument(plain, f"result{position}")
         else:
             kept.append(position)
+    function.separate_arguments = tuple(entry.outputs.values())
     for end in function.returns():
         for position, output in entry.outputs.items():
             _deliver(end, end.operands[position], output, function)

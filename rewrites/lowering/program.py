@@ -89,9 +89,8 @@ class CModule:
 
     def overlap(self, function: func.Function) -> Overlap:
         """What is certain about the buffers of the function."""
-        separate = [v for e in self.entries if e.function is function for v in e.outputs.values()]
-        if self.options.assume_no_alias and function.is_public:
-            separate = function.entry.arguments
+        is_promised = self.options.assume_no_alias and function.is_public
+        separate = function.entry.arguments if is_promised else ()
         return Overlap(self.analyses.aliasing, set(separate), self._planned)
 
     def most_elements(self, buffer: Value) -> int | None:

@@ -176,6 +176,24 @@ def test_a_buffer_that_may_be_another_is_not_restrict():
     assert restricted(smear, assume_no_alias=True) == [[False, False]]
 
 
+def test_a_result_is_apart_from_the_arguments_with_no_promise(tmp_path):
+    """The copy may go only because no write to the result can change %x."""
+    text = """func.func @f(%x: memref<4xf32>) -> memref<4xf32> {
+      %kept = memref.alloc() : memref<4xf32>
+      %y = memref.alloc() : memref<4xf32>
+      memref.copy %x, %kept : memref<4xf32> to memref<4xf32>
+      affine.for %i = 0 to 4 {
+        %a = affine.load %kept[3 - %i] : memref<4xf32>
+        %b = arith.addf %a, %a : f32
+        affine.store %b, %y[%i] : memref<4xf32>
+      }
+      return %y : memref<4xf32> }"""
+    result = converted(text)
+    assert "#define MODEL_ARENA_BYTES 0" in result.header
+    assert not any(remark.assumptions for remark in result.log.applied)
+    assert differences(text, tmp_path) == ([], 1)
+
+
 def outcome(text, folder, **options):
     """The number of functions that were compared; None if a cause was named, with its line."""
     try:
