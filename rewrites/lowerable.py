@@ -158,7 +158,7 @@ def _check_alignment(
     """A load or a store takes the alignment of its element's type. `memcpy` needs none."""
 
     def relied_on(ops: Sequence[Operation], version: Version) -> dict[Value, None]:
-        aligned = (op for op in ops if getattr(op.attributes.get("alignment"), "value", 0) != 1)
+        aligned = (op for op in ops if memref.stated_alignment(op) != 1)
         buffers = dict.fromkeys(buffer for op in aligned for buffer in _indexed_by(op))
         return {view: None for b in buffers for view in _unaligned_views(b, callers, version)}
 
@@ -205,7 +205,7 @@ def _known_alignment(view: Value, callers: Callers, version: Version) -> int:
         if isinstance(maker, memref.ByteView):
             factors.append(_known_factor(maker.shift))
         elif isinstance(maker, memref.Allocation | memref.Global):
-            asked = getattr(maker.attributes.get("alignment"), "value", 0)
+            asked = memref.stated_alignment(maker)
             of_malloc = data_layout_of(maker).index_bits // 4
             factors.append(max(asked, of_malloc if isinstance(maker, memref.Alloc) else 1))
         elif _is_given_from_outside(value) or not _made_from(value, callers, version):

@@ -127,12 +127,14 @@ class Callers:
         )
         return mentions if all(are_calls) else None
 
+    def all_calls_of(self, function: func.Function) -> list[Operation]:
+        """Its calls; none if it can be reached in any other way, in the file or from outside."""
+        is_hidden = function.visibility == "private" and not function.has_c_wrapper
+        return (is_hidden and self.calls_of(function)) or []
+
     def passed_as(self, argument: Value, function: func.Function) -> list[Value] | None:
         """What each call passes; None if the function can be reached in any other way."""
-        calls = self.calls_of(function)
-        if function.visibility != "private" or function.has_c_wrapper or not calls:
-            return None
-        return [call.operands[argument.index] for call in calls]
+        return [call.operands[argument.index] for call in self.all_calls_of(function)] or None
 
     def spans_its_allocation(self, base: Value, flows: Flows | None = None) -> bool:
         """Whether the elements of `base` are, on every path, all that its allocation holds."""

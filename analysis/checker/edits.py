@@ -102,17 +102,12 @@ def _prove_changes(holder: Operation, changes: Changes, survey: Survey, setting:
             lambda each: next(compare_whole([holder], changes.edit, survey, each)), setting
         )
     except Obstacle as obstacle:
-        if obstacle.code == "proof-refuted" and _is_called_only_here(holder, survey):
+        # Known callers need not give the inputs of a counterexample, or look at what differs.
+        has_known_calls = isinstance(holder, func.Function) and survey.callers.all_calls_of(holder)
+        if obstacle.code == "proof-refuted" and has_known_calls:
             reason = f"the function differs, though maybe not for its callers: {obstacle.message}"
             raise Obstacle("proof-unknown", reason, obstacle.blame) from None
         raise
-
-
-def _is_called_only_here(op: Operation, survey: Survey) -> bool:
-    """Then no caller need give the inputs of a counterexample, or look at what differs."""
-    if not isinstance(op, func.Function) or op.is_public or op.has_c_wrapper:
-        return False
-    return bool(survey.callers.calls_of(op))
 
 
 def compare_whole(

@@ -52,8 +52,7 @@ def element(
     access.promises = tuple((key, op.attributes[key]) for key in memref.promises_of(op))
     if view.element:
         natural = memref.alignment_of(view.element, op)
-        stated = getattr(op.attributes.get("alignment"), "value", None)
-        access.alignment = min(stated, natural) if isinstance(stated, int) else natural
+        access.alignment = min(memref.stated_alignment(op) or natural, natural)
     access.is_unchanged, access.is_old = bool(reader.observer), reader.is_old
     reader.program.roots.setdefault(view.root.key, view.root)
     if reader.is_old:

@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ...ir.dialects.func import Function
-from ...ir.dialects.memref import Dealloc, Global
+from ...ir.dialects.memref import Dealloc, Global, stated_alignment
 from ...ir.floats import has_free_bits
 from ...ir.layout import Layout
 from ...ir.semantics import MemRef, RuntimeValue, wrap
@@ -96,9 +96,8 @@ def _loss(old: Global, new: Global | None) -> str | None:
     """What other code could count on in a global, and no longer can."""
     if not new:
         return None  # a program that needs it does not link, so none gives a wrong result
-    asked = [getattr(op.attributes.get("alignment"), "value", 0) for op in (old, new)]
-    if asked[1] < asked[0]:
-        return f"has lost its alignment of {asked[0]}"
+    if stated_alignment(new) < stated_alignment(old):
+        return f"has lost its alignment of {stated_alignment(old)}"
     return "has become a constant" if new.is_constant and not old.is_constant else None
 
 

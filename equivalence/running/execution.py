@@ -10,12 +10,13 @@ from typing import Any
 
 from ...ir.dialects.builtin import Module
 from ...ir.dialects.func import Function
+from ...ir.dialects.memref import stated_alignment
 from ...ir.layout import Layout
 from ...ir.semantics import MemRef, RuntimeValue
 from ...ir.types import BufferType, MemRefType, Type
 from .inputs import Buffer, Inputs, globals_of, parse_inputs, plain_buffer, written_above
 from .interfaces import fixes_descriptor
-from .interpreter import DEFAULT_STEPS, Interpreter, describe, stated_alignment
+from .interpreter import DEFAULT_STEPS, Interpreter, describe
 from .memory import Allocation, span
 from .values import Terms, sample
 

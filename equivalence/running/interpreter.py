@@ -349,7 +349,7 @@ class Interpreter:
             raise Undefined(f"the sizes {list(sizes)} overflow an index")
         kind = "stack" if isinstance(op, memref_ops.Alloca) else "heap"
         allocation = Allocation(str(op.results[0]), kind, type_.element, length)
-        allocation.alignment = stated_alignment(op)
+        allocation.alignment = memref_ops.stated_alignment(op)
         (self._stack if kind == "stack" else self.heap).append(allocation)
         return MemRef(allocation, type_.element, layout, index_map=index_map)
 
@@ -366,7 +366,7 @@ class Interpreter:
         allocation = Allocation(
             f"@{declaration.symbol}", kind, type_.element, span(layout, index_map)
         )
-        allocation.alignment = stated_alignment(declaration)
+        allocation.alignment = memref_ops.stated_alignment(declaration)
         if isinstance(initial, LiteralAttr) and isinstance(initial.type, TensorType):
             allocation.initial = element = elements_of(initial, self.footer, self.data_layout)
             if not type_.is_identity:
@@ -436,11 +436,6 @@ class Interpreter:
         bits = self.data_layout.index_bits
         start = (self._pointers[memref.allocation] + 1) << (bits * 2 // 3)
         return wrap(start + memref.byte_shift, bits)
-
-
-def stated_alignment(op: Operation) -> int:
-    """The alignment that an allocation or a global asks for, or else 0."""
-    return op.attributes["alignment"].value if "alignment" in op.attributes else 0
 
 
 def _is_contiguous(layout: Layout) -> bool:

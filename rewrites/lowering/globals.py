@@ -180,8 +180,7 @@ def _is_public(op: memref.Global) -> bool:
 
 
 def _alignment(op: memref.Global) -> int:
-    asked = op.attributes.get("alignment")
-    return max(asked.value if asked else 0, _LEAST_ALIGNMENT)
+    return max(memref.stated_alignment(op), _LEAST_ALIGNMENT)
 
 
 def _words(elements: Elements) -> list[str]:
