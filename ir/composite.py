@@ -51,7 +51,7 @@ def _parsed(text: str) -> Block:
     from .journal import Journal
     from .reading import parse  # the parser needs the op classes, some of which are composites
 
-    with Journal().recording():  # so that no transaction that is open takes this back
+    with Journal():  # so that no transaction that is open takes this back
         (function,) = parse(text).body
         for op in function.walk():
             op.origin = None

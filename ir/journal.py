@@ -136,14 +136,13 @@ class Journal:
                 whole._snapshots.setdefault(part, saved)
         return whole
 
-    @contextmanager
-    def recording(self) -> Iterator[Self]:
+    def __enter__(self) -> Self:
         """Records each edit that is made inside the `with`."""
-        token = _OPEN.set(self)
-        try:
-            yield self
-        finally:
-            _OPEN.reset(token)
+        self._opened = _OPEN.set(self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _OPEN.reset(self._opened)
 
     def save(self, part: Recorded) -> None:
         """Keeps the state of `part`, unless an earlier one is kept already."""

@@ -86,7 +86,7 @@ class Driver:
             return True
         journal = Journal()
         try:
-            with journal.recording():
+            with journal:
                 return bool(pattern.when(op, self.context))
         finally:
             if journal and Edit(journal, self.context.module):

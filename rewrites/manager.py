@@ -46,7 +46,7 @@ def run_passes(
         if verify_each:
             _verify_after(batch[-1], module)
         if after_pass:
-            with Journal().recording() as edits:  # the caller may edit the module
+            with Journal() as edits:  # the caller may edit the module
                 after_pass(batch[-1].name, module)
             if edits:
                 context.forget_all()

@@ -68,7 +68,7 @@ class Transaction:
         self.context.release_names()
 
     def _attempt(self) -> Committed | Refusal | None:
-        with self.journal.recording():
+        with self.journal:
             answer = self.pattern.function(self.root, self.builder)
             if answer and not isinstance(answer, Rewritten | Refusal):
                 wanted = "None, a Refusal, a Replace or a Rewritten"

@@ -84,7 +84,7 @@ def test_parts_that_are_copied_together_stay_together(duplicate):
 @each_way
 def test_edits_to_a_copy_are_journaled(duplicate):
     twin = duplicate(parse(TEXT))
-    with Journal().recording() as journal:
+    with Journal() as journal:
         twin.walk(Twice)[0].previous.attributes.clear()
     journal.undo()
     assert str(twin) == str(parse(TEXT))

@@ -79,7 +79,7 @@ def test_an_op_forgets_what_it_worked_out_from_a_type_that_changes():
     }""")
     (view,) = module.walk(views.Subview)
     assert view.kept == [0, 1]
-    with Journal().recording() as journal:
+    with Journal() as journal:
         view.result.type = MemRefType((4,), I32)
         assert view.kept == [1]
     journal.undo()
@@ -154,7 +154,7 @@ def test_any_edits_are_undone(data):
     parts = [*ops, *regions, *blocks, *values]
     before = list(map(state_of, parts))
     steps = st.tuples(*map(st.sampled_from, (EDITS, ops[1:], values, blocks)))
-    with Journal().recording() as journal:
+    with Journal() as journal:
         for edit, *arguments in data.draw(st.lists(steps, min_size=1, max_size=12)):
             edit(*arguments)
     journal.undo()
