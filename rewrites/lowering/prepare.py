@@ -65,11 +65,9 @@ def prepare(module: Module) -> list[EntryPoint]:
 
 
 def drop_unreachable(module: Module) -> None:
-    """Erases the private functions and globals that nothing public leads to."""
+    """Erases the private functions and globals, and the empty modules, that nothing leads to."""
     symbols = module.symbols()
-    private = {
-        op for op in module.body if isinstance(op, func.Function | memref.Global) and _is_hidden(op)
-    }
+    private = set(filter(_is_hidden, module.body))
     reached = [op for op in module.body if op not in private]
     for holder in reached:
         for op in holder.walk():
@@ -82,8 +80,10 @@ def drop_unreachable(module: Module) -> None:
         op.erase()
 
 
-def _is_hidden(op: func.Function | memref.Global) -> bool:
-    return op.visibility not in (None, "public")
+def _is_hidden(op: Operation) -> bool:
+    if isinstance(op, Module):
+        return op.body.first is None  # as the erasure of a transform schedule leaves one
+    return isinstance(op, func.Function | memref.Global) and op.visibility not in (None, "public")
 
 
 def _substitute(old: Operation, new: Operation) -> None:

@@ -194,6 +194,12 @@ def test_a_result_is_apart_from_the_arguments_with_no_promise(tmp_path):
     assert differences(text, tmp_path) == ([], 1)
 
 
+def test_an_empty_nested_module_is_left_out(tmp_path):
+    text = """module attributes {transform.with_named_sequence} {}
+    func.func @f(%x: i32) -> i32 { return %x : i32 }"""
+    assert differences(text, tmp_path) == ([], 1)
+
+
 def outcome(text, folder, **options):
     """The number of functions that were compared; None if a cause was named, with its line."""
     try:
