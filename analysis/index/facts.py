@@ -10,6 +10,7 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -113,7 +114,10 @@ class Facts:
 
     def possible(self, points: Relation, progress: Progress, assumption: str = "") -> Relation:
         """The points of a set that the facts were not shown to rule out."""
-        points = self._narrowed(points, progress, assumption)
+        return self._with_products(self._narrowed(points, progress, assumption))
+
+    def _with_products(self, points: Relation) -> Relation:
+        """The set, or no point if it has none once its products are taken as such."""
         is_empty, cases = has_no_point(points) if points.parameters else (False, 0)
         if not is_empty and points not in self._undecided:
             self._undecided.add(points)
@@ -127,7 +131,7 @@ class Facts:
 
     def _narrowed(self, points: Relation, progress: Progress, assumption: str = "") -> Relation:
         facts = self._facts_about(points, progress, assumption) if points.parameters else ()
-        for fact in sorted(facts, key=lambda fact: fact.piece_count > 1):
+        for fact in _needed_among(tuple(facts)):
             narrowed = points.within(fact) if fact.inputs <= points.inputs else points
             if not narrowed:
                 return narrowed
@@ -212,13 +216,21 @@ class Facts:
             return parts[0]
         if atom.operator == "choice":
             for condition, chosen in zip((parts[0], terms.negated(parts[0])), parts[1:]):
-                if self.holds(condition, domain, assumption):
+                if self._is_evident(condition, domain, assumption):
                     return chosen
         if atom.operator == "min" and not atom.counters and len(parts) == 2:
             for lesser, greater in (parts, parts[::-1]):
-                if self.holds(terms.plain(greater - lesser), domain, assumption):
+                if self._is_evident(terms.plain(greater - lesser), domain, assumption):
                     return lesser
         return terms.rebuilt(atom, parts)
+
+    def _is_evident(self, condition: Term, domain: Domain, assumption: str) -> bool:
+        """Whether the convex facts show it. The others are slow, and seldom decide a choice."""
+        broken = domain.where(terms.negated(condition)).points
+        for fact in self._facts_about(broken, domain.progress, assumption):
+            if broken and fact.piece_count <= 1 and fact.inputs <= broken.inputs:
+                broken = broken.within(fact)
+        return not self._with_products(broken)
 
     def _fits(self, term: Term, bits: int, domain: Domain, assumption: str) -> bool:
         """A quotient by a positive number fits if its dividend does."""
@@ -265,6 +277,19 @@ class Facts:
         points = self._narrowed(_naming(atom, domain), domain.progress)
         least, greatest = points.extremes(atom)
         return -math.inf if least is None else least, math.inf if greatest is None else greatest
+
+
+@terms.remembered
+def _needed_among(facts: tuple[Relation, ...]) -> list[Relation]:
+    """The convex ones first. One that those imply would only cut a set into pieces."""
+    convex = [fact for fact in facts if fact.piece_count <= 1]
+    others = [fact for fact in facts if fact.piece_count > 1]
+    known = relations.points(0)
+    with suppress(Obstacle):  # then all of them stay
+        for fact in convex if others else ():
+            known = known if fact.inputs else known.within(fact)
+        others = [fact for fact in others if fact.inputs or not known <= fact]
+    return [*convex, *others]
 
 
 @terms.remembered
