@@ -10,6 +10,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
+from ...ir.dialects import memref
 from ..accesses.max_dims import MaxDims
 from ..index import relations
 from ..outcomes import MAX_DIM, NO_ALIAS, Obstacle, Proof, unknown, where
@@ -196,6 +197,8 @@ class Comparison:
         root = self.old.roots.get(key) or self.new.roots[key]
         if any(free.root.key == key for free in self.old.frees):
             return False
+        if isinstance(root.declaration, memref.Global) and root.declaration.visibility == "private":
+            return any(read.root.key == key for read in self.old.reads)  # on the next call
         return not root.is_allocation or any(each.key == key for each in exit_.touches)
 
     def _in_memory(

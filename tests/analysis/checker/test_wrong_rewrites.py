@@ -236,6 +236,24 @@ def test_an_edit_that_suits_every_caller_is_not_called_wrong(visibility, code):
     assert [remark.code for remark in optimize(parse(text), square).remarks] == [code]
 
 
+@pytest.mark.parametrize(
+    ("visibility", "code"), [("private", "proof-unknown"), ("public", "proof-refuted")]
+)
+def test_erasing_a_store_that_no_one_may_read_is_not_called_wrong(visibility, code):
+    text = f"""memref.global "{visibility}" @g : memref<i32> = dense<1>
+    func.func @f(%x: i32) {{
+      %g = memref.get_global @g : memref<i32>
+      memref.store %x, %g[] : memref<i32>
+      return }}"""
+
+    @pattern("erase", memref.Store)
+    def erase(store, builder):
+        builder.erase(store)
+        return Rewritten()
+
+    assert [remark.code for remark in optimize(parse(text), erase).remarks] == [code]
+
+
 def test_an_undone_edit_leaves_no_zone_behind():
     padding = "memref.store %x, %p[] : memref<i32>\n" * 20
     text = f"""func.func @f(%x: i32, %y: i32, %p: memref<i32>) -> i32 {{
