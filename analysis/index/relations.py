@@ -23,7 +23,6 @@ from .terms import Atom, Monomial, Term, remembered
 # One operation on relations may take so many of isl's own steps. A short question that takes many
 # has numbers that explode, and so does a division among numbers as wide as a machine integer.
 LEAST_STEPS, STEPS_PER_CHARACTER, MOST_STEPS = 70_000, 200, 500_000
-_MANY_PIECES = 48
 _WIDE_NUMBER, _DIVISION = re.compile(r"\d{15}"), re.compile("floor|mod|exists")
 IN, OUT, PARAMETER = isl.dim_type.in_, isl.dim_type.out, isl.dim_type.param
 
@@ -274,9 +273,9 @@ def _text_of(map_: isl.Map) -> str:
     budget = isl.DEFAULT_CONTEXT.get_max_operations()
     isl.DEFAULT_CONTEXT.set_max_operations(0)
     try:
-        if map_.n_basic_map() <= _MANY_PIECES:
+        if map_.n_basic_map() < 2:
             return map_.to_str()
-        # It factors out what pieces share, and among many that can recurse without end.
+        # Given several pieces, it factors out what they share, and that can recurse without end.
         return "\n".join(piece.to_str() for piece in map_.get_basic_maps())
     finally:
         isl.DEFAULT_CONTEXT.set_max_operations(budget)

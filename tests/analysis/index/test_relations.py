@@ -28,3 +28,8 @@ def test_each_budget_gives_the_answer_or_an_obstacle(monkeypatch):
 def test_a_relation_of_many_pieces_does_not_crash_isls_printer():
     module = parse(Path(__file__).with_name("intricate.mlir").read_text())
     assert "proof-budget" in {remark.code for remark in optimize(module, "emitc").missed}
+
+
+def test_a_relation_of_few_pieces_does_not_crash_isls_printer():
+    module = parse(Path(__file__).with_name("shared_pieces.mlir").read_text())
+    assert optimize(module, "emitc", assume_no_alias=True).applied
