@@ -102,9 +102,10 @@ def _prove_changes(holder: Operation, changes: Changes, survey: Survey, setting:
             lambda each: next(compare_whole([holder], changes.edit, survey, each)), setting
         )
     except Obstacle as obstacle:
+        if obstacle.code != "proof-refuted" or not isinstance(holder, func.Function):
+            raise
         # Known callers need not give the inputs of a counterexample, or look at what differs.
-        has_known_calls = isinstance(holder, func.Function) and survey.callers.all_calls_of(holder)
-        if obstacle.code == "proof-refuted" and has_known_calls:
+        if survey.callers.all_calls_of(holder):
             reason = f"the function differs, though maybe not for its callers: {obstacle.message}"
             raise Obstacle("proof-unknown", reason, obstacle.blame) from None
         raise
